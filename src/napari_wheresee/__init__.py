@@ -1,0 +1,32 @@
+"""HER2 scoring by an agent that shows where it looked. For research use only."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from napari_wheresee.errors import WhereSeeError
+    from napari_wheresee.models.folder import load_model
+    from napari_wheresee.scoring.slide import score_slide
+    from napari_wheresee.scoring.tile import score_tile
+    from napari_wheresee.slides import open_slide
+
+__all__ = ["WhereSeeError", "load_model", "open_slide", "score_slide", "score_tile"]
+
+# Resolved on first use, so that importing the package loads neither torch nor Qt.
+_HOMES = {
+    "WhereSeeError": "errors",
+    "load_model": "models.folder",
+    "open_slide": "slides",
+    "score_slide": "scoring.slide",
+    "score_tile": "scoring.tile",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return list(__all__)

@@ -1,0 +1,28 @@
+"""Errors whose message is one sentence fit to show to a user."""
+
+
+class WhereSeeError(Exception):
+    """Bad input. The message names the cause and needs no traceback."""
+
+
+class SlideError(WhereSeeError):
+    """A slide that cannot be opened or read."""
+
+
+class DamagedTileError(SlideError):
+    """One stored tile cannot be decoded; the rest of the slide may be sound."""
+
+
+def cause_of(error: BaseException) -> str:
+    """A library's error as a clause that can end our own sentence."""
+    from pydantic import ValidationError  # slow to import, and `--help` needs this module
+
+    if isinstance(error, ValidationError):
+        first = error.errors()[0]
+        field = ".".join(map(str, first["loc"]))
+        text = f"{field}: {first['msg']}" if field else first["msg"]
+    elif isinstance(error, OSError) and error.strerror:
+        text = error.strerror.lower()
+    else:
+        text = str(error) or type(error).__name__
+    return " ".join(text.split())[:300].rstrip(".")

@@ -1,0 +1,65 @@
+"""Where the product keeps things, and how it writes them without losing any."""
+
+import json
+import os
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TypeVar
+
+import platformdirs
+from pydantic import BaseModel
+
+from napari_wheresee.errors import WhereSeeError, cause_of
+
+APP_NAME = "napari-wheresee"
+
+Schema = TypeVar("Schema", bound=BaseModel)
+
+
+def cache_folder() -> Path:
+    """For what can be made or downloaded again."""
+    home = os.environ.get("WHERESEE_HOME")
+    return Path(home, "cache") if home else platformdirs.user_cache_path(APP_NAME)
+
+
+def data_folder() -> Path:
+    """For what the user told us."""
+    home = os.environ.get("WHERESEE_HOME")
+    return Path(home, "data") if home else platformdirs.user_data_path(APP_NAME)
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Yield a scratch file that takes the place of `path` only once it is whole."""
+    scratch = path.with_name(f".{uuid.uuid4().hex}{path.suffix}")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            yield scratch
+            scratch.replace(path)
+        finally:
+            scratch.unlink(missing_ok=True)
+    except OSError as error:
+        raise WhereSeeError(f"Cannot write {path}: {cause_of(error)}.") from error
+
+
+def write_text(path: Path, text: str) -> None:
+    with replacing(path) as scratch:
+        scratch.write_text(text, encoding="utf-8")
+
+
+def read_versioned(path: Path, schema: type[Schema]) -> Schema:
+    """Read a JSON file whose schema has a `format_version`."""
+    newest = schema.model_fields["format_version"].default
+    try:
+        content = json.loads(path.read_bytes())
+        version = content.get("format_version") if isinstance(content, dict) else None
+        if not isinstance(version, int):
+            raise ValueError("it has no format_version")
+        if version > newest:
+            raise ValueError(f"it is in format version {version}; update {APP_NAME} to open it")
+        return schema.model_validate(content)
+    except (OSError, ValueError, RecursionError) as error:
+        raise WhereSeeError(f"Cannot read {path}: {cause_of(error)}.") from error

@@ -1,0 +1,52 @@
+"""The one convention: level-0 pixels, (x, y), origin at the image's top-left corner."""
+
+from typing import NamedTuple, Self
+
+
+class Box(NamedTuple):
+    """A rectangle of whole pixels."""
+
+    x: int
+    y: int
+    width: int
+    height: int
+
+    @classmethod
+    def around(cls, x: float, y: float, width: float, height: float) -> Self:
+        """The box of that size, to the nearest pixel, centred on (x, y)."""
+        width, height = max(1, round(width)), max(1, round(height))
+        return cls(round(x - width / 2), round(y - height / 2), width, height)
+
+    @property
+    def right(self) -> int:
+        return self.x + self.width
+
+    @property
+    def bottom(self) -> int:
+        return self.y + self.height
+
+    @property
+    def centre(self) -> tuple[float, float]:
+        return self.x + self.width / 2, self.y + self.height / 2
+
+    @property
+    def corners(self) -> list[tuple[int, int]]:
+        """Clockwise from the top left."""
+        left, top, right, bottom = self.x, self.y, self.right, self.bottom
+        return [(left, top), (right, top), (right, bottom), (left, bottom)]
+
+    def holds(self, x: float, y: float) -> bool:
+        return self.x <= x < self.right and self.y <= y < self.bottom
+
+    def clipped(self, other: "Box") -> "Box":
+        """The part inside `other`; it has no width or height where they do not meet."""
+        x, y = max(self.x, other.x), max(self.y, other.y)
+        right, bottom = min(self.right, other.right), min(self.bottom, other.bottom)
+        return Box(x, y, max(0, right - x), max(0, bottom - y))
+
+    def slices_in(self, outer: "Box") -> tuple[slice, slice]:
+        """This box's rows and columns in an array that holds `outer`."""
+        return (
+            slice(self.y - outer.y, self.bottom - outer.y),
+            slice(self.x - outer.x, self.right - outer.x),
+        )
