@@ -1,0 +1,6 @@
+"""A file becomes a `Slide`."""
+
+from napari_wheresee.slides.opening import open_slide
+from napari_wheresee.slides.slide import Slide
+
+__all__ = ["Slide", "open_slide"]

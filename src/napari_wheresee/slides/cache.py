@@ -1,0 +1,63 @@
+"""One memory budget for the decoded tiles of all open slides."""
+
+import os
+import threading
+from collections.abc import Hashable
+from typing import NamedTuple
+
+from cachetools import LRUCache
+
+from napari_wheresee.errors import WhereSeeError
+from napari_wheresee.geometry import Box
+from napari_wheresee.slides.source import RGB
+
+DEFAULT_MEGABYTES = 256
+_ENTRY_BYTES = 512
+
+
+class Decoded(NamedTuple):
+    """Pixels (None for glass), and the boxes of their level where decoding failed."""
+
+    pixels: RGB | None
+    damage: tuple[Box, ...] = ()
+
+
+def _bytes_of(tile: Decoded) -> int:
+    return _ENTRY_BYTES + (0 if tile.pixels is None else tile.pixels.nbytes)
+
+
+class TileCache:
+    def __init__(self, megabytes: int) -> None:
+        self._tiles: LRUCache[tuple[Hashable, ...], Decoded] = LRUCache(
+            megabytes * 2**20, getsizeof=_bytes_of
+        )
+        self._lock = threading.Lock()
+
+    @property
+    def used_bytes(self) -> int:
+        return int(self._tiles.currsize)
+
+    def get(self, key: tuple[Hashable, ...]) -> Decoded | None:
+        with self._lock:
+            return self._tiles.get(key)
+
+    def put(self, key: tuple[Hashable, ...], tile: Decoded) -> None:
+        if _bytes_of(tile) <= self._tiles.maxsize:
+            with self._lock:
+                self._tiles[key] = tile
+
+    def forget(self, owner: Hashable) -> None:
+        """Drop the tiles whose key starts with `owner`."""
+        with self._lock:
+            for key in [key for key in self._tiles if key[0] == owner]:
+                del self._tiles[key]
+
+
+_caches: dict[str, TileCache] = {}
+
+
+def shared_cache() -> TileCache:
+    setting = os.environ.get("WHERESEE_CACHE_MB", str(DEFAULT_MEGABYTES))
+    if not setting.isdecimal():
+        raise WhereSeeError(f"WHERESEE_CACHE_MB must be a number of megabytes, not {setting!r}.")
+    return _caches.setdefault(setting, TileCache(int(setting)))

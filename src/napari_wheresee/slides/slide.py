@@ -1,0 +1,132 @@
+"""The one class that the rest of the product reads pixels through."""
+
+import math
+import weakref
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Self
+
+import numpy as np
+from PIL import Image
+
+from napari_wheresee.errors import DamagedTileError, SlideError, WhereSeeError, cause_of
+from napari_wheresee.geometry import Box
+from napari_wheresee.slides.colour import icc_converter
+from napari_wheresee.slides.pyramid import Progress, Pyramid
+from napari_wheresee.slides.source import GLASS, RGB, Level, Source
+
+if TYPE_CHECKING:
+    import dask.array as da
+
+# A level may be this much coarser than what was asked for and still be read from.
+_LEVEL_SLACK = 1.05
+
+
+class Slide:
+    """A whole-slide image. Positions are level-0 pixels, (x, y) from the top left."""
+
+    def __init__(
+        self,
+        source: Source,
+        name: str,
+        path: Path | None = None,
+        icc: bool = True,
+        keep_levels_in: Path | None = None,
+    ) -> None:
+        self._finalizer = weakref.finalize(self, source.close)
+        self.name, self.path = name, path
+        self.width, self.height = source.levels[0].width, source.levels[0].height
+        self.pixel_size = source.pixel_size
+        self._source = source
+        self._fingerprint: str | None = None
+        convert = icc_converter(source.icc_profile) if icc and source.icc_profile else None
+        self._pyramid = Pyramid(source.levels, convert, keep_levels_in)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._pyramid.close()
+        self._finalizer()
+
+    @property
+    def mpp(self) -> float | None:
+        """µm per pixel across, or None if unknown. `pixel_size` gives across and down."""
+        return self.pixel_size[0] if self.pixel_size else None
+
+    @cached_property
+    def pyramid(self) -> "list[da.Array]":
+        """Rows × columns × RGB, fine to coarse, with coarse levels added where they lack."""
+        from napari_wheresee.slides.display import dask_levels  # dask is slow to import
+
+        return dask_levels(self._pyramid, wait=True)
+
+    def read_region(
+        self, x: int, y: int, width: int, height: int, size: tuple[int, int] | None = None
+    ) -> RGB:
+        """A region as uint8 RGB, resampled to `size` (width, height) if given.
+
+        What lies outside the slide, or was not scanned, is white.
+        """
+        box = Box(int(x), int(y), int(width), int(height))
+        if min(box.width, box.height, *(size or ())) < 1:
+            raise WhereSeeError("A region must be at least one pixel wide and high.")
+        if size is None or size == (box.width, box.height):
+            return self._sound_window(self._pyramid.levels[0], box)
+        return self._resampled(box, size, self._sound_window)
+
+    def _overview(self, size: tuple[int, int], progress: Progress | None = None) -> RGB:
+        """The whole slide, with damaged tiles left white."""
+        with self._reading():
+            self._pyramid.build(progress)
+            return self._resampled(
+                Box(0, 0, self.width, self.height),
+                size,
+                lambda level, box: self._pyramid.window(level, box)[0],
+            )
+
+    def _resampled(
+        self, box: Box, size: tuple[int, int], window: Callable[[Level, Box], RGB]
+    ) -> RGB:
+        wanted = max(1.0, min(box.width / size[0], box.height / size[1]))
+        levels = self._pyramid.levels
+        level = [each for each in levels if each.downsample[0] <= wanted * _LEVEL_SLACK][-1]
+        across, down = level.downsample
+        left, top, right, bottom = (
+            box.x / across,
+            box.y / down,
+            box.right / across,
+            box.bottom / down,
+        )
+        # The filter reaches past the box by one output pixel.
+        reach = math.ceil(max((right - left) / size[0], (bottom - top) / size[1], 1))
+        x, y = math.floor(left) - reach, math.floor(top) - reach
+        outer = Box(x, y, math.ceil(right) + reach - x, math.ceil(bottom) + reach - y)
+        if not level.tiles_under(outer):
+            return np.full((size[1], size[0], 3), GLASS, np.uint8)
+        image = Image.fromarray(window(level, outer))
+        within = (left - x, top - y, right - x, bottom - y)
+        return np.array(image.resize(size, Image.Resampling.BILINEAR, box=within))
+
+    def _sound_window(self, level: Level, box: Box) -> RGB:
+        with self._reading():
+            pixels, damage = self._pyramid.window(level, box)
+        if damage:
+            x, y = (
+                round(damage[0].x * level.downsample[0]),
+                round(damage[0].y * level.downsample[1]),
+            )
+            raise DamagedTileError(f"Cannot read {self.name}: its tile at {x}, {y} is damaged.")
+        return pixels
+
+    @contextmanager
+    def _reading(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            raise SlideError(f"Cannot read {self.name}: {cause_of(error)}.") from error

@@ -1,0 +1,34 @@
+"""The colour of a slide's own empty glass, which every density is measured against."""
+
+import cv2
+import numpy as np
+
+from napari_wheresee.slides.source import GLASS, RGB
+from napari_wheresee.tissue.stains import Colour
+
+_FLAT_RANGE = 5
+_ENOUGH_GLASS = 0.01
+_DARKEST_GLASS = 140
+# Without visible glass the brightest pixels may be stained, so they are trusted this far only.
+_DARKEST_GUESS = 190
+_STRONGEST_GUESSED_TINT = 0.95
+
+
+def glass_colour(overview: RGB) -> Colour:
+    grey = cv2.cvtColor(overview, cv2.COLOR_RGB2GRAY)
+    window = np.ones((5, 5), np.uint8)
+    flat = cv2.morphologyEx(grey, cv2.MORPH_GRADIENT, window) <= _FLAT_RANGE
+    # Pure white is padding or an unscanned area, unless it is all the glass there is.
+    scanned = cv2.dilate(overview.min(axis=2), window) < GLASS
+    for region in (scanned, np.ones_like(scanned)):
+        if not region.any():
+            continue
+        brightest = np.percentile(grey[region], 99)
+        glass = region & flat & (grey >= max(brightest - 8, _DARKEST_GLASS))
+        if glass.sum() >= _ENOUGH_GLASS * grey.size:
+            red, green, blue = np.median(overview[glass], axis=0).tolist()
+            return red, green, blue
+    clearest = np.percentile(overview.reshape(-1, 3), 99.8, axis=0)
+    floor = max(_DARKEST_GUESS, _STRONGEST_GUESSED_TINT * clearest.max())
+    red, green, blue = clearest.clip(floor).tolist()
+    return red, green, blue

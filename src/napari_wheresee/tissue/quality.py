@@ -1,0 +1,28 @@
+"""Signs that a tile should get no score."""
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from napari_wheresee.tissue.stains import UNMIX, Density
+
+# Haematoxylin and DAB leave a positive residual; eosin, which absorbs green, a negative one.
+_EOSIN_SHARE = -0.02
+_EOSIN_DENSITY = -0.006
+# Tissue in focus gives 0.3 to 1.2, and under 0.19 once blurred by about 2 µm.
+_SHARP_ENOUGH = 0.19
+
+
+def has_eosin(density: Density, tissue: NDArray[np.bool_]) -> bool:
+    residual = float((density[tissue] @ UNMIX[:, 2]).mean())
+    total = float(np.linalg.norm(density[tissue], axis=1).mean())
+    return residual < min(_EOSIN_DENSITY, _EOSIN_SHARE * total)
+
+
+def is_blurred(crops: list[Density]) -> bool:
+    """From 20× crops: the strength of fine detail against that of cell-sized shapes."""
+    ratios = []
+    for crop in crops:
+        fine, middle, coarse = (cv2.GaussianBlur(crop.mean(2), (0, 0), s) for s in (1, 2, 6))
+        ratios.append((fine - middle).std() / ((middle - coarse).std() + 1e-4))
+    return bool(np.median(ratios) < _SHARP_ENOUGH)

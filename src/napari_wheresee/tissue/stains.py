@@ -1,0 +1,33 @@
+"""Optical density, and its separation into haematoxylin and DAB."""
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from napari_wheresee.slides.source import RGB
+
+Density = NDArray[np.float32]
+Colour = tuple[float, float, float]
+
+# Ruifrok and Johnston's unit vectors of absorbance in red, green and blue.
+HAEMATOXYLIN = np.array([0.65, 0.70, 0.29], np.float32)
+DAB = np.array([0.27, 0.57, 0.78], np.float32)
+_RESIDUAL = np.cross(HAEMATOXYLIN, DAB) / np.linalg.norm(np.cross(HAEMATOXYLIN, DAB))
+UNMIX = np.linalg.inv(np.stack([HAEMATOXYLIN, DAB, _RESIDUAL])).astype(np.float32)
+
+
+def optical_density(pixels: RGB, glass: Colour) -> Density:
+    """−log10 of the light let through. Nothing is clearer than glass, padding included."""
+    levels = np.arange(256, dtype=np.float32).clip(1)[:, None, None]
+    table = np.log10(np.array(glass, np.float32) / levels).clip(0)
+    return np.asarray(cv2.LUT(pixels, table), np.float32)
+
+
+def to_pixels(density: Density, glass: Colour) -> RGB:
+    light = np.exp(density * np.float32(-np.log(10)))
+    return np.asarray(cv2.convertScaleAbs(cv2.transform(light, np.diag(glass))), np.uint8)
+
+
+def brown(density: Density) -> Density:
+    """DAB density from blue-over-red absorbance, so that grey and blue count for nothing."""
+    return ((density[..., 2] - density[..., 0]) / (DAB[2] - DAB[0])).clip(0)

@@ -1,0 +1,42 @@
+"""One look at the whole slide, made once and shared by all its tiles."""
+
+from dataclasses import dataclass
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from napari_wheresee.slides import Slide, colour
+from napari_wheresee.slides.pyramid import OVERVIEW_SIDE, Progress
+from napari_wheresee.slides.source import RGB
+from napari_wheresee.tissue.glass import glass_colour
+from napari_wheresee.tissue.stains import Colour
+
+
+@dataclass(frozen=True)
+class Survey:
+    glass: Colour
+    not_brightfield: str | None
+
+
+_surveys: WeakKeyDictionary[Slide, Survey] = WeakKeyDictionary()
+
+
+def survey(slide: Slide, progress: Progress | None = None) -> Survey:
+    if slide not in _surveys:
+        shrink = max(1.0, max(slide.width, slide.height) / OVERVIEW_SIDE)
+        size = (max(1, round(slide.width / shrink)), max(1, round(slide.height / shrink)))
+        overview = slide._overview(size, progress)
+        problem = slide._source.not_brightfield or _not_brightfield(overview)
+        _surveys[slide] = Survey(glass_colour(overview), problem)
+    return _surveys[slide]
+
+
+def _not_brightfield(overview: RGB) -> str | None:
+    """By content, for fluorescence and greyscale images that were saved as RGB."""
+    brightest, darkest = overview.max(axis=2), overview.min(axis=2)
+    if np.percentile(darkest, 10) < 20 and np.percentile(darkest, 97) < 100:
+        return colour.FLUORESCENCE
+    has_picture = np.ptp(np.percentile(brightest, [0.5, 99.5])) > 20
+    if has_picture and np.percentile(brightest - darkest, 99.9) <= 1:
+        return colour.GREYSCALE
+    return None
