@@ -1,0 +1,115 @@
+"""Glimpse, core, context, location and baseline networks. Images come in as optical density."""
+
+from itertools import pairwise
+
+import torch
+from torch import Tensor, nn
+
+from napari_wheresee.agent.config import CONTEXT_STRIDE, AgentConfig
+from napari_wheresee.tissue.stains import UNMIX
+
+LSTMState = tuple[Tensor, Tensor]
+CoreState = tuple[LSTMState, LSTMState]
+
+
+class Stem(nn.Module):
+    """Separates the stains and lifts faint ones, keeping absolute darkness: it is the signal."""
+
+    unmix: Tensor
+
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.register_buffer("unmix", torch.tensor(UNMIX))
+        self.filters = nn.Sequential(*_conv(3, width, 6, CONTEXT_STRIDE, 1), nn.ReLU(inplace=True))
+
+    def forward(self, density: Tensor) -> Tensor:
+        stains = density @ self.unmix
+        lifted = stains * (stains.abs() + 0.05).rsqrt()
+        return self.filters(lifted.permute(0, 3, 1, 2))
+
+
+class ResidualBlock(nn.Module):
+    """Equation 3."""
+
+    def __init__(self, before: int, after: int, stride: int) -> None:
+        super().__init__()
+        self.body = nn.Sequential(
+            *_conv(before, after, 3, stride, 1),
+            nn.ReLU(inplace=True),
+            *_conv(after, after, 3, 1, 1),
+        )
+        same_shape = before == after and stride == 1
+        self.skip = nn.Sequential(*([] if same_shape else _conv(before, after, 1, stride, 0)))
+
+    def forward(self, maps: Tensor) -> Tensor:
+        return torch.relu(self.body(maps) + self.skip(maps))
+
+
+def _conv(before: int, after: int, size: int, stride: int, padding: int) -> list[nn.Module]:
+    return [nn.Conv2d(before, after, size, stride, padding, bias=False), nn.BatchNorm2d(after)]
+
+
+class GlimpseNetwork(nn.Module):
+    """Reads each magnification separately, then joins them into one vector."""
+
+    def __init__(self, config: AgentConfig) -> None:
+        super().__init__()
+        widths = config.glimpse_widths
+        blocks = [ResidualBlock(before, after, 2) for before, after in pairwise(widths)]
+        self.trunk = nn.Sequential(Stem(widths[0]), *blocks)
+        self.join = nn.Linear(len(config.reductions) * widths[-1], config.feature_size)
+
+    def forward(self, glimpses: Tensor) -> Tensor:
+        pooled = self.trunk(glimpses.flatten(0, 1)).mean(dim=(2, 3))
+        return torch.relu(self.join(pooled.reshape(len(glimpses), -1)))
+
+
+class Core(nn.Module):
+    """Equations 1 and 2: two LSTM layers."""
+
+    def __init__(self, config: AgentConfig) -> None:
+        super().__init__()
+        self.lower = nn.LSTMCell(config.feature_size, config.core_sizes[0])
+        self.upper = nn.LSTMCell(*config.core_sizes)
+
+    def start(self, batch: int) -> CoreState:
+        lower, upper = (
+            cell.weight_hh.new_zeros(batch, cell.hidden_size) for cell in (self.lower, self.upper)
+        )
+        return (lower, lower), (upper, upper)
+
+    def forward(self, features: Tensor, state: CoreState) -> CoreState:
+        lower = self.lower(features, state[0])
+        return lower, self.upper(lower[0], state[1])
+
+
+class LocationHead(nn.Module):
+    """The Hadamard product of state and context, taken in each cell of the context map."""
+
+    def __init__(self, config: AgentConfig) -> None:
+        super().__init__()
+        self.query = nn.Linear(config.core_sizes[1], config.context_width)
+        self.logit = nn.Linear(config.context_width, 1, bias=False)
+
+    def forward(self, hidden: Tensor, context: Tensor) -> Tensor:
+        # The 1 lets the context choose the first look, when the state is still empty.
+        return self.logit(context * (1 + self.query(hidden))[:, None]).squeeze(-1)
+
+
+class Agent(nn.Module):
+    def __init__(self, config: AgentConfig, classes: int) -> None:
+        super().__init__()
+        self.config = config
+        width, hidden = config.context_width, config.core_sizes[1]
+        self.glimpse = GlimpseNetwork(config)
+        self.core = Core(config)
+        self.context = nn.Sequential(Stem(width), ResidualBlock(width, width, 1))
+        self.location = LocationHead(config)
+        self.score = nn.Linear(hidden, classes)
+        self.off_target = nn.Linear(hidden, 1)
+        self.baseline = nn.Linear(hidden, 1)
+        self.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+
+    @property
+    def device(self) -> torch.device:
+        return self.score.weight.device

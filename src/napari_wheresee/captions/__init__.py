@@ -1,0 +1,1 @@
+"""Captions from glimpses, after Tsuneki and Kanavati's attention decoder."""

@@ -1,0 +1,64 @@
+"""A GRU that writes a caption word by word, attending to the glimpses."""
+
+import torch
+from torch import Tensor, nn
+
+from napari_wheresee.captions.config import CaptionConfig
+from napari_wheresee.captions.vocabulary import BOUNDARY, decode
+
+_LONGEST_CAPTION = 50
+
+
+class CaptionDecoder(nn.Module):
+    # Classes × words: which words were ever written for a tile of that score.
+    sayable: Tensor
+
+    def __init__(self, config: CaptionConfig, feature_size: int, classes: int) -> None:
+        super().__init__()
+        self.config = config
+        words, size, hidden = len(config.vocabulary), config.embedding_size, config.hidden_size
+        self.embed_patch = nn.Sequential(nn.Linear(feature_size, size), nn.ReLU())
+        self.embed_word = nn.Embedding(words, size)
+        self.embed_score = nn.Embedding(classes, hidden)
+        self.begin = nn.Linear(size, hidden)
+        self.key = nn.Linear(size, config.attention_size)
+        self.query = nn.Linear(hidden + size, config.attention_size)
+        self.energy = nn.Linear(config.attention_size, 1)
+        self.gru = nn.GRUCell(2 * size, hidden)
+        self.word = nn.Linear(hidden, words)
+        self.register_buffer("sayable", torch.ones(classes, words, dtype=torch.bool))
+
+    def forward(self, features: Tensor, scores: Tensor, tokens: Tensor) -> Tensor:
+        """Logits for each of `tokens`, given the true ones before it."""
+        patches, hidden = self._start(features, scores)
+        previous = torch.full_like(tokens[:, 0], BOUNDARY)
+        logits = []
+        for token in tokens.unbind(dim=1):
+            hidden = self._step(patches, previous, hidden)
+            logits.append(self.word(hidden))
+            previous = token
+        return torch.stack(logits, dim=1)
+
+    @torch.inference_mode()
+    def describe(self, features: Tensor, score: int) -> str:
+        """The caption of one tile's glimpses, in words that go with its score."""
+        patches, hidden = self._start(features[None], torch.tensor([score], device=features.device))
+        previous = torch.tensor([BOUNDARY], device=features.device)
+        tokens = []
+        for _ in range(_LONGEST_CAPTION):
+            hidden = self._step(patches, previous, hidden)
+            previous = self.word(hidden).masked_fill(~self.sayable[score], -torch.inf).argmax(dim=1)
+            if previous.item() == BOUNDARY:
+                break
+            tokens.append(int(previous))
+        return decode(tokens, self.config.vocabulary)
+
+    def _start(self, features: Tensor, scores: Tensor) -> tuple[Tensor, Tensor]:
+        patches = self.embed_patch(features)
+        return patches, torch.tanh(self.begin(patches.mean(dim=1)) + self.embed_score(scores))
+
+    def _step(self, patches: Tensor, previous: Tensor, hidden: Tensor) -> Tensor:
+        word = self.embed_word(previous)
+        query = self.query(torch.cat([hidden, word], dim=1))
+        attention = self.energy(torch.tanh(self.key(patches) + query[:, None])).softmax(dim=1)
+        return self.gru(torch.cat([(attention * patches).sum(dim=1), word], dim=1), hidden)
