@@ -1,0 +1,1 @@
+"""Data sets, synthetic tiles and the training loops."""

@@ -1,0 +1,49 @@
+"""A run's state on disk, so that a killed run carries on where it was."""
+
+from pathlib import Path
+
+import torch
+from safetensors import SafetensorError, safe_open
+from safetensors.torch import save
+from torch import nn
+
+from napari_wheresee.errors import WhereSeeError, cause_of
+from napari_wheresee.files import replacing
+
+
+class Checkpoint:
+    """`run` says what is being trained; a checkpoint of anything else is never resumed."""
+
+    def __init__(self, path: Path, run: str) -> None:
+        self.path, self._run = path, run
+
+    def save(self, networks: nn.Module, optimiser: torch.optim.Optimizer, step: int) -> None:
+        tensors = {f"weights/{key}": value for key, value in networks.state_dict().items()}
+        for index, state in optimiser.state_dict()["state"].items():
+            tensors |= {f"{index}/{key}": value for key, value in state.items()}
+        tensors = {key: value.cpu().contiguous() for key, value in tensors.items()}
+        with replacing(self.path) as scratch:
+            scratch.write_bytes(save(tensors, {"run": self._run, "step": str(step)}))
+
+    def restore(self, networks: nn.Module, optimiser: torch.optim.Optimizer) -> int:
+        """The number of steps already taken."""
+        if not self.path.exists():
+            return 0
+        groups: dict[str, dict[str, torch.Tensor]] = {}
+        try:
+            with safe_open(self.path, "pt") as file:
+                facts = file.metadata() or {}
+                for name in file.keys():  # noqa: SIM118 (not a dict)
+                    group, _, key = name.partition("/")
+                    groups.setdefault(group, {})[key] = file.get_tensor(name).clone()
+        except (OSError, SafetensorError) as error:
+            raise WhereSeeError(f"Cannot resume from {self.path}: {cause_of(error)}.") from error
+        if facts.get("run") != self._run:
+            raise WhereSeeError(
+                f"Cannot resume from {self.path}: it is of other labels or settings; "
+                "delete it or choose another --out."
+            )
+        networks.load_state_dict(groups.pop("weights"))
+        state = {int(index): values for index, values in groups.items()}
+        optimiser.load_state_dict(optimiser.state_dict() | {"state": state})
+        return int(facts["step"])

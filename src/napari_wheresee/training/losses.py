@@ -1,0 +1,104 @@
+"""The terms that the agent is trained on. Equation numbers are the paper's."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+from napari_wheresee.agent.config import AgentConfig
+from napari_wheresee.agent.episode import Episode, cell_offsets
+from napari_wheresee.training.config import TrainingConfig
+from napari_wheresee.training.synthetic.scene import Truth
+from napari_wheresee.training.synthetic.staining import TRAIT_CLASSES, UNKNOWN
+
+
+class Targets(NamedTuple):
+    """A batch of `Truth`."""
+
+    score: Tensor
+    off_target: Tensor
+    traits: Tensor
+    deciding: Tensor
+
+    @classmethod
+    def of(cls, truths: Sequence[Truth], device: torch.device) -> "Targets":
+        columns = (np.stack([getattr(truth, name) for truth in truths]) for name in cls._fields)
+        return cls(*(torch.from_numpy(column).to(device) for column in columns))
+
+    def traits_at(self, cells: Tensor) -> Tensor:
+        return self.traits.take_along_dim(cells[..., None], dim=1)
+
+
+def weighted_terms(
+    episode: Episode,
+    trait_logits: Tensor,
+    targets: Targets,
+    explore: Tensor,
+    config: TrainingConfig,
+) -> dict[str, Tensor]:
+    policy, baseline = reinforce(episode, targets.score, explore)
+    entropy = -(episode.log_policy.exp() * episode.log_policy).sum(dim=2).mean()
+    return {
+        "classification": classification(episode, targets, config.label_smoothing),
+        "policy": config.policy_weight * policy,
+        "baseline": config.policy_weight * baseline,
+        "score_distance": config.penalty_weight * score_distance(episode, targets.score),
+        "overlap": config.penalty_weight * overlap(episode, config.agent),
+        "entropy": -config.entropy_weight * entropy,
+        "guide": config.guide_weight * guide(episode, targets.deciding),
+        "traits": config.trait_weight * traits(trait_logits, targets.traits_at(episode.cells)),
+    }
+
+
+def classification(episode: Episode, targets: Targets, smoothing: float) -> Tensor:
+    """After every look, though the last counts most."""
+    steps = episode.cells.shape[1]
+    scores, strays = (each[:, None].expand(-1, steps) for each in targets[:2])
+    wrong = F.cross_entropy(
+        episode.logits.transpose(1, 2), scores, reduction="none", label_smoothing=smoothing
+    ) + F.binary_cross_entropy_with_logits(episode.off_target, strays.float(), reduction="none")
+    return wrong.mean() / 2 + wrong[:, -1].mean() / 2
+
+
+def reinforce(episode: Episode, scores: Tensor, explore: Tensor) -> tuple[Tensor, Tensor]:
+    """Equations 5, 6 and 10 with γ = 1, and the baseline's own error. Returns are per step."""
+    rewards = (episode.logits.argmax(dim=2) == scores[:, None]).float()
+    returns = rewards.flip(1).cumsum(dim=1).flip(1) / rewards.shape[1]
+    taken = episode.log_policy.take_along_dim(episode.cells[..., None], dim=2)[..., 0]
+    advantage = (returns - episode.baseline).detach() * explore[:, None]
+    return -(taken * advantage).sum(dim=1).mean(), F.mse_loss(episode.baseline, returns)
+
+
+def score_distance(episode: Episode, scores: Tensor) -> Tensor:
+    """Equation 12, as an expectation over the predicted scores: argmax has no gradient."""
+    probabilities = episode.logits[:, -1].softmax(dim=1)
+    grades = torch.arange(probabilities.shape[1], device=scores.device)
+    return (probabilities * (grades - scores[:, None]).abs()).sum(dim=1).mean()
+
+
+def overlap(episode: Episode, config: AgentConfig) -> Tensor:
+    """Equation 11 on the wide crops, as an expectation over where each look might have gone."""
+    reach = config.glimpse_size * max(config.reductions) / config.cell_size
+    shared = (1 - cell_offsets(episode.cells, config) / reach).clamp(min=0).prod(dim=0)
+    with_earlier = shared.cumsum(dim=1) - shared
+    pairs = max(1, config.glimpses * (config.glimpses - 1) // 2)
+    return (episode.log_policy.exp() * with_earlier).sum(dim=(1, 2)).mean() / pairs
+
+
+def guide(episode: Episode, deciding: Tensor) -> Tensor:
+    """−log of the chance of looking at a deciding cell, while any is still open."""
+    reachable = deciding[:, None] & (episode.log_policy > -1e3)
+    chance = episode.log_policy.masked_fill(~reachable, -1e4).logsumexp(dim=2)
+    return -(chance * reachable.any(dim=2)).mean()
+
+
+def traits(logits: Tensor, truth: Tensor) -> Tensor:
+    heads = logits.flatten(0, 1).split(list(TRAIT_CLASSES), dim=1)
+    errors = [
+        F.cross_entropy(head, wanted, ignore_index=UNKNOWN, reduction="none").mean()
+        for head, wanted in zip(heads, truth.flatten(0, 1).unbind(dim=1), strict=True)
+    ]
+    return torch.stack(errors).sum()

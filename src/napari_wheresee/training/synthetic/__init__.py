@@ -1,0 +1,1 @@
+"""Tiles whose truth is known: drawn cells, and real tissue re-stained or composited."""
