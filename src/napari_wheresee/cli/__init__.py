@@ -1,0 +1,30 @@
+"""The `wheresee` command: argument parsing and printing. Heavy imports wait until needed."""
+
+import io
+import sys
+
+import typer
+
+from napari_wheresee.cli import scoring, training, viewing
+from napari_wheresee.errors import WhereSeeError
+
+app = typer.Typer(
+    help="HER2 scoring by an agent that shows where it looked. For research use only.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+for command in (viewing.demo, viewing.view, scoring.info, scoring.score, training.train):
+    app.command()(command)
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        # A console that lacks a character of a file name must not cost the result.
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    try:
+        app()
+    except WhereSeeError as error:
+        typer.echo(error, err=True)
+        sys.exit(1)

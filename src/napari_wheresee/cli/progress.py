@@ -1,0 +1,37 @@
+"""Progress on standard error: bars on a terminal, a line now and then in a log."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from statistics import fmean
+
+_LINES_PER_STAGE = 40
+_SHORTEST_LOGGED = 50
+
+
+@contextmanager
+def progress_display() -> Iterator[Callable[..., None]]:
+    """Yields `report(stage, done, total, figures)`. Figures are averaged between lines."""
+    from rich.console import Console
+    from rich.markup import escape
+    from rich.progress import Progress, TaskID
+
+    console = Console(stderr=True, highlight=False, soft_wrap=True)
+    tasks: dict[str, TaskID] = {}
+    recent: defaultdict[str, list[float]] = defaultdict(list)
+
+    def report(stage: str, done: int, total: int, figures: dict[str, float] | None = None) -> None:
+        if stage not in tasks:
+            tasks[stage] = bars.add_task(escape(stage))
+        bars.update(tasks[stage], completed=done, total=total)
+        for name, value in (figures or {}).items():
+            recent[name].append(value)
+        due = done == total or done % max(_SHORTEST_LOGGED, total // _LINES_PER_STAGE) == 0
+        if due and (recent or (not console.is_terminal and total >= _SHORTEST_LOGGED)):
+            means = "".join(f"  {name} {fmean(values):.3f}" for name, values in recent.items())
+            console.print(f"{stage} {done}/{total}{means}", markup=False)
+            recent.clear()
+
+    hidden = not console.is_terminal
+    with Progress(console=console, transient=True, redirect_stdout=False, disable=hidden) as bars:
+        yield report

@@ -1,0 +1,60 @@
+"""`wheresee view` and `wheresee demo`."""
+
+import os
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from napari_wheresee.cli.options import Mpp, NoIcc
+from napari_wheresee.cli.scoring import described
+from napari_wheresee.errors import WhereSeeError
+
+_DEMO_PICTURE = Path("wheresee-demo.png")
+
+
+def view(
+    slides: Annotated[list[Path] | None, typer.Argument(readable=False)] = None,
+    mpp: Mpp = None,
+    no_icc: NoIcc = False,
+) -> None:
+    """Open napari with the WhereSee dock."""
+    if problem := _why_no_window():
+        raise WhereSeeError(f"Cannot open napari: {problem}; `wheresee score` needs no window.")
+    from napari_wheresee.plugin import launch
+
+    raise typer.Exit(0 if launch.view(slides or [], mpp, icc=not no_icc) else 1)
+
+
+def demo() -> None:
+    """Score a tile of the synthetic sample slide, in napari if there is a display."""
+    if not (problem := _why_no_window()):
+        from napari_wheresee.plugin import launch
+
+        launch.demo()
+        return
+
+    from napari_wheresee.exchange.picture import write_picture
+    from napari_wheresee.samples import DEMO_POINT, synthetic_slide
+    from napari_wheresee.scoring.results import as_slide_result
+    from napari_wheresee.scoring.tile import score_tile
+    from napari_wheresee.slides import open_slide
+
+    with open_slide(synthetic_slide()) as slide:
+        tile = score_tile(slide, *DEMO_POINT)
+        typer.echo(described(as_slide_result(slide.name, tile)))
+        write_picture(_DEMO_PICTURE, tile, slide)
+    typer.echo(f"Wrote {_DEMO_PICTURE} instead of opening napari: {problem}.")
+
+
+def _why_no_window() -> str | None:
+    from importlib.util import find_spec
+
+    has_display = os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY")
+    offscreen = os.environ.get("QT_QPA_PLATFORM") in ("offscreen", "minimal")
+    if offscreen or (sys.platform not in ("win32", "darwin") and not has_display):
+        return "there is no display"
+    if not any(map(find_spec, ("PyQt6", "PySide6", "PyQt5"))):
+        return "no Qt binding is installed (the qt extra brings one)"
+    return None

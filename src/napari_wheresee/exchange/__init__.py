@@ -1,0 +1,1 @@
+"""Results as files for other programs, one module for each format."""
