@@ -1,0 +1,247 @@
+"""Connects the dock to the viewer: which slide is current, and what a click sets going."""
+
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+from napari.layers import Image
+from napari.utils.history import get_open_history, update_open_history
+from qtpy.QtCore import QTimer
+from qtpy.QtWidgets import QFileDialog
+
+from napari_wheresee.agent.config import AgentConfig
+from napari_wheresee.errors import WhereSeeError
+from napari_wheresee.exchange.overlays import SUFFIX
+from napari_wheresee.geometry import Box
+from napari_wheresee.plugin.background import Background
+from napari_wheresee.plugin.flight import Flight
+from napari_wheresee.plugin.overlay_files import write_layers
+from napari_wheresee.plugin.reader import as_layer
+from napari_wheresee.plugin.session import Scored, SlideSession, score_with_crops
+from napari_wheresee.plugin.shelf import Shelf
+from napari_wheresee.plugin.tile_picker import Point, TilePicker
+from napari_wheresee.plugin.upkeep import look_after
+from napari_wheresee.scoring.field import tile_around
+from napari_wheresee.slides import Slide, open_slide
+from napari_wheresee.tissue.survey import survey
+
+if TYPE_CHECKING:
+    from napari_wheresee.plugin.dock import Dock
+
+SCORE_KEY = "Shift-S"
+
+_NO_SLIDE = (
+    "Open a slide to begin: press Open slide, or drop a file on the viewer and choose WhereSee. "
+    "To try it out, choose File > Open Sample > WhereSee."
+)
+_NO_PIXEL_SIZE = (
+    "This image does not state its pixel size, and the score depends on it. Type it above and "
+    "press Enter: scanners give about 0.25 at 40× and 0.5 at 20×."
+)
+_READY = (
+    f"Move the view or click the slide to place the tile, then press Score tile or {SCORE_KEY}."
+)
+# Lets the slide be drawn before importing torch competes for the interpreter.
+_WARM_UP_MILLISECONDS = 400
+_TILE_MARGIN = 1.15
+
+
+class Controller:
+    def __init__(self, viewer: Any, dock: "Dock", config: AgentConfig) -> None:
+        self._viewer, self._dock, self._config = viewer, dock, config
+        self._background = Background()
+        self._flight = Flight(viewer.scene.camera)
+        self._attached = True
+        # Counts requests and changes of slide; an answer to an older number is dropped.
+        self._request = 0
+        self.busy = False
+        self.session: SlideSession | None = None
+        self.shown: Scored | None = None
+        self.picker = TilePicker(viewer, config, self._show_tile_at, self._show_following)
+        self._warm_up = QTimer()
+        self._warm_up.setSingleShot(True)
+        self._warm_up.timeout.connect(self._prepare)
+
+        dock.score_button.clicked.connect(self.score)
+        dock.open_button.clicked.connect(self._ask_to_open)
+        dock.save_button.clicked.connect(self._ask_to_save)
+        dock.follow.changed.connect(self._follow_toggled)
+        dock.mpp.native.editingFinished.connect(self._mpp_typed)
+        dock.result.strip.chosen.connect(self._fly_to_glimpse)
+        dock.result.whole_tile.clicked.connect(self._fly_to_tile)
+        viewer.bind_key(SCORE_KEY, lambda _: self.score(), overwrite=True)
+        look_after(viewer)
+        self._shelf = Shelf(viewer, dock.slide_choice, self._use, dock.problem.say)
+        self._use(None)
+        self._shelf.review()
+
+    def detach(self) -> None:
+        if self._attached:
+            self._attached = False
+            for running in (self._background, self._flight, self._warm_up):
+                running.stop()
+            self._shelf.detach()
+            if self.session:
+                self.session.overlays.discard_empty()
+            self.picker.detach()
+            self._viewer.bind_key(SCORE_KEY, None, overwrite=True)
+
+    def score(self) -> None:
+        # A size that was typed but not yet entered is what the user means.
+        if self.busy or not self._mpp_typed():
+            return
+        self._shelf.review()
+        session, tile = self.session, self.picker.current()
+        if session is None or tile is None:
+            return
+        self._request += 1
+        self._set_busy(True)
+        self._dock.problem.say(None)
+        self._background.run(
+            partial(score_with_crops, session.slide, *tile.centre, self._config),
+            partial(self._answered, self._request),
+            partial(self._answered, self._request),
+        )
+
+    def go_and_score(self, point: Point) -> None:
+        self._shelf.review()
+        if self.session:
+            tile = tile_around(*point, self.session.slide.pixel_size, self._config)
+            camera = self._viewer.scene.camera
+            camera.center, camera.zoom = self.session.view.framing(tile.corners, _TILE_MARGIN)
+            self.score()
+
+    def _answered(self, request: int, answer: Scored | str) -> None:
+        self._shelf.review()
+        if request != self._request or self.session is None:
+            return
+        self._set_busy(False)
+        if isinstance(answer, str):
+            self._show(None)
+            self._dock.problem.say(answer)
+        else:
+            self._show(self.session.keep(answer))
+
+    def _use(self, session: SlideSession | None) -> None:
+        """Called whenever the current slide, its pixels or its placement change."""
+        self._request += 1
+        self.session = session
+        self._flight.stop()
+        self.picker.use(session)
+        dock, size = self._dock, session.slide.pixel_size if session else None
+        dock.mpp.value = f"{size[0]:.4g}" if size else ""
+        dock.settings.visible = dock.follow.visible = session is not None
+        dock.problem.say(_NO_PIXEL_SIZE if session and not size else None)
+        self._set_busy(False)
+        self._show(session.tiles[-1] if session and session.tiles else None)
+        if session:
+            self._warm_up.start(_WARM_UP_MILLISECONDS)
+
+    def _prepare(self) -> None:
+        """Get everything slow done before the first click, a little at a time."""
+        self._shelf.review()
+        session = self.session
+        if session and not session.tiles:
+            if session.slide.pixel_size and session.overlays.prepare():
+                self._warm_up.start(0)
+            else:
+                self._background.run(partial(_load_ahead, session.slide))
+
+    def _set_busy(self, busy: bool) -> None:
+        self.busy = busy
+        self._dock.score_button.text = "Scoring…" if busy else "Score tile"
+        self._dock.score_button.enabled = self.session is not None and not busy
+
+    def _show(self, scored: Scored | None) -> None:
+        self.shown, dock = scored, self._dock
+        size = self.session.slide.pixel_size if self.session else None
+        dock.save_button.enabled = bool(self.session and self.session.tiles)
+        dock.advice.say(_NO_SLIDE if not self.session else _READY if size and not scored else None)
+        if scored is None:
+            dock.result.hide()
+            return
+        outdated = scored.pixel_size != size
+        note = "This tile was scored at another pixel size; score it again." if outdated else None
+        dock.result.show_tile(scored, note)
+
+    def _show_tile_at(self, point: Point) -> None:
+        if self.session and (scored := self.session.scored_at(*point)):
+            self._show(scored)
+
+    def _show_following(self, following: bool) -> None:
+        with self._dock.follow.changed.blocked():
+            self._dock.follow.value = following
+
+    def _follow_toggled(self, following: bool) -> None:
+        tile = self.picker.current()
+        self.picker.place(None if following or tile is None else tile.centre)
+
+    def _mpp_typed(self) -> bool:
+        """Apply the field if it was changed. False if it holds no usable size."""
+        session, text = self.session, self._dock.mpp.value.strip()
+        if session is None or text == (f"{session.slide.mpp:.4g}" if session.slide.mpp else ""):
+            return True
+        try:
+            mpp = float(text.replace(",", "."))
+            centre, scale = session.view.centre, session.layer.scale[-1]
+            session.set_mpp(mpp)
+            # The picture stays where it is while the world is rescaled under it.
+            camera = self._viewer.scene.camera
+            camera.zoom *= abs(scale) / mpp
+            camera.center = session.view.framing(Box.around(*centre, 2, 2).corners, 1)[0]
+            self._shelf.review()
+            session.remember_mpp()
+        except ValueError:
+            self._dock.problem.say(f"The pixel size must be a number, such as 0.25, not {text!r}.")
+            return False
+        except WhereSeeError as error:
+            self._dock.problem.say(str(error))
+            return False
+        return True
+
+    def _fly_to_glimpse(self, index: int) -> None:
+        if self.session and self.shown:
+            self.session.overlays.lift_mask(True)
+            self._fly(self.shown.result.glimpses[index].boxes[-1], margin=1.5)
+
+    def _fly_to_tile(self) -> None:
+        if self.session and self.shown:
+            self.session.overlays.lift_mask(False)
+            self._fly(self.shown.result.box, _TILE_MARGIN)
+
+    def _fly(self, box: Box, margin: float) -> None:
+        if self.session and self.shown:
+            # The outline stays on the tile whose evidence is being looked at.
+            pin = partial(self.picker.place, self.shown.result.box.centre)
+            pin()
+            self._flight.to(*self.session.view.framing(box.corners, margin), arrived=pin)
+
+    def _ask_to_open(self) -> None:
+        path, _ = QFileDialog.getOpenFileName(self._dock, "Open slide", get_open_history()[0])
+        if path:
+            update_open_history(path)
+            try:
+                data, arguments, _ = as_layer(open_slide(path))
+            except WhereSeeError as error:
+                self._dock.problem.say(str(error))
+                return
+            self._viewer.add_layer(Image(data, **arguments))
+
+    def _ask_to_save(self) -> None:
+        if self.session is None:
+            return
+        slide, layers = self.session.slide, self.session.overlays.layers
+        proposal = str(slide.path.with_suffix(SUFFIX)) if slide.path else slide.name + SUFFIX
+        kind = f"WhereSee overlays (*{SUFFIX})"
+        path, _ = QFileDialog.getSaveFileName(self._dock, "Save overlays", proposal, kind)
+        try:
+            if path:
+                write_layers(path, [layer.as_layer_data_tuple() for layer in layers])
+        except WhereSeeError as error:
+            self._dock.problem.say(str(error))
+
+
+def _load_ahead(slide: Slide) -> None:
+    from napari_wheresee.models.folder import load_model
+
+    survey(slide)
+    load_model()

@@ -1,0 +1,91 @@
+"""Level-0 (x, y) from the image's corner, to and from napari's (row, column) pixel centres."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from napari.layers import Layer
+from numpy.typing import ArrayLike, NDArray
+
+from napari_wheresee.slides import pixel_size
+from napari_wheresee.slides.source import PixelSize
+
+
+def to_data(points: ArrayLike) -> NDArray[np.float64]:
+    return np.asarray(points, float)[..., ::-1] - 0.5
+
+
+def from_data(positions: ArrayLike) -> NDArray[np.float64]:
+    return np.asarray(positions, float)[..., ::-1] + 0.5
+
+
+def placement_of(layer: Layer) -> dict[str, Any]:
+    """The arguments that put another layer exactly on this one."""
+    names = ("scale", "translate", "rotate", "shear", "units")
+    return {name: getattr(layer, name) for name in names} | {"affine": layer.affine.affine_matrix}
+
+
+def placement_for(size: PixelSize | None) -> dict[str, Any]:
+    return {"scale": size[::-1], "units": ("um", "um")} if size else {}
+
+
+def pixel_size_of(layer: Layer) -> PixelSize | None:
+    """A scale without a unit of length is not a pixel size."""
+    down, across = (
+        pixel_size.in_microns(abs(scale), str(unit))
+        for scale, unit in zip(layer.scale, layer.units, strict=True)
+    )
+    return pixel_size.believable(across, down)
+
+
+class View:
+    """The camera, seen from one layer. Its world is in the layer list's units, not the layer's."""
+
+    def __init__(self, viewer: Any, layer: Layer) -> None:
+        self._viewer, self._layer = viewer, layer
+
+    def point_at(self, world: Sequence[float]) -> tuple[float, float]:
+        in_layer_units = np.asarray(world[-2:]) / self._unit_ratio()
+        x, y = from_data(self._layer.world_to_data(in_layer_units)).tolist()
+        return x, y
+
+    @property
+    def centre(self) -> tuple[float, float]:
+        return self.point_at(self._unswapped(self._viewer.scene.camera.center[-2:]))
+
+    @property
+    def screen_pixel(self) -> float:
+        """In level-0 pixels."""
+        in_world = abs(self._layer.scale[-1]) * self._unit_ratio()[-1]
+        return float(1 / (self._viewer.scene.camera.zoom * in_world))
+
+    def shows(self, corners: ArrayLike) -> bool:
+        """Whether any of the box around these points is on the canvas."""
+        world, camera = self._displayed(corners), self._viewer.scene.camera
+        centre, half = np.array(camera.center[-2:]), self._canvas_size() / camera.zoom / 2
+        return bool((world.max(0) > centre - half).all() and (world.min(0) < centre + half).all())
+
+    def framing(self, corners: ArrayLike, margin: float) -> tuple[NDArray[np.float64], float]:
+        """The camera centre and zoom that fit these points."""
+        world = self._displayed(corners)
+        return world.mean(axis=0), float(
+            (self._canvas_size() / np.ptp(world, axis=0)).min() / margin
+        )
+
+    def _displayed(self, points: ArrayLike) -> NDArray[np.float64]:
+        world = [self._layer.data_to_world(each) * self._unit_ratio() for each in to_data(points)]
+        return np.array([self._unswapped(each) for each in world])
+
+    def _unswapped(self, pair: Sequence[float]) -> Sequence[float]:
+        first, second = self._viewer.dims.displayed[-2:]
+        return pair[::-1] if first > second else pair
+
+    def _canvas_size(self) -> NDArray[np.float64]:
+        return np.array(self._viewer.canvas.size, float)
+
+    def _unit_ratio(self) -> NDArray[np.float64]:
+        world_units = self._viewer.layers.units
+        if not world_units:
+            return np.ones(2)
+        pairs = zip(self._layer.units, world_units[-2:], strict=True)
+        return np.array([(1 * own).to(world).magnitude for own, world in pairs])

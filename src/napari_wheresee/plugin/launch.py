@@ -1,0 +1,50 @@
+"""Starting napari for `wheresee view` and `wheresee demo`."""
+
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+import napari
+from napari.layers import Image
+from napari.utils.notifications import show_error
+from qtpy.QtCore import QTimer
+
+from napari_wheresee.errors import WhereSeeError
+from napari_wheresee.plugin import DOCK_NAME, PLUGIN_NAME
+from napari_wheresee.plugin.dock import Dock
+from napari_wheresee.plugin.reader import as_layer
+from napari_wheresee.samples import DEMO_POINT
+from napari_wheresee.slides import open_slide
+
+
+def view(paths: Sequence[Path], mpp: float | None, icc: bool) -> bool:
+    """Whether every slide could be opened."""
+    viewer = napari.Viewer(title="WhereSee")
+    open_dock(viewer)
+    opened = 0
+    for path in paths:
+        try:
+            data, arguments, _ = as_layer(open_slide(path, mpp, icc))
+        except WhereSeeError as error:
+            print(error, file=sys.stderr)
+            show_error(str(error))
+            continue
+        # Slides share an origin, so only the first is shown; the dock switches between them.
+        viewer.add_layer(Image(data, visible=not opened, **arguments))
+        opened += 1
+    napari.run()
+    return opened == len(paths)
+
+
+def demo() -> None:
+    viewer = napari.Viewer(title="WhereSee")
+    dock = open_dock(viewer)
+    viewer.open_sample(PLUGIN_NAME, "synthetic")
+    # Once the window has its size.
+    QTimer.singleShot(0, lambda: dock.controller.go_and_score(DEMO_POINT))
+    napari.run()
+
+
+def open_dock(viewer: napari.Viewer) -> Dock:
+    dock: Dock = viewer.window.add_plugin_dock_widget(PLUGIN_NAME, DOCK_NAME)[1]
+    return dock

@@ -1,0 +1,89 @@
+"""The writer and reader of .wheresee files named in the manifest."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from napari_wheresee.errors import WhereSeeError
+from napari_wheresee.exchange.overlays import SUFFIX, StoredLayer, read_overlays, write_overlays
+from napari_wheresee.plugin import styles
+from napari_wheresee.plugin.coordinates import from_data, to_data
+from napari_wheresee.plugin.reader import Paths, Reader, as_paths, or_message
+from napari_wheresee.plugin.slide_layers import LayerData
+
+_PLACEMENT = ("scale", "translate", "rotate", "shear", "affine")
+# What napari calls our forms, edge colours and sizes.
+_STYLE_NAMES = {
+    "points": ("symbol", "border_color", "size"),
+    "shapes": ("shape_type", "edge_color", "edge_width"),
+}
+
+
+def write_layers(path: str, layers: list[LayerData]) -> list[str]:
+    stored = [
+        _stored(data, state, kind)
+        for data, state, kind in layers
+        if kind in _STYLE_NAMES
+        and len(data)
+        and state["metadata"].get(styles.ROLE) != styles.OUTLINE
+    ]
+    if not stored:
+        raise WhereSeeError("There are no points or shapes to save; score a tile first.")
+    target = Path(path if path.lower().endswith(SUFFIX) else path + SUFFIX)
+    write_overlays(target, stored)
+    return [str(target)]
+
+
+def get_overlay_reader(path: Paths) -> Reader | None:
+    return _read if as_paths(path)[0].is_file() else None
+
+
+def _read(path: Paths) -> list[LayerData]:
+    return or_message(
+        lambda: [_restored(layer) for each in as_paths(path) for layer in read_overlays(each)]
+    )
+
+
+def _stored(data: Any, state: dict[str, Any], kind: Any) -> StoredLayer:
+    if state["ndim"] != 2:
+        raise WhereSeeError(f"Cannot save {state['name']} as overlays: it is not two-dimensional.")
+    forms, edges, sizes = (state[name] for name in _STYLE_NAMES[kind])
+    string = state["text"]["string"]
+    return StoredLayer(
+        name=state["name"],
+        kind=kind,
+        items=[from_data(np.atleast_2d(item)).tolist() for item in data],
+        features={
+            str(name): json.loads(column.to_json(orient="values", double_precision=15))
+            for name, column in state["features"].items()
+        },
+        **{name: np.asarray(state[name]).tolist() for name in _PLACEMENT},
+        units=[str(unit) for unit in state["units"]],
+        opacity=state["opacity"],
+        visible=state["visible"],
+        forms=[str(form) for form in forms],
+        face_colours=np.asarray(state["face_color"]).tolist(),
+        edge_colours=np.asarray(edges).tolist(),
+        sizes=np.asarray(sizes).tolist(),
+        label=string.get("feature"),
+    )
+
+
+def _restored(layer: StoredLayer) -> LayerData:
+    arguments = layer.model_dump(include={"name", "units", "opacity", "visible", *_PLACEMENT})
+    arguments |= {"features": pd.DataFrame(layer.features), "ndim": 2}
+    items = [to_data(item) for item in layer.items]
+    if items:
+        style = (layer.forms, np.array(layer.edge_colours), layer.sizes)
+        arguments |= dict(zip(_STYLE_NAMES[layer.kind], style, strict=True))
+        arguments["face_color"] = np.array(layer.face_colours)
+    if layer.label and layer.label in layer.features and items:
+        if layer.kind == "points":
+            arguments |= styles.numbered_points(layer.label, layer.face_colours)
+        else:
+            arguments |= styles.labelled_shapes(layer.label, styles.label_offset(items[0]))
+    data = np.reshape(items, (-1, 2)) if layer.kind == "points" else items
+    return data, arguments, layer.kind

@@ -1,0 +1,45 @@
+"""The slide reader named in the manifest."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+import napari
+from napari.utils.notifications import show_error
+
+from napari_wheresee.errors import WhereSeeError
+from napari_wheresee.plugin.slide_layers import LayerData, layer_data
+from napari_wheresee.slides import Slide, open_slide
+from napari_wheresee.slides.opening import is_slide_folder
+
+Paths = str | list[str]
+Reader = Callable[[Paths], list[LayerData]]
+
+
+def get_slide_reader(path: Paths) -> Reader | None:
+    first = as_paths(path)[0]
+    return None if first.is_dir() and not is_slide_folder(first) else _read
+
+
+def as_paths(path: Paths) -> list[Path]:
+    return [Path(each) for each in (path if isinstance(path, list) else [path])]
+
+
+def or_message(read: Callable[[], list[LayerData]]) -> list[LayerData]:
+    """Bad input becomes one sentence. A raised error would come with napari's traceback."""
+    try:
+        return read()
+    except WhereSeeError as error:
+        show_error(str(error))
+        return [(None,)]
+
+
+def as_layer(slide: Slide, name: str | None = None) -> LayerData:
+    if viewer := napari.current_viewer():
+        from napari_wheresee.plugin.upkeep import look_after  # needs Qt, which reading does not
+
+        look_after(viewer)
+    return layer_data(slide, name)
+
+
+def _read(path: Paths) -> list[LayerData]:
+    return or_message(lambda: [as_layer(open_slide(each)) for each in as_paths(path)])

@@ -1,0 +1,74 @@
+"""Slides as image layers, and image layers as slides."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+from napari.layers import Image, Layer
+
+from napari_wheresee.errors import SlideError
+from napari_wheresee.plugin.coordinates import placement_for
+from napari_wheresee.slides import Slide
+from napari_wheresee.slides.arrays import array_source
+from napari_wheresee.slides.display import dask_levels
+from napari_wheresee.slides.source import RefusedError
+
+LayerData = tuple[Any, ...]
+
+_KEY = "wheresee"
+
+
+@dataclass(eq=False, repr=False)
+class _Opened:
+    slide: Slide
+    # Tells whether the layer still shows this slide, or has been given other data.
+    finest_level: str
+
+    def __deepcopy__(self, _memo: object) -> Self:
+        """A duplicated layer shares the open file."""
+        return self
+
+    def __repr__(self) -> str:
+        return str(self.slide.path)
+
+
+def layer_data(slide: Slide, name: str | None = None) -> LayerData:
+    levels = dask_levels(slide._pyramid, wait=False)
+    arguments = {
+        "name": name or slide.name,
+        "rgb": True,
+        "multiscale": len(levels) > 1,
+        "contrast_limits": (0, 255),
+        "interpolation2d": "linear",
+        # Decoded tiles have a cache of their own, with a limit.
+        "cache": False,
+        "metadata": {_KEY: _Opened(slide, levels[0].name)},
+        **placement_for(slide.pixel_size),
+    }
+    return levels if len(levels) > 1 else levels[0], arguments, "image"
+
+
+def is_scorable(layer: Layer) -> bool:
+    return isinstance(layer, Image) and layer.rgb and layer.ndim == 2
+
+
+def opened_slide(layer: Layer) -> Slide | None:
+    """The file that this plugin opened for the layer."""
+    opened = layer.metadata.get(_KEY)
+    if not (isinstance(opened, _Opened) and isinstance(layer, Image)):
+        return None
+    still_shown = getattr(_levels(layer)[0], "name", None) == opened.finest_level
+    return opened.slide if still_shown else None
+
+
+def slide_of(layer: Image) -> Slide:
+    if slide := opened_slide(layer):
+        return slide
+    levels = _levels(layer)
+    try:
+        return Slide(array_source(levels, alpha=levels[0].shape[2] == 4), layer.name)
+    except RefusedError as error:
+        raise SlideError(f"Cannot score {layer.name}: {error}.") from error
+
+
+def _levels(layer: Image) -> list[Any]:
+    return list(layer.data) if layer.multiscale else [layer.data]

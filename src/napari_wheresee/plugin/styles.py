@@ -1,0 +1,42 @@
+"""How overlay layers are marked and drawn, whether just scored or read from a file."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+ROLE = "wheresee_role"
+OUTLINE = "outline"
+
+_LUMA = np.array([0.3, 0.59, 0.11, 0])
+_ON_SCREEN_POINT = (5, 18)
+
+
+def legible_on(colours: ArrayLike) -> NDArray[np.float64]:
+    """Black or white for each RGBA colour."""
+    dark = np.reshape(colours, (-1, 4)) @ _LUMA < 0.5
+    return np.where(dark[:, None], [1.0, 1, 1, 1], [0.0, 0, 0, 1])
+
+
+def numbered_points(feature: str, face_colours: ArrayLike) -> dict[str, Any]:
+    """Their size is limited on screen, so that they hide no cell of a glimpse seen closely."""
+    text = {"string": feature, "size": 9, "color": text_colours(face_colours)}
+    return {"text": text, "canvas_size_limits": _ON_SCREEN_POINT}
+
+
+def text_colours(face_colours: ArrayLike) -> dict[str, Any]:
+    return {"array": legible_on(face_colours), "default": "white"}
+
+
+def label_offset(corners: ArrayLike) -> NDArray[np.float64]:
+    """From a tile's centre to just inside its top edge; outside, it would label a neighbour."""
+    return np.array([-0.46 * np.ptp(corners, axis=0)[0], 0])
+
+
+def labelled_shapes(feature: str, offset: ArrayLike = (0, 0)) -> dict[str, Any]:
+    return {"text": {"string": feature, "size": 13, "color": "black", "translation": offset}}
+
+
+def edge_width(screen_pixel: float) -> float:
+    """About two screen pixels, in steps, so that shapes are rebuilt only now and then."""
+    return float(1.6 ** np.round(np.emath.logn(1.6, 2 * screen_pixel)))

@@ -1,0 +1,69 @@
+"""What a slide's layer needs with or without the dock: a scale bar, coarse levels, closing."""
+
+from typing import Any
+from weakref import WeakSet
+
+from napari.layers import Layer
+from napari.utils import progress
+from napari.utils.notifications import show_error
+from superqt.utils import ensure_main_thread
+
+from napari_wheresee.plugin.background import Background
+from napari_wheresee.plugin.slide_layers import opened_slide
+from napari_wheresee.slides import Slide
+from napari_wheresee.tissue.survey import survey
+
+_watched: WeakSet[Any] = WeakSet()
+
+
+def look_after(viewer: Any) -> None:
+    # A dock is handed a proxy of the viewer.
+    viewer = getattr(viewer, "__wrapped__", viewer)
+    if viewer in _watched:
+        return
+    _watched.add(viewer)
+    scale_bar = viewer.canvas.overlays.scale_bar
+
+    def added(layer: Layer) -> None:
+        if slide := opened_slide(layer):
+            show_scale_bar(scale_bar)
+            if any(map(slide._pyramid.is_pending, slide._pyramid.levels)):
+                _build_levels(slide, layer)
+
+    viewer.layers.events.inserted.connect(lambda event: added(event.value))
+    viewer.layers.events.removed.connect(
+        lambda event: _close_unless_shared(event.value, event.source)
+    )
+    for layer in viewer.layers:
+        added(layer)
+
+
+def show_scale_bar(scale_bar: Any) -> None:
+    """Boxed, since the theme's own colour vanishes on glass."""
+    scale_bar.update({"visible": True, "box": True})
+
+
+def _close_unless_shared(removed: Layer, layers: list[Layer]) -> None:
+    slide = opened_slide(removed)
+    if slide and not any(opened_slide(layer) is slide for layer in layers):
+        slide.close()
+
+
+def _build_levels(slide: Slide, layer: Layer) -> None:
+    bar = progress(total=100, desc=f"Making an overview of {slide.name}")
+    background = Background()
+
+    @ensure_main_thread
+    def advance(done: int, total: int) -> None:
+        bar.update(100 * done // total - bar.n)
+
+    def finish(problem: str | None) -> None:
+        bar.close()
+        background.stop()
+        if slide._pyramid.closed:
+            return
+        if problem:
+            show_error(problem)
+        layer.refresh()
+
+    background.run(lambda: survey(slide, advance), lambda _: finish(None), finish)
