@@ -19,7 +19,7 @@ def train(
     mpp: Annotated[
         float | None, typer.Option(help="µm per pixel, for images that the table gives none.")
     ] = None,
-    episodes: Annotated[int, typer.Option(min=1, help="Tiles to train on.")] = 60_000,
+    episodes: Annotated[int, typer.Option(min=1, help="Tiles to train on.")] = 50_000,
     seed: Annotated[int, typer.Option(min=0)] = 0,
     description: Annotated[
         str | None, typer.Option(help="What the images are, shown wherever the model is used.")

@@ -61,6 +61,8 @@ class Dock(QWidget):
         # Layers keep their identity only outside the proxy that napari wraps the viewer in.
         viewer = getattr(napari_viewer, "__wrapped__", napari_viewer)
         self.controller = Controller(viewer, self, model.agent)
+        # Closing the window deletes the dock without any event.
+        self.destroyed.connect(lambda _=None, controller=self.controller: controller.detach())
 
     def closeEvent(self, event: QCloseEvent | None) -> None:
         self.controller.detach()

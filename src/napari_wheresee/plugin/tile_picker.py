@@ -43,7 +43,8 @@ class TilePicker:
     def detach(self) -> None:
         self._viewer.scene.camera.events.disconnect(self._view_moved)
         self._viewer.mouse_drag_callbacks.remove(self._pressed)
-        self.use(None)
+        self._redraw.stop()
+        self._outline.remove()
 
     def use(self, session: SlideSession | None) -> None:
         self._redraw.stop()

@@ -18,7 +18,7 @@ NO_TISSUE = "There is too little tissue here to score."
 OUTSIDE = "The tile lies outside the image."
 TOO_SMALL = "The part of the image in this tile is smaller than one glimpse."
 EOSIN = "This looks like H&E, not immunohistochemistry with DAB."
-OFF_TARGET = "There is strong brown staining, but not on cell membranes."
+OFF_TARGET = "The brown staining here is not on cell membranes."
 BLURRED = "The tissue is too blurred to judge its membranes."
 
 

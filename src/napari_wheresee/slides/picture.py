@@ -4,6 +4,7 @@ import io
 from collections.abc import Callable
 from pathlib import Path
 
+import imagecodecs
 import numpy as np
 import simplejpeg
 from PIL import BmpImagePlugin, Image, JpegImagePlugin, PngImagePlugin
@@ -19,6 +20,7 @@ _PARSERS: dict[bytes, Callable[[io.BytesIO], Image.Image]] = {
 }
 SIGNATURES = tuple(_PARSERS)
 _TILE = 256
+_PNG_BIT_DEPTH = 24
 
 
 def open_picture(path: Path) -> Source:
@@ -49,9 +51,11 @@ def _decoded(image: Image.Image, content: bytes) -> RGB:
         except ValueError as error:
             if "Corrupt" in str(error) or "Premature" in str(error):
                 raise RefusedError(f"it is truncated or corrupt ({error})") from error
-    if image.mode.startswith(("I", "F")):
-        samples = np.asarray(image)
-        return colour.to_rgb(samples, colour.white_level(samples))
+    if image.format == "PNG" and content[_PNG_BIT_DEPTH] == 16:
+        # Pillow keeps the high byte, which is nearly black for a 12-bit camera.
+        samples = np.atleast_3d(imagecodecs.png_decode(content))
+        alpha = samples.shape[2] in (2, 4)
+        return colour.to_rgb(samples, colour.white_level(samples[..., :3]), alpha)
     if image.has_transparency_data:
         return colour.to_rgb(np.asarray(image.convert("RGBA")), alpha=True)
     return np.asarray(image.convert("RGB"))

@@ -34,7 +34,7 @@ def survey(slide: Slide, progress: Progress | None = None) -> Survey:
 def _not_brightfield(overview: RGB) -> str | None:
     """By content, for fluorescence and greyscale images that were saved as RGB."""
     brightest, darkest = overview.max(axis=2), overview.min(axis=2)
-    if np.percentile(darkest, 10) < 20 and np.percentile(darkest, 97) < 100:
+    if np.percentile(brightest, 10) < 40 and np.percentile(darkest, 97) < 100:
         return colour.FLUORESCENCE
     has_picture = np.ptp(np.percentile(brightest, [0.5, 99.5])) > 20
     if has_picture and np.percentile(brightest - darkest, 99.9) <= 1:

@@ -10,9 +10,9 @@ class TrainingConfig(BaseModel):
 
     agent: AgentConfig = AgentConfig()
     seed: int = Field(default=0, ge=0)
-    episodes: int = Field(default=60_000, ge=1)
+    episodes: int = Field(default=50_000, ge=1)
     batch_size: int = Field(default=16, ge=2)
-    learning_rate: float = Field(default=2e-3, gt=0)
+    learning_rate: float = Field(default=1.5e-3, gt=0)
     # λ of equation 13.
     penalty_weight: float = Field(default=0.04, ge=0)
     policy_weight: float = Field(default=0.1, ge=0)

@@ -13,7 +13,7 @@ from napari_wheresee.agent.field import open_cells
 from napari_wheresee.geometry import Box
 from napari_wheresee.tissue.mask import tissue_mask
 from napari_wheresee.training.labels import CLASSES, OFF_TARGET, LabelledImage
-from napari_wheresee.training.specimens import STRONG_BROWN, RealLayer, Specimen, local_brown
+from napari_wheresee.training.specimens import VISIBLE_BROWN, RealLayer, Specimen, local_brown
 from napari_wheresee.training.synthetic.laboratory import Dyes, log_uniform
 from napari_wheresee.training.synthetic.layers import DrawnLayer, FlatLayer, Layer, Placement
 from napari_wheresee.training.synthetic.scene import Scene, Stack, Truth, context_crop
@@ -30,11 +30,14 @@ from napari_wheresee.training.synthetic.tumour import GROWTHS, draw_tumour
 
 Option = TypeVar("Option")
 
-_OFF_TARGET_SHARE = 0.13
+_OFF_TARGET_SHARE = 0.16
 _SMALL_IMAGE_SHARE = 0.3
 # The 98th percentile of DAB to which real membranes are re-stained, for each score.
 _RESTAINED_PEAKS = ((0.001, 0.015), (0.09, 0.2), (0.33, 0.68), (1.15, 2.0))
+_RESTAINED_SHARES = (0.3, 0.7, 0.45, 0.5)
 _LARGEST_GAIN = 3.5
+# Mean densities of brown off the membranes: the least that is refused, the most that scores 0.
+_REFUSED_BROWN, _HARMLESS_BROWN = 0.14, 0.08
 # Shares of a 20× crop: enough to be told, and too little to be seen.
 _SEEN, _UNSEEN = 0.15, 0.01
 
@@ -56,7 +59,13 @@ class SceneMaker:
         builder = _Builder(self, rng)
         off_target = rng.random() < _OFF_TARGET_SHARE
         score = 0 if off_target else int(rng.integers(len(CLASSES)))
-        if not (rng.random() < real_share and builder.add_real(score, off_target)):
+        if off_target or (score == 0 and rng.random() < 0.25):
+            real = rng.random() < 1.4 * real_share and builder.add_real_without_membranes(
+                off_target
+            )
+        else:
+            real = rng.random() < real_share and builder.add_real(score)
+        if not real:
             builder.add_drawn(score, off_target)
         builder.add_artefacts()
         return builder.finish(score, off_target) or self.make(rng, real_share)
@@ -83,35 +92,59 @@ class _Builder:
             height = np.clip(width * rng.uniform(0.7, 1.3), self._config.glimpse_size, side)
             self._visible = Box.around(side / 2, side / 2, width, height)
 
-    def add_real(self, score: int, off_target: bool) -> bool:
+    def add_real(self, score: int) -> bool:
         """Real tissue as it was scored, or real membranes made as dark as `score` asks."""
         rng, specimens = self._rng, self._maker.specimens
-        own = specimens[OFF_TARGET if off_target else CLASSES[score]]
-        donors = [] if off_target else specimens["2+"] + specimens["3+"]
-        restain = bool(donors) and (not own or rng.random() < (0.3, 0.7, 0.45, 0.5)[score])
+        own, donors = specimens[CLASSES[score]], specimens["2+"] + specimens["3+"]
+        restain = bool(donors) and (not own or rng.random() < _RESTAINED_SHARES[score])
         if not (restain or own):
             return False
         layer = self._real_layer(_pick(rng, donors if restain else own))
-        original = layer.original(self._crop)
-        browns = local_brown(original) * self._on_image()
-        telling = round(min(400, 0.4 * self._on_image().sum()))
-        top = float(np.sort(browns, axis=None)[-telling:].mean()) + 1e-3
-        gain = rng.uniform(0.9, 1.2) * (rng.uniform(0.8, 1.5) if off_target else 1)
+        tissue, browns, top = self._measure(layer)
+        gain = rng.uniform(0.9, 1.2)
         if restain:
             gain = log_uniform(rng, *_RESTAINED_PEAKS[score]) / (top * layer.specimen.peak_ratio)
             if gain > _LARGEST_GAIN:
                 return False
-        self._add(replace(layer, gain=gain), None)
-        if off_target:
-            self._show(Traits(cytoplasm=UNKNOWN, off_target=1), browns > STRONG_BROWN)
-        elif score:
-            self._show(
-                Traits(UNKNOWN, UNKNOWN, UNKNOWN), tissue_mask(original) & (browns > top / 8)
-            )
+        # Breast tumours show more brown in their cytoplasm than the gastric ones we have.
+        seepage = rng.choice([0, rng.uniform(0.2, 1.4 if score == 3 else 0.5)])
+        haze = rng.choice([0, rng.uniform(0, 0.11)])
+        self._add(replace(layer, gain=gain, seepage=seepage, haze=haze), None)
+        if score:
+            self._show(Traits(UNKNOWN, UNKNOWN, UNKNOWN), tissue & (browns > top / 8))
             self._show(Traits(score, UNKNOWN, UNKNOWN), browns > 0.7 * top)
         else:
-            self._show(Traits(), browns > 0.5 * top if restain else tissue_mask(original))
+            self._show(Traits(cytoplasm=UNKNOWN), browns > 0.5 * top if restain else tissue)
         return True
+
+    def add_real_without_membranes(self, off_target: bool) -> bool:
+        """Real brown that is not on membranes: strong enough to refuse, or faint enough for 0."""
+        rng, specimens = self._rng, self._maker.specimens
+        traits = Traits(cytoplasm=UNKNOWN, off_target=int(off_target))
+        if off_target and specimens["0"] and rng.random() < 0.15:
+            layer = self._real_layer(_pick(rng, specimens["0"]))
+            self._add(replace(layer, haze=log_uniform(rng, 0.45, 1.3)), None)
+            self._show(traits, self._measure(layer)[0])
+            return True
+        if not specimens[OFF_TARGET]:
+            return False
+        layer = self._real_layer(_pick(rng, specimens[OFF_TARGET]))
+        _, browns, top = self._measure(layer)
+        gain = log_uniform(rng, 0.7, 1.4)
+        gain = max(gain, _REFUSED_BROWN / top) if off_target else min(gain, _HARMLESS_BROWN / top)
+        if gain > _LARGEST_GAIN:
+            return False
+        self._add(replace(layer, gain=gain), None)
+        self._show(traits, browns > min(0.5 * top, 2 * VISIBLE_BROWN))
+        return True
+
+    def _measure(self, layer: RealLayer) -> tuple[NDArray[np.bool_], Map, float]:
+        """Its tissue, its brown, and the mean of the brownest six glimpses' worth."""
+        original = layer.original(self._crop)
+        browns = local_brown(original) * self._on_image()
+        telling = round(min(400, 0.4 * self._on_image().sum()))
+        top = float(np.sort(browns, axis=None)[-telling:].mean()) + 1e-3
+        return tissue_mask(original), browns, top
 
     def add_drawn(self, score: int, off_target: bool) -> None:
         """Drawn tumour in real or drawn stroma, among weaker clones and brown distractors."""

@@ -20,7 +20,7 @@ from napari_wheresee.training.synthetic.layers import Crop
 
 _ANCHORS = 2000
 _LARGEST_MAP = 3000
-STRONG_BROWN = 0.1
+VISIBLE_BROWN = 0.025
 
 
 @lru_cache(maxsize=16)
@@ -58,7 +58,7 @@ class Specimen:
         if not len(rows):
             raise WhereSeeError(f"Cannot train on {image.path}: no tissue in it fits its score.")
         # Solid sheets of off-target brown would crowd out its scattered, more deceptive forms.
-        odds = browns[rows, columns].astype(float) ** (-1.5 if image.label == OFF_TARGET else 0)
+        odds = browns[rows, columns].astype(float) ** (-0.3 if image.label == OFF_TARGET else 0)
         picks = rng.choice(len(rows), _ANCHORS, p=odds / odds.sum())
         rows, columns = rows[picks], columns[picks]
         self.anchors = (np.stack([columns, rows], axis=1) + 0.5) * step + self.region[:2]
@@ -83,7 +83,7 @@ class Specimen:
         if self.image.label == "0" or not tissue.any():
             return tissue
         if self.image.label == OFF_TARGET:
-            return tissue & (browns > STRONG_BROWN)
+            return tissue & (browns > VISIBLE_BROWN)
         return tissue & (browns >= 0.45 * np.percentile(browns[tissue], 99.5))
 
 
@@ -96,6 +96,10 @@ class RealLayer:
     counterstain: NDArray[np.float32]
     dab: NDArray[np.float32]
     gain: float = 1
+    # Brown that seeps from membranes into the cytoplasm, as a share of theirs.
+    seepage: float = 0
+    # Brown over all the tissue, as a density.
+    haze: float = 0
 
     @classmethod
     def random(
@@ -124,8 +128,16 @@ class RealLayer:
         rest = density - cv2.merge([browns * share for share in DAB])
         # Under thick DAB, what remains is mostly DAB's own grey, and has to follow its gain.
         own = np.exp(-3 * browns)
+        if self.seepage:
+            side = 2 * (12 // crop.reduction) + 1
+            browns = browns + self.seepage * cv2.blur(browns, (side, side))
+        dab = browns * np.float32(self.gain)
+        if self.haze:
+            dab += self.haze * np.tanh(
+                density[..., 0] / np.float32(0.5 * self.specimen.counterstain)
+            )
         channels = [
-            channel * (own * tint + (1 - own) * self.gain) + browns * np.float32(self.gain * share)
+            channel * (own * tint + (1 - own) * self.gain) + dab * np.float32(share)
             for channel, tint, share in zip(
                 cv2.split(rest), self.counterstain, self.dab, strict=True
             )

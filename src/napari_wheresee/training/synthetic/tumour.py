@@ -54,7 +54,11 @@ def draw_tumour(rng: np.random.Generator, growth: Growth, size: int = 1024) -> S
     in_nucleus = soft(nuclei > 0, 1)
     texture = 1 + rng.uniform(0.08, 0.25) * (noise(rng, size, 2.5) + noise(rng, size, 8))
     vacuoles = soft(blobs(rng, size, 22, rng.uniform(0.001, 0.1)) & (from_outline > 3), 1.2)
-    body = soft(inside * by_cell(0.25), 1.5) * (1 - 0.85 * in_nucleus) * (1 - 0.8 * vacuoles)
+    body = (
+        soft(inside * by_cell(0.25), 1.5)
+        * (1 - rng.uniform(0.45, 0.95) * in_nucleus)
+        * (1 - 0.8 * vacuoles)
+    )
     cover = soft(
         cv2.dilate((inside | (islands & (growth == "glands"))).astype(np.uint8), kernel), 1.5
     )

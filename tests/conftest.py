@@ -1,0 +1,45 @@
+import os
+from pathlib import Path
+
+import hypothesis
+import pytest
+
+from napari_wheresee import open_slide
+from napari_wheresee.samples import synthetic_slide
+
+hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+hypothesis.settings.load_profile("seeded")
+
+DATA = Path(os.environ.get("WHERESEE_DATA", Path(__file__).parents[2] / "shared" / "data"))
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path, monkeypatch):
+    """Keeps tests out of the user's own cache and data folders."""
+    monkeypatch.setenv("WHERESEE_HOME", str(tmp_path / "home"))
+    return tmp_path / "home"
+
+
+@pytest.fixture(scope="session")
+def data():
+    if not DATA.is_dir():
+        pytest.skip(f"the real images are not in {DATA}; set WHERESEE_DATA")
+    return DATA
+
+
+@pytest.fixture(scope="session")
+def large_slide_path():
+    real = DATA / "other-ihc" / "duodenum-cytoplasmic-40x.tiff"
+    return real if real.exists() else synthetic_slide()
+
+
+@pytest.fixture(scope="session")
+def frozen():
+    """Files as earlier releases wrote them. Never edit these."""
+    return Path(__file__).with_name("frozen")
+
+
+@pytest.fixture
+def sample():
+    with open_slide(synthetic_slide()) as slide:
+        yield slide

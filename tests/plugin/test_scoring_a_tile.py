@@ -1,0 +1,200 @@
+import threading
+
+import cv2
+import numpy as np
+import pytest
+from images import AREAS, distance, stained, write_pyramid
+from napari.utils.colormaps.standardize_color import transform_color
+from qtpy.QtCore import QPoint, Qt
+
+from napari_wheresee import load_model
+from napari_wheresee.plugin import controller, overlays
+from napari_wheresee.plugin.coordinates import from_data
+from napari_wheresee.samples import synthetic_slide
+from napari_wheresee.tissue.stains import optical_density
+from napari_wheresee.tissue.survey import survey
+
+
+def test_the_pixels_under_each_box_are_those_the_agent_saw(user, large_slide_path):
+    layer, seen = user.open(large_slide_path), []
+    assert layer.multiscale
+    assert type(layer.data[0]).__module__.startswith("dask")
+    assert user.viewer.canvas.overlays.scale_bar.visible
+    assert [str(unit) for unit in layer.units] == ["micrometer"] * 2
+    hook = load_model().agent.glimpse.register_forward_pre_hook(lambda _, a: seen.extend(a[0][0]))
+    try:
+        tile = user.score(*((10400, 6500) if layer.data[0].shape[0] > 5000 else AREAS["3+"]))
+    finally:
+        hook.remove()
+
+    assert tile.width * layer.scale[1] == pytest.approx(471, abs=0.5)
+    glass = survey(user.dock.controller.session.slide).glass
+    in_strip = [crop for button in user.dock.result.strip.buttons for crop in button.crops]
+    boxes = user.boxes(overlays.BOXES)
+    assert len(boxes) == 12
+    for (x, y, width, height), density, shown in zip(boxes, seen, in_strip, strict=True):
+        assert np.array_equal(optical_density(shown, glass), density.numpy())
+
+        def mismatch(dx, dy, x=x, y=y, width=width, height=height, shown=shown):
+            under = layer.data[0][y + dy : y + dy + height, x + dx : x + dx + width].compute()
+            return distance(cv2.resize(under, (128, 128), interpolation=cv2.INTER_AREA), shown)
+
+        assert mismatch(0, 0) < 4
+        assert mismatch(0, 0) < min(
+            mismatch(*shift) for shift in [(1, 0), (0, 1), (-1, 0), (0, -1)]
+        )
+
+
+def test_dock_and_layers_show_the_result_and_tiles_stay(user):
+    user.open(synthetic_slide())
+    first, second = user.score(*AREAS["1+"]), user.score(*AREAS["3+"])
+    panel, layers = user.dock.result, user.viewer.layers
+    assert panel.headline.text() == "HER2 3+"
+    assert panel.caption.text() == second.caption
+    assert [bar.value() for bar in panel.bars.values()] == [
+        round(100 * chance) for chance in second.probabilities.values()
+    ]
+    glimpses = first.glimpses + second.glimpses
+    points = layers[overlays.POINTS]
+    assert points.features.to_dict("list") == {
+        "tile": [1] * 6 + [2] * 6,
+        "step": [1, 2, 3, 4, 5, 6] * 2,
+        "score": ["1+"] * 6 + ["3+"] * 6,
+    }
+    assert list(points.text.values) == list("123456" * 2)
+    assert from_data(points.data).tolist() == [[each.x, each.y] for each in glimpses]
+    paper = transform_color(["blue", "cyan", "yellow", "magenta", "green", "red"] * 2)
+    assert np.array_equal(points.face_color > 0, paper > 0)
+    assert np.array_equal(layers[overlays.BOXES].edge_color[::2], points.face_color)
+    assert user.boxes(overlays.MASK) == [each.inhibited for each in glimpses]
+    assert user.boxes(overlays.TILES) == [first.box, second.box]
+    assert layers.selection.active is user.layer
+
+    user.score(*AREAS["3+"])
+    assert len(points.data) == 12
+    layers.remove(points)
+    user.score(*AREAS["0"])
+    assert list(layers[overlays.POINTS].features["tile"]) == [3] * 6
+
+
+def test_clicking_a_glimpse_flies_there_and_lifts_the_mask(user, qtbot):
+    user.open(synthetic_slide())
+    tile, camera = user.score(*AREAS["2+"]), user.viewer.scene.camera
+    zoom, view = camera.zoom, user.dock.controller.session.view
+    user.click(user.dock.result.strip.buttons[3])
+    target = (tile.glimpses[3].x, tile.glimpses[3].y)
+    qtbot.waitUntil(lambda: view.centre == pytest.approx(target, abs=0.01))
+    assert camera.zoom > 4 * zoom
+    assert user.dock.controller.picker.current() == tile.box
+    assert not user.viewer.layers[overlays.MASK].visible
+    user.click(user.dock.result.whole_tile)
+    qtbot.waitUntil(lambda: view.centre == pytest.approx(tile.box.centre, abs=0.01))
+    assert user.viewer.layers[overlays.MASK].visible
+
+
+def test_the_outline_follows_the_view_until_a_click_places_it(user, qtbot):
+    user.open(synthetic_slide())
+    user.look_at(1500, 2500)
+    qtbot.waitUntil(lambda: user.boxes("Current tile") == [(476, 1476, 2048, 2048)])
+    canvas, screen_pixel = user.canvas.native, user.dock.controller.session.view.screen_pixel
+    user.click(canvas, pos=canvas.rect().center() + QPoint(100, -50))
+    (placed,) = user.boxes("Current tile")
+    expected = (476 + 100 * screen_pixel, 1476 - 50 * screen_pixel)
+    assert placed[:2] == pytest.approx(expected, abs=2 * screen_pixel)
+    assert not user.dock.follow.value
+    assert user.score(1600, 2600).box == placed
+
+    user.viewer.scene.camera.zoom *= 20
+    assert user.score(300, 3900).box.centre == (300, 3900)
+    assert user.dock.follow.value
+
+
+def test_the_key_scores(user, qtbot):
+    user.open(synthetic_slide())
+    user.look_at(*AREAS["2+"])
+    qtbot.keyClick(user.canvas.native, "S", Qt.KeyboardModifier.ShiftModifier)
+    assert user.answer().score == "2+"
+
+
+@pytest.mark.parametrize("change", ["closed", "replaced", "rescaled"])
+def test_a_result_for_a_slide_that_changed_meanwhile_is_dropped(
+    user, qtbot, monkeypatch, tmp_path, change
+):
+    score, scored, release = controller.score_with_crops, threading.Event(), threading.Event()
+
+    def slow(*arguments):
+        assert threading.current_thread() is not threading.main_thread()
+        answer = score(*arguments)
+        scored.set()
+        release.wait(30)
+        return answer
+
+    monkeypatch.setattr(controller, "score_with_crops", slow)
+    layer = user.open(synthetic_slide())
+    user.press_score()
+    qtbot.waitUntil(scored.is_set, timeout=60_000)
+    assert user.dock.score_button.text == "Scoring…"
+    if change == "closed":
+        user.viewer.layers.remove(layer)
+    elif change == "replaced":
+        user.open(write_pyramid(tmp_path / "b.tif", stained("0", 600), 0.23))
+    else:
+        layer.scale = (0.4, 0.4)
+    release.set()
+    delivered = []
+    user.dock.controller._background.run(lambda: None, delivered.append)
+    qtbot.waitUntil(lambda: bool(delivered), timeout=60_000)
+    assert user.dock.result.isHidden()
+    assert not user.dock.controller.busy
+    drawn = [each for each in user.viewer.layers if "tile" in getattr(each, "features", ())]
+    assert not any(len(each.data) for each in drawn)
+
+
+def test_without_a_slide_the_dock_says_what_to_do(user, qtbot):
+    assert user.dock.advice.text().startswith("Open a slide")
+    assert not user.dock.score_button.enabled
+    user.viewer.layers.remove(user.open(synthetic_slide()))
+    qtbot.waitUntil(lambda: user.dock.advice.text().startswith("Open a slide"))
+    assert len(user.viewer.layers) == 0
+
+
+def test_an_unknown_pixel_size_is_asked_for_and_remembered(user, tmp_path):
+    path = write_pyramid(tmp_path / "a.tif", stained("3+", 900))
+    user.open(path)
+    user.press_score()
+    assert "does not state its pixel size" in user.dock.problem.text()
+    assert not user.dock.controller.busy
+    for text, cause in (("fine", "must be a number"), ("250", "must be between")):
+        user.type_mpp(text)
+        assert cause in user.dock.problem.text()
+    user.type_mpp("0,23")
+    assert user.dock.controller.session.view.centre == pytest.approx((450, 450), abs=1)
+    assert user.score(450, 450).score == "3+"
+    user.type_mpp("0.3")
+    assert "another pixel size" in user.dock.result.warnings.text()
+    assert user.boxes(overlays.TILES) == [(-574, -574, 2048, 2048)]
+    user.viewer.layers.clear()
+    assert user.open(path).scale.tolist() == [0.3, 0.3]
+
+
+def test_each_slide_keeps_its_own_overlays(user, qtbot, tmp_path):
+    first = user.open(synthetic_slide())
+    user.score(*AREAS["3+"])
+    points = user.viewer.layers[overlays.POINTS]
+    user.open(write_pyramid(tmp_path / "b.tif", stained("0", 900), 0.23))
+    assert not points.visible
+    assert user.dock.result.isHidden()
+    qtbot.keyClick(user.dock.slide_choice.native, Qt.Key.Key_Up)
+    user.wait_for(first)
+    assert points.visible
+    assert user.dock.result.headline.text() == "HER2 3+"
+
+
+def test_a_removed_dock_leaves_nothing_behind(user, qtbot):
+    user.open(synthetic_slide())
+    clicks = len(user.viewer.mouse_drag_callbacks)
+    user.viewer.window.remove_dock_widget(user.dock)
+    user.look_at(5, 5)
+    qtbot.wait(50)
+    assert list(user.viewer.layers) == [user.layer]
+    assert len(user.viewer.mouse_drag_callbacks) == clicks - 1

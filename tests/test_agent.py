@@ -1,0 +1,99 @@
+import numpy as np
+import pytest
+import torch
+
+from napari_wheresee.agent.config import AgentConfig
+from napari_wheresee.agent.episode import cell_offsets, rollout
+from napari_wheresee.agent.network import Agent
+from napari_wheresee.geometry import Box
+from napari_wheresee.training import losses
+
+CONFIG = AgentConfig()
+
+
+class NoiseField:
+    def __init__(self, seed=0, visible=(0, 0, 2048, 2048)):
+        self.visible, self.points = Box(*visible), []
+        self._rng = np.random.default_rng(seed)
+        self.context = self._rng.random((128, 128, 3), np.float32)
+
+    def look(self, x, y):
+        self.points.append((x, y))
+        return self._rng.random((2, 128, 128, 3), np.float32)
+
+
+@pytest.fixture
+def agent():
+    torch.manual_seed(0)
+    return Agent(CONFIG, 4).eval()
+
+
+def test_no_look_lands_in_a_cell_that_an_earlier_one_inhibited(agent):
+    episode = rollout(agent, [NoiseField(seed) for seed in range(4)], torch.ones(4, dtype=bool))
+    closed = episode.inhibited.cumsum(dim=1).bool()[:, :-1]
+    assert torch.equal(episode.log_policy[:, 1:].exp() == 0, closed)
+    assert not closed.take_along_dim(episode.cells[:, 1:, None], dim=2).any()
+    assert torch.equal(episode.inhibited, cell_offsets(episode.cells, CONFIG).amax(0) <= 2)
+
+
+@pytest.mark.parametrize("visible", [(960, 960, 128, 128), (0, 0, 300, 140), (1500, 0, 548, 2048)])
+def test_looks_stay_on_a_small_image(agent, visible):
+    field = NoiseField(visible=visible)
+    rollout(agent, [field])
+    assert len(field.points) == 6
+    for point in field.points:
+        crop = Box.around(*point, 128, 128)
+        assert crop.clipped(field.visible) == crop
+
+
+def test_a_tile_goes_the_same_way_alone_and_in_a_batch(agent):
+    alone = rollout(agent, [NoiseField(1)])
+    together = rollout(agent, [NoiseField(0), NoiseField(1)])
+    assert torch.equal(alone.cells[0], together.cells[1])
+    assert torch.allclose(alone.logits[0], together.logits[1], atol=1e-5)
+
+
+def test_what_was_seen_changes_where_to_look_next(agent):
+    first, second = NoiseField(), NoiseField()
+    second.look = lambda *_: np.zeros((2, 128, 128, 3), np.float32)
+    policy = rollout(agent, [first, second]).log_policy
+    assert torch.allclose(policy[0, 0], policy[1, 0])
+    assert (policy[0, 1] - policy[1, 1]).abs().max() > 5e-6
+
+
+@pytest.mark.parametrize("term", ["policy", "baseline", "score_distance", "overlap"])
+def test_each_of_the_papers_terms_falls_along_its_own_gradient(agent, term):
+    scores, explore = torch.arange(4), torch.ones(4, dtype=bool)
+    moved = {"baseline": agent.baseline, "score_distance": agent.score}.get(term, agent.location)
+
+    def value():
+        torch.manual_seed(1)
+        episode = rollout(agent, [NoiseField(seed) for seed in range(4)], explore)
+        policy, baseline = losses.reinforce(episode, scores, explore)
+        return {
+            "policy": policy,
+            "baseline": baseline,
+            "score_distance": losses.score_distance(episode, scores),
+            "overlap": losses.overlap(episode, CONFIG),
+        }[term]
+
+    before = value()
+    gradients = torch.autograd.grad(before, list(moved.parameters()))
+    length = torch.cat([each.ravel() for each in gradients]).norm()
+    with torch.no_grad():
+        for weights, gradient in zip(moved.parameters(), gradients, strict=True):
+            weights -= 0.003 * gradient / length
+    assert value() < before
+
+
+def test_the_penalties_have_the_papers_values_when_the_agent_is_certain(agent):
+    episode = rollout(agent, [NoiseField()])
+    # Only the first two wide crops overlap: by a quarter, in one of 15 pairs.
+    cells = torch.tensor([[0, 3, 10, 20, 500, 900]])
+    certain = episode._replace(
+        cells=cells,
+        log_policy=torch.nn.functional.one_hot(cells, 1024).float().log(),
+        logits=torch.tensor([0.0, 0, 0, 50]).expand(1, 6, 4),
+    )
+    assert losses.overlap(certain, CONFIG).item() == pytest.approx(0.25 / 15)
+    assert losses.score_distance(certain, torch.tensor([1])).item() == pytest.approx(2)

@@ -1,0 +1,66 @@
+import json
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from images import AREAS
+
+import napari_wheresee
+from napari_wheresee import WhereSeeError, load_model, score_tile
+from napari_wheresee.models.config import BUNDLED
+
+
+@pytest.mark.parametrize(
+    "statement",
+    [
+        "import napari_wheresee",
+        "from napari_wheresee import open_slide",
+        "import napari_wheresee.cli",
+    ],
+)
+def test_importing_loads_neither_torch_nor_qt(statement):
+    program = f"{statement}; import sys; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", program], text=True).split()
+    assert not {"torch", "qtpy", "PyQt6", "PySide6", "napari"} & set(loaded)
+
+
+def test_the_manifest_is_valid():
+    npe2 = Path(sys.executable).with_name("npe2")
+    done = subprocess.run([npe2, "validate", "--imports", "napari-wheresee"], capture_output=True)
+    assert b"is valid" in done.stdout or b"valid!" in done.stdout, done
+
+
+def test_the_public_names():
+    assert all(callable(getattr(napari_wheresee, name)) for name in napari_wheresee.__all__)
+
+
+def test_the_bundled_model_is_small_and_says_what_it_is():
+    assert sum(file.stat().st_size for file in BUNDLED.iterdir()) < 10_000_000
+    assert "research use only" in (BUNDLED / "MODEL_CARD.md").read_text(encoding="utf-8").lower()
+    assert "synthetic" in load_model().config.trained_on
+
+
+def test_a_model_folder_of_format_1_gives_the_result_it_always_gave(frozen, sample):
+    then = json.loads((frozen / "model-v1-result.json").read_text())
+    now = score_tile(sample, *AREAS["2+"], load_model(frozen / "model-v1"))
+    assert now.probabilities == pytest.approx(then["probabilities"], abs=1e-3)
+    assert now.caption == then["caption"]
+
+
+@pytest.mark.parametrize(
+    ("name", "old", "new", "cause"),
+    [
+        ("config.json", b'"format_version": 1', b'"format_version": 2', "update napari-wheresee"),
+        ("config.json", b'"marker"', b"marker", "config.json"),
+        ("config.json", b'"glimpses": 6', b'"glimpses": 0', "agent.glimpses"),
+        ("config.json", b'"context_width": 4', b'"context_width": 5', "does not fit"),
+        ("agent.safetensors", b"dtype", b"", "agent.safetensors"),
+    ],
+)
+def test_a_broken_model_folder_names_its_fault(frozen, tmp_path, name, old, new, cause):
+    file = shutil.copytree(frozen / "model-v1", tmp_path / "model") / name
+    file.write_bytes(file.read_bytes().replace(old, new))
+    with pytest.raises(WhereSeeError, match=cause):
+        load_model(file.parent)
