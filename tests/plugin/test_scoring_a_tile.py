@@ -133,7 +133,7 @@ def test_a_result_for_a_slide_that_changed_meanwhile_is_dropped(
     layer = user.open(synthetic_slide())
     user.press_score()
     qtbot.waitUntil(scored.is_set, timeout=60_000)
-    assert user.dock.score_button.text == "Scoring…"
+    qtbot.waitUntil(lambda: user.dock.score_button.text == "Scoring…")
     if change == "closed":
         user.viewer.layers.remove(layer)
     elif change == "replaced":

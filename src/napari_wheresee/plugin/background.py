@@ -4,9 +4,18 @@ from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any
 
+from qtpy.QtCore import QTimer
 from superqt.utils import ensure_main_thread
 
 from napari_wheresee.errors import WhereSeeError, cause_of
+
+
+def one_shot(action: Callable[[], object]) -> QTimer:
+    """A timer that runs `action` once for each time that it is started."""
+    timer = QTimer()
+    timer.setSingleShot(True)
+    timer.timeout.connect(action)
+    return timer
 
 
 class Background:

@@ -1,25 +1,26 @@
 """Connects the dock to the viewer: which slide is current, and what a click sets going."""
 
-from functools import partial
+from functools import cache, partial
 from typing import TYPE_CHECKING, Any
 
 from napari.layers import Image
 from napari.utils.history import get_open_history, update_open_history
-from qtpy.QtCore import QTimer
 from qtpy.QtWidgets import QFileDialog
 
 from napari_wheresee.agent.config import AgentConfig
 from napari_wheresee.errors import WhereSeeError
 from napari_wheresee.exchange.overlays import SUFFIX
 from napari_wheresee.geometry import Box
-from napari_wheresee.plugin.background import Background
+from napari_wheresee.plugin.background import Background, one_shot
 from napari_wheresee.plugin.flight import Flight
 from napari_wheresee.plugin.overlay_files import write_layers
+from napari_wheresee.plugin.overlays import NOT_SCORED
 from napari_wheresee.plugin.reader import as_layer
 from napari_wheresee.plugin.session import Scored, SlideSession, score_with_crops
 from napari_wheresee.plugin.shelf import Shelf
 from napari_wheresee.plugin.tile_picker import Point, TilePicker
 from napari_wheresee.plugin.upkeep import look_after
+from napari_wheresee.samples import DEMO_POINT, synthetic_slide
 from napari_wheresee.scoring.field import tile_around
 from napari_wheresee.slides import Slide, open_slide
 from napari_wheresee.tissue.survey import survey
@@ -42,6 +43,8 @@ _READY = (
 )
 # Lets the slide be drawn before importing torch competes for the interpreter.
 _WARM_UP_MILLISECONDS = 400
+# A quicker answer is not worth a flicker of the button, nor the redraw.
+_SLOW_MILLISECONDS = 150
 _TILE_MARGIN = 1.15
 
 
@@ -57,9 +60,7 @@ class Controller:
         self.session: SlideSession | None = None
         self.shown: Scored | None = None
         self.picker = TilePicker(viewer, config, self._show_tile_at, self._show_following)
-        self._warm_up = QTimer()
-        self._warm_up.setSingleShot(True)
-        self._warm_up.timeout.connect(self._prepare)
+        self._warm_up, self._slow = one_shot(self._prepare), one_shot(self._show_busy)
 
         dock.score_button.clicked.connect(self.score)
         dock.open_button.clicked.connect(self._ask_to_open)
@@ -77,7 +78,7 @@ class Controller:
     def detach(self) -> None:
         if self._attached:
             self._attached = False
-            for running in (self._background, self._flight, self._warm_up):
+            for running in (self._background, self._flight, self._warm_up, self._slow):
                 running.stop()
             self._shelf.detach()
             if self.session:
@@ -144,12 +145,20 @@ class Controller:
             if session.slide.pixel_size and session.overlays.prepare():
                 self._warm_up.start(0)
             else:
+                self.picker.outline.preload(f"0123456+{NOT_SCORED}")
                 self._background.run(partial(_load_ahead, session.slide))
 
     def _set_busy(self, busy: bool) -> None:
         self.busy = busy
-        self._dock.score_button.text = "Scoring…" if busy else "Score tile"
-        self._dock.score_button.enabled = self.session is not None and not busy
+        if busy:
+            self._slow.start(_SLOW_MILLISECONDS)
+        else:
+            self._slow.stop()
+            self._show_busy()
+
+    def _show_busy(self) -> None:
+        self._dock.score_button.text = "Scoring…" if self.busy else "Score tile"
+        self._dock.score_button.enabled = self.session is not None and not self.busy
 
     def _show(self, scored: Scored | None) -> None:
         self.shown, dock = scored, self._dock
@@ -241,7 +250,14 @@ class Controller:
 
 
 def _load_ahead(slide: Slide) -> None:
-    from napari_wheresee.models.folder import load_model
-
     survey(slide)
-    load_model()
+    _rehearse()
+
+
+@cache
+def _rehearse() -> None:
+    """Loads the model, and has torch choose its kernels."""
+    from napari_wheresee.scoring.tile import score_tile
+
+    with open_slide(synthetic_slide()) as sample:
+        score_tile(sample, *DEMO_POINT)

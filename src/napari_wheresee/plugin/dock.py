@@ -1,5 +1,8 @@
 """The dock's widgets. What they do is in `controller`."""
 
+from contextlib import suppress
+from functools import partial
+
 import napari
 from magicgui.widgets import CheckBox, ComboBox, Container, LineEdit, PushButton
 from qtpy.QtCore import QEvent, Qt
@@ -62,7 +65,7 @@ class Dock(QWidget):
         viewer = getattr(napari_viewer, "__wrapped__", napari_viewer)
         self.controller = Controller(viewer, self, model.agent)
         # Closing the window deletes the dock without any event.
-        self.destroyed.connect(lambda _=None, controller=self.controller: controller.detach())
+        self.destroyed.connect(partial(_detach_at_the_end, self.controller))
 
     def closeEvent(self, event: QCloseEvent | None) -> None:
         self.controller.detach()
@@ -73,3 +76,9 @@ class Dock(QWidget):
         if event and event.type() == QEvent.Type.ParentChange and self.parent() is None:
             self.controller.detach()
         super().changeEvent(event)
+
+
+def _detach_at_the_end(controller: Controller, _dock: object = None) -> None:
+    # When Python itself is exiting, Qt has deleted the timers already.
+    with suppress(RuntimeError):
+        controller.detach()

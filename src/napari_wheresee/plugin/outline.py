@@ -33,9 +33,15 @@ class Outline:
             self._layer.editable = False
             add_unselected(self._viewer, self._layer)
         elif (box, edge_width) != self._drawn and self._layer in self._viewer.layers:
+            self._layer.text.visible = False
             self._layer.edge_width = edge_width
             self._layer.data = [to_data(box.corners)]
         self._drawn = (box, edge_width)
+
+    def preload(self, characters: str) -> None:
+        """Draw text invisibly. The canvas takes 10 ms over each character that is new to it."""
+        if self._layer is not None:
+            self._layer.text = {"string": {"constant": characters}, "color": "transparent"}
 
     def remove(self) -> None:
         layer, self._layer = self._layer, None

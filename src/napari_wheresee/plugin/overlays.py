@@ -69,7 +69,9 @@ class Overlays:
         for role, items in _items(number, tile).items():
             layer = self._layers[role]
             if items and number not in list(layer.features.get("tile", ())):
-                self._append(role, layer, items)
+                # Each data event has napari work out the extent of every layer again.
+                with layer.events.data.blocker():
+                    self._append(role, layer, items)
         self.lift_mask(False)
 
     def lift_mask(self, lifted: bool) -> None:

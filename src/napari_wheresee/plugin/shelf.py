@@ -5,9 +5,9 @@ from typing import Any
 
 from magicgui.widgets import ComboBox
 from napari.layers import Image, Layer
-from qtpy.QtCore import QTimer
 
 from napari_wheresee.errors import WhereSeeError
+from napari_wheresee.plugin.background import one_shot
 from napari_wheresee.plugin.session import SlideSession
 from napari_wheresee.plugin.slide_layers import is_scorable
 
@@ -31,9 +31,7 @@ class Shelf:
         self._repainted: set[Layer] = set()
         self._hidden: dict[SlideSession, list[Layer]] = {}
         # Layers must not be added or removed while napari is in the middle of doing so.
-        self._later = QTimer()
-        self._later.setSingleShot(True)
-        self._later.timeout.connect(self.review)
+        self._later = one_shot(self.review)
         viewer.layers.events.connect(self._noticed)
         choice.choices = self._choices
         choice.native.activated.connect(self._bring_forward)

@@ -4,11 +4,11 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
-from qtpy.QtCore import QTimer
 
 from napari_wheresee.agent.config import AgentConfig
 from napari_wheresee.geometry import Box
 from napari_wheresee.plugin import styles
+from napari_wheresee.plugin.background import one_shot
 from napari_wheresee.plugin.outline import Outline
 from napari_wheresee.plugin.session import SlideSession
 from napari_wheresee.scoring.field import tile_around
@@ -29,14 +29,11 @@ class TilePicker:
     ) -> None:
         self._viewer, self._config = viewer, config
         self._clicked, self._following = clicked, following
-        self._outline = Outline(viewer)
+        self.outline = Outline(viewer)
         self._session: SlideSession | None = None
         self._placed: Point | None = None
         # A drag moves the camera far more often than the outline needs drawing.
-        self._redraw = QTimer()
-        self._redraw.setSingleShot(True)
-        self._redraw.setInterval(_REDRAW_MILLISECONDS)
-        self._redraw.timeout.connect(self._view_settled)
+        self._redraw = one_shot(self._view_settled)
         viewer.scene.camera.events.connect(self._view_moved)
         viewer.mouse_drag_callbacks.append(self._pressed)
 
@@ -44,19 +41,19 @@ class TilePicker:
         self._viewer.scene.camera.events.disconnect(self._view_moved)
         self._viewer.mouse_drag_callbacks.remove(self._pressed)
         self._redraw.stop()
-        self._outline.remove()
+        self.outline.remove()
 
     def use(self, session: SlideSession | None) -> None:
         self._redraw.stop()
         self._session = session
-        self._outline.remove()
+        self.outline.remove()
         self.place(None)
 
     def place(self, point: Point | None) -> None:
         """None goes back to following the view."""
         self._placed = point
         self._following(point is None)
-        self._outline.restore()
+        self.outline.restore()
         self._draw()
 
     def current(self) -> Box | None:
@@ -78,12 +75,12 @@ class TilePicker:
     def _draw(self) -> None:
         if (box := self.current()) and self._session:
             width = styles.edge_width(self._session.view.screen_pixel)
-            self._outline.show(box, self._session.layer, width)
+            self.outline.show(box, self._session.layer, width)
             self._session.overlays.set_edge_width(width)
 
     def _view_moved(self, _event: object) -> None:
         if not self._redraw.isActive():
-            self._redraw.start()
+            self._redraw.start(_REDRAW_MILLISECONDS)
 
     def _view_settled(self) -> None:
         if self._session and self._session.layer in self._viewer.layers:

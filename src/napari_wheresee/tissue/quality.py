@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from napari_wheresee.tissue.stains import UNMIX, Density
+from napari_wheresee.tissue.stains import UNMIX, Density, darkness
 
 # Haematoxylin and DAB leave a positive residual; eosin, which absorbs green, a negative one.
 _EOSIN_SHARE = -0.02
@@ -14,15 +14,15 @@ _SHARP_ENOUGH = 0.19
 
 
 def has_eosin(density: Density, tissue: NDArray[np.bool_]) -> bool:
-    residual = float((density[tissue] @ UNMIX[:, 2]).mean())
-    total = float(np.linalg.norm(density[tissue], axis=1).mean())
-    return residual < min(_EOSIN_DENSITY, _EOSIN_SHARE * total)
+    mean = np.array(cv2.mean(density, tissue.astype(np.uint8)))[:3]
+    return bool(mean @ UNMIX[:, 2] < min(_EOSIN_DENSITY, _EOSIN_SHARE * np.linalg.norm(mean)))
 
 
 def is_blurred(crops: list[Density]) -> bool:
     """From 20× crops: the strength of fine detail against that of cell-sized shapes."""
     ratios = []
     for crop in crops:
-        fine, middle, coarse = (cv2.GaussianBlur(crop.mean(2), (0, 0), s) for s in (1, 2, 6))
+        grey = darkness(crop)
+        fine, middle, coarse = (cv2.GaussianBlur(grey, (0, 0), sigma) for sigma in (1, 2, 6))
         ratios.append((fine - middle).std() / ((middle - coarse).std() + 1e-4))
     return bool(np.median(ratios) < _SHARP_ENOUGH)

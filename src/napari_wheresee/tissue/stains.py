@@ -28,6 +28,11 @@ def to_pixels(density: Density, glass: Colour) -> RGB:
     return np.asarray(cv2.convertScaleAbs(cv2.transform(light, np.diag(glass))), np.uint8)
 
 
+def darkness(density: Density) -> Density:
+    """The mean over colours, many times faster than NumPy takes it."""
+    return np.asarray(cv2.transform(density, np.full((1, 3), 1 / 3)), np.float32)
+
+
 def brown(density: Density) -> Density:
     """DAB density from blue-over-red absorbance, so that grey and blue count for nothing."""
     return ((density[..., 2] - density[..., 0]) / (DAB[2] - DAB[0])).clip(0)

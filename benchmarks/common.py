@@ -1,0 +1,33 @@
+"""What the benchmarks share: the real data, and points on its tissue."""
+
+import os
+import sys
+from pathlib import Path
+
+import numpy as np
+
+DATA = Path(os.environ.get("WHERESEE_DATA", Path(__file__).parents[2] / "shared" / "data"))
+GIGAPIXEL = DATA / "other-ihc" / "duodenum-cytoplasmic-40x.tiff"
+
+
+def require_data() -> None:
+    if not DATA.is_dir():
+        print(f"Skipped: the real images are not in {DATA}; set WHERESEE_DATA.")
+        sys.exit(0)
+
+
+def tissue_points(count: int) -> list[list[int]]:
+    """Random level-0 (x, y) on the gigapixel slide's tissue. Glass is quick for every reader."""
+    import tifffile
+
+    overview = tifffile.imread(GIGAPIXEL, level=2)
+    rows, columns = np.nonzero(overview.mean(axis=2) < 215)
+    picks = np.random.default_rng(0).choice(len(rows), count)
+    within = np.random.default_rng(1).integers(16, size=(count, 2))
+    return (16 * np.stack([columns[picks], rows[picks]], axis=1) + within).tolist()
+
+
+def peak_megabytes() -> float:
+    """Linux only. getrusage would count the parent process's peak too."""
+    lines = Path("/proc/self/status").read_text().splitlines()
+    return next(int(line.split()[1]) * 1024 / 1e6 for line in lines if line.startswith("VmHWM"))
