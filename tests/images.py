@@ -1,6 +1,7 @@
 """Small images and slide files that tests write for themselves."""
 
 import cv2
+import imagecodecs
 import numpy as np
 import tifffile
 import zarr
@@ -9,6 +10,12 @@ from napari_wheresee import open_slide
 from napari_wheresee.samples import synthetic_slide
 
 AREAS = {"0": (1024, 1024), "1+": (3072, 1024), "2+": (1024, 3072), "3+": (3072, 3072)}
+LINEAR_PROFILE = imagecodecs.cms_profile(
+    "rgb",
+    whitepoint=(0.3127, 0.329, 1),
+    primaries=(0.64, 0.33, 1, 0.3, 0.6, 1, 0.15, 0.06, 1),
+    gamma=1.0,
+)
 
 
 def pattern(width=700, height=520, seed=0):

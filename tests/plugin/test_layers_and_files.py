@@ -10,7 +10,7 @@ import psutil
 import pytest
 import tifffile
 import vendor_files
-from images import AREAS, pattern, reduced, stained, write_ome_zarr, write_pyramid
+from images import AREAS, LINEAR_PROFILE, pattern, reduced, stained, write_ome_zarr, write_pyramid
 from PIL import Image
 from qtpy.QtWidgets import QFileDialog
 
@@ -137,6 +137,21 @@ def test_a_scale_without_a_unit_is_no_pixel_size_and_new_data_is_a_new_slide(use
     assert user.score(450, 450).score == "3+"
     layer.data = stained("0", 900)
     assert user.score(450, 450).score == "0"
+
+
+def test_the_colour_profile_can_be_switched_off_in_the_dock(user, qtbot, tmp_path):
+    image, controller = stained("3+", 1100), user.dock.controller
+    layer = user.open(write_pyramid(tmp_path / "a.tif", image, 0.23, iccprofile=LINEAR_PROFILE))
+    assert user.dock.profile.value
+    assert layer.data[0].mean().compute() > image.mean() + 20
+    user.dock.profile.native.click()
+    qtbot.waitUntil(
+        lambda: np.array_equal(controller.session.slide.read_region(0, 0, 1100, 1100), image)
+    )
+    assert np.array_equal(layer.data[0].compute(), image)
+    assert not user.dock.profile.value
+    user.viewer.layers.clear()
+    assert str(tmp_path / "a.tif") not in [file.path for file in psutil.Process().open_files()]
 
 
 @pytest.fixture

@@ -1,20 +1,17 @@
+from pathlib import Path
+
 import imagecodecs
 import numpy as np
+import openslide
 import pytest
 import tifffile
-from images import distance, pattern, stained, whole, write_ome_zarr
+from images import LINEAR_PROFILE, distance, pattern, stained, whole, write_ome_zarr
 from PIL import Image
 
 from napari_wheresee import WhereSeeError, open_slide, score_slide
 
 IMAGE = pattern()
 PLANES = np.moveaxis(IMAGE, 2, 0)
-LINEAR_PROFILE = imagecodecs.cms_profile(
-    "rgb",
-    whitepoint=(0.3127, 0.329, 1),
-    primaries=(0.64, 0.33, 1, 0.3, 0.6, 1, 0.15, 0.06, 1),
-    gamma=1.0,
-)
 
 
 def read(path, **options):
@@ -54,6 +51,19 @@ def test_palette_and_cmyk(tmp_path, mode, name):
     image = Image.fromarray(IMAGE).convert(mode)
     image.save(tmp_path / name)
     assert distance(read(tmp_path / name), np.asarray(image.convert("RGB"))) < 2
+
+
+def test_aperios_subsampled_jpeg_2000_is_converted_once(tmp_path):
+    # Two flat halves with half-width chroma, which imagecodecs cannot write.
+    stream = Path(__file__).with_name("ycbcr-422.j2k").read_bytes()
+    layout = {"shape": (128, 128, 3), "dtype": "u1", "tile": (128, 128), "photometric": "rgb"}
+    path = tmp_path / "a.svs"
+    tifffile.imwrite(
+        path, iter([stream]), compression=33003, description="Aperio ", metadata=None, **layout
+    )
+    with openslide.OpenSlide(path) as other:
+        expected = np.asarray(other.read_region((0, 0), 0, (128, 128)))[..., :3]
+    assert distance(read(path), expected) < 1
 
 
 def test_a_16_bit_png(tmp_path):

@@ -149,3 +149,12 @@ def test_the_cache_keeps_to_its_size_and_empties_on_closing(tmp_path, monkeypatc
         assert np.array_equal(slide.read_region(0, 0, 1403, 1109), SMOOTH)
         assert 2**19 < shared_cache().used_bytes <= 2**20
     assert shared_cache().used_bytes == 0
+
+
+def test_a_strip_larger_than_the_cache_is_decoded_once(tmp_path, monkeypatch):
+    monkeypatch.setenv("WHERESEE_CACHE_MB", "1")
+    tifffile.imwrite(tmp_path / "a.tif", SMOOTH, compression="zlib", rowsperstrip=len(SMOOTH))
+    with open_slide(tmp_path / "a.tif") as slide:
+        slide.read_region(0, 0, 10, 10)
+        monkeypatch.setattr(pyramid.Pyramid, "_decode", lambda *_: pytest.fail("decoded again"))
+        assert np.array_equal(slide.read_region(900, 900, 50, 50), SMOOTH[900:950, 900:950])

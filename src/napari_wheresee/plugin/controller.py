@@ -1,23 +1,20 @@
 """Connects the dock to the viewer: which slide is current, and what a click sets going."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache, partial
 from typing import TYPE_CHECKING, Any
 
-from napari.layers import Image
-from napari.utils.history import get_open_history, update_open_history
-from qtpy.QtWidgets import QFileDialog
-
 from napari_wheresee.agent.config import AgentConfig
 from napari_wheresee.errors import WhereSeeError
-from napari_wheresee.exchange.overlays import SUFFIX
 from napari_wheresee.geometry import Box
+from napari_wheresee.plugin import dialogs
 from napari_wheresee.plugin.background import Background, one_shot
 from napari_wheresee.plugin.flight import Flight
-from napari_wheresee.plugin.overlay_files import write_layers
 from napari_wheresee.plugin.overlays import NOT_SCORED
-from napari_wheresee.plugin.reader import as_layer
 from napari_wheresee.plugin.session import Scored, SlideSession, score_with_crops
 from napari_wheresee.plugin.shelf import Shelf
+from napari_wheresee.plugin.slide_layers import reopen
 from napari_wheresee.plugin.tile_picker import Point, TilePicker
 from napari_wheresee.plugin.upkeep import look_after
 from napari_wheresee.samples import DEMO_POINT, synthetic_slide
@@ -65,6 +62,7 @@ class Controller:
         dock.score_button.clicked.connect(self.score)
         dock.open_button.clicked.connect(self._ask_to_open)
         dock.save_button.clicked.connect(self._ask_to_save)
+        dock.profile.changed.connect(self._profile_toggled)
         dock.follow.changed.connect(self._follow_toggled)
         dock.mpp.native.editingFinished.connect(self._mpp_typed)
         dock.result.strip.chosen.connect(self._fly_to_glimpse)
@@ -131,6 +129,9 @@ class Controller:
         dock, size = self._dock, session.slide.pixel_size if session else None
         dock.mpp.value = f"{size[0]:.4g}" if size else ""
         dock.settings.visible = dock.follow.visible = session is not None
+        profile = session.slide._profile_applied if session else None
+        with dock.profile.changed.blocked():
+            dock.profile.value, dock.profile.visible = bool(profile), profile is not None
         dock.problem.say(_NO_PIXEL_SIZE if session and not size else None)
         self._set_busy(False)
         self._show(session.tiles[-1] if session and session.tiles else None)
@@ -184,6 +185,14 @@ class Controller:
         tile = self.picker.current()
         self.picker.place(None if following or tile is None else tile.centre)
 
+    def _profile_toggled(self, apply: bool) -> None:
+        try:
+            if self.session:
+                reopen(self.session.layer, apply)
+        except WhereSeeError as error:
+            self._use(self.session)
+            self._dock.problem.say(str(error))
+
     def _mpp_typed(self) -> bool:
         """Apply the field if it was changed. False if it holds no usable size."""
         session, text = self.session, self._dock.mpp.value.strip()
@@ -225,26 +234,18 @@ class Controller:
             self._flight.to(*self.session.view.framing(box.corners, margin), arrived=pin)
 
     def _ask_to_open(self) -> None:
-        path, _ = QFileDialog.getOpenFileName(self._dock, "Open slide", get_open_history()[0])
-        if path:
-            update_open_history(path)
-            try:
-                data, arguments, _ = as_layer(open_slide(path))
-            except WhereSeeError as error:
-                self._dock.problem.say(str(error))
-                return
-            self._viewer.add_layer(Image(data, **arguments))
+        with self._problems_shown():
+            dialogs.ask_to_open(self._dock, self._viewer)
 
     def _ask_to_save(self) -> None:
-        if self.session is None:
-            return
-        slide, layers = self.session.slide, self.session.overlays.layers
-        proposal = str(slide.path.with_suffix(SUFFIX)) if slide.path else slide.name + SUFFIX
-        kind = f"WhereSee overlays (*{SUFFIX})"
-        path, _ = QFileDialog.getSaveFileName(self._dock, "Save overlays", proposal, kind)
+        if self.session:
+            with self._problems_shown():
+                dialogs.ask_to_save(self._dock, self.session)
+
+    @contextmanager
+    def _problems_shown(self) -> Iterator[None]:
         try:
-            if path:
-                write_layers(path, [layer.as_layer_data_tuple() for layer in layers])
+            yield
         except WhereSeeError as error:
             self._dock.problem.say(str(error))
 

@@ -27,6 +27,7 @@ class Dock(QWidget):
         self.follow = CheckBox(
             value=True, text="Tile follows the view", tooltip="Click the slide to place the tile."
         )
+        self.profile = CheckBox(text="Apply the slide's colour profile")
         self.score_button = PushButton(text="Score tile", tooltip=f"Key: {SCORE_KEY}")
         self.score_button.native.setStyleSheet("font-weight: bold; padding: 7px;")
         self.open_button = PushButton(text="Open slide…")
@@ -43,7 +44,7 @@ class Dock(QWidget):
         column.setContentsMargins(6, 2, 6, 2)
         column.setSpacing(5)
         column.addWidget(Text("Research use only. Not for diagnosis.", "font-weight: bold;"))
-        for control in (self._files, self.settings, self.follow, self.score_button):
+        for control in (self._files, self.settings, self.profile, self.follow, self.score_button):
             column.addWidget(control.native)
         for part in (self.problem, self.advice, self.result):
             column.addWidget(part)

@@ -5,14 +5,13 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import napari
-from napari.layers import Image
 from napari.utils.notifications import show_error
 from qtpy.QtCore import QTimer
 
 from napari_wheresee.errors import WhereSeeError
 from napari_wheresee.plugin import DOCK_NAME, PLUGIN_NAME
 from napari_wheresee.plugin.dock import Dock
-from napari_wheresee.plugin.reader import as_layer
+from napari_wheresee.plugin.slide_layers import add_slide
 from napari_wheresee.samples import DEMO_POINT
 from napari_wheresee.slides import open_slide
 
@@ -24,13 +23,13 @@ def view(paths: Sequence[Path], mpp: float | None, icc: bool) -> bool:
     opened = 0
     for path in paths:
         try:
-            data, arguments, _ = as_layer(open_slide(path, mpp, icc))
+            slide = open_slide(path, mpp, icc)
         except WhereSeeError as error:
             print(error, file=sys.stderr)
             show_error(str(error))
             continue
         # Slides share an origin, so only the first is shown; the dock switches between them.
-        viewer.add_layer(Image(data, visible=not opened, **arguments))
+        add_slide(viewer, slide, visible=not opened)
         opened += 1
     napari.run()
     return opened == len(paths)

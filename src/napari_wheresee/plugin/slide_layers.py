@@ -7,7 +7,7 @@ from napari.layers import Image, Layer
 
 from napari_wheresee.errors import SlideError
 from napari_wheresee.plugin.coordinates import placement_for
-from napari_wheresee.slides import Slide
+from napari_wheresee.slides import Slide, open_slide
 from napari_wheresee.slides.arrays import array_source
 from napari_wheresee.slides.display import dask_levels
 from napari_wheresee.slides.source import RefusedError
@@ -45,6 +45,19 @@ def layer_data(slide: Slide, name: str | None = None) -> LayerData:
         **placement_for(slide.pixel_size),
     }
     return levels if len(levels) > 1 else levels[0], arguments, "image"
+
+
+def add_slide(viewer: Any, slide: Slide, visible: bool = True) -> None:
+    data, arguments, _ = layer_data(slide)
+    viewer.add_layer(Image(data, visible=visible, **arguments))
+
+
+def reopen(layer: Image, icc: bool) -> None:
+    """Show the layer's file with or without its colour profile."""
+    if (old := opened_slide(layer)) and old.path:
+        data, arguments, _ = layer_data(open_slide(old.path, icc=icc))
+        layer.metadata = layer.metadata | arguments["metadata"]
+        layer.data = data
 
 
 def is_scorable(layer: Layer) -> bool:

@@ -34,6 +34,9 @@ def look_after(viewer: Any) -> None:
     viewer.layers.events.removed.connect(
         lambda event: _close_unless_shared(event.value, event.source)
     )
+    viewer.layers.events.connect(
+        lambda event: added(event.sources[0]) if event.type == "data" else None
+    )
     for layer in viewer.layers:
         added(layer)
 

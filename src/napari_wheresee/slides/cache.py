@@ -31,6 +31,8 @@ class TileCache:
         self._tiles: LRUCache[tuple[Hashable, ...], Decoded] = LRUCache(
             megabytes * 2**20, getsizeof=_bytes_of
         )
+        # An image in one strip may outgrow the budget, and must not be decoded for every read.
+        self._oversize: dict[tuple[Hashable, ...], Decoded] = {}
         self._lock = threading.Lock()
 
     @property
@@ -39,18 +41,21 @@ class TileCache:
 
     def get(self, key: tuple[Hashable, ...]) -> Decoded | None:
         with self._lock:
-            return self._tiles.get(key)
+            return self._tiles.get(key) or self._oversize.get(key)
 
     def put(self, key: tuple[Hashable, ...], tile: Decoded) -> None:
-        if _bytes_of(tile) <= self._tiles.maxsize:
-            with self._lock:
+        with self._lock:
+            if _bytes_of(tile) <= self._tiles.maxsize:
                 self._tiles[key] = tile
+            else:
+                self._oversize = {key: tile}
 
     def forget(self, owner: Hashable) -> None:
         """Drop the tiles whose key starts with `owner`."""
         with self._lock:
-            for key in [key for key in self._tiles if key[0] == owner]:
-                del self._tiles[key]
+            for tiles in (self._tiles, self._oversize):
+                for key in [key for key in tiles if key[0] == owner]:
+                    del tiles[key]
 
 
 _caches: dict[str, TileCache] = {}

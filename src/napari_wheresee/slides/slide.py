@@ -42,6 +42,8 @@ class Slide:
         self._source = source
         self._fingerprint: str | None = None
         convert = icc_converter(source.icc_profile) if icc and source.icc_profile else None
+        # None where the file has no colour profile.
+        self._profile_applied = icc if source.icc_profile else None
         self._pyramid = Pyramid(source.levels, convert, keep_levels_in)
 
     def __enter__(self) -> Self:

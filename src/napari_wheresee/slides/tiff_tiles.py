@@ -3,6 +3,7 @@
 import math
 import threading
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Any, cast
 
 import numpy as np
@@ -21,6 +22,8 @@ _JPEG: set[int] = {
     COMPRESSION.ALT_JPEG,
     COMPRESSION.JPEG_LOSSY,
 }
+_JPEG_2000 = {33003, 33004, 33005, 34712}
+_SECOND_COMPONENT_STEP = 46
 _COLOUR: set[int] = {PHOTOMETRIC.PALETTE, PHOTOMETRIC.SEPARATED, PHOTOMETRIC.RGB}
 # An Adobe marker that says "these are R, G and B already", which Aperio's tiles leave unsaid.
 _RGB_MARKER = b"\xff\xee\x00\x0eAdobe\x00\x64\x00\x00\x00\x00\x00"
@@ -84,25 +87,29 @@ class TiffTiles:
             return colour.to_rgb(samples[..., :-1] + uncovered, self.white)
         if key.photometric == PHOTOMETRIC.SEPARATED:
             return _converted(samples, "CMYK")
-        if self._is_undecoded_ycbcr():
+        if self._decodes_to_ycbcr:
             return _converted(samples, "YCbCr")
         pixels = colour.to_rgb(samples, self.white, self._alpha)
         return 255 - pixels if key.photometric == PHOTOMETRIC.MINISWHITE else pixels
 
-    def _is_undecoded_ycbcr(self) -> bool:
+    @cached_property
+    def _decodes_to_ycbcr(self) -> bool:
         key = self._key
-        if key.compression == COMPRESSION.APERIO_JP2000_YCBC:
-            # Bio-Formats uses the same code for RGB. Aperio's own have no colour transform.
-            return key.parent.is_svs and not self._jpeg2000_gives_rgb()
-        codec_converts = key.compression in _JPEG and self._planes == 1
-        return key.photometric == PHOTOMETRIC.YCBCR and not codec_converts
+        tagged = key.photometric == PHOTOMETRIC.YCBCR
+        if key.compression in _JPEG_2000:
+            # Bio-Formats uses Aperio's code for YCbCr on what is RGB.
+            aperio = key.compression == COMPRESSION.APERIO_JP2000_YCBC and key.parent.is_svs
+            return (tagged or aperio) and not self._jpeg2000_gives_rgb()
+        return tagged and not (key.compression in _JPEG and self._planes == 1)
 
     def _jpeg2000_gives_rgb(self) -> bool:
+        """The codec converts a JP2 file, a colour transform, or subsampled chroma by itself."""
         page = self._pages[0]
         index = next(i for i, count in enumerate(page.databytecounts) if count)
         head = self._read(page, page.dataoffsets[index], min(256, page.databytecounts[index]))
-        style = head.find(b"\xff\x52")
-        return not head.startswith(b"\xff\x4f") or head[style + 8] == 1
+        bare = head.startswith(b"\xff\x4f")
+        transformed = head[head.find(b"\xff\x52") + 8] == 1
+        return not bare or transformed or head[_SECOND_COMPONENT_STEP] > 1
 
     def samples(self, column: int, row: int) -> NDArray[Any] | None:
         read = self._stored_tile if self._key.is_tiled else self._band
