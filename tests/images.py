@@ -64,7 +64,8 @@ def write_ome_zarr(path, image, scale, unit="micrometer", version="0.5", factors
     datasets = []
     for index, factor in enumerate(factors):
         planes = np.moveaxis(reduced(image, factor), 2, 0)
-        group.create_array(str(index), data=planes, chunks=(1, 128, 128), fill_value=0)
+        layout = {"shape": planes.shape, "dtype": planes.dtype, "chunks": (1, 128, 128)}
+        group.create_array(str(index), fill_value=0, **layout)[:] = planes
         # Declared as halving whatever the true factor, as some converters do.
         step = {"type": "scale", "scale": [1, scale * 2**index, scale * 2**index]}
         datasets.append({"path": str(index), "coordinateTransformations": [step]})

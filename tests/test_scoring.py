@@ -123,6 +123,11 @@ def test_glass_is_estimated_from_glass_not_from_padding_or_stain():
     assert min(glass_colour(np.full((99, 99, 3), (120, 80, 40), np.uint8))) >= 190
 
 
+def test_a_reddish_dab_is_not_taken_for_eosin(score_image):
+    redder = optical_density(stained("3+"), SAMPLE_GLASS) * np.float32([0.9, 1.12, 1])
+    assert score_image(to_pixels(redder, SAMPLE_GLASS)).score == "3+"
+
+
 def test_what_cannot_be_judged_gets_its_reason(score_image, sample):
     tissue = stained("3+")
     haematoxylin = (optical_density(stained("0"), SAMPLE_GLASS) @ UNMIX)[..., :1]

@@ -183,11 +183,14 @@ def test_each_slide_keeps_its_own_overlays(user, qtbot, tmp_path):
     points = user.viewer.layers[overlays.POINTS]
     user.open(write_pyramid(tmp_path / "b.tif", stained("0", 900), 0.23))
     assert not points.visible
+    assert not first.visible
     assert user.dock.result.isHidden()
     qtbot.keyClick(user.dock.slide_choice.native, Qt.Key.Key_Up)
     user.wait_for(first)
     assert points.visible
     assert user.dock.result.headline.text() == "HER2 3+"
+    user.viewer.layers.remove(first)
+    assert user.wait_for(user.viewer.layers["b.tif"]).visible
 
 
 def test_a_removed_dock_leaves_nothing_behind(user, qtbot):
@@ -198,3 +201,12 @@ def test_a_removed_dock_leaves_nothing_behind(user, qtbot):
     qtbot.wait(50)
     assert list(user.viewer.layers) == [user.layer]
     assert len(user.viewer.mouse_drag_callbacks) == clicks - 1
+
+
+def test_a_tile_too_small_to_read_is_flown_to_once_scored(user, qtbot):
+    user.open(synthetic_slide())
+    user.viewer.scene.camera.zoom /= 10
+    tile, view = user.score(*AREAS["3+"]), user.dock.controller.session.view
+    qtbot.waitUntil(lambda: tile.width / view.screen_pixel > 400)
+    qtbot.waitUntil(lambda: user.viewer.layers[overlays.POINTS].text.visible)
+    assert view.centre == pytest.approx(tile.box.centre, abs=1)

@@ -15,6 +15,7 @@ from napari_wheresee.plugin.overlays import NOT_SCORED
 from napari_wheresee.plugin.session import Scored, SlideSession, score_with_crops
 from napari_wheresee.plugin.shelf import Shelf
 from napari_wheresee.plugin.slide_layers import reopen
+from napari_wheresee.plugin.styles import LEGIBLE_TILE
 from napari_wheresee.plugin.tile_picker import Point, TilePicker
 from napari_wheresee.plugin.upkeep import look_after
 from napari_wheresee.samples import DEMO_POINT, synthetic_slide
@@ -105,8 +106,7 @@ class Controller:
         self._shelf.review()
         if self.session:
             tile = tile_around(*point, self.session.slide.pixel_size, self._config)
-            camera = self._viewer.scene.camera
-            camera.center, camera.zoom = self.session.view.framing(tile.corners, _TILE_MARGIN)
+            self._flight.jump(*self.session.view.framing(tile.corners, _TILE_MARGIN))
             self.score()
 
     def _answered(self, request: int, answer: Scored | str) -> None:
@@ -119,12 +119,19 @@ class Controller:
             self._dock.problem.say(answer)
         else:
             self._show(self.session.keep(answer))
+            view, tile = self.session.view, answer.result
+            too_small = tile.width / view.screen_pixel < LEGIBLE_TILE
+            if too_small and tile.glimpses and self.picker.current() == tile.box:
+                self._flight.to(*view.framing(tile.box.corners, _TILE_MARGIN))
 
     def _use(self, session: SlideSession | None) -> None:
         """Called whenever the current slide, its pixels or its placement change."""
         self._request += 1
-        self.session = session
         self._flight.stop()
+        if session and self.session and session.layer is not self.session.layer:
+            whole = Box(0, 0, session.slide.width, session.slide.height)
+            self._flight.jump(*session.view.framing(whole.corners, 1.05))
+        self.session = session
         self.picker.use(session)
         dock, size = self._dock, session.slide.pixel_size if session else None
         dock.mpp.value = f"{size[0]:.4g}" if size else ""
@@ -203,9 +210,8 @@ class Controller:
             centre, scale = session.view.centre, session.layer.scale[-1]
             session.set_mpp(mpp)
             # The picture stays where it is while the world is rescaled under it.
-            camera = self._viewer.scene.camera
-            camera.zoom *= abs(scale) / mpp
-            camera.center = session.view.framing(Box.around(*centre, 2, 2).corners, 1)[0]
+            middle, _ = session.view.framing(Box.around(*centre, 2, 2).corners, 1)
+            self._flight.jump(middle, self._viewer.scene.camera.zoom * abs(scale) / mpp)
             self._shelf.review()
             session.remember_mpp()
         except ValueError:

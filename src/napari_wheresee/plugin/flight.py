@@ -12,28 +12,39 @@ _MILLISECONDS = 250
 class Flight:
     def __init__(self, camera: Any) -> None:
         self._camera = camera
-        self._start = self._end = np.zeros(3)
-        self._arrived: Callable[[], object] = lambda: None
+        self._start = self._end = self._latest = np.zeros(3)
+        self._arrived: Callable[[], object] = bool
         self._animation = QVariantAnimation()
         self._animation.setStartValue(0.0)
         self._animation.setEndValue(1.0)
         self._animation.setDuration(_MILLISECONDS)
         self._animation.setEasingCurve(QEasingCurve.Type.OutCubic)
         self._animation.valueChanged.connect(self._advance)
-        self._animation.finished.connect(lambda: self._arrived())
 
-    def to(self, centre: np.ndarray, zoom: float, arrived: Callable[[], object]) -> None:
+    def to(self, centre: np.ndarray, zoom: float, arrived: Callable[[], object] = bool) -> None:
         self.stop()
         self._arrived = arrived
-        # Interpolating the width of the view, not the zoom, keeps the target in sight.
-        self._start = np.append(self._camera.center[-2:], 1 / self._camera.zoom)
+        self._start = self._latest = self._position()
         self._end = np.append(centre, 1 / zoom)
         self._animation.start()
+
+    def jump(self, centre: np.ndarray, zoom: float) -> None:
+        self.stop()
+        self._camera.center, self._camera.zoom = centre, zoom
 
     def stop(self) -> None:
         self._animation.stop()
 
+    def _position(self) -> np.ndarray:
+        """With the width of the view, not the zoom: interpolating it keeps the target in sight."""
+        return np.append(self._camera.center[-2:], 1 / self._camera.zoom)
+
     def _advance(self, share: float) -> None:
-        row, column, width = self._start + share * (self._end - self._start)
-        self._camera.center = (row, column)
-        self._camera.zoom = 1 / width
+        if not np.allclose(self._position(), self._latest):
+            # The user has taken over.
+            self.stop()
+            return
+        row, column, width = self._latest = self._start + share * (self._end - self._start)
+        self._camera.center, self._camera.zoom = (row, column), 1 / width
+        if share == 1:
+            self._arrived()

@@ -15,7 +15,7 @@ from napari_wheresee.scoring.palette import glimpse_colour, score_colour
 from napari_wheresee.scoring.results import TileResult
 
 MASK, TILES, BOXES, POINTS = "Inhibition of return", "Scored tiles", "Glimpse boxes", "Glimpses"
-NOT_SCORED = "not scored"
+NOT_SCORED = "?"
 FIELD_NAMES = ("40×", "20×")
 
 _MASK_OPACITY = 0.2
@@ -92,6 +92,10 @@ class Overlays:
                 if _EDGE_WEIGHTS.get(role) and len(layer.data):
                     layer.edge_width = width * _EDGE_WEIGHTS[role]
                     layer.refresh()
+
+    def show_numbers(self, shown: bool) -> None:
+        if (points := self._present().get(POINTS)) is not None:
+            points.text.visible = shown
 
     def _present(self) -> dict[str, Layer]:
         """The user may have deleted some."""

@@ -9,7 +9,7 @@ from napari.layers import Image, Layer
 from napari_wheresee.errors import WhereSeeError
 from napari_wheresee.plugin.background import one_shot
 from napari_wheresee.plugin.session import SlideSession
-from napari_wheresee.plugin.slide_layers import is_scorable
+from napari_wheresee.plugin.slide_layers import is_scorable, opened_slide
 
 _PLACEMENT_EVENTS = {"scale", "translate", "rotate", "shear", "affine", "units"}
 _LIST_EVENTS = {"inserted", "removed", "moved", "reordered", "visible", "name"}
@@ -51,18 +51,24 @@ class Shelf:
         moved, self._moved, self._repainted = self._moved, set(), set()
         for layer in moved & self._sessions.keys():
             self._sessions[layer].follow_layer()
-        top = next((layer for layer in reversed(images) if layer.visible), None)
-        # With every slide hidden to look at the overlays alone, work goes on where it was.
-        if top is None and self._current in self._sessions.values() and self._current:
-            top = self._current.layer
+        top = self._on_show(images)
         previous, self._current = self._current, self._session_for(top)
         self._choice.reset_choices()
         if top is not None:
             self._choice.value = top
         if self._current is not previous:
             self._swap_overlays(previous)
+            self._show_alone(top)
         if self._current is not previous or top in moved:
             self._changed(self._current)
+
+    def _on_show(self, images: list[Image]) -> Image | None:
+        if visible := [layer for layer in images if layer.visible]:
+            return visible[-1]
+        # With every slide hidden to look at the overlays alone, work goes on where it was.
+        if self._current and self._current.layer in images:
+            return self._current.layer
+        return images[-1] if images else None
 
     def _images(self) -> list[Image]:
         return [layer for layer in self._viewer.layers if is_scorable(layer)]
@@ -91,6 +97,12 @@ class Shelf:
         for layer in self._images():
             layer.visible = layer is chosen
         self._viewer.layers.selection.active = chosen
+
+    def _show_alone(self, top: Image | None) -> None:
+        """Files share an origin, so a larger slide would show around a smaller one."""
+        for layer in self._images():
+            if layer is top or opened_slide(layer):
+                layer.visible = layer is top
 
     def _put_away(self, session: SlideSession) -> None:
         """Its overlays stay in the list, to be saved or deleted, under the slide's name."""

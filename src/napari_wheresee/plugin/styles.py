@@ -7,6 +7,8 @@ from numpy.typing import ArrayLike, NDArray
 
 ROLE = "wheresee_role"
 OUTLINE = "outline"
+# Screen pixels across a tile, below which its glimpses cannot be told apart.
+LEGIBLE_TILE = 200
 
 _LUMA = np.array([0.3, 0.59, 0.11, 0])
 _ON_SCREEN_POINT = (5, 18)

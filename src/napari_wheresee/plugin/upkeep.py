@@ -3,7 +3,7 @@
 from typing import Any
 from weakref import WeakSet
 
-from napari.layers import Layer
+from napari.layers import Image, Layer
 from napari.utils import progress
 from napari.utils.notifications import show_error
 from superqt.utils import ensure_main_thread
@@ -24,26 +24,32 @@ def look_after(viewer: Any) -> None:
     _watched.add(viewer)
     scale_bar = viewer.canvas.overlays.scale_bar
 
-    def added(layer: Layer) -> None:
-        if slide := opened_slide(layer):
-            show_scale_bar(scale_bar)
-            if any(map(slide._pyramid.is_pending, slide._pyramid.levels)):
-                _build_levels(slide, layer)
+    def shown(layer: Layer) -> None:
+        slide = opened_slide(layer)
+        if slide and any(map(slide._pyramid.is_pending, slide._pyramid.levels)):
+            _build_levels(slide, layer)
 
-    viewer.layers.events.inserted.connect(lambda event: added(event.value))
-    viewer.layers.events.removed.connect(
-        lambda event: _close_unless_shared(event.value, event.source)
-    )
-    viewer.layers.events.connect(
-        lambda event: added(event.sources[0]) if event.type == "data" else None
-    )
+    def fit_scale_bar(layers: Any) -> None:
+        if any(map(opened_slide, layers)):
+            # Beside a layer of unknown size napari drops all units, and the bar would mislead.
+            # It is boxed because the theme's own colour vanishes on glass.
+            scale_bar.update({"visible": layers.units is not None, "box": True})
+
+    def noticed(event: Any) -> None:
+        layer = event.value if event.type in ("inserted", "removed") else event.sources[0]
+        if not isinstance(layer, Image):
+            return
+        if event.type in ("inserted", "data"):
+            shown(layer)
+        elif event.type == "removed":
+            _close_unless_shared(layer, event.source)
+        if event.type in ("inserted", "removed", "units"):
+            fit_scale_bar(event.source)
+
+    viewer.layers.events.connect(noticed)
     for layer in viewer.layers:
-        added(layer)
-
-
-def show_scale_bar(scale_bar: Any) -> None:
-    """Boxed, since the theme's own colour vanishes on glass."""
-    scale_bar.update({"visible": True, "box": True})
+        shown(layer)
+    fit_scale_bar(viewer.layers)
 
 
 def _close_unless_shared(removed: Layer, layers: list[Layer]) -> None:

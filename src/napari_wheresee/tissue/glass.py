@@ -8,8 +8,9 @@ from napari_wheresee.tissue.stains import Colour
 
 _FLAT_RANGE = 5
 _ENOUGH_GLASS = 0.01
+_PLENTY_OF_GLASS = 0.05
 _DARKEST_GLASS = 140
-# Without visible glass the brightest pixels may be stained, so they are trusted this far only.
+# With little or no glass the brightest pixels may be stained, so they are trusted this far only.
 _DARKEST_GUESS = 190
 _STRONGEST_GUESSED_TINT = 0.95
 
@@ -26,9 +27,13 @@ def glass_colour(overview: RGB) -> Colour:
         brightest = np.percentile(grey[region], 99)
         glass = region & flat & (grey >= max(brightest - 8, _DARKEST_GLASS))
         if glass.sum() >= _ENOUGH_GLASS * grey.size:
-            red, green, blue = np.median(overview[glass], axis=0).tolist()
-            return red, green, blue
+            found = np.median(overview[glass], axis=0)
+            plenty = glass.sum() >= _PLENTY_OF_GLASS * grey.size
+            return _no_darker(found, 1 if plenty else _STRONGEST_GUESSED_TINT * found.max())
     clearest = np.percentile(overview.reshape(-1, 3), 99.8, axis=0)
-    floor = max(_DARKEST_GUESS, _STRONGEST_GUESSED_TINT * clearest.max())
-    red, green, blue = clearest.clip(floor).tolist()
+    return _no_darker(clearest, max(_DARKEST_GUESS, _STRONGEST_GUESSED_TINT * clearest.max()))
+
+
+def _no_darker(colour: np.ndarray, floor: float) -> Colour:
+    red, green, blue = colour.clip(floor).tolist()
     return red, green, blue

@@ -8,14 +8,17 @@ from napari_wheresee.tissue.stains import UNMIX, Density, darkness
 
 # Haematoxylin and DAB leave a positive residual; eosin, which absorbs green, a negative one.
 _EOSIN_SHARE = -0.02
-_EOSIN_DENSITY = -0.006
+_EOSIN_DENSITY = -0.01
+# A reddish DAB can leave a negative residual too, but it absorbs blue as much as green.
+_BLUE_OVER_GREEN = 0.85
 # Tissue in focus gives 0.3 to 1.2, and under 0.19 once blurred by about 2 µm.
 _SHARP_ENOUGH = 0.19
 
 
 def has_eosin(density: Density, tissue: NDArray[np.bool_]) -> bool:
     mean = np.array(cv2.mean(density, tissue.astype(np.uint8)))[:3]
-    return bool(mean @ UNMIX[:, 2] < min(_EOSIN_DENSITY, _EOSIN_SHARE * np.linalg.norm(mean)))
+    pink = mean @ UNMIX[:, 2] < min(_EOSIN_DENSITY, _EOSIN_SHARE * np.linalg.norm(mean))
+    return bool(pink and mean[2] < _BLUE_OVER_GREEN * mean[1])
 
 
 def is_blurred(crops: list[Density]) -> bool:
