@@ -182,6 +182,12 @@ def test_a_slide_is_scored_tile_by_tile(sample):
     assert (result.score, steps[-1]) == ("3+", (4, 4))
 
 
+def test_an_image_just_wider_than_a_tile_is_cut_in_halves_not_slivers(tmp_path):
+    with open_slide(write_pyramid(tmp_path / "a.tif", stained("3+", 1100)[:700], 0.46)) as slide:
+        boxes = [tile.box.clipped(Box(0, 0, 1100, 700)) for tile in score_slide(slide).tiles]
+    assert boxes == [(0, 0, 550, 700), (550, 0, 550, 700)]
+
+
 @pytest.mark.parametrize(
     ("areas", "score"),
     [

@@ -151,8 +151,9 @@ def test_a_result_for_a_slide_that_changed_meanwhile_is_dropped(
 
 
 def test_without_a_slide_the_dock_says_what_to_do(user, qtbot):
+    user.press_score()
     assert user.dock.advice.text().startswith("Open a slide")
-    assert not user.dock.score_button.enabled
+    assert not user.dock.controller.busy
     user.viewer.layers.remove(user.open(synthetic_slide()))
     qtbot.waitUntil(lambda: user.dock.advice.text().startswith("Open a slide"))
     assert len(user.viewer.layers) == 0

@@ -166,7 +166,7 @@ class Controller:
 
     def _show_busy(self) -> None:
         self._dock.score_button.text = "Scoring…" if self.busy else "Score tile"
-        self._dock.score_button.enabled = self.session is not None and not self.busy
+        self._dock.score_button.enabled = not self.busy
 
     def _show(self, scored: Scored | None) -> None:
         self.shown, dock = scored, self._dock

@@ -31,20 +31,25 @@ def score_slide(
     _, _, width, height = tile_around(0, 0, slide.pixel_size, model.config.agent)
     grid = [
         Box(x, y, width, height)
-        for y in range(0, slide.height, height)
-        for x in range(0, slide.width, width)
+        for y in _starts(slide.height, height)
+        for x in _starts(slide.width, width)
     ]
     weighed: list[Weighed] = []
     for start in range(0, len(grid), _BATCH):
         weighed += score_batch(slide, grid[start : start + _BATCH], model)
         if progress:
             progress(len(weighed), len(grid))
-    empty = (refusals.NO_TISSUE, refusals.TOO_SMALL, refusals.OUTSIDE)
+    empty = (refusals.NO_TISSUE, refusals.TOO_SMALL)
     tiles = [tile for tile in weighed if tile.result.reason not in empty]
     if not tiles:
         return SlideResult(path, reason=weighed[0].result.reason)
     warning = refusals.coarseness_warning(slide, model.config.agent)
     return summarise(path, tiles, model.config.classes, warning)
+
+
+def _starts(length: int, tile: int) -> range:
+    """Centred, so that no edge tile is a sliver with six glimpses of the same few cells."""
+    return range(-(-length % tile // 2), length, tile)
 
 
 def summarise(
