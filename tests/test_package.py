@@ -5,10 +5,9 @@ import sys
 from pathlib import Path
 
 import pytest
-from images import AREAS
 
 import napari_wheresee
-from napari_wheresee import WhereSeeError, load_model, score_tile
+from napari_wheresee import WhereSeeError, load_model, open_slide, score_tile
 from napari_wheresee.models.config import BUNDLED
 
 
@@ -42,9 +41,10 @@ def test_the_bundled_model_is_small_and_says_what_it_is():
     assert "synthetic" in load_model().config.trained_on
 
 
-def test_a_model_folder_of_format_1_gives_the_result_it_always_gave(frozen, sample):
+def test_a_model_folder_of_format_1_gives_the_result_it_always_gave(frozen):
     then = json.loads((frozen / "model-v1-result.json").read_text())
-    now = score_tile(sample, *AREAS["2+"], load_model(frozen / "model-v1"))
+    with open_slide(frozen / "model-v1-input.png", mpp=0.23) as slide:
+        now = score_tile(slide, 64, 64, load_model(frozen / "model-v1"))
     assert now.probabilities == pytest.approx(then["probabilities"], abs=1e-3)
     assert now.caption == then["caption"]
 

@@ -1,3 +1,4 @@
+import json
 import os
 import shutil
 import struct
@@ -139,3 +140,10 @@ def test_closing_releases_the_file(tmp_path):
     assert not is_open(path)
     with pytest.raises(WhereSeeError, match="closed"):
         slide.read_region(0, 0, 1, 1)
+
+
+def test_a_zarr_of_pickles_is_refused_unread(tmp_path):
+    folder = write_ome_zarr(tmp_path / "a.zarr", IMAGE, 0.25, version="0.4")
+    facts = json.loads((folder / "1/.zarray").read_text())
+    (folder / "1/.zarray").write_text(json.dumps(facts | {"filters": [{"id": "pickle"}]}))
+    assert "pickles" in refusal(folder)

@@ -74,6 +74,11 @@ def test_ome_zarr(tmp_path, version):
         assert np.array_equal(whole(slide), IMAGE)
 
 
+def test_ome_zarr_opens_from_its_metadata_file(tmp_path):
+    with open_slide(write_ome_zarr(tmp_path / "a.zarr", IMAGE, MPP) / "zarr.json") as slide:
+        assert (slide.name, slide.width) == ("a.zarr", 700)
+
+
 @pytest.mark.parametrize(
     "options",
     [

@@ -60,7 +60,10 @@ def _ome(group: zarr.Group) -> dict[str, Any]:
 
 
 def _arrays(group: zarr.Group, image: dict[str, Any]) -> list[Any]:
-    return [group[dataset["path"]] for dataset in image["datasets"]]
+    arrays: list[Any] = [group[dataset["path"]] for dataset in image["datasets"]]
+    if any("pickle" in repr(array.metadata).lower() for array in arrays):
+        raise RefusedError("its pixels are stored as pickles, which are not safe to load")
+    return arrays
 
 
 def _pixel_size(image: dict[str, Any], axes: list[Any], letters: str) -> PixelSize | None:

@@ -19,6 +19,9 @@ def open_slide(path: str | os.PathLike[str], mpp: float | None = None, icc: bool
     file's own. `icc` converts an embedded colour profile to sRGB.
     """
     path = Path(path)
+    if path.name in _ZARR_MARKERS:
+        # A file dialog cannot choose the folder itself.
+        path = path.parent
     if mpp is not None:
         pixel_size.checked(mpp)
     try:

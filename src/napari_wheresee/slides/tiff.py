@@ -39,9 +39,11 @@ def open_tiff(path: Path) -> Source:
 
 def _source(tiff: TiffFile) -> Source:
     images = [level for series in tiff.series for level in series.levels]
+    # An OME-TIFF may also describe the images of its sibling files.
+    images = [each for each in images if each.keyframe.parent is tiff]
     images = [image for image in images if not _is_side_picture(image)]
     if not images:
-        raise RefusedError("it holds only a label, macro or thumbnail picture")
+        raise RefusedError("it holds no slide of its own, at most a label, macro or thumbnail")
     main = max(images, key=lambda image: (image.keyframe.is_tiled, _area(image)))
     page = main.keyframe
     check_size(page.imagewidth, page.imagelength)
@@ -117,7 +119,7 @@ def _channel_pages(image: TiffPageSeries) -> list[TiffPage | TiffFrame]:
     else:
         indices = stack.ravel()[:1]
     pages = [image[int(index)] for index in indices]
-    present = [page for page in pages if page is not None]
+    present = [page for page in pages if page is not None and page.parent is image.keyframe.parent]
     if len(present) < len(pages):
-        raise RefusedError("some of its channels are in files that are missing")
+        raise RefusedError("its channels are spread over several files")
     return present
