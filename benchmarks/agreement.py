@@ -135,7 +135,10 @@ def real(model: Model) -> None:
         (DATA / "formats/svs/tcga-jp2k-33005.svs", 0.25, 0),
     ):
         with open_slide(path, mpp) as slide:
-            tally(path.name, [tile for tile in score_slide(slide, model).tiles if tile.y >= below])
+            tally(
+                path.name,
+                [tile for tile in score_slide(slide, model).tiles if max(tile.y, 0) >= below],
+            )
 
 
 if __name__ == "__main__":

@@ -49,7 +49,12 @@ class Dock(QWidget):
         for part in (self.problem, self.advice, self.result):
             column.addWidget(part)
         column.addStretch(1)
-        column.addWidget(Text(f"Trained on {model.trained_on}.", "font-size: 8pt;"))
+        column.addWidget(
+            Text(
+                f"Trained on {model.trained_on}. Probabilities are not calibrated.",
+                "font-size: 8pt;",
+            )
+        )
 
         scroll = QScrollArea()
         scroll.setWidget(page)
