@@ -56,7 +56,7 @@ def measure(mode: str, path: str, points: list[list[int]]) -> dict[str, float]:
         from napari_wheresee.plugin.launch import open_dock
 
         dock = open_dock(viewer)
-    idle(1)
+    idle(2)
     plugin = "napari-wsi" if mode == "napari-wsi" else "napari-wheresee"
     figures = {"first picture, s": timed(lambda: viewer.open(path, plugin=plugin))}
     if mode == "dock":

@@ -24,7 +24,7 @@ class Stem(nn.Module):
 
     def forward(self, density: Tensor) -> Tensor:
         stains = density @ self.unmix
-        lifted = stains * (stains.abs() + 0.05).rsqrt()
+        lifted = stains.abs().add_(0.05).rsqrt_().mul_(stains)
         return self.filters(lifted.permute(0, 3, 1, 2))
 
 

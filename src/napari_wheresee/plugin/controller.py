@@ -5,6 +5,9 @@ from contextlib import contextmanager
 from functools import cache, partial
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+from napari.layers import Image
+
 from napari_wheresee.agent.config import AgentConfig
 from napari_wheresee.errors import WhereSeeError
 from napari_wheresee.geometry import Box
@@ -142,14 +145,16 @@ class Controller:
         dock.problem.say(_NO_PIXEL_SIZE if session and not size else None)
         self._set_busy(False)
         self._show(session.tiles[-1] if session and session.tiles else None)
-        if session:
-            self._warm_up.start(_WARM_UP_MILLISECONDS)
+        self._warm_up.start(_WARM_UP_MILLISECONDS)
 
     def _prepare(self) -> None:
         """Get everything slow done before the first click, a little at a time."""
         self._shelf.review()
         session = self.session
-        if session and not session.tiles:
+        if session is None:
+            # napari's first layer loads its table of units, which takes half a second.
+            Image(np.zeros((2, 2), np.uint8), units=("um", "um"))
+        elif not session.tiles:
             if session.slide.pixel_size and session.overlays.prepare():
                 self._warm_up.start(0)
             else:

@@ -7,7 +7,7 @@ from napari.layers import Image, Shapes
 from napari_wheresee.geometry import Box
 from napari_wheresee.plugin import styles
 from napari_wheresee.plugin.coordinates import placement_of, to_data
-from napari_wheresee.plugin.overlays import add_unselected
+from napari_wheresee.plugin.overlays import add_unselected, quietly
 
 NAME = "Current tile"
 
@@ -34,8 +34,9 @@ class Outline:
             add_unselected(self._viewer, self._layer)
         elif (box, edge_width) != self._drawn and self._layer in self._viewer.layers:
             self._layer.text.visible = False
-            self._layer.edge_width = edge_width
-            self._layer.data = [to_data(box.corners)]
+            with quietly(self._layer):
+                self._layer.edge_width = edge_width
+                self._layer.data = [to_data(box.corners)]
         self._drawn = (box, edge_width)
 
     def preload(self, characters: str) -> None:

@@ -1,6 +1,7 @@
 """The scored tiles of one slide, as ordinary napari layers."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -69,8 +70,7 @@ class Overlays:
         for role, items in _items(number, tile).items():
             layer = self._layers[role]
             if items and number not in list(layer.features.get("tile", ())):
-                # Each data event has napari work out the extent of every layer again.
-                with layer.events.data.blocker():
+                with quietly(layer):
                     self._append(role, layer, items)
         self.lift_mask(False)
 
@@ -128,11 +128,25 @@ class Overlays:
         else:
             edges, fill = (_CLEAR, colours) if role == MASK else (colours, _CLEAR)
             corners, width = _corners(boxes), self._edge_width * _EDGE_WEIGHTS[role]
-            layer.add_rectangles(corners, edge_color=edges, face_color=fill, edge_width=width)
+            with layer.block_thumbnail_update():
+                layer.add_rectangles(corners, edge_color=edges, face_color=fill, edge_width=width)
             if role == TILES:
                 layer.text.translation = styles.label_offset(corners[0])
         layer.features = features
-        layer.refresh_text()
+        if role in (TILES, POINTS):
+            layer.refresh_text()
+
+
+@contextmanager
+def quietly(layer: Layer) -> Iterator[None]:
+    """Change a layer without the events that cost more than drawing it.
+
+    They have napari measure every layer, rebuild the shader of the unchanged selection
+    highlight, and repaint the layer list.
+    """
+    events = layer.events
+    with events.data.blocker(), events.highlight.blocker(), events.thumbnail.blocker():
+        yield
 
 
 def add_unselected(viewer: Any, layer: Layer) -> None:

@@ -31,8 +31,8 @@ def text_colours(face_colours: ArrayLike) -> dict[str, Any]:
 
 
 def label_offset(corners: ArrayLike) -> NDArray[np.float64]:
-    """From a tile's centre to just inside its top edge; outside, it would label a neighbour."""
-    return np.array([-0.46 * np.ptp(corners, axis=0)[0], 0])
+    """From a tile's centre to just inside its corner; outside, it would label a neighbour."""
+    return -np.ptp(corners, axis=0) * [0.46, 0.44]
 
 
 def labelled_shapes(feature: str, offset: ArrayLike = (0, 0)) -> dict[str, Any]:
