@@ -43,3 +43,25 @@ def frozen():
 def sample():
     with open_slide(synthetic_slide()) as slide:
         yield slide
+
+
+@pytest.fixture(scope="session")
+def other_marker(tmp_path_factory):
+    """A model of other classes and geometry, with no captioner, that always says "strong"."""
+    from napari_wheresee.agent.config import AgentConfig
+    from napari_wheresee.agent.network import Agent
+    from napari_wheresee.models.config import ModelConfig
+    from napari_wheresee.models.folder import Model, save_model
+
+    config = ModelConfig(
+        name="glo1",
+        marker="Glo1",
+        classes=("weak", "moderate", "strong"),
+        trained_on="nothing",
+        agent=AgentConfig(tile_size=1024, glimpses=4, reductions=(1, 4)),
+        knows_off_target=False,
+    )
+    agent, folder = Agent(config.agent, 3), tmp_path_factory.mktemp("glo1")
+    agent.score.bias.data[2] = 5
+    save_model(Model(config, agent), folder)
+    return folder

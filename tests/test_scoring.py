@@ -6,6 +6,7 @@ from PIL import Image
 
 from napari_wheresee import WhereSeeError, open_slide, score_slide, score_tile
 from napari_wheresee.geometry import Box
+from napari_wheresee.models.config import read_config
 from napari_wheresee.scoring import refusals
 from napari_wheresee.scoring.results import TileResult, close_call
 from napari_wheresee.scoring.slide import summarise
@@ -206,7 +207,7 @@ def test_the_ten_percent_rule(areas, score):
         return TileResult(0, 0, 1, 1, label, None if label else "Blurred.", chances, "Words.")
 
     weighed = [Weighed(tile(label), area) for label, area in areas.items()]
-    assert summarise("a", weighed, CLASSES).score == score
+    assert summarise("a", weighed, read_config()).score == score
 
 
 def test_close_calls_are_named():

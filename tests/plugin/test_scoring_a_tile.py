@@ -8,7 +8,7 @@ from napari.utils.colormaps.standardize_color import transform_color
 from qtpy.QtCore import QPoint, Qt
 
 from napari_wheresee import load_model
-from napari_wheresee.plugin import controller, overlays
+from napari_wheresee.plugin import controller, dialogs, overlays
 from napari_wheresee.plugin.coordinates import from_data
 from napari_wheresee.samples import synthetic_slide
 from napari_wheresee.tissue.stains import optical_density
@@ -51,7 +51,7 @@ def test_dock_and_layers_show_the_result_and_tiles_stay(user):
     panel, layers = user.dock.result, user.viewer.layers
     assert panel.headline.text() == "HER2 3+"
     assert panel.caption.text() == second.caption
-    assert [bar.value() for bar in panel.bars.values()] == [
+    assert [bar.value() for bar in panel.chances.bars.values()] == [
         round(100 * chance) for chance in second.probabilities.values()
     ]
     glimpses = first.glimpses + second.glimpses
@@ -211,3 +211,24 @@ def test_a_tile_too_small_to_read_is_flown_to_once_scored(user, qtbot):
     qtbot.waitUntil(lambda: tile.width / view.screen_pixel > 400)
     qtbot.waitUntil(lambda: user.viewer.layers[overlays.POINTS].text.visible)
     assert view.centre == pytest.approx(tile.box.centre, abs=1)
+
+
+def test_the_dock_follows_the_chosen_model(user, other_marker, tmp_path, monkeypatch):
+    dock = user.dock
+    user.open(synthetic_slide())
+    user.score(*AREAS["0"])
+    assert "0+ (ultralow) was not assessed" in dock.result.warnings.text()
+
+    monkeypatch.setattr(dialogs, "ask_for_model", lambda _: tmp_path)
+    user.click(dock.model_button.native)
+    assert "config.json" in dock.problem.text()
+
+    monkeypatch.setattr(dialogs, "ask_for_model", lambda _: other_marker)
+    user.click(dock.model_button.native)
+    assert "scored by another model" in dock.result.warnings.text()
+    tile = user.score(*AREAS["3+"])
+    assert dock.result.headline.text() == "Glo1 strong"
+    assert list(dock.result.chances.bars) == ["weak", "moderate", "strong"]
+    assert (tile.width, len(dock.result.strip.buttons)) == (1024, 4)
+    assert set(user.viewer.layers["Glimpse boxes"].features["field"][-8:]) == {"40×", "10×"}
+    assert "not calibrated" in dock.about_model.text()

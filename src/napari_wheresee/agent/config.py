@@ -1,16 +1,20 @@
 """The agent's geometry and sizes. Lengths are field pixels, at `mpp` µm each."""
 
-from typing import Annotated, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 # The context network's stem has this stride, so it gives one map cell for so many pixels.
 CONTEXT_STRIDE = 4
+_FORTY_TIMES_MPP = 0.23
 
 Width = Annotated[int, Field(ge=1, le=2048)]
+Reduction = Annotated[int, Field(ge=1, le=16)]
 
 
 class AgentConfig(BaseModel):
+    """docs/settings.md explains each. Version 1 model folders rely on these defaults."""
+
     model_config = ConfigDict(frozen=True, extra="forbid")
 
     mpp: float = Field(default=0.23, ge=0.05, le=20)
@@ -18,19 +22,28 @@ class AgentConfig(BaseModel):
     context_reduction: int = Field(default=16, ge=1, le=64)
     glimpses: int = Field(default=6, ge=1, le=32)
     glimpse_size: int = Field(default=128, ge=16, le=512)
-    # The two fields of a glimpse: 1 is 40×, 2 is 20×.
-    reductions: tuple[Width, Width] = (1, 2)
-    # Map cells on each side of a glimpse that are closed to later ones.
+    reductions: tuple[Reduction, Reduction] = (1, 2)
+    location: Literal["map", "coordinates", "random", "random-dab"] = "map"
+    context: bool = True
+    random_first_look: bool = False
+    inhibition: Literal["close", "blank", "none"] = "close"
     inhibition_radius: int = Field(default=2, ge=0, le=32)
     glimpse_widths: tuple[Width, ...] = Field(default=(24, 32, 64, 96), min_length=1, max_length=8)
     context_width: Width = 24
+    context_blocks: int = Field(default=1, ge=1, le=8)
     feature_size: Width = 128
     core_sizes: tuple[Width, Width] = (256, 128)
 
     @model_validator(mode="after")
-    def _cells_fill_the_tile(self) -> Self:
+    def _parts_fit(self) -> Self:
         if self.tile_size % self.cell_size:
             raise ValueError(f"tile_size must be a multiple of {self.cell_size}")
+        if self.reductions[0] > self.reductions[1]:
+            raise ValueError("reductions must start with the closer field")
+        if self.glimpse_size * self.reductions[1] > self.tile_size:
+            raise ValueError("a glimpse must fit in the tile")
+        if self.location == "map" and not self.context:
+            raise ValueError('the map is made of the context; set location = "coordinates"')
         return self
 
     @property
@@ -45,3 +58,16 @@ class AgentConfig(BaseModel):
     def cells(self) -> int:
         """Map cells along one side of the tile."""
         return self.tile_size // self.cell_size
+
+    @property
+    def field_names(self) -> tuple[str, ...]:
+        """The magnification of each crop of a glimpse, as a pathologist names it."""
+        return tuple(f"{_FORTY_TIMES_MPP * 40 / (self.mpp * r):.2g}×" for r in self.reductions)
+
+    @property
+    def closest_field(self) -> int:
+        return self.glimpse_size * self.reductions[0]
+
+    @property
+    def widest_field(self) -> int:
+        return self.glimpse_size * self.reductions[1]

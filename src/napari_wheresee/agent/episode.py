@@ -1,5 +1,6 @@
 """The one rollout, for training and for scoring."""
 
+import zlib
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -7,8 +8,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from napari_wheresee.agent.config import AgentConfig
-from napari_wheresee.agent.field import Field, open_cells, point_of
+from napari_wheresee.agent.config import CONTEXT_STRIDE, AgentConfig
+from napari_wheresee.agent.field import Field, FieldList, Fields, open_cells, point_of
 from napari_wheresee.agent.network import Agent
 
 _FORBIDDEN = -1e4
@@ -19,8 +20,9 @@ class Episode(NamedTuple):
 
     cells: Tensor
     log_policy: Tensor
-    # The cells that each step closed to the later ones.
+    # The cells that each step inhibited.
     inhibited: Tensor
+    crops: Tensor
     features: Tensor
     logits: Tensor
     off_target: Tensor
@@ -28,39 +30,50 @@ class Episode(NamedTuple):
     baseline: Tensor
 
 
-def rollout(agent: Agent, fields: Sequence[Field], explore: Tensor | None = None) -> Episode:
+def rollout(
+    agent: Agent, fields: Sequence[Field] | Fields, explore: Tensor | None = None
+) -> Episode:
     """Look at a batch of tiles. Those marked in `explore` sample; the rest take the best cell."""
-    config = agent.config
+    config, device = agent.config, agent.device
+    tiles = FieldList(fields) if isinstance(fields, Sequence) else fields
+    density = torch.from_numpy(tiles.contexts).to(device)
+    on_image = torch.from_numpy(
+        np.stack([open_cells(visible, config).ravel() for visible in tiles.visible])
+    ).to(device)
+    blind = config.location.startswith("random")
+    luck = _luck(tiles.contexts, config).to(device) if blind or config.random_first_look else None
 
-    def batch(arrays: list[np.ndarray]) -> Tensor:
-        return torch.from_numpy(np.stack(arrays)).to(agent.device)
-
-    context = agent.context(batch([field.context for field in fields])).flatten(2).transpose(1, 2)
-    on_image = batch([open_cells(field.visible, config).ravel() for field in fields])
-    inhibition = torch.where(on_image, 0.0, torch.inf)
-    state = agent.core.start(len(fields))
+    context = agent.context(density)
+    visits = torch.zeros(on_image.shape, device=device)
+    state = agent.core.start(len(density))
     steps = []
-    for _ in range(config.glimpses):
+    for step in range(config.glimpses):
         hidden = state[1][0]
-        # On an image too small for six separate looks, the least inhibited cells reopen.
-        closed = inhibition > inhibition.amin(dim=1, keepdim=True)
-        log_policy = agent.location(hidden, context).masked_fill(closed, _FORBIDDEN).log_softmax(1)
-        cells = log_policy.argmax(dim=1)
-        if explore is not None:
-            cells = torch.where(explore, torch.multinomial(log_policy.exp(), 1)[:, 0], cells)
-        looks = [
-            field.look(*point_of(cell, field.visible, config))
-            for field, cell in zip(fields, cells.tolist(), strict=True)
-        ]
-        features = agent.glimpse(batch(looks))
+        if step and config.inhibition == "blank":
+            context = agent.context(_blanked(density, visits > 0, config))
+        by_chance = blind or (config.random_first_look and not step)
+        preference = agent.location(hidden, context) if blind or not by_chance else 0 * visits
+        closed = _closed(visits if config.inhibition == "close" else 0 * visits, on_image)
+        log_policy = preference.masked_fill(closed, _FORBIDDEN).log_softmax(dim=1)
+        if luck is not None and by_chance:
+            cells = (log_policy + luck[:, step]).argmax(dim=1)
+        else:
+            cells = log_policy.argmax(dim=1)
+            if explore is not None:
+                cells = torch.where(explore, torch.multinomial(log_policy.exp(), 1)[:, 0], cells)
+        places = zip(cells.tolist(), tiles.visible, strict=True)
+        looks = tiles.look([point_of(cell, visible, config) for cell, visible in places])
+        crops = torch.from_numpy(looks).to(device)
+        features = agent.glimpse(crops)
         state = agent.core(features, state)
         nearness = (config.inhibition_radius + 1 - cell_offsets(cells, config).amax(0)).clamp(min=0)
-        inhibition = inhibition + nearness
+        visits = visits + nearness
         steps.append(
             Episode(
                 cells=cells,
                 log_policy=log_policy,
                 inhibited=(nearness > 0) & on_image,
+                crops=crops,
                 features=features,
                 logits=agent.score(state[1][0]),
                 off_target=agent.off_target(state[1][0])[:, 0],
@@ -75,3 +88,22 @@ def cell_offsets(cells: Tensor, config: AgentConfig) -> Tensor:
     every, given = torch.arange(config.cells**2, device=cells.device), cells[..., None]
     side = config.cells
     return torch.stack([every // side - given // side, every % side - given % side]).abs()
+
+
+def _closed(visits: Tensor, on_image: Tensor) -> Tensor:
+    """On an image too small for six separate looks, the least inhibited cells reopen."""
+    inhibition = torch.where(on_image, visits, torch.inf)
+    return inhibition > inhibition.amin(dim=1, keepdim=True)
+
+
+def _blanked(density: Tensor, visited: Tensor, config: AgentConfig) -> Tensor:
+    cells = visited.view(-1, config.cells, config.cells)
+    pixels = cells.repeat_interleave(CONTEXT_STRIDE, 1).repeat_interleave(CONTEXT_STRIDE, 2)
+    return density.masked_fill(pixels[..., None], 0)
+
+
+def _luck(contexts: np.ndarray, config: AgentConfig) -> Tensor:
+    """Gumbel noise seeded by each tile's pixels, so that random looks repeat on the same tile."""
+    shape = (config.glimpses, config.cells**2)
+    draws = [np.random.default_rng(zlib.crc32(c.tobytes())).gumbel(size=shape) for c in contexts]
+    return torch.from_numpy(np.stack(draws)).float()

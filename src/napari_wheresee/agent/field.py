@@ -1,5 +1,6 @@
 """What the agent may see of a tile: the context, and the glimpses that it asks for."""
 
+from collections.abc import Sequence
 from typing import Protocol
 
 import numpy as np
@@ -8,6 +9,8 @@ from numpy.typing import NDArray
 from napari_wheresee.agent.config import AgentConfig
 from napari_wheresee.geometry import Box
 from napari_wheresee.tissue.stains import Density
+
+Point = tuple[float, float]
 
 
 class Field(Protocol):
@@ -21,6 +24,27 @@ class Field(Protocol):
         ...
 
 
+class Fields(Protocol):
+    """A batch of fields that are looked at together."""
+
+    visible: list[Box]
+    contexts: Density
+
+    def look(self, points: Sequence[Point]) -> Density:
+        """The crops around one point of each field."""
+        ...
+
+
+class FieldList:
+    def __init__(self, fields: Sequence[Field]) -> None:
+        self._fields = fields
+        self.visible = [field.visible for field in fields]
+        self.contexts = np.stack([field.context for field in fields])
+
+    def look(self, points: Sequence[Point]) -> Density:
+        return np.stack([f.look(*point) for f, point in zip(self._fields, points, strict=True)])
+
+
 def open_cells(visible: Box, config: AgentConfig) -> NDArray[np.bool_]:
     """The map cells whose centres lie on the image."""
     centres = (np.arange(config.cells) + 0.5) * config.cell_size
@@ -29,10 +53,10 @@ def open_cells(visible: Box, config: AgentConfig) -> NDArray[np.bool_]:
     return down[:, None] & across
 
 
-def point_of(cell: int, visible: Box, config: AgentConfig) -> tuple[float, float]:
+def point_of(cell: int, visible: Box, config: AgentConfig) -> Point:
     """A cell's centre, moved just enough to keep the closest crop on the image."""
     row, column = divmod(cell, config.cells)
-    half = config.glimpse_size * config.reductions[0] / 2
+    half = config.closest_field / 2
     x, y = (column + 0.5) * config.cell_size, (row + 0.5) * config.cell_size
     return (
         min(max(x, visible.x + half), visible.right - half),

@@ -1,4 +1,4 @@
-"""Glimpse, core, context, location and baseline networks. Images come in as optical density."""
+"""Glimpse, core, context and baseline networks. Images come in as optical density."""
 
 from itertools import pairwise
 
@@ -6,6 +6,7 @@ import torch
 from torch import Tensor, nn
 
 from napari_wheresee.agent.config import CONTEXT_STRIDE, AgentConfig
+from napari_wheresee.agent.location import HEADS
 from napari_wheresee.tissue.stains import UNMIX
 
 LSTMState = tuple[Tensor, Tensor]
@@ -83,19 +84,6 @@ class Core(nn.Module):
         return lower, self.upper(lower[0], state[1])
 
 
-class LocationHead(nn.Module):
-    """The Hadamard product of state and context, taken in each cell of the context map."""
-
-    def __init__(self, config: AgentConfig) -> None:
-        super().__init__()
-        self.query = nn.Linear(config.core_sizes[1], config.context_width)
-        self.logit = nn.Linear(config.context_width, 1, bias=False)
-
-    def forward(self, hidden: Tensor, context: Tensor) -> Tensor:
-        # The 1 lets the context choose the first look, when the state is still empty.
-        return self.logit(context * (1 + self.query(hidden))[:, None]).squeeze(-1)
-
-
 class Agent(nn.Module):
     def __init__(self, config: AgentConfig, classes: int) -> None:
         super().__init__()
@@ -103,8 +91,11 @@ class Agent(nn.Module):
         width, hidden = config.context_width, config.core_sizes[1]
         self.glimpse = GlimpseNetwork(config)
         self.core = Core(config)
-        self.context = nn.Sequential(Stem(width), ResidualBlock(width, width, 1))
-        self.location = LocationHead(config)
+        self.context = nn.Sequential()
+        if config.context and not config.location.startswith("random"):
+            blocks = (ResidualBlock(width, width, 1) for _ in range(config.context_blocks))
+            self.context.extend([Stem(width), *blocks])
+        self.location = HEADS[config.location](config)
         self.score = nn.Linear(hidden, classes)
         self.off_target = nn.Linear(hidden, 1)
         self.baseline = nn.Linear(hidden, 1)

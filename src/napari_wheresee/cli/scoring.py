@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from napari_wheresee.cli.options import Mpp, NoIcc
+from napari_wheresee.cli.options import ModelFolder, Mpp, NoIcc
 from napari_wheresee.cli.progress import progress_display
 from napari_wheresee.errors import WhereSeeError
 
@@ -41,7 +41,7 @@ def score(
         str | None,
         typer.Option(metavar="X,Y", help="Score only the tile centred on this level-0 pixel."),
     ] = None,
-    model: Annotated[Path | None, typer.Option(help="A model folder.")] = None,
+    model: ModelFolder = None,
     out: Annotated[Path | None, typer.Option(help="A folder for <stem>.geojson.")] = None,
     no_icc: NoIcc = False,
     as_json: AsJson = False,
@@ -74,7 +74,8 @@ def described(result: "SlideResult") -> str:
     if result.score is None:
         return f"{result.path}: cannot be determined. {result.reason}"
     headline = f"{result.path}: {result.score} (probability {result.confidence:.0%})"
-    return "\n  ".join([headline, str(result.caption), *result.warnings, "Research use only."])
+    lines = (headline, result.caption, *result.warnings, "Research use only.")
+    return "\n  ".join(filter(None, lines))
 
 
 def _scored(slide: "Slide", centre: tuple[float, float] | None, model: "Model") -> "SlideResult":

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from napari_wheresee.cli.options import Mpp, NoIcc
+from napari_wheresee.cli.options import ModelFolder, Mpp, NoIcc
 from napari_wheresee.cli.scoring import described
 from napari_wheresee.errors import WhereSeeError
 
@@ -18,13 +18,18 @@ def view(
     slides: Annotated[list[Path] | None, typer.Argument(readable=False)] = None,
     mpp: Mpp = None,
     no_icc: NoIcc = False,
+    model: ModelFolder = None,
 ) -> None:
     """Open napari with the WhereSee dock."""
     if problem := _why_no_window():
         raise WhereSeeError(f"Cannot open napari: {problem}; `wheresee score` needs no window.")
+    from napari_wheresee.plugin.chosen_model import ChosenModel
+
+    chosen = ChosenModel(model)
+
     from napari_wheresee.plugin import launch
 
-    raise typer.Exit(0 if launch.view(slides or [], mpp, icc=not no_icc) else 1)
+    raise typer.Exit(0 if launch.view(slides or [], mpp, not no_icc, chosen) else 1)
 
 
 def demo() -> None:

@@ -52,7 +52,7 @@ def _features(number: int, tile: TileResult, slide: Slide) -> Iterator[dict[str,
         on_image,
         f"Tile {number}",
         tile.score or "Not scored",
-        score_colour(tile.score),
+        score_colour(tile.score, tile.probabilities),
         measurements={f"Probability {k}": v for k, v in (tile.probabilities or {}).items()},
         metadata={"use": "research only"} | {key: text for key, text in notes.items() if text},
     )

@@ -11,12 +11,14 @@ from napari_wheresee.files import read_versioned
 
 BUNDLED = Path(__file__).with_name("her2")
 CONFIG_FILE = "config.json"
+HER2_CLASSES = ("0", "1+", "2+", "3+")
 
 
 class ModelConfig(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
-    format_version: Literal[1] = 1
+    # Version 2 only added keys, whose defaults are what version 1 did.
+    format_version: Literal[1, 2] = 2
     name: str
     marker: str
     # From weakest to strongest.
@@ -24,7 +26,20 @@ class ModelConfig(BaseModel):
     # Completes "Trained on …"; shown wherever the model is used.
     trained_on: str
     agent: AgentConfig
-    captions: CaptionConfig
+    captions: CaptionConfig | None = None
+    # Whether it was shown brown that is not on membranes, and so can refuse it.
+    knows_off_target: bool = True
+    # Divides the logits. None: the probabilities are not calibrated.
+    temperature: float | None = Field(default=None, gt=0, le=100)
+
+    @property
+    def is_her2(self) -> bool:
+        return is_her2(self.marker, self.classes)
+
+
+def is_her2(marker: str, classes: tuple[str, ...]) -> bool:
+    """Whether the HER2 guideline, its contest and the synthetic tiles apply."""
+    return marker.upper().replace("-", "") == "HER2" and classes == HER2_CLASSES
 
 
 def read_config(folder: Path = BUNDLED) -> ModelConfig:

@@ -26,7 +26,7 @@ class Model:
 
     config: ModelConfig
     agent: Agent
-    captioner: CaptionDecoder
+    captioner: CaptionDecoder | None = None
 
 
 def load_model(folder: str | os.PathLike[str] | None = None) -> Model:
@@ -36,6 +36,8 @@ def load_model(folder: str | os.PathLike[str] | None = None) -> Model:
 
 def save_model(model: Model, folder: Path) -> None:
     for name, network in ((_AGENT_FILE, model.agent), (_CAPTIONER_FILE, model.captioner)):
+        if network is None:
+            continue
         tensors = {key: value.cpu().contiguous() for key, value in network.state_dict().items()}
         with replacing(folder / name) as scratch:
             scratch.write_bytes(save(tensors))
@@ -50,8 +52,10 @@ def _bundled() -> Model:
 def _load(folder: Path) -> Model:
     config = read_config(folder)
     agent = Agent(config.agent, len(config.classes))
-    captioner = CaptionDecoder(config.captions, config.agent.feature_size, len(config.classes))
     _fill(agent, folder / _AGENT_FILE)
+    if config.captions is None:
+        return Model(config, agent)
+    captioner = CaptionDecoder(config.captions, config.agent.feature_size, len(config.classes))
     _fill(captioner, folder / _CAPTIONER_FILE)
     return Model(config, agent, captioner)
 

@@ -2,17 +2,17 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cache, partial
+from functools import lru_cache, partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from napari.layers import Image
 
-from napari_wheresee.agent.config import AgentConfig
 from napari_wheresee.errors import WhereSeeError
 from napari_wheresee.geometry import Box
 from napari_wheresee.plugin import dialogs
 from napari_wheresee.plugin.background import Background, one_shot
+from napari_wheresee.plugin.chosen_model import ChosenModel
 from napari_wheresee.plugin.flight import Flight
 from napari_wheresee.plugin.overlays import NOT_SCORED
 from napari_wheresee.plugin.session import Scored, SlideSession, score_with_crops
@@ -50,8 +50,8 @@ _TILE_MARGIN = 1.15
 
 
 class Controller:
-    def __init__(self, viewer: Any, dock: "Dock", config: AgentConfig) -> None:
-        self._viewer, self._dock, self._config = viewer, dock, config
+    def __init__(self, viewer: Any, dock: "Dock", model: ChosenModel) -> None:
+        self._viewer, self._dock, self._model = viewer, dock, model
         self._background = Background()
         self._flight = Flight(viewer.scene.camera)
         self._attached = True
@@ -60,11 +60,14 @@ class Controller:
         self.busy = False
         self.session: SlideSession | None = None
         self.shown: Scored | None = None
-        self.picker = TilePicker(viewer, config, self._show_tile_at, self._show_following)
+        self.picker = TilePicker(
+            viewer, model.config.agent, self._show_tile_at, self._show_following
+        )
         self._warm_up, self._slow = one_shot(self._prepare), one_shot(self._show_busy)
 
         dock.score_button.clicked.connect(self.score)
         dock.open_button.clicked.connect(self._ask_to_open)
+        dock.model_button.clicked.connect(self._ask_for_model)
         dock.save_button.clicked.connect(self._ask_to_save)
         dock.profile.changed.connect(self._profile_toggled)
         dock.follow.changed.connect(self._follow_toggled)
@@ -100,15 +103,20 @@ class Controller:
         self._set_busy(True)
         self._dock.problem.say(None)
         self._background.run(
-            partial(score_with_crops, session.slide, *tile.centre, self._config),
+            partial(score_with_crops, session.slide, *tile.centre, self._model),
             partial(self._answered, self._request),
             partial(self._answered, self._request),
         )
 
+    def use_model(self, model: ChosenModel) -> None:
+        self._model, self.picker.config = model, model.config.agent
+        self._dock.about_model.say(model.description)
+        self._use(self.session)
+
     def go_and_score(self, point: Point) -> None:
         self._shelf.review()
         if self.session:
-            tile = tile_around(*point, self.session.slide.pixel_size, self._config)
+            tile = tile_around(*point, self.session.slide.pixel_size, self._model.config.agent)
             self._flight.jump(*self.session.view.framing(tile.corners, _TILE_MARGIN))
             self.score()
 
@@ -137,7 +145,7 @@ class Controller:
         self.session = session
         self.picker.use(session)
         dock, size = self._dock, session.slide.pixel_size if session else None
-        dock.mpp.value = f"{size[0]:.4g}" if size else ""
+        dock.mpp.value = _as_typed(size[0] if size else None)
         dock.settings.visible = dock.follow.visible = session is not None
         profile = session.slide._profile_applied if session else None
         with dock.profile.changed.blocked():
@@ -159,7 +167,7 @@ class Controller:
                 self._warm_up.start(0)
             else:
                 self.picker.outline.preload(f"0123456+{NOT_SCORED}")
-                self._background.run(partial(_load_ahead, session.slide))
+                self._background.run(partial(_load_ahead, session.slide, self._model))
 
     def _set_busy(self, busy: bool) -> None:
         self.busy = busy
@@ -181,8 +189,11 @@ class Controller:
         if scored is None:
             dock.result.hide()
             return
-        outdated = scored.pixel_size != size
-        note = "This tile was scored at another pixel size; score it again." if outdated else None
+        note = None
+        if scored.pixel_size != size:
+            note = "This tile was scored at another pixel size; score it again."
+        elif scored.model != self._model.config:
+            note = f"This tile was scored by another model, {scored.model.name}."
         dock.result.show_tile(scored, note)
 
     def _show_tile_at(self, point: Point) -> None:
@@ -208,7 +219,7 @@ class Controller:
     def _mpp_typed(self) -> bool:
         """Apply the field if it was changed. False if it holds no usable size."""
         session, text = self.session, self._dock.mpp.value.strip()
-        if session is None or text == (f"{session.slide.mpp:.4g}" if session.slide.mpp else ""):
+        if session is None or text == _as_typed(session.slide.mpp):
             return True
         try:
             mpp = float(text.replace(",", "."))
@@ -248,6 +259,11 @@ class Controller:
         with self._problems_shown():
             dialogs.ask_to_open(self._dock, self._viewer)
 
+    def _ask_for_model(self) -> None:
+        with self._problems_shown():
+            if folder := dialogs.ask_for_model(self._dock):
+                self.use_model(ChosenModel(folder))
+
     def _ask_to_save(self) -> None:
         if self.session:
             with self._problems_shown():
@@ -261,15 +277,19 @@ class Controller:
             self._dock.problem.say(str(error))
 
 
-def _load_ahead(slide: Slide) -> None:
+def _as_typed(mpp: float | None) -> str:
+    return f"{mpp:.4g}" if mpp else ""
+
+
+def _load_ahead(slide: Slide, model: ChosenModel) -> None:
     survey(slide)
-    _rehearse()
+    _rehearse(model)
 
 
-@cache
-def _rehearse() -> None:
+@lru_cache(maxsize=1)
+def _rehearse(model: ChosenModel) -> None:
     """Loads the model, and has torch choose its kernels."""
     from napari_wheresee.scoring.tile import score_tile
 
     with open_slide(synthetic_slide()) as sample:
-        score_tile(sample, *DEMO_POINT)
+        score_tile(sample, *DEMO_POINT, model.loaded)

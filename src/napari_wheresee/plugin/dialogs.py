@@ -1,5 +1,6 @@
 """The dock's file dialogs."""
 
+from pathlib import Path
 from typing import Any
 
 from napari.utils.history import get_open_history, update_open_history
@@ -17,6 +18,11 @@ def ask_to_open(parent: QWidget, viewer: Any) -> None:
     if path:
         update_open_history(path)
         add_slide(viewer, open_slide(path))
+
+
+def ask_for_model(parent: QWidget) -> Path | None:
+    folder = QFileDialog.getExistingDirectory(parent, "Model folder", get_open_history()[0])
+    return Path(folder) if folder else None
 
 
 def ask_to_save(parent: QWidget, session: SlideSession) -> None:

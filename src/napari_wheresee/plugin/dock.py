@@ -9,7 +9,7 @@ from qtpy.QtCore import QEvent, Qt
 from qtpy.QtGui import QCloseEvent
 from qtpy.QtWidgets import QFrame, QScrollArea, QSizePolicy, QVBoxLayout, QWidget
 
-from napari_wheresee.models.config import read_config
+from napari_wheresee.plugin.chosen_model import ChosenModel
 from napari_wheresee.plugin.controller import SCORE_KEY, Controller
 from napari_wheresee.plugin.result_panel import WARNING_STYLE, ResultPanel, Text
 
@@ -19,7 +19,7 @@ _WIDTH = 330
 class Dock(QWidget):
     def __init__(self, napari_viewer: "napari.viewer.Viewer") -> None:
         super().__init__()
-        model = read_config()
+        model = ChosenModel()
         self.slide_choice = ComboBox(label="Slide")
         self.slide_choice.native.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         self.mpp = LineEdit(label="µm per pixel", tooltip="Type a size and press Enter.")
@@ -32,11 +32,14 @@ class Dock(QWidget):
         self.score_button.native.setStyleSheet("font-weight: bold; padding: 7px;")
         self.open_button = PushButton(text="Open slide…")
         self.save_button = PushButton(text="Save overlays…")
+        self.model_button = PushButton(text="Model…", tooltip="Score with another model folder.")
         self.advice = Text()
         self.problem = Text(style=WARNING_STYLE)
-        self.result = ResultPanel(model.marker, model.classes)
+        self.result = ResultPanel(model.config.classes)
+        self.about_model = Text(model.description, "font-size: 8pt;")
 
-        self._files = Container(widgets=[self.open_button, self.save_button], layout="horizontal")
+        buttons = [self.open_button, self.model_button, self.save_button]
+        self._files = Container(widgets=buttons, layout="horizontal")
         self.settings = Container(widgets=[self.slide_choice, self.mpp])
         self._files.margins = self.settings.margins = (0, 0, 0, 0)
         page = QWidget()
@@ -49,12 +52,7 @@ class Dock(QWidget):
         for part in (self.problem, self.advice, self.result):
             column.addWidget(part)
         column.addStretch(1)
-        column.addWidget(
-            Text(
-                f"Trained on {model.trained_on}. Probabilities are not calibrated.",
-                "font-size: 8pt;",
-            )
-        )
+        column.addWidget(self.about_model)
 
         scroll = QScrollArea()
         scroll.setWidget(page)
@@ -69,7 +67,7 @@ class Dock(QWidget):
 
         # Layers keep their identity only outside the proxy that napari wraps the viewer in.
         viewer = getattr(napari_viewer, "__wrapped__", napari_viewer)
-        self.controller = Controller(viewer, self, model.agent)
+        self.controller = Controller(viewer, self, model)
         # Closing the window deletes the dock without any event.
         self.destroyed.connect(partial(_detach_at_the_end, self.controller))
 

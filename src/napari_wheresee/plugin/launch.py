@@ -10,16 +10,17 @@ from qtpy.QtCore import QTimer
 
 from napari_wheresee.errors import WhereSeeError
 from napari_wheresee.plugin import DOCK_NAME, PLUGIN_NAME
+from napari_wheresee.plugin.chosen_model import ChosenModel
 from napari_wheresee.plugin.dock import Dock
 from napari_wheresee.plugin.slide_layers import add_slide
 from napari_wheresee.samples import DEMO_POINT
 from napari_wheresee.slides import open_slide
 
 
-def view(paths: Sequence[Path], mpp: float | None, icc: bool) -> bool:
+def view(paths: Sequence[Path], mpp: float | None, icc: bool, model: ChosenModel) -> bool:
     """Whether every slide could be opened."""
     viewer = napari.Viewer(title="WhereSee")
-    open_dock(viewer)
+    open_dock(viewer).controller.use_model(model)
     opened = 0
     for path in paths:
         try:

@@ -17,7 +17,6 @@ from napari_wheresee.scoring.results import TileResult
 
 MASK, TILES, BOXES, POINTS = "Inhibition of return", "Scored tiles", "Glimpse boxes", "Glimpses"
 NOT_SCORED = "?"
-FIELD_NAMES = ("40×", "20×")
 
 _MASK_OPACITY = 0.2
 _MASK_COLOUR = "#30486e"
@@ -64,10 +63,10 @@ class Overlays:
             if not len(layer.data):
                 self._viewer.layers.remove(layer)
 
-    def add(self, number: int, tile: TileResult) -> None:
+    def add(self, number: int, tile: TileResult, field_names: Sequence[str]) -> None:
         while self.prepare():
             pass
-        for role, items in _items(number, tile).items():
+        for role, items in _items(number, tile, field_names).items():
             layer = self._layers[role]
             if items and number not in list(layer.features.get("tile", ())):
                 with quietly(layer):
@@ -164,7 +163,7 @@ def _corners(boxes: Sequence[Box]) -> list[np.ndarray]:
     return [to_data(box.corners) for box in boxes]
 
 
-def _items(number: int, tile: TileResult) -> dict[str, list[_Item]]:
+def _items(number: int, tile: TileResult, field_names: Sequence[str]) -> dict[str, list[_Item]]:
     about = {"tile": number, "score": tile.score or NOT_SCORED}
     details = {
         "confidence": np.nan if tile.confidence is None else tile.confidence,
@@ -173,11 +172,13 @@ def _items(number: int, tile: TileResult) -> dict[str, list[_Item]]:
         "warnings": " ".join(tile.warnings),
     }
     items: dict[str, list[_Item]] = {role: [] for role in _COLUMNS}
-    items[TILES].append(_Item(tile.box, score_colour(tile.score), about | details))
+    items[TILES].append(
+        _Item(tile.box, score_colour(tile.score, tile.probabilities), about | details)
+    )
     for step, glimpse in enumerate(tile.glimpses, 1):
         colour, row = glimpse_colour(step), {"tile": number, "step": step} | about
         items[MASK].append(_Item(glimpse.inhibited, _MASK_COLOUR, row))
-        for name, box in zip(FIELD_NAMES, glimpse.boxes, strict=True):
+        for name, box in zip(field_names, glimpse.boxes, strict=True):
             items[BOXES].append(_Item(box, colour, row | {"field": name}))
         items[POINTS].append(_Item(glimpse.boxes[0], colour, row))
     return items

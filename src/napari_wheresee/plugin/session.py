@@ -5,7 +5,8 @@ from typing import Any
 
 from napari.layers import Image
 
-from napari_wheresee.agent.config import AgentConfig
+from napari_wheresee.models.config import ModelConfig
+from napari_wheresee.plugin.chosen_model import ChosenModel
 from napari_wheresee.plugin.coordinates import View, pixel_size_of, placement_for
 from napari_wheresee.plugin.overlays import Overlays
 from napari_wheresee.plugin.slide_layers import slide_of
@@ -22,17 +23,18 @@ class Scored:
     # For each glimpse, its crops.
     crops: list[list[RGB]]
     pixel_size: PixelSize | None
+    model: ModelConfig
     number: int = 0
 
 
-def score_with_crops(slide: Slide, x: float, y: float, config: AgentConfig) -> Scored:
+def score_with_crops(slide: Slide, x: float, y: float, model: ChosenModel) -> Scored:
     """Runs off the main thread, which is also where torch gets imported."""
     from napari_wheresee.scoring.tile import score_tile
 
-    size = slide.pixel_size
-    result = score_tile(slide, x, y)
+    size, config = slide.pixel_size, model.config.agent
+    result = score_tile(slide, x, y, model.loaded)
     crops = [[read_crop(slide, box, config) for box in each.boxes] for each in result.glimpses]
-    return Scored(result, crops, size)
+    return Scored(result, crops, size, model.config)
 
 
 class SlideSession:
@@ -65,7 +67,7 @@ class SlideSession:
         if kept is None:
             kept = replace(scored, number=len(self.tiles) + 1)
             self.tiles.append(kept)
-        self.overlays.add(kept.number, kept.result)
+        self.overlays.add(kept.number, kept.result, kept.model.agent.field_names)
         return kept
 
     def scored_at(self, x: float, y: float) -> Scored | None:

@@ -6,7 +6,6 @@ from qtpy.QtCore import QRect, QSize, Qt, Signal
 from qtpy.QtGui import QColor, QImage, QPainter, QPaintEvent, QPen
 from qtpy.QtWidgets import QAbstractButton, QGridLayout, QSizePolicy, QWidget
 
-from napari_wheresee.plugin.overlays import FIELD_NAMES
 from napari_wheresee.plugin.styles import legible_on
 from napari_wheresee.scoring.palette import glimpse_colour
 from napari_wheresee.slides.source import RGB
@@ -23,13 +22,13 @@ def _as_image(crop: RGB) -> QImage:
 class GlimpseButton(QAbstractButton):
     """One glimpse: its crops side by side, framed in its colour."""
 
-    def __init__(self, step: int, crops: Sequence[RGB]) -> None:
+    def __init__(self, step: int, crops: Sequence[RGB], field_names: Sequence[str]) -> None:
         super().__init__()
         self.crops, self._colour = crops, QColor(glimpse_colour(step))
         self._images = [_as_image(crop) for crop in crops]
         self.setText(str(step))
         self.setAccessibleName(f"Glimpse {step}")
-        self.setToolTip(f"Glimpse {step} at {' and '.join(FIELD_NAMES)}. Click to go there.")
+        self.setToolTip(f"Glimpse {step} at {' and '.join(field_names)}. Click to go there.")
         self.setCursor(Qt.CursorShape.PointingHandCursor)
         policy = QSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Preferred)
         policy.setHeightForWidth(True)
@@ -66,12 +65,14 @@ class GlimpseStrip(QWidget):
         self._grid.setContentsMargins(0, 0, 0, 0)
         self._grid.setSpacing(4)
 
-    def show_crops(self, glimpses: Sequence[Sequence[RGB]]) -> None:
+    def show_crops(self, glimpses: Sequence[Sequence[RGB]], field_names: Sequence[str]) -> None:
         for button in self.buttons:
             self._grid.removeWidget(button)
             button.hide()
             button.deleteLater()
-        self.buttons = [GlimpseButton(step, crops) for step, crops in enumerate(glimpses, 1)]
+        self.buttons = [
+            GlimpseButton(step, crops, field_names) for step, crops in enumerate(glimpses, 1)
+        ]
         for index, button in enumerate(self.buttons):
             button.clicked.connect(self._choose)
             self._grid.addWidget(button, *divmod(index, _COLUMNS))

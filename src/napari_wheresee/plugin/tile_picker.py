@@ -27,7 +27,7 @@ class TilePicker:
         clicked: Callable[[Point], object],
         following: Callable[[bool], object],
     ) -> None:
-        self._viewer, self._config = viewer, config
+        self._viewer, self.config = viewer, config
         self._clicked, self._following = clicked, following
         self.outline = Outline(viewer)
         self._session: SlideSession | None = None
@@ -70,7 +70,7 @@ class TilePicker:
 
     def _tile(self, session: SlideSession, point: Point) -> Box:
         x, y = np.clip(point, 0, (session.slide.width, session.slide.height)).tolist()
-        return tile_around(x, y, session.slide.pixel_size, self._config)
+        return tile_around(x, y, session.slide.pixel_size, self.config)
 
     def _draw(self) -> None:
         if (box := self.current()) and self._session:

@@ -27,14 +27,31 @@ def read_crop(slide: Slide, box: Box, config: AgentConfig) -> RGB:
     return slide.read_region(*box, size=(config.glimpse_size, config.glimpse_size))
 
 
+def read_density(
+    slide: Slide, box: Box, size: tuple[int, int], glass: Colour, area: Box
+) -> Density:
+    """Whatever lies outside `area` is glass."""
+    density = optical_density(slide.read_region(*box, size=size), glass)
+    if area != Box(0, 0, slide.width, slide.height) and box.clipped(area) != box:
+        x = box.x + (np.arange(size[0]) + 0.5) * box.width / size[0]
+        y = box.y + (np.arange(size[1]) + 0.5) * box.height / size[1]
+        density[(y < area.y) | (y > area.bottom)] = 0
+        density[:, (x < area.x) | (x > area.right)] = 0
+    return density
+
+
 class SlideField:
     """A `Field` that remembers what it showed, and any damage that it met."""
 
-    def __init__(self, slide: Slide, tile: Box, glass: Colour, config: AgentConfig) -> None:
+    def __init__(
+        self, slide: Slide, tile: Box, glass: Colour, config: AgentConfig, area: Box | None = None
+    ) -> None:
         self._slide, self._glass, self._config = slide, glass, config
         self.tile = tile
         self._across, self._down = tile.width / config.tile_size, tile.height / config.tile_size
-        on_image = tile.clipped(Box(0, 0, slide.width, slide.height))
+        whole = Box(0, 0, slide.width, slide.height)
+        self._area = (area or whole).clipped(whole)
+        on_image = tile.clipped(self._area)
         self.visible = Box(
             round((on_image.x - tile.x) / self._across),
             round((on_image.y - tile.y) / self._down),
@@ -61,7 +78,7 @@ class SlideField:
 
     def _read(self, box: Box, size: int) -> Density:
         try:
-            return optical_density(self._slide.read_region(*box, size=(size, size)), self._glass)
+            return read_density(self._slide, box, (size, size), self._glass, self._area)
         except DamagedTileError as error:
             # The other tiles of the batch go on; this one will get no score.
             self.damage = str(error)

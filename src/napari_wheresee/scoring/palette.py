@@ -1,5 +1,7 @@
 """The colours of glimpses and scores, the same on screen and in every export."""
 
+from collections.abc import Collection
+
 # The paper's order: blue, cyan, yellow, magenta, green, red.
 _GLIMPSES = ("#0000ff", "#00ffff", "#ffff00", "#ff00ff", "#00c000", "#ff0000")
 # From Okabe and Ito's set, which colour-blind readers can tell apart.
@@ -12,5 +14,11 @@ def glimpse_colour(step: int) -> str:
     return _GLIMPSES[(step - 1) % len(_GLIMPSES)]
 
 
-def score_colour(score: str | None) -> str:
-    return _SCORES.get(score or "", _UNSCORED)
+def score_colour(score: str | None, classes: Collection[str] | None) -> str:
+    """Scales other than 0 to 3+ are spread over the same colours, from weakest to strongest."""
+    if score is None or not classes:
+        return _UNSCORED
+    if set(classes) <= set(_SCORES):
+        return _SCORES[score]
+    rank = list(classes).index(score) / (len(classes) - 1)
+    return list(_SCORES.values())[round(rank * (len(_SCORES) - 1))]

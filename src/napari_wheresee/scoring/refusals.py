@@ -4,21 +4,31 @@ import numpy as np
 from numpy.typing import NDArray
 
 from napari_wheresee.agent.config import AgentConfig
+from napari_wheresee.models.config import ModelConfig
 from napari_wheresee.scoring.field import UNKNOWN_PIXEL_SIZE, SlideField
 from napari_wheresee.slides import Slide
 from napari_wheresee.tissue.quality import has_eosin, is_blurred
+from napari_wheresee.tissue.stains import Density, brown
 from napari_wheresee.tissue.survey import survey
 
 COARSEST_SCORED_MPP = 1.2
 # 20× scanners give 0.44 to 0.55 µm/px, all near enough to the model's 0.46.
 _NOMINAL_SLACK = 1.2
 _LEAST_TISSUE = 0.05
+# The calibrated chance of a score two or more grades from the likeliest.
+_TOO_DIVIDED = 0.25
+# DAB densities that a tenth of a glimpse cannot reach under a 0 and under a 1+.
+_TOO_BROWN = (0.3, 0.55)
+# A density that the darkest membranes of any 3+ pass.
+_LEAST_INTENSE = 0.25
 
 NO_TISSUE = "There is too little tissue here to score."
 OUTSIDE = "The tile lies outside the image."
 TOO_SMALL = "The part of the image in this tile is smaller than one glimpse."
 EOSIN = "This looks like H&E, not immunohistochemistry with DAB."
 OFF_TARGET = "The brown staining here is not on cell membranes."
+TOO_PALE = "The pattern suggests 3+, but the staining is too pale to bear that out."
+DIVIDED = "The glimpses point to scores two or more grades apart."
 BLURRED = "The tissue is too blurred to judge its membranes."
 
 
@@ -50,7 +60,7 @@ def before_looking(field: SlideField, tissue: NDArray[np.bool_], config: AgentCo
     if not (width and height):
         return OUTSIDE
     # A pixel or two may be lost in rounding to the slide's own grid.
-    if min(width, height) < 0.97 * config.glimpse_size:
+    if min(width, height) < 0.97 * config.closest_field:
         return TOO_SMALL
     if field.damage:
         return field.damage
@@ -59,9 +69,29 @@ def before_looking(field: SlideField, tissue: NDArray[np.bool_], config: AgentCo
     return EOSIN if has_eosin(field.context, tissue) else None
 
 
-def after_looking(field: SlideField, off_target_logit: float) -> str | None:
+def after_looking(
+    field: SlideField, chances: NDArray[np.floating], off_target_logit: float, model: ModelConfig
+) -> str | None:
     if field.damage:
         return field.damage
     if is_blurred(field.wide_crops):
         return BLURRED
-    return OFF_TARGET if off_target_logit > 0 else None
+    if model.knows_off_target and off_target_logit > 0:
+        return OFF_TARGET
+    grade = int(chances.argmax())
+    if model.is_her2 and (reason := _against_the_stain(field.wide_crops, grade)):
+        return reason
+    if model.temperature is None:
+        return None
+    distant = np.abs(np.arange(len(chances)) - grade) >= 2
+    return DIVIDED if chances[distant].sum() > _TOO_DIVIDED else None
+
+
+def _against_the_stain(crops: list[Density], grade: int) -> str | None:
+    """A check by plain measurement, for stains that the network has never met."""
+    if grade == 2:
+        return None
+    tenths, peaks = np.percentile(brown(np.stack(crops)[:, ::2, ::2]), (90, 99), axis=(1, 2))
+    if grade == 3:
+        return TOO_PALE if peaks.max() < _LEAST_INTENSE else None
+    return OFF_TARGET if np.median(tenths) > _TOO_BROWN[grade] else None

@@ -7,12 +7,14 @@ from napari_wheresee.geometry import Box
 
 _CLOSE_CALL = 0.3
 
+ULTRALOW = "0+ (ultralow) was not assessed: a few glimpses cannot prove absence."
+
 
 @dataclass(frozen=True)
 class Glimpse:
     x: int
     y: int
-    # The 40× and the 20× field.
+    # The closer and the wider field.
     boxes: tuple[Box, ...]
     # Where no later glimpse could be centred.
     inhibited: Box
@@ -20,7 +22,7 @@ class Glimpse:
 
 @dataclass(frozen=True)
 class TileResult:
-    """Either `score`, `probabilities` and `caption` are set, or `reason` is."""
+    """Either `score` and `probabilities` are set, or `reason` is."""
 
     x: int
     y: int

@@ -6,10 +6,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from napari_wheresee.geometry import Box
+from napari_wheresee.models.config import ModelConfig
 from napari_wheresee.models.folder import Model, load_model
 from napari_wheresee.scoring import refusals
 from napari_wheresee.scoring.field import tile_around
-from napari_wheresee.scoring.results import SlideResult
+from napari_wheresee.scoring.results import ULTRALOW, SlideResult, close_call
 from napari_wheresee.scoring.tile import Weighed, score_batch
 from napari_wheresee.slides import Slide
 from napari_wheresee.slides.pyramid import Progress
@@ -24,19 +25,25 @@ def score_slide(
     slide: Slide, model: Model | None = None, progress: Progress | None = None
 ) -> SlideResult:
     """Score every tile with tissue. `progress(done, total)` counts tiles."""
-    model = model or load_model()
+    whole = Box(0, 0, slide.width, slide.height)
+    return score_area(slide, whole, model or load_model(), progress)
+
+
+def score_area(
+    slide: Slide, area: Box, model: Model, progress: Progress | None = None
+) -> SlideResult:
     path = str(slide.path or slide.name)
     if reason := refusals.for_slide(slide):
         return SlideResult(path, reason=reason)
     _, _, width, height = tile_around(0, 0, slide.pixel_size, model.config.agent)
     grid = [
-        Box(x, y, width, height)
-        for y in _starts(slide.height, height)
-        for x in _starts(slide.width, width)
+        Box(area.x + x, area.y + y, width, height)
+        for y in _starts(area.height, height)
+        for x in _starts(area.width, width)
     ]
     weighed: list[Weighed] = []
     for start in range(0, len(grid), _BATCH):
-        weighed += score_batch(slide, grid[start : start + _BATCH], model)
+        weighed += score_batch(slide, grid[start : start + _BATCH], model, area)
         if progress:
             progress(len(weighed), len(grid))
     empty = (refusals.NO_TISSUE, refusals.TOO_SMALL)
@@ -44,7 +51,7 @@ def score_slide(
     if not tiles:
         return SlideResult(path, reason=weighed[0].result.reason)
     warning = refusals.coarseness_warning(slide, model.config.agent)
-    return summarise(path, tiles, model.config.classes, warning)
+    return summarise(path, tiles, model.config, warning)
 
 
 def _starts(length: int, tile: int) -> range:
@@ -53,9 +60,10 @@ def _starts(length: int, tile: int) -> range:
 
 
 def summarise(
-    path: str, tiles: Sequence[Weighed], classes: Sequence[str], warning: str | None = None
+    path: str, tiles: Sequence[Weighed], model: ModelConfig, warning: str | None = None
 ) -> SlideResult:
-    """The guideline's 10% rule, over the scored tissue area."""
+    """By scored tissue area: the guideline's 10% rule for HER2, else the dominant class."""
+    classes = model.classes
     results = tuple(tile.result for tile in tiles)
     scored, refused = dict.fromkeys(classes, 0.0), defaultdict[str, float](float)
     for result, tissue in tiles:
@@ -70,20 +78,30 @@ def summarise(
         return SlideResult(path, reason=reason, tiles=results)
 
     shares = np.array(list(scored.values())) / sum(scored.values())
-    at_least = shares[::-1].cumsum()[::-1]
-    grade = int(np.flatnonzero(at_least > _GUIDELINE_SHARE + 1e-9)[-1])
-    if shares[-1]:
-        # Intense staining of 10% or less is equivocal, never negative.
-        grade = max(grade, len(classes) - 2)
-    deciding = [tile for tile in tiles if tile.result.score in classes[grade:]]
-    sureness = [(tile.result.probabilities or {})[classes[grade]] for tile in deciding]
+    grade = _by_guideline(shares) if model.is_her2 else int(shares.argmax())
+    counted = classes[grade:] if model.is_her2 else (classes[grade],)
+    deciding = [tile for tile in tiles if tile.result.score in counted]
     typical = max(deciding, key=lambda t: (t.result.score == classes[grade], t.result.confidence))
     left_out = f"{unscored:.0%} of the tissue could not be scored." if unscored >= 0.01 else None
+    chances = np.average(
+        [[(tile.result.probabilities or {})[name] for name in classes] for tile in deciding],
+        axis=0,
+        weights=[tile.tissue for tile in deciding],
+    )
+    close = close_call(dict(zip(classes, chances, strict=True)))
+    ultralow = ULTRALOW if model.is_her2 and grade == 0 else None
     return SlideResult(
         path,
         score=classes[grade],
-        confidence=float(np.average(sureness, weights=[tile.tissue for tile in deciding])),
+        confidence=float(chances[grade]),
         caption=typical.result.caption,
         tiles=results,
-        warnings=tuple(filter(None, (warning, left_out, _PROVISIONAL))),
+        warnings=tuple(filter(None, (warning, close, ultralow, left_out, _PROVISIONAL))),
     )
+
+
+def _by_guideline(shares: np.ndarray) -> int:
+    at_least = shares[::-1].cumsum()[::-1]
+    grade = int(np.flatnonzero(at_least > _GUIDELINE_SHARE + 1e-9)[-1])
+    # Intense staining of 10% or less is equivocal, never negative.
+    return max(grade, 2) if shares[3] else grade

@@ -12,7 +12,7 @@ from napari_wheresee.geometry import Box
 from napari_wheresee.models.folder import Model, load_model
 from napari_wheresee.scoring import refusals
 from napari_wheresee.scoring.field import SlideField, tile_around
-from napari_wheresee.scoring.results import Glimpse, TileResult, close_call
+from napari_wheresee.scoring.results import ULTRALOW, Glimpse, TileResult, close_call
 from napari_wheresee.slides import Slide
 from napari_wheresee.tissue.mask import tissue_mask
 from napari_wheresee.tissue.survey import survey
@@ -34,14 +34,16 @@ def score_tile(slide: Slide, x: float, y: float, model: Model | None = None) -> 
 
 
 @torch.inference_mode()
-def score_batch(slide: Slide, tiles: Sequence[Box], model: Model) -> list[Weighed]:
-    """The tiles of a slide that has passed `refusals.for_slide`, stepped together."""
+def score_batch(
+    slide: Slide, tiles: Sequence[Box], model: Model, area: Box | None = None
+) -> list[Weighed]:
+    """Tiles of a slide that has passed `refusals.for_slide`, judged by their part in `area`."""
     config = model.config.agent
     tissue: dict[Box, float] = {}
     results: dict[Box, TileResult] = {}
     fields = []
     for tile in tiles:
-        field = SlideField(slide, tile, survey(slide).glass, config)
+        field = SlideField(slide, tile, survey(slide).glass, config, area)
         mask = tissue_mask(field.context)
         tissue[tile] = 1.0 if field.damage else float(mask.mean())
         if reason := refusals.before_looking(field, mask, config):
@@ -62,18 +64,20 @@ def _result(field: SlideField, episode: Episode, model: Model, warning: str | No
         _glimpse(field, boxes, inhibited.cpu().numpy(), model.config.agent)
         for boxes, inhibited in zip(field.looks, episode.inhibited, strict=True)
     )
-    if reason := refusals.after_looking(field, float(episode.off_target[-1])):
+    chances = (episode.logits[-1] / (model.config.temperature or 1)).softmax(dim=0).cpu().numpy()
+    off_target = float(episode.off_target[-1])
+    if reason := refusals.after_looking(field, chances, off_target, model.config):
         return TileResult(*field.tile, reason=reason, glimpses=glimpses)
-    chances = episode.logits[-1].softmax(dim=0)
     best = int(chances.argmax())
+    ultralow = ULTRALOW if model.config.is_her2 and best == 0 else None
     probabilities = dict(zip(model.config.classes, chances.tolist(), strict=True))
     return TileResult(
         *field.tile,
         score=model.config.classes[best],
         probabilities=probabilities,
-        caption=model.captioner.describe(episode.features, best),
+        caption=model.captioner.describe(episode.features, best) if model.captioner else None,
         glimpses=glimpses,
-        warnings=tuple(filter(None, (warning, close_call(probabilities)))),
+        warnings=tuple(filter(None, (warning, close_call(probabilities), ultralow))),
     )
 
 
