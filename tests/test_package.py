@@ -52,7 +52,7 @@ def test_a_model_folder_of_format_1_gives_the_result_it_always_gave(frozen):
 @pytest.mark.parametrize(
     ("name", "old", "new", "cause"),
     [
-        ("config.json", b'"format_version": 1', b'"format_version": 2', "update napari-wheresee"),
+        ("config.json", b'"format_version": 1', b'"format_version": 99', "update napari-wheresee"),
         ("config.json", b'"marker"', b"marker", "config.json"),
         ("config.json", b'"glimpses": 6', b'"glimpses": 0', "agent.glimpses"),
         ("config.json", b'"context_width": 4', b'"context_width": 5', "does not fit"),

@@ -1,38 +1,87 @@
-"""`wheresee train`."""
+"""`wheresee train`, and the options that it shares with `evaluate` and `adapt`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from napari_wheresee.cli.progress import progress_display
 
+if TYPE_CHECKING:
+    from napari_wheresee.training.config import TrainingConfig
+    from napari_wheresee.training.labels import LabelledImage
+
+Labels = Annotated[
+    Path, typer.Argument(help="A CSV or xlsx table of path and score, or a folder for each score.")
+]
+Images = Annotated[
+    Path | None, typer.Option(help="Where the table's paths start, if not beside it.")
+]
+ImageMpp = Annotated[
+    float | None, typer.Option(help="µm per pixel, for images that the table gives none.")
+]
+Marker = Annotated[str | None, typer.Option(help="What is stained, if not HER2.")]
+Classes = Annotated[
+    str | None, typer.Option(metavar="A,B,…", help="The scores, from weakest to strongest.")
+]
+Preset = Annotated[str, typer.Option(help="default, or paper for the published settings.")]
+ConfigFile = Annotated[Path | None, typer.Option(help="A TOML or JSON file of settings.")]
+Episodes = Annotated[
+    int | None, typer.Option(min=1, help="Tiles to train on.", show_default="50000")
+]
+Seed = Annotated[int | None, typer.Option(min=0, show_default="0")]
+Device = Annotated[str | None, typer.Option(help="cuda, mps or cpu.", show_default="the fastest")]
+Workers = Annotated[
+    int | None, typer.Option(min=0, help="Processes that cut tiles.", show_default="spare cores")
+]
+Description = Annotated[
+    str | None, typer.Option(help="What the images are, shown wherever the model is used.")
+]
+
 
 def train(
-    labels: Annotated[
-        Path, typer.Argument(help="A CSV table of path and score, or a folder for each score.")
-    ],
+    labels: Labels,
     out: Annotated[Path, typer.Option(help="The model folder to write. A killed run resumes.")],
-    images: Annotated[
-        Path | None, typer.Option(help="Where the table's paths start, if not beside it.")
-    ] = None,
-    mpp: Annotated[
-        float | None, typer.Option(help="µm per pixel, for images that the table gives none.")
-    ] = None,
-    episodes: Annotated[int, typer.Option(min=1, help="Tiles to train on.")] = 50_000,
-    seed: Annotated[int, typer.Option(min=0)] = 0,
-    description: Annotated[
-        str | None, typer.Option(help="What the images are, shown wherever the model is used.")
-    ] = None,
+    images: Images = None,
+    mpp: ImageMpp = None,
+    marker: Marker = None,
+    classes: Classes = None,
+    preset: Preset = "default",
+    config: ConfigFile = None,
+    episodes: Episodes = None,
+    seed: Seed = None,
+    description: Description = None,
+    device: Device = None,
+    workers: Workers = None,
 ) -> None:
-    """Train a HER2 agent and its captioner on scored images and synthetic tiles."""
-    from napari_wheresee.training.labels import read_labels
-
-    labelled = read_labels(labels, images, mpp)
+    """Train an agent on scored slides or patches."""
+    options = {"marker": marker, "classes": classes, "episodes": episodes, "seed": seed}
+    labelled, settings = planned(labels, images, mpp, preset, config, options)
 
     from napari_wheresee.training import run
-    from napari_wheresee.training.config import TrainingConfig
 
     with progress_display() as report:
-        run.train(labelled, out, TrainingConfig.sized(episodes, seed), report, description)
-    typer.echo(f"Wrote the model to {out}.")
+        run.train(labelled, out, settings, report, description, run.Hardware(device, workers))
+    typer.echo(f"Wrote the model, its card and its curves to {out}.")
+
+
+def planned(
+    labels: Path,
+    images: Path | None,
+    mpp: float | None,
+    preset: str,
+    file: Path | None,
+    options: dict[str, Any],
+) -> tuple[list["LabelledImage"], "TrainingConfig"]:
+    """Checks labels and settings before torch is loaded, so that a mistake is named at once."""
+    from napari_wheresee.models.config import HER2_CLASSES, is_her2
+    from napari_wheresee.training.config import TrainingConfig, gather_settings
+    from napari_wheresee.training.labels import read_labels
+
+    if options["classes"]:
+        options = options | {"classes": [name.strip() for name in options["classes"].split(",")]}
+    settings = gather_settings(preset, file, options)
+    stated = TrainingConfig.of(settings)
+    known = "classes" in settings or is_her2(stated.marker, HER2_CLASSES)
+    found = read_labels(labels, images, mpp, stated.classes if known else None)
+    return found.images, TrainingConfig.of(settings | {"classes": found.classes})

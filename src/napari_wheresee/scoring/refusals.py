@@ -70,16 +70,15 @@ def before_looking(field: SlideField, tissue: NDArray[np.bool_], config: AgentCo
 
 
 def after_looking(
-    field: SlideField, chances: NDArray[np.floating], off_target_logit: float, model: ModelConfig
+    crops: list[Density], chances: NDArray[np.floating], off_target_logit: float, model: ModelConfig
 ) -> str | None:
-    if field.damage:
-        return field.damage
-    if is_blurred(field.wide_crops):
+    """`crops` are the wider ones of the glimpses."""
+    if is_blurred(crops):
         return BLURRED
     if model.knows_off_target and off_target_logit > 0:
         return OFF_TARGET
     grade = int(chances.argmax())
-    if model.is_her2 and (reason := _against_the_stain(field.wide_crops, grade)):
+    if model.is_her2 and (reason := _against_the_stain(crops, grade)):
         return reason
     if model.temperature is None:
         return None

@@ -66,7 +66,8 @@ def _result(field: SlideField, episode: Episode, model: Model, warning: str | No
     )
     chances = (episode.logits[-1] / (model.config.temperature or 1)).softmax(dim=0).cpu().numpy()
     off_target = float(episode.off_target[-1])
-    if reason := refusals.after_looking(field, chances, off_target, model.config):
+    doubt = refusals.after_looking(field.wide_crops, chances, off_target, model.config)
+    if reason := field.damage or doubt:
         return TileResult(*field.tile, reason=reason, glimpses=glimpses)
     best = int(chances.argmax())
     ultralow = ULTRALOW if model.config.is_her2 and best == 0 else None

@@ -23,9 +23,11 @@ def optical_density(pixels: RGB, glass: Colour) -> Density:
     return np.asarray(cv2.LUT(pixels, table), np.float32)
 
 
-def to_pixels(density: Density, glass: Colour) -> RGB:
+def to_pixels(density: Density, glass: Colour, flare: float = 0) -> RGB:
+    """`flare` is the share of the light that reaches a pixel whatever lies over it."""
     light = np.exp(density * np.float32(-np.log(10)))
-    return np.asarray(cv2.convertScaleAbs(cv2.transform(light, np.diag(glass))), np.uint8)
+    tint = np.column_stack([np.diag(glass) * (1 - flare), np.multiply(glass, flare)])
+    return np.asarray(cv2.convertScaleAbs(cv2.transform(light, tint)), np.uint8)
 
 
 def darkness(density: Density) -> Density:

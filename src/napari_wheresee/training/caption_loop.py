@@ -16,7 +16,6 @@ from napari_wheresee.captions.vocabulary import BOUNDARY, encode, vocabulary_of
 from napari_wheresee.errors import WhereSeeError
 from napari_wheresee.training.agent_loop import Report
 from napari_wheresee.training.config import TrainingConfig
-from napari_wheresee.training.labels import CLASSES
 from napari_wheresee.training.scenes import SceneMaker
 from napari_wheresee.training.synthetic.reports import caption_of
 
@@ -59,7 +58,9 @@ def train_captioner(
     sentences = [torch.tensor(encode(example.caption, vocabulary)) for example in examples]
     tokens = pad_sequence(sentences, batch_first=True, padding_value=BOUNDARY)
 
-    decoder = CaptionDecoder(CaptionConfig(vocabulary=vocabulary), features.shape[2], len(CLASSES))
+    decoder = CaptionDecoder(
+        CaptionConfig(vocabulary=vocabulary), features.shape[2], len(config.classes)
+    )
     decoder.sayable[:] = False
     decoder.sayable[:, BOUNDARY] = True
     decoder.sayable[scores[:, None], tokens] = True

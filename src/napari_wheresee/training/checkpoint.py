@@ -4,7 +4,7 @@ from pathlib import Path
 
 import torch
 from safetensors import SafetensorError, safe_open
-from safetensors.torch import save
+from safetensors.torch import load, save
 from torch import nn
 
 from napari_wheresee.errors import WhereSeeError, cause_of
@@ -25,17 +25,13 @@ class Checkpoint:
         with replacing(self.path) as scratch:
             scratch.write_bytes(save(tensors, {"run": self._run, "step": str(step)}))
 
-    def restore(self, networks: nn.Module, optimiser: torch.optim.Optimizer) -> int:
+    def check(self) -> int:
         """The number of steps already taken."""
         if not self.path.exists():
             return 0
-        groups: dict[str, dict[str, torch.Tensor]] = {}
         try:
             with safe_open(self.path, "pt") as file:
                 facts = file.metadata() or {}
-                for name in file.keys():  # noqa: SIM118 (not a dict)
-                    group, _, key = name.partition("/")
-                    groups.setdefault(group, {})[key] = file.get_tensor(name).clone()
         except (OSError, SafetensorError) as error:
             raise WhereSeeError(f"Cannot resume from {self.path}: {cause_of(error)}.") from error
         if facts.get("run") != self._run:
@@ -43,7 +39,16 @@ class Checkpoint:
                 f"Cannot resume from {self.path}: it is of other labels or settings; "
                 "delete it or choose another --out."
             )
+        return int(facts["step"])
+
+    def restore(self, networks: nn.Module, optimiser: torch.optim.Optimizer) -> int:
+        if not (step := self.check()):
+            return 0
+        groups: dict[str, dict[str, torch.Tensor]] = {}
+        for name, tensor in load(self.path.read_bytes()).items():
+            group, _, key = name.partition("/")
+            groups.setdefault(group, {})[key] = tensor.clone()
         networks.load_state_dict(groups.pop("weights"))
         state = {int(index): values for index, values in groups.items()}
         optimiser.load_state_dict(optimiser.state_dict() | {"state": state})
-        return int(facts["step"])
+        return step

@@ -1,41 +1,125 @@
-"""Every setting of a training run."""
+"""Every setting of a training run. docs/settings.md explains each."""
 
-from pydantic import BaseModel, ConfigDict, Field
+import json
+import tomllib
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
 from napari_wheresee.agent.config import AgentConfig
+from napari_wheresee.errors import WhereSeeError, cause_of
+from napari_wheresee.models.config import HER2_CLASSES, is_her2
+
+Share = Annotated[float, Field(ge=0, le=1)]
+Weight = Annotated[float, Field(ge=0, le=1000)]
+Settings = dict[str, Any]
+
+PRESETS: dict[str, Settings] = {
+    "default": {},
+    "paper": {
+        "agent": {"location": "coordinates", "random_first_look": True, "inhibition": "blank"},
+        "synthetic_share": 0,
+        "vary_stains": False,
+        "batch_size": 10,
+        "optimiser": "momentum",
+        "learning_rate": 0.001,
+        "schedule": "exponential",
+        "initial_spread": 0.01,
+        "exploring_share": 1,
+        "policy_weight": 1,
+        "entropy_weight": 0,
+        "guide_weight": 0,
+        "trait_weight": 0,
+        "label_smoothing": 0,
+    },
+}
 
 
 class TrainingConfig(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
+    format_version: Literal[1] = 1
+    marker: str = Field(default="HER2", min_length=1)
+    classes: tuple[str, ...] = Field(default=HER2_CLASSES, min_length=2, max_length=32)
     agent: AgentConfig = AgentConfig()
     seed: int = Field(default=0, ge=0)
     episodes: int = Field(default=50_000, ge=1)
-    batch_size: int = Field(default=16, ge=2)
-    learning_rate: float = Field(default=1.5e-3, gt=0)
-    # λ of equation 13.
-    penalty_weight: float = Field(default=0.04, ge=0)
-    policy_weight: float = Field(default=0.1, ge=0)
-    entropy_weight: float = Field(default=0.02, ge=0)
-    # Where synthetic truth is known: looking at the deciding cells, and naming what each look saw.
-    guide_weight: float = Field(default=0.5, ge=0)
-    trait_weight: float = Field(default=1.0, ge=0)
-    label_smoothing: float = Field(default=0.06, ge=0, lt=1)
-    # The rest take the best cell, as scoring will.
-    exploring_share: float = Field(default=0.6, ge=0, le=1)
-    # The rest are drawn cells, in real or drawn stroma.
-    real_share: float = Field(default=0.45, ge=0, le=1)
+    validation_share: float = Field(default=0.2, ge=0, le=0.5)
+
+    tile_overlap: float = Field(default=0.5, ge=0, le=0.9)
+    dab_filter: bool = True
+    flips: bool = True
+    vary_stains: bool = True
+    synthetic_share: Share = 0.6
+    focus_share: Share = 0.15
+    real_share: Share = 0.45
     swatches: int = Field(default=56, ge=1)
-    caption_episodes: int = Field(default=5_000, ge=1)
+
+    batch_size: int = Field(default=16, ge=2)
+    optimiser: Literal["adamw", "momentum"] = "adamw"
+    learning_rate: float = Field(default=1.5e-3, gt=0)
+    momentum: float = Field(default=0.9, ge=0, lt=1)
+    schedule: Literal["cosine", "exponential"] = "cosine"
+    decay: float = Field(default=0.97, gt=0, le=1)
+    decay_episodes: int = Field(default=43_875, ge=1)
+    initial_spread: float | None = Field(default=None, gt=0)
+    replays: int = Field(default=0, ge=0)
+    replay_memory: int = Field(default=512, ge=2)
+
+    exploring_share: Share = 0.6
+    policy_weight: Weight = 0.1
+    score_distance_weight: Weight = 0.04
+    overlap_weight: Weight = 0.04
+    entropy_weight: Weight = 0.02
+    guide_weight: Weight = 0.5
+    trait_weight: Weight = 1.0
+    label_smoothing: float = Field(default=0.06, ge=0, lt=1)
+
+    caption_episodes: int = Field(default=5_000, ge=0)
     caption_epochs: int = Field(default=25, ge=1)
 
+    @model_validator(mode="after")
+    def _classes_fit(self) -> Self:
+        if len(set(self.classes)) < len(self.classes):
+            raise ValueError("a class is named twice")
+        if self.synthetic_share and not is_her2(self.marker, self.classes):
+            raise ValueError("synthetic tiles are of HER2 0 to 3+ only; set synthetic_share = 0")
+        return self
+
     @classmethod
-    def sized(cls, episodes: int, seed: int) -> "TrainingConfig":
-        """The defaults, with less drawing and captioning for a short run."""
-        full = cls()
-        return cls(
-            seed=seed,
-            episodes=episodes,
-            swatches=min(full.swatches, 2 + episodes // 250),
-            caption_episodes=min(full.caption_episodes, 32 + episodes // 6),
-        )
+    def of(cls, settings: Settings) -> "TrainingConfig":
+        """Fills in what follows from the marker, and draws and captions less for a short run."""
+        try:
+            stated = cls.model_validate({"synthetic_share": 0} | settings)
+            implied: Settings = {
+                "swatches": min(stated.swatches, 2 + stated.episodes // 250),
+                "caption_episodes": min(stated.caption_episodes, 32 + stated.episodes // 6),
+            }
+            if not is_her2(stated.marker, stated.classes):
+                implied["synthetic_share"] = 0
+            return cls.model_validate(implied | settings)
+        except ValidationError as error:
+            raise WhereSeeError(f"Cannot use the settings: {cause_of(error)}.") from error
+
+
+def gather_settings(preset: str, file: Path | None, options: Settings) -> Settings:
+    """The options that were given, over the file, over the preset."""
+    if preset not in PRESETS:
+        raise WhereSeeError(f"There is no preset {preset!r}; choose {' or '.join(PRESETS)}.")
+    given = {name: value for name, value in options.items() if value is not None}
+    return merged(merged(PRESETS[preset], _read(file) if file else {}), given)
+
+
+def merged(below: Settings, above: Settings) -> Settings:
+    agents = [each.get("agent", {}) for each in (below, above)]
+    both = all(isinstance(agent, dict) for agent in agents)
+    return below | above | ({"agent": agents[0] | agents[1]} if both else {})
+
+
+def _read(file: Path) -> Settings:
+    try:
+        text = file.read_text(encoding="utf-8-sig")
+        return dict(json.loads(text) if text.lstrip().startswith("{") else tomllib.loads(text))
+    except (OSError, ValueError) as error:
+        raise WhereSeeError(f"Cannot read {file}: {cause_of(error)}.") from error

@@ -11,6 +11,7 @@ from torch import Tensor
 from napari_wheresee.agent.config import AgentConfig
 from napari_wheresee.agent.episode import Episode, cell_offsets
 from napari_wheresee.training.config import TrainingConfig
+from napari_wheresee.training.replay import Seen
 from napari_wheresee.training.synthetic.scene import Truth
 from napari_wheresee.training.synthetic.staining import TRAIT_CLASSES, UNKNOWN
 
@@ -32,34 +33,40 @@ class Targets(NamedTuple):
         return self.traits.take_along_dim(cells[..., None], dim=1)
 
 
-def weighted_terms(
-    episode: Episode,
-    trait_logits: Tensor,
-    targets: Targets,
-    explore: Tensor,
-    config: TrainingConfig,
+def reading(
+    trait_logits: Tensor, logits: Tensor, off_target: Tensor, seen: Seen, config: TrainingConfig
 ) -> dict[str, Tensor]:
-    policy, baseline = reinforce(episode, targets.score, explore)
-    entropy = -(episode.log_policy.exp() * episode.log_policy).sum(dim=2).mean()
+    """The weighted terms on what the agent makes of its glimpses."""
     return {
-        "classification": classification(episode, targets, config.label_smoothing),
-        "policy": config.policy_weight * policy,
-        "baseline": config.policy_weight * baseline,
-        "score_distance": config.penalty_weight * score_distance(episode, targets.score),
-        "overlap": config.penalty_weight * overlap(episode, config.agent),
-        "entropy": -config.entropy_weight * entropy,
-        "guide": config.guide_weight * guide(episode, targets.deciding),
-        "traits": config.trait_weight * traits(trait_logits, targets.traits_at(episode.cells)),
+        "classification": classification(logits, off_target, seen, config.label_smoothing),
+        "score_distance": config.score_distance_weight * score_distance(logits, seen.score),
+        "traits": config.trait_weight * traits(trait_logits, seen.traits),
     }
 
 
-def classification(episode: Episode, targets: Targets, smoothing: float) -> Tensor:
-    """After every look, though the last counts most."""
-    steps = episode.cells.shape[1]
-    scores, strays = (each[:, None].expand(-1, steps) for each in targets[:2])
-    wrong = F.cross_entropy(
-        episode.logits.transpose(1, 2), scores, reduction="none", label_smoothing=smoothing
-    ) + F.binary_cross_entropy_with_logits(episode.off_target, strays.float(), reduction="none")
+def looking(
+    episode: Episode, targets: Targets, explore: Tensor, config: TrainingConfig
+) -> dict[str, Tensor]:
+    """The weighted terms on where it takes them."""
+    policy, baseline = reinforce(episode, targets.score, explore)
+    entropy = -(episode.log_policy.exp() * episode.log_policy).sum(dim=2).mean()
+    return {
+        "policy": config.policy_weight * policy,
+        "baseline": config.policy_weight * baseline,
+        "overlap": config.overlap_weight * overlap(episode, config.agent),
+        "entropy": -config.entropy_weight * entropy,
+        "guide": config.guide_weight * guide(episode, targets.deciding),
+    }
+
+
+def classification(logits: Tensor, off_target: Tensor, seen: Seen, smoothing: float) -> Tensor:
+    """After every look, though the last counts most. Doubt goes to the neighbouring grades."""
+    apart = (torch.arange(logits.shape[2], device=logits.device) - seen.score[:, None]).abs()
+    wanted = (smoothing / 2) ** apart
+    wanted = wanted / wanted.sum(dim=1, keepdim=True)
+    wrong = -(wanted[:, None] * logits.log_softmax(dim=2)).sum(dim=2)
+    strays = seen.off_target[:, None].expand_as(off_target).float()
+    wrong = wrong + F.binary_cross_entropy_with_logits(off_target, strays, reduction="none")
     return wrong.mean() / 2 + wrong[:, -1].mean() / 2
 
 
@@ -72,16 +79,16 @@ def reinforce(episode: Episode, scores: Tensor, explore: Tensor) -> tuple[Tensor
     return -(taken * advantage).sum(dim=1).mean(), F.mse_loss(episode.baseline, returns)
 
 
-def score_distance(episode: Episode, scores: Tensor) -> Tensor:
+def score_distance(logits: Tensor, scores: Tensor) -> Tensor:
     """Equation 12, as an expectation over the predicted scores: argmax has no gradient."""
-    probabilities = episode.logits[:, -1].softmax(dim=1)
+    probabilities = logits[:, -1].softmax(dim=1)
     grades = torch.arange(probabilities.shape[1], device=scores.device)
     return (probabilities * (grades - scores[:, None]).abs()).sum(dim=1).mean()
 
 
 def overlap(episode: Episode, config: AgentConfig) -> Tensor:
     """Equation 11 on the wide crops, as an expectation over where each look might have gone."""
-    reach = config.glimpse_size * max(config.reductions) / config.cell_size
+    reach = config.widest_field / config.cell_size
     shared = (1 - cell_offsets(episode.cells, config) / reach).clamp(min=0).prod(dim=0)
     with_earlier = shared.cumsum(dim=1) - shared
     pairs = max(1, config.glimpses * (config.glimpses - 1) // 2)

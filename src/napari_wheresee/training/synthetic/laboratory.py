@@ -39,7 +39,7 @@ class Dyes:
         return cls(
             near(HAEMATOXYLIN + bluer, rng.uniform(-0.05, 0.25)),
             near(DAB, log_uniform(rng, 0.05, 0.6) - 0.08),
-            log_uniform(rng, 0.1, 0.65),
+            log_uniform(rng, 0.1, 0.75),
         )
 
 
@@ -50,6 +50,10 @@ class Scanner:
     glass: Colour
     # Glass is estimated from the slide, and never exactly.
     assumed_glass: Colour
+    # Mixes densities, for duller or richer colour.
+    colour: NDArray[np.float32]
+    # Stray light, which greys the darkest DAB.
+    flare: float
     pixel: float
     blur: float
     sharpening: float
@@ -57,13 +61,18 @@ class Scanner:
     jpeg_quality: int | None
 
     @classmethod
-    def random(cls, rng: np.random.Generator) -> Self:
-        glass = (rng.uniform(195, 250) + rng.normal(0, 3, 3)).clip(0, 255)
-        error = rng.normal(0, 0.01, 3) + rng.choice([0, 0.1], p=[0.75, 0.25]) * rng.uniform(-0.4, 1)
+    def random(cls, rng: np.random.Generator, coarsest: float) -> Self:
+        glass = (rng.uniform(175, 250) + rng.normal(0, 5, 3)).clip(0, 255)
+        richness = rng.choice([1, log_uniform(rng, 0.6, 1.3)])
+        colour = (richness * np.eye(3) + (1 - richness) / 3) * log_uniform(rng, 0.9, 1.1)
+        pixel = rng.choice([1, 2.1, rng.uniform(2.2, 5)], p=[0.42, 0.42, 0.16])
+        error = rng.normal(0, 0.01, 3) + rng.choice([0, 0.1], p=[0.75, 0.25]) * rng.uniform(-0.8, 1)
         return cls(
             glass=tuple(glass.tolist()),
             assumed_glass=tuple((glass * (1 + error)).tolist()),
-            pixel=rng.choice([1, 2.1, rng.uniform(2.2, 5)], p=[0.5, 0.35, 0.15]),
+            colour=colour.astype(np.float32),
+            flare=rng.choice([0, rng.uniform(0, 0.05)]),
+            pixel=min(pixel, coarsest),
             blur=rng.choice([0, rng.uniform(0.5, 1.7)]),
             sharpening=rng.choice([0, rng.uniform(0.3, 1.2)], p=[0.7, 0.3]),
             noise=rng.uniform(0, 3),
@@ -72,7 +81,8 @@ class Scanner:
 
     def scan(self, density: Density, reduction: int, rng: np.random.Generator) -> Density:
         """A crop as the agent would get it from this scanner's file."""
-        pixels, size = to_pixels(density, self.glass), len(density)
+        size, mixed = len(density), np.asarray(cv2.transform(density, self.colour), np.float32)
+        pixels = to_pixels(mixed, self.glass, self.flare)
         if self.blur > 0.4 * reduction:
             pixels = np.asarray(cv2.GaussianBlur(pixels, (0, 0), self.blur / reduction))
         coarse = min(size, round(size * reduction / self.pixel))

@@ -1,6 +1,6 @@
 """The layers that a training tile is stacked from. Positions are field pixels."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Protocol, Self
 
 import numpy as np
@@ -38,16 +38,24 @@ class Placement:
 
     swatch: Swatch
     from_field: NDArray[np.float64]
+    _context: dict[Crop, Map] = field(default_factory=dict)
 
     @classmethod
-    def random(cls, rng: np.random.Generator, swatch: Swatch) -> Self:
-        angle, scale = rng.uniform(0, 2 * np.pi), rng.uniform(0.8, 1.25)
-        cos, sin = scale * np.cos(angle), scale * np.sin(angle)
+    def random(cls, rng: np.random.Generator, swatch: Swatch, zoom: float = 1) -> Self:
+        angle = rng.uniform(0, 2 * np.pi)
+        cos, sin = zoom * np.cos(angle), zoom * np.sin(angle)
         x, y = rng.uniform(0, swatch.size, 2)
         return cls(swatch, np.array([[cos, -sin, x], [sin, cos, y]]))
 
     def parts(self, crop: Crop) -> Map:
-        return self.swatch.sample(self.from_field @ crop.to_field, crop.size, crop.reduction)
+        if crop in self._context:
+            return self._context[crop]
+        return self.swatch.sample(self.from_field @ crop.to_field, crop.size)
+
+    def in_context(self, crop: Crop) -> Map:
+        """Kept, because every layer of these cells asks for it again."""
+        self._context[crop] = self.parts(crop)
+        return self._context[crop]
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,6 @@
 """A training tile: layers that are rendered only where the agent looks."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
@@ -47,6 +47,20 @@ def render(stack: Stack, crop: Crop, zone_pixel: int) -> Density:
     return total
 
 
+@dataclass(frozen=True)
+class Fold:
+    """More of the same section, lying on top of it and out of focus."""
+
+    stack: Stack
+    zone_pixel: int
+    thickness: float
+
+    def render(self, crop: Crop) -> tuple[Density, Map]:
+        beside = render(self.stack, replace(crop, x=crop.x + 70, y=crop.y + 50), self.zone_pixel)
+        blurred = cv2.GaussianBlur(beside, (0, 0), 2 / crop.reduction)
+        return np.asarray(blurred * self.thickness), np.zeros(beside.shape[:2], np.float32)
+
+
 class Scene:
     """A `Field` with known truth."""
 
@@ -57,10 +71,11 @@ class Scene:
         truth: Truth,
         config: AgentConfig,
         rng: np.random.Generator,
+        scanner: Scanner | None,
     ) -> None:
         self.visible, self.truth = visible, truth
         self._stack, self._config, self._rng = stack, config, rng
-        self._scanner = Scanner.random(rng)
+        self._scanner = scanner
         self.context = self.crop(context_crop(config))
 
     def look(self, x: float, y: float) -> Density:
@@ -69,7 +84,8 @@ class Scene:
 
     def crop(self, crop: Crop) -> Density:
         density = render(self._stack, crop, self._config.context_reduction)
-        density = self._scanner.scan(density, crop.reduction, self._rng)
+        if self._scanner:
+            density = self._scanner.scan(density, crop.reduction, self._rng)
         offsets = (np.arange(crop.size) - (crop.size - 1) / 2) * crop.reduction
         # A small image ends in glass; a whole tile has more slide around it.
         if self.visible != Box(0, 0, self._config.tile_size, self._config.tile_size):

@@ -62,19 +62,21 @@ def random_staining(rng: np.random.Generator, grade: int) -> Staining:
     uniform = rng.uniform
     if grade == 0:
         return Staining(
-            cytoplasm=rng.choice([0, uniform(0, 0.07), uniform(0.07, 0.2)], p=[0.45, 0.4, 0.15])
+            cytoplasm=rng.choice([0, uniform(0, 0.07), uniform(0.07, 0.16)], p=[0.48, 0.43, 0.09])
         )
     if grade == 1:
-        membrane = log_uniform(rng, 0.11, 0.36)
-        return Staining(1, membrane, uniform(0, 0.4), uniform(0, 0.03), uniform(0, 0.15))
-    if grade == 2 and rng.random() < 0.15:
+        membrane = log_uniform(rng, 0.12, 0.38)
+        return Staining(1, membrane, uniform(0, 0.4), uniform(0, 0.04), uniform(0, 0.17))
+    if grade == 2 and rng.random() < 0.12:
         return Staining(2, uniform(0.6, 1.1), uniform(0, 0.3), uniform(0, 0.06), uniform(0, 0.2))
     if grade == 2:
-        membrane = log_uniform(rng, 0.32, 1.0)
-        halo = membrane * uniform(0, 0.18)
-        return Staining(2, membrane, uniform(0.7, 1), halo, log_uniform(rng, 0.02, 0.28))
+        membrane = log_uniform(rng, 0.34, 1.15)
+        halo = uniform(0, min(0.16, 0.3 * membrane))
+        # The darkest rings are 2+ only around clear cytoplasm.
+        cytoplasm = log_uniform(rng, 0.02, 0.38 if membrane < 0.7 else 0.16)
+        return Staining(2, membrane, uniform(0.7, 1), halo, cytoplasm)
     halo, cytoplasm = uniform(0.3, 0.9), log_uniform(rng, 0.15, 0.9)
-    membrane = max(0.35, uniform(1.35, 2.4) - halo - cytoplasm)
+    membrane = max(0.4, uniform(1.3, 2.4) - halo - cytoplasm)
     return Staining(3, membrane, uniform(0.8, 1), halo, cytoplasm)
 
 

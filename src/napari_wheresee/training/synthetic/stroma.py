@@ -39,7 +39,7 @@ def draw_stroma(rng: np.random.Generator, size: int = 1024, fat: bool = False) -
         holes = depth(scatter(0.3, 95, 80, False) == 0)
         solid, walls = soft(holes > 0, 1), np.exp(-((holes - 2) ** 2) / 3) * (holes > 0)
     granules = blobs(rng, size, 45, 0.03) * (noise(rng, size, 4) > 0.2)
-    return Swatch(
+    return Swatch.of(
         {
             Part.COVER: np.ones_like(flow),
             Part.CHROMATIN: soft(nuclei * (1 + 0.22 * noise(rng, size, 3)), 0.8) * solid,

@@ -27,30 +27,40 @@ class Part(IntEnum):
 
 
 class Swatch:
-    def __init__(self, parts: Mapping[Part, Map]) -> None:
+    """`halves` is 2 × size × size × 4 bytes, since OpenCV is fast on four channels at a time."""
+
+    def __init__(self, halves: NDArray[np.uint8]) -> None:
+        self.halves, self.size = halves, halves.shape[1]
+        self._levels = {1: list(np.asarray(halves))}
+        for step, finer in ((2, 1), (4, 2), (16, 4)):
+            side = (self.size // step,) * 2
+            self._levels[step] = [
+                np.asarray(cv2.resize(half, side, interpolation=cv2.INTER_AREA))
+                for half in self._levels[finer]
+            ]
+
+    @classmethod
+    def of(cls, parts: Mapping[Part, Map]) -> "Swatch":
         blank = np.zeros_like(parts[Part.COVER])
         stack = np.dstack([parts.get(part, blank) for part in Part])
         stored = np.rint(stack.clip(0, _TOP) * (255 / _TOP)).astype(np.uint8)
-        self.size = len(stored)
-        # OpenCV is fast on four channels at a time.
-        halves = [np.ascontiguousarray(half) for half in np.dsplit(stored, 2)]
-        self._levels = {
-            step: [
-                cv2.resize(half, None, fx=1 / step, fy=1 / step, interpolation=cv2.INTER_AREA)
-                for half in halves
-            ]
-            for step in (1, 2, 16)
-        }
+        return cls(np.stack(np.dsplit(stored, 2)))
 
-    def sample(self, to_swatch: NDArray[np.float64], size: int, reduction: int) -> Map:
+    def sample(self, to_swatch: NDArray[np.float64], size: int) -> Map:
         """Parts under a crop, given its 2 × 3 transform. The swatch is mirrored at its edges."""
-        step = max(step for step in self._levels if step <= reduction)
+        pitch = np.hypot(*to_swatch[0, :2])
+        step = max(step for step in self._levels if step <= max(1, 1.3 * pitch))
+        # OpenCV mirrors slowly, so the crop is first brought onto the swatch itself.
+        copy = np.floor(to_swatch @ (size / 2, size / 2, 1) / self.size)
+        to_swatch = to_swatch - np.outer(copy * self.size, (0, 0, 1))
+        to_swatch = np.where(copy[:, None] % 2, (0, 0, self.size) - to_swatch, to_swatch)
+        to_level = to_swatch / step - (0, 0, 0.5)
         flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
         halves = [
-            cv2.warpAffine(half, to_swatch / step, (size, size), None, flags, cv2.BORDER_REFLECT)
+            cv2.warpAffine(half, to_level, (size, size), None, flags, cv2.BORDER_REFLECT)
             for half in self._levels[step]
         ]
-        return np.asarray(cv2.merge(halves), np.float32) * np.float32(_TOP / 255)
+        return np.multiply(cv2.merge(halves), np.float32(_TOP / 255), dtype=np.float32)
 
 
 def noise(rng: np.random.Generator, size: int, grain: float) -> Map:

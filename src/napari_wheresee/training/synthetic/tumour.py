@@ -34,13 +34,14 @@ _ISLANDS = {
 def draw_tumour(rng: np.random.Generator, growth: Growth, size: int = 1024) -> Swatch:
     grain, share = (rng.uniform(*span) for span in _ISLANDS[growth])
     islands = blobs(rng, size, grain, share)
-    spacing = rng.uniform(30, 60)
+    spacing = rng.uniform(30, 66)
     if growth == "glands":
         labels, seeds, angles = _gland_cells(rng, islands, spacing)
         spacing *= 0.72
     else:
         labels, seeds, angles = _packed_cells(rng, islands, spacing)
-    labels = warped(rng, warped(rng, labels, 22, rng.uniform(2, 4.5)), 7, 0.8).astype(np.int32)
+    bent = warped(rng, warped(rng, labels, 22, rng.uniform(2, 5)), 7, rng.uniform(0.6, 1.5))
+    labels = bent.astype(np.int32)
     inside = labels > 0
     kernel = np.ones((2, 2), np.uint8)
     from_outline = depth(
@@ -52,7 +53,7 @@ def draw_tumour(rng: np.random.Generator, growth: Growth, size: int = 1024) -> S
 
     nuclei = _nuclei(rng, size, seeds, angles, spacing) * (inside & (from_outline > 2.5))
     in_nucleus = soft(nuclei > 0, 1)
-    texture = 1 + rng.uniform(0.08, 0.25) * (noise(rng, size, 2.5) + noise(rng, size, 8))
+    texture = 1 + rng.uniform(0.08, 0.32) * (noise(rng, size, 2.5) + noise(rng, size, 8))
     vacuoles = soft(blobs(rng, size, 22, rng.uniform(0.001, 0.1)) & (from_outline > 3), 1.2)
     body = (
         soft(inside * by_cell(0.25), 1.5)
@@ -63,7 +64,7 @@ def draw_tumour(rng: np.random.Generator, growth: Growth, size: int = 1024) -> S
         cv2.dilate((inside | (islands & (growth == "glands"))).astype(np.uint8), kernel), 1.5
     )
     outlines = _outlines(rng, from_outline, inside, soft(by_cell(0.18), 2))
-    return Swatch(
+    return Swatch.of(
         {
             Part.COVER: cover,
             Part.CHROMATIN: _chromatin(rng, nuclei),
@@ -142,9 +143,10 @@ def _outlines(
 ) -> dict[Part, Map]:
     size = len(inside)
     # Membranes cut at a slant look wider, and the rim of a nest has one membrane, not two.
-    width = rng.uniform(1.0, 1.9) * np.exp(0.28 * noise(rng, size, 22))
+    width = rng.uniform(0.9, 2.2) * np.exp(0.28 * noise(rng, size, 22))
     touching = 0.25 + 0.75 * (2 * soft(inside, 3) - 1).clip(0)
-    grain = 1 + 0.15 * noise(rng, size, 3) + rng.uniform(0.12, 0.28) * noise(rng, size, 16)
+    grain = 1 + rng.uniform(0.1, 0.3) * noise(rng, size, 3.5)
+    grain = grain + rng.uniform(0.12, 0.3) * noise(rng, size, 16)
     darkness = shade * grain * (1 + 0.13 * noise(rng, size, 200))
     darkness = darkness * np.maximum(touching, rng.uniform(0.3, 1))
     # Where neighbours have shrunk apart, each shows its own membrane.

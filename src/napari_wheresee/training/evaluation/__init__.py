@@ -1,0 +1,1 @@
+"""How far a model agrees with scored images, beside what trivial rules achieve."""

@@ -1,0 +1,36 @@
+"""Cross-validation by case: a model for each fold, trained without that fold's cases."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from napari_wheresee.errors import WhereSeeError
+from napari_wheresee.files import write_text
+from napari_wheresee.models.config import CONFIG_FILE
+from napari_wheresee.models.folder import Model, load_model
+from napari_wheresee.training import run
+from napari_wheresee.training.agent_loop import Report
+from napari_wheresee.training.config import TrainingConfig
+from napari_wheresee.training.labels import LabelledImage
+
+_ORIGIN_FILE = "origin.txt"
+
+
+def fold_model(
+    images: Sequence[LabelledImage],
+    folder: Path,
+    config: TrainingConfig,
+    report: Report,
+    hardware: run.Hardware,
+) -> Model:
+    """A model that an earlier, broken-off evaluation finished is used again."""
+    config = config.model_copy(update={"caption_episodes": 0})
+    origin, noted = run.fingerprint(images, config), folder / _ORIGIN_FILE
+    if not (folder / CONFIG_FILE).exists():
+        write_text(noted, origin)
+        return run.train(images, folder, config, report, hardware=hardware)
+    if not noted.exists() or noted.read_text(encoding="utf-8") != origin:
+        raise WhereSeeError(
+            f"Cannot use {folder}: it holds a model of other labels or settings; "
+            "choose another --out."
+        )
+    return load_model(folder)

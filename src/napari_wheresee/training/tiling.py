@@ -1,0 +1,62 @@
+"""The paper's preparation of a slide: tissue by local entropy, then overlapping tiles with DAB."""
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+from skimage.filters.rank import entropy
+
+from napari_wheresee.tissue.stains import Density, brown, darkness
+
+# Pale stroma is still several grey levels deep, and the grain of glass is less than one.
+_GREY_LEVEL = 0.008
+_GREY_LEVELS = 48
+_TISSUE_BITS = 0.7
+_SOLID = 0.25
+_LEAST_TISSUE = 0.1
+# Of the brown of the image's brownest tissue.
+_TELLING_BROWN = 0.45
+# A tile must hold this much of the stain that the best tile holds.
+_TELLING_SHARE = 0.2
+
+Mask = NDArray[np.bool_]
+
+
+def tissue_by_entropy(density: Density) -> Mask:
+    """From an image at about 2.5×."""
+    grey = darkness(density)
+    levels = np.minimum(grey / _GREY_LEVEL, _GREY_LEVELS).astype(np.uint8)
+    return (entropy(levels, np.ones((5, 5), bool)) > _TISSUE_BITS) | (grey > _SOLID)
+
+
+def local_brown(density: Density) -> Density:
+    """Mean DAB around each context pixel, over about one 40× crop."""
+    return np.asarray(cv2.blur(brown(density), (7, 7)), np.float32)
+
+
+def dab_filter(tissue: Mask, browns: Density) -> Mask:
+    """A positive score belongs to the stained part of its slide."""
+    if not tissue.any():
+        return tissue
+    return tissue & (browns >= _TELLING_BROWN * np.percentile(browns[tissue], 99.5))
+
+
+def tile_centres(
+    tissue: Mask, telling: Mask, side: NDArray[np.float64], overlap: float
+) -> NDArray[np.float64]:
+    """(x, y) in mask pixels, of the tiles of `side` that hold tissue and enough of `telling`."""
+    across, down = (
+        _centres(length, tile, overlap)
+        for length, tile in zip(tissue.shape[::-1], side, strict=True)
+    )
+    centres = np.stack(np.meshgrid(across, down), axis=-1).reshape(-1, 2)
+    starts = np.rint(centres - side / 2).clip(0).astype(int)
+    ends = np.rint(centres + side / 2).astype(int)
+    windows = [np.s_[y0:y1, x0:x1] for (x0, y0), (x1, y1) in zip(starts, ends, strict=True)]
+    covered, told = (np.array([mask[w].mean() for w in windows]) for mask in (tissue, telling))
+    enough = covered >= min(_LEAST_TISSUE, covered[told.argmax()])
+    return centres[enough & (told >= _TELLING_SHARE * told.max())]
+
+
+def _centres(length: int, tile: float, overlap: float) -> NDArray[np.float64]:
+    count = 1 + max(0, round((length - tile) / (tile * (1 - overlap))))
+    return np.linspace(tile / 2, length - tile / 2, count) if count > 1 else np.array([length / 2])
