@@ -73,7 +73,7 @@ def test_each_of_the_papers_terms_falls_along_its_own_gradient(agent, term):
         return {
             "policy": policy,
             "baseline": baseline,
-            "score_distance": losses.score_distance(episode, scores),
+            "score_distance": losses.score_distance(episode.logits, scores),
             "overlap": losses.overlap(episode, CONFIG),
         }[term]
 
@@ -96,4 +96,41 @@ def test_the_penalties_have_the_papers_values_when_the_agent_is_certain(agent):
         logits=torch.tensor([0.0, 0, 0, 50]).expand(1, 6, 4),
     )
     assert losses.overlap(certain, CONFIG).item() == pytest.approx(0.25 / 15)
-    assert losses.score_distance(certain, torch.tensor([1])).item() == pytest.approx(2)
+    assert losses.score_distance(certain.logits, torch.tensor([1])).item() == pytest.approx(2)
+
+
+def looks(field, **settings):
+    torch.manual_seed(0)
+    return rollout(Agent(AgentConfig(**settings), 4).eval(), [field])
+
+
+def test_random_looks_repeat_on_one_tile_and_differ_between_tiles():
+    for settings in ({"location": "random"}, {"random_first_look": True}):
+        first, again, other = (looks(NoiseField(seed), **settings).cells for seed in (0, 0, 1))
+        assert torch.equal(first, again)
+        assert first[0, 0] != other[0, 0]
+
+
+def test_random_looks_on_dab_keep_to_it():
+    field = NoiseField()
+    field.context[:] = (0.4, 0.4, 0.2)
+    field.context[:64, 64:] = (0.1, 0.3, 0.4)
+    looks(field, location="random-dab")
+    assert all(x > 1024 > y for x, y in field.points)
+
+
+@pytest.mark.parametrize("context", [True, False])
+def test_the_papers_head_is_a_gaussian_that_the_context_moves(context):
+    settings = {"location": "coordinates", "inhibition": "none", "context": context}
+    plain = NoiseField()
+    plain.context[:] = 0
+    seen, unseen = (looks(field, **settings).log_policy[0, 1] for field in (NoiseField(), plain))
+    bends = seen.view(32, 32).diff(n=2, dim=1)
+    assert torch.allclose(bends, bends[0, 0], atol=1e-3)
+    assert torch.equal(seen, unseen) != context
+
+
+def test_blanking_hides_what_was_seen_from_the_context_but_closes_nothing():
+    blanked, plain = (looks(NoiseField(), inhibition=kind) for kind in ("blank", "none"))
+    seen = blanked.cells[0, 0]
+    assert -1e3 < blanked.log_policy[0, 1, seen] < plain.log_policy[0, 1, seen]

@@ -1,14 +1,16 @@
+from dataclasses import replace
+
 import cv2
 import numpy as np
 import pytest
 from images import AREAS, stained, write_ome_zarr, write_pyramid
 from PIL import Image
 
-from napari_wheresee import WhereSeeError, open_slide, score_slide, score_tile
+from napari_wheresee import WhereSeeError, load_model, open_slide, score_slide, score_tile
 from napari_wheresee.geometry import Box
 from napari_wheresee.models.config import read_config
 from napari_wheresee.scoring import refusals
-from napari_wheresee.scoring.results import TileResult, close_call
+from napari_wheresee.scoring.results import ULTRALOW, TileResult, close_call
 from napari_wheresee.scoring.slide import summarise
 from napari_wheresee.scoring.tile import Weighed
 from napari_wheresee.tissue.glass import glass_colour
@@ -213,3 +215,47 @@ def test_the_ten_percent_rule(areas, score):
 def test_close_calls_are_named():
     assert close_call({"0": 0.1, "1+": 0.4, "2+": 0.5}) == "Close call between 2+ and 1+."
     assert close_call({"0": 0.1, "1+": 0.1, "2+": 0.8}) is None
+
+
+def test_a_zero_says_that_ultralow_was_not_assessed(sample):
+    assert ULTRALOW in score_tile(sample, *AREAS["0"]).warnings
+    assert ULTRALOW not in score_tile(sample, *AREAS["1+"]).warnings
+
+
+@pytest.mark.parametrize(
+    ("stain", "chances", "reason"),
+    [
+        ("3+", (0.9, 0.1, 0, 0), refusals.OFF_TARGET),
+        ("1+", (0, 0, 0.1, 0.9), refusals.TOO_PALE),
+        ("2+", (0.4, 0, 0.6, 0), refusals.DIVIDED),
+        ("2+", (0, 0.4, 0.6, 0), None),
+    ],
+)
+def test_an_answer_at_odds_with_the_stain_or_with_itself_is_withheld(
+    sample, stain, chances, reason
+):
+    boxes = [each.boxes[1] for each in score_tile(sample, *AREAS[stain]).glimpses]
+    crops = [optical_density(sample.read_region(*b, size=(128, 128)), SAMPLE_GLASS) for b in boxes]
+    calibrated = read_config().model_copy(update={"temperature": 1})
+    assert refusals.after_looking(crops, np.array(chances), -9, calibrated) == reason
+
+
+def test_the_temperature_softens_probabilities_and_keeps_the_score(sample):
+    def scored(temperature):
+        config = read_config().model_copy(update={"temperature": temperature})
+        return score_tile(sample, *AREAS["3+"], replace(load_model(), config=config))
+
+    assert scored(1).score == scored(2).score == "3+"
+    assert scored(2).confidence < scored(1).confidence - 0.03
+
+
+def test_other_markers_get_their_dominant_class(other_marker):
+    config = read_config(other_marker)
+
+    def tile(label):
+        chances = {name: 0.8 if name == label else 0.1 for name in config.classes}
+        return TileResult(0, 0, 1, 1, label, None, chances)
+
+    weighed = [Weighed(tile("weak"), 60), Weighed(tile("strong"), 40)]
+    result = summarise("a", weighed, config)
+    assert (result.score, result.confidence) == ("weak", pytest.approx(0.8))

@@ -50,6 +50,13 @@ def write_text(path: Path, text: str) -> None:
         scratch.write_text(text, encoding="utf-8")
 
 
+def check_writable(folder: Path) -> None:
+    """So that long work fails at its start, not at its end."""
+    probe = folder / f".{uuid.uuid4().hex}"
+    write_text(probe, "")
+    probe.unlink()
+
+
 def read_versioned(path: Path, schema: type[Schema]) -> Schema:
     """Read a JSON file whose schema has a `format_version`."""
     newest = schema.model_fields["format_version"].default

@@ -1,7 +1,11 @@
+import unicodedata
+
+import openpyxl
 import pytest
 
 from napari_wheresee import WhereSeeError
-from napari_wheresee.training.labels import read_labels
+from napari_wheresee.training import splits
+from napari_wheresee.training.labels import LabelledImage, read_labels
 
 
 @pytest.fixture
@@ -15,28 +19,70 @@ def table(tmp_path):
     return write
 
 
+def files(root, *names):
+    for name in names:
+        (root / name).parent.mkdir(parents=True, exist_ok=True)
+        (root / name).touch()
+    return root
+
+
 @pytest.mark.parametrize(
-    "text",
+    ("text", "encoding"),
     [
-        "path,score,mpp\né.png,2+,0.25\n",
-        "\ufeffPath;Score;MPP\r\né.png;2;0,25\r\n;;\r\n\r\n",
-        "note\tscore\tpath\tmpp\nx\tScore 2+\t é.png \t0.25",
-        "path,score,mpp\né.png,2.0,0.25,\n",
+        ("path,score,mpp\né.png,2+,0.25\n", "utf-8"),
+        ("\ufeffPath;Score;MPP\r\né.png;2;0,25\r\n;;\r\n\r\n", "utf-8"),
+        ("note\tscore\tpath\tmpp\nx\tScore 2+\t é.png \t0.25", "utf-16"),
+        ("path,score,mpp\né.png,2.0,0.25,\n", "cp1252"),
+        ("sep=;\nOur HER2 cases, 2026\n\nFile name;HER2 score;mpp\né;2 +;0.25\n", "utf-8"),
+        (unicodedata.normalize("NFD", "path|score|mpp\rÉ.PNG|+2|0.25\r"), "utf-8"),
     ],
 )
-def test_tables_as_people_save_them(table, text):
-    (image,) = read_labels(table(text))
+def test_tables_as_people_save_them(table, text, encoding):
+    (image,) = read_labels(table(text, encoding)).images
     assert (image.path.name, image.label, image.mpp) == ("é.png", "2+", 0.25)
+
+
+def test_the_warwick_layout_in_a_workbook(tmp_path):
+    files(tmp_path, "01_HER2.ndpi", "01_HE.ndpi", "slides/12_Her2.ndpi")
+    book = openpyxl.Workbook()
+    book.active.append(["Read me first"])
+    sheet = book.create_sheet()
+    for row in (["Training"], [], ["Case No", "HER2 Score", "PCMS"], [1, 3, 95], [12.0, 0, "0%"]):
+        sheet.append(row)
+    book.save(tmp_path / "truth.xlsx")
+    found = [(i.path.name, i.label, i.percentage) for i in read_labels(tmp_path / "truth.xlsx")[0]]
+    assert found == [("01_HER2.ndpi", "3+", 95), ("12_Her2.ndpi", "0", 0)]
+
+
+def test_a_folder_is_the_label_and_otherwise_the_end_of_the_name(tmp_path):
+    files(tmp_path, "00012_test_1+.png", "class_3+/x_score_2.png", "class_0/p7/a.tif", "notes.txt")
+    found = [(i.label, i.case) for i in read_labels(tmp_path).images]
+    assert found == [("1+", "00012_test_1+.png"), ("0", "p7"), ("3+", "class_3+/x_score_2.png")]
+
+
+def test_classes_come_from_the_labels_or_are_named(tmp_path):
+    files(tmp_path / "glo1", "3+/a.png", "1/b.png", "Score 2/c.png")
+    assert read_labels(tmp_path / "glo1", classes=None).classes == ("1+", "2+", "3+")
+    files(tmp_path / "words", "Strong/a.png", "weak/b.png")
+    with pytest.raises(WhereSeeError, match="--classes"):
+        read_labels(tmp_path / "words", classes=None)
+    named = read_labels(tmp_path / "words", classes=("weak", "strong"))
+    assert [image.label for image in named.images] == ["strong", "weak"]
 
 
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
         ("path,score\né.png,1\n\nb.png,1\n", r"row 4 .* no file .*b\.png"),
-        ("path,score\né.png,4+\n", r"row 2 .* '4\+' is none of"),
+        ("Title\npath,score\né.png,4+\n", r"row 3 .* '4\+' is none of"),
+        ("path,score\né.png,1.5\n", r"'1\.5' is none of"),
+        ("path,score\né.png,1\né.png,2\n", "row 3 .* an earlier row"),
         ("path,score,mpp\né.png,1,fine\n", "row 2 .* not a number"),
+        ("path,score,mpp\né.png,1,nan\n", "row 2 .* not between"),
         ("path,score,region\né.png,1,1 2\n", "row 2 .* four whole numbers"),
-        ("file,grade\né.png,1\n", "a path and a score column"),
+        ("path,score,score\né.png,1,2\n", "two columns"),
+        ("case,score\n7,1\n", "row 2 .* case 7"),
+        ("file,result\né.png,1\n", "a score column"),
         ("path,score\n", "lists no images"),
         ("", "labels.csv"),
     ],
@@ -44,3 +90,33 @@ def test_tables_as_people_save_them(table, text):
 def test_faults_are_named_with_their_row(table, text, cause):
     with pytest.raises(WhereSeeError, match=cause):
         read_labels(table(text))
+
+
+def cohort(cases):
+    return [
+        LabelledImage(f"{case}-{part}", str(case % 3), case=str(case))
+        for case in range(cases)
+        for part in "ab"
+    ]
+
+
+def test_folds_test_each_case_once_and_never_train_on_it():
+    images = cohort(12)
+    never_tested = LabelledImage("extra", "0", case="0", use="train")
+    never_trained = LabelledImage("odd", "2", case="odd", use="test")
+    folds = splits.folds_by_case([*images, never_tested, never_trained], 4, seed=0)
+    assert sorted(i.path for _, test in folds for i in test) == sorted(
+        i.path for i in [*images, never_trained]
+    )
+    for train, test in folds:
+        assert not {i.case for i in train} & {i.case for i in test}
+        assert {i.label for i in test} == {"0", "1", "2"}
+        assert never_trained not in train
+    assert sum(never_tested in train for train, _ in folds) == 3
+
+
+def test_cases_are_held_out_only_where_every_score_can_spare_one():
+    assert len(splits.held_out(cohort(15), 0.2, seed=0).test) == 6
+    assert splits.held_out(cohort(14), 0.2, seed=0) == (cohort(14), [])
+    with pytest.raises(WhereSeeError, match="5 folds of 3 cases"):
+        splits.folds_by_case(cohort(3), 5, seed=0)

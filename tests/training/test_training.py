@@ -1,98 +1,156 @@
+import json
+import re
+import shutil
+from pathlib import Path
+
 import numpy as np
+import pandas as pd
 import pytest
 import torch
-from images import AREAS, stained, write_pyramid
-from PIL import Image
+from images import AREAS
 from typer.testing import CliRunner
 
-from napari_wheresee import WhereSeeError, load_model, score_tile
+from napari_wheresee import WhereSeeError, load_model, open_slide, score_slide, score_tile
 from napari_wheresee.agent.config import AgentConfig
-from napari_wheresee.agent.field import point_of
 from napari_wheresee.cli import app
-from napari_wheresee.tissue.stains import brown
-from napari_wheresee.training import agent_loop
-from napari_wheresee.training.checkpoint import Checkpoint
-from napari_wheresee.training.config import TrainingConfig
-from napari_wheresee.training.labels import CLASSES, LabelledImage, read_labels
-from napari_wheresee.training.scenes import SceneMaker
+from napari_wheresee.training import agent_loop, optimising, run
+from napari_wheresee.training.config import PRESETS, TrainingConfig, gather_settings, merged
+from napari_wheresee.training.labels import read_labels
 from napari_wheresee.training.synthetic.reports import caption_of
 from napari_wheresee.training.synthetic.staining import Traits
-
-# torch 2.13 crashes on strided convolutions narrower than the processor's vectors.
-SMALL = AgentConfig(glimpse_widths=(16, 16), context_width=8, feature_size=16, core_sizes=(16, 16))
+from napari_wheresee.training.validation import fit_temperature
 
 
-@pytest.fixture(scope="module")
-def images(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("images")
-    for score in CLASSES:
-        (folder / f"class_{score}").mkdir()
-        write_pyramid(folder / f"class_{score}/a.tif", stained(score, 1400), 0.23)
-    return folder
+@pytest.fixture
+def train(images, tmp_path, small):
+    def train(name, report=lambda *_: None, workers=0, device="cpu", **settings):
+        quick = small | {"episodes": 10, "batch_size": 2, "synthetic_share": 0}
+        config, hardware = TrainingConfig.of(merged(quick, settings)), run.Hardware(device, workers)
+        return run.train(
+            read_labels(images).images, tmp_path / name, config, report, None, hardware
+        )
+
+    return train
 
 
-@pytest.fixture(scope="module")
-def scenes(images):
-    return SceneMaker(read_labels(images), SMALL, swatches=3, seed=0)
+def test_another_marker_is_learnt_with_no_change_of_code(images, tmp_path, small):
+    for score, name in (("0", "1+"), ("2+", "2+"), ("3+", "3+")):
+        shutil.copytree(images / f"class_{score}", tmp_path / "glo1" / name)
+    settings = {"batch_size": 8, "learning_rate": 0.01, "replays": 2, "validation_share": 0.5}
+    (tmp_path / "s.json").write_text(json.dumps(small | settings | {"vary_stains": False}))
+    arguments = f"train {tmp_path}/glo1 --out {tmp_path}/m --marker Glo1 --episodes 240 --workers 0"
+    assert CliRunner().invoke(app, f"{arguments} --config {tmp_path}/s.json").exit_code == 0
+    model = load_model(tmp_path / "m")
+    assert (model.config.marker, model.config.classes) == ("Glo1", ("1+", "2+", "3+"))
+    assert model.config.temperature >= 1
+    for path in tmp_path.glob("glo1/*/*.tif"):
+        with open_slide(path) as slide:
+            result = score_slide(slide, model)
+        assert (result.score, result.caption) == (path.parent.name, None)
+    assert pd.read_csv(tmp_path / "m/curves.csv").held_out_right.iloc[-1] > 0.8
+    assert "3 held-out cases" in (tmp_path / "m/MODEL_CARD.md").read_text(encoding="utf-8")
+    assert "already holds a model" in str(CliRunner().invoke(app, arguments).exception)
 
 
-@pytest.mark.parametrize("real_share", [0, 1])
-def test_tiles_are_browner_with_each_score_where_the_truth_says(scenes, real_share):
-    rng, peaks = np.random.default_rng(0), [[] for _ in CLASSES]
-    for _ in range(80):
-        scene = scenes.make(rng, real_share)
-        cell = rng.choice(np.flatnonzero(scene.truth.deciding))
-        if not scene.truth.off_target:
-            wide = scene.look(*point_of(cell, scene.visible, SMALL))[1]
-            peaks[scene.truth.score].append(np.percentile(brown(wide), 98))
-    medians = np.array([np.median(each) for each in peaks])
-    assert (medians[1:] > 1.3 * medians[:-1]).all()
+def test_her2_gets_synthetic_tiles_and_a_captioner(train, sample, tmp_path):
+    train("mine", synthetic_share=0.6)
+    model = load_model(tmp_path / "mine")
+    assert len(score_tile(sample, *AREAS["3+"], model).glimpses) == 6
+    assert model.config.trained_on == "8 scored images, and synthetic tiles"
+    assert model.captioner is not None
+    assert {path.name for path in (tmp_path / "mine").iterdir()} == {
+        *("agent.safetensors", "captioner.safetensors", "config.json", "settings.json"),
+        *("MODEL_CARD.md", "curves.csv", "curves.png"),
+    }
 
 
-def test_training_learns(scenes, tmp_path):
-    config, seen = TrainingConfig(agent=SMALL, episodes=400, batch_size=8, learning_rate=0.02), []
-    agent_loop.train_agent(
-        scenes, config, Checkpoint(tmp_path / "c", ""), lambda *a: seen.append(a[3])
-    )
-    for term in ("guide", "traits"):
-        values = [figures[term] for figures in seen]
-        assert np.mean(values[-15:]) < 0.9 * np.mean(values[:5]), term
-
-
-def test_a_killed_run_resumes_to_the_weights_of_an_unbroken_one(scenes, tmp_path, monkeypatch):
+def test_a_killed_run_resumes_to_the_weights_of_an_unbroken_one(train, tmp_path, monkeypatch):
     monkeypatch.setattr(agent_loop, "_SAVE_EVERY", 2)
-    config = TrainingConfig(agent=SMALL, episodes=10, batch_size=2)
 
-    def train(name, report=lambda *_: None, run="this"):
-        return agent_loop.train_agent(scenes, config, Checkpoint(tmp_path / name, run), report)
-
-    def kill(_stage, step, *_):
-        if step == 3:
+    def kill(stage, step, *_):
+        if (stage, step) == ("agent", 3):
             raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt):
         train("broken", kill)
     with pytest.raises(WhereSeeError, match="other labels or settings"):
-        train("broken", run="another")
+        train("broken", seed=1)
     steps = []
-    resumed = train("broken", lambda _stage, step, *_: steps.append(step))
+    resumed = train("broken", lambda stage, step, *_: stage == "agent" and steps.append(step))
     assert steps == [3, 4, 5]
-    torch.testing.assert_close(resumed.state_dict(), train("whole").state_dict())
+    torch.testing.assert_close(resumed.agent.state_dict(), train("whole").agent.state_dict())
+    curves = [(tmp_path / name / "curves.csv").read_text() for name in ("broken", "whole")]
+    assert curves[0] == curves[1]
 
 
-def test_the_command_writes_a_model_that_loads_and_is_never_overwritten(images, tmp_path, sample):
-    arguments = ["train", str(images), "--out", str(tmp_path / "mine"), "--episodes", "32"]
-    assert CliRunner().invoke(app, arguments).exit_code == 0
-    model = load_model(tmp_path / "mine")
-    assert len(score_tile(sample, *AREAS["3+"], model).glimpses) == 6
-    assert "4 scored images" in (tmp_path / "mine/MODEL_CARD.md").read_text(encoding="utf-8")
-    assert "already holds a model" in str(CliRunner().invoke(app, arguments).exception)
+def test_workers_change_nothing_and_the_seed_does(train):
+    alone = train("alone").agent
+    torch.testing.assert_close(train("helped", workers=2).agent.state_dict(), alone.state_dict())
+    assert not torch.allclose(train("other", seed=1).agent.score.weight, alone.score.weight)
 
 
-def test_an_image_without_a_pixel_size_is_named(tmp_path):
-    Image.fromarray(stained("0", 300)).save(tmp_path / "a.png")
-    with pytest.raises(WhereSeeError, match=r"a\.png: its pixel size is unknown"):
-        SceneMaker([LabelledImage(tmp_path / "a.png", "0")], SMALL, 1, 0)
+def test_each_of_the_papers_penalties_changes_the_weights(train):
+    def weights(name, **settings):
+        return train(name, **PRESETS["paper"] | {"batch_size": 2} | settings).agent
+
+    paper = weights("paper")
+    assert not torch.equal(weights("a", score_distance_weight=0).score.bias, paper.score.bias)
+    assert not torch.equal(
+        weights("b", overlap_weight=0).location.mean.bias, paper.location.mean.bias
+    )
+
+
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no CUDA device")
+def test_a_model_trained_on_cuda_scores_on_the_processor(train, sample, tmp_path):
+    train("cuda", device="cuda", replays=1)
+    assert len(score_tile(sample, *AREAS["3+"], load_model(tmp_path / "cuda")).glimpses) == 6
+
+
+def test_the_paper_preset_has_the_published_values():
+    config = TrainingConfig.of(PRESETS["paper"])
+    agent = config.agent
+    assert (agent.glimpses, agent.glimpse_size, agent.field_names) == (6, 128, ("40×", "20×"))
+    assert (config.batch_size, config.momentum, config.overlap_weight) == (10, 0.9, 0.04)
+    epoch = config.decay_episodes / config.episodes
+    assert [optimising.rate_at(n * epoch, config) for n in (0, 1)] == pytest.approx([1e-3, 0.97e-3])
+
+
+def test_options_go_over_the_file_and_the_file_over_the_preset(tmp_path):
+    (tmp_path / "s.toml").write_text("seed = 3\nepisodes = 9\n[agent]\nglimpses = 4\n")
+    options = {"seed": 5, "episodes": None}
+    config = TrainingConfig.of(gather_settings("paper", tmp_path / "s.toml", options))
+    assert (config.seed, config.episodes, config.agent.glimpses) == (5, 9, 4)
+    assert config.agent.location == "coordinates"
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("epochs = 3", "epochs"),
+        ("[agent]\nglimpses = 0", "agent.glimpses"),
+        ("[agent]\ncontext = false", "coordinates"),
+        ("marker = 'Ki-67'\nsynthetic_share = 0.5", "HER2 0 to 3. only"),
+        ("seed = = 1", "line 1"),
+    ],
+)
+def test_a_wrong_setting_is_named(tmp_path, text, cause):
+    (tmp_path / "s.toml").write_text(text)
+    with pytest.raises(WhereSeeError, match=cause):
+        TrainingConfig.of(gather_settings("default", tmp_path / "s.toml", {}))
+
+
+def test_every_setting_is_documented():
+    page = (Path(__file__).parents[2] / "docs/settings.md").read_text(encoding="utf-8")
+    settings = {*TrainingConfig.model_fields, *AgentConfig.model_fields}
+    assert settings - set(re.findall(r"`(\w+)`", page)) == set()
+
+
+def test_the_temperature_undoes_overconfidence():
+    rng = np.random.default_rng(0)
+    logits = 2 * rng.normal(size=(4000, 4))
+    grades = (logits + rng.gumbel(size=logits.shape)).argmax(axis=1)
+    assert fit_temperature(3 * logits, grades) == pytest.approx(3, rel=0.1)
+    assert fit_temperature(logits / 2, grades) == 1
 
 
 def test_captions_follow_the_traits_and_never_contradict_the_score():

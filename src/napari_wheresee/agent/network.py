@@ -25,7 +25,7 @@ class Stem(nn.Module):
 
     def forward(self, density: Tensor) -> Tensor:
         stains = density @ self.unmix
-        lifted = stains.abs().add_(0.05).rsqrt_().mul_(stains)
+        lifted = stains * stains.abs().add_(0.05).rsqrt_()
         return self.filters(lifted.permute(0, 3, 1, 2))
 
 

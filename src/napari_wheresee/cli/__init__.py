@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from napari_wheresee.cli import scoring, training, viewing
+from napari_wheresee.cli import evaluating, scoring, training, viewing
 from napari_wheresee.errors import WhereSeeError
 
 app = typer.Typer(
@@ -16,6 +16,8 @@ app = typer.Typer(
 )
 for command in (viewing.demo, viewing.view, scoring.info, scoring.score, training.train):
     app.command()(command)
+app.command()(evaluating.evaluate)
+app.command()(evaluating.adapt)
 
 
 def main() -> None:

@@ -28,6 +28,7 @@ def _bytes_of(tile: Decoded) -> int:
 
 class TileCache:
     def __init__(self, megabytes: int) -> None:
+        self.megabytes = megabytes
         self._tiles: LRUCache[tuple[Hashable, ...], Decoded] = LRUCache(
             megabytes * 2**20, getsizeof=_bytes_of
         )

@@ -93,3 +93,7 @@ def train_agent(
         report("agent", step + 1, steps, figures)
     curves.draw()
     return agent.eval().requires_grad_(False)
+
+
+def prefixed(report: Report, prefix: str) -> Report:
+    return lambda stage, done, total, figures: report(f"{prefix}: {stage}", done, total, figures)

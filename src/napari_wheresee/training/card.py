@@ -20,7 +20,7 @@ def write(folder: Path, model: ModelConfig, images: Sequence[LabelledImage], che
         f"It scores {model.marker}, and was trained on {model.trained_on}.{captions}\n",
         "| label | images |\n|---|---|",
         *(f"| {label} | {count} |" for label, count in counts),
-        f"\n{checks} Measure it on other cases with `wheresee evaluate`.\n",
+        f"\n{checks}\n\nMeasure it on other cases with `wheresee evaluate`.\n",
     ]
     write_text(folder / "MODEL_CARD.md", "\n".join(lines))
 

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from napari_wheresee.geometry import Box
 from napari_wheresee.tissue.stains import DAB, Density, brown
-from napari_wheresee.training.specimens import Specimen
+from napari_wheresee.training.specimens import Reader, Specimen
 from napari_wheresee.training.synthetic.laboratory import Dyes
 from napari_wheresee.training.synthetic.layers import Crop
 
@@ -22,6 +22,7 @@ def random_turn(rng: np.random.Generator) -> NDArray[np.float64]:
 @dataclass(frozen=True)
 class RealLayer:
     specimen: Specimen
+    read: Reader
     # The level-0 point under the field's origin, and one of the eight flips and turns, scaled.
     origin: NDArray[np.float64]
     orientation: NDArray[np.float64]
@@ -38,7 +39,7 @@ class RealLayer:
     def placed(cls, specimen: Specimen, point: NDArray, at: NDArray, turn: NDArray) -> Self:
         """With the level-0 `point` under the field point `at`."""
         orientation = specimen.scale[:, None] * turn
-        return cls(specimen, point - orientation @ at, orientation)
+        return cls(specimen, specimen.reader(), point - orientation @ at, orientation)
 
     def redyed(self, rng: np.random.Generator, dyes: Dyes) -> Self:
         darker = np.clip(0.55 * dyes.counterstain / self.specimen.counterstain, 0.5, 3)
@@ -50,7 +51,7 @@ class RealLayer:
     def original(self, crop: Crop) -> Density:
         x, y = self.origin + self.orientation @ (crop.x, crop.y)
         width, height = np.abs(self.orientation).sum(axis=1) * crop.size * crop.reduction
-        density = self.specimen.read(Box.around(x, y, width, height), (crop.size, crop.size))
+        density = self.read(Box.around(x, y, width, height), (crop.size, crop.size))
         flip_x, flip_y = self.orientation.sum(axis=1) < 0
         if flip_x or flip_y:
             density = np.asarray(cv2.flip(density, -1 if flip_x and flip_y else int(flip_x)))

@@ -9,7 +9,7 @@ from functools import partial
 from pathlib import Path
 
 from napari_wheresee.errors import WhereSeeError
-from napari_wheresee.files import write_text
+from napari_wheresee.files import check_writable, write_text
 from napari_wheresee.models.config import CONFIG_FILE, ModelConfig
 from napari_wheresee.models.folder import Model, save_model
 from napari_wheresee.training import card, splits
@@ -92,11 +92,9 @@ def train(
 
 
 def claim(folder: Path) -> None:
-    """So that a folder that cannot be used fails now, and not in an hour."""
     if (folder / CONFIG_FILE).exists():
         raise WhereSeeError(f"Cannot train into {folder}: it already holds a model.")
-    write_text(folder / ".writable", "")
-    (folder / ".writable").unlink()
+    check_writable(folder)
 
 
 def fingerprint(images: Sequence[LabelledImage], config: TrainingConfig) -> str:

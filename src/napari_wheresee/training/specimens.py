@@ -1,14 +1,17 @@
 """A scored image: which of its tiles bear out its label. Its pixels stay on disk."""
 
-from functools import lru_cache
+from collections.abc import Callable
+from functools import cache, partial
 
 import numpy as np
+from cachetools import LRUCache
 
 from napari_wheresee.errors import WhereSeeError
 from napari_wheresee.geometry import Box
 from napari_wheresee.scoring import refusals
 from napari_wheresee.scoring.field import read_density
 from napari_wheresee.slides import Slide, open_slide
+from napari_wheresee.slides.cache import shared_cache
 from napari_wheresee.tissue.stains import Density, brown
 from napari_wheresee.tissue.survey import survey
 from napari_wheresee.training import tiling
@@ -17,13 +20,31 @@ from napari_wheresee.training.labels import OFF_TARGET, LabelledImage
 
 VISIBLE_BROWN = 0.025
 
+Reader = Callable[[Box, tuple[int, int]], Density]
+
 _ANCHORS_A_TILE, _MOST_ANCHORS = 100, 2000
 _LARGEST_MAP = 3000
+_MOST_OPEN = 100
+_DECODED_WHOLE = {".jpg", ".jpeg", ".png", ".bmp"}
 
 
-@lru_cache(maxsize=64)
+@cache
+def _open_slides() -> LRUCache[LabelledImage, Slide]:
+    """Pictures are decoded whole, so they count by their size: up to four tile caches' worth."""
+    budget = 4 * shared_cache().megabytes * 2**20
+
+    def weight(slide: Slide) -> int:
+        whole = slide.path is not None and slide.path.suffix.lower() in _DECODED_WHOLE
+        return int(np.clip(3 * slide.width * slide.height * whole, budget // _MOST_OPEN, budget))
+
+    return LRUCache(budget, weight)
+
+
 def _opened(image: LabelledImage) -> Slide:
-    return open_slide(image.path, image.mpp)
+    slides = _open_slides()
+    if image not in slides:
+        slides[image] = open_slide(image.path, image.mpp)
+    return slides[image]
 
 
 class Specimen:
@@ -44,7 +65,8 @@ class Specimen:
             raise self._unfit("it, or its region, is smaller than one glimpse.")
         step = np.maximum(self.scale * agent.context_reduction, extent.max() / _LARGEST_MAP)
         width, height = np.maximum(1, extent // step).astype(int).tolist()
-        density = self.read(self.region, (width, height))
+        read = self.reader()
+        density = read(self.region, (width, height))
         tissue, browns = tiling.tissue_by_entropy(density), tiling.local_brown(density)
         # Whether the label speaks of stain, so that unstained tissue says nothing of it.
         self.by_stain = config.dab_filter and image.label != "0"
@@ -69,11 +91,12 @@ class Specimen:
         self.counterstain = float(np.percentile(density[rows, columns, 0], 90)) + 0.02
         # How much darker membranes are, seen closely, than the mean that the context shows.
         boxes = [Box.around(x, y, *self.scale * 128) for x, y in points[:24]]
-        peaks = [np.percentile(brown(self.read(box, (64, 64))), 98) for box in boxes]
+        peaks = [np.percentile(brown(read(box, (64, 64))), 98) for box in boxes]
         self.peak_ratio = float(np.median(peaks / (browns[rows, columns][:24] + 1e-3))) + 1e-3
 
-    def read(self, box: Box, size: tuple[int, int]) -> Density:
-        return read_density(_opened(self.image), box, size, self.glass, self.region)
+    def reader(self) -> Reader:
+        """It keeps the image open for as long as it is held."""
+        return partial(read_density, _opened(self.image), glass=self.glass, area=self.region)
 
     def _unfit(self, why: str) -> WhereSeeError:
         return WhereSeeError(f"Cannot train on {self.image.path}: {why}")

@@ -8,9 +8,13 @@ from napari_wheresee.files import write_text
 from napari_wheresee.models.config import CONFIG_FILE
 from napari_wheresee.models.folder import Model, load_model
 from napari_wheresee.training import run
-from napari_wheresee.training.agent_loop import Report
+from napari_wheresee.training.agent_loop import Report, prefixed
 from napari_wheresee.training.config import TrainingConfig
+from napari_wheresee.training.evaluation.figures import Evaluation
+from napari_wheresee.training.evaluation.metrics import evaluation_of
+from napari_wheresee.training.evaluation.predictions import predict
 from napari_wheresee.training.labels import LabelledImage
+from napari_wheresee.training.splits import folds_by_case
 
 _ORIGIN_FILE = "origin.txt"
 
@@ -34,3 +38,19 @@ def fold_model(
             "choose another --out."
         )
     return load_model(folder)
+
+
+def cross_validate(
+    images: Sequence[LabelledImage],
+    count: int,
+    out: Path,
+    config: TrainingConfig,
+    report: Report,
+    hardware: run.Hardware,
+) -> Evaluation:
+    predictions = []
+    for number, (learnt, tested) in enumerate(folds_by_case(images, count, config.seed), 1):
+        in_fold = prefixed(report, f"fold {number}")
+        model = fold_model(learnt, out / f"fold-{number}", config, in_fold, hardware)
+        predictions += predict(tested, model, in_fold, number)
+    return evaluation_of(predictions, model.config, "one for each fold")

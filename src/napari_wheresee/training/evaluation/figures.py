@@ -1,0 +1,67 @@
+"""evaluation.json. Shares run from 0 to 1. No key may be removed or renamed."""
+
+from typing import Literal
+
+from pydantic import BaseModel
+
+
+class Contest(BaseModel):
+    points: float
+    most_points: float
+    # Null unless the labels give percentages.
+    bonus: float | None
+    weighted_confidence: float
+    combined: float
+
+
+class Agreement(BaseModel):
+    right: int
+    # Of all images, so an unscored one counts as not right.
+    accuracy: float
+    per_class_accuracy: dict[str, float | None]
+    # A row for each true class; a column for each class given, and a last one for no score.
+    confusion: list[list[int]]
+    two_or_more_off: int
+    unscored_share: float
+    # Quadratic, over the scored images, with a 95% bootstrap interval over cases.
+    kappa: float | None
+    kappa_interval: tuple[float, float] | None
+    contest: Contest | None
+
+
+class Bin(BaseModel):
+    images: int
+    confidence: float
+    accuracy: float
+
+
+class Calibration(BaseModel):
+    expected_error: float
+    # Answers given with a probability of 0.8 or more.
+    confident: int
+    confident_and_wrong: int
+    bins: list[Bin]
+
+
+class Answer(BaseModel):
+    path: str
+    case: str
+    fold: int | None
+    truth: str
+    score: str | None
+    confidence: float | None
+    reason: str | None
+
+
+class Evaluation(BaseModel):
+    format_version: Literal[1] = 1
+    model: str
+    marker: str
+    classes: tuple[str, ...]
+    images: int
+    cases: int
+    folds: int | None
+    agent: Agreement
+    calibration: Calibration | None
+    baselines: dict[str, Agreement]
+    answers: list[Answer]

@@ -1,0 +1,141 @@
+"""From predictions to figures."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from napari_wheresee.models.config import ModelConfig
+from napari_wheresee.training.evaluation.baseline import held_out_grades
+from napari_wheresee.training.evaluation.contest import contest_figures
+from napari_wheresee.training.evaluation.figures import (
+    Agreement,
+    Answer,
+    Bin,
+    Calibration,
+    Evaluation,
+)
+from napari_wheresee.training.evaluation.predictions import Prediction
+
+_RESAMPLES = 2000
+_CONFIDENT = 0.8
+_BIN_EDGES = (0.5, 0.65, 0.8, 0.9)
+
+
+def evaluation_of(predictions: Sequence[Prediction], model: ModelConfig, name: str) -> Evaluation:
+    classes, folds = model.classes, {each.fold for each in predictions} - {None}
+    return Evaluation(
+        model=name,
+        marker=model.marker,
+        classes=classes,
+        images=len(predictions),
+        cases=len({each.image.case for each in predictions}),
+        folds=len(folds) or None,
+        agent=agreement(predictions, model),
+        calibration=calibration(predictions),
+        baselines={
+            rule: agreement(_answered(predictions, grades), model)
+            for rule, grades in _baselines(predictions, model).items()
+        },
+        answers=[
+            Answer(
+                path=str(each.image.path),
+                case=each.image.case,
+                fold=each.fold,
+                truth=classes[each.truth],
+                score=None if each.given is None else classes[each.given],
+                confidence=each.confidence,
+                reason=each.reason,
+            )
+            for each in predictions
+        ],
+    )
+
+
+def agreement(predictions: Sequence[Prediction], model: ModelConfig) -> Agreement:
+    count = len(model.classes)
+    _, cases = np.unique([each.image.case for each in predictions], return_inverse=True)
+    by_case = np.zeros((cases.max() + 1, count, count + 1), int)
+    for case, each in zip(cases, predictions, strict=True):
+        by_case[case, each.truth, count if each.given is None else each.given] += 1
+    confusion = by_case.sum(axis=0)
+    scored = confusion[:, :count]
+    return Agreement(
+        right=int(scored.trace()),
+        accuracy=scored.trace() / len(predictions),
+        per_class_accuracy={
+            name: row[grade] / row.sum() if row.any() else None
+            for grade, (name, row) in enumerate(zip(model.classes, confusion, strict=True))
+        },
+        confusion=confusion.tolist(),
+        two_or_more_off=int(scored[_grades_apart(count) >= 2].sum()),
+        unscored_share=confusion[:, count].sum() / len(predictions),
+        kappa=quadratic_kappa(scored),
+        kappa_interval=_kappa_interval(by_case[..., :count]),
+        contest=contest_figures(predictions) if model.is_her2 else None,
+    )
+
+
+def quadratic_kappa(confusion: NDArray) -> float | None:
+    """From a matrix, so that a bootstrap over cases is a sum of matrices. None if undefined."""
+    weights = _grades_apart(len(confusion)) ** 2
+    by_chance = (weights * np.outer(confusion.sum(axis=1), confusion.sum(axis=0))).sum()
+    if not by_chance:
+        return None
+    return float(1 - (weights * confusion).sum() * confusion.sum() / by_chance)
+
+
+def calibration(predictions: Sequence[Prediction]) -> Calibration | None:
+    scored = [each for each in predictions if each.confidence is not None]
+    if not scored:
+        return None
+    sure = np.array([each.confidence for each in scored])
+    right = np.array([each.given == each.truth for each in scored])
+    places = np.digitize(sure, _BIN_EDGES)
+    bins = [
+        Bin(images=int(inside.sum()), confidence=sure[inside].mean(), accuracy=right[inside].mean())
+        for inside in (places == place for place in np.unique(places))
+    ]
+    return Calibration(
+        expected_error=sum(b.images * abs(b.accuracy - b.confidence) for b in bins) / len(scored),
+        confident=int((sure >= _CONFIDENT).sum()),
+        confident_and_wrong=int(((sure >= _CONFIDENT) & ~right).sum()),
+        bins=bins,
+    )
+
+
+def _grades_apart(count: int) -> NDArray[np.int64]:
+    return np.abs(np.subtract.outer(np.arange(count), np.arange(count)))
+
+
+def _kappa_interval(by_case: NDArray) -> tuple[float, float] | None:
+    cases = len(by_case)
+    draws = np.random.default_rng(0).multinomial(cases, np.full(cases, 1 / cases), _RESAMPLES)
+    kappas = [k for k in map(quadratic_kappa, np.tensordot(draws, by_case, 1)) if k is not None]
+    if cases < 2 or not kappas:
+        return None
+    low, high = np.percentile(kappas, (2.5, 97.5))
+    return float(low), float(high)
+
+
+def _baselines(predictions: Sequence[Prediction], model: ModelConfig) -> dict[str, list[int]]:
+    truth = np.array([each.truth for each in predictions])
+    peaks = np.array([each.dab for each in predictions])
+    groups = np.array([str(each.fold or each.image.case) for each in predictions])
+    rules = {}
+    if len(set(groups)) > 1:
+        rules["dab_thresholds"] = held_out_grades(peaks, truth, groups, len(model.classes))
+    rules["commonest_score"] = [int(np.bincount(truth).argmax())] * len(truth)
+    if model.is_her2:
+        rules["always_2+"] = [2] * len(truth)
+    return rules
+
+
+def _answered(predictions: Sequence[Prediction], grades: list[int]) -> list[Prediction]:
+    """A rule's confidence is how often it is right."""
+    sure = float(np.mean([e.truth == grade for e, grade in zip(predictions, grades, strict=True)]))
+    return [
+        replace(each, given=grade, confidence=sure, percentage=None)
+        for each, grade in zip(predictions, grades, strict=True)
+    ]

@@ -1,0 +1,97 @@
+"""An evaluation as a page that needs no other file, and as a few lines of text."""
+
+import base64
+import io
+from pathlib import Path
+
+import numpy as np
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from matplotlib.figure import Figure
+
+from napari_wheresee.files import write_text
+from napari_wheresee.training.evaluation.figures import Agreement, Calibration, Evaluation
+
+_RULES = {
+    "dab_thresholds": "DAB thresholds",
+    "commonest_score": "Commonest score",
+    "always_2+": "Always 2+",
+}
+
+
+def write_evaluation(evaluation: Evaluation, folder: Path) -> None:
+    write_text(folder / "evaluation.json", evaluation.model_dump_json(indent=2) + "\n")
+    pages = Environment(
+        loader=FileSystemLoader(Path(__file__).parent), autoescape=True, undefined=StrictUndefined
+    )
+    page = pages.get_template("page.html").render(
+        evaluation=evaluation,
+        rows=_rows(evaluation),
+        kappa=kappa_text,
+        confusion=_as_url(_confusion(evaluation)),
+        reliability=evaluation.calibration and _as_url(_reliability(evaluation.calibration)),
+    )
+    write_text(folder / "evaluation.html", page)
+
+
+def summary(evaluation: Evaluation) -> str:
+    lines = [line(name, figures) for name, figures in _rows(evaluation).items()]
+    if calibration := evaluation.calibration:
+        lines.append(
+            f"Of {calibration.confident} answers with probability 0.8 or more, "
+            f"{calibration.confident_and_wrong} were wrong; "
+            f"calibration error {calibration.expected_error:.2f}."
+        )
+    return "\n".join(lines)
+
+
+def line(name: str, figures: Agreement) -> str:
+    confusion = np.array(figures.confusion)
+    return (
+        f"{name}: {figures.right} of {confusion.sum()} right, "
+        f"{figures.two_or_more_off} two or more grades off, {confusion[:, -1].sum()} unscored, "
+        f"kappa {kappa_text(figures)}"
+    )
+
+
+def kappa_text(figures: Agreement) -> str:
+    if figures.kappa is None:
+        return "undefined"
+    interval = figures.kappa_interval
+    return f"{figures.kappa:.2f}" + (" ({:.2f} to {:.2f})".format(*interval) if interval else "")
+
+
+def _rows(evaluation: Evaluation) -> dict[str, Agreement]:
+    rules = {_RULES.get(name, name): each for name, each in evaluation.baselines.items()}
+    return {"Agent": evaluation.agent} | rules
+
+
+def _confusion(evaluation: Evaluation) -> Figure:
+    counts, figure = np.array(evaluation.agent.confusion), Figure((4.6, 3.8), layout="constrained")
+    axes = figure.subplots()
+    axes.imshow(counts, cmap="Blues", vmin=0)
+    for (row, column), count in np.ndenumerate(counts):
+        colour = "white" if count > 0.6 * counts.max() else "black"
+        axes.text(column, row, str(count), ha="center", va="center", color=colour)
+    axes.set_xticks(range(counts.shape[1]), [*evaluation.classes, "none"], parse_math=False)
+    axes.set_yticks(range(counts.shape[0]), evaluation.classes, parse_math=False)
+    axes.set(xlabel="the agent's score", ylabel="the label", title="Confusion matrix")
+    return figure
+
+
+def _reliability(calibration: Calibration) -> Figure:
+    figure = Figure((4.2, 3.8), layout="constrained")
+    axes = figure.subplots()
+    axes.plot((0, 1), (0, 1), "--", color="grey")
+    points = [(each.confidence, each.accuracy) for each in calibration.bins]
+    axes.plot(*zip(*points, strict=True), "o-", clip_on=False)
+    for point, each in zip(points, calibration.bins, strict=True):
+        axes.annotate(f"n={each.images}", point, (-4, 7), textcoords="offset points", ha="right")
+    axes.set(xlim=(0, 1), ylim=(0, 1.1), xlabel="probability given", ylabel="share right")
+    axes.set_title("Calibration")
+    return figure
+
+
+def _as_url(figure: Figure) -> str:
+    picture = io.BytesIO()
+    figure.savefig(picture, format="png", dpi=150)
+    return f"data:image/png;base64,{base64.b64encode(picture.getvalue()).decode()}"

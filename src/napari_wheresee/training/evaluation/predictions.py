@@ -1,0 +1,78 @@
+"""A model's answer for each scored image, given as `wheresee score` would give it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from napari_wheresee.errors import WhereSeeError
+from napari_wheresee.geometry import Box
+from napari_wheresee.models.folder import Model
+from napari_wheresee.scoring.results import SlideResult
+from napari_wheresee.scoring.slide import score_area
+from napari_wheresee.slides import open_slide
+from napari_wheresee.training.agent_loop import Report
+from napari_wheresee.training.evaluation.baseline import dab_peak
+from napari_wheresee.training.labels import LabelledImage
+
+_COMPLETE_MEMBRANES = ("2+", "3+")
+
+
+@dataclass(frozen=True)
+class Prediction:
+    image: LabelledImage
+    # Grades count from 0, in the order of the classes.
+    truth: int
+    given: int | None
+    confidence: float | None
+    reason: str | None
+    # Of complete membrane staining.
+    percentage: float | None
+    dab: float
+    fold: int | None = None
+
+
+def check_readable(images: Sequence[LabelledImage]) -> None:
+    """Before anything slow."""
+    for image in images:
+        with open_slide(image.path, image.mpp) as slide:
+            if slide.mpp is None:
+                raise WhereSeeError(
+                    f"Cannot score {image.path}: its pixel size is unknown; "
+                    "add an mpp column or give --mpp."
+                )
+
+
+def predict(
+    images: Sequence[LabelledImage],
+    model: Model,
+    report: Report,
+    fold: int | None = None,
+    stage: str = "scoring",
+) -> list[Prediction]:
+    classes, predictions = model.config.classes, []
+    for image in images:
+        with open_slide(image.path, image.mpp) as slide:
+            whole = Box(0, 0, slide.width, slide.height)
+            area = (image.region or whole).clipped(whole)
+            if not (area.width and area.height):
+                raise WhereSeeError(f"Cannot score {image.path}: its region lies outside it.")
+            result = score_area(slide, area, model)
+            predictions.append(
+                Prediction(
+                    image,
+                    truth=classes.index(image.label),
+                    given=None if result.score is None else classes.index(result.score),
+                    confidence=result.confidence,
+                    reason=result.reason,
+                    percentage=_percentage(result) if model.config.is_her2 else None,
+                    dab=dab_peak(slide, area),
+                    fold=fold,
+                )
+            )
+        report(stage, len(predictions), len(images), {})
+    return predictions
+
+
+def _percentage(result: SlideResult) -> float | None:
+    """The paper's estimate: the share of the scored tiles whose score means complete membranes."""
+    scores = [tile.score for tile in result.tiles if tile.score]
+    return 100 * sum(s in _COMPLETE_MEMBRANES for s in scores) / len(scores) if scores else None
