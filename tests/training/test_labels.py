@@ -47,8 +47,9 @@ def test_the_warwick_layout_in_a_workbook(tmp_path):
     book = openpyxl.Workbook()
     book.active.append(["Read me first"])
     sheet = book.create_sheet()
-    for row in (["Training"], [], ["Case No", "HER2 Score", "PCMS"], [1, 3, 95], [12.0, 0, "0%"]):
+    for row in (["Training"], [], ["Case No", "HER2 Score", "PCMS"], [1, 3, 0.95], [12.0, 0, "0%"]):
         sheet.append(row)
+    sheet["C4"].number_format = "0%"
     book.save(tmp_path / "truth.xlsx")
     found = [(i.path.name, i.label, i.percentage) for i in read_labels(tmp_path / "truth.xlsx")[0]]
     assert found == [("01_HER2.ndpi", "3+", 95), ("12_Her2.ndpi", "0", 0)]
@@ -78,9 +79,10 @@ def test_classes_come_from_the_labels_or_are_named(tmp_path):
         ("path,score\né.png,1.5\n", r"'1\.5' is none of"),
         ("path,score\né.png,1\né.png,2\n", "row 3 .* an earlier row"),
         ("path,score,mpp\né.png,1,fine\n", "row 2 .* not a number"),
-        ("path,score,mpp\né.png,1,nan\n", "row 2 .* not between"),
+        ("path,score,mpp\né.png,1,250\n", "row 2 .* not between"),
         ("path,score,region\né.png,1,1 2\n", "row 2 .* four whole numbers"),
         ("path,score,score\né.png,1,2\n", "two columns"),
+        ("path,score,case\né.png,1,7\né.png,1,\n", "row 3 .* no case"),
         ("case,score\n7,1\n", "row 2 .* case 7"),
         ("file,result\né.png,1\n", "a score column"),
         ("path,score\n", "lists no images"),

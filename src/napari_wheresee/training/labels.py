@@ -19,6 +19,7 @@ OFF_TARGET = "off-target"
 Use = Literal["both", "train", "test"]
 
 _USES: dict[str, Use] = {"": "both", "both": "both", "train": "train", "test": "test"}
+_BLANK = {"", "-", "na", "n/a", "nan"}
 _NUMBERED = re.compile(r"(?:(?:score|class|grade|ihc|her2)[ _:-]*)*\+?(\d+)(?:[.,]0+)?\s*(\+?)")
 _COLUMNS = (
     Column("path", ("file", "file name", "image", "slide", "name"), required=False),
@@ -108,10 +109,14 @@ def _from_folder(root: Path, mpp: float | None) -> list[LabelledImage]:
 def _from_table(
     table: Path, finder: ImageFinder, mpp: float | None
 ) -> list[tuple[str, LabelledImage]]:
-    found = []
-    for row in read_table(table, _COLUMNS):
+    found, rows = [], read_table(table, _COLUMNS)
+    by_case = any(row.cells["case"] for row in rows)
+    for row in rows:
         place = f"row {row.number} of {table}"
         try:
+            # As under a merged cell. Taken for a case of its own, it would leak across a split.
+            if by_case and not row.cells["case"]:
+                raise ValueError("it gives no case, though other rows do")
             found.append((place, _from_row(row, finder, mpp)))
         except ValueError as error:
             raise WhereSeeError(f"Cannot use {place}: {error}.") from error
@@ -133,14 +138,14 @@ def _from_row(row: Row, finder: ImageFinder, mpp: float | None) -> LabelledImage
         cells["score"],
         _number(cells, "mpp", 0.01, 100) or mpp,
         Box(*map(int, sides)) if sides else None,
-        unicodedata.normalize("NFKC", cells["case"]).casefold() or path.name,
+        unicodedata.normalize("NFKC", cells["case"]).casefold() or cells["path"],
         _number(cells, "percentage", 0, 100),
         use,
     )
 
 
 def _number(cells: dict[str, str], column: str, least: float, most: float) -> float | None:
-    if not cells[column]:
+    if cells[column].casefold() in _BLANK:
         return None
     try:
         value = float(cells[column].replace(",", ".").removesuffix("%"))

@@ -6,7 +6,7 @@ import re
 import unicodedata
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import charset_normalizer
 
@@ -56,13 +56,19 @@ def _readings(content: bytes) -> Iterator[Cells]:
         import openpyxl
 
         for sheet in openpyxl.load_workbook(io.BytesIO(content), data_only=True).worksheets:
-            yield [["" if cell is None else str(cell) for cell in row] for row in sheet.values]
+            yield [[_shown(cell) for cell in row] for row in sheet.rows]
         return
     text = _text(content)
     for separator in _SEPARATORS:
         yield list(
             csv.reader(io.StringIO(text, newline=None), delimiter=separator, skipinitialspace=True)
         )
+
+
+def _shown(cell: Any) -> str:
+    if isinstance(cell.value, int | float) and "%" in cell.number_format:
+        return f"{100 * cell.value:g}%"
+    return "" if cell.value is None else str(cell.value)
 
 
 def _text(content: bytes) -> str:
