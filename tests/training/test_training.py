@@ -89,6 +89,15 @@ def test_workers_change_nothing_and_the_seed_does(train):
     assert not torch.allclose(train("other", seed=1).agent.score.weight, alone.score.weight)
 
 
+def test_a_run_can_go_on_from_a_model_of_other_classes(train, other_marker):
+    start = load_model(other_marker)
+    agent = {"agent": start.config.agent.model_dump(), "start_from": str(other_marker)}
+    joined = train("on", **agent, episodes=2, learning_rate=1e-6).agent.glimpse.join.weight
+    assert torch.allclose(joined, start.agent.glimpse.join.weight, atol=1e-4)
+    with pytest.raises(WhereSeeError, match="its network differs"):
+        train("unlike", start_from="bundled")
+
+
 def test_each_of_the_papers_penalties_changes_the_weights(train):
     def weights(name, **settings):
         return train(name, **PRESETS["paper"] | {"batch_size": 2} | settings).agent

@@ -43,6 +43,8 @@ def train_agent(
     networks = nn.ModuleList([agent, trait_head])
     if config.initial_spread:
         optimising.initialise(networks, config.initial_spread)
+    if config.start_from:
+        optimising.take_over(agent, config.start_from)
     for module in networks.to(device).modules():
         if isinstance(module, nn.BatchNorm2d):
             module.momentum = float(np.clip(6 / (_FIXED_STATISTICS_FROM * steps), 0.02, 0.3))
@@ -62,7 +64,7 @@ def train_agent(
         torch.manual_seed(int(np.random.default_rng([config.seed, step]).integers(2**31)))
         done = (step + 0.5) / steps
         optimiser.param_groups[0]["lr"] = optimising.rate_at(done, config)
-        networks.train(done < _FIXED_STATISTICS_FROM)
+        networks.train(done < _FIXED_STATISTICS_FROM and not config.start_from)
 
         fields, truths = batches.batch(step)
         targets = losses.Targets.of(truths, device)

@@ -43,6 +43,7 @@ class TrainingConfig(BaseModel):
     marker: str = Field(default="HER2", min_length=1)
     classes: tuple[str, ...] = Field(default=HER2_CLASSES, min_length=2, max_length=32)
     agent: AgentConfig = AgentConfig()
+    start_from: str | None = None
     seed: int = Field(default=0, ge=0)
     episodes: int = Field(default=50_000, ge=1)
     validation_share: float = Field(default=0.2, ge=0, le=0.5)

@@ -72,11 +72,12 @@ def train(
         captioner = train_captioner(agent, curriculum.synthetic, config, report)
     logits, grades = tiles.logits(agent) if tiles else (None, None)
     synthetic = ", and synthetic tiles" if config.synthetic_share else ""
+    start = f", starting from {Path(config.start_from).name}" if config.start_from else ""
     described = ModelConfig(
         name=folder.resolve().name,
         marker=config.marker,
         classes=config.classes,
-        trained_on=f"{description or f'{len(learnt)} scored images'}{synthetic}",
+        trained_on=f"{description or f'{len(learnt)} scored images'}{synthetic}{start}",
         agent=config.agent,
         captions=captioner.config if captioner else None,
         knows_off_target=bool(synthetic) or any(i.label == OFF_TARGET for i in learnt),
