@@ -1,7 +1,7 @@
 """The paper's ablations, each trained from nothing on the focus task at the same budget.
 
 Usage: python benchmarks/ablations.py OUT [--episodes N] [--jobs N]
-A broken-off run carries on.
+OUT needs 7 GB. A broken-off run carries on.
 """
 
 import argparse
@@ -14,18 +14,23 @@ from pathlib import Path
 import cv2
 import focus
 import numpy as np
+import tile_bank
 import torch
 
+from napari_wheresee.agent.config import AgentConfig
 from napari_wheresee.training.agent_loop import train_agent
-from napari_wheresee.training.batches import Batches
 from napari_wheresee.training.checkpoint import Checkpoint
 from napari_wheresee.training.config import PRESETS, Settings, TrainingConfig, merged
-from napari_wheresee.training.curriculum import Curriculum
 from napari_wheresee.training.optimising import choose_device
+from napari_wheresee.training.scenes import SceneMaker
 
-TILES = 500
-TASK: Settings = {"synthetic_share": 1, "focus_share": 1, "swatches": 42}
-COMMON: Settings = {"replays": 2, "replay_memory": 1024, "agent": {"context_blocks": 2}}
+TRAINED, TESTED = 240, 300
+# A narrow network, so that all of them train in half an hour on one core.
+COMMON: Settings = {
+    "batch_size": 8,
+    "learning_rate": 0.002,
+    "agent": {"glimpse_widths": (16, 16, 32, 48), "context_width": 16},
+}
 NO_INHIBITION: Settings = {"overlap_weight": 0, "agent": {"inhibition": "none"}}
 NO_PENALTIES = NO_INHIBITION | {"score_distance_weight": 0}
 NO_CONTEXT: Settings = {"agent": {"location": "coordinates", "context": False}}
@@ -39,7 +44,7 @@ VARIANTS: dict[str, tuple[Settings, float | None]] = {
     "no inhibition, no score penalty": (NO_PENALTIES, 0.733),
     "no inhibition": (NO_INHIBITION, 0.753),
     "the paper's location head": ({"agent": PRESETS["paper"]["agent"]}, None),
-    "the paper preset": (PRESETS["paper"] | {"replays": 0}, None),
+    "the paper preset": (PRESETS["paper"], None),
     "40× and 10×": ({"agent": {"reductions": (1, 4)}}, 0.742),
     "20× and 10×": ({"agent": {"reductions": (2, 4)}}, 0.65),
     **{f"{count} glimpses": ({"agent": {"glimpses": count}}, None) for count in (4, 5, 8)},
@@ -51,20 +56,19 @@ def measure(number: int, out: Path, episodes: int) -> dict:
     torch.set_num_threads(1)
     cv2.setNumThreads(1)
     changes, _ = list(VARIANTS.values())[number]
-    config = TrainingConfig.of(merged(COMMON, changes) | TASK | {"episodes": episodes})
-    batches = Batches()
-    batches.use(Curriculum([], config, out / "swatches"))
+    config = TrainingConfig.of(merged(COMMON, changes) | {"episodes": episodes})
+    batches = tile_bank.StoredBatches(out / "trained", TRAINED, config)
     checkpoint = Checkpoint(out / str(number) / "checkpoint.safetensors", config.model_dump_json())
     agent = train_agent(batches, config, checkpoint, lambda *_: None, choose_device())
-    maker = focus.held_out_maker(config.agent, out / "swatches")
+    tiles = (tile_bank.StoredTile(out / "tested", tile, config.agent) for tile in range(TESTED))
     rows = [
         (
-            scene.truth.score,
-            int(episode.logits[-1].argmax()) == scene.truth.score,
+            truth.score,
+            int(episode.logits[-1].argmax()) == truth.score,
             focus.overlap(episode, config.agent),
-            focus.on_focus(scene, episode),
+            truth.deciding[episode.cells.numpy()].mean(),
         )
-        for scene, episode in focus.episodes(agent, maker, TILES)
+        for truth, episode in focus.episodes(agent, tiles)
     ]
     scores, right, overlap, on_focus = np.array(rows).T
     figures = {
@@ -78,17 +82,15 @@ def measure(number: int, out: Path, episodes: int) -> dict:
 
 
 def main(out: Path, episodes: int, jobs: int) -> None:
-    config = TrainingConfig.of(TASK)
-    makers = (
-        Curriculum([], config, out / "swatches").synthetic,
-        focus.held_out_maker(config.agent, out / "swatches"),
-    )
     with ProcessPoolExecutor(jobs, get_context("spawn")) as pool:
-        for maker in makers:
+        for name, count, seed in (("trained", TRAINED, 0), ("tested", TESTED, focus.SEED)):
+            maker = SceneMaker([], AgentConfig(), focus.SWATCHES, seed, out / "swatches")
             list(pool.map(maker.stock.store, maker.stock.names))
+            render = partial(tile_bank.render, maker=maker, seed=seed, folder=out / name)
+            list(pool.map(render, range(count), chunksize=20))
         job = partial(measure, out=out, episodes=episodes)
         results = list(pool.map(job, range(len(VARIANTS))))
-    print(f"\n{episodes} episodes each; per cent of {TILES} held-out tiles\n")
+    print(f"\n{episodes} episodes each; per cent of {TESTED} held-out tiles\n")
     print("| variant | 0 | 1+ | 2+ | 3+ | all | looks on the focus | overlap | the paper |")
     print("|---" * 9 + "|")
     for (name, (_, paper)), figures in zip(VARIANTS.items(), results, strict=True):
@@ -100,6 +102,6 @@ def main(out: Path, episodes: int, jobs: int) -> None:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("out", type=Path)
-    parser.add_argument("--episodes", type=int, default=4000)
+    parser.add_argument("--episodes", type=int, default=3000)
     parser.add_argument("--jobs", type=int, default=2)
     main(**vars(parser.parse_args()))

@@ -60,9 +60,10 @@ def looking(model: Model, location: str) -> Agent:
 def focus_task(model: Model, maker: SceneMaker) -> None:
     print("Synthetic tiles with a focus of 10 to 25%")
     for location in (model.config.agent.location, "random", "random-dab"):
+        tiles = focus.held_out_tiles(maker, TILES)
         rows = [
-            (scene.truth.score, answer(each, model), focus.overlap(each, maker.config))
-            for scene, each in focus.episodes(looking(model, location), maker, TILES)
+            (truth.score, answer(each, model), focus.overlap(each, maker.config))
+            for truth, each in focus.episodes(looking(model, location), tiles)
         ]
         truth, given, overlap = np.array(rows).T
         line(location, truth, given, f", overlap {overlap.mean():.2%}")
