@@ -25,7 +25,7 @@ from napari_wheresee.training.optimising import choose_device
 from napari_wheresee.training.scenes import SceneMaker
 
 TRAINED, TESTED = 240, 300
-# A narrow network, so that all of them train in half an hour on one core.
+# A narrow network, so that all of them train in about 20 minutes on one core.
 COMMON: Settings = {
     "batch_size": 8,
     "learning_rate": 0.002,
@@ -102,6 +102,6 @@ def main(out: Path, episodes: int, jobs: int) -> None:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("out", type=Path)
-    parser.add_argument("--episodes", type=int, default=3000)
+    parser.add_argument("--episodes", type=int, default=1600)
     parser.add_argument("--jobs", type=int, default=2)
     main(**vars(parser.parse_args()))

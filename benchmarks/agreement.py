@@ -21,7 +21,7 @@ from napari_wheresee.tissue.stains import UNMIX
 from napari_wheresee.training.evaluation.baseline import fit_thresholds
 from napari_wheresee.training.scenes import SceneMaker
 
-TILES = 1000
+TILES = 500
 # With the row from which they were not trained on.
 OTHER_STAINS = (
     (GIGAPIXEL, None, 18_500),
