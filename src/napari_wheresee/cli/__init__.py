@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from napari_wheresee.cli import evaluating, scoring, training, viewing
+from napari_wheresee.cli import captions, evaluating, scoring, training, viewing
 from napari_wheresee.errors import WhereSeeError
 
 app = typer.Typer(
@@ -18,6 +18,7 @@ for command in (viewing.demo, viewing.view, scoring.info, scoring.score, trainin
     app.command()(command)
 app.command()(evaluating.evaluate)
 app.command()(evaluating.adapt)
+app.add_typer(captions.app, name="captions")
 
 
 def main() -> None:

@@ -1,0 +1,1 @@
+"""Tsuneki and Kanavati's system: a caption for any number of patches."""

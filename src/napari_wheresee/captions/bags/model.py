@@ -1,0 +1,93 @@
+"""A user's caption model: its folder, and running it on a region or on files."""
+
+import shutil
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from numpy.typing import NDArray
+
+from napari_wheresee.captions.bags import patches, timm_models
+from napari_wheresee.captions.bags.config import CONFIG_FILE, BagConfig, Stain, read_config
+from napari_wheresee.captions.bags.decoder import BEAM_WIDTH, BagDecoder
+from napari_wheresee.captions.bags.encoder import PatchEncoder, best_device
+from napari_wheresee.captions.phrases import Phrase
+from napari_wheresee.captions.weights import load_weights, save_weights
+from napari_wheresee.errors import WhereSeeError
+from napari_wheresee.files import replacing, write_text
+from napari_wheresee.geometry import Box
+from napari_wheresee.slides import Slide
+from napari_wheresee.slides.pyramid import Progress
+from napari_wheresee.slides.source import RGB
+from napari_wheresee.tissue.survey import survey
+
+_DECODER_FILE, _ENCODER_FOLDER = "decoder.safetensors", "encoder"
+_STAIN_SAMPLE = 16
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class BagModel:
+    config: BagConfig
+    encoder: PatchEncoder
+    decoder: BagDecoder
+
+    def caption_region(
+        self,
+        slide: Slide,
+        region: Box | None = None,
+        outline: NDArray | None = None,
+        progress: Progress | None = None,
+        beam: int = BEAM_WIDTH,
+    ) -> tuple[list[Phrase], list[Box]]:
+        """The caption, and the patches that its attention is over, cell by cell."""
+        patching = self.config.patching
+        boxes = patches.tissue_patches(slide, patching, region, outline)
+        sample = patches.read_boxes(slide, patches.evenly(boxes, _STAIN_SAMPLE), patching)
+        self._check_stain(patches.stain_of(sample, survey(slide).glass))
+        return self._caption(patches.read_boxes(slide, boxes, patching, progress), beam), boxes
+
+    def caption_files(
+        self,
+        paths: Sequence[Path],
+        mpp: float | None = None,
+        progress: Progress | None = None,
+        beam: int = BEAM_WIDTH,
+    ) -> list[Phrase]:
+        self.check_files(paths, mpp)
+        images = patches.read_files(paths, self.config.patching, mpp, progress=progress)
+        return self._caption(images, beam)
+
+    def check_files(self, paths: Sequence[Path], mpp: float | None) -> None:
+        sample = patches.read_files(paths, self.config.patching, mpp, _STAIN_SAMPLE)
+        self._check_stain(patches.stain_of(sample))
+
+    def _caption(self, images: Iterable[RGB], beam: int) -> list[Phrase]:
+        return self.decoder.describe(self.encoder.encode(images, self.config.patching.cells), beam)
+
+    def _check_stain(self, seen: Stain | None) -> None:
+        if seen is None:
+            raise patches.ExcludedError("There is too little tissue here to caption.")
+        if self.config.stain not in (seen, Stain.ANY):
+            looks = "looks like H&E" if seen is Stain.HE else "shows no eosin"
+            raise patches.ExcludedError(
+                f"This model is for {self.config.stain} only, and the tissue {looks}."
+            )
+
+
+def load_bag_model(folder: Path) -> BagModel:
+    config = read_config(folder)
+    decoder = BagDecoder(config.words, config.feature_size, config.sizes)
+    load_weights(decoder, folder / _DECODER_FILE, CONFIG_FILE)
+    encoder = PatchEncoder(folder / _ENCODER_FOLDER)
+    if encoder.feature_size != config.feature_size:
+        raise WhereSeeError(f"Cannot use {encoder.folder}: it does not fit {CONFIG_FILE}.")
+    return BagModel(config, encoder, decoder.to(best_device()))
+
+
+def save_bag_model(model: BagModel, folder: Path) -> None:
+    """With a copy of the encoder, so that the folder works offline and cannot drift from it."""
+    for name in timm_models.FILES:
+        with replacing(folder / _ENCODER_FOLDER / name) as scratch:
+            shutil.copyfile(model.encoder.folder / name, scratch)
+    save_weights(model.decoder, folder / _DECODER_FILE)
+    write_text(folder / CONFIG_FILE, model.config.model_dump_json(indent=2) + "\n")

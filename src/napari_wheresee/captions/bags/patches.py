@@ -1,0 +1,157 @@
+"""Cutting slides into patches by physical size, and reading patches that are files."""
+
+import math
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from napari_wheresee.captions.bags.config import Patching, Stain
+from napari_wheresee.errors import WhereSeeError
+from napari_wheresee.geometry import Box
+from napari_wheresee.slides import Slide, open_slide
+from napari_wheresee.slides.pyramid import Progress
+from napari_wheresee.slides.source import RGB
+from napari_wheresee.tissue.mask import tissue_mask
+from napari_wheresee.tissue.stains import Colour, darkness, optical_density
+from napari_wheresee.tissue.survey import survey
+
+PICTURE_SUFFIXES = {".jpg", ".jpeg", ".png", ".bmp", ".tif", ".tiff"}
+SLIDE_SUFFIXES = {".svs", ".ndpi", ".scn", ".bif", ".mrxs", ".dcm", ".zarr", ".qptiff", ".btf"}
+# A file no larger than this is a patch already.
+_LARGEST_PATCH = 1024
+_SMALLEST_PATCH = 32
+# 20× scanners give 0.44 to 0.55 µm per pixel.
+_NOMINAL_SLACK = 1.2
+_LEAST_TISSUE = 0.25
+_MASK_MPP, _MASK_BLOCK = 3.7, 512
+# Eosin absorbs green well above red and blue; haematoxylin and DAB do not. Of the stained pixels,
+# that makes 40 to 100% pink in H&E and up to 11% in IHC.
+_STAINED, _EOSIN_GREEN, _PINK_SHARE = 0.08, 1.2, 0.25
+# A patch may hold no glass to measure.
+_USUAL_GLASS = (240.0, 240.0, 240.0)
+
+
+class ExcludedError(WhereSeeError):
+    """A sound image that this model must not be run on."""
+
+
+def is_image(path: Path) -> bool:
+    hidden = path.name.startswith(".")
+    return not hidden and path.suffix.lower() in PICTURE_SUFFIXES | SLIDE_SUFFIXES
+
+
+def is_patch(slide: Slide) -> bool:
+    return max(slide.width, slide.height) <= _LARGEST_PATCH
+
+
+def tissue_patches(
+    slide: Slide, patching: Patching, region: Box | None = None, outline: NDArray | None = None
+) -> list[Box]:
+    """A grid centred on the region, less its glass and what lies outside the (x, y) outline."""
+    if problem := survey(slide).not_brightfield:
+        raise ExcludedError(f"No caption can be given: {problem}.")
+    if slide.pixel_size is None:
+        raise ExcludedError("The image does not state its pixel size; give it in µm (--mpp).")
+    _check_fine_enough(slide, patching)
+    whole = Box(0, 0, slide.width, slide.height)
+    region = (region or whole).clipped(whole)
+    width, height = (round(patching.size * patching.mpp / side) for side in slide.pixel_size)
+    columns, rows = round(region.width / width), round(region.height / height)
+    if not (columns and rows):
+        side = patching.size * patching.mpp
+        raise ExcludedError(f"The region is smaller than one patch, which is {side:.0f} µm a side.")
+    grid = Box.around(*region.centre, columns * width, rows * height)
+    shares = _tissue_shares(slide, grid, columns, rows, patching)
+    boxes = [
+        Box(grid.x + column * width, grid.y + row * height, width, height)
+        for row, column in np.argwhere(shares >= _LEAST_TISSUE).tolist()
+    ]
+    if outline is not None:
+        contour = np.asarray(outline, np.float32)
+        boxes = [box for box in boxes if cv2.pointPolygonTest(contour, box.centre, False) >= 0]
+    if not boxes:
+        raise ExcludedError("There is too little tissue here to caption.")
+    return boxes
+
+
+def read_boxes(
+    slide: Slide, boxes: Sequence[Box], patching: Patching, progress: Progress | None = None
+) -> Iterator[RGB]:
+    for done, box in enumerate(boxes, 1):
+        yield slide.read_region(*box, size=(patching.size, patching.size))
+        if progress:
+            progress(done, len(boxes))
+
+
+def read_files(
+    paths: Sequence[Path],
+    patching: Patching,
+    mpp: float | None,
+    most: int | None = None,
+    progress: Progress | None = None,
+) -> Iterator[RGB]:
+    """The patches of a bag. With `most`, about that many from all over it."""
+    for done, path in enumerate(evenly(paths, most), 1):
+        try:
+            with open_slide(path, mpp) as slide:
+                if is_patch(slide):
+                    yield _at_magnification(slide, patching)
+                    if progress:
+                        progress(done, len(paths))
+                else:
+                    boxes = evenly(tissue_patches(slide, patching), most and most // len(paths) + 1)
+                    yield from read_boxes(slide, boxes, patching, progress)
+        except ExcludedError as error:
+            raise ExcludedError(f"{path.name}: {error}") from error
+
+
+def evenly(items: Sequence, most: int | None) -> Sequence:
+    return items[:: math.ceil(len(items) / most)] if most else items
+
+
+def stain_of(patches: Iterable[RGB], glass: Colour = _USUAL_GLASS) -> Stain | None:
+    """H&E if much of what is stained is pink or purple, else IHC. None if nothing is stained."""
+    stained = pink = 0
+    for patch in patches:
+        density = optical_density(patch, glass)
+        red, green, blue = density[darkness(density) > _STAINED].T
+        stained += len(green)
+        pink += int((green > _EOSIN_GREEN * np.maximum(red, blue)).sum())
+    return None if not stained else Stain.HE if pink > _PINK_SHARE * stained else Stain.IHC
+
+
+def _check_fine_enough(slide: Slide, patching: Patching) -> None:
+    if slide.pixel_size and max(slide.pixel_size) > patching.mpp * _NOMINAL_SLACK:
+        raise ExcludedError(
+            f"At {max(slide.pixel_size):.3g} µm per pixel the image is too coarse for this model, "
+            f"which reads {patching.magnification:g}× ({patching.mpp:.3g} µm per pixel)."
+        )
+
+
+def _at_magnification(patch: Slide, patching: Patching) -> RGB:
+    """A patch of unknown pixel size is taken to be cut at the model's magnification."""
+    _check_fine_enough(patch, patching)
+    across, down = (side / patching.mpp for side in patch.pixel_size or (patching.mpp,) * 2)
+    size = round(patch.width * across), round(patch.height * down)
+    if min(size) < _SMALLEST_PATCH:
+        raise ExcludedError(f"A patch must be at least {_SMALLEST_PATCH} pixels a side.")
+    return patch.read_region(0, 0, patch.width, patch.height, size=size)
+
+
+def _tissue_shares(slide: Slide, grid: Box, columns: int, rows: int, patching: Patching) -> NDArray:
+    """Block by block, so that a whole slide takes no more memory than a tile."""
+    side = max(4, round(patching.size * patching.mpp / _MASK_MPP))
+    step, width, height = max(1, _MASK_BLOCK // side), grid.width // columns, grid.height // rows
+    shares = np.zeros((rows, columns))
+    for row in range(0, rows, step):
+        for column in range(0, columns, step):
+            block = shares[row : row + step, column : column + step]
+            down, across = block.shape
+            box = Box(grid.x + column * width, grid.y + row * height, across * width, down * height)
+            pixels = slide.read_region(*box, size=(across * side, down * side))
+            mask = tissue_mask(optical_density(pixels, survey(slide).glass))
+            block[:] = mask.reshape(down, side, across, side).mean(axis=(1, 3))
+    return shares

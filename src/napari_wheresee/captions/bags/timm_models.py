@@ -1,0 +1,82 @@
+"""Finding a timm model's files, and building it from them without loading a pickle."""
+
+import json
+import sys
+from contextlib import suppress
+from importlib.util import find_spec
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+import torch
+from safetensors import SafetensorError
+from safetensors.torch import load_file
+
+from napari_wheresee.errors import WhereSeeError, cause_of
+
+FILES = CONFIG_FILE, WEIGHTS_FILE = "config.json", "model.safetensors"
+# The paper's two encoders.
+PRESETS = {"efficientnet-b3": "efficientnet_b3.ra2_in1k", "densenet-121": "densenet121.ra_in1k"}
+
+
+def folder_of(name: str) -> Path:
+    """A local folder as it is; a preset, timm name or hub repository once it is downloaded."""
+    if Path(name).is_dir():
+        return Path(name)
+    timm = _import_timm()
+    from huggingface_hub import hf_hub_download
+
+    repository = PRESETS.get(name.lower(), name).removeprefix("hf-hub:").removeprefix("hf_hub:")
+    if "/" not in repository:
+        with suppress(RuntimeError, AttributeError):
+            repository = timm.models.get_pretrained_cfg(repository).hf_hub_id or repository
+    if repository.count("/") != 1 or repository.startswith(("/", ".")):
+        raise WhereSeeError(
+            f"The encoder {name!r} is not a folder, a pretrained timm model, "
+            f"{' or '.join(PRESETS)}."
+        )
+    try:
+        return [Path(hf_hub_download(repository, file)) for file in FILES][-1].parent
+    except Exception as error:  # the hub's client has many kinds, and they change
+        raise WhereSeeError(
+            f"Cannot download the encoder {repository} ({cause_of(error).split('. ')[0]}). "
+            f"A folder with its {' and '.join(FILES)} can be given instead."
+        ) from error
+
+
+def build(folder: Path) -> tuple[Any, dict[str, Any]]:
+    """The frozen network, and timm's notes on the input that it expects."""
+    if missing := [name for name in FILES if not (folder / name).is_file()]:
+        raise WhereSeeError(f"Cannot use the encoder in {folder}: it has no {missing[0]}.")
+    timm = _import_timm()
+    try:
+        config = json.loads((folder / CONFIG_FILE).read_bytes())
+        if not timm.is_model(str(config.get("architecture"))):
+            raise ValueError(f"its {CONFIG_FILE} names no timm architecture")
+        arguments = config.get("model_args", {}) | {"pretrained": False, "num_classes": 0}
+        network = timm.models.model_entrypoint(config["architecture"])(**arguments)
+        # The classifier's weights are left over.
+        if network.load_state_dict(load_file(folder / WEIGHTS_FILE), strict=False).missing_keys:
+            raise ValueError(f"its weights do not fit {CONFIG_FILE}")
+        notes = network.pretrained_cfg | config.get("pretrained_cfg", {})
+    except (OSError, ValueError, TypeError, AttributeError, RuntimeError, SafetensorError) as error:
+        raise WhereSeeError(f"Cannot use the encoder in {folder}: {cause_of(error)}.") from error
+    return network.eval().requires_grad_(False), notes
+
+
+def _import_timm() -> ModuleType:
+    if not find_spec("timm"):
+        raise WhereSeeError("Caption models need timm; install the project's `captions` extra.")
+    try:
+        import torchvision  # noqa: F401
+    except RuntimeError:
+        # A CUDA build of torchvision cannot load its compiled operators beside a CPU build of
+        # torch, and then trips over two of them on import. timm uses neither: declare them.
+        for module in [name for name in sys.modules if name.startswith("torchvision.")]:
+            del sys.modules[module]
+        for operator in ("nms", "qnms"):
+            schema = "(Tensor dets, Tensor scores, float iou_threshold) -> Tensor"
+            torch.library.define(f"torchvision::{operator}", schema)
+    import timm
+
+    return timm

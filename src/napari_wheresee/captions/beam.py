@@ -1,0 +1,62 @@
+"""Beam search over any decoder that writes one token at a time."""
+
+from collections.abc import Callable, Iterable
+from typing import NamedTuple
+
+import torch
+from torch import Tensor
+
+from napari_wheresee.captions.vocabulary import BOUNDARY
+
+Tokens = tuple[int, ...]
+# From each beam's last token and state, to its logits, attention and next state.
+Step = Callable[[Tensor, Tensor], tuple[Tensor, Tensor, Tensor]]
+
+
+class Hypothesis(NamedTuple):
+    log_probability: float
+    tokens: Tokens
+    # For each token, where the decoder looked.
+    attention: tuple[Tensor, ...]
+
+
+def beam_search(
+    step: Step,
+    state: Tensor,
+    width: int,
+    longest: int,
+    banned: Callable[[Tokens], Iterable[int]],
+    wanted: int = 1,
+) -> list[Hypothesis]:
+    """The `wanted` likeliest captions, best first. `banned` names what may not follow a start."""
+    beams = [Hypothesis(0.0, (), ())]
+    finished: list[Hypothesis] = []
+    previous = torch.tensor([BOUNDARY], device=state.device)
+    for length in range(longest + 1):
+        logits, attention, state = step(previous, state)
+        totals = logits.log_softmax(dim=1).cpu()
+        totals += torch.tensor([[beam.log_probability] for beam in beams])
+        for row, beam in enumerate(beams):
+            totals[row, list(banned(beam.tokens))] = -torch.inf
+        if length:
+            endings = zip(beams, totals[:, BOUNDARY].tolist(), strict=True)
+            finished += [b._replace(log_probability=end) for b, end in endings if end > -torch.inf]
+            finished = sorted(finished, key=lambda each: -each.log_probability)[:wanted]
+        totals[:, BOUNDARY] = -torch.inf
+        # A longer caption is never likelier than its start.
+        floor = finished[-1].log_probability if len(finished) == wanted else -torch.inf
+        values, places = totals.flatten().topk(min(width, totals.numel()))
+        kept = [
+            (total, *divmod(place, totals.shape[1]))
+            for total, place in zip(values.tolist(), places.tolist(), strict=True)
+            if total > floor
+        ]
+        if not kept:
+            break
+        beams = [
+            Hypothesis(total, (*beams[row].tokens, token), (*beams[row].attention, attention[row]))
+            for total, row, token in kept
+        ]
+        previous = torch.tensor([token for _, _, token in kept], device=state.device)
+        state = state[[row for _, row, _ in kept]]
+    return finished

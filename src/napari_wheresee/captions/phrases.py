@@ -1,0 +1,15 @@
+"""A caption as phrases, each with the evidence that it was written from. Needs no torch."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Phrase:
+    text: str
+    # One weight for each glimpse, or each part of a patch. They sum to 1.
+    attention: tuple[float, ...]
+
+
+def text_of(phrases: Iterable[Phrase]) -> str:
+    return " ".join(phrase.text for phrase in phrases)

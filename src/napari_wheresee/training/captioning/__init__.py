@@ -1,0 +1,1 @@
+"""Training and evaluating a caption model on a table of reports and their images."""
