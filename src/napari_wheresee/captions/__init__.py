@@ -1,1 +1,1 @@
-"""Captions from glimpses, after Tsuneki and Kanavati's attention decoder."""
+"""Captions after Tsuneki and Kanavati: of a tile's glimpses, and of any bag of patches."""

@@ -1,4 +1,4 @@
-"""The caption decoder's words and sizes."""
+"""The words and sizes of the captioner in older model folders."""
 
 from pydantic import BaseModel, ConfigDict, Field
 

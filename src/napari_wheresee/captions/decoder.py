@@ -1,10 +1,12 @@
-"""A GRU that writes a caption word by word, attending to the glimpses."""
+"""The word-by-word captioner of older model folders. Nothing trains or checks it any more."""
+
+import re
 
 import torch
 from torch import Tensor, nn
 
 from napari_wheresee.captions.config import CaptionConfig
-from napari_wheresee.captions.vocabulary import BOUNDARY, decode
+from napari_wheresee.captions.vocabulary import BOUNDARY
 
 _LONGEST_CAPTION = 50
 
@@ -28,17 +30,6 @@ class CaptionDecoder(nn.Module):
         self.word = nn.Linear(hidden, words)
         self.register_buffer("sayable", torch.ones(classes, words, dtype=torch.bool))
 
-    def forward(self, features: Tensor, scores: Tensor, tokens: Tensor) -> Tensor:
-        """Logits for each of `tokens`, given the true ones before it."""
-        patches, hidden = self._start(features, scores)
-        previous = torch.full_like(tokens[:, 0], BOUNDARY)
-        logits = []
-        for token in tokens.unbind(dim=1):
-            hidden = self._step(patches, previous, hidden)
-            logits.append(self.word(hidden))
-            previous = token
-        return torch.stack(logits, dim=1)
-
     @torch.inference_mode()
     def describe(self, features: Tensor, score: int) -> str:
         """The caption of one tile's glimpses, in words that go with its score."""
@@ -51,7 +42,7 @@ class CaptionDecoder(nn.Module):
             if previous.item() == BOUNDARY:
                 break
             tokens.append(int(previous))
-        return decode(tokens, self.config.vocabulary)
+        return re.sub(r" (?=[.,;])", "", " ".join(self.config.vocabulary[t] for t in tokens))
 
     def _start(self, features: Tensor, scores: Tensor) -> tuple[Tensor, Tensor]:
         patches = self.embed_patch(features)

@@ -7,6 +7,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from napari_wheresee.agent.config import AgentConfig
 from napari_wheresee.captions.config import CaptionConfig
+from napari_wheresee.captions.glimpses.config import PhraseConfig
 from napari_wheresee.files import read_versioned
 
 BUNDLED = Path(__file__).with_name("her2")
@@ -26,7 +27,7 @@ class ModelConfig(BaseModel):
     # Completes "Trained on …"; shown wherever the model is used.
     trained_on: str
     agent: AgentConfig
-    captions: CaptionConfig | None = None
+    captions: CaptionConfig | PhraseConfig | None = None
     # Whether it was shown brown that is not on membranes, and so can refuse it.
     knows_off_target: bool = True
     # Divides the logits. None: the probabilities are not calibrated.

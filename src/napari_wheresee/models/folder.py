@@ -5,15 +5,12 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-import torch
-from safetensors import SafetensorError
-from safetensors.torch import load, save
-from torch import nn
-
 from napari_wheresee.agent.network import Agent
 from napari_wheresee.captions.decoder import CaptionDecoder
-from napari_wheresee.errors import WhereSeeError, cause_of
-from napari_wheresee.files import replacing, write_text
+from napari_wheresee.captions.glimpses.config import PhraseConfig
+from napari_wheresee.captions.glimpses.decoder import PhraseDecoder
+from napari_wheresee.captions.weights import load_weights, save_weights
+from napari_wheresee.files import write_text
 from napari_wheresee.models.config import BUNDLED, CONFIG_FILE, ModelConfig, read_config
 
 _AGENT_FILE = "agent.safetensors"
@@ -26,7 +23,7 @@ class Model:
 
     config: ModelConfig
     agent: Agent
-    captioner: CaptionDecoder | None = None
+    captioner: PhraseDecoder | CaptionDecoder | None = None
 
 
 def load_model(folder: str | os.PathLike[str] | None = None) -> Model:
@@ -36,11 +33,8 @@ def load_model(folder: str | os.PathLike[str] | None = None) -> Model:
 
 def save_model(model: Model, folder: Path) -> None:
     for name, network in ((_AGENT_FILE, model.agent), (_CAPTIONER_FILE, model.captioner)):
-        if network is None:
-            continue
-        tensors = {key: value.cpu().contiguous() for key, value in network.state_dict().items()}
-        with replacing(folder / name) as scratch:
-            scratch.write_bytes(save(tensors))
+        if network is not None:
+            save_weights(network, folder / name)
     write_text(folder / CONFIG_FILE, model.config.model_dump_json(indent=2) + "\n")
 
 
@@ -52,22 +46,13 @@ def _bundled() -> Model:
 def _load(folder: Path) -> Model:
     config = read_config(folder)
     agent = Agent(config.agent, len(config.classes))
-    _fill(agent, folder / _AGENT_FILE)
+    load_weights(agent, folder / _AGENT_FILE, CONFIG_FILE)
     if config.captions is None:
         return Model(config, agent)
-    captioner = CaptionDecoder(config.captions, config.agent.feature_size, len(config.classes))
-    _fill(captioner, folder / _CAPTIONER_FILE)
+    captioner = (
+        PhraseDecoder(config.captions, config.agent.feature_size)
+        if isinstance(config.captions, PhraseConfig)
+        else CaptionDecoder(config.captions, config.agent.feature_size, len(config.classes))
+    )
+    load_weights(captioner, folder / _CAPTIONER_FILE, CONFIG_FILE)
     return Model(config, agent, captioner)
-
-
-def _fill(network: nn.Module, path: Path) -> None:
-    try:
-        weights = load(path.read_bytes())
-        network.load_state_dict(weights)
-    except (OSError, SafetensorError) as error:
-        raise WhereSeeError(f"Cannot read {path}: {cause_of(error)}.") from error
-    except RuntimeError as error:
-        raise WhereSeeError(f"Cannot use {path}: it does not fit {CONFIG_FILE}.") from error
-    if not all(torch.isfinite(tensor).all() for tensor in weights.values()):
-        raise WhereSeeError(f"Cannot use {path}: some of its weights are not numbers.")
-    network.eval().requires_grad_(False)

@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from napari.layers import Image
 
+from napari_wheresee.captions.bags.config import CONFIG_FILE as CAPTION_CONFIG_FILE
+from napari_wheresee.captions.phrases import Phrase
 from napari_wheresee.errors import WhereSeeError
 from napari_wheresee.geometry import Box
 from napari_wheresee.plugin import dialogs
@@ -15,6 +17,7 @@ from napari_wheresee.plugin.background import Background, one_shot
 from napari_wheresee.plugin.chosen_model import ChosenModel
 from napari_wheresee.plugin.flight import Flight
 from napari_wheresee.plugin.overlays import NOT_SCORED
+from napari_wheresee.plugin.own_captions import OwnCaptions
 from napari_wheresee.plugin.session import Scored, SlideSession, score_with_crops
 from napari_wheresee.plugin.shelf import Shelf
 from napari_wheresee.plugin.slide_layers import reopen
@@ -64,6 +67,7 @@ class Controller:
             viewer, model.config.agent, self._show_tile_at, self._show_following
         )
         self._warm_up, self._slow = one_shot(self._prepare), one_shot(self._show_busy)
+        self.own = OwnCaptions(viewer, dock.own, self._current, self._make_room, dock.problem.say)
 
         dock.score_button.clicked.connect(self.score)
         dock.open_button.clicked.connect(self._ask_to_open)
@@ -74,6 +78,8 @@ class Controller:
         dock.mpp.native.editingFinished.connect(self._mpp_typed)
         dock.result.strip.chosen.connect(self._fly_to_glimpse)
         dock.result.whole_tile.clicked.connect(self._fly_to_tile)
+        dock.result.caption.pointed.connect(self._light)
+        dock.result.caption.edited.connect(self._caption_edited)
         viewer.bind_key(SCORE_KEY, lambda _: self.score(), overwrite=True)
         look_after(viewer)
         self._shelf = Shelf(viewer, dock.slide_choice, self._use, dock.problem.say)
@@ -86,6 +92,7 @@ class Controller:
             for running in (self._background, self._flight, self._warm_up, self._slow):
                 running.stop()
             self._shelf.detach()
+            self.own.detach()
             if self.session:
                 self.session.overlays.discard_empty()
             self.picker.detach()
@@ -95,10 +102,9 @@ class Controller:
         # A size that was typed but not yet entered is what the user means.
         if self.busy or not self._mpp_typed():
             return
-        self._shelf.review()
-        session, tile = self.session, self.picker.current()
-        if session is None or tile is None:
+        if not (current := self._current()):
             return
+        session, tile = current
         self._request += 1
         self._set_busy(True)
         self._dock.problem.say(None)
@@ -120,6 +126,11 @@ class Controller:
             self._flight.jump(*self.session.view.framing(tile.corners, _TILE_MARGIN))
             self.score()
 
+    def _current(self) -> tuple[SlideSession, Box] | None:
+        self._shelf.review()
+        session, tile = self.session, self.picker.current()
+        return (session, tile) if session and tile else None
+
     def _answered(self, request: int, answer: Scored | str) -> None:
         self._shelf.review()
         if request != self._request or self.session is None:
@@ -139,10 +150,12 @@ class Controller:
         """Called whenever the current slide, its pixels or its placement change."""
         self._request += 1
         self._flight.stop()
+        self._put_result_away()
+        self.own.use(session)
         if session and self.session and session.layer is not self.session.layer:
             whole = Box(0, 0, session.slide.width, session.slide.height)
             self._flight.jump(*session.view.framing(whole.corners, 1.05))
-        self.session = session
+        self.session, self.shown = session, None
         self.picker.use(session)
         dock, size = self._dock, session.slide.pixel_size if session else None
         dock.mpp.value = _as_typed(size[0] if size else None)
@@ -182,9 +195,16 @@ class Controller:
         self._dock.score_button.enabled = not self.busy
 
     def _show(self, scored: Scored | None) -> None:
+        self._put_result_away()
+        if scored and self.session:
+            # It may have been edited just now.
+            scored = self.session.tiles[scored.number - 1]
+            self.own.show(None)
         self.shown, dock = scored, self._dock
         size = self.session.slide.pixel_size if self.session else None
-        dock.save_button.enabled = bool(self.session and self.session.tiles)
+        dock.save_button.enabled = bool(
+            self.session and (self.session.tiles or self.session.regions)
+        )
         dock.advice.say(_NO_SLIDE if not self.session else _READY if size and not scored else None)
         if scored is None:
             dock.result.hide()
@@ -196,9 +216,30 @@ class Controller:
             note = f"This tile was scored by another model, {scored.model.name}."
         dock.result.show_tile(scored, note)
 
+    def _put_result_away(self) -> None:
+        self._dock.result.caption.finish_editing()
+        self._light(None)
+
+    def _make_room(self) -> None:
+        """The dock has room for one result."""
+        self._show(None)
+        self._dock.advice.say(None)
+
+    def _light(self, phrase: Phrase | None) -> None:
+        if self.session and self.shown:
+            lit, glimpses = phrase.attended if phrase else [], self.shown.result.glimpses
+            self._dock.result.strip.light(lit)
+            self.session.evidence.light([glimpses[index].boxes[-1] for index in lit])
+
+    def _caption_edited(self, text: str | None) -> None:
+        if self.session and self.shown:
+            self.shown = self.session.edit_tile(self.shown, text)
+
     def _show_tile_at(self, point: Point) -> None:
         if self.session and (scored := self.session.scored_at(*point)):
             self._show(scored)
+        else:
+            self.own.show_at(*point)
 
     def _show_following(self, following: bool) -> None:
         with self._dock.follow.changed.blocked():
@@ -261,10 +302,15 @@ class Controller:
 
     def _ask_for_model(self) -> None:
         with self._problems_shown():
-            if folder := dialogs.ask_for_model(self._dock):
+            folder = dialogs.ask_for_model(self._dock)
+            if folder and (folder / CAPTION_CONFIG_FILE).exists():
+                self.own.choose(folder)
+            elif folder:
                 self.use_model(ChosenModel(folder))
 
     def _ask_to_save(self) -> None:
+        for caption in (self._dock.result.caption, self._dock.own.caption):
+            caption.finish_editing()
         if self.session:
             with self._problems_shown():
                 dialogs.ask_to_save(self._dock, self.session)

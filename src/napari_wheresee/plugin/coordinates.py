@@ -5,10 +5,14 @@ from typing import Any
 
 import numpy as np
 from napari.layers import Layer
+from napari.utils.transforms import CompositeAffine
 from numpy.typing import ArrayLike, NDArray
 
 from napari_wheresee.slides import pixel_size
 from napari_wheresee.slides.source import PixelSize
+
+# The metadata key of a coarse map's place on its slide: x, y, and a cell's width and height.
+GRID = "wheresee_grid"
 
 
 def to_data(points: ArrayLike) -> NDArray[np.float64]:
@@ -19,10 +23,20 @@ def from_data(positions: ArrayLike) -> NDArray[np.float64]:
     return np.asarray(positions, float)[..., ::-1] + 0.5
 
 
-def placement_of(layer: Layer) -> dict[str, Any]:
-    """The arguments that put another layer exactly on this one."""
+def placement_of(layer: Layer, grid: Sequence[float] | None = None) -> dict[str, Any]:
+    """The arguments that put another layer, or a coarse map of this one, exactly on it."""
     names = ("scale", "translate", "rotate", "shear", "units")
-    return {name: getattr(layer, name) for name in names} | {"affine": layer.affine.affine_matrix}
+    placement = {name: getattr(layer, name) for name in names} | {
+        "affine": layer.affine.affine_matrix
+    }
+    if grid:
+        corner, cell = np.reshape(grid, (2, 2))
+        physical = CompositeAffine(
+            layer.scale, layer.translate, rotate=layer.rotate, shear=layer.shear
+        )
+        placement["scale"] = layer.scale * cell[::-1]
+        placement["translate"] = physical(to_data(corner + cell / 2))
+    return placement
 
 
 def placement_for(size: PixelSize | None) -> dict[str, Any]:
@@ -49,6 +63,9 @@ class View:
         x, y = from_data(self._layer.world_to_data(in_layer_units)).tolist()
         return x, y
 
+    def world_of(self, data: ArrayLike) -> Sequence[float]:
+        return self._layer.data_to_world(data) * self._unit_ratio()
+
     @property
     def centre(self) -> tuple[float, float]:
         return self.point_at(self._unswapped(self._viewer.scene.camera.center[-2:]))
@@ -73,8 +90,7 @@ class View:
         )
 
     def _displayed(self, points: ArrayLike) -> NDArray[np.float64]:
-        world = [self._layer.data_to_world(each) * self._unit_ratio() for each in to_data(points)]
-        return np.array([self._unswapped(each) for each in world])
+        return np.array([self._unswapped(self.world_of(each)) for each in to_data(points)])
 
     def _unswapped(self, pair: Sequence[float]) -> Sequence[float]:
         first, second = self._viewer.dims.displayed[-2:]

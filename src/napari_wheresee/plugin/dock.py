@@ -11,7 +11,9 @@ from qtpy.QtWidgets import QFrame, QScrollArea, QSizePolicy, QVBoxLayout, QWidge
 
 from napari_wheresee.plugin.chosen_model import ChosenModel
 from napari_wheresee.plugin.controller import SCORE_KEY, Controller
-from napari_wheresee.plugin.result_panel import WARNING_STYLE, ResultPanel, Text
+from napari_wheresee.plugin.own_panel import OwnPanel
+from napari_wheresee.plugin.result_panel import ResultPanel
+from napari_wheresee.plugin.text import SMALL_STYLE, WARNING_STYLE, Text
 
 _WIDTH = 330
 
@@ -32,11 +34,14 @@ class Dock(QWidget):
         self.score_button.native.setStyleSheet("font-weight: bold; padding: 7px;")
         self.open_button = PushButton(text="Open slide…")
         self.save_button = PushButton(text="Save overlays…")
-        self.model_button = PushButton(text="Model…", tooltip="Score with another model folder.")
+        self.model_button = PushButton(
+            text="Model…", tooltip="Choose another scoring model, or a caption model of your own."
+        )
         self.advice = Text()
         self.problem = Text(style=WARNING_STYLE)
+        self.own = OwnPanel()
         self.result = ResultPanel(model.config.classes)
-        self.about_model = Text(model.description, "font-size: 8pt;")
+        self.about_model = Text(model.description, SMALL_STYLE)
 
         buttons = [self.open_button, self.model_button, self.save_button]
         self._files = Container(widgets=buttons, layout="horizontal")
@@ -49,7 +54,7 @@ class Dock(QWidget):
         column.addWidget(Text("Research use only. Not for diagnosis.", "font-weight: bold;"))
         for control in (self._files, self.settings, self.profile, self.follow, self.score_button):
             column.addWidget(control.native)
-        for part in (self.problem, self.advice, self.result):
+        for part in (self.own, self.problem, self.advice, self.result):
             column.addWidget(part)
         column.addStretch(1)
         column.addWidget(self.about_model)

@@ -11,11 +11,12 @@ from napari.utils.colormaps.standardize_color import transform_color
 
 from napari_wheresee.geometry import Box
 from napari_wheresee.plugin import styles
-from napari_wheresee.plugin.coordinates import placement_of, to_data
+from napari_wheresee.plugin.coordinates import GRID, placement_of, to_data
 from napari_wheresee.scoring.palette import glimpse_colour, score_colour
 from napari_wheresee.scoring.results import TileResult
 
 MASK, TILES, BOXES, POINTS = "Inhibition of return", "Scored tiles", "Glimpse boxes", "Glimpses"
+REGIONS = "Captioned regions"
 NOT_SCORED = "?"
 
 _MASK_OPACITY = 0.2
@@ -26,7 +27,7 @@ _STEP_COLUMNS = {"tile": int, "step": int, "score": object}
 _COLUMNS: dict[str, dict[str, type]] = {
     MASK: _STEP_COLUMNS,
     TILES: {"tile": int, "score": object, "confidence": float}
-    | dict.fromkeys(("caption", "reason", "warnings"), object),
+    | dict.fromkeys(("caption", "original_caption", "reason", "warnings"), object),
     BOXES: _STEP_COLUMNS | {"field": object},
     POINTS: _STEP_COLUMNS,
 }
@@ -54,9 +55,28 @@ class Overlays:
         """Add one missing layer, if there is one. napari takes a tenth of a second over each."""
         role = next((role for role in _COLUMNS if role not in self._present()), None)
         if role:
-            self._layers[role] = self._empty_layer(role)
-            add_unselected(self._viewer, self._layers[role])
+            self.adopt(role, self._empty_layer(role))
         return role is not None
+
+    def get(self, role: str) -> Layer | None:
+        return self._present().get(role)
+
+    def adopt(self, role: str, layer: Layer) -> None:
+        self._layers[role] = layer
+        add_unselected(self._viewer, layer)
+
+    def discard(self, role: str) -> None:
+        if (layer := self.get(role)) is not None:
+            self._viewer.layers.remove(layer)
+
+    def set_caption(self, role: str, number: int, caption: str) -> None:
+        """Of a tile or a region. The original stays in its own column."""
+        if (layer := self.get(role)) is not None:
+            features = layer.features.copy()
+            features.loc[features["tile" if role == TILES else "region"] == number, "caption"] = (
+                caption
+            )
+            layer.features = features
 
     def discard_empty(self) -> None:
         for layer in self.layers:
@@ -75,13 +95,13 @@ class Overlays:
 
     def lift_mask(self, lifted: bool) -> None:
         """Its shade would darken the stain of a glimpse that is being judged."""
-        mask = self._present().get(MASK)
+        mask = self.get(MASK)
         if mask is not None and (mask.visible if lifted else self._mask_lifted):
             mask.visible, self._mask_lifted = not lifted, lifted
 
     def follow_image(self) -> None:
         for layer in self.layers:
-            for name, value in placement_of(self._image).items():
+            for name, value in placement_of(self._image, layer.metadata.get(GRID)).items():
                 setattr(layer, name, value)
 
     def set_edge_width(self, width: float) -> None:
@@ -93,7 +113,7 @@ class Overlays:
                     layer.refresh()
 
     def show_numbers(self, shown: bool) -> None:
-        if (points := self._present().get(POINTS)) is not None:
+        if (points := self.get(POINTS)) is not None:
             points.text.visible = shown
 
     def _present(self) -> dict[str, Layer]:
@@ -168,6 +188,7 @@ def _items(number: int, tile: TileResult, field_names: Sequence[str]) -> dict[st
     details = {
         "confidence": np.nan if tile.confidence is None else tile.confidence,
         "caption": tile.caption or "",
+        "original_caption": tile.caption or "",
         "reason": tile.reason or "",
         "warnings": " ".join(tile.warnings),
     }

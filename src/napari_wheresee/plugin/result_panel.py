@@ -5,29 +5,11 @@ from collections.abc import Sequence
 from qtpy.QtCore import Qt
 from qtpy.QtWidgets import QGridLayout, QLabel, QProgressBar, QPushButton, QVBoxLayout, QWidget
 
+from napari_wheresee.plugin.caption_view import CaptionView
 from napari_wheresee.plugin.session import Scored
 from napari_wheresee.plugin.strip import GlimpseStrip
+from napari_wheresee.plugin.text import WARNING_STYLE, Text
 from napari_wheresee.scoring.palette import score_colour
-
-WARNING_STYLE = "background: #ffe9a8; color: #3d2e00; padding: 3px; border-radius: 3px;"
-
-
-class Text(QLabel):
-    """Wrapped plain text, since file names and captions are not markup. Hidden when empty."""
-
-    def __init__(self, text: str = "", style: str = "") -> None:
-        super().__init__()
-        self.setTextFormat(Qt.TextFormat.PlainText)
-        self.setWordWrap(True)
-        self.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
-        self.setStyleSheet(style)
-        self.setText(text)
-        if not text:
-            self.hide()
-
-    def say(self, text: str | None) -> None:
-        self.setText(text or "")
-        self.setVisible(bool(text))
 
 
 class Chances(QWidget):
@@ -63,7 +45,7 @@ class ResultPanel(QWidget):
         super().__init__()
         self.headline = Text(style="font-size: 17pt; font-weight: bold;")
         self.chances = Chances(classes)
-        self.caption = Text()
+        self.caption = CaptionView()
         self.warnings = Text(style=WARNING_STYLE)
         self.strip = GlimpseStrip()
         self.whole_tile = QPushButton()
@@ -83,7 +65,8 @@ class ResultPanel(QWidget):
             outdated.hide()
             outdated.deleteLater()
         self.chances.show_probabilities(tile.probabilities)
-        self.caption.say(tile.caption or tile.reason)
+        words = tile.caption or tile.reason
+        self.caption.show_caption(words, tile.phrases, scored.edit, editable=bool(tile.caption))
         self.warnings.say("\n".join(filter(None, (*tile.warnings, note))))
         self.strip.show_crops(scored.crops, model.agent.field_names)
         self.whole_tile.setText(f"Show all of tile {scored.number}")

@@ -8,7 +8,8 @@ from napari.layers import Image
 from napari_wheresee.models.config import ModelConfig
 from napari_wheresee.plugin.chosen_model import ChosenModel
 from napari_wheresee.plugin.coordinates import View, pixel_size_of, placement_for
-from napari_wheresee.plugin.overlays import Overlays
+from napari_wheresee.plugin.evidence import Evidence, Region
+from napari_wheresee.plugin.overlays import REGIONS, TILES, Overlays
 from napari_wheresee.plugin.slide_layers import slide_of
 from napari_wheresee.scoring.field import read_crop
 from napari_wheresee.scoring.results import TileResult
@@ -25,6 +26,8 @@ class Scored:
     pixel_size: PixelSize | None
     model: ModelConfig
     number: int = 0
+    # The caption as the user rewrote it.
+    edit: str | None = None
 
 
 def score_with_crops(slide: Slide, x: float, y: float, model: ChosenModel) -> Scored:
@@ -43,7 +46,9 @@ class SlideSession:
         self.slide = slide_of(layer)
         self.view = View(viewer, layer)
         self.overlays = Overlays(viewer, layer)
+        self.evidence = Evidence(self.overlays, layer)
         self.tiles: list[Scored] = []
+        self.regions: list[Region] = []
         self.follow_layer()
 
     def follow_layer(self) -> None:
@@ -68,7 +73,26 @@ class SlideSession:
             kept = replace(scored, number=len(self.tiles) + 1)
             self.tiles.append(kept)
         self.overlays.add(kept.number, kept.result, kept.model.agent.field_names)
+        return self.edit_tile(kept, kept.edit) if kept.edit else kept
+
+    def edit_tile(self, scored: Scored, text: str | None) -> Scored:
+        edited = self.tiles[scored.number - 1] = replace(scored, edit=text)
+        self.overlays.set_caption(TILES, scored.number, text or scored.result.caption or "")
+        return edited
+
+    def keep_region(self, region: Region) -> Region:
+        """Captioning a region again adds no second copy, and keeps its edit."""
+        same = (r for r in self.regions if (r.patches, r.model) == (region.patches, region.model))
+        kept = next((each for each in same if each.caption == region.caption), region)
+        if kept is region:
+            self.regions.append(region)
+            region.number = len(self.regions)
+        self.evidence.add_region(kept)
         return kept
+
+    def edit_region(self, region: Region, text: str | None) -> None:
+        region.edit = text
+        self.overlays.set_caption(REGIONS, region.number, text or region.caption)
 
     def scored_at(self, x: float, y: float) -> Scored | None:
         under = (each for each in reversed(self.tiles) if each.result.box.holds(x, y))

@@ -1,6 +1,6 @@
 """The strip of glimpse images."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from qtpy.QtCore import QRect, QSize, Qt, Signal
 from qtpy.QtGui import QColor, QImage, QPainter, QPaintEvent, QPen
@@ -12,6 +12,7 @@ from napari_wheresee.slides.source import RGB
 
 _COLUMNS = 2
 _BORDER, _BADGE = 2, 16
+_SHADE = QColor(20, 22, 28, 190)
 
 
 def _as_image(crop: RGB) -> QImage:
@@ -26,6 +27,8 @@ class GlimpseButton(QAbstractButton):
         super().__init__()
         self.crops, self._colour = crops, QColor(glimpse_colour(step))
         self._images = [_as_image(crop) for crop in crops]
+        # None while no phrase is pointed at.
+        self.lit: bool | None = None
         self.setText(str(step))
         self.setAccessibleName(f"Glimpse {step}")
         self.setToolTip(f"Glimpse {step} at {' and '.join(field_names)}. Click to go there.")
@@ -45,13 +48,20 @@ class GlimpseButton(QAbstractButton):
         pitch = side + _BORDER
         painter = QPainter(self)
         painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
-        painter.fillRect(0, 0, len(self._images) * pitch + _BORDER, pitch + _BORDER, self._colour)
+        whole = QRect(0, 0, len(self._images) * pitch + _BORDER, pitch + _BORDER)
+        painter.fillRect(whole, self._colour)
         for index, image in enumerate(self._images):
             painter.drawImage(QRect(_BORDER + index * pitch, _BORDER, side, side), image)
+        if self.lit:
+            for colour, width in (("black", 5 * _BORDER), ("white", 4 * _BORDER)):
+                painter.setPen(QPen(QColor(colour), width))
+                painter.drawRect(whole)
         badge = QRect(0, 0, _BADGE, _BADGE)
         painter.fillRect(badge, self._colour)
         painter.setPen(QPen(QColor.fromRgbF(*legible_on(self._colour.getRgbF())[0])))
         painter.drawText(badge, Qt.AlignmentFlag.AlignCenter, self.text())
+        if self.lit is False:
+            painter.fillRect(whole, _SHADE)
         painter.end()
 
 
@@ -76,6 +86,11 @@ class GlimpseStrip(QWidget):
         for index, button in enumerate(self.buttons):
             button.clicked.connect(self._choose)
             self._grid.addWidget(button, *divmod(index, _COLUMNS))
+
+    def light(self, glimpses: Collection[int]) -> None:
+        for index, button in enumerate(self.buttons):
+            button.lit = index in glimpses if glimpses else None
+            button.update()
 
     def _choose(self) -> None:
         self.chosen.emit([button is self.sender() for button in self.buttons].index(True))

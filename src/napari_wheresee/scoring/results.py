@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
+from napari_wheresee.captions.phrases import Phrase
 from napari_wheresee.geometry import Box
 
 _CLOSE_CALL = 0.3
@@ -34,6 +35,9 @@ class TileResult:
     caption: str | None = None
     glimpses: tuple[Glimpse, ...] = ()
     warnings: tuple[str, ...] = ()
+    # "model", or "measurements" where no generated sentence passed its checks.
+    caption_source: str | None = None
+    phrases: tuple[Phrase, ...] = ()
 
     @property
     def box(self) -> Box:
@@ -79,6 +83,8 @@ def as_json(result: SlideResult) -> dict[str, Any]:
             "probabilities": tile.probabilities,
             "glimpses": [{"x": glimpse.x, "y": glimpse.y} for glimpse in tile.glimpses],
             "caption": tile.caption,
+            "caption_source": tile.caption_source,
+            "phrases": [{"text": p.text, "attention": list(p.attention)} for p in tile.phrases],
             "warnings": list(tile.warnings),
         }
 

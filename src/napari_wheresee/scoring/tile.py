@@ -8,6 +8,10 @@ import torch
 
 from napari_wheresee.agent.config import AgentConfig
 from napari_wheresee.agent.episode import Episode, rollout
+from napari_wheresee.captions.decoder import CaptionDecoder
+from napari_wheresee.captions.glimpses.measures import measure_glimpses
+from napari_wheresee.captions.glimpses.writing import write_caption
+from napari_wheresee.captions.phrases import Phrase, text_of
 from napari_wheresee.geometry import Box
 from napari_wheresee.models.folder import Model, load_model
 from napari_wheresee.scoring import refusals
@@ -72,14 +76,30 @@ def _result(field: SlideField, episode: Episode, model: Model, warning: str | No
     best = int(chances.argmax())
     ultralow = ULTRALOW if model.config.is_her2 and best == 0 else None
     probabilities = dict(zip(model.config.classes, chances.tolist(), strict=True))
+    caption, source, phrases = _caption(episode, best, model)
     return TileResult(
         *field.tile,
         score=model.config.classes[best],
         probabilities=probabilities,
-        caption=model.captioner.describe(episode.features, best) if model.captioner else None,
+        caption=caption,
+        caption_source=source,
+        phrases=phrases,
         glimpses=glimpses,
         warnings=tuple(filter(None, (warning, close_call(probabilities), ultralow))),
     )
+
+
+def _caption(
+    episode: Episode, grade: int, model: Model
+) -> tuple[str | None, str | None, tuple[Phrase, ...]]:
+    if model.captioner is None:
+        return None, None, ()
+    if isinstance(model.captioner, CaptionDecoder):
+        return model.captioner.describe(episode.features, grade), "model", ()
+    measures = measure_glimpses(episode.crops.cpu().numpy(), model.config.agent)
+    score = model.config.classes[grade]
+    phrases, claims = write_caption(model.captioner, episode.features, measures, score)
+    return text_of(phrases), "model" if claims else "measurements", phrases
 
 
 def _glimpse(

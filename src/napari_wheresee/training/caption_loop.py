@@ -1,78 +1,136 @@
-"""Training the caption decoder on the frozen agent's glimpse features."""
+"""Training the phrase decoder on the frozen agent's glimpses of drawn cells."""
 
 from typing import NamedTuple
 
 import numpy as np
 import torch
 import torch.nn.functional as F
-from torch import Tensor
-from torch.nn.utils.rnn import pad_sequence
+from torch import Tensor, nn
 
 from napari_wheresee.agent.episode import rollout
 from napari_wheresee.agent.network import Agent
-from napari_wheresee.captions.config import CaptionConfig
-from napari_wheresee.captions.decoder import CaptionDecoder
-from napari_wheresee.captions.vocabulary import BOUNDARY, encode, vocabulary_of
-from napari_wheresee.errors import WhereSeeError
+from napari_wheresee.captions.glimpses.claims import ATTRIBUTES, EXTENT, Claim
+from napari_wheresee.captions.glimpses.config import PhraseConfig
+from napari_wheresee.captions.glimpses.decoder import PhraseDecoder, evidence_of
+from napari_wheresee.captions.glimpses.measures import measure_glimpses
 from napari_wheresee.training.agent_loop import Report
 from napari_wheresee.training.config import TrainingConfig
 from napari_wheresee.training.scenes import SceneMaker
-from napari_wheresee.training.synthetic.reports import caption_of
+from napari_wheresee.training.synthetic.reports import claims_of
+from napari_wheresee.training.synthetic.staining import TRAIT_CLASSES, UNKNOWN
 
-_BATCH = 32
+_TILES_AT_ONCE, _BATCH = 4, 64
+_MIXED_SHARE = 0.4
 
 
-class Example(NamedTuple):
+class Examples(NamedTuple):
+    """Each tensor starts with tiles; all but the scores go on with glimpses."""
+
     features: Tensor
-    score: int
-    caption: str
+    measures: Tensor
+    traits: Tensor
+    agent_scores: Tensor
 
 
-def captioned_examples(
+@torch.no_grad()
+def glimpsed_examples(
     agent: Agent, scenes: SceneMaker, episodes: int, rng: np.random.Generator, report: Report
-) -> list[Example]:
+) -> Examples:
     """Drawn tiles only: nobody knows how complete the real membranes are."""
-    examples = []
-    for start in range(0, episodes, _BATCH):
-        batch = [scenes.make(rng, real_share=0) for _ in range(min(_BATCH, episodes - start))]
+    parts = []
+    for start in range(0, episodes, _TILES_AT_ONCE):
+        batch = []
+        while len(batch) < min(_TILES_AT_ONCE, episodes - start):
+            if not (scene := scenes.make(rng, real_share=0)).truth.off_target:
+                batch.append(scene)
         episode = rollout(agent, batch)
-        for scene, cells, features in zip(batch, episode.cells, episode.features, strict=True):
-            caption = caption_of(scene.truth.traits[cells.tolist()], scene.truth.score)
-            if caption and not scene.truth.off_target:
-                examples.append(Example(features.cpu(), scene.truth.score, caption))
+        measures = [measure_glimpses(crops, agent.config) for crops in episode.crops.cpu().numpy()]
+        traits = [s.truth.traits[c] for s, c in zip(batch, episode.cells.tolist(), strict=True)]
+        scores = episode.logits[:, -1].argmax(dim=1).cpu()
+        parts.append(
+            (episode.features.cpu(), torch.tensor(measures), torch.tensor(np.stack(traits)), scores)
+        )
         report("caption examples", start + len(batch), episodes, {})
-    return examples
+    return Examples(*map(torch.cat, zip(*parts, strict=True)))
 
 
 def train_captioner(
     agent: Agent, scenes: SceneMaker, config: TrainingConfig, report: Report
-) -> CaptionDecoder:
-    torch.manual_seed(config.seed)
+) -> PhraseDecoder:
     rng = np.random.default_rng([config.seed, 2**31])
-    examples = captioned_examples(agent, scenes, config.caption_episodes, rng, report)
-    if not examples:
-        raise WhereSeeError("No glimpse found any stain to caption; train for more episodes.")
-    vocabulary = vocabulary_of(example.caption for example in examples)
-    features = torch.stack([example.features for example in examples])
-    scores = torch.tensor([example.score for example in examples])
-    sentences = [torch.tensor(encode(example.caption, vocabulary)) for example in examples]
-    tokens = pad_sequence(sentences, batch_first=True, padding_value=BOUNDARY)
+    examples = glimpsed_examples(agent, scenes, config.caption_episodes, rng, report)
+    return fit_captioner(examples, config.caption_epochs, config.seed, report)
 
-    decoder = CaptionDecoder(
-        CaptionConfig(vocabulary=vocabulary), features.shape[2], len(config.classes)
-    )
-    decoder.sayable[:] = False
-    decoder.sayable[:, BOUNDARY] = True
-    decoder.sayable[scores[:, None], tokens] = True
-    optimiser = torch.optim.AdamW(decoder.parameters(), lr=2e-3, weight_decay=0.05)
-    schedule = torch.optim.lr_scheduler.CosineAnnealingLR(optimiser, config.caption_epochs)
-    for epoch in range(config.caption_epochs):
-        for batch in torch.randperm(len(examples)).split(_BATCH):
-            logits = decoder(F.dropout(features[batch], 0.1), scores[batch], tokens[batch])
-            loss = F.cross_entropy(logits.transpose(1, 2), tokens[batch])
+
+def fit_captioner(examples: Examples, epochs: int, seed: int, report: Report) -> PhraseDecoder:
+    torch.manual_seed(seed)
+    evidence = evidence_of(examples.features, examples.measures)
+    decoder = PhraseDecoder(PhraseConfig(), examples.features.shape[2])
+    spread = evidence.std(dim=(0, 1), correction=0)
+    decoder.centre, decoder.spread = evidence.mean(dim=(0, 1)), spread + 0.2 * spread.mean() + 1e-6
+    # Naming each glimpse's own traits teaches far more than the tile's caption does.
+    namer = nn.Linear(decoder.config.embedding_size, sum(TRAIT_CLASSES))
+    weights = [*decoder.parameters(), *namer.parameters()]
+    optimiser = torch.optim.AdamW(weights, weight_decay=0.1, fused=True)
+    steps = 1 + len(evidence) // _BATCH
+    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 4e-3, max(10, epochs * steps))
+    for epoch in range(epochs):
+        for _ in range(steps):
+            picks = _remixed(examples.traits)
+            seen, traits = evidence[picks], examples.traits[picks]
+            seen = seen + 0.25 * decoder.spread * torch.randn_like(seen)
+            named = namer(decoder.embed(seen)).split(list(TRAIT_CLASSES), dim=-1)
+            loss = _caption_loss(decoder, seen, traits)
+            for logits, truth in zip(named, traits.unbind(dim=-1), strict=True):
+                loss = loss + _mean_where(_surprise(logits, truth), truth != UNKNOWN)
             optimiser.zero_grad()
             loss.backward()
             optimiser.step()
-        schedule.step()
-        report("captioner", epoch + 1, config.caption_epochs, {"loss": loss.item()})
+            schedule.step()
+        report("captioner", epoch + 1, epochs, {"loss": loss.item()})
     return decoder.eval().requires_grad_(False)
+
+
+def _remixed(traits: Tensor) -> tuple[Tensor, Tensor]:
+    """Tile and glimpse numbers for a batch. The agent seeks stain, so few of its own tiles are
+    patchy; some take glimpses from a second tile, and the caption follows."""
+    count, glimpses, _ = traits.shape
+    own, other = torch.randint(count, (2, _BATCH, 1))
+    steps = torch.arange(glimpses).expand(_BATCH, -1)
+    share = torch.rand(_BATCH, 1) * (torch.rand(_BATCH, 1) < _MIXED_SHARE)
+    tiles = torch.where(torch.rand(_BATCH, glimpses) < share, other, own)
+    # A glimpse of unknown darkness could be the darkest once its neighbours are gone.
+    unsure = (traits[tiles, steps, 0] == UNKNOWN).any(dim=1, keepdim=True)
+    return torch.where(unsure, own, tiles), steps
+
+
+def _caption_loss(decoder: PhraseDecoder, evidence: Tensor, traits: Tensor) -> Tensor:
+    """Each phrase must be right, and must attend to the glimpses that bear it out."""
+    claims, bearing = map(torch.from_numpy, claims_of(traits.numpy()))
+    # Without membranes the caption goes straight on to the cytoplasm.
+    unstained = claims[:, 0] == Claim.NO_MEMBRANES
+    claims[unstained, 1:] = claims[unstained, 1:].roll(1, dims=1)
+    bearing[unstained, 1:] = bearing[unstained, 1:].roll(1, dims=1)
+    known = (claims != UNKNOWN).cummin(dim=1).values
+    tokens = F.pad(claims * known, (0, 1), value=Claim.END)
+    logits, energies = decoder(evidence, tokens)
+    ends = torch.arange(tokens.shape[1]) == torch.where(unstained, 2, len(ATTRIBUTES))[:, None]
+    said = F.pad(known, (0, 1)) | (ends & F.pad(known, (1, 0)))
+
+    energies, wanted = energies[:, :-1], bearing.float()
+    astray = -(F.normalize(wanted, p=1, dim=2) * energies.log_softmax(dim=2)).sum(dim=2)
+    miscount = F.binary_cross_entropy_with_logits(energies, wanted, reduction="none").mean(dim=2)
+    counting = known & torch.isin(claims, torch.tensor(EXTENT))
+    return (
+        3 * _mean_where(_surprise(logits, tokens), said)
+        + _mean_where(astray, known)
+        + _mean_where(miscount, counting)
+    )
+
+
+def _surprise(logits: Tensor, truth: Tensor) -> Tensor:
+    return F.cross_entropy(logits.transpose(1, 2), truth, ignore_index=UNKNOWN, reduction="none")
+
+
+def _mean_where(values: Tensor, counted: Tensor) -> Tensor:
+    return (values * counted).sum() / counted.sum().clamp(min=1)

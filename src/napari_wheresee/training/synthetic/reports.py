@@ -3,26 +3,30 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from napari_wheresee.captions.glimpses.claims import (
+    COMPLETENESS,
+    CYTOPLASM,
+    DARKNESS,
+    EXTENT,
+    EXTENT_SHARES,
+)
 from napari_wheresee.training.synthetic.staining import UNKNOWN
 
-_DARKNESS = {1: "Faint", 2: "Weak to moderate", 3: "Intense"}
-_CYTOPLASM = ("Little or no", "Faint", "Strong")
-# The darkest membranes that the guideline allows under each score.
-_DARKNESS_OF_SCORE = ({0, 1}, {1}, {2, 3}, {3})
 
+def claims_of(traits: NDArray[np.int64]) -> tuple[NDArray[np.int64], NDArray[np.bool_]]:
+    """From tiles × glimpses × traits: each attribute's claim, and the glimpses that bear it out.
 
-def caption_of(traits: NDArray[np.int64], score: int) -> str | None:
-    """`traits` is glimpses × traits. None where the glimpses do not bear the score out."""
-    darkness, complete, cytoplasm, _ = traits.T
-    darkest = int(darkness.max())
-    if darkest not in _DARKNESS_OF_SCORE[score]:
-        return None
-    telling = darkness == darkest
-    if cytoplasm[telling].max() == UNKNOWN or (darkest and complete[telling].max() == UNKNOWN):
-        return None
-    background = f"{_CYTOPLASM[cytoplasm[telling].max()]} cytoplasmic staining."
-    if not darkest:
-        return f"No membrane staining in the glimpses. {background}"
-    outline = "complete" if complete[telling].max() else "incomplete"
-    extent = "most" if telling.mean() > 0.7 else "several" if telling.mean() > 0.35 else "few"
-    return f"{_DARKNESS[darkest]}, {outline} membrane staining in {extent} glimpses. {background}"
+    The darkest membranes speak for a tile. A claim is UNKNOWN where the traits do not settle it,
+    and without membranes there is no completeness or extent.
+    """
+    darkness, complete, cytoplasm = (traits[..., column] for column in range(3))
+    telling = darkness == darkness.max(axis=1, keepdims=True)
+    claims, bearing = [], []
+    for values, names in ((darkness, DARKNESS), (complete, COMPLETENESS), (cytoplasm, CYTOPLASM)):
+        highest = np.where(telling, values, UNKNOWN).max(axis=1)
+        claims.append(np.where(highest == UNKNOWN, UNKNOWN, np.take(names, highest)))
+        bearing.append(telling & (values == highest[:, None]))
+    extent = np.take(EXTENT, np.digitize(telling.mean(axis=1), EXTENT_SHARES))
+    claims.insert(2, np.where(darkness.max(axis=1) > 0, extent, UNKNOWN))
+    bearing.insert(2, telling)
+    return np.stack(claims, axis=1), np.stack(bearing, axis=1)

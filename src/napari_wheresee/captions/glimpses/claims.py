@@ -1,0 +1,52 @@
+"""All that a tile's caption can say. Each phrase makes one claim, and its place is its token."""
+
+from collections.abc import Sequence
+from enum import IntEnum
+
+
+class Claim(IntEnum):
+    END = 0
+    NO_MEMBRANES = 1
+    FAINT = 2
+    MODERATE = 3
+    INTENSE = 4
+    INCOMPLETE = 5
+    COMPLETE = 6
+    FEW = 7
+    SEVERAL = 8
+    MOST = 9
+    CLEAR_CYTOPLASM = 10
+    FAINT_CYTOPLASM = 11
+    STRONG_CYTOPLASM = 12
+
+
+WORDING = {
+    Claim.NO_MEMBRANES: "No membrane staining in the glimpses.",
+    Claim.FAINT: "Faint,",
+    Claim.MODERATE: "Weak to moderate,",
+    Claim.INTENSE: "Intense,",
+    Claim.INCOMPLETE: "incomplete membrane staining",
+    Claim.COMPLETE: "complete membrane staining",
+    Claim.FEW: "in few glimpses.",
+    Claim.SEVERAL: "in several glimpses.",
+    Claim.MOST: "in most glimpses.",
+    Claim.CLEAR_CYTOPLASM: "Little or no cytoplasmic staining.",
+    Claim.FAINT_CYTOPLASM: "Faint cytoplasmic staining.",
+    Claim.STRONG_CYTOPLASM: "Strong cytoplasmic staining.",
+}
+DARKNESS = (Claim.NO_MEMBRANES, Claim.FAINT, Claim.MODERATE, Claim.INTENSE)
+COMPLETENESS = (Claim.INCOMPLETE, Claim.COMPLETE)
+EXTENT = (Claim.FEW, Claim.SEVERAL, Claim.MOST)
+CYTOPLASM = (Claim.CLEAR_CYTOPLASM, Claim.FAINT_CYTOPLASM, Claim.STRONG_CYTOPLASM)
+# In the order of a caption.
+ATTRIBUTES = (DARKNESS, COMPLETENESS, EXTENT, CYTOPLASM)
+# The shares of the glimpses that part few from several, and several from most.
+EXTENT_SHARES = (0.35, 0.7)
+
+
+def may_follow(start: Sequence[int]) -> tuple[Claim, ...]:
+    if not start:
+        return DARKNESS
+    if start[-1] in CYTOPLASM:
+        return (Claim.END,)
+    return CYTOPLASM if start[-1] == Claim.NO_MEMBRANES else ATTRIBUTES[len(start)]

@@ -1,0 +1,17 @@
+"""The phrase decoder's entry in a model's config.json. Reading it needs no torch."""
+
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict
+
+from napari_wheresee.agent.config import Width
+
+
+class PhraseConfig(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    # Fixes the tokens in `claims`, and the measures that the decoder reads.
+    format_version: Literal[1] = 1
+    embedding_size: Width = 96
+    attention_size: Width = 48
+    hidden_size: Width = 48

@@ -1,0 +1,156 @@
+"""A caption whose phrases can be pointed at, and that can be rewritten."""
+
+from collections.abc import Sequence
+from html import escape
+
+from qtpy.QtCore import QEvent, Qt, Signal
+from qtpy.QtGui import QKeyEvent
+from qtpy.QtWidgets import QHBoxLayout, QLabel, QPlainTextEdit, QPushButton, QVBoxLayout, QWidget
+
+from napari_wheresee.captions.phrases import Phrase
+
+_LIT = "background: #ffffff; color: #000000; text-decoration: none"
+_EDIT, _RESTORE = "edit", "restore"
+
+
+class _Editor(QPlainTextEdit):
+    saved, cancelled = Signal(), Signal()
+
+    def keyPressEvent(self, event: QKeyEvent | None) -> None:
+        if event and event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+            self.saved.emit()
+        elif event and event.key() == Qt.Key.Key_Escape:
+            self.cancelled.emit()
+        else:
+            super().keyPressEvent(event)
+
+
+class CaptionView(QWidget):
+    # The phrase under the pointer, or else the one that was clicked, or None.
+    pointed = Signal(object)
+    # The user's own text, or None to go back to the original.
+    edited = Signal(object)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._original, self._edit = "", ""
+        self._phrases: Sequence[Phrase] = ()
+        self._editable = False
+        self._hovered: int | None = None
+        self._clicked: int | None = None
+        # The one label that holds markup; every text in it is escaped.
+        self.label = QLabel()
+        self.label.setTextFormat(Qt.TextFormat.RichText)
+        self.label.setWordWrap(True)
+        self.label.setTextInteractionFlags(Qt.TextInteractionFlag.TextBrowserInteraction)
+        self.label.linkHovered.connect(self._hover)
+        self.label.linkActivated.connect(self._activate)
+
+        self.editor, self._editing = _Editor(), QWidget()
+        self.editor.setFixedHeight(64)
+        self.editor.setTabChangesFocus(True)
+        self.save, self.cancel = QPushButton("Save"), QPushButton("Cancel")
+        for signal in (self.editor.saved, self.save.clicked):
+            signal.connect(self.finish_editing)
+        for signal in (self.editor.cancelled, self.cancel.clicked):
+            signal.connect(self._close_editor)
+        buttons, row, column = QVBoxLayout(), QHBoxLayout(self._editing), QVBoxLayout(self)
+        buttons.addWidget(self.save)
+        buttons.addWidget(self.cancel)
+        row.addWidget(self.editor, 1)
+        row.addLayout(buttons)
+        column.addWidget(self.label)
+        column.addWidget(self._editing)
+        for layout in (buttons, row, column):
+            layout.setContentsMargins(0, 0, 0, 0)
+        self._editing.hide()
+
+    def text(self) -> str:
+        return self._edit or self._original
+
+    def show_caption(
+        self,
+        original: str | None,
+        phrases: Sequence[Phrase] = (),
+        edit: str | None = None,
+        editable: bool = True,
+    ) -> None:
+        self._original, self._phrases, self._edit = original or "", phrases, edit or ""
+        self._editable, self._hovered, self._clicked = editable, None, None
+        self.setVisible(bool(original))
+        self._close_editor()
+        self._point()
+
+    def finish_editing(self) -> None:
+        """Also called before another caption takes this one's place, so that typing is kept."""
+        if not self._editing.isHidden():
+            text = " ".join(self.editor.toPlainText().split())
+            self._close_editor()
+            self._set_edit("" if text == self._original else text)
+
+    def leaveEvent(self, event: QEvent | None) -> None:
+        self._hover("")
+        super().leaveEvent(event)
+
+    def changeEvent(self, event: QEvent | None) -> None:
+        # Links do not take their colour from the theme by themselves.
+        if event and event.type() == QEvent.Type.StyleChange and hasattr(self, "label"):
+            self._render()
+        super().changeEvent(event)
+
+    def _hover(self, link: str) -> None:
+        hovered = int(link) if link.isdigit() else None
+        if hovered != self._hovered:
+            self._hovered = hovered
+            self._point()
+
+    def _activate(self, link: str) -> None:
+        if link == _EDIT:
+            self.editor.setPlainText(self.text())
+            self.label.hide()
+            self._editing.show()
+            self.editor.setFocus()
+        elif link == _RESTORE:
+            self._set_edit("")
+        else:
+            self._clicked = None if self._clicked == int(link) else int(link)
+            self._point()
+
+    def _set_edit(self, text: str) -> None:
+        self._edit = text
+        self._render()
+        self.edited.emit(text or None)
+
+    def _close_editor(self) -> None:
+        self._editing.hide()
+        self.label.show()
+
+    @property
+    def _lit(self) -> int | None:
+        return self._clicked if self._hovered is None else self._hovered
+
+    def _point(self) -> None:
+        self._render()
+        self.pointed.emit(None if self._lit is None else self._phrases[self._lit])
+
+    def _render(self) -> None:
+        self.label.ensurePolished()
+        plain = f"color: {self.label.palette().windowText().color().name()}"
+
+        def link(target: object, text: str, style: str = plain) -> str:
+            return f'<a href="{target}" style="{style}">{escape(text)}</a>'
+
+        def action(target: str) -> str:
+            return link(target, f"[{target}]", f"{plain}; text-decoration: none; font-size: small")
+
+        original = " ".join(
+            link(index, phrase.text, _LIT if index == self._lit else plain)
+            for index, phrase in enumerate(self._phrases)
+        ) or escape(self._original)
+        if self._edit:
+            self.label.setText(
+                f"{escape(self._edit)} {action(_EDIT)}<br>"
+                f"<small><b>Edited.</b> Original: {original}</small> {action(_RESTORE)}"
+            )
+        else:
+            self.label.setText(f"{original} {action(_EDIT)}" if self._editable else original)

@@ -1,0 +1,114 @@
+"""The layers that go with captions: lit glimpses, captioned regions and patch attention."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from napari.layers import Image, Shapes
+from napari.utils import Colormap
+from numpy.typing import NDArray
+
+from napari_wheresee.captions.bags.config import BagConfig
+from napari_wheresee.captions.phrases import Phrase, text_of
+from napari_wheresee.geometry import Box
+from napari_wheresee.plugin import styles
+from napari_wheresee.plugin.coordinates import GRID, placement_of, to_data
+from napari_wheresee.plugin.overlays import REGIONS, Overlays, quietly
+
+LIT, ATTENTION = "Caption evidence", "Caption attention"
+
+# Green stands out on both H&E and DAB.
+_ATTENTION_COLOURS = Colormap([(0, 0.8, 0.2, 0), (0, 0.9, 0.2, 1)], name="attention")
+_REGION_COLOUR = "#006b2d"
+
+
+@dataclass(eq=False)
+class Region:
+    """What a user's own model said of part of a slide."""
+
+    # Level-0 (x, y).
+    outline: NDArray[np.float64]
+    patches: list[Box]
+    phrases: list[Phrase]
+    model: BagConfig
+    number: int = 0
+    edit: str | None = None
+
+    @property
+    def caption(self) -> str:
+        return text_of(self.phrases)
+
+
+class Evidence:
+    """Its layers are kept with the slide's overlays, to be hidden, moved and saved with them."""
+
+    def __init__(self, overlays: Overlays, image: Image) -> None:
+        self._overlays, self._image = overlays, image
+
+    def light(self, boxes: Sequence[Box]) -> None:
+        """Frames stand outside the boxes, so that they hide none of the stain."""
+        if not boxes and self._overlays.get(LIT) is None:
+            return
+        layer = self._shapes(LIT, styles.OUTLINE)
+        layer.editable = False
+        with quietly(layer):
+            layer.data = []
+            for colour, width in (("black", 0.24), ("white", 0.14)) if boxes else ():
+                frames = [Box.around(*b.centre, 1.3 * b.width, 1.3 * b.height) for b in boxes]
+                layer.add_rectangles(
+                    [to_data(frame.corners) for frame in frames],
+                    edge_color=colour,
+                    edge_width=width * boxes[0].width,
+                    face_color="transparent",
+                )
+
+    def add_region(self, region: Region) -> None:
+        layer = self._shapes(REGIONS, REGIONS)
+        if region.number in list(layer.features.get("region", ())):
+            return
+        row = {"region": region.number, "model": region.model.name}
+        row |= {"caption": region.edit or region.caption, "original_caption": region.caption}
+        features = pd.concat([layer.features, pd.DataFrame([row])], ignore_index=True)
+        layer.add_polygons(
+            [to_data(region.outline)],
+            edge_color=_REGION_COLOUR,
+            edge_width=np.ptp(region.outline, axis=0).max() / 150,
+            face_color="transparent",
+        )
+        layer.features = features
+
+    def show_attention(self, region: Region | None, phrase: Phrase | None = None) -> None:
+        """Of one phrase, or of the whole caption."""
+        layer = self._overlays.get(ATTENTION)
+        if region is None:
+            self._overlays.discard(ATTENTION)
+            return
+        weights, grid = _attention_map(region, [phrase] if phrase else region.phrases)
+        if layer is not None and layer.metadata[GRID] == grid:
+            layer.data = weights
+            return
+        self._overlays.discard(ATTENTION)
+        style: dict[str, Any] = {"colormap": _ATTENTION_COLOURS, "contrast_limits": (0, 1)}
+        style |= {"opacity": 0.55, "rgb": False, "name": ATTENTION, "metadata": {GRID: grid}}
+        self._overlays.adopt(ATTENTION, Image(weights, **style, **placement_of(self._image, grid)))
+
+    def _shapes(self, name: str, role: str) -> Shapes:
+        if self._overlays.get(name) is None:
+            style = {"name": name, "ndim": 2, "opacity": 1, "metadata": {styles.ROLE: role}}
+            self._overlays.adopt(name, Shapes(**style, **placement_of(self._image)))
+        return self._overlays.get(name)
+
+
+def _attention_map(
+    region: Region, phrases: Sequence[Phrase]
+) -> tuple[NDArray[np.float32], tuple[float, ...]]:
+    """A pixel for each cell of each patch, as a share of the most attended; and where they lie."""
+    cells, boxes = region.model.patching.cells, np.array(region.patches)
+    corner, size = boxes[:, :2].min(axis=0), boxes[0, 2:]
+    columns, rows = ((boxes[:, :2] - corner) // size).T
+    weights = np.mean([phrase.attention for phrase in phrases], axis=0)
+    picture = np.zeros((rows.max() + 1, cells, columns.max() + 1, cells), np.float32)
+    picture[rows, :, columns, :] = weights.reshape(-1, cells, cells) / weights.max()
+    return picture.reshape(len(picture) * cells, -1), (*corner.tolist(), *(size / cells).tolist())

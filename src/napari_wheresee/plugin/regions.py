@@ -1,0 +1,70 @@
+"""Asking the user for a region: the shape that is selected, or one that they now draw."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from napari.layers import Shapes
+from numpy.typing import NDArray
+
+from napari_wheresee.plugin import styles
+from napari_wheresee.plugin.background import one_shot
+from napari_wheresee.plugin.coordinates import View, placement_of
+from napari_wheresee.plugin.session import SlideSession
+
+DRAWING = "Region to caption"
+
+
+class RegionPicker:
+    def __init__(self, viewer: Any, picked: Callable[[NDArray], object]) -> None:
+        self._viewer, self._picked = viewer, picked
+        self._drawing: tuple[Shapes, SlideSession] | None = None
+        # napari is still in the middle of the drag when it says that the shape is there.
+        self._later = one_shot(self._drawn)
+
+    def pick(self, session: SlideSession) -> None:
+        active = self._viewer.layers.selection.active
+        if isinstance(active, Shapes) and active.ndim == 2 and len(active.selected_data) == 1:
+            self._picked(self._outline(active, next(iter(active.selected_data)), session))
+            return
+        layer = Shapes(
+            ndim=2,
+            name=DRAWING,
+            edge_color="black",
+            face_color="transparent",
+            edge_width=styles.edge_width(session.view.screen_pixel),
+            metadata={styles.ROLE: styles.OUTLINE},
+            **placement_of(session.layer),
+        )
+        self._drawing = layer, session
+        self._viewer.add_layer(layer).mode = "add_rectangle"
+        layer.events.data.connect(self._changed)
+
+    def stop(self) -> None:
+        self._later.stop()
+        if self._drawing:
+            (layer, session), self._drawing = self._drawing, None
+            if layer in self._viewer.layers:
+                self._viewer.layers.remove(layer)
+            if session.layer in self._viewer.layers:
+                self._viewer.layers.selection.active = session.layer
+
+    def _changed(self, event: Any) -> None:
+        if event.action == "added":
+            self._later.start(0)
+
+    def _drawn(self) -> None:
+        if self._drawing and len(self._drawing[0].data):
+            outline = self._outline(self._drawing[0], -1, self._drawing[1])
+            self.stop()
+            self._picked(outline)
+
+    def _outline(self, shapes: Shapes, index: int, session: SlideSession) -> NDArray[np.float64]:
+        vertices = np.asarray(shapes.data[index], float)
+        if shapes.shape_type[index] == "ellipse":
+            # napari keeps the corners of the box around it.
+            turns = np.linspace(0, 2 * np.pi, 48, endpoint=False)
+            radii = (vertices[[1, 3]] - vertices[0]) / 2
+            vertices = vertices.mean(axis=0) + np.stack([np.cos(turns), np.sin(turns)], 1) @ radii
+        drawn_in = View(self._viewer, shapes)
+        return np.array([session.view.point_at(drawn_in.world_of(each)) for each in vertices])
