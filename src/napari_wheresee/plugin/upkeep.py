@@ -1,5 +1,6 @@
 """What a slide's layer needs with or without the dock: a scale bar, coarse levels, closing."""
 
+from contextlib import suppress
 from typing import Any
 from weakref import WeakSet
 
@@ -36,6 +37,8 @@ def look_after(viewer: Any) -> None:
             scale_bar.update({"visible": layers.units is not None, "box": True})
 
     def noticed(event: Any) -> None:
+        if event.type == "removing":
+            _make_canvas_current(viewer)
         layer = event.value if event.type in ("inserted", "removed") else event.sources[0]
         if not isinstance(layer, Image):
             return
@@ -50,6 +53,16 @@ def look_after(viewer: Any) -> None:
     for layer in viewer.layers:
         shown(layer)
     fit_scale_bar(viewer.layers)
+
+
+def _make_canvas_current(viewer: Any) -> None:
+    """On removing a layer napari runs the queued OpenGL commands in whichever context is current.
+
+    In the wrong one, those of a layer not yet drawn are lost, and drawing it crashes the process.
+    """
+    # There may be no window, or none any more.
+    with suppress(AttributeError, RuntimeError):
+        viewer.window._qt_viewer.canvas.native.makeCurrent()
 
 
 def _close_unless_shared(removed: Layer, layers: list[Layer]) -> None:
