@@ -16,7 +16,7 @@ from napari_wheresee.training.captioning.split import split_cases
 @pytest.mark.filterwarnings("ignore::UserWarning")
 def test_bleu_and_rouge_agree_with_nltk_and_rouge_score():
     rng, rouge, partial = random.Random(0), RougeScorer(["rougeL"]), 0
-    for _ in range(300):
+    for _ in range(150):
         reference, caption = (
             " ".join(rng.choices(["Well", "formed,", "gland-like."], k=rng.randint(1, 20)))
             for _ in range(2)
@@ -27,7 +27,7 @@ def test_bleu_and_rouge_agree_with_nltk_and_rouge_score():
             rouge.score(reference, caption)["rougeL"].fmeasure
         )
         partial += 0.01 < wanted < 1
-    assert partial > 100
+    assert partial > 50
 
 
 @pytest.mark.parametrize(

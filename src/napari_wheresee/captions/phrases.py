@@ -3,21 +3,14 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-# Of the highest weight.
-_FAIR_SHARE = 1 / 3
-
 
 @dataclass(frozen=True)
 class Phrase:
     text: str
     # One weight for each glimpse, or each part of a patch. They sum to 1.
     attention: tuple[float, ...]
-
-    @property
-    def attended(self) -> list[int]:
-        """The places that had a fair share of its attention."""
-        least = _FAIR_SHARE * max(self.attention)
-        return [index for index, weight in enumerate(self.attention) if weight >= least]
+    # For a tile: the glimpses that it lights up, counted from 0.
+    attended: tuple[int, ...] = ()
 
 
 def text_of(phrases: Iterable[Phrase]) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from html import escape
 
 from qtpy.QtCore import QEvent, Qt, Signal
-from qtpy.QtGui import QKeyEvent
+from qtpy.QtGui import QKeyEvent, QTextCursor
 from qtpy.QtWidgets import QHBoxLayout, QLabel, QPlainTextEdit, QPushButton, QVBoxLayout, QWidget
 
 from napari_wheresee.captions.phrases import Phrase
@@ -107,6 +107,7 @@ class CaptionView(QWidget):
     def _activate(self, link: str) -> None:
         if link == _EDIT:
             self.editor.setPlainText(self.text())
+            self.editor.moveCursor(QTextCursor.MoveOperation.End)
             self.label.hide()
             self._editing.show()
             self.editor.setFocus()

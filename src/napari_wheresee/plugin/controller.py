@@ -206,6 +206,7 @@ class Controller:
             self.session and (self.session.tiles or self.session.regions)
         )
         dock.advice.say(_NO_SLIDE if not self.session else _READY if size and not scored else None)
+        dock.about_model.show()
         if scored is None:
             dock.result.hide()
             return
@@ -224,10 +225,11 @@ class Controller:
         """The dock has room for one result."""
         self._show(None)
         self._dock.advice.say(None)
+        self._dock.about_model.hide()
 
     def _light(self, phrase: Phrase | None) -> None:
         if self.session and self.shown:
-            lit, glimpses = phrase.attended if phrase else [], self.shown.result.glimpses
+            lit, glimpses = phrase.attended if phrase else (), self.shown.result.glimpses
             self._dock.result.strip.light(lit)
             self.session.evidence.light([glimpses[index].boxes[-1] for index in lit])
 

@@ -83,15 +83,20 @@ class Evidence:
         """Of one phrase, or of the whole caption."""
         layer = self._overlays.get(ATTENTION)
         if region is None:
-            self._overlays.discard(ATTENTION)
+            # Removing the layer would cost the next click a garbage collection.
+            if layer is not None:
+                layer.data = np.zeros_like(layer.data)
             return
         weights, grid = _attention_map(region, [phrase] if phrase else region.phrases)
-        if layer is not None and layer.metadata[GRID] == grid:
+        if layer is not None:
             layer.data = weights
+            if layer.metadata[GRID] != grid:
+                layer.metadata[GRID] = grid
+                self._overlays.follow_image()
             return
-        self._overlays.discard(ATTENTION)
         style: dict[str, Any] = {"colormap": _ATTENTION_COLOURS, "contrast_limits": (0, 1)}
-        style |= {"opacity": 0.55, "rgb": False, "name": ATTENTION, "metadata": {GRID: grid}}
+        # Attention is peaked; the gamma lets the runners-up show.
+        style |= {"gamma": 0.6, "opacity": 0.55, "name": ATTENTION, "metadata": {GRID: grid}}
         self._overlays.adopt(ATTENTION, Image(weights, **style, **placement_of(self._image, grid)))
 
     def _shapes(self, name: str, role: str) -> Shapes:

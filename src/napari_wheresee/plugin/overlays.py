@@ -65,10 +65,6 @@ class Overlays:
         self._layers[role] = layer
         add_unselected(self._viewer, layer)
 
-    def discard(self, role: str) -> None:
-        if (layer := self.get(role)) is not None:
-            self._viewer.layers.remove(layer)
-
     def set_caption(self, role: str, number: int, caption: str) -> None:
         """Of a tile or a region. The original stays in its own column."""
         if (layer := self.get(role)) is not None:

@@ -91,6 +91,10 @@ class OwnCaptions:
                 self.show(region)
                 return
 
+    def _make_room(self) -> None:
+        self.show(None)
+        self._taking_over()
+
     def _start(self, status: str) -> None:
         self.stop()
         self.busy = True
@@ -114,6 +118,7 @@ class OwnCaptions:
 
     def _caption_region(self) -> None:
         if current := self._current():
+            self._make_room()
             self._start("Drag a rectangle on the slide, or choose another of napari's shapes.")
             self._picker.pick(current[0])
 
@@ -121,6 +126,7 @@ class OwnCaptions:
         if not (self._session and self._model):
             self.stop()
             return
+        self._make_room()
         self._start("Finding tissue…")
         answered = partial(self._answered, self._request)
         job = partial(self._run, self._request, self._model, self._session.slide, outline)
@@ -149,7 +155,6 @@ class OwnCaptions:
             return
         self.stop()
         if isinstance(answer, str):
-            self.show(None)
             self._say(answer)
         else:
             self.show(self._session.keep_region(answer))

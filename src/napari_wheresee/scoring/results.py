@@ -84,7 +84,10 @@ def as_json(result: SlideResult) -> dict[str, Any]:
             "glimpses": [{"x": glimpse.x, "y": glimpse.y} for glimpse in tile.glimpses],
             "caption": tile.caption,
             "caption_source": tile.caption_source,
-            "phrases": [{"text": p.text, "attention": list(p.attention)} for p in tile.phrases],
+            "phrases": [
+                {"text": p.text, "attention": list(p.attention), "attended": list(p.attended)}
+                for p in tile.phrases
+            ],
             "warnings": list(tile.warnings),
         }
 

@@ -1,5 +1,6 @@
 """Training the phrase decoder on the frozen agent's glimpses of drawn cells."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -7,7 +8,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from napari_wheresee.agent.episode import rollout
+from napari_wheresee.agent.episode import Episode, rollout
 from napari_wheresee.agent.network import Agent
 from napari_wheresee.captions.glimpses.claims import ATTRIBUTES, EXTENT, Claim
 from napari_wheresee.captions.glimpses.config import PhraseConfig
@@ -17,6 +18,7 @@ from napari_wheresee.training.agent_loop import Report
 from napari_wheresee.training.config import TrainingConfig
 from napari_wheresee.training.scenes import SceneMaker
 from napari_wheresee.training.synthetic.reports import claims_of
+from napari_wheresee.training.synthetic.scene import Scene
 from napari_wheresee.training.synthetic.staining import TRAIT_CLASSES, UNKNOWN
 
 _TILES_AT_ONCE, _BATCH = 4, 64
@@ -24,41 +26,39 @@ _MIXED_SHARE = 0.4
 
 
 class Examples(NamedTuple):
-    """Each tensor starts with tiles; all but the scores go on with glimpses."""
+    """Each tensor starts with tiles × glimpses."""
 
     features: Tensor
     measures: Tensor
     traits: Tensor
-    agent_scores: Tensor
 
 
 @torch.no_grad()
-def glimpsed_examples(
-    agent: Agent, scenes: SceneMaker, episodes: int, rng: np.random.Generator, report: Report
-) -> Examples:
-    """Drawn tiles only: nobody knows how complete the real membranes are."""
-    parts = []
-    for start in range(0, episodes, _TILES_AT_ONCE):
-        batch = []
-        while len(batch) < min(_TILES_AT_ONCE, episodes - start):
+def glimpsed_tiles(
+    agent: Agent, scenes: SceneMaker, count: int, rng: np.random.Generator
+) -> Iterator[tuple[Episode, Examples]]:
+    """A few at a time. Drawn tiles only: nobody knows how complete the real membranes are."""
+    for start in range(0, count, _TILES_AT_ONCE):
+        batch: list[Scene] = []
+        while len(batch) < min(_TILES_AT_ONCE, count - start):
             if not (scene := scenes.make(rng, real_share=0)).truth.off_target:
                 batch.append(scene)
         episode = rollout(agent, batch)
         measures = [measure_glimpses(crops, agent.config) for crops in episode.crops.cpu().numpy()]
         traits = [s.truth.traits[c] for s, c in zip(batch, episode.cells.tolist(), strict=True)]
-        scores = episode.logits[:, -1].argmax(dim=1).cpu()
-        parts.append(
-            (episode.features.cpu(), torch.tensor(measures), torch.tensor(np.stack(traits)), scores)
-        )
-        report("caption examples", start + len(batch), episodes, {})
-    return Examples(*map(torch.cat, zip(*parts, strict=True)))
+        features = episode.features.cpu()
+        yield episode, Examples(features, torch.tensor(measures), torch.tensor(np.stack(traits)))
 
 
 def train_captioner(
     agent: Agent, scenes: SceneMaker, config: TrainingConfig, report: Report
 ) -> PhraseDecoder:
-    rng = np.random.default_rng([config.seed, 2**31])
-    examples = glimpsed_examples(agent, scenes, config.caption_episodes, rng, report)
+    rng, total = np.random.default_rng([config.seed, 2**31]), config.caption_episodes
+    parts = []
+    for _, part in glimpsed_tiles(agent, scenes, total, rng):
+        parts.append(part)
+        report("caption examples", min(total, len(parts) * _TILES_AT_ONCE), total, {})
+    examples = Examples(*map(torch.cat, zip(*parts, strict=True)))
     return fit_captioner(examples, config.caption_epochs, config.seed, report)
 
 

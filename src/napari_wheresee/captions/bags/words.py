@@ -10,7 +10,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from napari_wheresee.captions.vocabulary import BOUNDARY
 
-_WORD = re.compile(r"[<>≤≥]?(?:\d+[.,](?=\d))?\w+(?:[-'’/]\w+)*[+%]*|[.,;:()]")  # noqa: RUF001
+_WORD = re.compile(r"[<>≤≥]?(?:\d+[.,](?=\d))?\w+(?:[-'’/&]\w+)*[+%]*|[.,;:()]")  # noqa: RUF001
 _STOPS = (".", ",", ";", ":")
 
 

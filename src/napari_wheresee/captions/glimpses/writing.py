@@ -9,13 +9,15 @@ import torch
 from torch import Tensor
 
 from napari_wheresee.captions.glimpses.checks import fits_score, fits_stain
-from napari_wheresee.captions.glimpses.claims import WORDING, Claim
+from napari_wheresee.captions.glimpses.claims import EXTENT, EXTENT_SHARES, WORDING, Claim
 from napari_wheresee.captions.glimpses.decoder import PhraseDecoder, evidence_of
 from napari_wheresee.captions.glimpses.measures import Measures
 from napari_wheresee.captions.phrases import Phrase
 
 # Some sentence can always be found to pass; one less likely than this is not the model's view.
 _LEAST_PROBABILITY = 0.02
+# Of the highest weight: enough for a glimpse to be lit.
+_FAIR_SHARE = 1 / 3
 _MEASURED = "Measured, as no generated caption fits both score and stain:"
 
 
@@ -34,19 +36,32 @@ def write_caption(
         claims = tuple(map(Claim, candidate.tokens))
         attention = [tuple(weights.tolist()) for weights in candidate.attention]
         if fits_score(claims, score) and fits_stain(claims, attention, measures):
-            return Written(tuple(map(Phrase, map(WORDING.__getitem__, claims), attention)), claims)
+            return Written(tuple(map(_phrase, claims, attention)), claims)
     return Written(_measured(measures), ())
+
+
+def _phrase(claim: Claim, attention: tuple[float, ...]) -> Phrase:
+    weights = np.array(attention)
+    count = (weights >= _FAIR_SHARE * weights.max()).sum()
+    if claim in EXTENT:
+        # "In most glimpses" must not light up a few.
+        counts = np.arange(1, len(weights) + 1)
+        fitting = counts[np.digitize(counts / len(weights), EXTENT_SHARES) == EXTENT.index(claim)]
+        count = min(fitting, key=lambda each: abs(each - count), default=count)
+    return Phrase(WORDING[claim], attention, tuple(sorted(np.argsort(-weights)[:count].tolist())))
 
 
 def _measured(measures: Sequence[Measures]) -> tuple[Phrase, ...]:
     """Numbers only: a word such as "intense" could contradict the score."""
     peaks, _, bodies, _ = np.array(measures).T
+    count = len(measures)
 
-    def highest(values: np.ndarray) -> tuple[float, ...]:
-        return tuple(np.eye(len(values))[values.argmax()].tolist())
+    def of_highest(text: str, values: np.ndarray) -> Phrase:
+        index = int(values.argmax())
+        return Phrase(text.format(values[index]), tuple(np.eye(count)[index].tolist()), (index,))
 
     return (
-        Phrase(_MEASURED, (1 / len(measures),) * len(measures)),
-        Phrase(f"DAB density reaches {peaks.max():.2f},", highest(peaks)),
-        Phrase(f"and {bodies.max():.2f} away from cell outlines.", highest(bodies)),
+        Phrase(_MEASURED, (1 / count,) * count, tuple(range(count))),
+        of_highest("DAB density reaches {:.2f},", peaks),
+        of_highest("and {:.2f} away from cell outlines.", bodies),
     )

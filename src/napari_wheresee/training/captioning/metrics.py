@@ -42,7 +42,7 @@ def subtype_score(subtype: str, caption: str) -> float:
 
 
 def _grams(words: Sequence[str], n: int) -> Counter[tuple[str, ...]]:
-    return Counter(tuple(words[start : start + n]) for start in range(len(words) - n + 1))
+    return Counter(zip(*(words[start:] for start in range(n)), strict=False))
 
 
 def _share_found(sought: Counter[tuple[str, ...]], within: Counter[tuple[str, ...]]) -> float:

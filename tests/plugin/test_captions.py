@@ -1,0 +1,130 @@
+import threading
+
+import numpy as np
+import pytest
+from images import AREAS, write_pyramid
+from qtpy.QtCore import QPoint, Qt
+from qtpy.QtGui import QTextDocumentFragment
+from tiny_bags import TEXTS, pink
+
+from napari_wheresee.captions.bags.model import BagModel
+from napari_wheresee.exchange.overlays import read_overlays
+from napari_wheresee.plugin import dialogs, evidence, overlays, regions
+from napari_wheresee.plugin.coordinates import from_data, to_data
+from napari_wheresee.plugin.overlay_files import write_layers
+from napari_wheresee.samples import synthetic_slide
+
+
+def rewrite(user, caption, text):
+    caption.label.linkActivated.emit("edit")
+    caption.editor.clear()
+    user.qtbot.keyClicks(caption.editor, text)
+
+
+def saved(user, path):
+    layers = user.dock.controller.session.overlays.layers
+    write_layers(str(path), [layer.as_layer_data_tuple() for layer in layers])
+    return {layer.name: layer.features for layer in read_overlays(path.with_suffix(".wheresee"))}
+
+
+def test_a_phrase_lights_its_glimpses_and_an_edit_keeps_the_original(user, qtbot, tmp_path):
+    user.open(synthetic_slide())
+    tile = user.score(*AREAS["2+"])
+    caption, strip = user.dock.result.caption, user.dock.result.strip
+
+    def lit():
+        frames = {(x + w / 2, y + h / 2) for x, y, w, h in user.boxes(evidence.LIT)}
+        framed = [
+            index
+            for index, glimpse in enumerate(tile.glimpses)
+            if any(np.allclose((glimpse.x, glimpse.y), centre, atol=1.5) for centre in frames)
+        ]
+        assert framed == [index for index, button in enumerate(strip.buttons) if button.lit]
+        return tuple(framed)
+
+    caption.label.linkHovered.emit("3")
+    assert lit() == tile.phrases[3].attended != ()
+    caption.label.linkHovered.emit("")
+    assert lit() == ()
+    user.click(caption.label, pos=QPoint(15, 9))
+    caption.label.linkHovered.emit("")
+    assert lit() == tile.phrases[0].attended
+
+    mine = "<b>Weak</b> & patchy"
+    rewrite(user, caption, mine)
+    user.score(*AREAS["3+"])
+    assert lit() == ()
+    user.score(*AREAS["2+"])
+    on_screen = QTextDocumentFragment.fromHtml(caption.label.text()).toPlainText()
+    assert mine in on_screen
+    assert f"Edited. Original: {tile.caption}" in on_screen
+    layers = saved(user, tmp_path / "a")
+    assert evidence.LIT not in layers
+    assert layers[overlays.TILES]["caption"][0] == mine
+    assert layers[overlays.TILES]["original_caption"][0] == tile.caption
+
+    rewrite(user, caption, "dropped")
+    qtbot.keyClick(caption.editor, Qt.Key.Key_Escape)
+    assert caption.text() == mine
+    caption.label.linkActivated.emit("restore")
+    assert user.viewer.layers[overlays.TILES].features["caption"][0] == tile.caption
+
+
+def test_an_own_model_captions_tiles_and_regions(
+    user, qtbot, frozen, tmp_path, monkeypatch
+):
+    dock, own, layers = user.dock, user.dock.controller.own, user.viewer.layers
+
+    def press(button):
+        user.click(button)
+        qtbot.waitUntil(lambda: not own.busy, timeout=60_000)
+
+    image = np.full((256, 1536, 3), 240, np.uint8)
+    image[:, :256], image[:, -256:] = pink("Loose type", 256), pink("Dense type", 256)
+    slide = user.open(write_pyramid(tmp_path / "he.tif", image, 0.5))
+    monkeypatch.setattr(dialogs, "ask_for_model", lambda _: frozen / "caption-model-v1")
+    press(dock.model_button.native)
+    user.look_at(768, 128)
+    press(dock.own.tile_button)
+    assert "too little tissue" in dock.problem.text()
+    user.look_at(40, 128)
+    press(dock.own.tile_button)
+    assert dock.own.caption.text() == TEXTS["Loose type"]
+
+    user.click(dock.own.region_button)
+    layers[regions.DRAWING].add_rectangles(to_data([(1280, 64), (1536, 192)]))
+    qtbot.waitUntil(lambda: not own.busy, timeout=60_000)
+    assert (dock.own.caption.text(), len(own.shown.patches)) == (TEXTS["Dense type"], 8)
+    assert regions.DRAWING not in layers
+
+    dock.own.caption.label.linkHovered.emit("1")
+    attention = layers[evidence.ATTENTION]
+    weights = np.array(own.shown.phrases[1].attention)
+    assert attention.data[3:6, 3:6].ravel() == pytest.approx(weights[45:54] / weights.max())
+    for change in ({}, {"rotate": 30, "translate": (7, 90)}):
+        for name, value in change.items():
+            setattr(slide, name, value)
+        dock.controller.session.follow_layer()
+        corners = [attention.data_to_world(corner) for corner in [(-0.5, -0.5), (5.5, 11.5)]]
+        on_slide = from_data([slide.world_to_data(corner) for corner in corners])
+        assert on_slide.ravel() == pytest.approx([1280, 64, 1536, 192], abs=0.01)
+
+    rewrite(user, dock.own.caption, "Mine")
+    qtbot.keyClick(dock.own.caption.editor, Qt.Key.Key_Return)
+    kept = saved(user, tmp_path / "a")[overlays.REGIONS]
+    assert kept["caption"] == [TEXTS["Loose type"], "Mine"]
+    assert kept["original_caption"] == [TEXTS["Loose type"], TEXTS["Dense type"]]
+
+    # An answer that comes after its slide has gone is dropped.
+    release, caption_region = threading.Event(), BagModel.caption_region
+    monkeypatch.setattr(
+        BagModel, "caption_region", lambda *given: release.wait(30) and caption_region(*given[:4])
+    )
+    user.click(dock.own.tile_button)
+    user.wait_for(user.viewer.add_image(pink("Loose type"), rgb=True))
+    release.set()
+    delivered = []
+    own._background.run(lambda: None, delivered.append)
+    qtbot.waitUntil(lambda: bool(delivered), timeout=60_000)
+    assert (own.shown, own.busy, dock.controller.session.regions) == (None, False, [])
+    assert not layers[overlays.REGIONS].visible
