@@ -70,9 +70,7 @@ def test_a_phrase_lights_its_glimpses_and_an_edit_keeps_the_original(user, qtbot
     assert user.viewer.layers[overlays.TILES].features["caption"][0] == tile.caption
 
 
-def test_an_own_model_captions_tiles_and_regions(
-    user, qtbot, frozen, tmp_path, monkeypatch
-):
+def test_an_own_model_captions_tiles_and_regions(user, qtbot, frozen, tmp_path, monkeypatch):
     dock, own, layers = user.dock, user.dock.controller.own, user.viewer.layers
 
     def press(button):

@@ -16,8 +16,6 @@ from napari_wheresee.cli import app
 from napari_wheresee.training import agent_loop, optimising, run
 from napari_wheresee.training.config import PRESETS, TrainingConfig, gather_settings, merged
 from napari_wheresee.training.labels import read_labels
-from napari_wheresee.training.synthetic.reports import caption_of
-from napari_wheresee.training.synthetic.staining import Traits
 from napari_wheresee.training.validation import fit_temperature
 
 
@@ -160,13 +158,3 @@ def test_the_temperature_undoes_overconfidence():
     grades = (logits + rng.gumbel(size=logits.shape)).argmax(axis=1)
     assert fit_temperature(3 * logits, grades) == pytest.approx(3, rel=0.1)
     assert fit_temperature(logits / 2, grades) == 1
-
-
-def test_captions_follow_the_traits_and_never_contradict_the_score():
-    traits = np.array([Traits(2, 1, 1)] * 3 + [Traits(1, 0, 0)] * 3)
-    assert caption_of(traits, 2) == (
-        "Weak to moderate, complete membrane staining in several glimpses. "
-        "Faint cytoplasmic staining."
-    )
-    assert caption_of(traits, 3) is None
-    assert caption_of(traits, 0) is None

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from enum import StrEnum
 from functools import partial
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import typer
 
@@ -86,7 +86,7 @@ def train(
     from napari_wheresee.training.captioning import run
     from napari_wheresee.training.captioning.loop import Schedule
 
-    cells = 3 if pooling is Pooling.GRID else 1
+    cells: Literal[1, 3] = 3 if pooling is Pooling.GRID else 1
     recipe = run.Recipe(
         encoder,
         Patching(magnification=magnification, size=patch_size, cells=cells),

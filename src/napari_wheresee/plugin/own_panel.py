@@ -27,6 +27,7 @@ class OwnPanel(QWidget):
         for part in (self.status, self.headline, self.caption, self.about):
             column.addWidget(part)
         self.show_work(None)
+        self.show_region(None)
         self.hide()
 
     def show_work(self, status: str | None) -> None:
@@ -36,16 +37,16 @@ class OwnPanel(QWidget):
             button.setEnabled(not status)
 
     def show_region(self, region: Region | None) -> None:
-        self.headline.say(region and f"Region {region.number}")
+        if region is None:
+            for part in (self.headline, self.caption, self.about):
+                part.hide()
+            return
+        self.headline.say(f"Region {region.number}")
+        self.caption.show_caption(region.caption, region.phrases, region.edit)
         self.about.say(
-            region
-            and f"From {len(region.patches)} patches; green is where the model looked. Nothing "
-            f"checks this caption. {description(region.model)}"
+            f"Patches read: {len(region.patches)}. Green is where the model looked. Nothing checks "
+            f"this caption. {description(region.model)}"
         )
-        if region:
-            self.caption.show_caption(region.caption, region.phrases, region.edit)
-        else:
-            self.caption.show_caption(None)
 
 
 def description(model: BagConfig) -> str:

@@ -10,8 +10,8 @@ from napari_wheresee.captions.bags.model import load_bag_model
 from napari_wheresee.captions.phrases import text_of
 from napari_wheresee.errors import WhereSeeError
 from napari_wheresee.files import read_versioned
+from napari_wheresee.training.agent_loop import Report
 from napari_wheresee.training.captioning.features import FeatureCache
-from napari_wheresee.training.captioning.loop import Report
 from napari_wheresee.training.captioning.metrics import bleu4, rouge_l, subtype_score
 from napari_wheresee.training.captioning.record import RECORD_FILE, Baselines, Record
 from napari_wheresee.training.captioning.reports import Bag

@@ -17,13 +17,13 @@ from napari_wheresee.captions.bags.encoder import best_device
 from napari_wheresee.captions.bags.words import Words
 from napari_wheresee.captions.phrases import text_of
 from napari_wheresee.captions.vocabulary import BOUNDARY
+from napari_wheresee.training.agent_loop import Report
 from napari_wheresee.training.captioning.metrics import bleu4, rouge_l
 from napari_wheresee.training.captioning.reports import Bag
 from napari_wheresee.training.checkpoint import Checkpoint
 
 # A bag and the number of a view, 0 being unaugmented, give patches × cells × channels.
 Features = Callable[[Bag, int], Tensor]
-Report = Callable[[str, int, int, dict[str, float]], None]
 
 _PADDING = -100
 

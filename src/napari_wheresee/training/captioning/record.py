@@ -8,6 +8,7 @@ from pydantic import BaseModel, ConfigDict
 
 from napari_wheresee.training.captioning.metrics import bleu4
 from napari_wheresee.training.captioning.reports import Bag
+from napari_wheresee.training.captioning.split import Part
 
 RECORD_FILE = "training.json"
 _CANDIDATES = 20
@@ -34,7 +35,7 @@ class Record(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
     format_version: Literal[1] = 1
-    split: dict[str, Literal["train", "validation", "test"]]
+    split: dict[str, Part]
     baselines: Baselines
     # One for each epoch. The weights are those of the best.
     validation_bleu4: list[float]

@@ -56,7 +56,9 @@ def read_reports(table: Path) -> list[Bag]:
     spellings: dict[str, str] = {}
     for number, cells in rows:
         name, text, subtype, case = (_tidy(cells[column.name]) for column in _COLUMNS)
-        subtype = spellings.setdefault(subtype.casefold(), subtype)
+        subtype = spellings.setdefault(
+            unicodedata.normalize("NFKC", subtype).casefold().rstrip("."), subtype
+        )
         bag = Bag(name, text, subtype, (case or name).casefold())
         problems = {
             "has no id": not name,
@@ -75,7 +77,7 @@ def read_reports(table: Path) -> list[Bag]:
 def files_by_id(folder: Path, ids: Iterable[str]) -> dict[str, list[Path]]:
     """`<id>.ext`, `<id>_<suffix>.ext` and `<id>/…`. Where two ids fit, the longer wins."""
     known = {_key(name): name for name in ids}
-    found = defaultdict(list)
+    found: dict[str, list[Path]] = defaultdict(list)
     for path in _listed(folder):
         start = _key(path.name)
         while start and start not in known:
@@ -89,7 +91,7 @@ def bags_at(path: Path, one_bag: bool) -> dict[str, list[Path]]:
     """Without a table: a file is a bag, and so is each `<id>_…` or subfolder of a folder."""
     if not path.is_dir() or is_image(path):
         return {str(path): [path]}
-    found = defaultdict(list)
+    found: dict[str, list[Path]] = defaultdict(list)
     for entry in _listed(path):
         name = entry.name
         if entry.suffix.lower() in PICTURE_SUFFIXES - {".tif", ".tiff"}:

@@ -1,5 +1,6 @@
 """A whole run: captioned bags in, a caption model folder out."""
 
+import hashlib
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -11,12 +12,14 @@ from napari_wheresee.captions.bags.encoder import PatchEncoder
 from napari_wheresee.captions.bags.model import BagModel, save_bag_model
 from napari_wheresee.errors import WhereSeeError
 from napari_wheresee.files import write_text
+from napari_wheresee.training.agent_loop import Report
 from napari_wheresee.training.captioning.features import FeatureCache
-from napari_wheresee.training.captioning.loop import Report, Schedule, train_decoder
+from napari_wheresee.training.captioning.loop import Schedule, train_decoder
 from napari_wheresee.training.captioning.record import RECORD_FILE, Baselines, Record
 from napari_wheresee.training.captioning.reports import Bag
-from napari_wheresee.training.captioning.split import split_cases
+from napari_wheresee.training.captioning.split import Part, split_cases
 from napari_wheresee.training.checkpoint import Checkpoint
+from napari_wheresee.training.run import claim
 
 _CARD_FILE = "MODEL_CARD.md"
 _SAMPLED_BAGS, _USUAL = 30, 0.9
@@ -38,16 +41,20 @@ def train(
     bags: Sequence[Bag], folder: Path, recipe: Recipe, report: Report, cache: Path | None = None
 ) -> tuple[BagModel, Record]:
     """The test cases are not opened."""
-    if any((folder / name).exists() for name in (CONFIG_FILE, "config.json")):
+    if (folder / CONFIG_FILE).exists():
         raise WhereSeeError(f"Cannot train into {folder}: it already holds a model.")
     split = split_cases(bags, recipe.schedule.seed)
     training = [bag for bag in bags if split[bag.case] == "train"]
     validation = [bag for bag in bags if split[bag.case] == "validation"]
     stain, patching = _as_seen(training, recipe)
     encoder = PatchEncoder(timm_models.folder_of(recipe.encoder))
-    # So that a folder that cannot be written fails now and not in an hour.
-    write_text(folder / ".writable", "")
-    (folder / ".writable").unlink()
+    claim(folder)
+
+    listed = [(bag.id, bag.case, bag.text, len(bag.files)) for bag in bags]
+    run = f"{encoder.digest} {patching} {recipe.mpp} {recipe.schedule} {listed}"
+    fingerprint = hashlib.sha256(run.encode()).hexdigest()
+    checkpoint = Checkpoint(folder / "checkpoint.safetensors", fingerprint)
+    checkpoint.check()
 
     features = FeatureCache(encoder, patching, recipe.mpp, cache)
     views = [(bag, 0) for bag in training + validation]
@@ -55,9 +62,6 @@ def train(
     for done, (bag, view) in enumerate(views, 1):
         features(bag, view)
         report("encoding", done, len(views), {})
-    listed = [(bag.id, bag.case, bag.text, len(bag.files)) for bag in bags]
-    run = f"{encoder.digest} {patching} {recipe.mpp} {recipe.schedule} {listed}"
-    checkpoint = Checkpoint(folder / "checkpoint.safetensors", run)
     decoder, history = train_decoder(
         training, validation, features, recipe.schedule, report, checkpoint
     )
@@ -97,7 +101,7 @@ def _as_seen(training: Sequence[Bag], recipe: Recipe) -> tuple[Stain, Patching]:
     return stain, recipe.patching.model_copy(update={"size": sides.most_common(1)[0][0]})
 
 
-def _card(config: BagConfig, cases: Counter[str], schedule: Schedule) -> str:
+def _card(config: BagConfig, cases: Counter[Part], schedule: Schedule) -> str:
     return (
         f"# Caption model card: {config.name}\n\n"
         "**For research use only. Not for diagnosis.** It answers any tissue in the words of its "

@@ -3,19 +3,22 @@
 import hashlib
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from typing import Literal
 
 from napari_wheresee.errors import WhereSeeError
 from napari_wheresee.training.captioning.reports import Bag
 
+Part = Literal["train", "validation", "test"]
+
 # Dealt out in turn, so that every stretch of ten cases is seven, one and two.
-_DEAL = (
+_DEAL: tuple[Part, ...] = (
     *("train", "test", "train", "validation", "train"),
     *("train", "test", "train", "train", "train"),
 )
 _FEWEST_CASES = 4
 
 
-def split_cases(bags: Sequence[Bag], seed: int) -> dict[str, str]:
+def split_cases(bags: Sequence[Bag], seed: int) -> dict[str, Part]:
     """Each case's part. It depends on the seed alone, not on the order of the rows."""
     subtypes: dict[str, Counter[str]] = defaultdict(Counter)
     for bag in bags:
