@@ -53,17 +53,18 @@ def by_attribute(claims: Sequence[int]) -> list[int]:
 
 def synthetic(model: Model) -> list[Tile]:
     maker = SceneMaker([], model.config.agent, swatches=21, seed=SEED)
-    tiles, truths = [], []
+    tiles, traits = [], []
     for episode, seen in glimpsed_tiles(model.agent, maker, TILES, np.random.default_rng(SEED)):
         chances = (episode.logits[:, -1] / (model.config.temperature or 1)).softmax(dim=1).numpy()
-        for index, truth in enumerate(claims_of(seen.traits.numpy())[0]):
+        for index in range(len(chances)):
             crops, stray = list(episode.crops[index, :, -1].numpy()), episode.off_target[index, -1]
             if not refusals.after_looking(crops, chances[index], float(stray), model.config):
                 measures = [Measures(*each) for each in seen.measures[index].tolist()]
                 score = model.config.classes[chances[index].argmax()]
                 tiles.append(Tile(seen.features[index], measures, score))
-                truths.append(truth)
-    truth, known = np.array(truths), np.array(truths) != UNKNOWN
+                traits.append(seen.traits[index].numpy())
+    truth = claims_of(np.array(traits))[0]
+    known = truth != UNKNOWN
     first = [model.captioner.candidates(tile.evidence)[0] for tile in tiles]
     shown = [write_caption(model.captioner, *tile).claims for tile in tiles]
     commonest = [np.bincount(column[column != UNKNOWN]).argmax() for column in truth.T]
@@ -77,6 +78,12 @@ def synthetic(model: Model) -> list[Tile]:
     for name, said in rows.items():
         shares = ((np.array(said) == truth) & known).sum(axis=0) / known.sum(axis=0)
         print(f"  right, {name}: {', '.join(f'{share:.1%}' for share in shares)}")
+    strict = np.array(traits)
+    strict[..., 0] = strict[..., 0].clip(0)
+    strict = claims_of(strict)[0]
+    right = (np.array(rows["the likeliest caption"]) == strict).sum(axis=0)
+    shares = ", ".join(f"{share:.1%}" for share in right / (strict != UNKNOWN).sum(axis=0))
+    print(f"  right, the likeliest caption, counting grazing glimpses as unstained: {shares}")
     print(f"  fallbacks: {shown.count(())} ({shown.count(()) / len(tiles):.1%})")
 
     # The stain check alone, offered each tile's true claims and then another tile's.

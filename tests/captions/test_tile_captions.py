@@ -18,7 +18,7 @@ from napari_wheresee.training.caption_loop import Examples, fit_captioner
 from napari_wheresee.training.synthetic.reports import claims_of
 
 CLEAR, PALE = Measures(0.02, 0.01, 0, 0), Measures(0.2, 0.15, 0.03, 0)
-DARK = Measures(1.9, 1.3, 0.5, 9)
+DARK = Measures(1.9, 1.3, 0.6, 14)
 
 
 def said(names):
@@ -55,7 +55,7 @@ def test_measures_tell_rings_from_arcs_filled_cells_and_other_colours():
     ],
 )
 def test_which_scores_a_pattern_goes_with(claims, scores):
-    caption = said(f"{claims} FAINT_CYTOPLASM")
+    caption = said(f"{claims} PALE_CYTOPLASM")
     assert [score for score in ("0", "1+", "2+", "3+") if fits_score(caption, score)] == scores
 
 
@@ -66,15 +66,15 @@ def test_which_scores_a_pattern_goes_with(claims, scores):
         ("MODERATE COMPLETE MOST STRONG_CYTOPLASM", [DARK] * 6, False),
         ("INTENSE INCOMPLETE MOST STRONG_CYTOPLASM", [DARK] * 6, False),
         ("INTENSE COMPLETE FEW STRONG_CYTOPLASM", [DARK] * 6, False),
-        ("INTENSE COMPLETE MOST CLEAR_CYTOPLASM", [DARK] * 6, False),
+        ("INTENSE COMPLETE MOST PALE_CYTOPLASM", [DARK] * 6, False),
         ("INTENSE COMPLETE FEW STRONG_CYTOPLASM", [DARK] + [CLEAR] * 5, True),
         ("INTENSE COMPLETE MOST STRONG_CYTOPLASM", [DARK] + [CLEAR] * 5, False),
         ("INTENSE COMPLETE FEW STRONG_CYTOPLASM", [CLEAR] * 5 + [DARK], False),
-        ("FAINT INCOMPLETE MOST CLEAR_CYTOPLASM", [PALE] * 6, True),
-        ("FAINT COMPLETE MOST CLEAR_CYTOPLASM", [PALE] * 6, False),
-        ("FAINT INCOMPLETE MOST CLEAR_CYTOPLASM", [CLEAR] * 6, False),
-        ("NO_MEMBRANES CLEAR_CYTOPLASM", [CLEAR] * 6, True),
-        ("NO_MEMBRANES CLEAR_CYTOPLASM", [CLEAR] * 5 + [DARK], False),
+        ("FAINT INCOMPLETE MOST PALE_CYTOPLASM", [PALE] * 6, True),
+        ("FAINT COMPLETE MOST PALE_CYTOPLASM", [PALE] * 6, False),
+        ("FAINT INCOMPLETE MOST PALE_CYTOPLASM", [CLEAR] * 6, False),
+        ("NO_MEMBRANES PALE_CYTOPLASM", [CLEAR] * 6, True),
+        ("NO_MEMBRANES PALE_CYTOPLASM", [CLEAR] * 5 + [DARK], False),
     ],
 )
 def test_claims_are_held_to_the_measured_stain(claims, glimpses, fits):
@@ -83,15 +83,22 @@ def test_claims_are_held_to_the_measured_stain(claims, glimpses, fits):
 
 
 def test_synthetic_text_follows_the_darkest_glimpses():
-    traits = np.array([[[2, 1, 0, 0]] * 2 + [[2, 0, 1, 0]] + [[1, 0, 2, 0]] * 3])
+    traits = np.array([[[2, 1, 0, 0]] * 2 + [[2, 0, 2, 0]] + [[1, 0, 1, 0]] * 3])
     claims, bearing = claims_of(traits)
-    assert claims[0].tolist() == said("MODERATE COMPLETE SEVERAL FAINT_CYTOPLASM")
+    assert claims[0].tolist() == said("MODERATE COMPLETE SEVERAL STRONG_CYTOPLASM")
     assert [np.flatnonzero(each).tolist() for each in bearing[0]] == [
         [0, 1, 2],
         [0, 1],
         [0, 1, 2],
         [2],
     ]
+
+
+def test_glimpses_that_only_graze_stained_cells_leave_a_claim_unsettled():
+    faint, none, grazing = [1, 0, 0, 0], [0, -1, 0, 0], [-1, -1, 0, 0]
+    tiles = [[faint] * 5 + [grazing], [faint] * 4 + [grazing, none], [none] * 5 + [grazing]]
+    settled = claims_of(np.array(tiles))[0] != -1
+    assert settled.tolist() == [[True] * 4, [True, True, False, True], [False] * 4]
 
 
 def test_training_teaches_the_phrases_and_where_to_look():
@@ -104,7 +111,7 @@ def test_training_teaches_the_phrases_and_where_to_look():
     def best(*glimpses):
         return decoder.candidates(evidence_of(features, measures)[list(glimpses)])[0]
 
-    assert list(best(0, 0, 0, 0, 0, 0).tokens) == said("NO_MEMBRANES CLEAR_CYTOPLASM")
+    assert list(best(0, 0, 0, 0, 0, 0).tokens) == said("NO_MEMBRANES PALE_CYTOPLASM")
     assert list(best(1, 1, 1, 1, 1, 1).tokens) == said("INTENSE COMPLETE MOST STRONG_CYTOPLASM")
     focus = best(0, 0, 0, 0, 1, 0)
     assert list(focus.tokens) == said("INTENSE COMPLETE FEW STRONG_CYTOPLASM")

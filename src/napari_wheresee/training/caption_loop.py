@@ -10,7 +10,7 @@ from torch import Tensor, nn
 
 from napari_wheresee.agent.episode import Episode, rollout
 from napari_wheresee.agent.network import Agent
-from napari_wheresee.captions.glimpses.claims import ATTRIBUTES, EXTENT, Claim
+from napari_wheresee.captions.glimpses.claims import ATTRIBUTES, Claim
 from napari_wheresee.captions.glimpses.config import PhraseConfig
 from napari_wheresee.captions.glimpses.decoder import PhraseDecoder, evidence_of
 from napari_wheresee.captions.glimpses.measures import measure_glimpses
@@ -23,6 +23,8 @@ from napari_wheresee.training.synthetic.staining import TRAIT_CLASSES, UNKNOWN
 
 _TILES_AT_ONCE, _BATCH = 4, 64
 _MIXED_SHARE = 0.4
+# Added to the evidence, as a share of its spread.
+_NOISE = 0.25
 
 
 class Examples(NamedTuple):
@@ -78,7 +80,7 @@ def fit_captioner(examples: Examples, epochs: int, seed: int, report: Report) ->
         for _ in range(steps):
             picks = _remixed(examples.traits)
             seen, traits = evidence[picks], examples.traits[picks]
-            seen = seen + 0.25 * decoder.spread * torch.randn_like(seen)
+            seen = seen + _NOISE * decoder.spread * torch.randn_like(seen)
             named = namer(decoder.embed(seen)).split(list(TRAIT_CLASSES), dim=-1)
             loss = _caption_loss(decoder, seen, traits)
             for logits, truth in zip(named, traits.unbind(dim=-1), strict=True):
@@ -111,16 +113,19 @@ def _caption_loss(decoder: PhraseDecoder, evidence: Tensor, traits: Tensor) -> T
     unstained = claims[:, 0] == Claim.NO_MEMBRANES
     claims[unstained, 1:] = claims[unstained, 1:].roll(1, dims=1)
     bearing[unstained, 1:] = bearing[unstained, 1:].roll(1, dims=1)
-    known = (claims != UNKNOWN).cummin(dim=1).values
-    tokens = F.pad(claims * known, (0, 1), value=Claim.END)
+    known = claims != UNKNOWN
+    # What follows an unsettled extent can still be learnt, after any extent.
+    claims[~unstained & ~known[:, 2], 2] = Claim.SEVERAL
+    known &= (claims != UNKNOWN).cummin(dim=1).values
+    tokens = F.pad(claims.clamp(min=Claim.END), (0, 1), value=Claim.END)
     logits, energies = decoder(evidence, tokens)
     ends = torch.arange(tokens.shape[1]) == torch.where(unstained, 2, len(ATTRIBUTES))[:, None]
     said = F.pad(known, (0, 1)) | (ends & F.pad(known, (1, 0)))
 
     energies, wanted = energies[:, :-1], bearing.float()
     astray = -(F.normalize(wanted, p=1, dim=2) * energies.log_softmax(dim=2)).sum(dim=2)
-    miscount = F.binary_cross_entropy_with_logits(energies, wanted, reduction="none").mean(dim=2)
-    counting = known & torch.isin(claims, torch.tensor(EXTENT))
+    miscount = F.binary_cross_entropy_with_logits(energies[:, 2], wanted[:, 2], reduction="none")
+    counting = (claims[:, :1] > Claim.NO_MEMBRANES) & (traits[..., 0] != UNKNOWN)
     return (
         3 * _mean_where(_surprise(logits, tokens), said)
         + _mean_where(astray, known)

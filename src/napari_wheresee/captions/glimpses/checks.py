@@ -23,12 +23,11 @@ _SCORES_OF_PATTERN = {
 # overlap, since a density alone cannot draw the line between them.
 _RANGES = {
     Claim.NO_MEMBRANES: ("outline", 0, 0.22),
-    Claim.FAINT: ("outline", 0.04, 0.42),
+    Claim.FAINT: ("outline", 0.025, 0.42),
     Claim.MODERATE: ("peak", 0.22, 1.6),
     Claim.INTENSE: ("peak", 0.7, math.inf),
-    Claim.INCOMPLETE: ("rings", 0, 8),
-    Claim.CLEAR_CYTOPLASM: ("body", 0, 0.25),
-    Claim.FAINT_CYTOPLASM: ("body", 0.02, 0.75),
+    Claim.INCOMPLETE: ("rings", 0, 12),
+    Claim.PALE_CYTOPLASM: ("body", 0, 0.5),
     Claim.STRONG_CYTOPLASM: ("body", 0.25, math.inf),
 }
 # With this many rings, brown is surely membranes and not pigment or debris.

@@ -15,9 +15,8 @@ class Claim(IntEnum):
     FEW = 7
     SEVERAL = 8
     MOST = 9
-    CLEAR_CYTOPLASM = 10
-    FAINT_CYTOPLASM = 11
-    STRONG_CYTOPLASM = 12
+    PALE_CYTOPLASM = 10
+    STRONG_CYTOPLASM = 11
 
 
 WORDING = {
@@ -30,14 +29,14 @@ WORDING = {
     Claim.FEW: "in few glimpses.",
     Claim.SEVERAL: "in several glimpses.",
     Claim.MOST: "in most glimpses.",
-    Claim.CLEAR_CYTOPLASM: "Little or no cytoplasmic staining.",
-    Claim.FAINT_CYTOPLASM: "Faint cytoplasmic staining.",
+    # A faint tint cannot be told from none across scanners, so one phrase covers both.
+    Claim.PALE_CYTOPLASM: "Faint or no cytoplasmic staining.",
     Claim.STRONG_CYTOPLASM: "Strong cytoplasmic staining.",
 }
 DARKNESS = (Claim.NO_MEMBRANES, Claim.FAINT, Claim.MODERATE, Claim.INTENSE)
 COMPLETENESS = (Claim.INCOMPLETE, Claim.COMPLETE)
 EXTENT = (Claim.FEW, Claim.SEVERAL, Claim.MOST)
-CYTOPLASM = (Claim.CLEAR_CYTOPLASM, Claim.FAINT_CYTOPLASM, Claim.STRONG_CYTOPLASM)
+CYTOPLASM = (Claim.PALE_CYTOPLASM, Claim.STRONG_CYTOPLASM)
 # In the order of a caption.
 ATTRIBUTES = (DARKNESS, COMPLETENESS, EXTENT, CYTOPLASM)
 # The shares of the glimpses that part few from several, and several from most.
