@@ -6,7 +6,6 @@ Usage: python benchmarks/captions_bags.py [colorectal] [decoder] [memory]
 import subprocess
 import sys
 import tempfile
-import time
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
@@ -125,7 +124,7 @@ def decoder() -> None:
 
 def memory() -> None:
     print("A bag cut from the gigapixel slide, each in a new process, with an untrained decoder")
-    for count in (100, 1000, 2000):
+    for count in (100, 1000):
         subprocess.run([sys.executable, __file__, f"--bag={count}"], check=True)
 
 
@@ -137,10 +136,10 @@ def one_bag(count: int) -> None:
     model.word.bias.data[0] = -1000
     with open_slide(GIGAPIXEL) as slide:
         boxes = (patches.tissue_patches(slide, patching) * 2)[:count]
-        before, start = peak_megabytes(), time.perf_counter()
+        before = peak_megabytes()
         model.describe(encoder.encode(patches.read_boxes(slide, boxes, patching), patching.cells))
     print(
-        f"  {len(boxes)} patches: {time.perf_counter() - start:.0f} s, peak {peak_megabytes():.0f} "
+        f"  {len(boxes)} patches: peak {peak_megabytes():.0f} "
         f"MB, {peak_megabytes() / before:.2f} times the {before:.0f} MB before the first patch"
     )
 

@@ -154,12 +154,14 @@ def chances_of(model: Model, evidence: torch.Tensor, tokens: torch.Tensor) -> to
 
 
 def speed(model: Model) -> None:
+    """In processor time on one thread, which other work on the machine disturbs less."""
+    torch.set_num_threads(1)
     models, times = (model, replace(model, captioner=None)), []
     with open_slide(synthetic_slide()) as slide:
         for x, y in np.random.default_rng(0).integers(1024, 3072, (60, 2)).tolist():
             if score_tile(slide, x, y, model).score:
-                marks = [time.perf_counter()]
-                marks += [score_tile(slide, x, y, each) and time.perf_counter() for each in models]
+                marks = [time.process_time()]
+                marks += [score_tile(slide, x, y, each) and time.process_time() for each in models]
                 times.append(1000 * np.diff(marks))
     captioned, bare = np.array(times).T
     print(

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
+import numpy as np
 import torch
 from torch import Tensor
 
@@ -34,21 +35,22 @@ def beam_search(
     previous = torch.tensor([BOUNDARY], device=state.device)
     for length in range(longest + 1):
         logits, attention, state = step(previous, state)
-        totals = logits.log_softmax(dim=1).cpu()
-        totals += torch.tensor([[beam.log_probability] for beam in beams])
+        # NumPy, because torch is slow over many small steps.
+        totals = logits.log_softmax(dim=1).cpu().numpy()
+        totals += [[beam.log_probability] for beam in beams]
         for row, beam in enumerate(beams):
-            totals[row, list(banned(beam.tokens))] = -torch.inf
+            totals[row, list(banned(beam.tokens))] = -np.inf
         if length:
             endings = zip(beams, totals[:, BOUNDARY].tolist(), strict=True)
-            finished += [b._replace(log_probability=end) for b, end in endings if end > -torch.inf]
+            finished += [b._replace(log_probability=end) for b, end in endings if end > -np.inf]
             finished = sorted(finished, key=lambda each: -each.log_probability)[:wanted]
-        totals[:, BOUNDARY] = -torch.inf
+        totals[:, BOUNDARY] = -np.inf
         # A longer caption is never likelier than its start.
-        floor = finished[-1].log_probability if len(finished) == wanted else -torch.inf
-        values, places = totals.flatten().topk(min(width, totals.numel()))
+        floor = finished[-1].log_probability if len(finished) == wanted else -np.inf
+        places = np.argsort(-totals, axis=None, kind="stable")[:width]
         kept = [
             (total, *divmod(place, totals.shape[1]))
-            for total, place in zip(values.tolist(), places.tolist(), strict=True)
+            for total, place in zip(totals.flat[places].tolist(), places.tolist(), strict=True)
             if total > floor
         ]
         if not kept:

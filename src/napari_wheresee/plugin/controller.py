@@ -229,9 +229,9 @@ class Controller:
 
     def _light(self, phrase: Phrase | None) -> None:
         if self.session and self.shown:
-            lit, glimpses = phrase.attended if phrase else (), self.shown.result.glimpses
+            lit = phrase.attended if phrase else ()
             self._dock.result.strip.light(lit)
-            self.session.evidence.light([glimpses[index].boxes[-1] for index in lit])
+            self.session.evidence.light(self.shown.result.glimpses, lit)
 
     def _caption_edited(self, text: str | None) -> None:
         if self.session and self.shown:

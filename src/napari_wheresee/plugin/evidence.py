@@ -16,6 +16,8 @@ from napari_wheresee.geometry import Box
 from napari_wheresee.plugin import styles
 from napari_wheresee.plugin.coordinates import GRID, placement_of, to_data
 from napari_wheresee.plugin.overlays import REGIONS, Overlays, quietly
+from napari_wheresee.scoring.palette import glimpse_colour
+from napari_wheresee.scoring.results import Glimpse
 
 LIT, ATTENTION = "Caption evidence", "Caption attention"
 
@@ -47,19 +49,23 @@ class Evidence:
     def __init__(self, overlays: Overlays, image: Image) -> None:
         self._overlays, self._image = overlays, image
 
-    def light(self, boxes: Sequence[Box]) -> None:
-        """Frames stand outside the boxes, so that they hide none of the stain."""
-        if not boxes and self._overlays.get(LIT) is None:
+    def light(self, glimpses: Sequence[Glimpse], lit: Sequence[int]) -> None:
+        """Frames stand outside the wider field, so that they hide none of its stain."""
+        if not lit and self._overlays.get(LIT) is None:
             return
         layer = self._shapes(LIT, styles.OUTLINE)
         layer.editable = False
+        boxes = [glimpses[index].boxes[-1] for index in lit]
+        frames = [
+            to_data(Box.around(*b.centre, 1.1 * b.width, 1.1 * b.height).corners) for b in boxes
+        ]
+        colours = [glimpse_colour(index + 1) for index in lit]
         with quietly(layer):
             layer.data = []
-            for colour, width in (("black", 0.24), ("white", 0.14)) if boxes else ():
-                frames = [Box.around(*b.centre, 1.3 * b.width, 1.3 * b.height) for b in boxes]
+            for edges, width in (("black", 0.1), (colours, 0.055)) if lit else ():
                 layer.add_rectangles(
-                    [to_data(frame.corners) for frame in frames],
-                    edge_color=colour,
+                    frames,
+                    edge_color=edges,
                     edge_width=width * boxes[0].width,
                     face_color="transparent",
                 )

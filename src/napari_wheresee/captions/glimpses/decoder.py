@@ -4,13 +4,13 @@ The GRU remembers the phrases only. The glimpses reach a phrase through its own 
 no other way, so that what it lights up is what it was written from.
 """
 
-from functools import partial
+from functools import cache, partial
 
 import torch
 from torch import Tensor, nn
 
 from napari_wheresee.captions.attention import AdditiveAttention
-from napari_wheresee.captions.beam import Hypothesis, beam_search
+from napari_wheresee.captions.beam import Hypothesis, Tokens, beam_search
 from napari_wheresee.captions.glimpses.claims import ATTRIBUTES, Claim, may_follow
 from napari_wheresee.captions.glimpses.config import PhraseConfig
 from napari_wheresee.captions.glimpses.measures import Measures
@@ -21,6 +21,11 @@ _CANDIDATES = 8
 def evidence_of(features: Tensor, measures: Tensor) -> Tensor:
     """What the decoder reads of a glimpse: the agent's features and the measured stain."""
     return torch.cat([features, (measures.to(features) + 0.03).log()], dim=-1)
+
+
+@cache
+def _banned(start: Tokens) -> list[int]:
+    return [int(claim) for claim in Claim if claim not in may_follow(start)]
 
 
 class PhraseDecoder(nn.Module):
@@ -67,7 +72,7 @@ class PhraseDecoder(nn.Module):
             values.new_zeros(1, self.gru.hidden_size),
             _CANDIDATES,
             len(ATTRIBUTES),
-            lambda start: set(Claim).difference(may_follow(start)),
+            _banned,
             _CANDIDATES,
         )
         return [f._replace(attention=tuple(torch.stack(f.attention).softmax(1))) for f in found]

@@ -50,7 +50,8 @@ def measure(crop: Density, mpp: float) -> Measures:
 
 def _top(values: np.ndarray, share: float) -> float:
     """The value that this share exceeds. Sorting is quicker than np.percentile."""
-    return float(np.sort(values, axis=None)[int(values.size * (1 - share))])
+    sample = np.sort(values[::2, ::2], axis=None)
+    return float(sample[int(sample.size * (1 - share))])
 
 
 def _closed_spaces(between: np.ndarray, mpp: float) -> int:
