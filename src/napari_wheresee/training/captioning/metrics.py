@@ -4,6 +4,7 @@ import math
 import re
 from collections import Counter
 from collections.abc import Sequence
+from functools import lru_cache
 from statistics import fmean
 
 
@@ -12,6 +13,8 @@ def plain_words(text: str) -> list[str]:
     return re.findall(r"[^\W_]+", text.lower())
 
 
+# Reports repeat, and each pair is scored for its subtype as well as overall.
+@lru_cache(maxsize=2**14)
 def bleu4(reference: str, caption: str) -> float:
     """Of one sentence, without smoothing."""
     wanted, given = plain_words(reference), plain_words(caption)
@@ -21,6 +24,7 @@ def bleu4(reference: str, caption: str) -> float:
     return math.exp(min(0, 1 - len(wanted) / len(given))) * math.prod(precisions) ** 0.25
 
 
+@lru_cache(maxsize=2**14)
 def rouge_l(reference: str, caption: str) -> float:
     """The F1 score of the longest common subsequence."""
     wanted, given = plain_words(reference), plain_words(caption)
