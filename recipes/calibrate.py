@@ -28,7 +28,9 @@ for number, (seen, _) in enumerate(folds_by_case(images, 4, config.seed), 1):
             answers.append(tiles.logits(agent))
 logits, grades = map(np.concatenate, zip(*answers, strict=True))
 temperature = fit_temperature(logits, grades)
-print(f"{(logits.argmax(axis=1) == grades).sum()} of {len(grades)} right; temperature {temperature}")
+print(
+    f"{(logits.argmax(axis=1) == grades).sum()} of {len(grades)} right; temperature {temperature}"
+)
 changes = {"temperature": temperature, "trained_on": TRAINED_ON}
 described = read_config(RUNS / "her2").model_copy(update=changes)
 write_text(RUNS / "her2" / CONFIG_FILE, described.model_dump_json(indent=2) + "\n")

@@ -10,7 +10,16 @@ from napari_wheresee.samples import synthetic_slide
 hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis.settings.load_profile("seeded")
 
+HERE = Path(__file__).parent
 DATA = Path(os.environ.get("WHERESEE_DATA", Path(__file__).parents[2] / "shared" / "data"))
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Windows of two processes would fight for the focus, and a folder shares costly fixtures."""
+    for item in items:
+        folder = item.path.parent
+        item.add_marker(pytest.mark.xdist_group(item.path.stem if folder == HERE else folder.name))
 
 
 @pytest.fixture(autouse=True)

@@ -9,6 +9,7 @@ import pytest
 import napari_wheresee
 from napari_wheresee import WhereSeeError, load_model, open_slide, score_tile
 from napari_wheresee.models.config import BUNDLED
+from napari_wheresee.training.config import TrainingConfig, gather_settings
 
 
 @pytest.mark.parametrize(
@@ -47,6 +48,16 @@ def test_a_model_folder_of_format_1_gives_the_result_it_always_gave(frozen):
         now = score_tile(slide, 64, 64, load_model(frozen / "model-v1"))
     assert now.probabilities == pytest.approx(then["probabilities"], abs=1e-3)
     assert now.caption == then["caption"]
+
+
+def test_a_model_folder_of_format_2_gives_its_result_and_its_settings(frozen):
+    then = json.loads((frozen / "model-v2-result.json").read_text())
+    with open_slide(frozen / "model-v1-input.png", mpp=0.23) as slide:
+        now = score_tile(slide, 64, 64, load_model(frozen / "model-v2"))
+    assert now.probabilities == pytest.approx(then["probabilities"], abs=1e-3)
+    path = frozen / "model-v2/settings.json"
+    read = TrainingConfig.of(gather_settings("default", path, {})).model_dump(mode="json")
+    assert json.loads(path.read_text()).items() <= read.items()
 
 
 @pytest.mark.parametrize(

@@ -259,3 +259,11 @@ def test_other_markers_get_their_dominant_class(other_marker):
     weighed = [Weighed(tile("weak"), 60), Weighed(tile("strong"), 40)]
     result = summarise("a", weighed, config)
     assert (result.score, result.confidence) == ("weak", pytest.approx(0.8))
+
+
+def test_small_patches_of_purple_h_and_e_get_no_score(data):
+    reasons = []
+    for path in data.glob("captions/patchgastric/**/*.jpg"):
+        with open_slide(path, 0.5) as slide:
+            reasons.append(score_slide(slide).reason)
+    assert reasons.count(refusals.EOSIN) >= 18

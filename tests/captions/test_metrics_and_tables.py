@@ -84,7 +84,7 @@ def test_each_image_goes_to_the_longest_id_that_fits(tmp_path):
 @pytest.mark.parametrize(
     ("table", "cause"),
     [
-        ("id,subtype\na,b", "a text column"),
+        ("id,subtype\na,b", "the heading id and text"),
         ("id,text", "no rows"),
         ("id,text\na,one\nb,-", "row 3 has no text"),
         ("id,text\n,one", "row 2 has no id"),

@@ -84,7 +84,7 @@ def test_classes_come_from_the_labels_or_are_named(tmp_path):
         ("path,score,score\né.png,1,2\n", "two columns"),
         ("path,score,case\né.png,1,7\né.png,1,\n", "row 3 .* no case"),
         ("case,score\n7,1\n", "row 2 .* case 7"),
-        ("file,result\né.png,1\n", "a score column"),
+        ("file,result\né.png,1\n", "the heading score"),
         ("path,score\n", "lists no images"),
         ("", "labels.csv"),
     ],

@@ -82,6 +82,9 @@ def summarise(
     counted = classes[grade:] if model.is_her2 else (classes[grade],)
     deciding = [tile for tile in tiles if tile.result.score in counted]
     typical = max(deciding, key=lambda t: (t.result.score == classes[grade], t.result.confidence))
+    caption = typical.result.caption
+    if caption and not shares[grade]:
+        caption = f"In part of the tissue only: {caption}"
     left_out = f"{unscored:.0%} of the tissue could not be scored." if unscored >= 0.01 else None
     chances = np.average(
         [[(tile.result.probabilities or {})[name] for name in classes] for tile in deciding],
@@ -94,7 +97,7 @@ def summarise(
         path,
         score=classes[grade],
         confidence=float(chances[grade]),
-        caption=typical.result.caption,
+        caption=caption,
         tiles=results,
         warnings=tuple(filter(None, (warning, close, ultralow, left_out, _PROVISIONAL))),
     )

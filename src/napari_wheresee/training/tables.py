@@ -5,6 +5,7 @@ import io
 import re
 import unicodedata
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -44,8 +45,8 @@ def read_table(path: Path, columns: Sequence[Column]) -> list[Row]:
                     return list(_rows(cells, index, places))
     except Exception as error:  # openpyxl passes on the errors of zip and XML
         raise WhereSeeError(f"Cannot read {path}: {cause_of(error)}.") from error
-    wanted = " and ".join(f"a {column.name}" for column in columns if column.required)
-    raise WhereSeeError(f"Cannot use {path}: no row in it names {wanted} column.")
+    wanted = " and ".join(column.name for column in columns if column.required)
+    raise WhereSeeError(f"Cannot use {path}: no row in it has the heading {wanted}.")
 
 
 def _readings(content: bytes) -> Iterator[Cells]:
@@ -72,6 +73,10 @@ def _shown(cell: Any) -> str:
 
 
 def _text(content: bytes) -> str:
+    with suppress(UnicodeDecodeError):
+        # UTF-16 of plain letters is valid UTF-8 too, but for its zeros.
+        if b"\0" not in content[:100]:
+            return content.decode("utf-8-sig")
     guesses = charset_normalizer.from_bytes(content)
     best = guesses.best()
     if best is None:
