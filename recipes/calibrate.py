@@ -10,7 +10,7 @@ from napari_wheresee.models.config import CONFIG_FILE, read_config
 from napari_wheresee.training.config import TrainingConfig
 from napari_wheresee.training.labels import read_labels
 from napari_wheresee.training.specimens import Specimen
-from napari_wheresee.training.splits import folds_by_case, trainable
+from napari_wheresee.training.splits import folds_by_case
 from napari_wheresee.training.validation import HeldOutTiles, fit_temperature
 
 RUNS, TILES_A_CORE = Path("runs"), 48
@@ -20,12 +20,12 @@ TRAINED_ON = (
 )
 
 images, config, answers = read_labels(RUNS / "data/labels.csv").images, TrainingConfig(), []
-for number, (seen, _) in enumerate(folds_by_case(images, 4, config.seed), 1):
+for number, (_, unseen) in enumerate(folds_by_case(images, 4, config.seed), 1):
     agent = load_model(RUNS / f"folds/fold-{number}").agent
-    for image in trainable(images):
-        if image not in seen:
-            tiles = HeldOutTiles([Specimen(image, config)], config, TILES_A_CORE)
-            answers.append(tiles.logits(agent))
+    # The three cores too hard to train on count too: users will have such cases.
+    for image in unseen:
+        tiles = HeldOutTiles([Specimen(image, config)], config, TILES_A_CORE)
+        answers.append(tiles.logits(agent))
 logits, grades = map(np.concatenate, zip(*answers, strict=True))
 temperature = fit_temperature(logits, grades)
 print(

@@ -26,5 +26,5 @@ class ChosenModel:
     @property
     def description(self) -> str:
         config = self.config
-        caveat = "" if config.temperature else " Probabilities are not calibrated."
-        return f"Model {config.name}, trained on {config.trained_on}.{caveat}"
+        caveat = "may be too high on other tissue" if config.temperature else "are not calibrated"
+        return f"Model {config.name}, trained on {config.trained_on}. Probabilities {caveat}."
