@@ -265,5 +265,5 @@ def test_small_patches_of_purple_h_and_e_get_no_score(data):
     reasons = []
     for path in data.glob("captions/patchgastric/**/*.jpg"):
         with open_slide(path, 0.5) as slide:
-            reasons.append(score_slide(slide).reason)
-    assert reasons.count(refusals.EOSIN) >= 18
+            reasons.append(score_tile(slide, 150, 150).reason)
+    assert reasons.count(refusals.EOSIN) >= 19

@@ -108,7 +108,7 @@ def test_adapting_wins_back_a_pale_laboratory(images, tmp_path):
         copy = tmp_path / "pale" / path.relative_to(images)
         copy.parent.mkdir(parents=True, exist_ok=True)
         write_pyramid(copy, to_pixels(density @ paler, (240, 239, 243)), 0.46)
-    command = f"adapt {tmp_path}/pale --out {tmp_path}/m --episodes 96 --json"
+    command = f"adapt {tmp_path}/pale --out {tmp_path}/m --episodes 200 --json"
     figures = json.loads(CliRunner().invoke(app, command).stdout)
     assert figures["after"]["agent"]["right"] >= figures["before"]["agent"]["right"] + 2
     model = load_model(tmp_path / "m")

@@ -1,4 +1,4 @@
-"""Learning again from glimpses already rendered: on a GPU, that is nearly free."""
+"""Learning again from glimpses already rendered, so that a GPU need not wait for new ones."""
 
 from typing import NamedTuple
 
