@@ -25,7 +25,7 @@ from napari_wheresee.training.optimising import choose_device
 from napari_wheresee.training.scenes import SceneMaker
 
 TRAINED, TESTED = 240, 300
-# A narrow network, so that all of them train in about 20 minutes on one core.
+# A narrow network, so that all of them train in about 25 minutes on one core.
 COMMON: Settings = {
     "batch_size": 8,
     "learning_rate": 0.002,

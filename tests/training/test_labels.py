@@ -56,9 +56,11 @@ def test_the_warwick_layout_in_a_workbook(tmp_path):
 
 
 def test_a_folder_is_the_label_and_otherwise_the_end_of_the_name(tmp_path):
-    files(tmp_path, "00012_test_1+.png", "class_3+/x_score_2.png", "class_0/p7/a.tif", "notes.txt")
-    found = [(i.label, i.case) for i in read_labels(tmp_path).images]
-    assert found == [("1+", "00012_test_1+.png"), ("0", "p7"), ("3+", "class_3+/x_score_2.png")]
+    files(tmp_path, "00012_test_1+.png", "notes.txt")
+    assert [image.label for image in read_labels(tmp_path).images] == ["1+"]
+    files(tmp_path, "class_3+/x_score_2.png", "class_0/p7/a.tif")
+    found = [(image.label, image.case) for image in read_labels(tmp_path).images]
+    assert found == [("0", "p7"), ("3+", "class_3+/x_score_2.png")]
 
 
 def test_classes_come_from_the_labels_or_are_named(tmp_path):
