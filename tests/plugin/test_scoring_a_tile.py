@@ -15,7 +15,9 @@ from napari_wheresee.tissue.stains import optical_density
 from napari_wheresee.tissue.survey import survey
 
 
-def test_the_pixels_under_each_box_are_those_the_agent_saw(user, large_slide_path):
+def test_the_pixels_under_each_box_are_those_the_agent_saw(user, large_slide_path, monkeypatch):
+    # The warm-up tile would pass through the hook too.
+    monkeypatch.setattr(controller, "_rehearse", lambda _: None)
     layer, seen = user.open(large_slide_path), []
     assert layer.multiscale
     assert type(layer.data[0]).__module__.startswith("dask")
