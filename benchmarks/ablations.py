@@ -18,10 +18,10 @@ import tile_bank
 import torch
 
 from napari_wheresee.agent.config import AgentConfig
+from napari_wheresee.agent.devices import choose_device
 from napari_wheresee.training.agent_loop import train_agent
 from napari_wheresee.training.checkpoint import Checkpoint
 from napari_wheresee.training.config import PRESETS, Settings, TrainingConfig, merged
-from napari_wheresee.training.optimising import choose_device
 from napari_wheresee.training.scenes import SceneMaker
 
 TRAINED, TESTED = 240, 300

@@ -108,7 +108,7 @@ def cores(model: Model) -> list[Tile]:
             for result in filter(lambda tile: tile.score, score_slide(slide, model).tiles):
                 field = SlideField(slide, result.box, survey(slide).glass, model.config.agent)
                 episode = rollout(model.agent, [field])
-                measures = measure_glimpses(episode.crops[0].numpy(), model.config.agent)
+                measures = measure_glimpses(field.wide_crops, model.config.agent)
                 tiles.append(Tile(episode.features[0], measures, result.score))
                 results.append(result)
     claim_of = {text: claim for claim, text in WORDING.items()}

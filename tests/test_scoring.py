@@ -11,8 +11,7 @@ from napari_wheresee.geometry import Box
 from napari_wheresee.models.config import read_config
 from napari_wheresee.scoring import refusals
 from napari_wheresee.scoring.results import ULTRALOW, TileResult, close_call
-from napari_wheresee.scoring.slide import summarise
-from napari_wheresee.scoring.tile import Weighed
+from napari_wheresee.scoring.summary import summarise
 from napari_wheresee.tissue.glass import glass_colour
 from napari_wheresee.tissue.stains import UNMIX, optical_density, to_pixels
 
@@ -57,9 +56,9 @@ def test_real_cores(data, core, score):
 
 
 def test_scoring_reads_only_the_context_and_the_glimpses(sample, monkeypatch):
-    reads, read = [], sample.read_region
+    reads, read = [], sample._read_nested
     monkeypatch.setattr(
-        sample, "read_region", lambda *box, size: reads.append(box) or read(*box, size)
+        sample, "_read_nested", lambda boxes, size: reads.extend(boxes) or read(boxes, size)
     )
     tile = score_tile(sample, *AREAS["2+"])
     assert reads == [tile.box, *(box for glimpse in tile.glimpses for box in glimpse.boxes)]
@@ -208,7 +207,7 @@ def test_the_ten_percent_rule(areas, score):
         chances = {name: 0.7 if name == label else 0.1 for name in CLASSES}
         return TileResult(0, 0, 1, 1, label, None if label else "Blurred.", chances, "Words.")
 
-    weighed = [Weighed(tile(label), area) for label, area in areas.items()]
+    weighed = [replace(tile(label), tissue=area / 100) for label, area in areas.items()]
     assert summarise("a", weighed, read_config()).score == score
 
 
@@ -256,7 +255,7 @@ def test_other_markers_get_their_dominant_class(other_marker):
         chances = {name: 0.8 if name == label else 0.1 for name in config.classes}
         return TileResult(0, 0, 1, 1, label, None, chances)
 
-    weighed = [Weighed(tile("weak"), 60), Weighed(tile("strong"), 40)]
+    weighed = [replace(tile("weak"), tissue=0.6), replace(tile("strong"), tissue=0.4)]
     result = summarise("a", weighed, config)
     assert (result.score, result.confidence) == ("weak", pytest.approx(0.8))
 

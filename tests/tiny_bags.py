@@ -45,7 +45,7 @@ def write_encoder(folder, architecture="test_resnet", **arguments):
     """With random weights, in the layout of timm's own downloads."""
     arguments = arguments or {"channels": [4, 4, 8, 16], "stem_width": 4}
     torch.manual_seed(0)
-    timm = timm_models._import_timm()
+    timm = timm_models.import_timm()
     network = timm.create_model(architecture, num_classes=2, **arguments)
     for layer in network.modules():
         if isinstance(layer, torch.nn.BatchNorm2d):

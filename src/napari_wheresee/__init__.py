@@ -4,19 +4,31 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from napari_wheresee.cohort.run import score_cohort
     from napari_wheresee.errors import WhereSeeError
+    from napari_wheresee.exchange.region_files import read_regions
     from napari_wheresee.models.folder import load_model
     from napari_wheresee.scoring.slide import score_slide
     from napari_wheresee.scoring.tile import score_tile
     from napari_wheresee.slides import open_slide
 
-__all__ = ["WhereSeeError", "load_model", "open_slide", "score_slide", "score_tile"]
+__all__ = [
+    "WhereSeeError",
+    "load_model",
+    "open_slide",
+    "read_regions",
+    "score_cohort",
+    "score_slide",
+    "score_tile",
+]
 
 # Resolved on first use, so that importing the package loads neither torch nor Qt.
 _HOMES = {
     "WhereSeeError": "errors",
     "load_model": "models.folder",
     "open_slide": "slides",
+    "read_regions": "exchange.region_files",
+    "score_cohort": "cohort.run",
     "score_slide": "scoring.slide",
     "score_tile": "scoring.tile",
 }

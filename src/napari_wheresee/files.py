@@ -2,9 +2,11 @@
 
 import json
 import os
+import time
 import uuid
+import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TypeVar
 
@@ -33,21 +35,55 @@ def data_folder() -> Path:
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Yield a scratch file that takes the place of `path` only once it is whole."""
-    scratch = path.with_name(f".{uuid.uuid4().hex}{path.suffix}")
+    scratch = path.with_name(f"{_scratch_prefix(path)}{uuid.uuid4().hex[:16]}{path.suffix}")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         try:
             yield scratch
-            scratch.replace(path)
+            _replace(scratch, path)
         finally:
             scratch.unlink(missing_ok=True)
     except OSError as error:
         raise WhereSeeError(f"Cannot write {path}: {cause_of(error)}.") from error
 
 
+def _scratch_prefix(path: Path) -> str:
+    return f".{zlib.crc32(os.fsencode(path.name)):08x}-"
+
+
+def _replace(scratch: Path, path: Path) -> None:
+    # On Windows a reader or a virus scanner holds a file for a moment.
+    for pause in (0.02, 0.1, 0.4):
+        with suppress(PermissionError):
+            scratch.replace(path)
+            return
+        time.sleep(pause)
+    scratch.replace(path)
+
+
+def clear_scratch(path: Path) -> None:
+    """What a killed writer of `path` left behind."""
+    with suppress(OSError):
+        for scratch in path.parent.glob(f"{_scratch_prefix(path)}{'?' * 16}{path.suffix}"):
+            scratch.unlink()
+
+
+def printable(text: str) -> str:
+    """A file name can hold bytes that are no characters."""
+    return text.encode(errors="replace").decode()
+
+
 def write_text(path: Path, text: str) -> None:
     with replacing(path) as scratch:
-        scratch.write_text(text, encoding="utf-8")
+        scratch.write_bytes(text.encode(errors="replace"))
+
+
+def write_durably(path: Path, content: bytes) -> None:
+    """Whole even after a power cut."""
+    with replacing(path) as scratch, scratch.open("wb") as file:
+        file.write(content)
+        file.flush()
+        os.fsync(file.fileno())
 
 
 def check_writable(folder: Path) -> None:

@@ -1,5 +1,6 @@
 """The one convention: level-0 pixels, (x, y), origin at the image's top-left corner."""
 
+from collections.abc import Iterable
 from typing import NamedTuple, Self
 
 
@@ -16,6 +17,13 @@ class Box(NamedTuple):
         """The box of that size, to the nearest pixel, centred on (x, y)."""
         width, height = max(1, round(width)), max(1, round(height))
         return cls(round(x - width / 2), round(y - height / 2), width, height)
+
+    @classmethod
+    def holding(cls, boxes: Iterable["Box"]) -> Self:
+        lefts, tops, rights, bottoms = zip(
+            *((box.x, box.y, box.right, box.bottom) for box in boxes), strict=True
+        )
+        return cls(min(lefts), min(tops), max(rights) - min(lefts), max(bottoms) - min(tops))
 
     @property
     def right(self) -> int:
@@ -40,13 +48,12 @@ class Box(NamedTuple):
 
     def clipped(self, other: "Box") -> "Box":
         """The part inside `other`; it has no width or height where they do not meet."""
-        x, y = max(self.x, other.x), max(self.y, other.y)
-        right, bottom = min(self.right, other.right), min(self.bottom, other.bottom)
+        (left, top, width, height), (x, y, across, down) = self, other
+        right, bottom = min(left + width, x + across), min(top + height, y + down)
+        x, y = max(left, x), max(top, y)
         return Box(x, y, max(0, right - x), max(0, bottom - y))
 
     def slices_in(self, outer: "Box") -> tuple[slice, slice]:
         """This box's rows and columns in an array that holds `outer`."""
-        return (
-            slice(self.y - outer.y, self.bottom - outer.y),
-            slice(self.x - outer.x, self.right - outer.x),
-        )
+        top, left = self.y - outer.y, self.x - outer.x
+        return slice(top, top + self.height), slice(left, left + self.width)

@@ -12,6 +12,21 @@ contributions:
     - id: napari-wheresee.write_overlays
       title: Save WhereSee overlays
       python_name: napari_wheresee.plugin.overlay_files:write_layers
+    - id: napari-wheresee.read_regions
+      title: Import regions
+      python_name: napari_wheresee.plugin.region_reader:get_region_reader
+    - id: napari-wheresee.write_geojson
+      title: Export for QuPath
+      python_name: napari_wheresee.plugin.open_reviews:write_review
+    - id: napari-wheresee.write_asap
+      title: Export for ASAP
+      python_name: napari_wheresee.plugin.open_reviews:write_review
+    - id: napari-wheresee.write_tables
+      title: Export tiles and glimpses
+      python_name: napari_wheresee.plugin.open_reviews:write_review
+    - id: napari-wheresee.write_report
+      title: Export a report
+      python_name: napari_wheresee.plugin.open_reviews:write_review
     - id: napari-wheresee.dock
       title: Score tiles
       python_name: napari_wheresee.plugin.dock:Dock
@@ -38,12 +53,31 @@ contributions:
          "*.zarr", "*.jpg", "*.jpeg", "*.png", "*.bmp"]
     - command: napari-wheresee.read_overlays
       filename_patterns: ["*.wheresee"]
+    - command: napari-wheresee.read_regions
+      filename_patterns: ["*.geojson", "*.xml"]
   writers:
     # Images are accepted and left out, so that Save All Layers works beside a slide.
     - command: napari-wheresee.write_overlays
       display_name: overlays
-      layer_types: ["points*", "shapes*", "image*"]
+      layer_types: ["points*", "shapes*", "labels*", "image*"]
       filename_extensions: [".wheresee"]
+    - command: napari-wheresee.write_geojson
+      display_name: QuPath GeoJSON
+      layer_types: ["points*", "shapes*", "labels*", "image*"]
+      filename_extensions: [".geojson"]
+    - command: napari-wheresee.write_asap
+      display_name: ASAP XML
+      layer_types: ["points*", "shapes*", "labels*", "image*"]
+      filename_extensions: [".xml"]
+    - command: napari-wheresee.write_report
+      display_name: report
+      layer_types: ["points*", "shapes*", "labels*", "image*"]
+      filename_extensions: [".html"]
+    # With the slide only, so that a single layer's CSV stays napari's own.
+    - command: napari-wheresee.write_tables
+      display_name: tiles and glimpses
+      layer_types: ["points*", "shapes*", "labels*", "image+"]
+      filename_extensions: [".csv"]
   widgets:
     - command: napari-wheresee.dock
       display_name: Score tiles

@@ -5,6 +5,13 @@ from pathlib import Path
 from napari_wheresee.errors import WhereSeeError, cause_of
 from napari_wheresee.files import cache_folder
 
+# Each as x, y, width and height.
+SYNTHETIC_AREAS = {
+    "0": (0, 0, 2048, 2048),
+    "1+": (2048, 0, 2048, 2048),
+    "2+": (0, 2048, 2048, 2048),
+    "3+": (2048, 2048, 2048, 2048),
+}
 # The middle of the synthetic slide's 3+ area.
 DEMO_POINT = (3072, 3072)
 
@@ -40,6 +47,14 @@ def synthetic_slide() -> Path:
     """In a wheel it lies inside the package; in a checkout, beside `src`."""
     package, name = Path(__file__).parent, Path("sample_data", "synthetic-her2.tiff")
     return package / name if (package / name).exists() else package.parents[1] / name
+
+
+def is_sample(path: Path) -> bool:
+    """Their folders are the product's own, and no place for a user's work."""
+    return path.resolve().parent in (
+        synthetic_slide().resolve().parent,
+        (cache_folder() / "samples").resolve(),
+    )
 
 
 def fetch_core(score: str) -> Path:

@@ -151,7 +151,7 @@ def test_real_patches_through_a_pretrained_encoder_match_timms_own(data):
     assert features.shape == (20, 1, 512)
     assert patches.stain_of(images) is Stain.HE
 
-    timm = timm_models._import_timm()
+    timm = timm_models.import_timm()
     network = timm.create_model("resnet18.a1_in1k", pretrained=True, num_classes=0).eval()
     prepared = timm.data.create_transform(300, crop_pct=1)(Image.fromarray(images[7]))
     assert torch.allclose(features[7].float(), network(prepared[None]), atol=0.01)

@@ -5,7 +5,7 @@ import napari
 import numpy as np
 import pytest
 from napari.utils.notifications import notification_manager
-from qtpy.QtCore import Qt
+from qtpy.QtCore import QPoint, Qt
 
 from napari_wheresee.plugin import PLUGIN_NAME
 from napari_wheresee.plugin.coordinates import to_data
@@ -34,13 +34,21 @@ class User:
         self.dock = open_dock(viewer)
         self.canvas = viewer.window._qt_viewer.canvas
 
+    @property
+    def session(self):
+        return self.dock.controller.desk.session
+
+    @property
+    def entry(self):
+        return self.dock.controller.desk.entry
+
     def open(self, path):
         (self.layer,) = self.viewer.open(path, plugin=PLUGIN_NAME)
         return self.wait_for(self.layer)
 
     def wait_for(self, layer):
-        self.layer, controller = layer, self.dock.controller
-        self.qtbot.waitUntil(lambda: bool(controller.session and controller.session.layer is layer))
+        self.layer = layer
+        self.qtbot.waitUntil(lambda: bool(self.session and self.session.layer is layer))
         return layer
 
     def look_at(self, x, y):
@@ -50,11 +58,52 @@ class User:
         self.qtbot.mouseClick(widget, Qt.MouseButton.LeftButton, **where)
 
     def press_score(self):
-        self.click(self.dock.score_button.native)
+        self.click(self.dock.score_button)
 
     def answer(self):
-        self.qtbot.waitUntil(lambda: not self.dock.controller.busy, timeout=60_000)
-        return self.dock.controller.shown.result
+        self.settle()
+        return self.entry.shown
+
+    def settle(self):
+        parts = [getattr(self.dock.controller, name) for name in ("scoring", "run", "stepping")]
+        self.qtbot.wait(1)
+        self.qtbot.waitUntil(lambda: not any(part.busy for part in parts), timeout=60_000)
+
+    def press(self, *keys, on=None):
+        """On the canvas, unless told otherwise. Capitals are typed with Shift."""
+        for key in keys:
+            held = "Shift" if key.isupper() else "No"
+            modifier = getattr(Qt.KeyboardModifier, f"{held}Modifier")
+            self.qtbot.keyClick(on or self.canvas.native, key, modifier)
+        self.settle()
+
+    def on_canvas(self, x, y):
+        world, camera = self.session.view.world_of(to_data((x, y))), self.viewer.scene.camera
+        down, across = (np.array(world) - camera.center[-2:]) * camera.zoom
+        return self.canvas.native.rect().center() + QPoint(round(across), round(down))
+
+    def click_slide(self, x, y):
+        self.dock.controller.desk.flight.stop()
+        self.click(self.canvas.native, pos=self.on_canvas(x, y))
+        self.settle()
+
+    def drag(self, *points):
+        native, left = self.canvas.native, Qt.MouseButton.LeftButton
+        self.qtbot.mousePress(native, left, pos=self.on_canvas(*points[0]))
+        for point in points[1:]:
+            # The canvas drops moves that follow one another too closely.
+            self.qtbot.wait(30)
+            self.qtbot.mouseMove(native, self.on_canvas(*point))
+        self.qtbot.wait(30)
+        self.qtbot.mouseRelease(native, left, pos=self.on_canvas(*points[-1]))
+        self.settle()
+
+    def turn_to(self, page):
+        bar = self.dock.tabs.tabBar()
+        self.click(bar, pos=bar.tabRect(self.dock.tabs.indexOf(page)).center())
+
+    def click_row(self, table, row):
+        self.click(table.viewport(), pos=table.visualRect(table.rows.index(row, 0)).center())
 
     def score(self, x, y):
         self.look_at(x, y)

@@ -8,8 +8,9 @@ from qtpy.QtGui import QTextDocumentFragment
 from tiny_bags import TEXTS, pink
 
 from napari_wheresee.captions.bags.model import BagModel
+from napari_wheresee.exchange.layers import TILES
 from napari_wheresee.exchange.overlays import read_overlays
-from napari_wheresee.plugin import dialogs, evidence, overlays, regions
+from napari_wheresee.plugin import dialogs, evidence, overlays, region_picker
 from napari_wheresee.plugin.coordinates import from_data, to_data
 from napari_wheresee.plugin.overlay_files import write_layers
 from napari_wheresee.samples import synthetic_slide
@@ -22,7 +23,7 @@ def rewrite(user, caption, text):
 
 
 def saved(user, path):
-    layers = user.dock.controller.session.overlays.layers
+    layers = user.session.overlays.layers
     write_layers(str(path), [layer.as_layer_data_tuple() for layer in layers])
     return {layer.name: layer.features for layer in read_overlays(path.with_suffix(".wheresee"))}
 
@@ -60,14 +61,14 @@ def test_a_phrase_lights_its_glimpses_and_an_edit_keeps_the_original(user, qtbot
     assert f"Edited. Original: {tile.caption}" in on_screen
     layers = saved(user, tmp_path / "a")
     assert evidence.LIT not in layers
-    assert layers[overlays.TILES]["caption"][0] == mine
-    assert layers[overlays.TILES]["original_caption"][0] == tile.caption
+    assert layers[TILES]["caption"][0] == mine
+    assert layers[TILES]["original_caption"][0] == tile.caption
 
     rewrite(user, caption, "dropped")
     qtbot.keyClick(caption.editor, Qt.Key.Key_Escape)
     assert caption.text() == mine
     caption.label.linkActivated.emit("restore")
-    assert user.viewer.layers[overlays.TILES].features["caption"][0] == tile.caption
+    assert user.viewer.layers[TILES].features["caption"][0] == tile.caption
 
 
 def test_an_own_model_captions_tiles_and_regions(user, qtbot, frozen, tmp_path, monkeypatch):
@@ -80,8 +81,8 @@ def test_an_own_model_captions_tiles_and_regions(user, qtbot, frozen, tmp_path, 
     image = np.full((256, 1536, 3), 240, np.uint8)
     image[:, :256], image[:, -256:] = pink("Loose type", 256), pink("Dense type", 256)
     slide = user.open(write_pyramid(tmp_path / "he.tif", image, 0.5))
-    monkeypatch.setattr(dialogs, "ask_for_model", lambda _: frozen / "caption-model-v1")
-    press(dock.model_button.native)
+    monkeypatch.setattr(dialogs, "ask_for_folder", lambda *_: frozen / "caption-model-v1")
+    press(dock.model_button)
     user.look_at(768, 128)
     press(dock.own.tile_button)
     assert "too little tissue" in dock.problem.text()
@@ -90,10 +91,10 @@ def test_an_own_model_captions_tiles_and_regions(user, qtbot, frozen, tmp_path, 
     assert dock.own.caption.text() == TEXTS["Loose type"]
 
     user.click(dock.own.region_button)
-    layers[regions.DRAWING].add_rectangles(to_data([(1280, 64), (1536, 192)]))
+    layers[region_picker.DRAWING].add_rectangles(to_data([(1280, 64), (1536, 192)]))
     qtbot.waitUntil(lambda: not own.busy, timeout=60_000)
     assert (dock.own.caption.text(), len(own.shown.patches)) == (TEXTS["Dense type"], 8)
-    assert regions.DRAWING not in layers
+    assert region_picker.DRAWING not in layers
 
     dock.own.caption.label.linkHovered.emit("1")
     attention = layers[evidence.ATTENTION]
@@ -102,7 +103,7 @@ def test_an_own_model_captions_tiles_and_regions(user, qtbot, frozen, tmp_path, 
     for change in ({}, {"rotate": 30, "translate": (7, 90)}):
         for name, value in change.items():
             setattr(slide, name, value)
-        dock.controller.session.follow_layer()
+        user.session.follow_layer()
         corners = [attention.data_to_world(corner) for corner in [(-0.5, -0.5), (5.5, 11.5)]]
         on_slide = from_data([slide.world_to_data(corner) for corner in corners])
         assert on_slide.ravel() == pytest.approx([1280, 64, 1536, 192], abs=0.01)
@@ -124,5 +125,5 @@ def test_an_own_model_captions_tiles_and_regions(user, qtbot, frozen, tmp_path, 
     delivered = []
     own._background.run(lambda: None, delivered.append)
     qtbot.waitUntil(lambda: bool(delivered), timeout=60_000)
-    assert (own.shown, own.busy, dock.controller.session.regions) == (None, False, [])
+    assert (own.shown, own.busy, user.session.captioned) == (None, False, [])
     assert not layers[overlays.REGIONS].visible

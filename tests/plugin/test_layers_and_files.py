@@ -15,11 +15,12 @@ from PIL import Image
 from qtpy.QtWidgets import QFileDialog
 
 from napari_wheresee import WhereSeeError, samples
-from napari_wheresee.plugin import PLUGIN_NAME, overlays
+from napari_wheresee.exchange.layers import BOXES, MASK, POINTS, TILES
+from napari_wheresee.plugin import PLUGIN_NAME, dialogs
 from napari_wheresee.samples import synthetic_slide
 from napari_wheresee.slides import pyramid
 
-NAMES = [overlays.MASK, overlays.TILES, overlays.BOXES, overlays.POINTS]
+NAMES = [MASK, TILES, BOXES, POINTS]
 
 
 @pytest.mark.parametrize("by", ["menu", "button"])
@@ -28,12 +29,12 @@ def test_overlays_are_saved_and_reopen_in_place(user, tmp_path, monkeypatch, by)
     user.score(*AREAS["0"])
     user.score(*AREAS["2+"])
     layers, path = user.viewer.layers, str(tmp_path / "é a.wheresee")
-    before, boxes = [layers[name] for name in NAMES], user.boxes(overlays.BOXES)
+    before, boxes = [layers[name] for name in NAMES], user.boxes(BOXES)
     if by == "menu":
         assert layers.save(path) == [path]
     else:
-        monkeypatch.setattr(QFileDialog, "getSaveFileName", lambda *_: (path, ""))
-        user.click(user.dock.save_button.native)
+        monkeypatch.setattr(QFileDialog, "getSaveFileName", lambda *_: (path, dialogs.AS_SHOWN))
+        user.click(user.dock.export_button)
     layers.clear()
     user.open(synthetic_slide())
     after = user.viewer.open(path, plugin=PLUGIN_NAME)
@@ -60,7 +61,7 @@ def test_overlays_of_format_1_open_whole(viewer, frozen):
     [
         ("a.svs", b"", "the file is empty"),
         ("a.wheresee", b'{"format_version": 9}', "format version 9"),
-        ("a.wheresee", b'{"format_version": 1, "layers": [{}]}', "layers.0.name"),
+        ("a.wheresee", b'{"format_version": 1, "layers": [{}]}', "layers.0"),
     ],
 )
 def test_a_bad_file_is_one_message_and_napari_carries_on(
@@ -127,7 +128,7 @@ def test_another_plugins_layer_is_scored_in_its_own_place(user, unit, scale):
     user.wait_for(user.viewer.add_image(levels, rgb=True, units=(unit, unit), **placement))
     tile = user.score(512, 512)
     assert (tile.score, tile.box) == ("2+", (0, 0, 1024, 1024))
-    assert user.boxes(overlays.TILES) == [tile.box]
+    assert user.boxes(TILES) == [tile.box]
 
 
 def test_a_scale_without_a_unit_is_no_pixel_size_and_new_data_is_a_new_slide(user, qtbot):
@@ -140,14 +141,12 @@ def test_a_scale_without_a_unit_is_no_pixel_size_and_new_data_is_a_new_slide(use
 
 
 def test_the_colour_profile_can_be_switched_off_in_the_dock(user, qtbot, tmp_path):
-    image, controller = stained("3+", 1100), user.dock.controller
+    image = stained("3+", 1100)
     layer = user.open(write_pyramid(tmp_path / "a.tif", image, 0.23, iccprofile=LINEAR_PROFILE))
     assert user.dock.profile.value
     assert layer.data[0].mean().compute() > image.mean() + 20
     user.dock.profile.native.click()
-    qtbot.waitUntil(
-        lambda: np.array_equal(controller.session.slide.read_region(0, 0, 1100, 1100), image)
-    )
+    qtbot.waitUntil(lambda: np.array_equal(user.session.slide.read_region(0, 0, 1100, 1100), image))
     assert np.array_equal(layer.data[0].compute(), image)
     assert not user.dock.profile.value
     user.viewer.layers.clear()

@@ -8,7 +8,8 @@ from napari.utils.colormaps.standardize_color import transform_color
 from qtpy.QtCore import QPoint, Qt
 
 from napari_wheresee import load_model
-from napari_wheresee.plugin import controller, dialogs, overlays
+from napari_wheresee.exchange.layers import BOXES, MASK, POINTS, TILES
+from napari_wheresee.plugin import dialogs, tile_scoring
 from napari_wheresee.plugin.coordinates import from_data
 from napari_wheresee.samples import synthetic_slide
 from napari_wheresee.tissue.stains import optical_density
@@ -17,22 +18,22 @@ from napari_wheresee.tissue.survey import survey
 
 def test_the_pixels_under_each_box_are_those_the_agent_saw(user, large_slide_path, monkeypatch):
     # The warm-up tile would pass through the hook too.
-    monkeypatch.setattr(controller, "_rehearse", lambda _: None)
+    monkeypatch.setattr(tile_scoring, "_load_ahead", lambda *_: None)
     layer, seen = user.open(large_slide_path), []
     assert layer.multiscale
     assert type(layer.data[0]).__module__.startswith("dask")
     assert user.viewer.canvas.overlays.scale_bar.visible
     assert [str(unit) for unit in layer.units] == ["micrometer"] * 2
-    hook = load_model().agent.glimpse.register_forward_pre_hook(lambda _, a: seen.extend(a[0][0]))
+    hook = load_model()._scorer.glimpse.register_forward_pre_hook(lambda _, a: seen.extend(a[0][0]))
     try:
         tile = user.score(*((10400, 6500) if layer.data[0].shape[0] > 5000 else AREAS["3+"]))
     finally:
         hook.remove()
 
     assert tile.width * layer.scale[1] == pytest.approx(471, abs=0.5)
-    glass = survey(user.dock.controller.session.slide).glass
+    glass = survey(user.session.slide).glass
     in_strip = [crop for button in user.dock.result.strip.buttons for crop in button.crops]
-    boxes = user.boxes(overlays.BOXES)
+    boxes = user.boxes(BOXES)
     assert len(boxes) == 12
     for (x, y, width, height), density, shown in zip(boxes, seen, in_strip, strict=True):
         assert np.array_equal(optical_density(shown, glass), density.numpy())
@@ -57,7 +58,7 @@ def test_dock_and_layers_show_the_result_and_tiles_stay(user):
         round(100 * chance) for chance in second.probabilities.values()
     ]
     glimpses = first.glimpses + second.glimpses
-    points = layers[overlays.POINTS]
+    points = layers[POINTS]
     assert points.features.to_dict("list") == {
         "tile": [1] * 6 + [2] * 6,
         "step": [1, 2, 3, 4, 5, 6] * 2,
@@ -67,38 +68,38 @@ def test_dock_and_layers_show_the_result_and_tiles_stay(user):
     assert from_data(points.data).tolist() == [[each.x, each.y] for each in glimpses]
     paper = transform_color(["blue", "cyan", "yellow", "magenta", "green", "red"] * 2)
     assert np.array_equal(points.face_color > 0, paper > 0)
-    assert np.array_equal(layers[overlays.BOXES].edge_color[::2], points.face_color)
-    assert user.boxes(overlays.MASK) == [each.inhibited for each in glimpses]
-    assert user.boxes(overlays.TILES) == [first.box, second.box]
+    assert np.array_equal(layers[BOXES].edge_color[::2], points.face_color)
+    assert user.boxes(MASK) == [each.inhibited for each in glimpses]
+    assert user.boxes(TILES) == [first.box, second.box]
     assert layers.selection.active is user.layer
 
     user.score(*AREAS["3+"])
     assert len(points.data) == 12
     layers.remove(points)
     user.score(*AREAS["0"])
-    assert list(layers[overlays.POINTS].features["tile"]) == [3] * 6
+    assert list(layers[POINTS].features["tile"]) == [1] * 6 + [2] * 6 + [3] * 6
 
 
 def test_clicking_a_glimpse_flies_there_and_lifts_the_mask(user, qtbot):
     user.open(synthetic_slide())
     tile, camera = user.score(*AREAS["2+"]), user.viewer.scene.camera
-    zoom, view = camera.zoom, user.dock.controller.session.view
+    zoom, view = camera.zoom, user.session.view
     user.click(user.dock.result.strip.buttons[3])
     target = (tile.glimpses[3].x, tile.glimpses[3].y)
     qtbot.waitUntil(lambda: view.centre == pytest.approx(target, abs=0.01))
     assert camera.zoom > 4 * zoom
     assert user.dock.controller.picker.current() == tile.box
-    assert not user.viewer.layers[overlays.MASK].visible
+    assert not user.viewer.layers[MASK].visible
     user.click(user.dock.result.whole_tile)
     qtbot.waitUntil(lambda: view.centre == pytest.approx(tile.box.centre, abs=0.01))
-    assert user.viewer.layers[overlays.MASK].visible
+    assert user.viewer.layers[MASK].visible
 
 
 def test_the_outline_follows_the_view_until_a_click_places_it(user, qtbot):
     user.open(synthetic_slide())
     user.look_at(1500, 2500)
     qtbot.waitUntil(lambda: user.boxes("Current tile") == [(476, 1476, 2048, 2048)])
-    canvas, screen_pixel = user.canvas.native, user.dock.controller.session.view.screen_pixel
+    canvas, screen_pixel = user.canvas.native, user.session.view.screen_pixel
     user.click(canvas, pos=canvas.rect().center() + QPoint(100, -50))
     (placed,) = user.boxes("Current tile")
     expected = (476 + 100 * screen_pixel, 1476 - 50 * screen_pixel)
@@ -122,7 +123,7 @@ def test_the_key_scores(user, qtbot):
 def test_a_result_for_a_slide_that_changed_meanwhile_is_dropped(
     user, qtbot, monkeypatch, tmp_path, change
 ):
-    score, scored, release = controller.score_with_crops, threading.Event(), threading.Event()
+    score, scored, release = tile_scoring.spot_at, threading.Event(), threading.Event()
 
     def slow(*arguments):
         assert threading.current_thread() is not threading.main_thread()
@@ -131,11 +132,11 @@ def test_a_result_for_a_slide_that_changed_meanwhile_is_dropped(
         release.wait(30)
         return answer
 
-    monkeypatch.setattr(controller, "score_with_crops", slow)
+    monkeypatch.setattr(tile_scoring, "spot_at", slow)
     layer = user.open(synthetic_slide())
     user.press_score()
     qtbot.waitUntil(scored.is_set, timeout=60_000)
-    qtbot.waitUntil(lambda: user.dock.score_button.text == "Scoring…")
+    qtbot.waitUntil(lambda: user.dock.score_button.text() == "Scoring…")
     if change == "closed":
         user.viewer.layers.remove(layer)
     elif change == "replaced":
@@ -144,10 +145,10 @@ def test_a_result_for_a_slide_that_changed_meanwhile_is_dropped(
         layer.scale = (0.4, 0.4)
     release.set()
     delivered = []
-    user.dock.controller._background.run(lambda: None, delivered.append)
+    user.dock.controller.desk.background.run(lambda: None, delivered.append)
     qtbot.waitUntil(lambda: bool(delivered), timeout=60_000)
     assert user.dock.result.isHidden()
-    assert not user.dock.controller.busy
+    assert not user.dock.controller.scoring.busy
     drawn = [each for each in user.viewer.layers if "tile" in getattr(each, "features", ())]
     assert not any(len(each.data) for each in drawn)
 
@@ -155,7 +156,7 @@ def test_a_result_for_a_slide_that_changed_meanwhile_is_dropped(
 def test_without_a_slide_the_dock_says_what_to_do(user, qtbot):
     user.press_score()
     assert user.dock.advice.text().startswith("Open a slide")
-    assert not user.dock.controller.busy
+    assert not user.dock.controller.scoring.busy
     user.viewer.layers.remove(user.open(synthetic_slide()))
     qtbot.waitUntil(lambda: user.dock.advice.text().startswith("Open a slide"))
     assert len(user.viewer.layers) == 0
@@ -166,16 +167,16 @@ def test_an_unknown_pixel_size_is_asked_for_and_remembered(user, tmp_path):
     user.open(path)
     user.press_score()
     assert "does not state its pixel size" in user.dock.problem.text()
-    assert not user.dock.controller.busy
+    assert not user.dock.controller.scoring.busy
     for text, cause in (("fine", "must be a number"), ("250", "must be between")):
         user.type_mpp(text)
         assert cause in user.dock.problem.text()
     user.type_mpp("0,23")
-    assert user.dock.controller.session.view.centre == pytest.approx((450, 450), abs=1)
+    assert user.session.view.centre == pytest.approx((450, 450), abs=1)
     assert user.score(450, 450).score == "3+"
     user.type_mpp("0.3")
     assert "another pixel size" in user.dock.result.warnings.text()
-    assert user.boxes(overlays.TILES) == [(-574, -574, 2048, 2048)]
+    assert user.boxes(TILES) == [(-574, -574, 2048, 2048)]
     user.viewer.layers.clear()
     assert user.open(path).scale.tolist() == [0.3, 0.3]
 
@@ -183,7 +184,7 @@ def test_an_unknown_pixel_size_is_asked_for_and_remembered(user, tmp_path):
 def test_each_slide_keeps_its_own_overlays(user, qtbot, tmp_path):
     first = user.open(synthetic_slide())
     user.score(*AREAS["3+"])
-    points = user.viewer.layers[overlays.POINTS]
+    points = user.viewer.layers[POINTS]
     user.open(write_pyramid(tmp_path / "b.tif", stained("0", 900), 0.23))
     assert not points.visible
     assert not first.visible
@@ -209,9 +210,9 @@ def test_a_removed_dock_leaves_nothing_behind(user, qtbot):
 def test_a_tile_too_small_to_read_is_flown_to_once_scored(user, qtbot):
     user.open(synthetic_slide())
     user.viewer.scene.camera.zoom /= 10
-    tile, view = user.score(*AREAS["3+"]), user.dock.controller.session.view
+    tile, view = user.score(*AREAS["3+"]), user.session.view
     qtbot.waitUntil(lambda: tile.width / view.screen_pixel > 400)
-    qtbot.waitUntil(lambda: user.viewer.layers[overlays.POINTS].text.visible)
+    qtbot.waitUntil(lambda: user.viewer.layers[POINTS].text.visible)
     assert view.centre == pytest.approx(tile.box.centre, abs=1)
 
 
@@ -221,12 +222,12 @@ def test_the_dock_follows_the_chosen_model(user, other_marker, tmp_path, monkeyp
     user.score(*AREAS["0"])
     assert "0+ (ultralow) was not assessed" in dock.result.warnings.text()
 
-    monkeypatch.setattr(dialogs, "ask_for_model", lambda _: tmp_path)
-    user.click(dock.model_button.native)
+    monkeypatch.setattr(dialogs, "ask_for_folder", lambda *_: tmp_path)
+    user.click(dock.model_button)
     assert "config.json" in dock.problem.text()
 
-    monkeypatch.setattr(dialogs, "ask_for_model", lambda _: other_marker)
-    user.click(dock.model_button.native)
+    monkeypatch.setattr(dialogs, "ask_for_folder", lambda *_: other_marker)
+    user.click(dock.model_button)
     assert "scored by another model" in dock.result.warnings.text()
     tile = user.score(*AREAS["3+"])
     assert dock.result.headline.text() == "Glo1 strong"

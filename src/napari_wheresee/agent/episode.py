@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor
 
 from napari_wheresee.agent.config import CONTEXT_STRIDE, AgentConfig
@@ -29,17 +30,29 @@ class Episode(NamedTuple):
     # The reward expected before each step.
     baseline: Tensor
 
+    def of_each_tile(self) -> list["Episode"]:
+        return [Episode(*values) for values in zip(*(each.cpu() for each in self), strict=True)]
+
 
 def rollout(
-    agent: Agent, fields: Sequence[Field] | Fields, explore: Tensor | None = None
+    agent: Agent,
+    fields: Sequence[Field] | Fields,
+    explore: Tensor | None = None,
+    *,
+    allowed: NDArray[np.bool_] | None = None,
+    guide: Tensor | None = None,
+    keep_crops: bool = True,
 ) -> Episode:
-    """Look at a batch of tiles. Those marked in `explore` sample; the rest take the best cell."""
+    """Look at a batch of tiles. Those marked in `explore` sample; the rest take the best cell.
+
+    `allowed` holds each tile's cells that may be looked at. `guide`, tiles × steps, dictates them.
+    """
     config, device = agent.config, agent.device
     tiles = FieldList(fields) if isinstance(fields, Sequence) else fields
     density = torch.from_numpy(tiles.contexts).to(device)
-    on_image = torch.from_numpy(
-        np.stack([open_cells(visible, config).ravel() for visible in tiles.visible])
-    ).to(device)
+    if allowed is None:
+        allowed = np.stack([open_cells(visible, config) for visible in tiles.visible])
+    on_image = torch.from_numpy(allowed).flatten(1).to(device)
     blind = config.location.startswith("random")
     luck = _luck(tiles.contexts, config).to(device) if blind or config.random_first_look else None
 
@@ -47,7 +60,7 @@ def rollout(
     visits = torch.zeros(on_image.shape, device=device)
     state = agent.core.start(len(density))
     steps = []
-    for step in range(config.glimpses):
+    for step in range(config.glimpses if guide is None else guide.shape[1]):
         hidden = state[1][0]
         if step and config.inhibition == "blank":
             context = agent.context(_blanked(density, visits > 0, config))
@@ -55,7 +68,9 @@ def rollout(
         preference = agent.location(hidden, context) if blind or not by_chance else 0 * visits
         closed = _closed(visits if config.inhibition == "close" else 0 * visits, on_image)
         log_policy = preference.masked_fill(closed, _FORBIDDEN).log_softmax(dim=1)
-        if luck is not None and by_chance:
+        if guide is not None:
+            cells = guide[:, step].to(device)
+        elif luck is not None and by_chance:
             cells = (log_policy + luck[:, step]).argmax(dim=1)
         else:
             cells = log_policy.argmax(dim=1)
@@ -73,7 +88,7 @@ def rollout(
                 cells=cells,
                 log_policy=log_policy,
                 inhibited=(nearness > 0) & on_image,
-                crops=crops,
+                crops=crops if keep_crops else crops[:, :0],
                 features=features,
                 logits=agent.score(state[1][0]),
                 off_target=agent.off_target(state[1][0])[:, 0],
@@ -85,9 +100,10 @@ def rollout(
 
 def cell_offsets(cells: Tensor, config: AgentConfig) -> Tensor:
     """Rows and columns between each given cell and every cell: 2 × cells.shape × map."""
-    every, given = torch.arange(config.cells**2, device=cells.device), cells[..., None]
-    side = config.cells
-    return torch.stack([every // side - given // side, every % side - given % side]).abs()
+    side, given = config.cells, cells[..., None]
+    steps = torch.arange(side, device=cells.device)
+    rows, columns = (steps - given // side).abs(), (steps - given % side).abs()
+    return torch.stack(torch.broadcast_tensors(rows[..., None], columns[..., None, :])).flatten(-2)
 
 
 def _closed(visits: Tensor, on_image: Tensor) -> Tensor:

@@ -9,6 +9,9 @@ from napari_wheresee.agent.config import CONTEXT_STRIDE, AgentConfig
 from napari_wheresee.agent.location import HEADS
 from napari_wheresee.tissue.stains import UNMIX
 
+# Densities well above this are compressed to their square root.
+LIFT = 0.05
+
 LSTMState = tuple[Tensor, Tensor]
 CoreState = tuple[LSTMState, LSTMState]
 
@@ -25,7 +28,7 @@ class Stem(nn.Module):
 
     def forward(self, density: Tensor) -> Tensor:
         stains = density @ self.unmix
-        lifted = stains * stains.abs().add_(0.05).rsqrt_()
+        lifted = stains * stains.abs().add_(LIFT).rsqrt_()
         return self.filters(lifted.permute(0, 3, 1, 2))
 
 

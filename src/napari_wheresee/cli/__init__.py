@@ -14,8 +14,9 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for command in (viewing.demo, viewing.view, scoring.info, scoring.score, training.train):
+for command in (viewing.demo, viewing.view, scoring.info, scoring.score, scoring.export):
     app.command()(command)
+app.command()(training.train)
 app.command()(evaluating.evaluate)
 app.command()(evaluating.adapt)
 app.add_typer(captions.app, name="captions")

@@ -94,9 +94,9 @@ def adapt(
 
     labelled = read_labels(labels, images, mpp, read_config(model or BUNDLED).classes).images
 
+    from napari_wheresee.agent.devices import choose_device
     from napari_wheresee.models.folder import load_model
     from napari_wheresee.training import adapting
-    from napari_wheresee.training.optimising import choose_device
 
     loaded, chosen = load_model(model), choose_device(device)
     with progress_display() as report:

@@ -1,5 +1,6 @@
 """Progress on standard error: bars on a terminal, a line now and then in a log."""
 
+import threading
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -18,15 +19,26 @@ def progress_display() -> Iterator[Callable[..., None]]:
 
     console = Console(stderr=True, highlight=False, soft_wrap=True)
     tasks: dict[str, TaskID] = {}
+    reached, lock = defaultdict[str, int](int), threading.Lock()
     recent: defaultdict[str, list[float]] = defaultdict(list)
 
     def report(stage: str, done: int, total: int, figures: dict[str, float] | None = None) -> None:
+        with lock:
+            show(stage, done, total, figures)
+
+    def show(stage: str, done: int, total: int, figures: dict[str, float] | None) -> None:
         if stage not in tasks:
             tasks[stage] = bars.add_task(escape(stage))
         bars.update(tasks[stage], completed=done, total=total)
+        if done == total:
+            # A cohort would otherwise pile up a bar for each slide.
+            bars.remove_task(tasks.pop(stage))
+            bars.refresh()
         for name, value in (figures or {}).items():
             recent[name].append(value)
-        due = done == total or done % max(_SHORTEST_LOGGED, total // _LINES_PER_STAGE) == 0
+        period = max(_SHORTEST_LOGGED, total // _LINES_PER_STAGE)
+        due = done == total or done // period > reached[stage] // period
+        reached[stage] = done
         if due and (recent or (not console.is_terminal and total >= _SHORTEST_LOGGED)):
             means = "".join(f"  {name} {fmean(values):.3f}" for name, values in recent.items())
             console.print(f"{stage} {done}/{total}{means}", markup=False)

@@ -1,7 +1,6 @@
-"""`wheresee info` and `wheresee score`."""
+"""`wheresee info`, `score` and `export`."""
 
 import json
-from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -12,11 +11,11 @@ from napari_wheresee.cli.progress import progress_display
 from napari_wheresee.errors import WhereSeeError
 
 if TYPE_CHECKING:
-    from napari_wheresee.models.folder import Model
     from napari_wheresee.scoring.results import SlideResult
-    from napari_wheresee.slides import Slide
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print one line of JSON for each slide.")]
+
+_MOST_PRINTED = 5
 
 
 def info(slide: Annotated[Path, typer.Argument(readable=False)], as_json: AsJson = False) -> None:
@@ -35,61 +34,102 @@ def info(slide: Annotated[Path, typer.Argument(readable=False)], as_json: AsJson
 
 
 def score(
-    paths: Annotated[list[Path], typer.Argument(readable=False, help="The slides to score.")],
+    paths: Annotated[
+        list[Path], typer.Argument(readable=False, help="Slides, or folders of them.")
+    ],
     mpp: Mpp = None,
     tile: Annotated[
         str | None,
         typer.Option(metavar="X,Y", help="Score only the tile centred on this level-0 pixel."),
     ] = None,
+    regions: Annotated[
+        Path | None,
+        typer.Option(
+            help="QuPath, ASAP or ImageScope regions, or a folder with one for each slide."
+        ),
+    ] = None,
+    dominant: Annotated[
+        bool, typer.Option("--dominant", help="Score by the largest area, not by the 10% rule.")
+    ] = False,
     model: ModelFolder = None,
-    out: Annotated[Path | None, typer.Option(help="A folder for <stem>.geojson.")] = None,
+    out: Annotated[
+        Path | None, typer.Option(help="A folder for the results. Slides done there are skipped.")
+    ] = None,
+    workers: Annotated[int | None, typer.Option(help="Score in this many processes.")] = None,
+    scheduler: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="Score on this Dask cluster.")
+    ] = None,
     no_icc: NoIcc = False,
     as_json: AsJson = False,
 ) -> None:
     """Score all the tissue of each slide, or one tile."""
     centre = None if tile is None else _point(tile)
 
-    from napari_wheresee.exchange.geojson import write_geojson
+    from napari_wheresee.cohort.run import Run
     from napari_wheresee.models.folder import load_model
     from napari_wheresee.scoring import results
-    from napari_wheresee.slides import open_slide
 
-    loaded = load_model(model)
-    failed = False
-    stems: set[str] = set()
-    for path in paths:
-        try:
-            with open_slide(path, mpp, icc=not no_icc) as slide:
-                result = _scored(slide, centre, loaded)
+    failed, reused, count = [], 0, 0
+    with progress_display() as report:
+        rule: results.Rule | None = "dominant" if dominant else None
+        run = Run(load_model(model), out, mpp, regions, rule, not no_icc, centre, report)
+        for outcome in run.over(paths, workers, scheduler):
+            count, reused = count + 1, reused + outcome.reused
+            if result := outcome.result:
                 typer.echo(json.dumps(results.as_json(result)) if as_json else described(result))
-                if out:
-                    write_geojson(out / f"{_unused(path.stem, stems)}.geojson", result, slide)
-        except WhereSeeError as error:
-            typer.echo(error, err=True)
-            failed = True
-    raise typer.Exit(int(failed))
+            else:
+                typer.echo(outcome.error, err=True)
+                failed.append(outcome.path)
+    if any(path.is_dir() for path in paths) and count > 1:
+        done = f"{count - len(failed)} of {count} slides done"
+        earlier = f", {reused} of them by an earlier run" if reused else ""
+        typer.echo(f"{done}{earlier}.", err=True)
+        if failed:
+            typer.echo("\n  ".join(["Failed:", *map(str, failed)]), err=True)
+    raise typer.Exit(int(bool(failed)))
+
+
+def export(
+    slide: Annotated[Path, typer.Argument(readable=False)],
+    files: Annotated[
+        list[Path], typer.Argument(help="Each ends in .html, .geojson, .xml, .csv or .wheresee.")
+    ],
+    results: Annotated[
+        Path | None, typer.Option(help="The --out folder of `score`, if the slide has no review.")
+    ] = None,
+    anonymous: Annotated[
+        bool, typer.Option("--anonymous", help="Leave the slide's file name out of a report.")
+    ] = False,
+) -> None:
+    """Write a slide's review as a report, annotations, tables or napari layers."""
+    from napari_wheresee.cohort.worklist import export_stored
+
+    for written in export_stored(slide, files, results, anonymous):
+        typer.echo(f"Wrote {written}")
 
 
 def described(result: "SlideResult") -> str:
     if result.score is None:
-        return f"{result.path}: cannot be determined. {result.reason}"
-    headline = f"{result.path}: {result.score} (probability {result.confidence:.0%})"
-    lines = (headline, result.caption, *result.warnings, "Research use only.")
+        headline = f"{result.path}: cannot be determined. {result.reason}"
+    else:
+        headline = f"{result.path}: {result.score} (probability {result.confidence:.0%})"
+    lines = [headline, result.caption]
+    if result.shares:
+        shares = ", ".join(f"{name} {share:.1%}" for name, share in result.shares.items())
+        lines.append(f"Scored area: {shares}.")
+    if result.guideline_score:
+        lines.append(f"10% rule: {result.guideline_score}. Largest area: {result.dominant_score}.")
+    pieces = result.pieces if result.pieces[1:] else ()
+    for title, patches in (("Focus", result.foci), ("Piece", pieces)):
+        for patch in patches[:_MOST_PRINTED]:
+            x, y = map(round, patch.box.centre)
+            lines.append(
+                f"{title} at {x},{y}: {patch.score or 'no score'}, {patch.area_mm2:.2f} mm²."
+            )
+        if patches[_MOST_PRINTED:]:
+            lines.append(f"And {len(patches) - _MOST_PRINTED} more, which --json lists.")
+    lines += [*result.warnings, result.score and "Research use only."]
     return "\n  ".join(filter(None, lines))
-
-
-def _scored(slide: "Slide", centre: tuple[float, float] | None, model: "Model") -> "SlideResult":
-    from napari_wheresee.scoring.results import as_slide_result
-    from napari_wheresee.scoring.slide import score_slide
-    from napari_wheresee.scoring.tile import score_tile
-    from napari_wheresee.tissue.survey import survey
-
-    with progress_display() as report:
-        survey(slide, partial(report, f"Reducing {slide.name}"))
-        # Without a pixel size there is no tile, and the slide's result says why.
-        if centre is None or slide.mpp is None:
-            return score_slide(slide, model, partial(report, f"Scoring {slide.name}"))
-        return as_slide_result(str(slide.path), score_tile(slide, *centre, model))
 
 
 def _point(text: str) -> tuple[float, float]:
@@ -100,13 +140,3 @@ def _point(text: str) -> tuple[float, float]:
             f"--tile takes X,Y in pixels, such as 2734,2734, not {text!r}."
         ) from None
     return x, y
-
-
-def _unused(stem: str, taken: set[str]) -> str:
-    """Slides of the same name must not overwrite one another's results."""
-    name, copy = stem, 1
-    while name.casefold() in taken:
-        copy += 1
-        name = f"{stem}-{copy}"
-    taken.add(name.casefold())
-    return name

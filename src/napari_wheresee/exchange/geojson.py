@@ -1,67 +1,72 @@
-"""Tiles and glimpses as GeoJSON that QuPath 0.5 to 0.7 reads."""
+"""Tiles, glimpses and regions as GeoJSON that QuPath 0.5 to 0.7 reads."""
 
 import json
 import uuid
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+import shapely
 from PIL import ImageColor
 
+from napari_wheresee.exchange.marks import FORMAT_VERSION, Mark, marks_of
 from napari_wheresee.files import write_text
-from napari_wheresee.geometry import Box
-from napari_wheresee.scoring.palette import glimpse_colour, score_colour
-from napari_wheresee.scoring.results import SlideResult, TileResult
-from napari_wheresee.slides import Slide
+from napari_wheresee.regions import Area, polygons_of
+from napari_wheresee.review.findings import Entry, Findings
 
-FORMAT_VERSION = 1
+OWN_TILE = {"use": "research only"}
 
 
-def write_geojson(path: Path, result: SlideResult, slide: Slide) -> None:
+def write_geojson(path: Path, findings: Findings, bounds_offset: tuple[int, int]) -> None:
+    """QuPath counts from the corner of the scanned area, which is at `bounds_offset`."""
     features = [
-        feature
-        for number, tile in enumerate(result.tiles, 1)
-        for feature in _features(number, tile, slide)
+        {
+            "type": "Feature",
+            "id": str(uuid.uuid5(uuid.NAMESPACE_OID, f"{findings.review.slide} {index}")),
+            "geometry": _geometry(mark.shape, bounds_offset),
+            "properties": _properties(mark),
+        }
+        for index, mark in enumerate(marks_of(findings))
+        if mark.shape.area
     ]
     collection = {"type": "FeatureCollection", "format_version": FORMAT_VERSION}
     write_text(path, json.dumps(collection | {"features": features}) + "\n")
 
 
-def _features(number: int, tile: TileResult, slide: Slide) -> Iterator[dict[str, Any]]:
-    def feature(box: Box, name: str, kind: str, colour: str, **more: Any) -> dict[str, Any]:
-        # QuPath counts from the corner of the scanned area.
-        left, top = slide._source.bounds_offset
-        ring = [[x - left, y - top] for x, y in box.corners]
-        return {
-            "type": "Feature",
-            "id": str(uuid.uuid5(uuid.NAMESPACE_OID, f"{slide.name} {name} {tile.box}")),
-            "geometry": {"type": "Polygon", "coordinates": [[*ring, ring[0]]]},
-            "properties": {
-                "objectType": "annotation",
-                "name": name,
-                "classification": {"name": kind, "color": list(ImageColor.getrgb(colour))},
-                **more,
-            },
-        }
+def _geometry(shape: Area, offset: tuple[int, int]) -> dict[str, Any]:
+    def ring(points: shapely.LinearRing) -> list[list[float]]:
+        moved = (shapely.get_coordinates(points) - offset).tolist()
+        return [[int(value) if value.is_integer() else value for value in xy] for xy in moved]
 
-    on_image = tile.box.clipped(Box(0, 0, slide.width, slide.height))
-    if not (on_image.width and on_image.height):
-        return
-    notes = {"caption": tile.caption, "reason": tile.reason, "warnings": " ".join(tile.warnings)}
-    yield feature(
-        on_image,
-        f"Tile {number}",
-        tile.score or "Not scored",
-        score_colour(tile.score, tile.probabilities),
-        measurements={f"Probability {k}": v for k, v in (tile.probabilities or {}).items()},
-        metadata={"use": "research only"} | {key: text for key, text in notes.items() if text},
-    )
-    for step, glimpse in enumerate(tile.glimpses, 1):
-        yield feature(
-            glimpse.boxes[0],
-            f"Tile {number}, glimpse {step}",
-            f"Glimpse {step}",
-            glimpse_colour(step),
-            objectType="detection",
-            measurements={"Tile": number, "Step": step},
-        )
+    polygons = [list(map(ring, (each.exterior, *each.interiors))) for each in polygons_of(shape)]
+    if len(polygons) == 1:
+        return {"type": "Polygon", "coordinates": polygons[0]}
+    return {"type": "MultiPolygon", "coordinates": polygons}
+
+
+def _properties(mark: Mark) -> dict[str, Any]:
+    common = {
+        "objectType": "annotation",
+        "name": mark.name,
+        "classification": {"name": mark.kind, "color": list(ImageColor.getrgb(mark.colour))},
+    }
+    if mark.entry is None:
+        return common
+    if mark.role == "glimpse":
+        counts = {"Tile": mark.entry.number, "Step": mark.step}
+        return common | {"objectType": "detection", "measurements": counts}
+    chances = (mark.entry.shown.probabilities or {}).items()
+    measurements = {f"Probability {name}": chance for name, chance in chances}
+    return common | {"measurements": measurements, "metadata": OWN_TILE | _notes(mark.entry)}
+
+
+def _notes(entry: Entry) -> dict[str, str]:
+    tile, decision = entry.shown, entry.decision
+    notes = {"caption": entry.caption, "reason": tile.reason, "warnings": " ".join(tile.warnings)}
+    if entry.state:
+        notes |= {"review": entry.state, "machine_score": entry.machine.score or "none"}
+        notes["guided"] = "yes" if entry.guided else None
+    if decision:
+        notes |= {"review_reason": decision.reason, "reviewer": decision.by}
+    if entry.edited_caption:
+        notes["original_caption"] = tile.caption
+    return {key: text for key, text in notes.items() if text}

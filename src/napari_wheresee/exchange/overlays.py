@@ -1,10 +1,12 @@
-"""The .wheresee file: points and shapes layers, with their features and their placement."""
+"""The .wheresee file: layers of points, shapes and maps, with their features and placement."""
 
-from collections.abc import Sized
+from collections.abc import Sequence, Sized
 from pathlib import Path
-from typing import Literal, Self
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, FiniteFloat, model_validator
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import BaseModel, ConfigDict, Field, FiniteFloat, model_validator
 
 from napari_wheresee.files import read_versioned, write_text
 
@@ -14,16 +16,11 @@ Vector = list[FiniteFloat]
 Matrix = list[Vector]
 
 
-class StoredLayer(BaseModel):
-    """Each item is a list of (x, y) vertices in level-0 pixels; a point has one."""
-
+class _Stored(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
     name: str
-    kind: Literal["points", "shapes"]
-    items: list[list[tuple[FiniteFloat, FiniteFloat]]]
-    features: dict[str, list[bool | int | float | str | None]]
-    # From here on, napari's own arguments, in its (row, column) order.
+    # napari's own arguments, in its (row, column) order.
     scale: Vector
     translate: Vector
     rotate: Matrix
@@ -32,6 +29,14 @@ class StoredLayer(BaseModel):
     units: list[str]
     opacity: float
     visible: bool
+
+
+class StoredLayer(_Stored):
+    """Each item is a list of (x, y) vertices in level-0 pixels; a point has one."""
+
+    kind: Literal["points", "shapes"]
+    items: list[list[tuple[FiniteFloat, FiniteFloat]]]
+    features: dict[str, list[bool | int | float | str | None]]
     # For each item: its shape or symbol, RGBA colours, edge width or size, and its label.
     forms: list[str]
     face_colours: Matrix
@@ -47,14 +52,38 @@ class StoredLayer(BaseModel):
         return self
 
 
+class StoredMap(_Stored):
+    """Each row is two hexadecimal digits a cell: 0 for nothing, else a place in `names`."""
+
+    kind: Literal["map"] = "map"
+    rows: list[Annotated[str, Field(pattern="^([0-9a-f]{2})+$")]] = Field(min_length=1)
+    names: list[str]
+    colours: list[Annotated[str, Field(pattern="^#[0-9a-f]{6}$")]]
+
+    @classmethod
+    def of(cls, cells: NDArray[np.uint8], **others: Any) -> Self:
+        return cls(rows=[row.tobytes().hex() for row in cells], **others)
+
+    @property
+    def cells(self) -> NDArray[np.uint8]:
+        return np.array([np.frombuffer(bytes.fromhex(row), np.uint8) for row in self.rows])
+
+    @model_validator(mode="after")
+    def _rows_and_legend_are_even(self) -> Self:
+        if len(set(map(len, self.rows))) > 1 or len(self.names) != len(self.colours):
+            raise ValueError(f"the lists of layer {self.name!r} differ in length")
+        return self
+
+
 class _OverlayFile(BaseModel):
-    format_version: Literal[1] = 1
-    layers: list[StoredLayer]
+    # Version 2 added maps.
+    format_version: Literal[1, 2] = 2
+    layers: list[Annotated[StoredLayer | StoredMap, Field(discriminator="kind")]]
 
 
-def write_overlays(path: Path, layers: list[StoredLayer]) -> None:
-    write_text(path, _OverlayFile(layers=layers).model_dump_json() + "\n")
+def write_overlays(path: Path, layers: Sequence[StoredLayer | StoredMap]) -> None:
+    write_text(path, _OverlayFile(layers=list(layers)).model_dump_json() + "\n")
 
 
-def read_overlays(path: Path) -> list[StoredLayer]:
+def read_overlays(path: Path) -> list[StoredLayer | StoredMap]:
     return read_versioned(path, _OverlayFile).layers

@@ -1,5 +1,6 @@
 """A model folder's config.json. Reading it needs no torch."""
 
+import hashlib
 from pathlib import Path
 from typing import Literal
 
@@ -8,10 +9,12 @@ from pydantic import BaseModel, ConfigDict, Field
 from napari_wheresee.agent.config import AgentConfig
 from napari_wheresee.captions.config import CaptionConfig
 from napari_wheresee.captions.glimpses.config import PhraseConfig
+from napari_wheresee.errors import WhereSeeError, cause_of
 from napari_wheresee.files import read_versioned
 
 BUNDLED = Path(__file__).with_name("her2")
 CONFIG_FILE = "config.json"
+AGENT_FILE, CAPTIONER_FILE = "agent.safetensors", "captioner.safetensors"
 HER2_CLASSES = ("0", "1+", "2+", "3+")
 
 
@@ -45,3 +48,15 @@ def is_her2(marker: str, classes: tuple[str, ...]) -> bool:
 
 def read_config(folder: Path = BUNDLED) -> ModelConfig:
     return read_versioned(folder / CONFIG_FILE, ModelConfig)
+
+
+def hash_of(folder: Path, config: ModelConfig) -> str:
+    """Of the weights and what the config file says, however its lines end."""
+    digest = hashlib.sha256()
+    try:
+        digest.update(b"".join((folder / CONFIG_FILE).read_bytes().split()))
+        for name in (AGENT_FILE, CAPTIONER_FILE) if config.captions else (AGENT_FILE,):
+            digest.update((folder / name).read_bytes())
+    except OSError as error:
+        raise WhereSeeError(f"Cannot read {error.filename}: {cause_of(error)}.") from error
+    return digest.hexdigest()

@@ -2,19 +2,25 @@
 
 import os
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 
+from napari_wheresee.agent.devices import choose_device
 from napari_wheresee.agent.network import Agent
 from napari_wheresee.captions.decoder import CaptionDecoder
 from napari_wheresee.captions.glimpses.config import PhraseConfig
 from napari_wheresee.captions.glimpses.decoder import PhraseDecoder
 from napari_wheresee.captions.weights import load_weights, save_weights
 from napari_wheresee.files import write_text
-from napari_wheresee.models.config import BUNDLED, CONFIG_FILE, ModelConfig, read_config
-
-_AGENT_FILE = "agent.safetensors"
-_CAPTIONER_FILE = "captioner.safetensors"
+from napari_wheresee.models.config import (
+    AGENT_FILE,
+    BUNDLED,
+    CAPTIONER_FILE,
+    CONFIG_FILE,
+    ModelConfig,
+    hash_of,
+    read_config,
+)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -24,6 +30,15 @@ class Model:
     config: ModelConfig
     agent: Agent
     captioner: PhraseDecoder | CaptionDecoder | None = None
+    # Of the folder that it came from.
+    _folder: Path | None = None
+    _hash: str = ""
+
+    @cached_property
+    def _scorer(self) -> Agent:
+        from napari_wheresee.agent.tuned import tuned_for  # training needs no ONNX Runtime
+
+        return tuned_for(self.agent, choose_device())
 
 
 def load_model(folder: str | os.PathLike[str] | None = None) -> Model:
@@ -32,7 +47,7 @@ def load_model(folder: str | os.PathLike[str] | None = None) -> Model:
 
 
 def save_model(model: Model, folder: Path) -> None:
-    for name, network in ((_AGENT_FILE, model.agent), (_CAPTIONER_FILE, model.captioner)):
+    for name, network in ((AGENT_FILE, model.agent), (CAPTIONER_FILE, model.captioner)):
         if network is not None:
             save_weights(network, folder / name)
     write_text(folder / CONFIG_FILE, model.config.model_dump_json(indent=2) + "\n")
@@ -46,13 +61,14 @@ def _bundled() -> Model:
 def _load(folder: Path) -> Model:
     config = read_config(folder)
     agent = Agent(config.agent, len(config.classes))
-    load_weights(agent, folder / _AGENT_FILE, CONFIG_FILE)
+    load_weights(agent, folder / AGENT_FILE, CONFIG_FILE)
+    origin = folder.resolve(), hash_of(folder, config)
     if config.captions is None:
-        return Model(config, agent)
+        return Model(config, agent, None, *origin)
     captioner = (
         PhraseDecoder(config.captions, config.agent.feature_size)
         if isinstance(config.captions, PhraseConfig)
         else CaptionDecoder(config.captions, config.agent.feature_size, len(config.classes))
     )
-    load_weights(captioner, folder / _CAPTIONER_FILE, CONFIG_FILE)
-    return Model(config, agent, captioner)
+    load_weights(captioner, folder / CAPTIONER_FILE, CONFIG_FILE)
+    return Model(config, agent, captioner, *origin)

@@ -4,7 +4,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from napari_wheresee.models.config import BUNDLED, read_config
+from napari_wheresee.models.config import BUNDLED, hash_of, read_config
 
 if TYPE_CHECKING:
     from napari_wheresee.models.folder import Model
@@ -16,6 +16,7 @@ class ChosenModel:
     def __init__(self, folder: Path | None = None) -> None:
         self._folder = folder
         self.config = read_config(folder or BUNDLED)
+        self.hash = hash_of(folder or BUNDLED, self.config)
 
     @cached_property
     def loaded(self) -> "Model":

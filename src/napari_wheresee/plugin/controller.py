@@ -1,249 +1,260 @@
-"""Connects the dock to the viewer: which slide is current, and what a click sets going."""
+"""Connects the dock's parts to one another and to the viewer."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-from functools import lru_cache, partial
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
 
-import numpy as np
-from napari.layers import Image
+from napari.utils.notifications import show_info
 
 from napari_wheresee.captions.bags.config import CONFIG_FILE as CAPTION_CONFIG_FILE
-from napari_wheresee.captions.phrases import Phrase
 from napari_wheresee.errors import WhereSeeError
 from napari_wheresee.geometry import Box
-from napari_wheresee.plugin import dialogs
-from napari_wheresee.plugin.background import Background, one_shot
+from napari_wheresee.plugin import dialogs, keys, region_reader
 from napari_wheresee.plugin.chosen_model import ChosenModel
-from napari_wheresee.plugin.flight import Flight
-from napari_wheresee.plugin.overlays import NOT_SCORED
+from napari_wheresee.plugin.desk import TILE_MARGIN, Desk
+from napari_wheresee.plugin.layouts import on_click
 from napari_wheresee.plugin.own_captions import OwnCaptions
-from napari_wheresee.plugin.session import Scored, SlideSession, score_with_crops
+from napari_wheresee.plugin.session import SlideSession
 from napari_wheresee.plugin.shelf import Shelf
-from napari_wheresee.plugin.slide_layers import reopen
-from napari_wheresee.plugin.styles import LEGIBLE_TILE
+from napari_wheresee.plugin.slide_run import SlideRun
+from napari_wheresee.plugin.slide_settings import SlideSettings
+from napari_wheresee.plugin.stepping import Stepping
+from napari_wheresee.plugin.summary_panel import RULES, Place
 from napari_wheresee.plugin.tile_picker import Point, TilePicker
+from napari_wheresee.plugin.tile_review import TileReview
+from napari_wheresee.plugin.tile_scoring import TileScoring
 from napari_wheresee.plugin.upkeep import look_after
-from napari_wheresee.samples import DEMO_POINT, synthetic_slide
+from napari_wheresee.review.findings import Entry
 from napari_wheresee.scoring.field import tile_around
-from napari_wheresee.slides import Slide, open_slide
-from napari_wheresee.tissue.survey import survey
 
 if TYPE_CHECKING:
     from napari_wheresee.plugin.dock import Dock
 
-SCORE_KEY = "Shift-S"
-
 _NO_SLIDE = (
-    "Open a slide to begin: press Open slide, or drop a file on the viewer and choose WhereSee. "
-    "To try it out, choose File > Open Sample > WhereSee."
+    "Open a slide to begin: press Slide or Folder, or drop a file on the viewer and choose "
+    "WhereSee. To try it out, choose File > Open Sample > WhereSee."
 )
 _NO_PIXEL_SIZE = (
     "This image does not state its pixel size, and the score depends on it. Type it above and "
     "press Enter: scanners give about 0.25 at 40× and 0.5 at 20×."
 )
 _READY = (
-    f"Move the view or click the slide to place the tile, then press Score tile or {SCORE_KEY}."
+    f"Move the view or click the slide to place the tile, then press Score tile or "
+    f"{keys.SCORE_TILE}."
 )
-# Lets the slide be drawn before importing torch competes for the interpreter.
-_WARM_UP_MILLISECONDS = 400
-# A quicker answer is not worth a flicker of the button, nor the redraw.
-_SLOW_MILLISECONDS = 150
-_TILE_MARGIN = 1.15
+_MAPPED = f"Click a tile to see its glimpses, or press {keys.NEXT_TILE} for the most doubtful."
 
 
 class Controller:
-    def __init__(self, viewer: Any, dock: "Dock", model: ChosenModel) -> None:
-        self._viewer, self._dock, self._model = viewer, dock, model
-        self._background = Background()
-        self._flight = Flight(viewer.scene.camera)
-        self._attached = True
-        # Counts requests and changes of slide; an answer to an older number is dropped.
-        self._request = 0
-        self.busy = False
-        self.session: SlideSession | None = None
-        self.shown: Scored | None = None
-        self.picker = TilePicker(
-            viewer, model.config.agent, self._show_tile_at, self._show_following
-        )
-        self._warm_up, self._slow = one_shot(self._prepare), one_shot(self._show_busy)
-        self.own = OwnCaptions(viewer, dock.own, self._current, self._make_room, dock.problem.say)
-
-        dock.score_button.clicked.connect(self.score)
-        dock.open_button.clicked.connect(self._ask_to_open)
-        dock.model_button.clicked.connect(self._ask_for_model)
-        dock.save_button.clicked.connect(self._ask_to_save)
-        dock.profile.changed.connect(self._profile_toggled)
-        dock.follow.changed.connect(self._follow_toggled)
-        dock.mpp.native.editingFinished.connect(self._mpp_typed)
-        dock.result.strip.chosen.connect(self._fly_to_glimpse)
-        dock.result.whole_tile.clicked.connect(self._fly_to_tile)
-        dock.result.caption.pointed.connect(self._light)
-        dock.result.caption.edited.connect(self._caption_edited)
-        viewer.bind_key(SCORE_KEY, lambda _: self.score(), overwrite=True)
+    def __init__(self, desk: Desk, dock: "Dock") -> None:
+        self.desk, self._dock, self._attached = desk, dock, True
+        viewer = desk.viewer
+        self.picker = TilePicker(viewer, desk.model.config.agent, self._clicked, self._following)
+        self.settings = SlideSettings(desk, dock)
+        self.scoring = TileScoring(desk, self.picker, dock.score_button)
+        self.run = SlideRun(desk, dock.progress)
+        self.review = TileReview(desk, dock.result)
+        self.stepping = Stepping(desk, dock.result)
+        self.own = OwnCaptions(viewer, dock.own, self._current, partial(desk.show, None), desk.say)
+        self.keys = keys.Keys(viewer, self._key_actions(), self.review.give_grade)
+        self._connect()
         look_after(viewer)
-        self._shelf = Shelf(viewer, dock.slide_choice, self._use, dock.problem.say)
+        region_reader.importers[viewer] = self.run.import_regions
+        self._shelf = Shelf(viewer, dock.slide_choice, self._use, desk.leave, desk.say)
+        desk.pin, desk.catch_up = self.picker.place, self._shelf.review
+        desk.on_change.append(self._refresh)
+        desk.on_show.append(self._bring_up_tile)
         self._use(None)
         self._shelf.review()
 
+    def _key_actions(self) -> dict[str, Callable[[], object]]:
+        return {
+            keys.SCORE_TILE: self.score,
+            keys.SCORE_REGION: partial(self._score_area, False),
+            keys.SCORE_SLIDE: partial(self._score_area, True),
+            keys.BACK: partial(self.stepping.step, -1),
+            keys.FORWARD: partial(self.stepping.step, 1),
+            keys.PLAY: self.stepping.play,
+            keys.HIDE: self._toggle_overlays,
+            keys.LOOK_HERE: self._look_at_pointer,
+            keys.STRIKE_OUT: self.stepping.strike_out,
+            keys.ACCEPT: self.review.accept,
+            keys.EXCLUDE: self.review.exclude,
+            keys.REASON: self.review.ask_for_reason,
+            keys.UNDO: self._undo,
+            keys.NEXT_TILE: self.review.next_doubtful,
+            keys.NEXT_SLIDE: self._dock.tray.open_next,
+            keys.SIGN_OFF: self._go_to_sign_off,
+        }
+
+    def _connect(self) -> None:
+        dock = self._dock
+        for pressed, action in (
+            (dock.open_button, self._ask_to_open),
+            (dock.folder_button, self._ask_for_folder),
+            (dock.model_button, self._ask_for_model),
+            (dock.export_button, self._ask_to_export),
+            (dock.score_button, self.score),
+            (dock.region_button, partial(self._score_area, False)),
+            (dock.slide_button, partial(self._score_area, True)),
+            (dock.result.undo, self._undo),
+            (dock.tile_table.next, self.review.next_doubtful),
+            (dock.summary.include, partial(self._draw_region, True)),
+            (dock.summary.exclude, partial(self._draw_region, False)),
+            (dock.summary.load, self._ask_for_regions),
+        ):
+            on_click(pressed, action)
+        dock.follow.changed.connect(self._follow_toggled)
+        dock.summary.rule.activated.connect(self._rule_chosen)
+        dock.summary.places.picked.connect(self._fly_to_place)
+        dock.tile_table.table.picked.connect(self._row_picked)
+        dock.tile_table.table.opened.connect(self._row_opened)
+        dock.tabs.currentChanged.connect(self._refresh_page)
+
     def detach(self) -> None:
         if self._attached:
-            self._attached = False
-            for running in (self._background, self._flight, self._warm_up, self._slow):
-                running.stop()
+            self._attached, desk, dock = False, self.desk, self._dock
+            desk.on_change.clear()
+            desk.on_leaving.clear()
+            # First, so that reviews are saved and unlocked even if Qt is already half gone.
             self._shelf.detach()
-            self.own.detach()
-            if self.session:
-                self.session.overlays.discard_empty()
+            region_reader.importers.pop(desk.viewer, None)
+            for part in (self.run, dock.adapt, dock.tray, self.own, self.scoring, self.stepping):
+                part.detach()
+            desk.background.stop()
+            desk.flight.stop()
+            if desk.session:
+                desk.session.overlays.discard_empty()
             self.picker.detach()
-            self._viewer.bind_key(SCORE_KEY, None, overwrite=True)
+            self.keys.detach()
 
     def score(self) -> None:
         # A size that was typed but not yet entered is what the user means.
-        if self.busy or not self._mpp_typed():
-            return
-        if not (current := self._current()):
-            return
-        session, tile = current
-        self._request += 1
-        self._set_busy(True)
-        self._dock.problem.say(None)
-        self._background.run(
-            partial(score_with_crops, session.slide, *tile.centre, self._model),
-            partial(self._answered, self._request),
-            partial(self._answered, self._request),
-        )
-
-    def use_model(self, model: ChosenModel) -> None:
-        self._model, self.picker.config = model, model.config.agent
-        self._dock.about_model.say(model.description)
-        self._use(self.session)
+        if self.settings.apply_mpp():
+            self.scoring.score()
 
     def go_and_score(self, point: Point) -> None:
-        self._shelf.review()
-        if self.session:
-            tile = tile_around(*point, self.session.slide.pixel_size, self._model.config.agent)
-            self._flight.jump(*self.session.view.framing(tile.corners, _TILE_MARGIN))
+        self.desk.catch_up()
+        if session := self.desk.session:
+            tile = tile_around(*point, session.slide.pixel_size, self.desk.model.config.agent)
+            self.desk.flight.jump(*session.view.framing(tile.corners, TILE_MARGIN))
             self.score()
 
-    def _current(self) -> tuple[SlideSession, Box] | None:
-        self._shelf.review()
-        session, tile = self.session, self.picker.current()
-        return (session, tile) if session and tile else None
+    def use_model(self, model: ChosenModel) -> None:
+        self.desk.model, self.picker.config = model, model.config.agent
+        self._dock.about_model.say(model.description)
+        self._use(self.desk.session)
 
-    def _answered(self, request: int, answer: Scored | str) -> None:
-        self._shelf.review()
-        if request != self._request or self.session is None:
-            return
-        self._set_busy(False)
-        if isinstance(answer, str):
-            self._show(None)
-            self._dock.problem.say(answer)
-        else:
-            self._show(self.session.keep(answer))
-            view, tile = self.session.view, answer.result
-            too_small = tile.width / view.screen_pixel < LEGIBLE_TILE
-            if too_small and tile.glimpses and self.picker.current() == tile.box:
-                self._flight.to(*view.framing(tile.box.corners, _TILE_MARGIN))
+    def open_folder(self, folder: Path) -> None:
+        self._dock.tabs.setCurrentWidget(self._dock.tray_page)
+        self._dock.tray.open_folder(folder)
+
+    def _current(self) -> tuple[SlideSession, Box] | None:
+        self.desk.catch_up()
+        session, tile = self.desk.session, self.picker.current()
+        return (session, tile) if session and tile else None
 
     def _use(self, session: SlideSession | None) -> None:
         """Called whenever the current slide, its pixels or its placement change."""
-        self._request += 1
-        self._flight.stop()
-        self._put_result_away()
+        desk, previous = self.desk, self.desk.session
+        desk.flight.stop()
+        desk.leave()
         self.own.use(session)
-        if session and self.session and session.layer is not self.session.layer:
-            whole = Box(0, 0, session.slide.width, session.slide.height)
-            self._flight.jump(*session.view.framing(whole.corners, 1.05))
-        self.session, self.shown = session, None
+        self.run.use(session)
+        desk.session = session
+        if session and previous and session.layer is not previous.layer:
+            desk.frame_slide()
+        desk.say(None)
+        if session and session is not previous:
+            self._take_up(session)
         self.picker.use(session)
-        dock, size = self._dock, session.slide.pixel_size if session else None
-        dock.mpp.value = _as_typed(size[0] if size else None)
-        dock.settings.visible = dock.follow.visible = session is not None
-        profile = session.slide._profile_applied if session else None
-        with dock.profile.changed.blocked():
-            dock.profile.value, dock.profile.visible = bool(profile), profile is not None
-        dock.problem.say(_NO_PIXEL_SIZE if session and not size else None)
-        self._set_busy(False)
-        self._show(session.tiles[-1] if session and session.tiles else None)
-        self._warm_up.start(_WARM_UP_MILLISECONDS)
+        self.settings.show()
+        self.scoring.start_over()
+        desk.changed()
 
-    def _prepare(self) -> None:
-        """Get everything slow done before the first click, a little at a time."""
-        self._shelf.review()
-        session = self.session
-        if session is None:
-            # napari's first layer loads its table of units, which takes half a second.
-            Image(np.zeros((2, 2), np.uint8), units=("um", "um"))
-        elif not session.tiles:
-            if session.slide.pixel_size and session.overlays.prepare():
-                self._warm_up.start(0)
-            else:
-                self.picker.outline.preload(f"0123456+{NOT_SCORED}")
-                self._background.run(partial(_load_ahead, session.slide, self._model))
+    def _take_up(self, session: SlideSession) -> None:
+        try:
+            self._dock.tray.lend_results(session)
+        except WhereSeeError as error:
+            self.desk.say(str(error))
+        # A size that the user gave when the slide was scored, on the command line or elsewhere.
+        if session.slide.mpp is None and (basis := session.findings.basis) and basis.pixel_size:
+            with suppress(WhereSeeError):
+                session.set_mpp(basis.pixel_size[0])
+                session.follow_layer()
+                self.desk.frame_slide()
 
-    def _set_busy(self, busy: bool) -> None:
-        self.busy = busy
-        if busy:
-            self._slow.start(_SLOW_MILLISECONDS)
-        else:
-            self._slow.stop()
-            self._show_busy()
+    def _refresh(self) -> None:
+        dock, session, entry = self._dock, self.desk.session, self.desk.entry
+        ready = session is not None and session.slide.pixel_size is not None
+        if session and not ready and not dock.problem.text():
+            self.desk.say(_NO_PIXEL_SIZE)
+        advice = _MAPPED if session and session.editor.review.score_map else _READY
+        waiting = ready and not (entry or self.own.shown or self.own.busy)
+        dock.advice.say(_NO_SLIDE if not session else advice if waiting else None)
+        dock.follow.visible = session is not None
+        dock.export_button.setEnabled(session is not None)
+        digits = (session.layer, len(entry.basis.model.classes)) if session and entry else (None, 0)
+        self.keys.claim_digits(*digits)
+        self.picker.outline.hide(bool(session and session.overlays.hidden))
+        self._refresh_page()
 
-    def _show_busy(self) -> None:
-        self._dock.score_button.text = "Scoring…" if self.busy else "Score tile"
-        self._dock.score_button.enabled = not self.busy
+    def _refresh_page(self, *_: object) -> None:
+        """Only the one on show, since a large slide's table and summary take time."""
+        dock, session = self._dock, self.desk.session
+        page = dock.tabs.currentWidget()
+        if page is dock.slide_page:
+            dock.summary.setVisible(session is not None)
+            dock.sign_off.refresh()
+            if session:
+                dock.summary.show_findings(session.findings)
+        elif page is dock.tile_table:
+            entry = self.desk.entry
+            entries = session.findings.entries if session else ()
+            dock.tile_table.table.fill(entries, lambda each: each is entry)
+        elif page is dock.tray_page:
+            dock.tray.refresh()
 
-    def _show(self, scored: Scored | None) -> None:
-        self._put_result_away()
-        if scored and self.session:
-            # It may have been edited just now.
-            scored = self.session.tiles[scored.number - 1]
-            self.own.show(None)
-        self.shown, dock = scored, self._dock
-        size = self.session.slide.pixel_size if self.session else None
-        dock.save_button.enabled = bool(
-            self.session and (self.session.tiles or self.session.regions)
-        )
-        dock.advice.say(_NO_SLIDE if not self.session else _READY if size and not scored else None)
-        dock.about_model.show()
-        if scored is None:
-            dock.result.hide()
+    def _bring_up_tile(self) -> None:
+        self.own.show(None)
+        if self.desk.session:
+            self.desk.session.region_layers.stop_drawing()
+        # Whoever works down the table wants to stay in it.
+        if not self._dock.tile_table.table.hasFocus():
+            self._dock.tabs.setCurrentWidget(self._dock.tile_page)
+
+    def _clicked(self, point: Point) -> None:
+        session = self.desk.session
+        if session and session.shown and self._dock.result.look.isChecked():
+            self.picker.place(session.shown.centre)
+            self.stepping.look_at(point)
             return
-        note = None
-        if scored.pixel_size != size:
-            note = "This tile was scored at another pixel size; score it again."
-        elif scored.model != self._model.config:
-            note = f"This tile was scored by another model, {scored.model.name}."
-        dock.result.show_tile(scored, note)
-
-    def _put_result_away(self) -> None:
-        self._dock.result.caption.finish_editing()
-        self._light(None)
-
-    def _make_room(self) -> None:
-        """The dock has room for one result."""
-        self._show(None)
-        self._dock.advice.say(None)
-        self._dock.about_model.hide()
-
-    def _light(self, phrase: Phrase | None) -> None:
-        if self.session and self.shown:
-            lit = phrase.attended if phrase else ()
-            self._dock.result.strip.light(lit)
-            self.session.evidence.light(self.shown.result.glimpses, lit)
-
-    def _caption_edited(self, text: str | None) -> None:
-        if self.session and self.shown:
-            self.shown = self.session.edit_tile(self.shown, text)
-
-    def _show_tile_at(self, point: Point) -> None:
-        if self.session and (scored := self.session.scored_at(*point)):
-            self._show(scored)
+        self.run.catch_up()
+        if session and (entry := session.findings.entry_at(*point)):
+            if entry.on_grid:
+                self.picker.place(entry.box.centre)
+            self.desk.show(entry.box)
         else:
             self.own.show_at(*point)
 
-    def _show_following(self, following: bool) -> None:
+    def _look_at_pointer(self) -> None:
+        if session := self.desk.session:
+            self.stepping.look_at(session.view.point_at(self.desk.viewer.cursor.position))
+
+    def _row_picked(self, entry: Entry) -> None:
+        self.desk.show(entry.box, fly=True)
+
+    def _row_opened(self, entry: Entry) -> None:
+        self._dock.setFocus()
+        self.desk.show(entry.box, fly=True)
+
+    def _fly_to_place(self, place: Place) -> None:
+        if session := self.desk.session:
+            self.desk.flight.to(*session.view.framing(place.patch.box.corners, 1.3))
+
+    def _following(self, following: bool) -> None:
         with self._dock.follow.changed.blocked():
             self._dock.follow.value = following
 
@@ -251,93 +262,65 @@ class Controller:
         tile = self.picker.current()
         self.picker.place(None if following or tile is None else tile.centre)
 
-    def _profile_toggled(self, apply: bool) -> None:
-        try:
-            if self.session:
-                reopen(self.session.layer, apply)
-        except WhereSeeError as error:
-            self._use(self.session)
-            self._dock.problem.say(str(error))
+    def _score_area(self, whole_slide: bool) -> None:
+        if self.settings.apply_mpp() and self._current():
+            self._dock.tabs.setCurrentWidget(self._dock.slide_page)
+            self.run.score(whole_slide)
 
-    def _mpp_typed(self) -> bool:
-        """Apply the field if it was changed. False if it holds no usable size."""
-        session, text = self.session, self._dock.mpp.value.strip()
-        if session is None or text == _as_typed(session.slide.mpp):
-            return True
-        try:
-            mpp = float(text.replace(",", "."))
-            centre, scale = session.view.centre, session.layer.scale[-1]
-            session.set_mpp(mpp)
-            # The picture stays where it is while the world is rescaled under it.
-            middle, _ = session.view.framing(Box.around(*centre, 2, 2).corners, 1)
-            self._flight.jump(middle, self._viewer.scene.camera.zoom * abs(scale) / mpp)
-            self._shelf.review()
-            session.remember_mpp()
-        except ValueError:
-            self._dock.problem.say(f"The pixel size must be a number, such as 0.25, not {text!r}.")
-            return False
-        except WhereSeeError as error:
-            self._dock.problem.say(str(error))
-            return False
-        return True
+    def _draw_region(self, include: bool) -> None:
+        if session := self.desk.session:
+            with self.desk.acting():
+                session.editor.check_open()
+                session.region_layers.start_drawing(include)
 
-    def _fly_to_glimpse(self, index: int) -> None:
-        if self.session and self.shown:
-            self.session.overlays.lift_mask(True)
-            self._fly(self.shown.result.glimpses[index].boxes[-1], margin=1.5)
+    def _rule_chosen(self, index: int) -> None:
+        if session := self.desk.session:
+            with self.desk.acting():
+                session.editor.set_rule(RULES[index])
 
-    def _fly_to_tile(self) -> None:
-        if self.session and self.shown:
-            self.session.overlays.lift_mask(False)
-            self._fly(self.shown.result.box, _TILE_MARGIN)
+    def _toggle_overlays(self) -> None:
+        if session := self.desk.session:
+            session.overlays.hide(not session.overlays.hidden)
+            self.desk.changed()
 
-    def _fly(self, box: Box, margin: float) -> None:
-        if self.session and self.shown:
-            # The outline stays on the tile whose evidence is being looked at.
-            pin = partial(self.picker.place, self.shown.result.box.centre)
-            pin()
-            self._flight.to(*self.session.view.framing(box.corners, margin), arrived=pin)
+    def _undo(self) -> None:
+        if session := self.desk.session:
+            self.desk.leave()
+            with self.desk.acting(), self.run.following_regions():
+                box = session.editor.undo()
+                if box and box != session.shown:
+                    self.desk.show(box, fly=True)
+
+    def _go_to_sign_off(self) -> None:
+        self._dock.tabs.setCurrentWidget(self._dock.slide_page)
+        self._dock.sign_off.comment.setFocus()
 
     def _ask_to_open(self) -> None:
-        with self._problems_shown():
-            dialogs.ask_to_open(self._dock, self._viewer)
+        with self.desk.acting():
+            dialogs.ask_to_open(self._dock, self.desk.viewer)
+
+    def _ask_for_folder(self) -> None:
+        if folder := dialogs.ask_for_folder(self._dock, "Folder of slides"):
+            self.open_folder(folder)
+
+    def _ask_for_regions(self) -> None:
+        if path := dialogs.ask_for_regions(self._dock):
+            self.run.import_regions(path)
 
     def _ask_for_model(self) -> None:
-        with self._problems_shown():
-            folder = dialogs.ask_for_model(self._dock)
+        with self.desk.acting():
+            folder = dialogs.ask_for_folder(self._dock, "Model folder")
             if folder and (folder / CAPTION_CONFIG_FILE).exists():
+                self._dock.tabs.setCurrentWidget(self._dock.tile_page)
                 self.own.choose(folder)
             elif folder:
                 self.use_model(ChosenModel(folder))
 
-    def _ask_to_save(self) -> None:
-        for caption in (self._dock.result.caption, self._dock.own.caption):
-            caption.finish_editing()
-        if self.session:
-            with self._problems_shown():
-                dialogs.ask_to_save(self._dock, self.session)
-
-    @contextmanager
-    def _problems_shown(self) -> Iterator[None]:
-        try:
-            yield
-        except WhereSeeError as error:
-            self._dock.problem.say(str(error))
-
-
-def _as_typed(mpp: float | None) -> str:
-    return f"{mpp:.4g}" if mpp else ""
-
-
-def _load_ahead(slide: Slide, model: ChosenModel) -> None:
-    survey(slide)
-    _rehearse(model)
-
-
-@lru_cache(maxsize=1)
-def _rehearse(model: ChosenModel) -> None:
-    """Loads the model, and has torch choose its kernels."""
-    from napari_wheresee.scoring.tile import score_tile
-
-    with open_slide(synthetic_slide()) as sample:
-        score_tile(sample, *DEMO_POINT, model.loaded)
+    def _ask_to_export(self) -> None:
+        self._dock.own.caption.finish_editing()
+        self.desk.leave()
+        self.run.catch_up()
+        if session := self.desk.session:
+            with self.desk.acting():
+                if written := dialogs.ask_to_export(self._dock, session):
+                    show_info(f"Wrote {' and '.join(each.name for each in written)}.")

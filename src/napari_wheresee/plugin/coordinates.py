@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from napari.layers import Layer
+from napari.layers import Layer, Shapes
 from napari.utils.transforms import CompositeAffine
 from numpy.typing import ArrayLike, NDArray
 
@@ -13,6 +13,8 @@ from napari_wheresee.slides.source import PixelSize
 
 # The metadata key of a coarse map's place on its slide: x, y, and a cell's width and height.
 GRID = "wheresee_grid"
+
+_FAR = 10_000
 
 
 def to_data(points: ArrayLike) -> NDArray[np.float64]:
@@ -105,3 +107,17 @@ class View:
             return np.ones(2)
         pairs = zip(self._layer.units, world_units[-2:], strict=True)
         return np.array([(1 * own).to(world).magnitude for own, world in pairs])
+
+
+def outline_of(shapes: Shapes, index: int, viewer: Any, slide: View) -> NDArray[np.float64]:
+    """A shape of any layer in the slide's level-0 (x, y)."""
+    vertices = np.asarray(shapes.data[index], float)
+    if shapes.shape_type[index] == "ellipse":
+        # napari keeps the corners of the box around it.
+        turns = np.linspace(0, 2 * np.pi, 48, endpoint=False)
+        radii = (vertices[[1, 3]] - vertices[0]) / 2
+        vertices = vertices.mean(axis=0) + np.stack([np.cos(turns), np.sin(turns)], 1) @ radii
+    # The mapping is affine, and napari's own takes a millisecond for each point.
+    drawn_in, probes = View(viewer, shapes), ((0, 0), (_FAR, 0), (0, _FAR))
+    origin, *ends = np.array([slide.point_at(drawn_in.world_of(each)) for each in probes])
+    return origin + vertices @ (ends - origin) / _FAR

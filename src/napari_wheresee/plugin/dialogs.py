@@ -6,11 +6,20 @@ from typing import Any
 from napari.utils.history import get_open_history, update_open_history
 from qtpy.QtWidgets import QFileDialog, QWidget
 
-from napari_wheresee.exchange.overlays import SUFFIX
+from napari_wheresee import samples
+from napari_wheresee.errors import WhereSeeError
+from napari_wheresee.exchange import overlays, region_files
+from napari_wheresee.exchange.export import FORMATS, export
 from napari_wheresee.plugin.overlay_files import write_layers
 from napari_wheresee.plugin.session import SlideSession
 from napari_wheresee.plugin.slide_layers import add_slide
 from napari_wheresee.slides import open_slide
+
+ANONYMOUS = "Report without the file name (*.html)"
+AS_SHOWN = f"Overlays as they are on screen (*{overlays.SUFFIX})"
+
+_EXPORTS = {f"{name} (*{suffix})": suffix for suffix, name in FORMATS.items()}
+_EXPORTS |= {ANONYMOUS: ".html", AS_SHOWN: overlays.SUFFIX}
 
 
 def ask_to_open(parent: QWidget, viewer: Any) -> None:
@@ -20,15 +29,33 @@ def ask_to_open(parent: QWidget, viewer: Any) -> None:
         add_slide(viewer, open_slide(path))
 
 
-def ask_for_model(parent: QWidget) -> Path | None:
-    folder = QFileDialog.getExistingDirectory(parent, "Model folder", get_open_history()[0])
+def ask_for_folder(parent: QWidget, title: str) -> Path | None:
+    folder = QFileDialog.getExistingDirectory(parent, title, get_open_history()[0])
     return Path(folder) if folder else None
 
 
-def ask_to_save(parent: QWidget, session: SlideSession) -> None:
+def ask_for_regions(parent: QWidget) -> Path | None:
+    kind = f"QuPath, ASAP or ImageScope ({' '.join(f'*{s}' for s in region_files.SUFFIXES)})"
+    path, _ = QFileDialog.getOpenFileName(parent, "Import regions", get_open_history()[0], kind)
+    return Path(path) if path else None
+
+
+def ask_to_export(parent: QWidget, session: SlideSession) -> list[Path]:
     slide = session.slide
-    proposal = str(slide.path.with_suffix(SUFFIX)) if slide.path else slide.name + SUFFIX
-    kind = f"WhereSee overlays (*{SUFFIX})"
-    path, _ = QFileDialog.getSaveFileName(parent, "Save overlays", proposal, kind)
-    if path:
-        write_layers(path, [layer.as_layer_data_tuple() for layer in session.overlays.layers])
+    own_folder = slide.path and not samples.is_sample(slide.path)
+    folder = slide.path.parent if slide.path and own_folder else Path.home()
+    # Not the slide's bare stem, under which scanners and ImageScope keep files of their own.
+    proposal = str(folder / f"{Path(slide.name).stem}-wheresee")
+    chosen, kind = QFileDialog.getSaveFileName(parent, "Export", proposal, ";;".join(_EXPORTS))
+    if not chosen:
+        return []
+    path = Path(chosen)
+    if path.suffix.lower() not in FORMATS:
+        path = path.with_name(path.name + _EXPORTS.get(kind, ".html"))
+        # The dialog asked about replacing another name than this.
+        if path.exists():
+            raise WhereSeeError(f"{path} exists; choose it by its full name to replace it.")
+    if kind == AS_SHOWN and path.suffix.lower() == overlays.SUFFIX:
+        write_layers(str(path), [layer.as_layer_data_tuple() for layer in session.overlays.layers])
+        return [path]
+    return export(path, session.findings, slide, anonymous=kind == ANONYMOUS)

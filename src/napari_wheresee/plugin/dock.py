@@ -1,84 +1,126 @@
-"""The dock's widgets. What they do is in `controller`."""
+"""The dock's widgets. What they do is in `controller` and its helpers."""
 
 from contextlib import suppress
 from functools import partial
 
 import napari
-from magicgui.widgets import CheckBox, ComboBox, Container, LineEdit, PushButton
+from magicgui.widgets import CheckBox, ComboBox, LineEdit
 from qtpy.QtCore import QEvent, Qt
-from qtpy.QtGui import QCloseEvent
-from qtpy.QtWidgets import QFrame, QScrollArea, QSizePolicy, QVBoxLayout, QWidget
+from qtpy.QtGui import QCloseEvent, QHideEvent, QKeyEvent
+from qtpy.QtWidgets import QLabel, QSizePolicy, QTabWidget, QWidget
 
+from napari_wheresee.plugin import keys
+from napari_wheresee.plugin.adapt_panel import AdaptPanel
 from napari_wheresee.plugin.chosen_model import ChosenModel
-from napari_wheresee.plugin.controller import SCORE_KEY, Controller
+from napari_wheresee.plugin.controller import Controller
+from napari_wheresee.plugin.desk import Desk
+from napari_wheresee.plugin.layouts import button, column, row, scrolled
 from napari_wheresee.plugin.own_panel import OwnPanel
+from napari_wheresee.plugin.progress_row import ProgressRow
 from napari_wheresee.plugin.result_panel import ResultPanel
+from napari_wheresee.plugin.review_state import ReviewState
+from napari_wheresee.plugin.sign_off import SignOffPanel
+from napari_wheresee.plugin.summary_panel import SummaryPanel
 from napari_wheresee.plugin.text import SMALL_STYLE, WARNING_STYLE, Text
+from napari_wheresee.plugin.tile_table import TileTable
+from napari_wheresee.plugin.tray import Tray
 
-_WIDTH = 330
+_WIDTH = 350
+_STYLE = """
+QTabWidget::pane { border: none; padding: 3px 0 0 0; margin: 0; }
+QTabBar::tab { min-width: 56px; padding: 2px 8px; }
+QPushButton { padding: 3px; min-height: 16px; }
+QHeaderView::section { padding: 1px 3px; border: none; }
+"""
 
 
 class Dock(QWidget):
     def __init__(self, napari_viewer: "napari.viewer.Viewer") -> None:
         super().__init__()
-        model = ChosenModel()
-        self.slide_choice = ComboBox(label="Slide")
+        # Layers keep their identity only outside the proxy that napari wraps the viewer in.
+        viewer = getattr(napari_viewer, "__wrapped__", napari_viewer)
+        self.problem = Text(style=WARNING_STYLE + SMALL_STYLE)
+        desk = Desk(viewer, ChosenModel(), self.problem.say)
+        self._make_controls()
+        self._make_pages(desk)
+        self.review_state, self.progress = ReviewState(desk), ProgressRow()
+        layout = column(
+            Text("Research use only. Not for diagnosis.", "font-weight: bold;"),
+            row(self.open_button, self.folder_button, self.model_button, self.export_button),
+            self.settings,
+            self.profile.native,
+            row(self.score_button, self.region_button, self.slide_button),
+            self.progress,
+            self.review_state,
+            self.problem,
+            (self.tabs, 1),
+        )
+        layout.setContentsMargins(6, 0, 6, 0)
+        self.setLayout(layout)
+        self.setStyleSheet(_STYLE)
+        self.setMinimumWidth(_WIDTH)
+        self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
+        self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Expanding)
+        self.controller = Controller(desk, self)
+        # Closing the window deletes the dock without any event.
+        self.destroyed.connect(partial(_detach_at_the_end, self.controller))
+
+    def _make_controls(self) -> None:
+        self.open_button = button("Slide…", "Open a slide.")
+        self.folder_button = button("Folder…", "Open a folder of slides as a tray.")
+        self.model_button = button("Model…", "Another scoring model, or a caption model of yours.")
+        self.export_button = button("Export…", "A report, annotations, tables or layers.")
+        self.slide_choice = ComboBox()
         self.slide_choice.native.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
-        self.mpp = LineEdit(label="µm per pixel", tooltip="Type a size and press Enter.")
-        self.mpp.native.setPlaceholderText("unknown: type it here")
+        self.mpp = LineEdit(tooltip="Micrometres per pixel. Type a size and press Enter.")
+        self.mpp.native.setPlaceholderText("unknown")
+        self.mpp.native.setFixedWidth(70)
+        self.settings = QWidget()
+        self.settings.setLayout(
+            row((self.slide_choice.native, 1), self.mpp.native, QLabel("µm/px"))
+        )
+        self.profile = CheckBox(text="Apply the slide's colour profile")
+        self.score_button = button("Score tile", f"Key: {keys.SCORE_TILE}")
+        self.region_button = button("Score region", f"The drawn regions. Key: {keys.SCORE_REGION}")
+        self.slide_button = button(
+            "Score slide", f"All that is not excluded. Key: {keys.SCORE_SLIDE}"
+        )
+        for each in (self.score_button, self.region_button, self.slide_button):
+            each.setStyleSheet("font-weight: bold; padding: 5px;")
+
+    def _make_pages(self, desk: Desk) -> None:
         self.follow = CheckBox(
             value=True, text="Tile follows the view", tooltip="Click the slide to place the tile."
         )
-        self.profile = CheckBox(text="Apply the slide's colour profile")
-        self.score_button = PushButton(text="Score tile", tooltip=f"Key: {SCORE_KEY}")
-        self.score_button.native.setStyleSheet("font-weight: bold; padding: 7px;")
-        self.open_button = PushButton(text="Open slide…")
-        self.save_button = PushButton(text="Save overlays…")
-        self.model_button = PushButton(
-            text="Model…", tooltip="Choose another scoring model, or a caption model of your own."
+        self.advice, self.about_model = Text(), Text(desk.model.description, SMALL_STYLE)
+        self.own, self.result = OwnPanel(), ResultPanel()
+        self.summary, self.sign_off = SummaryPanel(), SignOffPanel(desk)
+        self.tile_table, self.tray = TileTable(), Tray(desk)
+        self.adapt = AdaptPanel(
+            desk, lambda: self.tray.worklist, lambda model: self.controller.use_model(model)
         )
-        self.advice = Text()
-        self.problem = Text(style=WARNING_STYLE)
-        self.own = OwnPanel()
-        self.result = ResultPanel(model.config.classes)
-        self.about_model = Text(model.description, SMALL_STYLE)
+        about_tile = (self.own, self.advice, self.result, None, self.follow.native)
+        self.tile_page = scrolled(column(*about_tile, self.about_model))
+        self.slide_page, self.tray_page = QWidget(), QWidget()
+        self.slide_page.setLayout(column((scrolled(column(self.summary, None)), 1), self.sign_off))
+        self.tray_page.setLayout(column((self.tray, 1), self.adapt))
+        self.tabs = QTabWidget()
+        pages = (self.tile_page, self.slide_page, self.tile_table, self.tray_page)
+        for page, name in zip(pages, ("Tile", "Slide", "Table", "Tray"), strict=True):
+            self.tabs.addTab(page, name)
 
-        buttons = [self.open_button, self.model_button, self.save_button]
-        self._files = Container(widgets=buttons, layout="horizontal")
-        self.settings = Container(widgets=[self.slide_choice, self.mpp])
-        self._files.margins = self.settings.margins = (0, 0, 0, 0)
-        page = QWidget()
-        column = QVBoxLayout(page)
-        column.setContentsMargins(6, 2, 6, 2)
-        column.setSpacing(5)
-        column.addWidget(Text("Research use only. Not for diagnosis.", "font-weight: bold;"))
-        for control in (self._files, self.settings, self.profile, self.follow, self.score_button):
-            column.addWidget(control.native)
-        for part in (self.own, self.problem, self.advice, self.result):
-            column.addWidget(part)
-        column.addStretch(1)
-        column.addWidget(self.about_model)
-
-        scroll = QScrollArea()
-        scroll.setWidget(page)
-        scroll.setWidgetResizable(True)
-        scroll.setFrameShape(QFrame.Shape.NoFrame)
-        scroll.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        outer = QVBoxLayout(self)
-        outer.setContentsMargins(0, 0, 0, 0)
-        outer.addWidget(scroll, 1)
-        self.setMinimumWidth(_WIDTH)
-        self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Expanding)
-
-        # Layers keep their identity only outside the proxy that napari wraps the viewer in.
-        viewer = getattr(napari_viewer, "__wrapped__", napari_viewer)
-        self.controller = Controller(viewer, self, model)
-        # Closing the window deletes the dock without any event.
-        self.destroyed.connect(partial(_detach_at_the_end, self.controller))
+    def keyPressEvent(self, event: QKeyEvent | None) -> None:
+        if not (event and self.controller.keys.handle(event)):
+            super().keyPressEvent(event)
 
     def closeEvent(self, event: QCloseEvent | None) -> None:
         self.controller.detach()
         super().closeEvent(event)
+
+    def hideEvent(self, event: QHideEvent | None) -> None:
+        # The last moment, when the window closes, at which typing can still be read.
+        self.controller.desk.leave()
+        super().hideEvent(event)
 
     def changeEvent(self, event: QEvent | None) -> None:
         # napari removes a dock by orphaning its widget, without closing it.

@@ -1,4 +1,4 @@
-"""The layers that go with captions: lit glimpses, captioned regions and patch attention."""
+"""The layers that explain a result: lit glimpses, captioned regions and maps of attention."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -19,7 +19,7 @@ from napari_wheresee.plugin.overlays import REGIONS, Overlays, quietly
 from napari_wheresee.scoring.palette import glimpse_colour
 from napari_wheresee.scoring.results import Glimpse
 
-LIT, ATTENTION = "Caption evidence", "Caption attention"
+LIT, ATTENTION, NEXT_LOOK = "Caption evidence", "Caption attention", "Where to look next"
 
 # Green stands out on both H&E and DAB.
 _ATTENTION_COLOURS = Colormap([(0, 0.8, 0.2, 0), (0, 0.9, 0.2, 1)], name="attention")
@@ -27,7 +27,7 @@ _REGION_COLOUR = "#006b2d"
 
 
 @dataclass(eq=False)
-class Region:
+class Captioned:
     """What a user's own model said of part of a slide."""
 
     # Level-0 (x, y).
@@ -70,7 +70,7 @@ class Evidence:
                     face_color="transparent",
                 )
 
-    def add_region(self, region: Region) -> None:
+    def add_region(self, region: Captioned) -> None:
         layer = self._shapes(REGIONS, REGIONS)
         if region.number in list(layer.features.get("region", ())):
             return
@@ -85,25 +85,41 @@ class Evidence:
         )
         layer.features = features
 
-    def show_attention(self, region: Region | None, phrase: Phrase | None = None) -> None:
+    def show_attention(self, region: Captioned | None, phrase: Phrase | None = None) -> None:
         """Of one phrase, or of the whole caption."""
-        layer = self._overlays.get(ATTENTION)
         if region is None:
-            # Removing the layer would cost the next click a garbage collection.
-            if layer is not None:
-                layer.data = np.zeros_like(layer.data)
-            return
-        weights, grid = _attention_map(region, [phrase] if phrase else region.phrases)
-        if layer is not None:
+            self._clear(ATTENTION)
+        else:
+            # Attention is peaked; the gamma lets the runners-up show.
+            self._heat(
+                ATTENTION, *_attention_map(region, [phrase] if phrase else region.phrases), 0.6
+            )
+
+    def show_next_look(self, tile: Box, chances: NDArray[np.float32]) -> None:
+        grid = (tile.x, tile.y, tile.width / chances.shape[1], tile.height / len(chances))
+        self._heat(NEXT_LOOK, chances / chances.max(), grid, 0.7)
+
+    def clear_next_look(self) -> None:
+        self._clear(NEXT_LOOK)
+
+    def _clear(self, name: str) -> None:
+        # Removing the layer would cost the next click a garbage collection.
+        if (layer := self._overlays.get(name)) is not None and layer.data.any():
+            layer.data = np.zeros_like(layer.data)
+
+    def _heat(
+        self, name: str, weights: NDArray[np.float32], grid: tuple[float, ...], gamma: float
+    ) -> None:
+        if (layer := self._overlays.get(name)) is not None:
             layer.data = weights
             if layer.metadata[GRID] != grid:
                 layer.metadata[GRID] = grid
                 self._overlays.follow_image()
             return
         style: dict[str, Any] = {"colormap": _ATTENTION_COLOURS, "contrast_limits": (0, 1)}
-        # Attention is peaked; the gamma lets the runners-up show.
-        style |= {"gamma": 0.6, "opacity": 0.55, "name": ATTENTION, "metadata": {GRID: grid}}
-        self._overlays.adopt(ATTENTION, Image(weights, **style, **placement_of(self._image, grid)))
+        style |= {"gamma": gamma, "opacity": 0.55, "name": name, "metadata": {GRID: grid}}
+        layer = Image(weights, **style, **placement_of(self._image, grid))
+        self._overlays.adopt(name, layer, lowest=name == NEXT_LOOK)
 
     def _shapes(self, name: str, role: str) -> Shapes:
         if self._overlays.get(name) is None:
@@ -113,7 +129,7 @@ class Evidence:
 
 
 def _attention_map(
-    region: Region, phrases: Sequence[Phrase]
+    region: Captioned, phrases: Sequence[Phrase]
 ) -> tuple[NDArray[np.float32], tuple[float, ...]]:
     """A pixel for each cell of each patch, as a share of the most attended; and where they lie."""
     cells, boxes = region.model.patching.cells, np.array(region.patches)

@@ -15,15 +15,22 @@ from napari_wheresee.plugin.dock import Dock
 from napari_wheresee.plugin.slide_layers import add_slide
 from napari_wheresee.samples import DEMO_POINT
 from napari_wheresee.slides import open_slide
+from napari_wheresee.slides.finding import slides_at
 
 
 def view(paths: Sequence[Path], mpp: float | None, icc: bool, model: ChosenModel) -> bool:
     """Whether every slide could be opened."""
     viewer = napari.Viewer(title="WhereSee")
-    open_dock(viewer).controller.use_model(model)
+    dock = open_dock(viewer)
+    dock.controller.use_model(model)
+    dock.tray.mpp, dock.tray.icc = mpp, icc
     opened = 0
     for path in paths:
         try:
+            if slides_at(path) != [path]:
+                dock.controller.open_folder(path)
+                opened += 1
+                continue
             slide = open_slide(path, mpp, icc)
         except WhereSeeError as error:
             print(error, file=sys.stderr)

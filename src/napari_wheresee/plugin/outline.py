@@ -16,6 +16,7 @@ class Outline:
     def __init__(self, viewer: Any) -> None:
         self._viewer = viewer
         self._layer: Shapes | None = None
+        self._hidden = False
         self._drawn: tuple[Box, float] | None = None
 
     def show(self, box: Box, image: Image, edge_width: float) -> None:
@@ -27,6 +28,7 @@ class Outline:
                 face_color="transparent",
                 edge_width=edge_width,
                 opacity=1,
+                visible=not self._hidden,
                 metadata={styles.ROLE: styles.OUTLINE},
                 **placement_of(image),
             )
@@ -38,6 +40,11 @@ class Outline:
                 self._layer.edge_width = edge_width
                 self._layer.data = [to_data(box.corners)]
         self._drawn = (box, edge_width)
+
+    def hide(self, hidden: bool) -> None:
+        if hidden != self._hidden and self._layer is not None:
+            self._layer.visible = not hidden
+        self._hidden = hidden
 
     def preload(self, characters: str) -> None:
         """Draw text invisibly. The canvas takes 10 ms over each character that is new to it."""

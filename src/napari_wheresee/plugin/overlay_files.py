@@ -8,7 +8,14 @@ import numpy as np
 import pandas as pd
 
 from napari_wheresee.errors import WhereSeeError
-from napari_wheresee.exchange.overlays import SUFFIX, StoredLayer, read_overlays, write_overlays
+from napari_wheresee.exchange.layers import MAP_OPACITY
+from napari_wheresee.exchange.overlays import (
+    SUFFIX,
+    StoredLayer,
+    StoredMap,
+    read_overlays,
+    write_overlays,
+)
 from napari_wheresee.plugin import styles
 from napari_wheresee.plugin.coordinates import from_data, to_data
 from napari_wheresee.plugin.reader import Paths, Reader, as_paths, or_message
@@ -24,9 +31,9 @@ _STYLE_NAMES = {
 
 def write_layers(path: str, layers: list[LayerData]) -> list[str]:
     stored = [
-        _stored(data, state, kind)
+        _stored_map(data, state) if kind == "labels" else _stored(data, state, kind)
         for data, state, kind in layers
-        if kind in _STYLE_NAMES
+        if (kind in _STYLE_NAMES or (kind == "labels" and "colour" in state["features"]))
         and len(data)
         and state["metadata"].get(styles.ROLE) != styles.OUTLINE
     ]
@@ -47,23 +54,32 @@ def _read(path: Paths) -> list[LayerData]:
     )
 
 
+def _common(state: dict[str, Any]) -> dict[str, Any]:
+    placement = {name: np.asarray(state[name]).tolist() for name in _PLACEMENT}
+    look = {name: state[name] for name in ("name", "opacity", "visible")}
+    return placement | look | {"units": [str(unit) for unit in state["units"]]}
+
+
+def _stored_map(cells: Any, state: dict[str, Any]) -> StoredMap:
+    names, colours = (list(state["features"][column][1:]) for column in ("score", "colour"))
+    # The map fades in a close-up, and would reopen unseen.
+    common = _common(state) | {"opacity": state["opacity"] or MAP_OPACITY}
+    return StoredMap.of(np.asarray(cells, np.uint8), names=names, colours=colours, **common)
+
+
 def _stored(data: Any, state: dict[str, Any], kind: Any) -> StoredLayer:
     if state["ndim"] != 2:
         raise WhereSeeError(f"Cannot save {state['name']} as overlays: it is not two-dimensional.")
     forms, edges, sizes = (state[name] for name in _STYLE_NAMES[kind])
     string = state["text"]["string"]
     return StoredLayer(
-        name=state["name"],
         kind=kind,
         items=[from_data(np.atleast_2d(item)).tolist() for item in data],
         features={
             str(name): json.loads(column.to_json(orient="values", double_precision=15))
             for name, column in state["features"].items()
         },
-        **{name: np.asarray(state[name]).tolist() for name in _PLACEMENT},
-        units=[str(unit) for unit in state["units"]],
-        opacity=state["opacity"],
-        visible=state["visible"],
+        **_common(state),
         forms=[str(form) for form in forms],
         face_colours=np.asarray(state["face_color"]).tolist(),
         edge_colours=np.asarray(edges).tolist(),
@@ -72,8 +88,10 @@ def _stored(data: Any, state: dict[str, Any], kind: Any) -> StoredLayer:
     )
 
 
-def _restored(layer: StoredLayer) -> LayerData:
+def _restored(layer: StoredLayer | StoredMap) -> LayerData:
     arguments = layer.model_dump(include={"name", "units", "opacity", "visible", *_PLACEMENT})
+    if isinstance(layer, StoredMap):
+        return layer.cells, arguments | styles.keyed_cells(layer.names, layer.colours), "labels"
     arguments |= {"features": pd.DataFrame(layer.features), "ndim": 2}
     items = [to_data(item) for item in layer.items]
     if items:

@@ -1,98 +1,106 @@
-"""The scored tiles of one slide, as ordinary napari layers."""
+"""The layers that lie on one slide, as ordinary napari layers."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from napari.layers import Image, Layer, Points, Shapes
 from napari.utils.colormaps.standardize_color import transform_color
 
-from napari_wheresee.geometry import Box
+from napari_wheresee.exchange.layers import (
+    COLUMNS,
+    EDGE_WEIGHTS,
+    MASK,
+    MASK_OPACITY,
+    POINT_SHARE,
+    POINTS,
+    TILES,
+    Item,
+)
 from napari_wheresee.plugin import styles
 from napari_wheresee.plugin.coordinates import GRID, placement_of, to_data
-from napari_wheresee.scoring.palette import glimpse_colour, score_colour
-from napari_wheresee.scoring.results import TileResult
 
-MASK, TILES, BOXES, POINTS = "Inhibition of return", "Scored tiles", "Glimpse boxes", "Glimpses"
 REGIONS = "Captioned regions"
-NOT_SCORED = "?"
 
-_MASK_OPACITY = 0.2
-_MASK_COLOUR = "#30486e"
 _CLEAR = "transparent"
-_STEP_COLUMNS = {"tile": int, "step": int, "score": object}
-# From the bottom layer to the top, with the columns of each.
-_COLUMNS: dict[str, dict[str, type]] = {
-    MASK: _STEP_COLUMNS,
-    TILES: {"tile": int, "score": object, "confidence": float}
-    | dict.fromkeys(("caption", "original_caption", "reason", "warnings"), object),
-    BOXES: _STEP_COLUMNS | {"field": object},
-    POINTS: _STEP_COLUMNS,
-}
-_EDGE_WEIGHTS = {MASK: 0, TILES: 2, BOXES: 1}
-
-
-class _Item(NamedTuple):
-    box: Box
-    colour: str
-    features: dict[str, Any]
 
 
 class Overlays:
-    def __init__(self, viewer: Any, image: Image) -> None:
-        self._viewer, self._image = viewer, image
+    """`mark` goes into the metadata of every layer."""
+
+    def __init__(self, viewer: Any, image: Image, mark: dict[str, str]) -> None:
+        self._viewer, self._image, self._mark = viewer, image, mark
         self._layers: dict[str, Layer] = {}
-        self._edge_width = 1.0
+        self._drawn: dict[str, list[Item]] = {role: [] for role in COLUMNS}
+        self.edge_width = 1.0
         self._mask_lifted = False
+        # The layers that are to come back, while all are hidden.
+        self._hidden: list[Layer] | None = None
 
     @property
     def layers(self) -> list[Layer]:
         return list(self._present().values())
 
+    @property
+    def hidden(self) -> bool:
+        return self._hidden is not None
+
+    def hide(self, hidden: bool) -> None:
+        if hidden != self.hidden:
+            layers = self._hidden or [each for each in self.layers if each.visible and hidden]
+            for layer in layers:
+                layer.visible = not hidden
+            self._hidden = layers if hidden else None
+
     def prepare(self) -> bool:
         """Add one missing layer, if there is one. napari takes a tenth of a second over each."""
-        role = next((role for role in _COLUMNS if role not in self._present()), None)
+        role = next((role for role in COLUMNS if role not in self._present()), None)
         if role:
             self.adopt(role, self._empty_layer(role))
         return role is not None
 
     def get(self, role: str) -> Layer | None:
-        return self._present().get(role)
+        layer = self._layers.get(role)
+        return layer if layer is not None and layer in self._viewer.layers else None
 
-    def adopt(self, role: str, layer: Layer) -> None:
+    def adopt(self, role: str, layer: Layer, lowest: bool = False) -> None:
         self._layers[role] = layer
-        add_unselected(self._viewer, layer)
-
-    def set_caption(self, role: str, number: int, caption: str) -> None:
-        """Of a tile or a region. The original stays in its own column."""
-        if (layer := self.get(role)) is not None:
-            features = layer.features.copy()
-            features.loc[features["tile" if role == TILES else "region"] == number, "caption"] = (
-                caption
-            )
-            layer.features = features
+        layer.metadata.update(self._mark)
+        if self._hidden is not None:
+            layer.visible = False
+            self._hidden.append(layer)
+        above_slide = self._viewer.layers.index(self._image) + 1 if lowest else None
+        add_unselected(self._viewer, layer, above_slide)
 
     def discard_empty(self) -> None:
         for layer in self.layers:
             if not len(layer.data):
                 self._viewer.layers.remove(layer)
 
-    def add(self, number: int, tile: TileResult, field_names: Sequence[str]) -> None:
+    def show(self, tiles: Sequence[dict[str, list[Item]]]) -> None:
+        """A layer that was deleted or edited is put right the next time that anything changes."""
+        wanted = {role: [item for tile in tiles for item in tile[role]] for role in COLUMNS}
+        if wanted == self._drawn:
+            return
         while self.prepare():
             pass
-        for role, items in _items(number, tile, field_names).items():
-            layer = self._layers[role]
-            if items and number not in list(layer.features.get("tile", ())):
-                with quietly(layer):
-                    self._append(role, layer, items)
-        self.lift_mask(False)
+        for role, items in wanted.items():
+            layer, drawn = self._layers[role], self._drawn[role]
+            if len(layer.data) != len(drawn):
+                drawn = []
+            elif items == drawn:
+                continue
+            alike = [old[:2] == new[:2] for old, new in zip(drawn, items, strict=False)]
+            with quietly(layer):
+                self._replace_from(role, layer, [*alike, False].index(False), items)
+        self._drawn = wanted
 
     def lift_mask(self, lifted: bool) -> None:
         """Its shade would darken the stain of a glimpse that is being judged."""
         mask = self.get(MASK)
-        if mask is not None and (mask.visible if lifted else self._mask_lifted):
+        if mask is not None and not self.hidden and (mask.visible if lifted else self._mask_lifted):
             mask.visible, self._mask_lifted = not lifted, lifted
 
     def follow_image(self) -> None:
@@ -101,11 +109,11 @@ class Overlays:
                 setattr(layer, name, value)
 
     def set_edge_width(self, width: float) -> None:
-        if width != self._edge_width:
-            self._edge_width = width
+        if width != self.edge_width:
+            self.edge_width = width
             for role, layer in self._present().items():
-                if _EDGE_WEIGHTS.get(role) and len(layer.data):
-                    layer.edge_width = width * _EDGE_WEIGHTS[role]
+                if EDGE_WEIGHTS.get(role) and len(layer.data):
+                    layer.edge_width = width * EDGE_WEIGHTS[role]
                     layer.refresh()
 
     def show_numbers(self, shown: bool) -> None:
@@ -117,12 +125,11 @@ class Overlays:
         return {role: each for role, each in self._layers.items() if each in self._viewer.layers}
 
     def _empty_layer(self, role: str) -> Layer:
-        columns = {name: pd.Series(dtype=kind) for name, kind in _COLUMNS[role].items()}
         common = {
             "name": role,
             "ndim": 2,
-            "features": pd.DataFrame(columns),
-            "opacity": _MASK_OPACITY if role == MASK else 1,
+            "features": _features(role, []),
+            "opacity": MASK_OPACITY if role == MASK else 1,
             "metadata": {styles.ROLE: role},
             **placement_of(self._image),
         }
@@ -130,26 +137,35 @@ class Overlays:
             return Points(border_color="white", **styles.numbered_points("step", []), **common)
         return Shapes(**(styles.labelled_shapes("score") if role == TILES else {}), **common)
 
-    def _append(self, role: str, layer: Layer, items: Sequence[_Item]) -> None:
-        boxes, colours, rows = map(list, zip(*items, strict=True))
-        count = len(layer.data)
-        added = pd.DataFrame(rows)
-        features = pd.concat([layer.features, added], ignore_index=True) if count else added
-        if isinstance(layer, Points):
-            faces = np.concatenate([layer.face_color[:count], transform_color(colours)])
-            layer.current_size = 0.55 * boxes[0].width
-            layer.data = np.concatenate([layer.data, _centres(boxes)])
-            layer.face_color, layer.text.color = faces, styles.text_colours(faces)
-        else:
-            edges, fill = (_CLEAR, colours) if role == MASK else (colours, _CLEAR)
-            corners, width = _corners(boxes), self._edge_width * _EDGE_WEIGHTS[role]
-            with layer.block_thumbnail_update():
+    def _replace_from(self, role: str, layer: Layer, kept: int, items: Sequence[Item]) -> None:
+        boxes, colours = [i.box for i in items[kept:]], [i.colour for i in items[kept:]]
+        with layer.block_thumbnail_update():
+            if len(layer.data) > kept:
+                layer.remove(list(range(kept, len(layer.data))))
+            if boxes and isinstance(layer, Points):
+                faces = transform_color([item.colour for item in items])
+                layer.current_size = POINT_SHARE * boxes[0].width
+                layer.data = np.concatenate([layer.data, to_data([box.centre for box in boxes])])
+                layer.face_color, layer.text.color = faces, styles.text_colours(faces)
+            elif boxes:
+                edges, fill = (_CLEAR, colours) if role == MASK else (colours, _CLEAR)
+                corners = [to_data(box.corners) for box in boxes]
+                width = self.edge_width * EDGE_WEIGHTS[role]
                 layer.add_rectangles(corners, edge_color=edges, face_color=fill, edge_width=width)
-            if role == TILES:
-                layer.text.translation = styles.label_offset(corners[0])
-        layer.features = features
+                if role == TILES:
+                    layer.text.translation = styles.label_offset(corners[0])
+        layer.features = _features(role, items)
         if role in (TILES, POINTS):
             layer.refresh_text()
+
+
+def _features(role: str, items: Sequence[Item]) -> pd.DataFrame:
+    return pd.DataFrame(
+        {
+            name: np.array([item.features[name] for item in items], kind)
+            for name, kind in COLUMNS[role].items()
+        }
+    )
 
 
 @contextmanager
@@ -164,38 +180,8 @@ def quietly(layer: Layer) -> Iterator[None]:
         yield
 
 
-def add_unselected(viewer: Any, layer: Layer) -> None:
+def add_unselected(viewer: Any, layer: Layer, index: int | None = None) -> None:
     """If it were selected, the next click or key would edit it."""
     selected = viewer.layers.selection.active
-    viewer.layers.append(layer)
+    viewer.layers.insert(len(viewer.layers) if index is None else index, layer)
     viewer.layers.selection.active = selected
-
-
-def _centres(boxes: Sequence[Box]) -> np.ndarray:
-    return to_data([box.centre for box in boxes])
-
-
-def _corners(boxes: Sequence[Box]) -> list[np.ndarray]:
-    return [to_data(box.corners) for box in boxes]
-
-
-def _items(number: int, tile: TileResult, field_names: Sequence[str]) -> dict[str, list[_Item]]:
-    about = {"tile": number, "score": tile.score or NOT_SCORED}
-    details = {
-        "confidence": np.nan if tile.confidence is None else tile.confidence,
-        "caption": tile.caption or "",
-        "original_caption": tile.caption or "",
-        "reason": tile.reason or "",
-        "warnings": " ".join(tile.warnings),
-    }
-    items: dict[str, list[_Item]] = {role: [] for role in _COLUMNS}
-    items[TILES].append(
-        _Item(tile.box, score_colour(tile.score, tile.probabilities), about | details)
-    )
-    for step, glimpse in enumerate(tile.glimpses, 1):
-        colour, row = glimpse_colour(step), {"tile": number, "step": step} | about
-        items[MASK].append(_Item(glimpse.inhibited, _MASK_COLOUR, row))
-        for name, box in zip(field_names, glimpse.boxes, strict=True):
-            items[BOXES].append(_Item(box, colour, row | {"field": name}))
-        items[POINTS].append(_Item(glimpse.boxes[0], colour, row))
-    return items

@@ -15,9 +15,9 @@ from napari_wheresee.captions.phrases import Phrase
 from napari_wheresee.errors import WhereSeeError
 from napari_wheresee.geometry import Box
 from napari_wheresee.plugin.background import Background
-from napari_wheresee.plugin.evidence import Region
+from napari_wheresee.plugin.evidence import Captioned
 from napari_wheresee.plugin.own_panel import OwnPanel, description
-from napari_wheresee.plugin.regions import RegionPicker
+from napari_wheresee.plugin.region_picker import RegionPicker
 from napari_wheresee.plugin.session import SlideSession
 from napari_wheresee.slides import Slide
 
@@ -45,7 +45,7 @@ class OwnCaptions:
         self._session: SlideSession | None = None
         self._request = 0
         self.busy = False
-        self.shown: Region | None = None
+        self.shown: Captioned | None = None
         panel.tile_button.clicked.connect(self._caption_tile)
         panel.region_button.clicked.connect(self._caption_region)
         panel.stop_button.clicked.connect(self.stop)
@@ -76,17 +76,17 @@ class OwnCaptions:
         self._background.stop()
         self._picker.stop()
 
-    def show(self, region: Region | None) -> None:
+    def show(self, region: Captioned | None) -> None:
         self._panel.caption.finish_editing()
-        if region:
-            self._taking_over()
-        elif self.shown and self._session:
+        if self.shown and self._session and not region:
             self._session.evidence.show_attention(None)
         self.shown = region
+        if region:
+            self._taking_over()
         self._panel.show_region(region)
 
     def show_at(self, x: float, y: float) -> None:
-        for region in reversed(self._session.regions if self._session else []):
+        for region in reversed(self._session.captioned if self._session else []):
             if cv2.pointPolygonTest(region.outline.astype(np.float32), (x, y), False) >= 0:
                 self.show(region)
                 return
@@ -132,7 +132,7 @@ class OwnCaptions:
         job = partial(self._run, self._request, self._model, self._session.slide, outline)
         self._background.run(job, answered, answered)
 
-    def _run(self, request: int, model: "BagModel", slide: Slide, outline: NDArray) -> Region:
+    def _run(self, request: int, model: "BagModel", slide: Slide, outline: NDArray) -> Captioned:
         """Off the main thread."""
 
         @ensure_main_thread
@@ -147,9 +147,9 @@ class OwnCaptions:
 
         box = Box.around(*(outline.min(axis=0) + outline.max(axis=0)) / 2, *np.ptp(outline, axis=0))
         phrases, patches = model.caption_region(slide, box, outline, progress)
-        return Region(outline, patches, phrases, model.config)
+        return Captioned(outline, patches, phrases, model.config)
 
-    def _answered(self, request: int, answer: Region | str) -> None:
+    def _answered(self, request: int, answer: Captioned | str) -> None:
         self._current()
         if request != self._request or self._session is None:
             return
@@ -157,7 +157,7 @@ class OwnCaptions:
         if isinstance(answer, str):
             self._say(answer)
         else:
-            self.show(self._session.keep_region(answer))
+            self.show(self._session.keep_captioned(answer))
 
     def _point(self, phrase: Phrase | None) -> None:
         if self._session and self.shown:
@@ -165,7 +165,7 @@ class OwnCaptions:
 
     def _edit(self, text: str | None) -> None:
         if self._session and self.shown:
-            self._session.edit_region(self.shown, text)
+            self._session.edit_captioned(self.shown, text)
 
 
 def _load(folder: Path) -> "BagModel":

@@ -4,7 +4,7 @@ from qtpy.QtWidgets import QHBoxLayout, QPushButton, QVBoxLayout, QWidget
 
 from napari_wheresee.captions.bags.config import BagConfig, Stain
 from napari_wheresee.plugin.caption_view import CaptionView
-from napari_wheresee.plugin.evidence import Region
+from napari_wheresee.plugin.evidence import Captioned
 from napari_wheresee.plugin.text import SMALL_STYLE, Text
 
 
@@ -36,7 +36,7 @@ class OwnPanel(QWidget):
         for button in (self.tile_button, self.region_button):
             button.setEnabled(not status)
 
-    def show_region(self, region: Region | None) -> None:
+    def show_region(self, region: Captioned | None) -> None:
         if region is None:
             for part in (self.headline, self.caption, self.about):
                 part.hide()

@@ -1,73 +1,140 @@
-"""The part of the dock that shows one tile's result."""
+"""The part of the dock that shows one tile's result, and the buttons for reviewing it."""
 
 from collections.abc import Sequence
+from functools import partial
 
-from qtpy.QtCore import Qt
-from qtpy.QtWidgets import QGridLayout, QLabel, QProgressBar, QPushButton, QVBoxLayout, QWidget
+from qtpy.QtCore import Qt, Signal
+from qtpy.QtWidgets import QGridLayout, QLineEdit, QProgressBar, QPushButton, QWidget
 
+from napari_wheresee.plugin import keys
 from napari_wheresee.plugin.caption_view import CaptionView
-from napari_wheresee.plugin.session import Scored
+from napari_wheresee.plugin.layouts import button, column, on_click, row
 from napari_wheresee.plugin.strip import GlimpseStrip
-from napari_wheresee.plugin.text import WARNING_STYLE, Text
+from napari_wheresee.plugin.text import HEADLINE_STYLE, SMALL_STYLE, WARNING_STYLE, Text
+from napari_wheresee.review.findings import Entry
 from napari_wheresee.scoring.palette import score_colour
 
+_ACROSS = 4
 
-class Chances(QWidget):
-    """A bar for each class."""
 
-    def __init__(self, classes: Sequence[str]) -> None:
+class Classes(QWidget):
+    """For each class, a button that gives the tile that score, and a bar with its probability."""
+
+    chosen = Signal(int)
+
+    def __init__(self) -> None:
         super().__init__()
+        self.bars: dict[str, QProgressBar] = {}
+        self.buttons: dict[str, QPushButton] = {}
+        self._grid = QGridLayout(self)
+        self._grid.setContentsMargins(0, 0, 0, 0)
+        self._grid.setSpacing(3)
+
+    def show_classes(
+        self, classes: Sequence[str], chances: Sequence[float], given: str | None
+    ) -> None:
+        if tuple(self.bars) != tuple(classes):
+            self._rebuild(classes)
+        for index, name in enumerate(classes):
+            self.bars[name].setValue(round(100 * chances[index]) if chances else 0)
+            words = f"{name}: {chances[index]:.0%}" if chances else name
+            self.buttons[name].setText(words.replace("&", "&&"))
+            self.buttons[name].setChecked(name == given)
+
+    def _rebuild(self, classes: Sequence[str]) -> None:
+        for outdated in (*self.bars.values(), *self.buttons.values()):
+            outdated.hide()
+            outdated.deleteLater()
         self.bars = {name: QProgressBar() for name in classes}
-        self.percentages = {name: QLabel() for name in classes}
-        grid = QGridLayout(self)
-        grid.setContentsMargins(0, 0, 0, 0)
-        grid.setVerticalSpacing(1)
-        for row, (name, bar) in enumerate(self.bars.items()):
+        self.buttons = {}
+        for index, (name, bar) in enumerate(self.bars.items()):
             bar.setTextVisible(False)
-            bar.setFixedHeight(10)
+            bar.setFixedHeight(9)
             colour = score_colour(name, classes)
             bar.setStyleSheet(f"QProgressBar::chunk {{ background: {colour}; }}")
-            label = Text(name)
-            label.setWordWrap(False)
-            grid.addWidget(label, row, 0)
-            grid.addWidget(bar, row, 1)
-            grid.addWidget(self.percentages[name], row, 2, Qt.AlignmentFlag.AlignRight)
-
-    def show_probabilities(self, probabilities: dict[str, float] | None) -> None:
-        self.setVisible(probabilities is not None)
-        for name, chance in (probabilities or {}).items():
-            self.bars[name].setValue(round(100 * chance))
-            self.percentages[name].setText(f"{chance:.0%}")
+            give = self.buttons[name] = button("", f"Give the tile this score. Key: {index}")
+            give.setCheckable(True)
+            on_click(give, partial(self.chosen.emit, index))
+            line, place = divmod(index, _ACROSS)
+            self._grid.addWidget(bar, 2 * line, place)
+            self._grid.addWidget(give, 2 * line + 1, place)
+            self._grid.setColumnStretch(place, 1)
 
 
 class ResultPanel(QWidget):
-    def __init__(self, classes: Sequence[str]) -> None:
+    def __init__(self) -> None:
         super().__init__()
-        self.headline = Text(style="font-size: 17pt; font-weight: bold;")
-        self.chances = Chances(classes)
-        self.caption = CaptionView()
-        self.warnings = Text(style=WARNING_STYLE)
-        self.strip = GlimpseStrip()
-        self.whole_tile = QPushButton()
-        column = self._column = QVBoxLayout(self)
-        column.setContentsMargins(0, 0, 0, 0)
-        parts = (self.headline, self.chances, self.caption, self.warnings, self.strip)
-        for part in (*parts, self.whole_tile):
-            column.addWidget(part)
+        self.headline, self.standing = Text(style=HEADLINE_STYLE), Text(style=SMALL_STYLE)
+        self.headline.setWordWrap(False)
+        self.standing.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
+        self.chances, self.caption, self.strip = Classes(), CaptionView(), GlimpseStrip()
+        self.warnings = Text(style=WARNING_STYLE + SMALL_STYLE)
+        self.back = button("◀", f"The glimpse before. Key: {keys.BACK}")
+        self.forward = button("▶", f"The next glimpse. Key: {keys.FORWARD}")
+        self.play = button("Play", f"Show the glimpses in turn. Key: {keys.PLAY}")
+        self.whole_tile = button("Whole tile", "Show all of the tile and all its glimpses.")
+        self.look = button(
+            "Look here", f"Then click the slide. Key: {keys.LOOK_HERE} at the pointer"
+        )
+        self.look.setCheckable(True)
+        self.unguide = button("Reset", "Go back to the agent's own glimpses.")
+        self.accept = button("Accept", f"Key: {keys.ACCEPT}")
+        self.exclude = button("Exclude", f"Leave it out of the slide's score. Key: {keys.EXCLUDE}")
+        self.exclude.setCheckable(True)
+        self.undo = button("Undo", f"Key: {keys.UNDO}")
+        self.next = button("Next doubtful", f"Key: {keys.NEXT_TILE}")
+        self.reason = QLineEdit()
+        self.reason.setPlaceholderText(f"Reason, if you like ({keys.REASON})")
+        self.setLayout(
+            column(
+                row(self.headline, (self.standing, 1)),
+                self.chances,
+                self.caption,
+                self.strip,
+                row(self.back, self.forward, self.play, self.whole_tile, self.look, self.unguide),
+                row(self.accept, self.exclude, self.undo, self.next),
+                self.reason,
+                self.warnings,
+            )
+        )
         self.hide()
 
-    def show_tile(self, scored: Scored, note: str | None = None) -> None:
-        tile, model = scored.result, scored.model
-        self.headline.say(f"{model.marker} {tile.score}" if tile.score else "Cannot be determined")
-        if tuple(self.chances.bars) != model.classes:
-            outdated, self.chances = self.chances, Chances(model.classes)
-            self._column.replaceWidget(outdated, self.chances)
-            outdated.hide()
-            outdated.deleteLater()
-        self.chances.show_probabilities(tile.probabilities)
-        words = tile.caption or tile.reason
-        self.caption.show_caption(words, tile.phrases, scored.edit, editable=bool(tile.caption))
+    def show_entry(self, entry: Entry, step: int | None, note: str | None) -> None:
+        """While `step` is set, the probabilities are those after that many glimpses."""
+        tile, model, decision = entry.shown, entry.basis.model, entry.decision
+        if entry.state == "excluded":
+            self.headline.say("Excluded")
+        else:
+            self.headline.say(f"{model.marker} {entry.score}" if entry.score else "No score")
+        self.standing.say(_standing(entry, step))
+        chances = tuple((tile.probabilities or {}).values())
+        if step is not None and chances:
+            chances = tile.glimpses[step - 1].chances if step else ()
+        self.chances.show_classes(model.classes, chances, decision.score if decision else None)
         self.warnings.say("\n".join(filter(None, (*tile.warnings, note))))
-        self.strip.show_crops(scored.crops, model.agent.field_names)
-        self.whole_tile.setText(f"Show all of tile {scored.number}")
+        for control in (self.back, self.forward, self.play, self.look):
+            control.setEnabled(bool(tile.glimpses))
+        self.unguide.setVisible(bool(entry.guided))
+        self.accept.setEnabled(bool(tile.score))
+        self.exclude.setChecked(entry.state == "excluded")
+        self.reason.setVisible(decision is not None)
+        if not self.reason.isModified():
+            self.reason.setText(decision.reason if decision else "")
+        self.strip.mark_step(step)
         self.show()
+
+
+def _standing(entry: Entry, step: int | None) -> str:
+    first = ", ".join(dict.fromkeys(filter(None, (entry.state, "guided" if entry.guided else ""))))
+    lines = [f"Tile {entry.number}" + (f": {first}" if first else "")]
+    if step is not None:
+        count = len(entry.shown.glimpses)
+        lines.append(f"after {step} of {count} glimpses" if step else "before the first glimpse")
+    elif entry.state not in ("", "accepted") or entry.guided:
+        own = entry.machine
+        lines.append(
+            f"agent alone: {own.score} at {own.confidence:.0%}"
+            if own.score
+            else "agent alone: none"
+        )
+    return "\n".join(lines)

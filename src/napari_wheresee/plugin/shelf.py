@@ -21,12 +21,14 @@ class Shelf:
         viewer: Any,
         choice: ComboBox,
         changed: Callable[[SlideSession | None], object],
+        leaving: Callable[[], object],
         failed: Callable[[str], object],
     ) -> None:
         self._viewer, self._choice = viewer, choice
-        self._changed, self._failed = changed, failed
+        self._changed, self._leaving, self._failed = changed, leaving, failed
         self._sessions: dict[Image, SlideSession] = {}
         self._current: SlideSession | None = None
+        self._listed: list[tuple[str, Image]] = []
         self._moved: set[Layer] = set()
         self._repainted: set[Layer] = set()
         self._hidden: dict[SlideSession, list[Layer]] = {}
@@ -37,6 +39,8 @@ class Shelf:
         choice.native.activated.connect(self._bring_forward)
 
     def detach(self) -> None:
+        for session in self._sessions.values():
+            session.close()
         self._later.stop()
         self._viewer.layers.events.disconnect(self._noticed)
 
@@ -47,14 +51,18 @@ class Shelf:
         for layer in [
             each for each in self._sessions if each not in images or each in self._repainted
         ]:
+            # What is being typed belongs in the review that is about to close.
+            self._leaving()
             self._put_away(self._sessions.pop(layer))
         moved, self._moved, self._repainted = self._moved, set(), set()
         for layer in moved & self._sessions.keys():
             self._sessions[layer].follow_layer()
         top = self._on_show(images)
         previous, self._current = self._current, self._session_for(top)
-        self._choice.reset_choices()
-        if top is not None:
+        if (choices := self._choices(None)) != self._listed:
+            self._listed = choices
+            self._choice.reset_choices()
+        if top is not None and top is not self._choice.value:
             self._choice.value = top
         if self._current is not previous:
             self._swap_overlays(previous)
@@ -106,6 +114,7 @@ class Shelf:
 
     def _put_away(self, session: SlideSession) -> None:
         """Its overlays stay in the list, to be saved or deleted, under the slide's name."""
+        session.close()
         session.overlays.discard_empty()
         for layer in session.overlays.layers:
             layer.name = f"{layer.name} of {session.layer.name}"

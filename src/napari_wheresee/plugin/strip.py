@@ -1,17 +1,22 @@
 """The strip of glimpse images."""
 
 from collections.abc import Collection, Sequence
+from functools import partial
 
-from qtpy.QtCore import QRect, QSize, Qt, Signal
-from qtpy.QtGui import QColor, QImage, QPainter, QPaintEvent, QPen
+from qtpy.QtCore import QRect, QRectF, QSize, Qt, Signal
+from qtpy.QtGui import QColor, QImage, QMouseEvent, QPainter, QPaintEvent, QPen
 from qtpy.QtWidgets import QAbstractButton, QGridLayout, QSizePolicy, QWidget
 
+from napari_wheresee.models.config import ModelConfig
+from napari_wheresee.plugin.layouts import on_click
 from napari_wheresee.plugin.styles import legible_on
-from napari_wheresee.scoring.palette import glimpse_colour
+from napari_wheresee.plugin.text import as_tooltip
+from napari_wheresee.scoring.palette import glimpse_colour, score_colour
+from napari_wheresee.scoring.results import TileResult
 from napari_wheresee.slides.source import RGB
 
-_COLUMNS = 2
-_BORDER, _BADGE = 2, 16
+_ROWS = 3
+_BORDER, _BADGE, _BAR = 2, 16, 5
 _SHADE = QColor(20, 22, 28, 190)
 
 
@@ -21,34 +26,60 @@ def _as_image(crop: RGB) -> QImage:
 
 
 class GlimpseButton(QAbstractButton):
-    """One glimpse: its crops side by side, framed in its colour."""
+    """One glimpse: its crops, framed in its colour, over the probabilities after it."""
 
-    def __init__(self, step: int, crops: Sequence[RGB], field_names: Sequence[str]) -> None:
+    struck = Signal()
+
+    def __init__(
+        self, step: int, crops: Sequence[RGB], chances: Sequence[float], model: ModelConfig
+    ) -> None:
         super().__init__()
+        self._chances = dict(zip(model.classes, chances, strict=False))
         self.crops, self._colour = crops, QColor(glimpse_colour(step))
         self._images = [_as_image(crop) for crop in crops]
         # None while no phrase is pointed at.
         self.lit: bool | None = None
+        # Whether stepping has yet to reach it.
+        self.ahead = False
         self.setText(str(step))
         self.setAccessibleName(f"Glimpse {step}")
-        self.setToolTip(f"Glimpse {step} at {' and '.join(field_names)}. Click to go there.")
+        fields = " and ".join(model.agent.field_names)
+        after = "".join(f" {name}: {chance:.0%}." for name, chance in self._chances.items())
+        tip = f"Glimpse {step} at {fields}.{after} Click to go there, or × to strike it out."
+        self.setToolTip(as_tooltip(tip))
         self.setCursor(Qt.CursorShape.PointingHandCursor)
         policy = QSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Preferred)
         policy.setHeightForWidth(True)
+        # It is replaced with each tile, and the focus would then jump to some other control.
+        self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.setSizePolicy(policy)
 
     def sizeHint(self) -> QSize:
         return QSize(140, self.heightForWidth(140))
 
     def heightForWidth(self, width: int) -> int:
-        return (width - 3 * _BORDER) // len(self._images) + 2 * _BORDER
+        return (width - 3 * _BORDER) // len(self._images) + 2 * _BORDER + _BAR + 1
+
+    def mousePressEvent(self, event: QMouseEvent | None) -> None:
+        if event and self.cross.contains(event.pos()):
+            self.struck.emit()
+        else:
+            super().mousePressEvent(event)
+
+    @property
+    def cross(self) -> QRect:
+        return QRect(self._frame.right() + 1 - _BADGE, 0, _BADGE, _BADGE)
+
+    @property
+    def _frame(self) -> QRect:
+        height = min(self.height(), self.heightForWidth(self.width())) - _BAR - 1
+        return QRect(0, 0, len(self._images) * (height - _BORDER) + _BORDER, height)
 
     def paintEvent(self, _event: QPaintEvent | None) -> None:
-        side = min(self.height(), self.heightForWidth(self.width())) - 2 * _BORDER
-        pitch = side + _BORDER
+        whole = self._frame
+        side, pitch = whole.height() - 2 * _BORDER, whole.height() - _BORDER
         painter = QPainter(self)
         painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
-        whole = QRect(0, 0, len(self._images) * pitch + _BORDER, pitch + _BORDER)
         painter.fillRect(whole, self._colour)
         for index, image in enumerate(self._images):
             painter.drawImage(QRect(_BORDER + index * pitch, _BORDER, side, side), image)
@@ -56,17 +87,22 @@ class GlimpseButton(QAbstractButton):
             for colour, width in (("black", 5 * _BORDER), ("white", 4 * _BORDER)):
                 painter.setPen(QPen(QColor(colour), width))
                 painter.drawRect(whole)
-        badge = QRect(0, 0, _BADGE, _BADGE)
-        painter.fillRect(badge, self._colour)
         painter.setPen(QPen(QColor.fromRgbF(*legible_on(self._colour.getRgbF())[0])))
-        painter.drawText(badge, Qt.AlignmentFlag.AlignCenter, self.text())
-        if self.lit is False:
-            painter.fillRect(whole, _SHADE)
+        for badge, text in ((QRect(0, 0, _BADGE, _BADGE), self.text()), (self.cross, "×")):
+            painter.fillRect(badge, self._colour)
+            painter.drawText(badge, Qt.AlignmentFlag.AlignCenter, text)
+        left = 0.0
+        for name, chance in self._chances.items():
+            part = QRectF(left, whole.height() + 1, chance * whole.width(), _BAR)
+            painter.fillRect(part, QColor(score_colour(name, self._chances)))
+            left = part.right()
+        if self.lit is False or self.ahead:
+            painter.fillRect(whole.adjusted(0, 0, 0, _BAR + 1), _SHADE)
         painter.end()
 
 
 class GlimpseStrip(QWidget):
-    chosen = Signal(int)
+    chosen, struck = Signal(int), Signal(int)
 
     def __init__(self) -> None:
         super().__init__()
@@ -75,22 +111,30 @@ class GlimpseStrip(QWidget):
         self._grid.setContentsMargins(0, 0, 0, 0)
         self._grid.setSpacing(4)
 
-    def show_crops(self, glimpses: Sequence[Sequence[RGB]], field_names: Sequence[str]) -> None:
+    def show_glimpses(
+        self, tile: TileResult, crops: Sequence[Sequence[RGB]], model: ModelConfig
+    ) -> None:
         for button in self.buttons:
             self._grid.removeWidget(button)
             button.hide()
             button.deleteLater()
+        # A tile without a score must not seem to have one after all.
         self.buttons = [
-            GlimpseButton(step, crops, field_names) for step, crops in enumerate(glimpses, 1)
+            GlimpseButton(step, pair, glimpse.chances if tile.score else (), model)
+            for step, (pair, glimpse) in enumerate(zip(crops, tile.glimpses, strict=True), 1)
         ]
+        across = min(4, max(2, -(-len(crops) // _ROWS)))
         for index, button in enumerate(self.buttons):
-            button.clicked.connect(self._choose)
-            self._grid.addWidget(button, *divmod(index, _COLUMNS))
+            on_click(button, partial(self.chosen.emit, index))
+            button.struck.connect(partial(self.struck.emit, index))
+            self._grid.addWidget(button, *divmod(index, across))
+
+    def mark_step(self, step: int | None) -> None:
+        for index, button in enumerate(self.buttons):
+            button.ahead = step is not None and index >= step
+            button.update()
 
     def light(self, glimpses: Collection[int]) -> None:
         for index, button in enumerate(self.buttons):
             button.lit = index in glimpses if glimpses else None
             button.update()
-
-    def _choose(self) -> None:
-        self.chosen.emit([button is self.sender() for button in self.buttons].index(True))

@@ -1,8 +1,10 @@
 """How overlay layers are marked and drawn, whether just scored or read from a file."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from napari.utils import DirectLabelColormap
 from numpy.typing import ArrayLike, NDArray
 
 ROLE = "wheresee_role"
@@ -37,6 +39,19 @@ def label_offset(corners: ArrayLike) -> NDArray[np.float64]:
 
 def labelled_shapes(feature: str, offset: ArrayLike = (0, 0)) -> dict[str, Any]:
     return {"text": {"string": feature, "size": 13, "color": "black", "translation": offset}}
+
+
+def keyed_cells(names: Sequence[str], colours: Sequence[str]) -> dict[str, Any]:
+    """For a labels layer whose cells hold 0, or a place in these lists counted from 1."""
+    keyed = {None: "transparent", 0: "transparent"} | dict(enumerate(colours, 1))
+    return {
+        "colormap": DirectLabelColormap(color_dict=keyed),
+        "features": {
+            "index": range(len(names) + 1),
+            "score": ["", *names],
+            "colour": ["", *colours],
+        },
+    }
 
 
 def edge_width(screen_pixel: float) -> float:

@@ -1,10 +1,18 @@
 """The dock's plain label."""
 
+from html import escape
+
 from qtpy.QtCore import Qt
 from qtpy.QtWidgets import QLabel
 
 WARNING_STYLE = "background: #ffe9a8; color: #3d2e00; padding: 3px; border-radius: 3px;"
+HEADLINE_STYLE = "font-size: 17pt; font-weight: bold;"
 SMALL_STYLE = "font-size: 8pt;"
+
+
+def as_tooltip(text: str | None) -> str | None:
+    """Qt takes a tooltip for markup if it looks like any."""
+    return text and f"<qt>{escape(text)}</qt>"
 
 
 class Text(QLabel):

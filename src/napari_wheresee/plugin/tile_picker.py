@@ -74,11 +74,9 @@ class TilePicker:
 
     def _draw(self) -> None:
         if (box := self.current()) and self._session:
-            screen_pixel = self._session.view.screen_pixel
-            width = styles.edge_width(screen_pixel)
+            width = styles.edge_width(self._session.view.screen_pixel)
             self.outline.show(box, self._session.layer, width)
-            self._session.overlays.set_edge_width(width)
-            self._session.overlays.show_numbers(box.width / screen_pixel >= styles.LEGIBLE_TILE)
+            self._session.zoomed(box.width, width)
 
     def _view_moved(self, _event: object) -> None:
         if not self._redraw.isActive():

@@ -3,10 +3,14 @@
 import math
 
 import numpy as np
+import shapely
+from numpy.typing import NDArray
 
 from napari_wheresee.agent.config import AgentConfig
+from napari_wheresee.agent.field import open_cells, point_of
 from napari_wheresee.errors import DamagedTileError, WhereSeeError
 from napari_wheresee.geometry import Box
+from napari_wheresee.regions import Area, box_around, covered, rectangle
 from napari_wheresee.slides import Slide
 from napari_wheresee.slides.source import RGB, PixelSize
 from napari_wheresee.tissue.stains import Colour, Density, optical_density
@@ -22,9 +26,9 @@ def tile_around(x: float, y: float, pixel_size: PixelSize | None, config: AgentC
     return Box.around(x, y, *(config.tile_size * config.mpp / side for side in pixel_size))
 
 
-def read_crop(slide: Slide, box: Box, config: AgentConfig) -> RGB:
-    """The pixels that the agent is given for one box of a glimpse."""
-    return slide.read_region(*box, size=(config.glimpse_size, config.glimpse_size))
+def read_crops(slide: Slide, boxes: tuple[Box, ...], config: AgentConfig) -> list[RGB]:
+    """The pixels of one glimpse."""
+    return slide._read_nested(boxes, (config.glimpse_size, config.glimpse_size))
 
 
 def read_density(
@@ -32,7 +36,7 @@ def read_density(
 ) -> Density:
     """Whatever lies outside `area` is glass."""
     density = optical_density(slide.read_region(*box, size=size), glass)
-    if area != Box(0, 0, slide.width, slide.height) and box.clipped(area) != box:
+    if area != slide._bounds and box.clipped(area) != box:
         x = box.x + (np.arange(size[0]) + 0.5) * box.width / size[0]
         y = box.y + (np.arange(size[1]) + 0.5) * box.height / size[1]
         density[(y < area.y) | (y > area.bottom)] = 0
@@ -41,45 +45,86 @@ def read_density(
 
 
 class SlideField:
-    """A `Field` that remembers what it showed, and any damage that it met."""
+    """A `Field` that remembers what it showed, and any damage that it met.
+
+    `part` is what regions leave of the tile. The rest is shown as glass.
+    """
 
     def __init__(
-        self, slide: Slide, tile: Box, glass: Colour, config: AgentConfig, area: Box | None = None
+        self, slide: Slide, tile: Box, glass: Colour, config: AgentConfig, part: Area | None = None
     ) -> None:
         self._slide, self._glass, self._config = slide, glass, config
         self.tile = tile
         self._across, self._down = tile.width / config.tile_size, tile.height / config.tile_size
-        whole = Box(0, 0, slide.width, slide.height)
-        self._area = (area or whole).clipped(whole)
-        on_image = tile.clipped(self._area)
+        on_image = tile.clipped(slide._bounds if part is None else box_around(part))
         self.visible = Box(
             round((on_image.x - tile.x) / self._across),
             round((on_image.y - tile.y) / self._down),
             round(on_image.width / self._across),
             round(on_image.height / self._down),
         )
+        inside = on_image.width * on_image.height if part is None else part.area
+        self.share_inside = inside / (tile.width * tile.height)
+        # A copy, since a prepared shape must not be shared between threads.
+        self._part = None if part is None else shapely.from_wkb(part.wkb)
+        shapely.prepare(self._part)
+        self.open = self._open_cells()
         self.looks: list[tuple[Box, ...]] = []
         self.wide_crops: list[Density] = []
         self.damage: str | None = None
-        self.context = self._read(tile, config.context_size)
+        self.context = self._read((tile,), config.context_size)[0]
 
     def look(self, x: float, y: float) -> Density:
-        size = self._config.glimpse_size
-        boxes = tuple(self.box_at(x, y, size * r, size * r) for r in self._config.reductions)
-        crops = np.stack([self._read(box, size) for box in boxes])
+        return self.look_through(self.boxes_at(x, y))
+
+    def look_through(self, boxes: tuple[Box, ...]) -> Density:
+        crops = self._read(boxes, self._config.glimpse_size)
         self.looks.append(boxes)
         self.wide_crops.append(crops[-1])
         return crops
+
+    def boxes_at(self, x: float, y: float) -> tuple[Box, ...]:
+        size = self._config.glimpse_size
+        return tuple(self.box_at(x, y, size * r, size * r) for r in self._config.reductions)
 
     def box_at(self, x: float, y: float, width: float, height: float) -> Box:
         """From a centre and a size in field pixels to level-0 pixels."""
         x, y = self.tile.x + x * self._across, self.tile.y + y * self._down
         return Box.around(x, y, width * self._across, height * self._down)
 
-    def _read(self, box: Box, size: int) -> Density:
+    def point_at(self, x: float, y: float) -> tuple[float, float]:
+        """From level-0 pixels to field pixels."""
+        return (x - self.tile.x) / self._across, (y - self.tile.y) / self._down
+
+    def holds(self, x: float, y: float) -> bool:
+        if self._part is not None:
+            return bool(shapely.intersects_xy(self._part, x, y))
+        return self.tile.clipped(self._slide._bounds).holds(x, y)
+
+    def _open_cells(self) -> NDArray[np.bool_]:
+        """In a part, those from which the whole closer field stays inside it."""
+        config = self._config
+        cells = open_cells(self.visible, config)
+        if self._part is not None:
+            diagonal = range(0, config.cells**2, config.cells + 1)
+            x, y = np.transpose([point_of(cell, self.visible, config) for cell in diagonal])
+            x, y = self.tile.x + x * self._across, self.tile.y + y[:, None] * self._down
+            # A pixel is allowed for rounding, or no field would fit against a straight edge.
+            half_x, half_y = (config.closest_field * s / 2 - 1 for s in (self._across, self._down))
+            fields = shapely.box(x - half_x, y - half_y, x + half_x, y + half_y)
+            cells &= shapely.covers(self._part, fields)
+        return cells
+
+    def _read(self, boxes: tuple[Box, ...], size: int) -> Density:
+        densities = np.empty((len(boxes), size, size, 3), np.float32)
         try:
-            return read_density(self._slide, box, (size, size), self._glass, self._area)
+            pictures = self._slide._read_nested(boxes, (size, size))
         except DamagedTileError as error:
             # The other tiles of the batch go on; this one will get no score.
             self.damage = str(error)
-            return np.zeros((size, size, 3), np.float32)
+            return np.zeros_like(densities)
+        for box, pixels, density in zip(boxes, pictures, densities, strict=True):
+            optical_density(pixels, self._glass, density)
+            if self._part is not None and not self._part.covers(rectangle(box)):
+                density[~covered(self._part, box, (size, size))] = 0
+        return densities

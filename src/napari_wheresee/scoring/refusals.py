@@ -7,13 +7,13 @@ from napari_wheresee.agent.config import AgentConfig
 from napari_wheresee.models.config import ModelConfig
 from napari_wheresee.scoring.field import UNKNOWN_PIXEL_SIZE, SlideField
 from napari_wheresee.slides import Slide
+from napari_wheresee.slides.pixel_size import NOMINAL_SLACK
+from napari_wheresee.slides.source import PixelSize
 from napari_wheresee.tissue.quality import has_eosin, is_blurred
 from napari_wheresee.tissue.stains import Density, brown
 from napari_wheresee.tissue.survey import survey
 
 COARSEST_SCORED_MPP = 1.2
-# 20× scanners give 0.44 to 0.55 µm/px, all near enough to the model's 0.46.
-_NOMINAL_SLACK = 1.2
 _LEAST_TISSUE = 0.05
 # The calibrated chance of a score two or more grades from the likeliest.
 _TOO_DIVIDED = 0.25
@@ -30,6 +30,10 @@ OFF_TARGET = "The brown staining here is not on cell membranes."
 TOO_PALE = "The pattern suggests 3+, but the staining is too pale to bear that out."
 DIVIDED = "The glimpses point to scores two or more grades apart."
 BLURRED = "The tissue is too blurred to judge its membranes."
+OUTSIDE_REGIONS = "The tile lies outside the regions."
+NOTHING_LEFT = "The regions leave nothing of this slide to score."
+# Tiles with these are left out of a slide's list.
+EMPTY = (NO_TISSUE, TOO_SMALL)
 
 
 def for_slide(slide: Slide) -> str | None:
@@ -45,11 +49,11 @@ def for_slide(slide: Slide) -> str | None:
     return None
 
 
-def coarseness_warning(slide: Slide, config: AgentConfig) -> str | None:
+def coarseness_warning(size: PixelSize | None, config: AgentConfig) -> str | None:
     widest = config.mpp * max(config.reductions)
-    if slide.pixel_size and max(slide.pixel_size) > widest * _NOMINAL_SLACK:
+    if size and max(size) > widest * NOMINAL_SLACK:
         return (
-            f"At {max(slide.pixel_size):.3g} µm per pixel the image is coarser than the model's "
+            f"At {max(size):.3g} µm per pixel the image is coarser than the model's "
             f"{widest:.2g}; faint membranes may be missed."
         )
     return None
@@ -60,11 +64,11 @@ def before_looking(field: SlideField, tissue: NDArray[np.bool_], config: AgentCo
     if not (width and height):
         return OUTSIDE
     # A pixel or two may be lost in rounding to the slide's own grid.
-    if min(width, height) < 0.97 * config.closest_field:
+    if min(width, height) < 0.97 * config.closest_field or not field.open.any():
         return TOO_SMALL
     if field.damage:
         return field.damage
-    if tissue.sum() * config.context_reduction**2 < _LEAST_TISSUE * width * height:
+    if tissue.mean() < _LEAST_TISSUE * field.share_inside:
         return NO_TISSUE
     return EOSIN if has_eosin(field.context, tissue) else None
 
@@ -90,7 +94,8 @@ def _against_the_stain(crops: list[Density], grade: int) -> str | None:
     """A check by plain measurement, for stains that the network has never met."""
     if grade == 2:
         return None
-    tenths, peaks = np.percentile(brown(np.stack(crops)[:, ::2, ::2]), (90, 99), axis=(1, 2))
+    ranked = np.sort([brown(crop[::2, ::2]).ravel() for crop in crops])
+    tenths, peaks = (ranked[:, round(share * (ranked.shape[1] - 1))] for share in (0.9, 0.99))
     if grade == 3:
         return TOO_PALE if peaks.max() < _LEAST_INTENSE else None
     return OFF_TARGET if np.median(tenths) > _TOO_BROWN[grade] else None

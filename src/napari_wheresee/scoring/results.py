@@ -1,7 +1,7 @@
 """What scoring returns. Positions are level-0 pixels."""
 
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import asdict, dataclass
+from typing import Any, Literal
 
 from napari_wheresee.captions.phrases import Phrase
 from napari_wheresee.geometry import Box
@@ -9,6 +9,8 @@ from napari_wheresee.geometry import Box
 _CLOSE_CALL = 0.3
 
 ULTRALOW = "0+ (ultralow) was not assessed: a few glimpses cannot prove absence."
+
+Rule = Literal["guideline", "dominant"]
 
 
 @dataclass(frozen=True)
@@ -19,16 +21,26 @@ class Glimpse:
     boxes: tuple[Box, ...]
     # Where no later glimpse could be centred.
     inhibited: Box
+    # Of each class, once this glimpse had been seen.
+    chances: tuple[float, ...] = ()
 
 
 @dataclass(frozen=True)
-class TileResult:
-    """Either `score` and `probabilities` are set, or `reason` is."""
-
+class _Placed:
     x: int
     y: int
     width: int
     height: int
+
+    @property
+    def box(self) -> Box:
+        return Box(self.x, self.y, self.width, self.height)
+
+
+@dataclass(frozen=True)
+class TileResult(_Placed):
+    """Either `score` and `probabilities` are set, or `reason` is."""
+
     score: str | None = None
     reason: str | None = None
     probabilities: dict[str, float] | None = None
@@ -38,14 +50,24 @@ class TileResult:
     # "model", or "measurements" where no generated sentence passed its checks.
     caption_source: str | None = None
     phrases: tuple[Phrase, ...] = ()
-
-    @property
-    def box(self) -> Box:
-        return Box(self.x, self.y, self.width, self.height)
+    # The share of the tile that is tissue inside the regions: its weight.
+    tissue: float = 0
+    # Where that tissue lies, as `pieces` packs it.
+    tissue_cells: str = ""
+    # Names the way in which regions cut the tile. Empty if they do not.
+    cut: str = ""
 
     @property
     def confidence(self) -> float | None:
         return self.probabilities[self.score] if self.probabilities and self.score else None
+
+
+@dataclass(frozen=True)
+class Patch(_Placed):
+    """A piece of tissue or a focus, by the box around it."""
+
+    score: str | None
+    area_mm2: float
 
 
 @dataclass(frozen=True)
@@ -57,6 +79,19 @@ class SlideResult:
     caption: str | None = None
     tiles: tuple[TileResult, ...] = ()
     warnings: tuple[str, ...] = ()
+    rule: Rule | None = None
+    guideline_score: str | None = None
+    dominant_score: str | None = None
+    # Of the scored area.
+    shares: dict[str, float] | None = None
+    complete_membrane: float | None = None
+    heterogeneity: float | None = None
+    # Of all the tissue.
+    unscored: float | None = None
+    area_mm2: float | None = None
+    provisional: bool = True
+    pieces: tuple[Patch, ...] = ()
+    foci: tuple[Patch, ...] = ()
 
 
 def as_slide_result(path: str, tile: TileResult) -> SlideResult:
@@ -89,14 +124,12 @@ def as_json(result: SlideResult) -> dict[str, Any]:
                 for p in tile.phrases
             ],
             "warnings": list(tile.warnings),
+            "tissue": tile.tissue,
         }
 
-    return {
-        "path": result.path,
-        "score": result.score,
-        "reason": result.reason,
-        "confidence": result.confidence,
-        "caption": result.caption,
+    return vars(result) | {
         "warnings": list(result.warnings),
         "tiles": [tile_json(tile) for tile in result.tiles],
+        "pieces": [asdict(piece) for piece in result.pieces],
+        "foci": [asdict(focus) for focus in result.foci],
     }

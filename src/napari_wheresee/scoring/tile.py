@@ -1,7 +1,7 @@
 """Scoring tiles: the checks, one episode, and its caption."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from dataclasses import replace
 
 import numpy as np
 import torch
@@ -14,99 +14,111 @@ from napari_wheresee.captions.glimpses.writing import write_caption
 from napari_wheresee.captions.phrases import Phrase, text_of
 from napari_wheresee.geometry import Box
 from napari_wheresee.models.folder import Model, load_model
+from napari_wheresee.regions import Area
 from napari_wheresee.scoring import refusals
 from napari_wheresee.scoring.field import SlideField, tile_around
+from napari_wheresee.scoring.grid import Task, tasks_in
+from napari_wheresee.scoring.pieces import packed_cells
 from napari_wheresee.scoring.results import ULTRALOW, Glimpse, TileResult, close_call
 from napari_wheresee.slides import Slide
 from napari_wheresee.tissue.mask import tissue_mask
 from napari_wheresee.tissue.survey import survey
 
 
-class Weighed(NamedTuple):
-    result: TileResult
-    # The share of the tile that is tissue.
-    tissue: float
-
-
 def score_tile(slide: Slide, x: float, y: float, model: Model | None = None) -> TileResult:
     """Score the tile centred on (x, y). The same input always gives the same result."""
-    model = model or load_model()
+    return score_tile_in(slide, x, y, model or load_model(), None)
+
+
+def score_tile_in(slide: Slide, x: float, y: float, model: Model, area: Area | None) -> TileResult:
     tile = tile_around(x, y, slide.pixel_size, model.config.agent)
     if reason := refusals.for_slide(slide):
         return TileResult(*tile, reason=reason)
-    return score_batch(slide, [tile], model)[0].result
+    tasks = [Task(tile)] if area is None else tasks_in([tile], area, slide._bounds)
+    if not tasks:
+        return TileResult(*tile, reason=refusals.OUTSIDE_REGIONS)
+    return score_batch(slide, tasks, model)[0]
 
 
 @torch.inference_mode()
-def score_batch(
-    slide: Slide, tiles: Sequence[Box], model: Model, area: Box | None = None
-) -> list[Weighed]:
-    """Tiles of a slide that has passed `refusals.for_slide`, judged by their part in `area`."""
-    config = model.config.agent
-    tissue: dict[Box, float] = {}
-    results: dict[Box, TileResult] = {}
-    fields = []
-    for tile in tiles:
-        field = SlideField(slide, tile, survey(slide).glass, config, area)
+def score_batch(slide: Slide, tasks: Sequence[Task], model: Model) -> list[TileResult]:
+    """Tiles of a slide that has passed `refusals.for_slide`."""
+    config, glass = model.config.agent, survey(slide).glass
+    results, fields = [], {}
+    for index, task in enumerate(tasks):
+        field = SlideField(slide, task.tile, glass, config, task.part)
         mask = tissue_mask(field.context)
-        tissue[tile] = 1.0 if field.damage else float(mask.mean())
-        if reason := refusals.before_looking(field, mask, config):
-            results[tile] = TileResult(*tile, reason=reason)
-        else:
-            fields.append(field)
+        reason = refusals.before_looking(field, mask, config)
+        # What cannot be read may be tissue.
+        tissue = field.share_inside if field.damage else min(float(mask.mean()), field.share_inside)
+        weight = {"tissue": tissue, "tissue_cells": packed_cells(mask), "cut": task.cut}
+        results.append(TileResult(*task.tile, reason=reason, **weight))  # type: ignore[arg-type]
+        if reason is None:
+            fields[index] = field
     if fields:
-        episodes = rollout(model.agent, fields)
-        warning = refusals.coarseness_warning(slide, config)
-        for index, field in enumerate(fields):
-            episode = Episode(*(values[index] for values in episodes))
-            results[field.tile] = _result(field, episode, model, warning)
-    return [Weighed(results[tile], tissue[tile]) for tile in tiles]
+        allowed = np.stack([field.open for field in fields.values()])
+        episodes = rollout(model._scorer, [*fields.values()], allowed=allowed, keep_crops=False)
+        for episode, (index, field) in zip(episodes.of_each_tile(), fields.items(), strict=True):
+            results[index] = judged(results[index], field, episode, model, slide)
+    return results
 
 
-def _result(field: SlideField, episode: Episode, model: Model, warning: str | None) -> TileResult:
-    glimpses = tuple(
-        _glimpse(field, boxes, inhibited.cpu().numpy(), model.config.agent)
-        for boxes, inhibited in zip(field.looks, episode.inhibited, strict=True)
-    )
-    chances = (episode.logits[-1] / (model.config.temperature or 1)).softmax(dim=0).cpu().numpy()
-    off_target = float(episode.off_target[-1])
-    doubt = refusals.after_looking(field.wide_crops, chances, off_target, model.config)
+def judged(
+    blank: TileResult, field: SlideField, episode: Episode, model: Model, slide: Slide
+) -> TileResult:
+    """`blank` gives the tile's place and weight."""
+    config = model.config
+    history = (episode.logits / (config.temperature or 1)).softmax(dim=1).numpy()
+    steps = zip(field.looks, episode.inhibited.numpy(), history.tolist(), strict=True)
+    seen = replace(blank, glimpses=tuple(_glimpse(field, *step, config.agent) for step in steps))
+    chances, off_target = history[-1], float(episode.off_target[-1])
+    doubt = refusals.after_looking(field.wide_crops, chances, off_target, config)
     if reason := field.damage or doubt:
-        return TileResult(*field.tile, reason=reason, glimpses=glimpses)
+        return replace(seen, reason=reason)
     best = int(chances.argmax())
-    ultralow = ULTRALOW if model.config.is_her2 and best == 0 else None
-    probabilities = dict(zip(model.config.classes, chances.tolist(), strict=True))
-    caption, source, phrases = _caption(episode, best, model)
-    return TileResult(
-        *field.tile,
-        score=model.config.classes[best],
+    probabilities = dict(zip(config.classes, chances.tolist(), strict=True))
+    warnings = (
+        refusals.coarseness_warning(slide.pixel_size, config.agent),
+        close_call(probabilities),
+        ULTRALOW if config.is_her2 and best == 0 else None,
+    )
+    caption, source, phrases = _caption(field, episode, best, model)
+    return replace(
+        seen,
+        score=config.classes[best],
         probabilities=probabilities,
         caption=caption,
         caption_source=source,
         phrases=phrases,
-        glimpses=glimpses,
-        warnings=tuple(filter(None, (warning, close_call(probabilities), ultralow))),
+        warnings=tuple(filter(None, warnings)),
     )
 
 
 def _caption(
-    episode: Episode, grade: int, model: Model
+    field: SlideField, episode: Episode, grade: int, model: Model
 ) -> tuple[str | None, str | None, tuple[Phrase, ...]]:
     if model.captioner is None:
         return None, None, ()
     if isinstance(model.captioner, CaptionDecoder):
         return model.captioner.describe(episode.features, grade), "model", ()
-    measures = measure_glimpses(episode.crops.cpu().numpy(), model.config.agent)
+    measures = measure_glimpses(field.wide_crops, model.config.agent)
     score = model.config.classes[grade]
     phrases, claims = write_caption(model.captioner, episode.features, measures, score)
     return text_of(phrases), "model" if claims else "measurements", phrases
 
 
 def _glimpse(
-    field: SlideField, boxes: tuple[Box, ...], inhibited: np.ndarray, config: AgentConfig
+    field: SlideField,
+    boxes: tuple[Box, ...],
+    inhibited: np.ndarray,
+    chances: list[float],
+    config: AgentConfig,
 ) -> Glimpse:
-    rows, columns = np.divmod(np.flatnonzero(inhibited), config.cells)
-    cells = (columns.mean() + 0.5, rows.mean() + 0.5, np.ptp(columns) + 1, np.ptp(rows) + 1)
+    rows, columns = zip(
+        *(divmod(cell, config.cells) for cell in inhibited.nonzero()[0].tolist()), strict=True
+    )
+    left, top, right, bottom = min(columns), min(rows), max(columns) + 1, max(rows) + 1
+    cells = ((left + right) / 2, (top + bottom) / 2, right - left, bottom - top)
+    closed = field.box_at(*(value * config.cell_size for value in cells))
     x, y = boxes[0].centre
-    closed = field.box_at(*(float(value) * config.cell_size for value in cells))
-    return Glimpse(int(x), int(y), boxes, closed)
+    return Glimpse(int(x), int(y), boxes, closed, tuple(chances))

@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 
 from napari_wheresee.errors import SlideError, WhereSeeError, cause_of
-from napari_wheresee.files import cache_folder
+from napari_wheresee.files import cache_folder, printable
 from napari_wheresee.slides import picture, pixel_size, remembered, tiff, vendors
 from napari_wheresee.slides.slide import Slide
 from napari_wheresee.slides.source import RefusedError, Source
@@ -28,7 +28,7 @@ def open_slide(path: str | os.PathLike[str], mpp: float | None = None, icc: bool
         source = _open_source(path)
         fingerprint = remembered.fingerprint(path)
         edition = f"{fingerprint}-{path.stat().st_mtime_ns}-{'icc' if icc else 'raw'}"
-        name = path.name or path.resolve().name
+        name = printable(path.name or path.resolve().name)
         slide = Slide(source, name, path, icc, cache_folder() / "levels" / edition)
     except WhereSeeError:
         raise
@@ -43,16 +43,16 @@ def open_slide(path: str | os.PathLike[str], mpp: float | None = None, icc: bool
 
 
 def is_slide_folder(path: Path) -> bool:
-    return _is_zarr(path) or vendors.slide_file_for(path) is not None
+    return is_zarr(path) or vendors.slide_file_for(path) is not None
 
 
-def _is_zarr(folder: Path) -> bool:
+def is_zarr(folder: Path) -> bool:
     return any((folder / marker).exists() for marker in _ZARR_MARKERS)
 
 
 def _open_source(path: Path) -> Source:
     if path.is_dir():
-        if _is_zarr(path):
+        if is_zarr(path):
             from napari_wheresee.slides.ome_zarr import open_ome_zarr  # zarr is slow to import
 
             return open_ome_zarr(path)

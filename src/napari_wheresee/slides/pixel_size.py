@@ -8,6 +8,8 @@ from napari_wheresee.slides.source import PixelSize
 # No light microscope is finer. Print resolutions (72 to 1200 dpi) are all coarser.
 FINEST_MPP = 0.05
 COARSEST_MPP = 20.0
+# 20× scanners give 0.44 to 0.55 µm/px, all near enough to a model's 0.46.
+NOMINAL_SLACK = 1.2
 
 _MICRONS = {
     name: microns

@@ -50,13 +50,15 @@ class Pyramid:
 
     def window(self, level: Level, box: Box) -> tuple[RGB, list[Box]]:
         """The pixels of `box`, in the level's own coordinates, and the damage within it."""
-        pixels = np.full((box.height, box.width, 3), GLASS, np.uint8)
+        pixels = np.empty((box.height, box.width, 3), np.uint8)
+        if box.clipped(level.bounds) != box:
+            pixels.fill(GLASS)
         damage = []
         for column, row in level.tiles_under(box):
             tile, place = self._tile(level, column, row), level.tile_box(column, row)
             part = place.clipped(box)
-            if tile.pixels is not None:
-                pixels[part.slices_in(box)] = tile.pixels[part.slices_in(place)]
+            stored = GLASS if tile.pixels is None else tile.pixels[part.slices_in(place)]
+            pixels[part.slices_in(box)] = stored
             damage += [harm.clipped(box) for harm in tile.damage]
         return pixels, [harm for harm in damage if harm.width and harm.height]
 

@@ -2,19 +2,19 @@
 
 import math
 import weakref
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
 import numpy as np
-from PIL import Image
 
 from napari_wheresee.errors import DamagedTileError, SlideError, WhereSeeError, cause_of
 from napari_wheresee.geometry import Box
 from napari_wheresee.slides.colour import icc_converter
 from napari_wheresee.slides.pyramid import Progress, Pyramid
+from napari_wheresee.slides.resampling import resampled
 from napari_wheresee.slides.source import GLASS, RGB, Level, Source
 
 if TYPE_CHECKING:
@@ -78,42 +78,59 @@ class Slide:
         box = Box(int(x), int(y), int(width), int(height))
         if min(box.width, box.height, *(size or ())) < 1:
             raise WhereSeeError("A region must be at least one pixel wide and high.")
-        if size is None or size == (box.width, box.height):
-            return self._sound_window(self._pyramid.levels[0], box)
-        return self._resampled(box, size, self._sound_window)
+        return self._read_nested([box], size or (box.width, box.height))[0]
+
+    @property
+    def _bounds(self) -> Box:
+        return Box(0, 0, self.width, self.height)
+
+    def _read_nested(self, boxes: Sequence[Box], size: tuple[int, int]) -> list[RGB]:
+        """Boxes that lie in one another, smallest first, cut from one window where they can be."""
+        held: dict[Level, tuple[Box, RGB]] = {}
+
+        def window(level: Level, box: Box) -> RGB:
+            if level not in held or box.clipped(held[level][0]) != box:
+                held[level] = box, self._sound_window(level, box)
+                return held[level][1]
+            outer, pixels = held[level]
+            return pixels[box.slices_in(outer)]
+
+        return [self._resampled(box, size, window) for box in reversed(boxes)][::-1]
+
+    def _read_despite_damage(self, box: Box, size: tuple[int, int], damaged: int = GLASS) -> RGB:
+        def window(level: Level, box: Box) -> RGB:
+            pixels, damage = self._pyramid.window(level, box)
+            for harm in damage:
+                pixels[harm.slices_in(box)] = damaged
+            return pixels
+
+        with self._reading():
+            return self._resampled(box, size, window)
 
     def _overview(self, size: tuple[int, int], progress: Progress | None = None) -> RGB:
         """The whole slide, with damaged tiles left white."""
         with self._reading():
             self._pyramid.build(progress)
-            return self._resampled(
-                Box(0, 0, self.width, self.height),
-                size,
-                lambda level, box: self._pyramid.window(level, box)[0],
-            )
+        return self._read_despite_damage(self._bounds, size)
 
     def _resampled(
         self, box: Box, size: tuple[int, int], window: Callable[[Level, Box], RGB]
     ) -> RGB:
-        wanted = max(1.0, min(box.width / size[0], box.height / size[1]))
         levels = self._pyramid.levels
+        if size == (box.width, box.height):
+            return window(levels[0], box)
+        wanted = max(1.0, min(box.width / size[0], box.height / size[1]))
         level = [each for each in levels if each.downsample[0] <= wanted * _LEVEL_SLACK][-1]
         across, down = level.downsample
-        left, top, right, bottom = (
-            box.x / across,
-            box.y / down,
-            box.right / across,
-            box.bottom / down,
-        )
+        left, right = box.x / across, box.right / across
+        top, bottom = box.y / down, box.bottom / down
         # The filter reaches past the box by one output pixel.
         reach = math.ceil(max((right - left) / size[0], (bottom - top) / size[1], 1))
         x, y = math.floor(left) - reach, math.floor(top) - reach
         outer = Box(x, y, math.ceil(right) + reach - x, math.ceil(bottom) + reach - y)
-        if not level.tiles_under(outer):
+        if 0 in outer.clipped(level.bounds)[2:]:
             return np.full((size[1], size[0], 3), GLASS, np.uint8)
-        image = Image.fromarray(window(level, outer))
-        within = (left - x, top - y, right - x, bottom - y)
-        return np.array(image.resize(size, Image.Resampling.BILINEAR, box=within))
+        return resampled(window(level, outer), (left - x, top - y, right - x, bottom - y), size)
 
     def _sound_window(self, level: Level, box: Box) -> RGB:
         with self._reading():

@@ -23,16 +23,23 @@ def has_eosin(density: Density, tissue: NDArray[np.bool_]) -> bool:
     pink = mean @ UNMIX[:, 2] < min(_EOSIN_DENSITY, _EOSIN_SHARE * np.linalg.norm(mean))
     if pink and mean[2] < _BLUE_OVER_GREEN * mean[1]:
         return True
-    red, green, blue = density[tissue].T
+    red, green, blue = cv2.split(density)
     purple = green > _PURPLE_GREEN * np.maximum(red, blue) - _EOSIN_DENSITY
-    return bool(purple.sum() > _PURPLE_SHARE * len(purple))
+    return bool(np.count_nonzero(purple & tissue) > _PURPLE_SHARE * np.count_nonzero(tissue))
 
 
 def is_blurred(crops: list[Density]) -> bool:
     """From 20× crops: the strength of fine detail against that of cell-sized shapes."""
-    ratios = []
+    ratios: list[float] = []
     for crop in crops:
         grey = darkness(crop)
         fine, middle, coarse = (cv2.GaussianBlur(grey, (0, 0), sigma) for sigma in (1, 2, 6))
-        ratios.append((fine - middle).std() / ((middle - coarse).std() + 1e-4))
+        ratios.append(_spread(fine - middle) / (_spread(middle - coarse) + 1e-4))
+        # Once most are sharp, so is the median.
+        if 2 * sum(ratio >= _SHARP_ENOUGH for ratio in ratios) > len(crops):
+            return False
     return bool(np.median(ratios) < _SHARP_ENOUGH)
+
+
+def _spread(values: np.ndarray) -> float:
+    return float(cv2.meanStdDev(values)[1][0, 0])

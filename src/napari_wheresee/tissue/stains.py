@@ -1,5 +1,7 @@
 """Optical density, and its separation into haematoxylin and DAB."""
 
+from functools import lru_cache
+
 import cv2
 import numpy as np
 from numpy.typing import NDArray
@@ -16,11 +18,15 @@ _RESIDUAL = np.cross(HAEMATOXYLIN, DAB) / np.linalg.norm(np.cross(HAEMATOXYLIN, 
 UNMIX = np.linalg.inv(np.stack([HAEMATOXYLIN, DAB, _RESIDUAL])).astype(np.float32)
 
 
-def optical_density(pixels: RGB, glass: Colour) -> Density:
+def optical_density(pixels: RGB, glass: Colour, out: Density | None = None) -> Density:
     """−log10 of the light let through. Nothing is clearer than glass, padding included."""
+    return np.asarray(cv2.LUT(pixels, _densities(*glass), out), np.float32)
+
+
+@lru_cache(maxsize=16)
+def _densities(*glass: float) -> Density:
     levels = np.arange(256, dtype=np.float32).clip(1)[:, None, None]
-    table = np.log10(np.array(glass, np.float32) / levels).clip(0)
-    return np.asarray(cv2.LUT(pixels, table), np.float32)
+    return np.log10(np.array(glass, np.float32) / levels).clip(0)
 
 
 def to_pixels(density: Density, glass: Colour, flare: float = 0) -> RGB:

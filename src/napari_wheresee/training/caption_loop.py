@@ -46,7 +46,9 @@ def glimpsed_tiles(
             if not (scene := scenes.make(rng, real_share=0)).truth.off_target:
                 batch.append(scene)
         episode = rollout(agent, batch)
-        measures = [measure_glimpses(crops, agent.config) for crops in episode.crops.cpu().numpy()]
+        measures = [
+            measure_glimpses(crops, agent.config) for crops in episode.crops[:, :, -1].cpu().numpy()
+        ]
         traits = [s.truth.traits[c] for s, c in zip(batch, episode.cells.tolist(), strict=True)]
         features = episode.features.cpu()
         yield episode, Examples(features, torch.tensor(measures), torch.tensor(np.stack(traits)))

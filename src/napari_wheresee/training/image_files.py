@@ -7,14 +7,14 @@ from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
 
-_SUFFIXES = {".jpg", ".jpeg", ".png", ".bmp", ".webp", ".tif", ".tiff", ".btf", ".zarr"}
-_SUFFIXES |= {".svs", ".ndpi", ".scn", ".bif", ".mrxs", ".vms"}
+from napari_wheresee.slides.finding import SUFFIXES
+
 _H_AND_E = re.compile(r"(?<![a-z])h[&_-]?e(?![a-z])")
 
 
 def images_under(folder: Path) -> Iterator[Path]:
     for path in sorted(folder.glob("[!.]*")):
-        if path.suffix.lower() in _SUFFIXES:
+        if path.suffix.lower() in SUFFIXES:
             yield path
         elif path.is_dir() and not path.is_symlink():
             yield from images_under(path)

@@ -15,15 +15,6 @@ BUNDLED_NAME = "bundled"
 _WARM_UP = 0.03
 
 
-def choose_device(name: str | None = None) -> torch.device:
-    present = {"cuda": torch.cuda.is_available(), "mps": torch.backends.mps.is_available()}
-    usable = [*(each for each, there in present.items() if there), "cpu"]
-    if name and name not in usable:
-        raise WhereSeeError(f"There is no {name} device here; choose {' or '.join(usable)}.")
-    torch.backends.cudnn.deterministic = True
-    return torch.device(name or usable[0])
-
-
 def initialise(networks: nn.Module, spread: float) -> None:
     """As the paper does: Gaussian weights and no biases."""
     for module in networks.modules():

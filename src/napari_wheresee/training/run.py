@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
+from napari_wheresee.agent.devices import choose_device
 from napari_wheresee.errors import WhereSeeError
 from napari_wheresee.files import check_writable, write_text
 from napari_wheresee.models.config import CONFIG_FILE, ModelConfig
@@ -20,7 +21,6 @@ from napari_wheresee.training.checkpoint import Checkpoint
 from napari_wheresee.training.config import TrainingConfig
 from napari_wheresee.training.curriculum import Curriculum
 from napari_wheresee.training.labels import OFF_TARGET, LabelledImage
-from napari_wheresee.training.optimising import choose_device
 from napari_wheresee.training.specimens import Specimen
 from napari_wheresee.training.validation import HeldOutTiles, fit_temperature
 

@@ -11,6 +11,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
+from napari_wheresee.agent.devices import choose_device
 from napari_wheresee.captions.bags import timm_models
 from napari_wheresee.slides.source import RGB
 
@@ -18,13 +19,9 @@ from napari_wheresee.slides.source import RGB
 _BATCH_PIXELS = 4 * 300**2
 
 
-def best_device() -> torch.device:
-    return torch.device("cuda" if torch.cuda.is_available() else "cpu")
-
-
 class PatchEncoder:
     def __init__(self, folder: Path) -> None:
-        self.folder, self._device = folder, best_device()
+        self.folder, self._device = folder, choose_device(mps=False)
         network, notes = timm_models.build(folder)
         self._network = network.to(self._device, memory_format=torch.channels_last)
         self.feature_size = int(network.num_features)

@@ -7,10 +7,11 @@ from pathlib import Path
 
 from numpy.typing import NDArray
 
+from napari_wheresee.agent.devices import choose_device
 from napari_wheresee.captions.bags import patches, timm_models
 from napari_wheresee.captions.bags.config import CONFIG_FILE, BagConfig, Stain, read_config
 from napari_wheresee.captions.bags.decoder import BEAM_WIDTH, BagDecoder
-from napari_wheresee.captions.bags.encoder import PatchEncoder, best_device
+from napari_wheresee.captions.bags.encoder import PatchEncoder
 from napari_wheresee.captions.phrases import Phrase
 from napari_wheresee.captions.weights import load_weights, save_weights
 from napari_wheresee.errors import WhereSeeError
@@ -81,7 +82,7 @@ def load_bag_model(folder: Path) -> BagModel:
     encoder = PatchEncoder(folder / _ENCODER_FOLDER)
     if encoder.feature_size != config.feature_size:
         raise WhereSeeError(f"Cannot use {encoder.folder}: it does not fit {CONFIG_FILE}.")
-    return BagModel(config, encoder, decoder.to(best_device()))
+    return BagModel(config, encoder, decoder.to(choose_device(mps=False)))
 
 
 def save_bag_model(model: BagModel, folder: Path) -> None:

@@ -12,6 +12,7 @@ from napari_wheresee.captions.bags.config import Patching, Stain
 from napari_wheresee.errors import WhereSeeError
 from napari_wheresee.geometry import Box
 from napari_wheresee.slides import Slide, open_slide
+from napari_wheresee.slides.pixel_size import NOMINAL_SLACK
 from napari_wheresee.slides.pyramid import Progress
 from napari_wheresee.slides.source import RGB
 from napari_wheresee.tissue.mask import tissue_mask
@@ -23,8 +24,6 @@ SLIDE_SUFFIXES = {".svs", ".ndpi", ".scn", ".bif", ".mrxs", ".dcm", ".zarr", ".q
 # A file no larger than this is a patch already.
 _LARGEST_PATCH = 1024
 _SMALLEST_PATCH = 32
-# 20× scanners give 0.44 to 0.55 µm per pixel.
-_NOMINAL_SLACK = 1.2
 _LEAST_TISSUE = 0.25
 _MASK_MPP, _MASK_BLOCK = 3.7, 512
 # Eosin absorbs green well above red and blue; haematoxylin and DAB do not. Of the stained pixels,
@@ -56,7 +55,7 @@ def tissue_patches(
     if slide.pixel_size is None:
         raise ExcludedError("The image does not state its pixel size; give it in µm (--mpp).")
     _check_fine_enough(slide, patching)
-    whole = Box(0, 0, slide.width, slide.height)
+    whole = slide._bounds
     region = (region or whole).clipped(whole)
     width, height = (round(patching.size * patching.mpp / side) for side in slide.pixel_size)
     columns, rows = round(region.width / width), round(region.height / height)
@@ -124,7 +123,7 @@ def stain_of(patches: Iterable[RGB], glass: Colour = _USUAL_GLASS) -> Stain | No
 
 
 def _check_fine_enough(slide: Slide, patching: Patching) -> None:
-    if slide.pixel_size and max(slide.pixel_size) > patching.mpp * _NOMINAL_SLACK:
+    if slide.pixel_size and max(slide.pixel_size) > patching.mpp * NOMINAL_SLACK:
         raise ExcludedError(
             f"At {max(slide.pixel_size):.3g} µm per pixel the image is too coarse for this model, "
             f"which reads {patching.magnification:g}× ({patching.mpp:.3g} µm per pixel)."

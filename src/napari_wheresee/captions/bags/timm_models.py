@@ -23,7 +23,7 @@ def folder_of(name: str) -> Path:
     """A local folder as it is; a preset, timm name or hub repository once it is downloaded."""
     if Path(name).is_dir():
         return Path(name)
-    timm = _import_timm()
+    timm = import_timm()
     from huggingface_hub import hf_hub_download
 
     repository = PRESETS.get(name.lower(), name).removeprefix("hf-hub:").removeprefix("hf_hub:")
@@ -48,7 +48,7 @@ def build(folder: Path) -> tuple[Any, dict[str, Any]]:
     """The frozen network, and timm's notes on the input that it expects."""
     if missing := [name for name in FILES if not (folder / name).is_file()]:
         raise WhereSeeError(f"Cannot use the encoder in {folder}: it has no {missing[0]}.")
-    timm = _import_timm()
+    timm = import_timm()
     try:
         config = json.loads((folder / CONFIG_FILE).read_bytes())
         if not timm.is_model(str(config.get("architecture"))):
@@ -64,7 +64,7 @@ def build(folder: Path) -> tuple[Any, dict[str, Any]]:
     return network.eval().requires_grad_(False), notes
 
 
-def _import_timm() -> ModuleType:
+def import_timm() -> ModuleType:
     if not find_spec("timm"):
         raise WhereSeeError("Caption models need timm; install the project's `captions` extra.")
     try:

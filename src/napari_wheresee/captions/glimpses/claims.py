@@ -1,7 +1,7 @@
 """All that a tile's caption can say. Each phrase makes one claim, and its place is its token."""
 
-from collections.abc import Sequence
 from enum import IntEnum
+from itertools import product
 
 
 class Claim(IntEnum):
@@ -41,11 +41,4 @@ CYTOPLASM = (Claim.PALE_CYTOPLASM, Claim.STRONG_CYTOPLASM)
 ATTRIBUTES = (DARKNESS, COMPLETENESS, EXTENT, CYTOPLASM)
 # The shares of the glimpses that part few from several, and several from most.
 EXTENT_SHARES = (0.35, 0.7)
-
-
-def may_follow(start: Sequence[int]) -> tuple[Claim, ...]:
-    if not start:
-        return DARKNESS
-    if start[-1] in CYTOPLASM:
-        return (Claim.END,)
-    return CYTOPLASM if start[-1] == Claim.NO_MEMBRANES else ATTRIBUTES[len(start)]
+CAPTIONS = (*product(DARKNESS[:1], CYTOPLASM), *product(DARKNESS[1:], *ATTRIBUTES[1:]))

@@ -1,5 +1,6 @@
 """What plain image arithmetic finds of the DAB in a glimpse. No network has a say."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import cv2
@@ -29,9 +30,9 @@ class Measures(NamedTuple):
     rings: int
 
 
-def measure_glimpses(crops: Density, config: AgentConfig) -> list[Measures]:
-    """`crops` is glimpses × fields. The wider field is the one that holds whole cells."""
-    return [measure(fields[-1], config.mpp * config.reductions[-1]) for fields in crops]
+def measure_glimpses(wide_crops: Iterable[Density], config: AgentConfig) -> list[Measures]:
+    """The wider field is the one that holds whole cells."""
+    return [measure(crop, config.mpp * config.reductions[-1]) for crop in wide_crops]
 
 
 def measure(crop: Density, mpp: float) -> Measures:

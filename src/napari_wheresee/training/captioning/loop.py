@@ -11,9 +11,9 @@ from pydantic import BaseModel, ConfigDict, Field
 from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
 
+from napari_wheresee.agent.devices import choose_device
 from napari_wheresee.captions.bags.config import DecoderSizes
 from napari_wheresee.captions.bags.decoder import BagDecoder
-from napari_wheresee.captions.bags.encoder import best_device
 from napari_wheresee.captions.bags.words import Words
 from napari_wheresee.captions.phrases import text_of
 from napari_wheresee.captions.vocabulary import BOUNDARY
@@ -65,7 +65,9 @@ def train_decoder(
 ) -> tuple[BagDecoder, list[float]]:
     """The best decoder, and each epoch's validation BLEU-4."""
     torch.manual_seed(schedule.seed)
-    run = _Run(_new_decoder(training, features, schedule.sizes), schedule.epochs).to(best_device())
+    run = _Run(_new_decoder(training, features, schedule.sizes), schedule.epochs).to(
+        choose_device(mps=False)
+    )
     decoder = run.latest
     optimiser = torch.optim.Adam(decoder.parameters(), fused=True)
     for epoch in range(checkpoint.restore(run, optimiser) if checkpoint else 0, schedule.epochs):

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from napari_wheresee.errors import WhereSeeError
-from napari_wheresee.geometry import Box
 from napari_wheresee.models.folder import Model
 from napari_wheresee.scoring.results import SlideResult
 from napari_wheresee.scoring.slide import score_area
@@ -51,7 +50,7 @@ def predict(
     classes, predictions = model.config.classes, []
     for image in images:
         with open_slide(image.path, image.mpp) as slide:
-            whole = Box(0, 0, slide.width, slide.height)
+            whole = slide._bounds
             area = (image.region or whole).clipped(whole)
             if not (area.width and area.height):
                 raise WhereSeeError(f"Cannot score {image.path}: its region lies outside it.")

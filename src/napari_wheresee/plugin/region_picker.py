@@ -3,13 +3,12 @@
 from collections.abc import Callable
 from typing import Any
 
-import numpy as np
 from napari.layers import Shapes
 from numpy.typing import NDArray
 
 from napari_wheresee.plugin import styles
 from napari_wheresee.plugin.background import one_shot
-from napari_wheresee.plugin.coordinates import View, placement_of
+from napari_wheresee.plugin.coordinates import outline_of, placement_of
 from napari_wheresee.plugin.session import SlideSession
 
 DRAWING = "Region to caption"
@@ -25,7 +24,7 @@ class RegionPicker:
     def pick(self, session: SlideSession) -> None:
         active = self._viewer.layers.selection.active
         if isinstance(active, Shapes) and active.ndim == 2 and len(active.selected_data) == 1:
-            self._picked(self._outline(active, next(iter(active.selected_data)), session))
+            self._picked(outline_of(active, min(active.selected_data), self._viewer, session.view))
             return
         layer = Shapes(
             ndim=2,
@@ -55,16 +54,6 @@ class RegionPicker:
 
     def _drawn(self) -> None:
         if self._drawing and len(self._drawing[0].data):
-            outline = self._outline(self._drawing[0], -1, self._drawing[1])
+            outline = outline_of(self._drawing[0], -1, self._viewer, self._drawing[1].view)
             self.stop()
             self._picked(outline)
-
-    def _outline(self, shapes: Shapes, index: int, session: SlideSession) -> NDArray[np.float64]:
-        vertices = np.asarray(shapes.data[index], float)
-        if shapes.shape_type[index] == "ellipse":
-            # napari keeps the corners of the box around it.
-            turns = np.linspace(0, 2 * np.pi, 48, endpoint=False)
-            radii = (vertices[[1, 3]] - vertices[0]) / 2
-            vertices = vertices.mean(axis=0) + np.stack([np.cos(turns), np.sin(turns)], 1) @ radii
-        drawn_in = View(self._viewer, shapes)
-        return np.array([session.view.point_at(drawn_in.world_of(each)) for each in vertices])

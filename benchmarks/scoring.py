@@ -1,0 +1,169 @@
+"""Scoring the tissue tiles of the gigapixel slide, against the usual way and against the floor.
+
+Every way gets the same tiles and two threads, and a newly opened slide whose file is in the page
+cache. `--quick` leaves out ResNet-18, which takes minutes.
+"""
+
+import os
+import sys
+import time
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from statistics import median
+from typing import Any
+
+import numpy as np
+import openslide
+import torch
+from common import DATA, GIGAPIXEL, require_data
+
+from napari_wheresee import load_model, open_slide, score_slide
+from napari_wheresee.agent.episode import rollout
+from napari_wheresee.captions.bags.timm_models import import_timm
+from napari_wheresee.geometry import Box
+from napari_wheresee.scoring.grid import Task
+from napari_wheresee.scoring.threads import BATCH, batches_of, on_threads
+from napari_wheresee.slides.source import Level
+from napari_wheresee.tissue.survey import survey
+
+THREADS, ROUNDS, PATCH = 2, 7, 256
+
+
+def timed(work: Callable[[], object]) -> float:
+    start = time.perf_counter()
+    work()
+    return time.perf_counter() - start
+
+
+def on_two(work: Callable[[Any], object], items: Sequence[Any]) -> float:
+    with ThreadPoolExecutor(THREADS, "", torch.set_num_threads, (1,)) as pool:
+        return timed(lambda: list(pool.map(work, items)))
+
+
+def ours(tasks: list[Task]) -> float:
+    with open_slide(GIGAPIXEL) as slide:
+        survey(slide)
+        return timed(lambda: list(on_threads(slide, tasks, load_model(), THREADS)))
+
+
+def whole_slide(path: os.PathLike[str]) -> float:
+    """Opening, the glass colour, the search for tissue and the summary are included."""
+
+    def work() -> None:
+        with open_slide(path) as slide:
+            score_slide(slide)
+
+    return timed(work)
+
+
+def decoded_by_scoring(tasks: list[Task]) -> tuple[list[tuple[int, int, int]], float]:
+    """The stored tiles as (level, column, row), and their share of the full-size ones."""
+    found: set[tuple[int, int, int]] = set()
+
+    def counting(index: int, level: Level) -> Level:
+        return replace(level, decode=lambda *at: found.add((index, *at)) or level.decode(*at))
+
+    with open_slide(GIGAPIXEL) as slide:
+        survey(slide)
+        levels = slide._pyramid.levels
+        levels[:2] = [counting(index, level) for index, level in enumerate(levels[:2])]
+        list(on_threads(slide, tasks, load_model(), 1))
+        under = {tile for task in tasks for tile in levels[0].tiles_under(task.tile)}
+    return sorted(found), len(found) / len(under)
+
+
+class Prepared:
+    """A batch of fields whose pixels are ready, so that only the network takes time."""
+
+    def __init__(self, count: int) -> None:
+        config, rng = load_model().config.agent, np.random.default_rng(0)
+        self.visible = [Box(0, 0, config.tile_size, config.tile_size)] * count
+        self.contexts = rng.random((count, config.context_size, config.context_size, 3), "f")
+        self._crops = rng.random((count, 2, config.glimpse_size, config.glimpse_size, 3), "f")
+
+    def look(self, _points: object) -> np.ndarray:
+        return self._crops
+
+
+def floor(stored: list[tuple[int, int, int]], tiles: int) -> float:
+    """Reading and decoding those stored tiles, and the agent's network. No captions or checks."""
+    prepared = Prepared(BATCH)
+    batches = [stored[start :: tiles // BATCH] for start in range(tiles // BATCH)]
+    with open_slide(GIGAPIXEL) as slide:
+
+        @torch.inference_mode()
+        def work(batch: list[tuple[int, int, int]]) -> None:
+            for level, *place in batch:
+                slide._source.levels[level].decode(*place)
+            rollout(load_model()._scorer, prepared, keep_crops=False)
+
+        return on_two(work, batches) * tiles / (len(batches) * BATCH)
+
+
+def openslide_reading(tasks: list[Task]) -> float:
+    with openslide.OpenSlide(GIGAPIXEL) as slide:
+        return on_two(lambda t: slide.read_region(t.tile[:2], 0, t.tile[2:]).size, tasks)
+
+
+def resnet(tasks: list[Task], across: int) -> float:
+    """`across` patches along a tile's side: 8 at 40×, 4 at 20×. Weights do not change the time."""
+    network = import_timm().create_model("resnet18", num_classes=4).eval()
+    network.to(memory_format=torch.channels_last)
+    with openslide.OpenSlide(GIGAPIXEL) as slide:
+
+        @torch.inference_mode()
+        def work(task: Task) -> None:
+            x, y, side = task.tile.x, task.tile.y, task.tile.width // across
+            corners = [(x + i * side, y + j * side) for j in range(across) for i in range(across)]
+            patches = [
+                slide.read_region(corner, 0, (side, side)).convert("RGB").resize((PATCH, PATCH))
+                for corner in corners
+            ]
+            for batch in torch.from_numpy(np.stack(patches)).split(8):
+                network(batch.permute(0, 3, 1, 2) / 255)
+
+        return on_two(work, tasks)
+
+
+def main() -> None:
+    require_data()
+    os.environ |= {"WHERESEE_THREADS": str(THREADS), "WHERESEE_DEVICE": "cpu"}
+    with open_slide(GIGAPIXEL) as slide:
+        result = score_slide(slide)
+    tasks = [Task(tile.box) for tile in result.tiles if tile.glimpses]
+    count, config = len(tasks), load_model().config.agent
+    square_mm = count * (config.tile_size * config.mpp / 1000) ** 2
+    stored, share = decoded_by_scoring(tasks)
+    ways = {
+        "WhereSee, the tiles": lambda: ours(tasks),
+        "WhereSee, the whole slide": lambda: whole_slide(GIGAPIXEL),
+        "floor": lambda: floor(stored, count),
+        "OpenSlide, reading only": lambda: openslide_reading(tasks),
+    }
+    # In turns, so that the machine's drift falls on all alike.
+    rounds = [{name: way() for name, way in ways.items()} for _ in range(ROUNDS)]
+    times = {name: median(each[name] for each in rounds) for name in ways}
+    if "--quick" not in sys.argv:
+        times |= {"ResNet-18 at 40×": resnet(tasks, 8), "ResNet-18 at 20×": resnet(tasks, 4)}
+    own = times["WhereSee, the tiles"]
+    captioned = sum(bool(tile.caption) for tile in result.tiles)
+    print(f"{count} tiles in {len(batches_of(tasks))} batches, {captioned} with a caption")
+    for name, seconds in times.items():
+        print(f"{name:27} {1000 * seconds / count:7.1f} ms a tile  {seconds / own:6.2f} × ours")
+    print(
+        f"{own / square_mm:.3f} s per mm² of tiles; ratio to the floor {own / times['floor']:.2f}"
+    )
+    print(f"{len(stored)} stored tiles decoded: {share:.0%} as many as lie under them at full size")
+
+    other = DATA / "other-ihc" / "stomach-negative-20x.tiff"
+    with open_slide(other) as slide:
+        tiles = score_slide(slide).tiles
+    seconds = median(whole_slide(other) for _ in range(ROUNDS))
+    captioned = sum(bool(tile.caption) for tile in tiles)
+    each = 1000 * seconds / len(tiles)
+    print(f"{other.name}: {each:.1f} ms a tile, {captioned} of {len(tiles)} captioned")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,143 @@
+"""Tiles scored by the workers of a Dask cluster, which read the slides for themselves."""
+
+import logging
+import threading
+import time
+from collections.abc import Generator, Sequence
+from concurrent.futures import CancelledError
+from contextlib import ExitStack, suppress
+from functools import lru_cache
+from pathlib import Path
+from typing import NamedTuple, Self
+
+import distributed
+import torch
+
+from napari_wheresee.errors import WhereSeeError, cause_of
+from napari_wheresee.models.config import BUNDLED
+from napari_wheresee.models.folder import Model, load_model
+from napari_wheresee.scoring.grid import Task
+from napari_wheresee.scoring.results import TileResult
+from napari_wheresee.scoring.threads import BATCH, batches_of
+from napari_wheresee.scoring.tile import score_batch
+from napari_wheresee.slides import Slide, open_slide
+from napari_wheresee.slides.identity import identity_of
+from napari_wheresee.slides.source import PixelSize
+
+# Whole batches, so that the results are those of one process to the last digit.
+_TILES_A_JOB = 4 * BATCH
+_CONNECT_SECONDS, _PATIENCE_SECONDS = 10, 120
+
+
+class _Order(NamedTuple):
+    slide: Path
+    identity: str
+    modified: int
+    pixel_size: PixelSize | None
+    icc: bool
+    # None for the bundled one, which each worker has.
+    model: Path | None
+    model_hash: str
+
+
+class Cluster:
+    """A new local one with `workers` processes, or the one whose scheduler is at `address`."""
+
+    def __init__(self, workers: int | None, address: str | None) -> None:
+        self._workers, self._address = workers, address
+        self._stack = ExitStack()
+        self._closed = threading.Event()
+
+    def __enter__(self) -> Self:
+        with ExitStack() as stack:
+            try:
+                where = self._address or stack.enter_context(_local_cluster(self._workers))
+                client = distributed.Client(where, timeout=_CONNECT_SECONDS, set_as_default=False)
+            except (OSError, ValueError, RuntimeError) as error:
+                what = f"reach {self._address}" if self._address else "start the workers"
+                raise WhereSeeError(f"Cannot {what}: {cause_of(error)}.") from error
+            stack.callback(client.close)
+            self._client, self._stack = client, stack.pop_all()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._closed.set()
+        self._stack.close()
+
+    def run(
+        self, slide: Slide, tasks: Sequence[Task], model: Model
+    ) -> Generator[list[TileResult], None, None]:
+        if not (slide.path and model._folder):
+            raise WhereSeeError("Workers can only use a slide and a model that are on disk.")
+        path, folder = slide.path.resolve(), model._folder
+        state = identity_of(path), path.stat().st_mtime_ns, slide.pixel_size
+        chosen = None if folder == BUNDLED.resolve() else folder, model._hash
+        order = _Order(path, *state, slide._profile_applied is not False, *chosen)
+        try:
+            futures = [
+                self._client.submit(_score_there, _Job(order, job), pure=False)
+                for job in batches_of(tasks, _TILES_A_JOB)
+            ]
+            for future in futures:
+                yield self._result(future)
+        except WhereSeeError:
+            raise
+        except (Exception, CancelledError) as error:  # a worker can fail in any way
+            cause = cause_of(error)
+            raise WhereSeeError(f"Cannot score {slide.name} on the cluster: {cause}.") from error
+
+    def _result(self, future: distributed.Future) -> list[TileResult]:
+        """The scheduler hands a lost worker's tiles to another, so only having none is fatal."""
+        last_staffed = time.monotonic()
+        while not self._closed.is_set():
+            with suppress(TimeoutError):
+                return future.result(timeout=2)
+            if self._client.nthreads():
+                last_staffed = time.monotonic()
+            elif time.monotonic() - last_staffed > _PATIENCE_SECONDS:
+                self._closed.set()
+        raise RuntimeError("it has no workers")
+
+
+class _Job:
+    """Not a tuple, which Dask would look into for keys and tasks of its own."""
+
+    def __init__(self, order: _Order, tasks: Sequence[Task]) -> None:
+        self.order, self.tasks = order, tasks
+
+
+def _local_cluster(workers: int | None) -> distributed.LocalCluster:
+    return distributed.LocalCluster(
+        n_workers=workers,
+        threads_per_worker=1,
+        host="127.0.0.1",
+        dashboard_address=None,
+        memory_limit=0,
+        silence_logs=logging.CRITICAL,
+    )
+
+
+def _score_there(job: _Job) -> list[TileResult]:
+    torch.set_num_threads(1)
+    slide, model = _slide(job.order), _model(job.order.model, job.order.model_hash)
+    return [tile for batch in batches_of(job.tasks) for tile in score_batch(slide, batch, model)]
+
+
+@lru_cache(maxsize=4)
+def _slide(order: _Order) -> Slide:
+    try:
+        slide = open_slide(order.slide, icc=order.icc)
+    except WhereSeeError as error:
+        raise WhereSeeError(f"On a worker: {error}") from error
+    if identity_of(order.slide) != order.identity:
+        raise WhereSeeError(f"Cannot score {order.slide}: a worker sees another file there.")
+    slide.pixel_size = order.pixel_size
+    return slide
+
+
+@lru_cache(maxsize=2)
+def _model(folder: Path | None, wanted_hash: str) -> Model:
+    model = load_model(folder)
+    if model._hash != wanted_hash:
+        raise WhereSeeError(f"A worker has another version of the model {model.config.name}.")
+    return model

@@ -1,0 +1,141 @@
+"""An output folder's list of its slides, and the table that is made from it."""
+
+import os
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+from typing import Literal
+from urllib.parse import unquote_to_bytes, urlsplit
+
+from filelock import FileLock
+from pydantic import BaseModel, Field
+
+from napari_wheresee.errors import WhereSeeError
+from napari_wheresee.exchange.tables import write_table
+from napari_wheresee.files import printable, read_versioned, write_text
+from napari_wheresee.scoring.results import SlideResult
+from napari_wheresee.slides.identity import identity_of
+
+INDEX_FILE, TABLE_FILE, SCORES_SUFFIX = "cohort.json", "cohort.csv", ".scores.json"
+
+_FIGURES = ("score", "confidence", "rule", "guideline_score", "dominant_score")
+_MORE_FIGURES = ("complete_membrane", "heterogeneity", "unscored", "area_mm2", "provisional")
+_ENDS = ("tiles", "pieces", "foci", "reason", "warnings", "caption", "model", "model_hash")
+
+Figures = dict[str, bool | int | float | str | None]
+
+
+class Listed(BaseModel):
+    # What its files in the folder are called, before their suffixes.
+    name: str = Field(pattern=r"^[^/\\]+$")
+    identity: str = ""
+    # The slide's, once its files are whole.
+    edition: str = ""
+    figures: Figures = {"status": "not finished"}
+
+
+class _Index(BaseModel):
+    format_version: Literal[1] = 1
+    # By the address of the slide's file.
+    slides: dict[str, Listed] = {}
+
+
+def read_index(folder: Path) -> dict[str, Listed]:
+    path = folder / INDEX_FILE
+    return read_versioned(path, _Index).slides if path.exists() else {}
+
+
+def figures_of(result: SlideResult, model: str, model_hash: str) -> Figures:
+    figures = {name: getattr(result, name) for name in (*_FIGURES, *_MORE_FIGURES, "caption")}
+    figures |= {f"share_{name}": share for name, share in (result.shares or {}).items()}
+    figures |= {name: len(getattr(result, name)) for name in ("tiles", "pieces", "foci")}
+    figures |= {"reason": result.reason and printable(result.reason)}
+    figures |= {"warnings": printable(" ".join(result.warnings))}
+    status = "scored" if result.score else "no score"
+    return figures | {"status": status, "model": model, "model_hash": model_hash}
+
+
+class Index:
+    """Several runs may share a folder, so each change reads the list afresh, under a lock."""
+
+    def __init__(self, folder: Path, paths: list[Path]) -> None:
+        self.folder = folder
+        self.keys: list[str] = []
+        seen: dict[str, int] = {}
+        for path in paths:
+            address = Path(os.path.abspath(path)).as_uri()  # noqa: PTH100  links stay apart
+            seen[address] = seen.get(address, 0) + 1
+            self.keys.append(address + (f"#{seen[address]}" if seen[address] > 1 else ""))
+        self._gone: set[str] = set()
+        with self._editing() as slides:
+            self._gone = {key for key in slides if not _exists(key)} - set(self.keys)
+            self._name_newcomers(slides, dict(zip(self.keys, paths, strict=True)))
+        self.listed = slides
+
+    def _name_newcomers(self, slides: dict[str, Listed], paths: dict[str, Path]) -> None:
+        """All at the start, so that names do not depend on which slide is done first."""
+        taken = {each.name.casefold() for each in slides.values()}
+        # A slide that has moved takes over its old files, which are checked before they are used.
+        moved = {_file_name(key): key for key in sorted(self._gone, reverse=True)}
+        for key, path in paths.items():
+            if key in slides:
+                continue
+            if (old := moved.pop(_file_name(key), None)) and _is_same(slides[old], path):
+                slides[key] = slides.pop(old)
+                continue
+            name = stem = (
+                printable(path.stem or path.resolve().name).replace("?", "_").replace("\\", "_")
+            )
+            copy = 1
+            while name.casefold() in taken:
+                copy += 1
+                name = f"{stem}-{copy}"
+            taken.add(name.casefold())
+            slides[key] = Listed(name=name)
+
+    def record(self, key: str, listed: Listed) -> None:
+        if listed != self.listed[key]:
+            with self._editing() as slides:
+                slides[key] = self.listed[key] = listed
+
+    @contextmanager
+    def _editing(self) -> Iterator[dict[str, Listed]]:
+        with ExitStack() as held:
+            # Some network drives have no locks.
+            with suppress(OSError, NotImplementedError):
+                held.enter_context(FileLock(self.folder / ".cohort.lock"))
+            slides = read_index(self.folder)
+            yield slides
+            write_text(self.folder / INDEX_FILE, _Index(slides=slides).model_dump_json() + "\n")
+            self._write_table({key: each for key, each in slides.items() if key not in self._gone})
+
+    def _write_table(self, slides: dict[str, Listed]) -> None:
+        rows = [
+            {"name": each.name, "path": printable(str(_path_of(key)))} | each.figures
+            for key, each in slides.items()
+        ]
+        shares = dict.fromkeys(name for row in rows for name in row if name.startswith("share_"))
+        columns = ["name", "path", "status", *_FIGURES, *shares, *_MORE_FIGURES, *_ENDS]
+        write_table(self.folder / TABLE_FILE, columns, rows)
+
+
+def _is_same(listed: Listed, path: Path) -> bool:
+    with suppress(WhereSeeError):
+        return listed.identity == identity_of(path)
+    return False
+
+
+def _file_name(key: str) -> str:
+    return key.rpartition("/")[2]
+
+
+def _path_of(key: str) -> Path:
+    address = urlsplit(key)
+    path = os.fsdecode(unquote_to_bytes(address.path))
+    if address.netloc:
+        return Path(f"//{address.netloc}{path}")
+    return Path(path[1:] if os.name == "nt" else path)
+
+
+def _exists(key: str) -> bool:
+    return os.path.exists(_path_of(key))  # noqa: PTH110  Path.exists raises if it may not look

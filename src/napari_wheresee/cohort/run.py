@@ -1,0 +1,196 @@
+"""Scoring many slides, carrying on past bad files and from where an earlier run stopped."""
+
+import os
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, suppress
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from pathlib import Path
+
+from napari_wheresee.cohort.index import SCORES_SUFFIX, Index, Listed, figures_of
+from napari_wheresee.errors import WhereSeeError
+from napari_wheresee.exchange import region_files
+from napari_wheresee.exchange.annotations import Annotation
+from napari_wheresee.exchange.export import export
+from napari_wheresee.files import check_writable, printable, write_text
+from napari_wheresee.models.folder import Model, load_model
+from napari_wheresee.regions import area_of, outside_warning
+from napari_wheresee.review.file import read_review
+from napari_wheresee.review.findings import Findings
+from napari_wheresee.review.record import Review, SlideStamp, Spot
+from napari_wheresee.scoring.results import Rule, SlideResult, as_slide_result
+from napari_wheresee.scoring.score_map import Basis
+from napari_wheresee.scoring.slide import Runner, fill, start_map
+from napari_wheresee.scoring.summary import rule_for
+from napari_wheresee.scoring.threads import on_threads
+from napari_wheresee.scoring.tile import score_tile_in
+from napari_wheresee.slides import Slide, open_slide, pixel_size
+from napari_wheresee.slides.finding import slides_at
+from napari_wheresee.slides.identity import edition_of
+from napari_wheresee.tissue.survey import survey
+
+PathLike = str | os.PathLike[str]
+# The stage, and how many of how many steps are done.
+Report = Callable[[str, int, int], object]
+
+_WRITTEN = (".geojson", ".tiles.csv")
+_SLIDES_AT_ONCE = 8
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """Either `result` or `error` is set."""
+
+    path: Path
+    result: SlideResult | None = None
+    error: str | None = None
+    # Whether an earlier run had done all the work.
+    reused: bool = False
+
+
+def score_cohort(
+    paths: PathLike | Iterable[PathLike],
+    out: PathLike | None = None,
+    *,
+    model: Model | None = None,
+    mpp: float | None = None,
+    regions: PathLike | None = None,
+    rule: Rule | None = None,
+    workers: int | None = None,
+    scheduler: str | None = None,
+) -> list[Outcome]:
+    """What `wheresee score` does, for slides and folders of slides."""
+    given = [paths] if isinstance(paths, str | os.PathLike) else paths
+    folder, annotations = (None if each is None else Path(each) for each in (out, regions))
+    run = Run(model or load_model(), folder, mpp, annotations, rule)
+    return list(run.over([Path(path) for path in given], workers, scheduler))
+
+
+@dataclass(frozen=True)
+class Run:
+    model: Model
+    out: Path | None = None
+    mpp: float | None = None
+    # A file for all the slides, or a folder with a file named after each.
+    regions: Path | None = None
+    rule: Rule | None = None
+    icc: bool = True
+    # Scores only the tile around this point.
+    centre: tuple[float, float] | None = None
+    report: Report = lambda *_: None
+
+    def over(
+        self, given: list[Path], workers: int | None = None, scheduler: str | None = None
+    ) -> Iterator[Outcome]:
+        """In the order of the slides."""
+        self._check(workers, scheduler)
+        paths = []
+        for path in given:
+            try:
+                paths += slides_at(path)
+            except WhereSeeError as error:
+                yield Outcome(path, error=str(error))
+        index = Index(self.out, paths) if self.out else None
+        jobs = list(zip(paths, index.keys if index else [""] * len(paths), strict=True))
+        if not (paths and (workers or scheduler)):
+            yield from (self._outcome(on_threads, index, job) for job in jobs)
+            return
+        from napari_wheresee.cohort.cluster import Cluster  # distributed is slow to import
+
+        with ExitStack() as stack:
+            # Several slides at once, or small ones would leave most workers idle.
+            pool = ThreadPoolExecutor(min(workers or _SLIDES_AT_ONCE, _SLIDES_AT_ONCE))
+            stack.callback(pool.shutdown, cancel_futures=True)
+            cluster = stack.enter_context(Cluster(workers, scheduler))
+            yield from pool.map(partial(self._outcome, cluster.run, index), jobs)
+
+    def _check(self, workers: int | None, scheduler: str | None) -> None:
+        """What would fail for every slide fails before the first."""
+        if workers is not None and (scheduler or workers < 1):
+            raise WhereSeeError("Give either a number of workers, 1 or more, or a scheduler.")
+        if self.mpp is not None:
+            pixel_size.checked(self.mpp)
+        rule_for(self.model.config, self.rule)
+        _ = self._shared_annotations
+        if self.out:
+            check_writable(self.out)
+
+    @cached_property
+    def _shared_annotations(self) -> list[Annotation] | None:
+        one_file = self.regions and not self.regions.is_dir()
+        return region_files.read_annotations(self.regions) if self.regions and one_file else None
+
+    def _outcome(self, runner: Runner, index: Index | None, job: tuple[Path, str]) -> Outcome:
+        path, key = job
+        try:
+            with open_slide(path, self.mpp, self.icc) as slide:
+                if index:
+                    return self._kept(slide, path, runner, index, key)
+                return Outcome(path, self._scored(slide, path, runner, None)[1])
+        except WhereSeeError as error:
+            if index:
+                figures = {"status": "failed", "reason": printable(str(error))}
+                with suppress(WhereSeeError):
+                    index.record(key, index.listed[key].model_copy(update={"figures": figures}))
+            return Outcome(path, error=str(error))
+
+    def _kept(self, slide: Slide, path: Path, runner: Runner, index: Index, key: str) -> Outcome:
+        listed, edition, earlier = index.listed[key], edition_of(path), None
+        scores, *others = (index.folder / f"{listed.name}{s}" for s in (SCORES_SUFFIX, *_WRITTEN))
+        if listed.edition == edition:
+            with suppress(WhereSeeError):
+                earlier = read_review(scores, SlideStamp.of(slide))
+        review, result = self._scored(slide, path, runner, earlier)
+        expected = [*others, index.folder / f"{listed.name}.glimpses.csv"]
+        reused = review == earlier and all(map(Path.exists, expected))
+        if not reused:
+            # Until all its files are written, a later run must not trust any.
+            index.record(key, Listed(name=listed.name))
+            findings = Findings(review, slide.name)
+            for target in others:
+                export(target, findings, slide)
+            write_text(scores, review.model_dump_json() + "\n")
+        figures = figures_of(result, self.model.config.name, self.model._hash)
+        stamps = {"identity": review.slide.identity, "edition": edition}
+        index.record(key, Listed(name=listed.name, figures=figures, **stamps))
+        return Outcome(path, result, reused=reused)
+
+    def _scored(
+        self, slide: Slide, path: Path, runner: Runner, earlier: Review | None
+    ) -> tuple[Review, SlideResult]:
+        model, (regions, warnings) = self.model, self._regions_of(slide, path)
+        review = Review(slide=SlideStamp.of(slide), regions=tuple(regions), rule=self.rule)
+        # Without a pixel size there is no tile, and the slide's result says why.
+        single = self.centre if slide.mpp else None
+        basis = Basis.of(slide, model.config, model._hash)
+        known = earlier.score_map if earlier else None
+        if single or not (known and known.basis == basis):
+            survey(slide, partial(self.report, f"Reducing {slide.name}"))
+        if single:
+            tile = score_tile_in(
+                slide, *single, model, area_of(regions, slide._bounds) if regions else None
+            )
+            review = review.model_copy(update={"spots": (Spot(tile, basis),)})
+            result = as_slide_result(str(slide.path), tile)
+            warnings += filter(None, [outside_warning(regions, slide._bounds)])
+        else:
+            progress = partial(self.report, f"Scoring {slide.name}")
+            filled = fill(start_map(slide, model, known), slide, model, regions, progress, runner)
+            review = review.model_copy(update={"score_map": filled})
+            result = filled.result(str(slide.path), regions, self.rule)
+        return review, replace(result, warnings=(*warnings, *result.warnings))
+
+    def _regions_of(self, slide: Slide, path: Path) -> region_files.Imported:
+        annotations = self._shared_annotations
+        if self.regions and not annotations:
+            stems = dict.fromkeys((path.name, path.stem, Path(path.stem).stem))
+            names = [stem + suffix for stem in stems for suffix in region_files.SUFFIXES]
+            # Under the slide's own folder first, for slides that share a name.
+            folders = (self.regions / path.parent.name, self.regions)
+            found = [folder / n for folder in folders for n in names if (folder / n).is_file()]
+            if not found:
+                missing = f"{self.regions} has no regions for this slide, so all of it is scored."
+                return region_files.Imported([], [missing])
+            annotations = region_files.read_annotations(found[0])
+        return region_files.placed(annotations or [], slide._source.bounds_offset)

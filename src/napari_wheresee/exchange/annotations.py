@@ -1,0 +1,57 @@
+"""What the readers of annotation files share: their result, their limits and safe XML."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+from xml.etree.ElementTree import Element, ParseError
+
+import numpy as np
+from defusedxml import DefusedXmlException, ElementTree
+from numpy.typing import NDArray
+
+from napari_wheresee.regions import Area
+
+MAX_BYTES = 32 * 2**20
+MAX_VERTICES = 250_000
+MAX_REGIONS = 20_000
+
+_FARTHEST = 1e8
+
+
+class Annotation(NamedTuple):
+    shape: Area
+    # Its class or group, and its own name.
+    kind: str = ""
+    name: str = ""
+    negative: bool = False
+    # Whether it counts from the corner of the scanned area.
+    from_bounds: bool = False
+
+
+def parse_xml(content: bytes) -> Element:
+    check_vertices(content.count(b"<Vertex ") + content.count(b"<Coordinate "))
+    try:
+        return ElementTree.fromstring(content.lstrip(b" \t\r\n"))
+    except DefusedXmlException as error:
+        raise ValueError("it declares XML entities, which are not expanded") from error
+    except (ParseError, LookupError) as error:
+        raise ValueError(f"its XML is damaged ({error})") from error
+
+
+def check_vertices(count: int) -> None:
+    if count > MAX_VERTICES:
+        raise ValueError(f"it has more than the limit of {MAX_VERTICES:,} vertices")
+
+
+def check_coordinates(points: NDArray[np.float64]) -> NDArray[np.float64]:
+    if not (np.abs(points) < _FARTHEST).all():
+        raise ValueError("a coordinate is not a position on a slide")
+    return points
+
+
+def points_of(vertices: Iterable[Element]) -> NDArray[np.float64]:
+    try:
+        # Both programs write a decimal comma where the computer's language has one.
+        pairs = [[float(each.attrib[axis].replace(",", ".")) for axis in "XY"] for each in vertices]
+    except (KeyError, ValueError) as error:
+        raise ValueError("a vertex lacks a number for X or Y") from error
+    return check_coordinates(np.reshape(pairs, (-1, 2)))

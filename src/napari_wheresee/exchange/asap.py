@@ -1,0 +1,68 @@
+"""ASAP's XML, in and out. It knows no holes, so a path goes in to each and back."""
+
+import re
+from collections.abc import Iterable
+from pathlib import Path
+from xml.etree.ElementTree import Element, SubElement, indent, tostring
+
+import shapely
+
+from napari_wheresee.exchange.annotations import Annotation, points_of
+from napari_wheresee.exchange.marks import FORMAT_VERSION, Mark, marks_of
+from napari_wheresee.files import write_text
+from napari_wheresee.regions import as_one_path, enclosed_by, polygons_of
+from napari_wheresee.review.findings import Findings
+
+ROOT = "ASAP_Annotations"
+
+_AREAS = {"polygon", "rectangle", "spline"}
+# The groups that scored tiles and glimpses are filed under.
+_PARENTS = {"tile": "WhereSee tiles", "glimpse": "WhereSee glimpses"}
+_NOT_IN_XML = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+
+
+def annotations_in(root: Element) -> list[Annotation]:
+    parents = {group.get("Name"): group.get("PartOfGroup") for group in root.iter("Group")}
+    ranks = {name: rank for rank, name in enumerate(_PARENTS.values(), 1)}
+
+    def rank(element: Element) -> int:
+        return ranks.get(parents.get(element.get("PartOfGroup")) or "", 0)
+
+    elements = list(root.iter("Annotation"))
+    best = min(map(rank, elements), default=0)
+    return [_annotation(element) for element in elements if rank(element) == best]
+
+
+def _annotation(element: Element) -> Annotation:
+    vertices = sorted(element.iter("Coordinate"), key=lambda each: int(each.get("Order", 0)))
+    points, group = points_of(vertices), element.get("PartOfGroup", "None")
+    is_area = element.get("Type", "polygon").lower() in _AREAS
+    shape = enclosed_by(points) if is_area else shapely.Polygon()
+    return Annotation(shape, "" if group == "None" else group, element.get("Name", ""))
+
+
+def write_asap(path: Path, findings: Findings) -> None:
+    root = Element(ROOT, format_version=str(FORMAT_VERSION))
+    annotations, groups = SubElement(root, "Annotations"), SubElement(root, "AnnotationGroups")
+    marks = list(marks_of(findings))
+    for mark in marks:
+        for polygon in polygons_of(mark.shape):
+            about = {"Name": mark.name, "Type": "Polygon", "PartOfGroup": mark.kind}
+            outline = _add(annotations, "Annotation", about | {"Color": mark.colour})
+            coordinates = SubElement(outline, "Coordinates")
+            for order, (x, y) in enumerate(as_one_path(polygon).tolist()):
+                SubElement(coordinates, "Coordinate", Order=str(order), X=repr(x), Y=repr(y))
+    for name, (parent, colour) in _groups(marks).items():
+        group = _add(groups, "Group", {"Name": name, "PartOfGroup": parent, "Color": colour})
+        SubElement(group, "Attributes")
+    indent(root, "\t")
+    write_text(path, f'<?xml version="1.0"?>\n{tostring(root, "unicode")}\n')
+
+
+def _groups(marks: Iterable[Mark]) -> dict[str, tuple[str, str]]:
+    groups = dict.fromkeys(_PARENTS.values(), ("None", "#808080"))
+    return groups | {mark.kind: (_PARENTS.get(mark.role, "None"), mark.colour) for mark in marks}
+
+
+def _add(parent: Element, tag: str, attributes: dict[str, str]) -> Element:
+    return SubElement(parent, tag, {k: _NOT_IN_XML.sub("?", v) for k, v in attributes.items()})

@@ -1,0 +1,49 @@
+"""A review in whichever format a file's name asks for."""
+
+from pathlib import Path
+
+from napari_wheresee.errors import WhereSeeError
+from napari_wheresee.exchange import tables
+from napari_wheresee.exchange.asap import write_asap
+from napari_wheresee.exchange.geojson import write_geojson
+from napari_wheresee.exchange.layers import stored_layers
+from napari_wheresee.exchange.overlays import write_overlays
+from napari_wheresee.exchange.report import write_report
+from napari_wheresee.review.findings import NOTHING_SCORED, Findings
+from napari_wheresee.slides import Slide
+
+FORMATS = {
+    ".html": "Report",
+    ".geojson": "QuPath GeoJSON",
+    ".xml": "ASAP XML",
+    ".csv": "Tables of tiles and glimpses",
+    ".wheresee": "napari layers",
+}
+
+
+def check_format(path: Path) -> str:
+    if path.suffix.lower() not in FORMATS:
+        raise WhereSeeError(f"Cannot write {path}: its name must end in {', '.join(FORMATS)}.")
+    return path.suffix.lower()
+
+
+def export(path: Path, findings: Findings, slide: Slide, anonymous: bool = False) -> list[Path]:
+    """Returns what it wrote. An `anonymous` report leaves out the slide's file name."""
+    kind = check_format(path)
+    if not (findings.basis or (findings.review.regions and kind in (".geojson", ".xml"))):
+        raise WhereSeeError(f"Cannot write {path}. {NOTHING_SCORED}")
+    match kind:
+        case ".html":
+            write_report(path, findings, slide, anonymous)
+        case ".geojson":
+            write_geojson(path, findings, slide._source.bounds_offset)
+        case ".xml":
+            write_asap(path, findings)
+        case ".wheresee":
+            write_overlays(path, stored_layers(findings, slide.pixel_size))
+        case ".csv":
+            glimpses = path.with_name(f"{path.stem.removesuffix('.tiles')}.glimpses.csv")
+            tables.write_tiles(path, findings)
+            tables.write_glimpses(glimpses, findings)
+            return [path, glimpses]
+    return [path]

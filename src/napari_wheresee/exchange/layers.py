@@ -1,0 +1,122 @@
+"""What the overlay layers hold for a tile, whether they go on screen or into a file."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from PIL import ImageColor
+
+from napari_wheresee.exchange.map_picture import MapPicture
+from napari_wheresee.exchange.marks import standing_of
+from napari_wheresee.exchange.overlays import StoredLayer, StoredMap
+from napari_wheresee.geometry import Box
+from napari_wheresee.review.findings import Entry, Findings
+from napari_wheresee.scoring.palette import glimpse_colour
+from napari_wheresee.slides.source import PixelSize
+
+MASK, TILES, BOXES, POINTS = "Inhibition of return", "Scored tiles", "Glimpse boxes", "Glimpses"
+SCORE_MAP = "Score map"
+NOT_SCORED, EXCLUDED_SIGN = "?", "×"
+MASK_OPACITY, MAP_OPACITY = 0.2, 0.55
+POINT_SHARE = 0.55
+
+_STEP_COLUMNS = {"tile": int, "step": int, "score": object}
+_ABOUT_TILE = ("caption", "original_caption", "reason", "warnings", "machine_score", "review")
+# From the bottom layer to the top, with the columns of each.
+COLUMNS: dict[str, dict[str, type]] = {
+    MASK: _STEP_COLUMNS,
+    TILES: {"tile": int, "score": object, "confidence": float} | dict.fromkeys(_ABOUT_TILE, object),
+    BOXES: _STEP_COLUMNS | {"field": object},
+    POINTS: _STEP_COLUMNS,
+}
+EDGE_WEIGHTS = {MASK: 0, TILES: 2, BOXES: 1}
+
+_MASK_COLOUR = "#30486e"
+# napari turns sluggish with a few thousand shapes.
+_MOST_WITH_BOXES, _MOST_OUTLINED = 100, 2000
+
+
+class Item(NamedTuple):
+    box: Box
+    colour: str
+    features: dict[str, Any]
+
+
+def items_of(entry: Entry, steps: int | None = None) -> dict[str, list[Item]]:
+    """With only the first `steps` glimpses, if given."""
+    tile, fields = entry.shown, entry.basis.model.agent.field_names
+    sign = EXCLUDED_SIGN if entry.state == "excluded" else entry.score or NOT_SCORED
+    about = {"tile": entry.number, "score": sign}
+    details = {
+        "confidence": tile.confidence,
+        "caption": entry.caption or "",
+        "original_caption": tile.caption or "",
+        "reason": tile.reason or "",
+        "warnings": " ".join(tile.warnings),
+        "machine_score": entry.machine.score or NOT_SCORED,
+        "review": entry.state,
+    }
+    items: dict[str, list[Item]] = {role: [] for role in COLUMNS}
+    items[TILES].append(Item(tile.box, standing_of(entry)[1], about | details))
+    for step, glimpse in enumerate(tile.glimpses[:steps], 1):
+        colour, row = glimpse_colour(step), {"tile": entry.number, "step": step} | about
+        items[MASK].append(Item(glimpse.inhibited, _MASK_COLOUR, row))
+        for name, box in zip(fields, glimpse.boxes, strict=False):
+            items[BOXES].append(Item(box, colour, row | {"field": name}))
+        items[POINTS].append(Item(glimpse.boxes[0], colour, row))
+    return items
+
+
+def stored_layers(findings: Findings, size: PixelSize | None) -> list[StoredLayer | StoredMap]:
+    """Of many tiles, boxes and masks are kept for those that were reviewed or that decide."""
+    entries, gathered = findings.entries, {role: list[Item]() for role in COLUMNS}
+    deciding = {entry.number for entry in findings.deciding}
+    for entry in entries:
+        notable = entry.note or not entry.on_grid or entry.number in deciding
+        for role, items in items_of(entry).items():
+            if notable or len(entries) <= _MOST_WITH_BOXES or role in (TILES, POINTS):
+                gathered[role] += items
+    shown = len(entries) <= _MOST_OUTLINED
+    layers = [_stored(role, items, size, shown) for role, items in gathered.items() if items]
+    if not (findings.review.score_map and findings.review.score_map.grid):
+        return [*layers]
+    picture = MapPicture(findings)
+    x, y, width, height = picture.grid
+    across, down = size or (1, 1)
+    centre = [(y + height / 2 - 0.5) * down, (x + width / 2 - 0.5) * across]
+    placement = _placement(size) | {"scale": [height * down, width * across], "translate": centre}
+    legend = {"names": [key.name for key in picture.legend]}
+    legend["colours"] = [key.colour for key in picture.legend]
+    style = {"name": SCORE_MAP, "opacity": MAP_OPACITY, "visible": True}
+    return [StoredMap.of(picture.cells, **legend, **style, **placement), *layers]
+
+
+def _placement(size: PixelSize | None) -> dict[str, Any]:
+    return {
+        "scale": list(size[::-1]) if size else [1, 1],
+        "translate": [0, 0],
+        "rotate": [[1, 0], [0, 1]],
+        "shear": [0],
+        "affine": [[1, 0, 0], [0, 1, 0], [0, 0, 1]],
+        "units": ["micrometer" if size else "pixel"] * 2,
+    }
+
+
+def _stored(role: str, items: Sequence[Item], size: PixelSize | None, shown: bool) -> StoredLayer:
+    boxes, count = [item.box for item in items], len(items)
+    colours = [[v / 255 for v in ImageColor.getcolor(i.colour, "RGBA")] for i in items]  # type: ignore[union-attr]
+    clear, white = [[0.0] * 4] * count, [[1.0] * 4] * count
+    if role == POINTS:
+        look: dict[str, Any] = {"kind": "points", "forms": ["disc"] * count, "label": "step"}
+        look |= {"face_colours": colours, "edge_colours": white}
+        look |= {"items": [[box.centre] for box in boxes]}
+        look["sizes"] = [POINT_SHARE * box.width for box in boxes]
+    else:
+        look = {"kind": "shapes", "forms": ["rectangle"] * count}
+        look |= {"face_colours": colours if role == MASK else clear}
+        look |= {"edge_colours": clear if role == MASK else colours}
+        look |= {"items": [box.corners for box in boxes]}
+        look["sizes"] = [EDGE_WEIGHTS[role] * max(2, boxes[0].width / 200)] * count
+        look["label"] = "score" if role == TILES and count <= _MOST_WITH_BOXES else None
+    features = {name: [item.features[name] for item in items] for name in COLUMNS[role]}
+    style = {"name": role, "opacity": MASK_OPACITY if role == MASK else 1, "visible": shown}
+    return StoredLayer.model_validate(look | style | _placement(size) | {"features": features})

@@ -1,0 +1,57 @@
+"""Reading QuPath's GeoJSON, from the bare lists of 0.2 to the collections of 0.7."""
+
+import json
+from typing import Any
+
+import numpy as np
+import shapely
+from shapely.geometry import shape
+
+from napari_wheresee.exchange.annotations import Annotation, check_coordinates, check_vertices
+from napari_wheresee.exchange.geojson import OWN_TILE
+from napari_wheresee.regions import surface
+
+_DETECTIONS = {"detection", "cell", "tile"}
+_DETECTIONS |= {"PathDetectionObject", "PathCellObject", "PathTileObject"}
+
+
+def annotations_in(content: bytes) -> list[Annotation]:
+    try:
+        parsed = json.loads(content)
+    except UnicodeDecodeError:
+        # QuPath before 0.3 wrote the system's own encoding.
+        parsed = json.loads(content.decode("latin-1"))
+    try:
+        features = parsed if isinstance(parsed, list) else parsed.get("features", [parsed])
+        # Cells and scored tiles serve as regions only in a file that has nothing else.
+        best = min(map(_rank, features), default=0)
+        chosen = [each for each in features if _rank(each) == best and each.get("geometry", each)]
+        with np.errstate(invalid="ignore"):
+            shapes = [shape(each.get("geometry", each)) for each in chosen]
+        check_vertices(sum(shapely.get_num_coordinates(shapes)))
+        check_coordinates(shapely.get_coordinates(shapes))
+        return [
+            Annotation(surface(shapely.force_2d(found)), *_labels(each), from_bounds=True)
+            for each, found in zip(chosen, shapes, strict=True)
+        ]
+    except (AttributeError, TypeError, LookupError, shapely.errors.GeometryTypeError) as error:
+        raise ValueError("it is JSON, but not GeoJSON that can be read") from error
+
+
+def _rank(feature: dict[str, Any]) -> int:
+    about = feature.get("properties") or {}
+    if str(about.get("objectType") or about.get("object_type") or feature.get("id")) in _DETECTIONS:
+        return 2
+    return int(OWN_TILE.items() <= (about.get("metadata") or {}).items())
+
+
+def _labels(feature: dict[str, Any]) -> tuple[str, str]:
+    about = feature.get("properties") or {}
+    kind = about.get("classification") or ""
+    if isinstance(kind, dict):
+        kind = kind.get("name") or ": ".join(kind.get("names", ()))
+    return _text(kind), _text(about.get("name") or "")
+
+
+def _text(value: object) -> str:
+    return str(value).encode(errors="replace").decode()

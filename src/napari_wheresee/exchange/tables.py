@@ -1,0 +1,67 @@
+"""Tiles and glimpses as CSV."""
+
+import csv
+import io
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+from napari_wheresee.exchange.marks import FORMAT_VERSION
+from napari_wheresee.files import write_text
+from napari_wheresee.review.findings import Findings
+
+Row = dict[str, Any]
+
+_TILE = ("tile", "x", "y", "width", "height", "tissue", "score", "machine_score", "confidence")
+_ABOUT_TILE = ("caption", "reason", "review", "guided", "review_reason", "reviewer", "reviewed_at")
+_GLIMPSE = ("tile", "step", "x", "y", "width", "height", "guided")
+_FORMULA_STARTS = ("=", "+", "-", "@", "\uff1d", "\uff0b", "\uff0d", "\uff20")
+
+
+def write_table(path: Path, columns: Sequence[str], rows: Iterable[Row]) -> None:
+    text = io.StringIO()
+    writer = csv.DictWriter(text, [*columns, "format_version"], extrasaction="ignore")
+    writer.writeheader()
+    for row in rows:
+        cells = {name: _as_text(value) for name, value in row.items()}
+        writer.writerow(cells | {"format_version": FORMAT_VERSION})
+    # The mark tells a spreadsheet that this is UTF-8.
+    write_text(path, "\ufeff" + text.getvalue())
+
+
+def _as_text(value: object) -> object:
+    """A spreadsheet would run text that starts like a formula."""
+    risky = isinstance(value, str) and value.lstrip().startswith(_FORMULA_STARTS)
+    return f"'{value}" if risky else value
+
+
+def write_tiles(path: Path, findings: Findings) -> None:
+    rows = []
+    for entry in findings.entries:
+        tile, decision = entry.shown, entry.decision
+        row: Row = {"tile": entry.number, **tile.box._asdict(), "tissue": tile.tissue}
+        row |= {"score": entry.score, "machine_score": entry.machine.score}
+        row |= {"confidence": tile.confidence, "caption": entry.caption, "reason": tile.reason}
+        row |= {"review": entry.state, "guided": bool(entry.guided)}
+        if decision:
+            row |= {"review_reason": decision.reason, "reviewer": decision.by}
+            row["reviewed_at"] = decision.at.isoformat()
+        rows.append(row | {f"p_{k}": chance for k, chance in (tile.probabilities or {}).items()})
+    write_table(path, [*_TILE, *_chance_columns(findings), *_ABOUT_TILE], rows)
+
+
+def write_glimpses(path: Path, findings: Findings) -> None:
+    rows = (
+        {"tile": entry.number, "step": step, "x": glimpse.x, "y": glimpse.y}
+        | {"width": glimpse.boxes[0].width, "height": glimpse.boxes[0].height}
+        | {"guided": bool(entry.guided)}
+        | {f"p_{k}": p for k, p in zip(entry.basis.model.classes, glimpse.chances, strict=False)}
+        for entry in findings.entries
+        for step, glimpse in enumerate(entry.shown.glimpses, 1)
+    )
+    write_table(path, [*_GLIMPSE, *_chance_columns(findings)], rows)
+
+
+def _chance_columns(findings: Findings) -> list[str]:
+    classes = (name for entry in findings.entries for name in entry.basis.model.classes)
+    return [f"p_{name}" for name in dict.fromkeys(classes)]

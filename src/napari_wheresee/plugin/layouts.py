@@ -1,0 +1,63 @@
+"""Rows, columns and buttons as the dock uses them."""
+
+from collections.abc import Callable
+
+from qtpy.QtCore import Qt
+from qtpy.QtWidgets import (
+    QAbstractButton,
+    QBoxLayout,
+    QFrame,
+    QHBoxLayout,
+    QLayout,
+    QPushButton,
+    QScrollArea,
+    QVBoxLayout,
+    QWidget,
+)
+
+# With its stretch, if it has one. None is empty space.
+Part = QWidget | QLayout | tuple[QWidget, int] | None
+
+
+def row(*parts: Part) -> QBoxLayout:
+    return _filled(QHBoxLayout(), parts)
+
+
+def column(*parts: Part) -> QBoxLayout:
+    return _filled(QVBoxLayout(), parts)
+
+
+def _filled(layout: QBoxLayout, parts: tuple[Part, ...]) -> QBoxLayout:
+    layout.setContentsMargins(0, 0, 0, 0)
+    layout.setSpacing(4)
+    for part in parts:
+        if part is None:
+            layout.addStretch(1)
+        elif isinstance(part, QLayout):
+            layout.addLayout(part)
+        elif isinstance(part, tuple):
+            layout.addWidget(*part)
+        else:
+            layout.addWidget(part)
+    return layout
+
+
+def button(text: str, tip: str = "") -> QPushButton:
+    made = QPushButton(text)
+    made.setToolTip(tip)
+    return made
+
+
+def on_click(pressed: QAbstractButton, action: Callable[[], object]) -> None:
+    """Without the `checked` argument that Qt would pass."""
+    pressed.clicked.connect(lambda *_: action())
+
+
+def scrolled(layout: QLayout) -> QScrollArea:
+    page, scroll = QWidget(), QScrollArea()
+    page.setLayout(layout)
+    scroll.setWidget(page)
+    scroll.setWidgetResizable(True)
+    scroll.setFrameShape(QFrame.Shape.NoFrame)
+    scroll.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+    return scroll

@@ -1,0 +1,133 @@
+"""The two shapes layers in which regions to include and to exclude are drawn."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+from napari.layers import Image, Shapes
+from numpy.typing import NDArray
+
+from napari_wheresee.plugin import styles
+from napari_wheresee.plugin.background import one_shot
+from napari_wheresee.plugin.coordinates import View, outline_of, placement_of, to_data
+from napari_wheresee.plugin.overlays import Overlays, quietly
+from napari_wheresee.regions import Region, as_one_path, enclosed_by, polygons_of, regions_from
+from napari_wheresee.scoring.palette import REGION_COLOURS
+
+NAMES = {True: "Regions to include", False: "Regions to exclude"}
+
+# napari takes seconds over more. What is scored keeps every vertex until the shape is edited.
+_MOST_VERTICES = 4000
+_EDGE_WEIGHT = 1.5
+
+
+class RegionLayers:
+    """Deleting a shape removes its region. Deleting a layer only takes them off the screen."""
+
+    def __init__(self, viewer: Any, overlays: Overlays, image: Image, view: View) -> None:
+        self._viewer, self._overlays, self._image, self._view = viewer, overlays, image, view
+        self.edited: Callable[[list[Region]], object] = bool
+        self._shown: Sequence[Region] = ()
+        # By a shape's vertices: the regions that it stands for.
+        self._known: dict[tuple[bool, bytes], list[Region]] = {}
+        self._touched: set[bool] = set()
+        # napari is still in the middle of the drag when it says that the shape is there.
+        self._later = one_shot(self._read)
+        self._width = overlays.edge_width
+
+    def detach(self) -> None:
+        self._later.stop()
+        self.edited = bool
+
+    def show(self, regions: Sequence[Region]) -> None:
+        if list(regions) != list(self._shown) and not self._touched:
+            self._shown = regions
+            for include in NAMES:
+                self._fill(include)
+
+    def start_drawing(self, include: bool) -> None:
+        self._overlays.hide(False)
+        if self._overlays.get(NAMES[include]) is None:
+            self._add_layer(include)
+            self._fill(include)
+        layer = self._overlays.get(NAMES[include])
+        assert layer is not None
+        layer.visible, self._viewer.layers.selection.active = True, layer
+        layer.mode = "add_polygon_lasso"
+
+    def stop_drawing(self) -> None:
+        """Gives clicks and keys back to the review."""
+        layer = self._viewer.layers.selection.active
+        if layer in self._overlays.layers:
+            layer.mode = "pan_zoom"
+            self._viewer.layers.selection.active = self._image
+        self._read()
+
+    def zoomed(self) -> None:
+        if self._width != self._overlays.edge_width:
+            self._width = self._overlays.edge_width
+            for layer in filter(None, map(self._overlays.get, NAMES.values())):
+                if not layer._is_creating:
+                    layer.edge_width = layer.current_edge_width = _EDGE_WEIGHT * self._width
+                    layer.refresh()
+
+    def _add_layer(self, include: bool) -> None:
+        layer = Shapes(
+            ndim=2,
+            name=NAMES[include],
+            edge_color=REGION_COLOURS[include],
+            face_color="transparent",
+            edge_width=_EDGE_WEIGHT * self._overlays.edge_width,
+            opacity=1,
+            metadata={styles.ROLE: NAMES[include]},
+            **placement_of(self._image),
+        )
+        layer.events.data.connect(partial(self._noticed, include))
+        self._overlays.adopt(NAMES[include], layer)
+
+    def _fill(self, include: bool) -> None:
+        regions = [region for region in self._shown if region.include == include]
+        if regions and self._overlays.get(NAMES[include]) is None:
+            self._add_layer(include)
+        if (layer := self._overlays.get(NAMES[include])) is None:
+            return
+        crowded = sum(len(ring) for region in regions for ring in region.rings) > _MOST_VERTICES
+        drawn = [(region, path) for region in regions for path in _paths(region, crowded)]
+        with quietly(layer):
+            layer.data = []
+            if drawn:
+                layer.add_polygons([path for _, path in drawn], edge_color=REGION_COLOURS[include])
+        for (region, _), vertices in zip(drawn, layer.data, strict=True):
+            self._known[include, vertices.tobytes()] = [region]
+
+    def _noticed(self, include: bool, event: Any) -> None:
+        if event.action in ("added", "changed", "removed"):
+            self._touched.add(include)
+            self._later.start(0)
+
+    def _read(self) -> None:
+        regions, touched, self._touched = list(self._shown), self._touched, set()
+        for include in touched:
+            if (layer := self._overlays.get(NAMES[include])) is not None:
+                regions = [region for region in regions if region.include != include]
+                drawn = (self._regions_of(layer, i, include) for i in range(len(layer.data)))
+                regions += dict.fromkeys(region for each in drawn for region in each)
+        if set(regions) != set(self._shown):
+            self._shown = regions
+            self.edited(regions)
+
+    def _regions_of(self, layer: Shapes, index: int, include: bool) -> list[Region]:
+        key = include, layer.data[index].tobytes()
+        if key not in self._known:
+            outline = outline_of(layer, index, self._viewer, self._view)
+            closed = layer.shape_type[index] not in ("line", "path")
+            self._known[key] = (
+                regions_from(enclosed_by(outline.round(1)), include) if closed else []
+            )
+        return self._known[key]
+
+
+def _paths(region: Region, crowded: bool) -> list[NDArray[np.float64]]:
+    shape = region.shape.simplify(np.sqrt(region.shape.area) / 300) if crowded else region.shape
+    return [to_data(as_one_path(polygon)) for polygon in polygons_of(shape)]

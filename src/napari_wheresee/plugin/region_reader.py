@@ -1,0 +1,31 @@
+"""The manifest's reader of annotation files, which hands them to the dock as regions."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+from weakref import WeakKeyDictionary
+
+import napari
+
+from napari_wheresee.plugin.reader import Paths, Reader, as_paths
+from napari_wheresee.plugin.slide_layers import LayerData
+
+# By viewer, while its dock is open.
+importers: WeakKeyDictionary[Any, Callable[[Path], object]] = WeakKeyDictionary()
+
+
+def get_region_reader(_path: Paths) -> Reader | None:
+    """Without the dock, these files are left to other plugins."""
+    return _read if _importer() else None
+
+
+def _importer() -> Callable[[Path], object] | None:
+    viewer = napari.current_viewer()
+    return importers.get(getattr(viewer, "__wrapped__", viewer)) if viewer else None
+
+
+def _read(path: Paths) -> list[LayerData]:
+    if importer := _importer():
+        for each in as_paths(path):
+            importer(each)
+    return [(None,)]

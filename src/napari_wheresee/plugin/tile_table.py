@@ -1,0 +1,40 @@
+"""The table of scored tiles."""
+
+from qtpy.QtWidgets import QWidget
+
+from napari_wheresee.exchange.marks import standing_of
+from napari_wheresee.plugin import keys
+from napari_wheresee.plugin.layouts import button, column
+from napari_wheresee.plugin.tables import Column, Table
+from napari_wheresee.plugin.text import SMALL_STYLE, Text
+from napari_wheresee.review.findings import Entry
+
+
+def _grade(entry: Entry, score: str | None) -> int:
+    return entry.basis.model.classes.index(score) if score else -1
+
+
+def _percent(share: float | None) -> str:
+    return "" if share is None else f"{share:.0%}"
+
+
+_COLUMNS = (
+    Column("Tile", lambda e: str(e.number), lambda e: e.number, width=44),
+    Column(
+        "Score", lambda e: e.score or "–", lambda e: _grade(e, e.score), lambda e: standing_of(e)[1]
+    ),
+    Column(
+        "Agent", lambda e: e.machine.score or "–", lambda e: _grade(e, e.machine.score), width=52
+    ),
+    Column("Doubt", lambda e: _percent(e.doubt), lambda e: e.doubt, width=54),
+    Column("Review", lambda e: e.state),
+)
+
+
+class TileTable(QWidget):
+    def __init__(self) -> None:
+        super().__init__()
+        self.table = Table(_COLUMNS, lambda entry: entry.caption or entry.shown.reason, 4)
+        self.next = button("Next most doubtful", f"Key: {keys.NEXT_TILE}")
+        hint = "Click a heading to sort, a row to go there, and twice to see its glimpses."
+        self.setLayout(column((self.table, 1), self.next, Text(hint, SMALL_STYLE)))

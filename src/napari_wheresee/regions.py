@@ -1,0 +1,122 @@
+"""The parts of a slide that are to be scored, and those that are to stay out."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property, reduce
+from typing import Annotated
+
+import numpy as np
+import shapely
+from numpy.typing import ArrayLike, NDArray
+from pydantic import Field, FiniteFloat
+from shapely import Polygon
+from shapely.geometry.base import BaseGeometry as Area
+
+from napari_wheresee.geometry import Box
+
+Ring = Annotated[tuple[tuple[FiniteFloat, FiniteFloat], ...], Field(min_length=4)]
+
+
+@dataclass(frozen=True)
+class Region:
+    """One polygon: its outline, and then its holes."""
+
+    rings: Annotated[tuple[Ring, ...], Field(min_length=1)]
+    include: bool = True
+    name: str = ""
+
+    @cached_property
+    def shape(self) -> Area:
+        return surface(Polygon(self.rings[0], self.rings[1:]))
+
+
+def regions_from(shape: Area, include: bool = True, name: str = "") -> list[Region]:
+    """One for each polygon. Points and lines give none."""
+    return [
+        Region(
+            tuple(tuple(ring.coords) for ring in (polygon.exterior, *polygon.interiors)),
+            include,
+            name,
+        )
+        for polygon in polygons_of(shapely.make_valid(shapely.force_2d(shape)))
+    ]
+
+
+def polygons_of(shape: Area) -> Iterator[Polygon]:
+    if isinstance(shape, Polygon):
+        if shape.area:
+            yield shape
+    else:
+        for part in getattr(shape, "geoms", ()):
+            yield from polygons_of(part)
+
+
+def surface(shape: Area) -> Area:
+    """A valid shape, without stray points and lines."""
+    parts = list(polygons_of(shapely.make_valid(shape)))
+    return parts[0] if len(parts) == 1 else shapely.MultiPolygon(parts)
+
+
+def rectangle(box: Box) -> Polygon:
+    return Polygon(box.corners)
+
+
+def box_around(shape: Area) -> Box:
+    left, top = np.floor(shape.bounds[:2]).astype(int).tolist()
+    right, bottom = np.ceil(shape.bounds[2:]).astype(int).tolist()
+    return Box(left, top, right - left, bottom - top)
+
+
+def area_of(regions: Sequence[Region], bounds: Box) -> Area:
+    """What is included, or else the whole slide, less all that is excluded."""
+    included = [region.shape for region in regions if region.include]
+    excluded = [region.shape for region in regions if not region.include]
+    area = rectangle(bounds)
+    if included:
+        area &= surface(shapely.union_all(included))
+    return surface(surface(area) - shapely.union_all(excluded) if excluded else area)
+
+
+def outside_warning(regions: Iterable[Region], bounds: Box) -> str | None:
+    # Drawing tools overshoot an edge by a pixel or so.
+    slide = rectangle(bounds).buffer(2, join_style="mitre")
+    beyond = [region.shape for region in regions if not slide.covers(region.shape)]
+    if not beyond:
+        return None
+    how = "partly " if any(map(slide.intersects, beyond)) else ""
+    which = "1 region lies" if len(beyond) == 1 else f"{len(beyond)} regions lie"
+    return f"{which} {how}outside the slide; check that the regions belong to it."
+
+
+def as_one_path(polygon: Polygon) -> NDArray[np.float64]:
+    """For programs that know no holes: a path that goes to each hole and back the same way."""
+    outline = np.array(polygon.exterior.coords)
+    if not polygon.interiors:
+        return outline[:-1]
+    detours = [np.vstack([ring.coords, outline[:1]]) for ring in polygon.interiors]
+    return np.vstack([outline, *detours])[:-1]
+
+
+def enclosed_by(path: ArrayLike) -> Area:
+    """By the even-odd rule, which undoes `as_one_path`."""
+    trail: list[tuple[float, ...]] = []
+    places: dict[tuple[float, ...], int] = {}
+    loops = []
+    for point in map(tuple, np.asarray(path, float).tolist()):
+        if (start := places.get(point)) is None:
+            places[point] = len(trail)
+            trail.append(point)
+            continue
+        loops.append(trail[start:])
+        for passed in trail[start + 1 :]:
+            del places[passed]
+        del trail[start + 1 :]
+    shapes = [surface(Polygon(loop)) for loop in (*loops, trail) if len(loop) > 2]
+    return surface(reduce(shapely.symmetric_difference, shapes, Polygon()))
+
+
+def covered(area: Area, box: Box, size: tuple[int, int]) -> NDArray[np.bool_]:
+    """Which pixels of a picture of `box`, of that width and height, are centred in the area."""
+    x = box.x + (np.arange(size[0]) + 0.5) * box.width / size[0]
+    y = box.y + (np.arange(size[1]) + 0.5) * box.height / size[1]
+    return np.asarray(shapely.intersects_xy(area, x, y[:, None]))

@@ -1,0 +1,1 @@
+"""A pathologist's regions and decisions, and the file that keeps them."""

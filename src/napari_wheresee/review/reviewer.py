@@ -1,0 +1,27 @@
+"""The name that decisions are recorded under."""
+
+import getpass
+from contextlib import suppress
+from pathlib import Path
+
+from napari_wheresee.errors import WhereSeeError
+from napari_wheresee.files import data_folder, write_text
+
+
+def _entry() -> Path:
+    return data_folder() / "reviewer.txt"
+
+
+def reviewer() -> str:
+    """The name last signed with, or else the login name."""
+    with suppress(OSError, ValueError):
+        if name := _entry().read_text(encoding="utf-8").strip():
+            return name
+    with suppress(OSError, KeyError, ImportError):
+        return getpass.getuser()
+    return "unknown"
+
+
+def remember_reviewer(name: str) -> None:
+    with suppress(WhereSeeError):
+        write_text(_entry(), name)

@@ -1,0 +1,87 @@
+"""A tile scored from glimpses that a person chose, and the agent's map after each of them."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+
+from napari_wheresee.agent.episode import Episode, rollout
+from napari_wheresee.agent.field import Point
+from napari_wheresee.errors import WhereSeeError
+from napari_wheresee.geometry import Box
+from napari_wheresee.models.folder import Model
+from napari_wheresee.regions import Area
+from napari_wheresee.scoring.field import SlideField
+from napari_wheresee.scoring.results import TileResult
+from napari_wheresee.scoring.tile import judged
+from napari_wheresee.slides import Slide
+from napari_wheresee.tissue.stains import Density
+from napari_wheresee.tissue.survey import survey
+
+# The agent was trained on a fixed number of looks, and is not trusted far beyond it.
+_EXTRA_LOOKS = 3
+
+Looks = Sequence[tuple[Box, ...]]
+
+
+class _GuidedField(SlideField):
+    script: Looks = ()
+
+    def look(self, x: float, y: float) -> Density:
+        return self.look_through(self.script[len(self.looks)])
+
+
+class Guide:
+    """`part` is what regions leave of the tile."""
+
+    def __init__(self, slide: Slide, tile: TileResult, part: Area | None, model: Model) -> None:
+        self._slide, self._tile, self._part, self._model = slide, tile, part, model
+        self._looks = [glimpse.boxes for glimpse in tile.glimpses]
+
+    def look_at(self, x: float, y: float) -> TileResult:
+        config, field = self._model.config.agent, self._field()
+        if len(self._looks) >= config.glimpses + _EXTRA_LOOKS:
+            raise WhereSeeError(f"{len(self._looks)} glimpses are the most; strike one out first.")
+        if not field.holds(x, y):
+            raise WhereSeeError("That place is outside this tile, or outside the regions.")
+        return self._result([*self._looks, field.boxes_at(*field.point_at(x, y))])
+
+    def strike_out(self, index: int) -> TileResult:
+        if len(self._looks) == 1:
+            raise WhereSeeError("The last glimpse cannot be struck out; exclude the tile instead.")
+        return self._result(self._looks[:index] + self._looks[index + 1 :])
+
+    def maps(self) -> NDArray[np.float32]:
+        """Where the agent would look next, after none, one and up to all of the glimpses."""
+        side = self._model.config.agent.cells
+        _, episode = self._episode([*self._looks, self._looks[-1]])
+        return episode.log_policy.exp().numpy().reshape(-1, side, side)
+
+    def _field(self) -> _GuidedField:
+        config, glass = self._model.config.agent, survey(self._slide).glass
+        return _GuidedField(self._slide, self._tile.box, glass, config, self._part)
+
+    @torch.inference_mode()
+    def _result(self, looks: Looks) -> TileResult:
+        tile = self._tile
+        blank = replace(TileResult(*tile.box), tissue=tile.tissue, tissue_cells=tile.tissue_cells)
+        return judged(replace(blank, cut=tile.cut), *self._episode(looks), self._model, self._slide)
+
+    @torch.inference_mode()
+    def _episode(self, looks: Looks) -> tuple[SlideField, Episode]:
+        field = self._field()
+        field.script = looks
+        cells = [self._cell_of(field, field.point_at(*boxes[0].centre)) for boxes in looks]
+        episodes = rollout(
+            self._model._scorer, [field], allowed=field.open[None], guide=torch.tensor([cells])
+        )
+        return field, episodes.of_each_tile()[0]
+
+    def _cell_of(self, field: SlideField, point: Point) -> int:
+        config = self._model.config.agent
+        rows, columns = field.open.nonzero()
+        centres = (np.stack([columns, rows], axis=1) + 0.5) * config.cell_size
+        nearest = np.square(centres - point).sum(axis=1).argmin()
+        return int(rows[nearest] * config.cells + columns[nearest])

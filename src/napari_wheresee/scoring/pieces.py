@@ -1,0 +1,69 @@
+"""Which tiles belong together: on one piece of tissue, or in one focus."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from napari_wheresee.geometry import Box
+from napari_wheresee.scoring.results import TileResult
+
+# Cells along a tile's side: 29 µm each, for the bundled model.
+_CELLS = 16
+# Closes cracks of two cells, and leaves the gaps of a microarray open.
+_CRACK = np.ones((3, 3), np.uint8)
+
+
+class Group(NamedTuple):
+    box: Box
+    tiles: list[TileResult]
+
+
+def packed_cells(tissue: NDArray[np.bool_]) -> str:
+    shares = cv2.resize(tissue.astype(np.float32), (_CELLS, _CELLS), interpolation=cv2.INTER_AREA)
+    return np.packbits(shares > 0.25).tobytes().hex()
+
+
+def pieces_of(tiles: Sequence[TileResult]) -> list[Group]:
+    """Tiles of one grid. One that spans two pieces goes with the piece that it holds more of."""
+    if not tiles:
+        return []
+    rows, columns = _places(tiles)
+    packed = b"".join(bytes.fromhex(t.tissue_cells).ljust(_CELLS**2 // 8, b"\0") for t in tiles)
+    cells = np.unpackbits(np.frombuffer(packed, np.uint8)).reshape(-1, _CELLS, _CELLS)
+    # A tile that could not be read is taken to be all tissue.
+    cells[~cells.any(axis=(1, 2))] = 1
+    picture = np.zeros((rows.max() + 1, _CELLS, columns.max() + 1, _CELLS), np.uint8)
+    picture[rows, :, columns, :] = cells
+    joined = cv2.morphologyEx(picture.reshape(len(picture) * _CELLS, -1), cv2.MORPH_CLOSE, _CRACK)
+    _, labels, extents, _ = cv2.connectedComponentsWithStats(joined)
+    under = labels.reshape(picture.shape)[rows, :, columns, :] * cells
+    members = defaultdict(list)
+    for tile, found in zip(tiles, under, strict=True):
+        members[int(np.bincount(found.ravel())[1:].argmax()) + 1].append(tile)
+    cell = np.array([tiles[0].width, tiles[0].height] * 2) / _CELLS
+    origin = [min(tile.x for tile in tiles), min(tile.y for tile in tiles), 0, 0]
+    return [
+        Group(Box(*np.rint(extents[label, :4] * cell + origin).astype(int).tolist()), held)
+        for label, held in members.items()
+    ]
+
+
+def touching(tiles: Sequence[TileResult]) -> list[Group]:
+    if not tiles:
+        return []
+    rows, columns = _places(tiles)
+    picture = np.zeros((rows.max() + 1, columns.max() + 1), np.uint8)
+    picture[rows, columns] = 1
+    members = defaultdict(list)
+    for tile, label in zip(tiles, cv2.connectedComponents(picture)[1][rows, columns], strict=True):
+        members[label].append(tile)
+    return [Group(Box.holding(tile.box for tile in held), held) for held in members.values()]
+
+
+def _places(tiles: Sequence[TileResult]) -> tuple[NDArray[np.int_], NDArray[np.int_]]:
+    y, x = np.transpose([(tile.y, tile.x) for tile in tiles])
+    return (y - y.min()) // tiles[0].height, (x - x.min()) // tiles[0].width

@@ -1,0 +1,99 @@
+"""The tiles of a slide that have been scored so far, and what they were scored with."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple, Self
+
+from napari_wheresee.geometry import Box
+from napari_wheresee.models.config import ModelConfig
+from napari_wheresee.regions import Region, area_of, outside_warning
+from napari_wheresee.scoring import refusals
+from napari_wheresee.scoring.grid import Task, tasks_in
+from napari_wheresee.scoring.results import Rule, SlideResult, TileResult
+from napari_wheresee.scoring.summary import summarise
+from napari_wheresee.slides import Slide
+from napari_wheresee.slides.source import PixelSize
+
+# Enough for an undone change of regions to need no scoring.
+_KEPT_CUTS = 2
+
+
+@dataclass(frozen=True)
+class Basis:
+    """All that a tile's result depends on, besides the slide and the regions."""
+
+    model: ModelConfig
+    model_hash: str
+    pixel_size: PixelSize | None
+    # Whether the slide's colour profile was applied, if it has one.
+    icc: bool | None
+
+    @classmethod
+    def of(cls, slide: Slide, model: ModelConfig, model_hash: str) -> Self:
+        size = slide.pixel_size
+        # A pixel size that has been through napari's units comes back a hair different.
+        rounded = (round(size[0], 9), round(size[1], 9)) if size else None
+        return cls(model, model_hash, rounded, slide._profile_applied)
+
+
+class Coverage(NamedTuple):
+    done: list[TileResult]
+    pending: list[Task]
+
+
+@dataclass(frozen=True)
+class ScoreMap:
+    basis: Basis
+    bounds: Box
+    # The tiles that may hold tissue.
+    grid: tuple[Box, ...] = ()
+    # May hold a tile several times, as different regions cut it.
+    tiles: tuple[TileResult, ...] = ()
+    # Why the slide cannot be scored at all.
+    refusal: str | None = None
+
+    def coverage(self, regions: Sequence[Region]) -> Coverage:
+        known = {(tile.x, tile.y, tile.cut): tile for tile in self.tiles}
+        found = Coverage([], [])
+        for task in tasks_in(self.grid, area_of(regions, self.bounds), self.bounds):
+            if result := known.get((task.tile.x, task.tile.y, task.cut)):
+                found.done.append(result)
+            else:
+                found.pending.append(task)
+        return found
+
+    def with_tiles(self, added: Iterable[TileResult]) -> Self:
+        forms: defaultdict[tuple[int, int], dict[str, TileResult]] = defaultdict(dict)
+        for tile in (*self.tiles, *added):
+            forms[tile.x, tile.y][tile.cut] = tile
+        kept = []
+        for by_cut in forms.values():
+            whole = by_cut.pop("", None)
+            kept += [*filter(None, [whole]), *list(by_cut.values())[-_KEPT_CUTS:]]
+        return replace(self, tiles=tuple(kept))
+
+    def result(
+        self,
+        path: str,
+        regions: Sequence[Region] = (),
+        rule: Rule | None = None,
+        coverage: Coverage | None = None,
+    ) -> SlideResult:
+        """`coverage` takes the place of the map's own, as when a person has changed scores."""
+        if self.refusal:
+            return SlideResult(path, reason=self.refusal)
+        done, pending = coverage or self.coverage(regions)
+        model = self.basis.model
+        result = summarise(path, done, model, rule, any(region.include for region in regions))
+        if pending:
+            # The tiles that happen to come first say nothing of the rest.
+            reason = f"Only {len(done)} of {len(done) + len(pending)} tiles have been scored."
+            unsure = dict.fromkeys(("score", "confidence", "caption"), None)
+            unsure |= dict.fromkeys(("guideline_score", "dominant_score"), None)
+            result = replace(result, reason=reason, warnings=(), **unsure)  # type: ignore[arg-type]
+        elif not done and regions and area_of(regions, self.bounds).is_empty:
+            result = replace(result, reason=refusals.NOTHING_LEFT)
+        coarse = refusals.coarseness_warning(self.basis.pixel_size, model.agent)
+        first = (outside_warning(regions, self.bounds), coarse if result.score else None)
+        return replace(result, warnings=(*filter(None, first), *result.warnings))

@@ -1,0 +1,54 @@
+"""Batches of tiles on threads, so that one decodes while another runs the network."""
+
+import os
+from collections import deque
+from collections.abc import Generator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+
+import torch
+
+from napari_wheresee.errors import WhereSeeError
+from napari_wheresee.models.folder import Model
+from napari_wheresee.scoring.grid import Task
+from napari_wheresee.scoring.results import TileResult
+from napari_wheresee.scoring.tile import score_batch
+from napari_wheresee.slides import Slide
+
+# Fixed, because the last digits of a probability depend on the batch that it was in.
+BATCH = 6
+# Beyond this the interpreter's lock is the limit, and processes do better.
+_MOST_THREADS = 4
+
+
+def thread_count(spare: int = 0) -> int:
+    """`spare` cores are left to other work."""
+    if setting := os.environ.get("WHERESEE_THREADS"):
+        if not (setting.isdecimal() and int(setting)):
+            raise WhereSeeError(f"WHERESEE_THREADS must be 1 or more, not {setting!r}.")
+        return int(setting)
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return max(1, min((cores or 1) - spare, _MOST_THREADS))
+
+
+def batches_of(tasks: Sequence[Task], size: int = BATCH) -> list[Sequence[Task]]:
+    return [tasks[start : start + size] for start in range(0, len(tasks), size)]
+
+
+def on_threads(
+    slide: Slide, tasks: Sequence[Task], model: Model, threads: int | None = None
+) -> Generator[list[TileResult], None, None]:
+    threads = threads or thread_count()
+    before = torch.get_num_threads()
+    # torch's own threads would only spin over these small steps, on cores that ours need.
+    pool = ThreadPoolExecutor(threads, "wheresee-score", torch.set_num_threads, (1,))
+    running: deque[Future[list[TileResult]]] = deque()
+    try:
+        for batch in batches_of(tasks):
+            running.append(pool.submit(score_batch, slide, batch, model))
+            if len(running) > 2 * threads:
+                yield running.popleft().result()
+        while running:
+            yield running.popleft().result()
+    finally:
+        pool.shutdown(cancel_futures=True)
+        torch.set_num_threads(before)
