@@ -1,6 +1,7 @@
 """An output folder's list of its slides, and the table that is made from it."""
 
 import os
+import re
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
@@ -76,15 +77,17 @@ class Index:
         """All at the start, so that names do not depend on which slide is done first."""
         taken = {each.name.casefold() for each in slides.values()}
         # A slide that has moved takes over its old files, which are checked before they are used.
-        moved = {_file_name(key): key for key in sorted(self._gone, reverse=True)}
+        gone = {(_file_name(key), slides[key].identity): key for key in self._gone}
+        gone_names = {name for name, _ in gone}
         for key, path in paths.items():
             if key in slides:
                 continue
-            if (old := moved.pop(_file_name(key), None)) and _is_same(slides[old], path):
+            name = _file_name(key)
+            if name in gone_names and (old := gone.pop((name, _identity(path)), None)):
                 slides[key] = slides.pop(old)
                 continue
-            name = stem = (
-                printable(path.stem or path.resolve().name).replace("?", "_").replace("\\", "_")
+            name = stem = re.sub(
+                r"[?\\]", "_", printable(path.stem or path.resolve().name or "slide")
             )
             copy = 1
             while name.casefold() in taken:
@@ -119,10 +122,10 @@ class Index:
         write_table(self.folder / TABLE_FILE, columns, rows)
 
 
-def _is_same(listed: Listed, path: Path) -> bool:
+def _identity(path: Path) -> str:
     with suppress(WhereSeeError):
-        return listed.identity == identity_of(path)
-    return False
+        return identity_of(path)
+    return "unreadable"
 
 
 def _file_name(key: str) -> str:

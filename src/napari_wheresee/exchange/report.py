@@ -24,6 +24,7 @@ from napari_wheresee.slides import Slide
 
 _OVERVIEW_SIDE, _TILE_SIDE = 1000, 400
 _MAP_ALPHA = 140
+_MOST_LISTED = 30
 
 
 def write_report(path: Path, findings: Findings, slide: Slide, anonymous: bool) -> None:
@@ -54,6 +55,7 @@ def write_report(path: Path, findings: Findings, slide: Slide, anonymous: bool) 
         evidence=[_evidence(entry, slide) for entry in findings.deciding],
         changed=[e for e in findings.entries if e.state not in ("", "accepted") or e.guided],
         accepted=sum(entry.state == "accepted" for entry in findings.entries),
+        most_listed=_MOST_LISTED,
         written=now(),
         version=version(APP_NAME),
         format_version=FORMAT_VERSION,
@@ -86,11 +88,15 @@ def _overviews(findings: Findings, slide: Slide) -> tuple[Image.Image, Image.Ima
     for region in findings.review.regions_in_force:
         for ring in region.rings:
             pen.line(on_page(ring), REGION_COLOURS[region.include], width=4)
+    style: dict[str, Any] = {"font_size": 44, "stroke_width": 4, "stroke_fill": "white"}
     for entry in findings.deciding:
-        pen.rectangle(on_page(entry.box.corners[::2]), outline="black", width=2)
+        pen.rectangle(on_page(entry.box.corners[::2]), outline="black", width=3)
         x, y = on_page(entry.box.clipped(view).centre)
-        style: dict[str, Any] = {"font_size": 26, "stroke_width": 3, "stroke_fill": "white"}
         pen.text((x, y), str(entry.number), "black", anchor="mm", **style)
+    pieces = findings.reviewed.pieces[:_MOST_LISTED]
+    for number, piece in enumerate(pieces if pieces[1:] else (), 1):
+        x, y = on_page(piece.box.centre)
+        ImageDraw.Draw(plain).text((x, y), f"P{number}", "black", anchor="mm", **style)
     return plain, marked
 
 

@@ -29,7 +29,7 @@ _WIDTH = 350
 _STYLE = """
 QTabWidget::pane { border: none; padding: 3px 0 0 0; margin: 0; }
 QTabBar::tab { min-width: 56px; padding: 2px 8px; }
-QPushButton { padding: 3px; min-height: 16px; }
+QPushButton { padding: 3px; min-height: 16px; min-width: 18px; }
 QHeaderView::section { padding: 1px 3px; border: none; }
 """
 

@@ -1,7 +1,7 @@
 """The layers that lie on one slide, as ordinary napari layers."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from typing import Any
 
 import numpy as np
@@ -139,7 +139,7 @@ class Overlays:
 
     def _replace_from(self, role: str, layer: Layer, kept: int, items: Sequence[Item]) -> None:
         boxes, colours = [i.box for i in items[kept:]], [i.colour for i in items[kept:]]
-        with layer.block_thumbnail_update():
+        with layer.block_thumbnail_update() if isinstance(layer, Shapes) else nullcontext():
             if len(layer.data) > kept:
                 layer.remove(list(range(kept, len(layer.data))))
             if boxes and isinstance(layer, Points):
@@ -183,5 +183,7 @@ def quietly(layer: Layer) -> Iterator[None]:
 def add_unselected(viewer: Any, layer: Layer, index: int | None = None) -> None:
     """If it were selected, the next click or key would edit it."""
     selected = viewer.layers.selection.active
-    viewer.layers.insert(len(viewer.layers) if index is None else index, layer)
+    viewer.layers.append(layer)
+    if index is not None:
+        viewer.layers.move(len(viewer.layers) - 1, index)
     viewer.layers.selection.active = selected

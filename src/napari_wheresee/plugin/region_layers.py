@@ -33,8 +33,10 @@ class RegionLayers:
         self._known: dict[tuple[bool, bytes], list[Region]] = {}
         self._touched: set[bool] = set()
         # napari is still in the middle of the drag when it says that the shape is there.
-        self._later = one_shot(self._read)
+        self._later = one_shot(self._settled)
         self._width = overlays.edge_width
+        # Whether the dock took up the pen, and so is to put it down after the next shape.
+        self._one_shape = False
 
     def detach(self) -> None:
         self._later.stop()
@@ -54,13 +56,15 @@ class RegionLayers:
         layer = self._overlays.get(NAMES[include])
         assert layer is not None
         layer.visible, self._viewer.layers.selection.active = True, layer
-        layer.mode = "add_polygon_lasso"
+        layer.mode, self._one_shape = "add_polygon_lasso", True
 
     def stop_drawing(self) -> None:
         """Gives clicks and keys back to the review."""
-        layer = self._viewer.layers.selection.active
+        layer, self._one_shape = self._viewer.layers.selection.active, False
         if layer in self._overlays.layers:
             layer.mode = "pan_zoom"
+            if isinstance(layer, Shapes):
+                layer.selected_data = set()
             self._viewer.layers.selection.active = self._image
         self._read()
 
@@ -105,6 +109,12 @@ class RegionLayers:
         if event.action in ("added", "changed", "removed"):
             self._touched.add(include)
             self._later.start(0)
+
+    def _settled(self) -> None:
+        if self._one_shape:
+            self.stop_drawing()
+        else:
+            self._read()
 
     def _read(self) -> None:
         regions, touched, self._touched = list(self._shown), self._touched, set()

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import partial
 
 from qtpy.QtCore import Qt, Signal
-from qtpy.QtWidgets import QGridLayout, QLineEdit, QProgressBar, QPushButton, QWidget
+from qtpy.QtWidgets import QGridLayout, QLineEdit, QProgressBar, QPushButton, QSizePolicy, QWidget
 
 from napari_wheresee.plugin import keys
 from napari_wheresee.plugin.caption_view import CaptionView
@@ -50,6 +50,7 @@ class Classes(QWidget):
         for index, (name, bar) in enumerate(self.bars.items()):
             bar.setTextVisible(False)
             bar.setFixedHeight(9)
+            bar.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
             colour = score_colour(name, classes)
             bar.setStyleSheet(f"QProgressBar::chunk {{ background: {colour}; }}")
             give = self.buttons[name] = button("", f"Give the tile this score. Key: {index}")
@@ -91,10 +92,10 @@ class ResultPanel(QWidget):
                 self.chances,
                 self.caption,
                 self.strip,
+                self.warnings,
                 row(self.back, self.forward, self.play, self.whole_tile, self.look, self.unguide),
                 row(self.accept, self.exclude, self.undo, self.next),
                 self.reason,
-                self.warnings,
             )
         )
         self.hide()

@@ -131,9 +131,7 @@ class SlideRun:
         wanted = self._awaiting_region or self.busy or (live and not before.coverage.pending)
         yield
         if wanted and session.editor.review.regions_in_force != before.review.regions_in_force:
-            if self._awaiting_region:
-                self._awaiting_region = False
-                session.region_layers.stop_drawing()
+            self._awaiting_region = False
             self._start(session)
 
     def _regions_drawn(self, regions: list[Region]) -> None:

@@ -19,7 +19,7 @@ from napari_wheresee.scoring.summary import CATEGORIES, as_percent
 RULES: tuple[Rule, Rule] = ("guideline", "dominant")
 
 _ACROSS, _LINE, _SWATCH, _BAR = 3, 17, 11, 10
-_ROWS_SHOWN = 3
+_ROWS_SHOWN = 6
 
 
 class Place(NamedTuple):

@@ -26,7 +26,7 @@ _COLUMNS = (
     Column(
         "Agent", lambda e: e.machine.score or "–", lambda e: _grade(e, e.machine.score), width=52
     ),
-    Column("Doubt", lambda e: _percent(e.doubt), lambda e: e.doubt, width=54),
+    Column("Sure", lambda e: _percent(e.shown.confidence), lambda e: e.shown.confidence or 0),
     Column("Review", lambda e: e.state),
 )
 

@@ -12,9 +12,9 @@ from napari_wheresee.geometry import Box
 from napari_wheresee.scoring.results import TileResult
 
 # Cells along a tile's side: 29 µm each, for the bundled model.
-_CELLS = 16
-# Closes cracks of two cells, and leaves the gaps of a microarray open.
-_CRACK = np.ones((3, 3), np.uint8)
+CELLS = 16
+# Of a cell and its eight neighbours. It fills cracks, and leaves a microarray's gaps open.
+_ENOUGH_AROUND = 4
 
 
 class Group(NamedTuple):
@@ -23,8 +23,16 @@ class Group(NamedTuple):
 
 
 def packed_cells(tissue: NDArray[np.bool_]) -> str:
-    shares = cv2.resize(tissue.astype(np.float32), (_CELLS, _CELLS), interpolation=cv2.INTER_AREA)
-    return np.packbits(shares > 0.25).tobytes().hex()
+    shares = cv2.resize(tissue.astype(np.float32), (CELLS, CELLS), interpolation=cv2.INTER_AREA)
+    return np.packbits(shares > 0.25 * shares.max()).tobytes().hex()
+
+
+def unpacked_cells(tiles: Sequence[TileResult]) -> NDArray[np.uint8]:
+    """Tiles × rows × columns, 1 for tissue. A tile that could not be read is all tissue."""
+    packed = b"".join(bytes.fromhex(t.tissue_cells).ljust(CELLS**2 // 8, b"\0") for t in tiles)
+    cells = np.unpackbits(np.frombuffer(packed, np.uint8)).reshape(-1, CELLS, CELLS)
+    cells[~cells.any(axis=(1, 2))] = 1
+    return cells
 
 
 def pieces_of(tiles: Sequence[TileResult]) -> list[Group]:
@@ -32,19 +40,20 @@ def pieces_of(tiles: Sequence[TileResult]) -> list[Group]:
     if not tiles:
         return []
     rows, columns = _places(tiles)
-    packed = b"".join(bytes.fromhex(t.tissue_cells).ljust(_CELLS**2 // 8, b"\0") for t in tiles)
-    cells = np.unpackbits(np.frombuffer(packed, np.uint8)).reshape(-1, _CELLS, _CELLS)
-    # A tile that could not be read is taken to be all tissue.
-    cells[~cells.any(axis=(1, 2))] = 1
-    picture = np.zeros((rows.max() + 1, _CELLS, columns.max() + 1, _CELLS), np.uint8)
+    cells = unpacked_cells(tiles)
+    picture = np.zeros((rows.max() + 1, CELLS, columns.max() + 1, CELLS), np.uint8)
     picture[rows, :, columns, :] = cells
-    joined = cv2.morphologyEx(picture.reshape(len(picture) * _CELLS, -1), cv2.MORPH_CLOSE, _CRACK)
+    around = cv2.boxFilter(picture.reshape(len(picture) * CELLS, -1), -1, (3, 3), normalize=False)
+    joined = (around >= _ENOUGH_AROUND).view(np.uint8)
+    by_tile = joined.reshape(picture.shape)
+    scattered = ~(by_tile[rows, :, columns, :] & cells).any(axis=(1, 2))
+    by_tile[rows[scattered], :, columns[scattered], :] |= cells[scattered]
     _, labels, extents, _ = cv2.connectedComponentsWithStats(joined)
     under = labels.reshape(picture.shape)[rows, :, columns, :] * cells
     members = defaultdict(list)
     for tile, found in zip(tiles, under, strict=True):
         members[int(np.bincount(found.ravel())[1:].argmax()) + 1].append(tile)
-    cell = np.array([tiles[0].width, tiles[0].height] * 2) / _CELLS
+    cell = np.array([tiles[0].width, tiles[0].height] * 2) / CELLS
     origin = [min(tile.x for tile in tiles), min(tile.y for tile in tiles), 0, 0]
     return [
         Group(Box(*np.rint(extents[label, :4] * cell + origin).astype(int).tolist()), held)

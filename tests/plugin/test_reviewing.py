@@ -1,0 +1,204 @@
+import json
+import threading
+
+import numpy as np
+import pytest
+import shapely
+from images import AREAS
+from napari.utils.shortcuts import default_shortcuts
+from qtpy.QtCore import Qt
+from reviews import TILE, write_patchwork
+
+from napari_wheresee import open_slide
+from napari_wheresee.exchange.export import export
+from napari_wheresee.exchange.layers import BOXES, POINTS, SCORE_MAP, TILES
+from napari_wheresee.plugin import PLUGIN_NAME, keys
+from napari_wheresee.plugin.region_layers import NAMES
+from napari_wheresee.review.editor import Editor
+from napari_wheresee.samples import synthetic_slide
+from napari_wheresee.scoring import threads
+from napari_wheresee.training import from_reviews
+
+
+@pytest.fixture
+def batches(monkeypatch):
+    """The tiles of each batch that is scored."""
+    seen, score = [], threads.score_batch
+
+    def watched(slide, tasks, model):
+        seen.append([task.tile for task in tasks])
+        return score(slide, tasks, model)
+
+    monkeypatch.setattr(threads, "score_batch", watched)
+    return seen
+
+
+def on_map(layer, slide_layer, x, y):
+    code = layer.get_value(slide_layer.data_to_world((y - 0.5, x - 0.5)), world=True)
+    return layer.features["score"][code]
+
+
+def test_no_key_is_one_of_naparis():
+    theirs = {str(key) for bound in default_shortcuts.values() for key in bound}
+    ours = [value for name, value in vars(keys).items() if name.isupper() and name[0] != "_"]
+    assert len(set(ours)) == len(ours) == 16
+    assert not {key.replace("-", "+") for key in ours} & theirs
+
+
+def test_the_map_fills_in_and_cancel_keeps_what_is_done(
+    user, qtbot, tmp_path, monkeypatch, batches
+):
+    score, go_on = threads.score_batch, threading.Event()
+    monkeypatch.setenv("WHERESEE_THREADS", "1")
+    monkeypatch.setattr(
+        threads, "score_batch", lambda *given: (not batches or go_on.wait(30)) and score(*given)
+    )
+    user.open(write_patchwork(tmp_path / "a.tif", "0000", "0010", "0003"))
+    dock, layers = user.dock, user.viewer.layers
+    user.click(dock.slide_button)
+    qtbot.waitUntil(lambda: dock.progress.bar.text().startswith("6 of 12 tiles"), timeout=60_000)
+    assert [on_map(layers[SCORE_MAP], user.layer, x, 1536) for x in (1536, 2560)] == ["0", ""]
+    user.click(dock.progress.cancel)
+    assert "Only 6 of 12 tiles" in dock.summary.warnings.text()
+    assert len(json.loads((tmp_path / "a.tif.review.json").read_bytes())["score_map"]["tiles"]) == 6
+
+    go_on.set()
+    user.press("W")
+    assert sum(batch == batches[0] for batch in batches) == 1
+    assert on_map(layers[SCORE_MAP], user.layer, 2560, 1536) == "1+"
+    assert np.allclose(
+        layers[SCORE_MAP]._extent_world_augmented, user.layer._extent_world_augmented
+    )
+    assert dock.summary.headline.text() == "HER2 2+"
+    user.click_row(dock.summary.places, 0)
+    qtbot.waitUntil(lambda: user.session.view.centre == pytest.approx((3584, 2560), abs=1))
+    qtbot.keyClick(dock.summary.rule, Qt.Key.Key_Down)
+    assert dock.summary.headline.text() == "HER2 0"
+
+    user.turn_to(dock.tile_table)
+    table = dock.tile_table.table
+    table.horizontalHeader().setSortIndicator(1, Qt.SortOrder.DescendingOrder)
+    user.click_row(table, 0)
+    user.press("2", on=table)
+    assert (user.entry.number, table.rows.items[0].state) == (12, "overridden")
+
+
+def test_regions_are_imported_edited_and_undone_and_only_changes_rescored(user, tmp_path, batches):
+    user.open(write_patchwork(tmp_path / "a.tif", "03", "00"))
+    layers = user.viewer.layers
+    user.press("W")
+    holed = shapely.box(0, 0, 2100, 2048) - shapely.box(1000, 10, 2040, 1030)
+    (tmp_path / "a.geojson").write_text(shapely.to_geojson(holed))
+    user.viewer.open(tmp_path / "a.geojson", plugin=PLUGIN_NAME)
+    user.settle()
+    assert "partly outside the slide" in user.dock.problem.text()
+    assert user.session.findings.reviewed.score == "0"
+    assert (0, TILE, TILE, TILE) in batches[0]
+
+    batches.clear()
+    user.click(user.dock.summary.exclude)
+    user.drag((200, 1200), (500, 1190), (800, 1200), (800, 1800), (200, 1800), (190, 1400))
+    assert batches == [[(0, TILE, TILE, TILE)]]
+    assert layers.selection.active is user.layer
+
+    include = layers[NAMES[True]]
+    include.data = [each + np.array([0, 4]) for each in include.data]
+    user.settle()
+    (moved,) = [each for each in user.session.editor.review.regions if each.include]
+    assert (moved.shape.area, moved.shape.bounds[0]) == (pytest.approx(holed.area), 4)
+    layers.remove(layers[NAMES[False]])
+    user.press("u")
+    assert user.session.editor.review.regions[0].shape.equals(holed)
+    assert len(layers[NAMES[False]].data) == 1
+
+
+def test_guiding_hiding_and_meddling_with_layers(user, qtbot):
+    user.open(synthetic_slide())
+    own, panel, layers = user.score(*AREAS["3+"]), user.dock.result, user.viewer.layers
+    user.click(panel.strip.buttons[0], pos=panel.strip.buttons[0].cross.center())
+    assert [each.boxes for each in user.answer().glimpses] == [e.boxes for e in own.glimpses[1:]]
+    user.click(panel.look)
+    user.click_slide(2500, 2600)
+    added = user.entry.shown.glimpses[-1]
+    assert (added.x, added.y) == pytest.approx((2500, 2600), abs=2 * user.session.view.screen_pixel)
+    assert "guided" in panel.standing.text()
+    assert (user.entry.machine, user.boxes(BOXES)[-2]) == (own, added.boxes[0])
+
+    before = user.session.editor.review
+    layers[POINTS].data = layers[POINTS].data[:2] + 99
+    layers.remove(layers[TILES])
+    assert user.session.editor.review is before
+    user.click(panel.unguide)
+    assert (len(layers[POINTS].data), user.boxes(TILES)) == (6, [own.box])
+
+    user.press("h")
+    assert [each for each in layers if each.visible] == [user.layer]
+    user.press("h", "j")
+    assert all(each.visible for each in layers)
+    qtbot.waitUntil(lambda: user.session.step == 1)
+
+    shapes = user.viewer.add_shapes()
+    user.press("2")
+    assert (shapes.mode, user.entry.decision) == ("vertex_insert", None)
+
+
+def test_layers_and_other_formats_are_saved_from_the_menu(user, tmp_path, frozen):
+    user.open(write_patchwork(tmp_path / "a.tif", "03"))
+    layers = user.viewer.layers
+    user.press("W", "n")
+    for name in ("b.geojson", "b.xml", "b.html", "b.csv", "b.wheresee"):
+        assert layers.save(str(tmp_path / name))[0] == str(tmp_path / name)
+    assert (tmp_path / "b.glimpses.csv").exists()
+    assert b"Tile 2, glimpse 6" in (tmp_path / "b.xml").read_bytes()
+    export(tmp_path / "c.wheresee", user.session.findings, user.session.slide)
+    for name in "bc":
+        score_map, *others = user.viewer.open(tmp_path / f"{name}.wheresee", plugin=PLUGIN_NAME)
+        assert np.allclose(score_map.extent.world, layers[SCORE_MAP].extent.world)
+        assert on_map(score_map, user.layer, 1536, 512) == "3+"
+    assert user.boxes(others[1].name) == [entry.box for entry in user.session.findings.entries]
+    assert list(others[1].features["score"]) == ["0", "3+"]
+    then = user.viewer.open(frozen / "overlays-v2.wheresee", plugin=PLUGIN_NAME)
+    assert [len(each.data) for each in then] == [32, 29, 5, 58, 29]
+
+
+def test_a_review_in_use_or_damaged_is_explained_and_left_alone(user, tmp_path):
+    path, state = write_patchwork(tmp_path / "a.tif", "3"), user.dock.review_state
+    with open_slide(path) as elsewhere:
+        other = Editor(elsewhere)
+        user.open(path)
+        assert "another window" in state.trouble.text()
+        assert user.score(512, 512).score == "3+"
+        user.press("k")
+        assert user.entry.decision is None
+        other.close()
+    review = tmp_path / "a.tif.review.json"
+    review.write_text("{")
+    user.click(state.retry)
+    assert "Cannot read" in state.trouble.text()
+    assert review.read_text() == "{"
+    user.click(state.afresh)
+    user.press("k")
+    assert len(json.loads(review.read_bytes())["notes"]) == 1
+
+
+def test_adapt_model_trains_on_reviewed_tiles_and_offers_the_result(
+    user, qtbot, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(from_reviews, "EPISODES", 8)
+    monkeypatch.setattr("napari_wheresee.training.adapting._CALIBRATION_TILES", 2)
+    user.open(write_patchwork(tmp_path / "a.tif", "000", "112"))
+    adapt = user.dock.adapt
+    user.press("W", *"nk" * 5)
+    user.turn_to(user.dock.tray_page)
+    user.click(adapt.start)
+    qtbot.waitUntil(adapt.start.isEnabled, timeout=60_000)
+    assert "at least 6 tiles" in adapt.outcome.text()
+
+    user.press("n", "k")
+    user.turn_to(user.dock.tray_page)
+    user.click(adapt.start)
+    qtbot.waitUntil(adapt.start.isEnabled, timeout=180_000)
+    assert "Agreement with your 6 tiles: 6 before" in adapt.outcome.text()
+    user.click(adapt.use)
+    assert "adapted on 6 reviewed tiles of 1 slide" in user.dock.about_model.text()
+    assert "another model" in user.dock.result.warnings.text()

@@ -1,0 +1,37 @@
+"""Slides with several kinds of tissue, and reviews of them."""
+
+import numpy as np
+import shapely
+from images import reduced, stained, write_pyramid
+
+from napari_wheresee import load_model
+from napari_wheresee.regions import regions_from
+from napari_wheresee.review.editor import Editor
+from napari_wheresee.scoring.slide import fill, start_map
+
+# At this pixel size a tile is 1024 pixels wide.
+MPP, TILE, GLASS = 0.46, 1024, (240, 239, 243)
+
+
+def write_patchwork(path, *rows):
+    """A tile for each character: a grade from 0 to 3, or a dot for glass."""
+    kinds = {".": np.full((TILE, TILE, 3), GLASS, np.uint8)}
+    for grade in set("".join(rows)) - {"."}:
+        kinds[grade] = reduced(stained(grade + "+" * (grade != "0")), 2)
+    image = np.vstack([np.hstack([kinds[each] for each in row]) for row in rows])
+    path.parent.mkdir(parents=True, exist_ok=True)
+    return write_pyramid(path, image, MPP, tile=(256, 256), compression="jpeg")
+
+
+def region(left, top, right, bottom, include=True, name=""):
+    return regions_from(shapely.box(left, top, right, bottom), include, name)[0]
+
+
+def score_into(editor, slide):
+    start = start_map(slide, load_model(), editor.review.score_map)
+    editor.keep_map(fill(start, slide, load_model(), editor.review.regions_in_force))
+    return editor
+
+
+def scored_editor(slide):
+    return score_into(Editor(slide), slide)
