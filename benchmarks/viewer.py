@@ -69,8 +69,8 @@ def measure(mode: str, path: str, points: list[list[int]]) -> dict[str, float]:
         for x, y in points:
             move(x, y, 0.3)
             idle(0.5)
-            clicks.append(timed(dock.score_button.native.click, lambda: dock.controller.busy))
-        looked = [bool(tile.result.glimpses) for tile in dock.controller.session.tiles]
+            clicks.append(timed(dock.score_button.click, lambda: dock.controller.scoring.busy))
+        looked = [bool(e.machine.glimpses) for e in dock.controller.desk.session.findings.entries]
         assert looked == [True] * len(points), "a click that ran no agent would flatter the time"
         figures |= {"first click, s": clicks[0], "later clicks, s": median(clicks[1:])}
     else:

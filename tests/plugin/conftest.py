@@ -1,3 +1,4 @@
+import gc
 import os
 import sys
 
@@ -7,13 +8,24 @@ import pytest
 from napari.utils.notifications import notification_manager
 from qtpy.QtCore import QPoint, Qt
 
+from napari_wheresee import load_model
 from napari_wheresee.plugin import PLUGIN_NAME
 from napari_wheresee.plugin.coordinates import to_data
 from napari_wheresee.plugin.launch import open_dock
 
 
+@pytest.fixture(scope="package")
+def lean_collections():
+    """napari collects garbage whenever a layer goes, which is slow with all of torch to walk."""
+    load_model()
+    gc.collect()
+    gc.freeze()
+    yield
+    gc.unfreeze()
+
+
 @pytest.fixture
-def viewer(request, monkeypatch):
+def viewer(request, monkeypatch, lean_collections):
     if sys.platform == "linux" and not os.environ.get("DISPLAY"):
         pytest.skip("GUI tests need a display; scripts/test starts Xvfb")
     qtbot = request.getfixturevalue("qtbot")

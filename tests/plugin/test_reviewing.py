@@ -188,11 +188,12 @@ def test_adapt_model_trains_on_reviewed_tiles_and_offers_the_result(
     monkeypatch.setattr("napari_wheresee.training.adapting._CALIBRATION_TILES", 2)
     user.open(write_patchwork(tmp_path / "a.tif", "000", "112"))
     adapt = user.dock.adapt
-    user.press("W", *"nk" * 5)
+    user.press("W")
+    user.press(*"nk" * 5)
     user.turn_to(user.dock.tray_page)
     user.click(adapt.start)
     qtbot.waitUntil(adapt.start.isEnabled, timeout=60_000)
-    assert "at least 6 tiles" in adapt.outcome.text()
+    assert "there are 5" in adapt.outcome.text()
 
     user.press("n", "k")
     user.turn_to(user.dock.tray_page)

@@ -50,6 +50,8 @@ _MAPPED = f"Click a tile to see its glimpses, or press {keys.NEXT_TILE} for the 
 class Controller:
     def __init__(self, desk: Desk, dock: "Dock") -> None:
         self.desk, self._dock, self._attached = desk, dock, True
+        # Whoever works down the table wants to stay in it.
+        self._in_table = False
         viewer = desk.viewer
         self.picker = TilePicker(viewer, desk.model.config.agent, self._clicked, self._following)
         self.settings = SlideSettings(desk, dock)
@@ -221,8 +223,7 @@ class Controller:
         self.own.show(None)
         if self.desk.session:
             self.desk.session.region_layers.stop_drawing()
-        # Whoever works down the table wants to stay in it.
-        if not self._dock.tile_table.table.hasFocus():
+        if not self._in_table:
             self._dock.tabs.setCurrentWidget(self._dock.tile_page)
 
     def _clicked(self, point: Point) -> None:
@@ -244,7 +245,9 @@ class Controller:
             self.stepping.look_at(session.view.point_at(self.desk.viewer.cursor.position))
 
     def _row_picked(self, entry: Entry) -> None:
+        self._in_table = True
         self.desk.show(entry.box, fly=True)
+        self._in_table = False
 
     def _row_opened(self, entry: Entry) -> None:
         self._dock.setFocus()

@@ -75,9 +75,11 @@ class Overlays:
         add_unselected(self._viewer, layer, above_slide)
 
     def discard_empty(self) -> None:
-        for layer in self.layers:
-            if not len(layer.data):
-                self._viewer.layers.remove(layer)
+        if empty := [layer for layer in self.layers if not len(layer.data)]:
+            # Or napari would collect the garbage after each.
+            with self._viewer.layers.batched_update():
+                for layer in empty:
+                    self._viewer.layers.remove(layer)
 
     def show(self, tiles: Sequence[dict[str, list[Item]]]) -> None:
         """A layer that was deleted or edited is put right the next time that anything changes."""

@@ -14,9 +14,9 @@ from napari_wheresee.plugin.slide_layers import LayerData
 importers: WeakKeyDictionary[Any, Callable[[Path], object]] = WeakKeyDictionary()
 
 
-def get_region_reader(_path: Paths) -> Reader | None:
+def get_region_reader(path: Paths) -> Reader | None:
     """Without the dock, these files are left to other plugins."""
-    return _read if _importer() else None
+    return _read if _importer() and as_paths(path)[0].is_file() else None
 
 
 def _importer() -> Callable[[Path], object] | None:

@@ -139,8 +139,12 @@ class Tray(QWidget):
         slide = open_slide(path, self.mpp, self.icc)
         if session and self.worklist and session.slide.path in self.worklist.slides:
             # Its review brings them all back. Captions of a user's own model are not in it.
-            for layer in [*([] if session.captioned else session.overlays.layers), session.layer]:
-                layers.remove(layer)
+            with layers.batched_update():
+                for layer in [
+                    *([] if session.captioned else session.overlays.layers),
+                    session.layer,
+                ]:
+                    layers.remove(layer)
         add_slide(self._desk.viewer, slide)
         self._desk.catch_up()
         if self._desk.session:
