@@ -1,24 +1,45 @@
-"""Takes the README's picture. Run it under `xvfb-run -s '-screen 0 1366x768x24'`."""
+"""Takes the manual's pictures. Run it under `xvfb-run -s '-screen 0 1366x768x24'`."""
 
+import os
+import tempfile
 from pathlib import Path
 
 import napari
 from PIL import Image
 from qtpy.QtTest import QTest
+from shapely import Point
 
 from napari_wheresee.plugin import PLUGIN_NAME
 from napari_wheresee.plugin.launch import open_dock
+from napari_wheresee.regions import regions_from
+from napari_wheresee.review.reviewer import remember_reviewer
 from napari_wheresee.samples import DEMO_POINT
 
+os.environ["WHERESEE_HOME"] = tempfile.mkdtemp()
+remember_reviewer("Your name")
 viewer = napari.Viewer(title="WhereSee")
 viewer.window.resize(1366, 740)
-controller = open_dock(viewer).controller
+dock = open_dock(viewer)
+controller = dock.controller
+
+
+def take(name: str) -> None:
+    while controller.scoring.busy or controller.run.busy:
+        QTest.qWait(50)
+    QTest.qWait(1500)
+    picture = Image.fromarray(viewer.window.screenshot(flash=False)).convert("RGB")
+    picture.save(Path(__file__).with_name(name), quality=88, subsampling=0)
+
+
 viewer.open_sample(PLUGIN_NAME, "synthetic")
 QTest.qWait(1000)
 controller.go_and_score(DEMO_POINT)
-while controller.busy:
-    QTest.qWait(50)
-QTest.qWait(1000)
-picture = Image.fromarray(viewer.window.screenshot(flash=False)).convert("RGB")
-picture.save(Path(__file__).with_name("screenshot.jpg"), quality=88, subsampling=0)
+take("screenshot.jpg")
+tumour = regions_from(Point(1900, 1950).buffer(1800), name="Tumour")
+controller.desk.session.editor.set_regions(
+    [*tumour, *regions_from(Point(900, 2900).buffer(380), False)]
+)
+controller.desk.frame_slide()
+dock.region_button.click()
+take("screenshot-slide.jpg")
 viewer.close()

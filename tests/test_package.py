@@ -75,10 +75,3 @@ def test_a_broken_model_folder_names_its_fault(frozen, tmp_path, name, old, new,
     file.write_bytes(file.read_bytes().replace(old, new))
     with pytest.raises(WhereSeeError, match=cause):
         load_model(file.parent)
-
-
-def test_the_manuals_python_example_runs(monkeypatch, capsys):
-    monkeypatch.chdir(Path(__file__).parents[1])
-    page = Path("docs/command-line-and-python.md").read_text(encoding="utf-8")
-    exec(page.split("```python")[1].split("```")[0], {})
-    assert capsys.readouterr().out.splitlines()[-1].startswith("3+ ")

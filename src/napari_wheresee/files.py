@@ -5,7 +5,7 @@ import os
 import time
 import uuid
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TypeVar
@@ -78,10 +78,10 @@ def write_text(path: Path, text: str) -> None:
         scratch.write_bytes(text.encode(errors="replace"))
 
 
-def write_durably(path: Path, content: bytes) -> None:
+def write_durably(path: Path, pieces: Iterable[bytes]) -> None:
     """Whole even after a power cut."""
-    with replacing(path) as scratch, scratch.open("wb") as file:
-        file.write(content)
+    with replacing(path) as scratch, scratch.open("wb", 2**20) as file:
+        file.writelines(pieces)
         file.flush()
         os.fsync(file.fileno())
 

@@ -5,46 +5,46 @@ contributions:
   commands:
     - id: napari-wheresee.read_slide
       title: Open a slide
-      python_name: napari_wheresee.plugin.reader:get_slide_reader
+      python_name: napari_wheresee.plugin.manifest.reader:get_slide_reader
     - id: napari-wheresee.read_overlays
       title: Open WhereSee overlays
-      python_name: napari_wheresee.plugin.overlay_files:get_overlay_reader
+      python_name: napari_wheresee.plugin.manifest.overlay_files:get_overlay_reader
     - id: napari-wheresee.write_overlays
       title: Save WhereSee overlays
-      python_name: napari_wheresee.plugin.overlay_files:write_layers
+      python_name: napari_wheresee.plugin.manifest.overlay_files:write_layers
     - id: napari-wheresee.read_regions
       title: Import regions
-      python_name: napari_wheresee.plugin.region_reader:get_region_reader
+      python_name: napari_wheresee.plugin.manifest.region_reader:get_region_reader
     - id: napari-wheresee.write_geojson
       title: Export for QuPath
-      python_name: napari_wheresee.plugin.open_reviews:write_review
+      python_name: napari_wheresee.plugin.manifest.open_reviews:write_review
     - id: napari-wheresee.write_asap
       title: Export for ASAP
-      python_name: napari_wheresee.plugin.open_reviews:write_review
+      python_name: napari_wheresee.plugin.manifest.open_reviews:write_review
     - id: napari-wheresee.write_tables
       title: Export tiles and glimpses
-      python_name: napari_wheresee.plugin.open_reviews:write_review
+      python_name: napari_wheresee.plugin.manifest.open_reviews:write_review
     - id: napari-wheresee.write_report
       title: Export a report
-      python_name: napari_wheresee.plugin.open_reviews:write_review
+      python_name: napari_wheresee.plugin.manifest.open_reviews:write_review
     - id: napari-wheresee.dock
       title: Score tiles
       python_name: napari_wheresee.plugin.dock:Dock
     - id: napari-wheresee.synthetic
       title: Open the synthetic slide
-      python_name: napari_wheresee.plugin.sample_data:synthetic
+      python_name: napari_wheresee.plugin.manifest.sample_data:synthetic
     - id: napari-wheresee.core_0
       title: Download a real core scored 0
-      python_name: napari_wheresee.plugin.sample_data:core_0
+      python_name: napari_wheresee.plugin.manifest.sample_data:core_0
     - id: napari-wheresee.core_1
       title: Download a real core scored 1+
-      python_name: napari_wheresee.plugin.sample_data:core_1
+      python_name: napari_wheresee.plugin.manifest.sample_data:core_1
     - id: napari-wheresee.core_2
       title: Download a real core scored 2+
-      python_name: napari_wheresee.plugin.sample_data:core_2
+      python_name: napari_wheresee.plugin.manifest.sample_data:core_2
     - id: napari-wheresee.core_3
       title: Download a real core scored 3+
-      python_name: napari_wheresee.plugin.sample_data:core_3
+      python_name: napari_wheresee.plugin.manifest.sample_data:core_3
   readers:
     - command: napari-wheresee.read_slide
       accepts_directories: true

@@ -10,22 +10,22 @@ from napari_wheresee.captions.bags.words import Words
 from napari_wheresee.captions.beam import beam_search
 
 
-def searched(table, width, longest, banned=lambda _: (), wanted=1):
+def searched(table, width, longest, banned=lambda _: ()):
     """With a table of each token's chances after the one before."""
 
     def step(previous, state):
         return table[previous].log(), previous[:, None], state
 
-    return beam_search(step, torch.zeros(1, 1), width, longest, banned, wanted)
+    return beam_search(step, torch.zeros(1, 1), width, longest, banned)
 
 
-def test_a_wide_beam_finds_the_likeliest_captions_and_keeps_their_attention():
+def test_a_wide_beam_finds_the_likeliest_caption_and_keeps_its_attention():
     torch.manual_seed(1)
     table = torch.randn(4, 4).mul(2).softmax(dim=1)
     every = [each for n in (1, 2, 3) for each in itertools.product((1, 2, 3), repeat=n)]
     every.sort(key=lambda tokens: -table[(0, *tokens), (*tokens, 0)].prod())
-    found = searched(table, 27, 3, wanted=8)
-    assert [each.tokens for each in found] == every[:8]
+    found = searched(table, 27, 3)
+    assert [each.tokens for each in found] == every[:1]
     assert all(torch.cat(f.attention).tolist() == [0, *f.tokens[:-1]] for f in found)
 
 

@@ -93,6 +93,13 @@ def test_a_run_that_dies_while_writing_is_taken_up_where_it_stopped(folder, tmp_
     assert redone(folder, tmp_path / "o") == ["case 2", "case 10"]
 
 
+def test_regions_in_the_output_folder_are_not_overwritten(folder):
+    drawn = folder / "=b.geojson"
+    drawn.write_text(content := shapely.to_geojson(shapely.box(0, 0, 999, 999)))
+    (outcome,) = score_cohort(folder / "=b.tif", folder, regions=drawn)
+    assert ("annotations of your own" in outcome.error, drawn.read_text()) == (True, content)
+
+
 def test_slides_that_are_folders_are_found_once(tmp_path):
     image = pattern()
     expected = [

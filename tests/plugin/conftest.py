@@ -10,8 +10,8 @@ from qtpy.QtCore import QPoint, Qt
 
 from napari_wheresee import load_model
 from napari_wheresee.plugin import PLUGIN_NAME
-from napari_wheresee.plugin.coordinates import to_data
 from napari_wheresee.plugin.launch import open_dock
+from napari_wheresee.plugin.layers.coordinates import to_data
 
 
 @pytest.fixture(scope="package")

@@ -10,8 +10,8 @@ from reviews import write_patchwork
 from napari_wheresee import score_cohort
 from napari_wheresee.exchange.layers import BOXES, MASK, POINTS, SCORE_MAP
 from napari_wheresee.plugin import dialogs
-from napari_wheresee.plugin.evidence import NEXT_LOOK
-from napari_wheresee.plugin.region_layers import NAMES
+from napari_wheresee.plugin.layers.evidence import NEXT_LOOK
+from napari_wheresee.plugin.layers.region_layers import NAMES
 
 
 def states(tray):

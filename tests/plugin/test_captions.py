@@ -10,9 +10,10 @@ from tiny_bags import TEXTS, pink
 from napari_wheresee.captions.bags.model import BagModel
 from napari_wheresee.exchange.layers import TILES
 from napari_wheresee.exchange.overlays import read_overlays
-from napari_wheresee.plugin import dialogs, evidence, overlays, region_picker
-from napari_wheresee.plugin.coordinates import from_data, to_data
-from napari_wheresee.plugin.overlay_files import write_layers
+from napari_wheresee.plugin import dialogs, region_picker
+from napari_wheresee.plugin.layers import evidence, overlays
+from napari_wheresee.plugin.layers.coordinates import from_data, to_data
+from napari_wheresee.plugin.manifest.overlay_files import write_layers
 from napari_wheresee.samples import synthetic_slide
 
 

@@ -13,7 +13,7 @@ from napari_wheresee import open_slide
 from napari_wheresee.exchange.export import export
 from napari_wheresee.exchange.layers import BOXES, POINTS, SCORE_MAP, TILES
 from napari_wheresee.plugin import PLUGIN_NAME, keys
-from napari_wheresee.plugin.region_layers import NAMES
+from napari_wheresee.plugin.layers.region_layers import NAMES
 from napari_wheresee.review.editor import Editor
 from napari_wheresee.samples import synthetic_slide
 from napari_wheresee.scoring import threads
@@ -185,7 +185,6 @@ def test_adapt_model_trains_on_reviewed_tiles_and_offers_the_result(
     user, qtbot, tmp_path, monkeypatch
 ):
     monkeypatch.setattr(from_reviews, "EPISODES", 8)
-    monkeypatch.setattr("napari_wheresee.training.adapting._CALIBRATION_TILES", 2)
     user.open(write_patchwork(tmp_path / "a.tif", "000", "112"))
     adapt = user.dock.adapt
     user.press("W")

@@ -10,7 +10,7 @@ from qtpy.QtCore import QPoint, Qt
 from napari_wheresee import load_model
 from napari_wheresee.exchange.layers import BOXES, MASK, POINTS, TILES
 from napari_wheresee.plugin import dialogs, tile_scoring
-from napari_wheresee.plugin.coordinates import from_data
+from napari_wheresee.plugin.layers.coordinates import from_data
 from napari_wheresee.samples import synthetic_slide
 from napari_wheresee.tissue.stains import optical_density
 from napari_wheresee.tissue.survey import survey

@@ -27,9 +27,8 @@ def beam_search(
     width: int,
     longest: int,
     banned: Callable[[Tokens], Iterable[int]],
-    wanted: int = 1,
 ) -> list[Hypothesis]:
-    """The `wanted` likeliest captions, best first. `banned` names what may not follow a start."""
+    """The likeliest caption, if any ends in time. `banned` names what may not follow a start."""
     beams = [Hypothesis(0.0, (), ())]
     finished: list[Hypothesis] = []
     previous = torch.tensor([BOUNDARY], device=state.device)
@@ -43,10 +42,10 @@ def beam_search(
         if length:
             endings = zip(beams, totals[:, BOUNDARY].tolist(), strict=True)
             finished += [b._replace(log_probability=end) for b, end in endings if end > -np.inf]
-            finished = sorted(finished, key=lambda each: -each.log_probability)[:wanted]
+            finished = sorted(finished, key=lambda each: -each.log_probability)[:1]
         totals[:, BOUNDARY] = -np.inf
         # A longer caption is never likelier than its start.
-        floor = finished[-1].log_probability if len(finished) == wanted else -np.inf
+        floor = finished[0].log_probability if finished else -np.inf
         places = np.argsort(-totals, axis=None, kind="stable")[:width]
         kept = [
             (total, *divmod(place, totals.shape[1]))

@@ -15,9 +15,9 @@ from napari_wheresee.errors import WhereSeeError
 from napari_wheresee.plugin.background import Background
 from napari_wheresee.plugin.chosen_model import ChosenModel
 from napari_wheresee.plugin.desk import Desk
-from napari_wheresee.plugin.layouts import button, column, on_click, row
-from napari_wheresee.plugin.progress_row import ProgressRow
-from napari_wheresee.plugin.text import SMALL_STYLE, Text
+from napari_wheresee.plugin.widgets.layouts import button, column, on_click, row
+from napari_wheresee.plugin.widgets.progress_row import ProgressRow
+from napari_wheresee.plugin.widgets.text import SMALL_STYLE, Text
 from napari_wheresee.review.findings import Findings
 
 if TYPE_CHECKING:

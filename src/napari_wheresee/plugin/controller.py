@@ -11,21 +11,22 @@ from napari.utils.notifications import show_info
 from napari_wheresee.captions.bags.config import CONFIG_FILE as CAPTION_CONFIG_FILE
 from napari_wheresee.errors import WhereSeeError
 from napari_wheresee.geometry import Box
-from napari_wheresee.plugin import dialogs, keys, region_reader
+from napari_wheresee.plugin import dialogs, keys
 from napari_wheresee.plugin.chosen_model import ChosenModel
 from napari_wheresee.plugin.desk import TILE_MARGIN, Desk
-from napari_wheresee.plugin.layouts import on_click
+from napari_wheresee.plugin.layers.upkeep import look_after
+from napari_wheresee.plugin.manifest import region_reader
 from napari_wheresee.plugin.own_captions import OwnCaptions
 from napari_wheresee.plugin.session import SlideSession
 from napari_wheresee.plugin.shelf import Shelf
 from napari_wheresee.plugin.slide_run import SlideRun
 from napari_wheresee.plugin.slide_settings import SlideSettings
 from napari_wheresee.plugin.stepping import Stepping
-from napari_wheresee.plugin.summary_panel import RULES, Place
 from napari_wheresee.plugin.tile_picker import Point, TilePicker
 from napari_wheresee.plugin.tile_review import TileReview
 from napari_wheresee.plugin.tile_scoring import TileScoring
-from napari_wheresee.plugin.upkeep import look_after
+from napari_wheresee.plugin.widgets.layouts import on_click
+from napari_wheresee.plugin.widgets.summary_panel import RULES, Place
 from napari_wheresee.review.findings import Entry
 from napari_wheresee.scoring.field import tile_around
 

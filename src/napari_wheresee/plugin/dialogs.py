@@ -10,9 +10,9 @@ from napari_wheresee import samples
 from napari_wheresee.errors import WhereSeeError
 from napari_wheresee.exchange import overlays, region_files
 from napari_wheresee.exchange.export import FORMATS, export
-from napari_wheresee.plugin.overlay_files import write_layers
+from napari_wheresee.plugin.layers.slide_layers import add_slide
+from napari_wheresee.plugin.manifest.overlay_files import write_layers
 from napari_wheresee.plugin.session import SlideSession
-from napari_wheresee.plugin.slide_layers import add_slide
 from napari_wheresee.slides import open_slide
 
 ANONYMOUS = "Report without the file name (*.html)"

@@ -14,16 +14,16 @@ from napari_wheresee.plugin.adapt_panel import AdaptPanel
 from napari_wheresee.plugin.chosen_model import ChosenModel
 from napari_wheresee.plugin.controller import Controller
 from napari_wheresee.plugin.desk import Desk
-from napari_wheresee.plugin.layouts import button, column, row, scrolled
-from napari_wheresee.plugin.own_panel import OwnPanel
-from napari_wheresee.plugin.progress_row import ProgressRow
-from napari_wheresee.plugin.result_panel import ResultPanel
 from napari_wheresee.plugin.review_state import ReviewState
 from napari_wheresee.plugin.sign_off import SignOffPanel
-from napari_wheresee.plugin.summary_panel import SummaryPanel
-from napari_wheresee.plugin.text import SMALL_STYLE, WARNING_STYLE, Text
-from napari_wheresee.plugin.tile_table import TileTable
 from napari_wheresee.plugin.tray import Tray
+from napari_wheresee.plugin.widgets.layouts import button, column, row, scrolled
+from napari_wheresee.plugin.widgets.own_panel import OwnPanel
+from napari_wheresee.plugin.widgets.progress_row import ProgressRow
+from napari_wheresee.plugin.widgets.result_panel import ResultPanel
+from napari_wheresee.plugin.widgets.summary_panel import SummaryPanel
+from napari_wheresee.plugin.widgets.text import SMALL_STYLE, WARNING_STYLE, Text
+from napari_wheresee.plugin.widgets.tile_table import TileTable
 
 _WIDTH = 350
 _STYLE = """

@@ -12,7 +12,7 @@ from napari_wheresee.errors import WhereSeeError
 from napari_wheresee.plugin import DOCK_NAME, PLUGIN_NAME
 from napari_wheresee.plugin.chosen_model import ChosenModel
 from napari_wheresee.plugin.dock import Dock
-from napari_wheresee.plugin.slide_layers import add_slide
+from napari_wheresee.plugin.layers.slide_layers import add_slide
 from napari_wheresee.samples import DEMO_POINT
 from napari_wheresee.slides import open_slide
 from napari_wheresee.slides.finding import slides_at

@@ -15,10 +15,10 @@ from napari_wheresee.captions.phrases import Phrase
 from napari_wheresee.errors import WhereSeeError
 from napari_wheresee.geometry import Box
 from napari_wheresee.plugin.background import Background
-from napari_wheresee.plugin.evidence import Captioned
-from napari_wheresee.plugin.own_panel import OwnPanel, description
+from napari_wheresee.plugin.layers.evidence import Captioned
 from napari_wheresee.plugin.region_picker import RegionPicker
 from napari_wheresee.plugin.session import SlideSession
+from napari_wheresee.plugin.widgets.own_panel import OwnPanel, description
 from napari_wheresee.slides import Slide
 
 if TYPE_CHECKING:

@@ -6,9 +6,9 @@ from typing import Any
 from napari.layers import Shapes
 from numpy.typing import NDArray
 
-from napari_wheresee.plugin import styles
 from napari_wheresee.plugin.background import one_shot
-from napari_wheresee.plugin.coordinates import outline_of, placement_of
+from napari_wheresee.plugin.layers import styles
+from napari_wheresee.plugin.layers.coordinates import outline_of, placement_of
 from napari_wheresee.plugin.session import SlideSession
 
 DRAWING = "Region to caption"

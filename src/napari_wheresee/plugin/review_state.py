@@ -4,8 +4,8 @@ from qtpy.QtWidgets import QWidget
 
 from napari_wheresee.plugin import keys
 from napari_wheresee.plugin.desk import Desk
-from napari_wheresee.plugin.layouts import button, column, on_click, row
-from napari_wheresee.plugin.text import SMALL_STYLE, WARNING_STYLE, Text
+from napari_wheresee.plugin.widgets.layouts import button, column, on_click, row
+from napari_wheresee.plugin.widgets.text import SMALL_STYLE, WARNING_STYLE, Text
 from napari_wheresee.review.file import IN_USE
 from napari_wheresee.review.findings import Findings
 

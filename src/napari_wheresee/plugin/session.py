@@ -7,14 +7,14 @@ from napari.layers import Image
 
 from napari_wheresee.exchange.layers import items_of
 from napari_wheresee.geometry import Box
-from napari_wheresee.plugin import open_reviews
-from napari_wheresee.plugin.coordinates import View, pixel_size_of, placement_for
-from napari_wheresee.plugin.evidence import Captioned, Evidence
-from napari_wheresee.plugin.map_layer import MapLayer
-from napari_wheresee.plugin.overlays import REGIONS, Overlays
-from napari_wheresee.plugin.region_layers import RegionLayers
-from napari_wheresee.plugin.slide_layers import slide_of
-from napari_wheresee.plugin.styles import LEGIBLE_TILE
+from napari_wheresee.plugin.layers.coordinates import View, pixel_size_of, placement_for
+from napari_wheresee.plugin.layers.evidence import Captioned, Evidence
+from napari_wheresee.plugin.layers.map_layer import MapLayer
+from napari_wheresee.plugin.layers.overlays import REGIONS, Overlays
+from napari_wheresee.plugin.layers.region_layers import RegionLayers
+from napari_wheresee.plugin.layers.slide_layers import slide_of
+from napari_wheresee.plugin.layers.styles import LEGIBLE_TILE
+from napari_wheresee.plugin.manifest import open_reviews
 from napari_wheresee.review.editor import Editor
 from napari_wheresee.review.findings import Findings
 from napari_wheresee.slides import pixel_size

@@ -8,8 +8,8 @@ from napari.layers import Image, Layer
 
 from napari_wheresee.errors import WhereSeeError
 from napari_wheresee.plugin.background import one_shot
+from napari_wheresee.plugin.layers.slide_layers import is_scorable, opened_slide
 from napari_wheresee.plugin.session import SlideSession
-from napari_wheresee.plugin.slide_layers import is_scorable, opened_slide
 
 _PLACEMENT_EVENTS = {"scale", "translate", "rotate", "shear", "affine", "units"}
 _LIST_EVENTS = {"inserted", "removed", "moved", "reordered", "visible", "name"}

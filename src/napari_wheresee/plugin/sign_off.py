@@ -6,8 +6,8 @@ from qtpy.QtWidgets import QComboBox, QLabel, QLineEdit, QWidget
 
 from napari_wheresee.plugin import keys
 from napari_wheresee.plugin.desk import Desk
-from napari_wheresee.plugin.layouts import button, column, on_click, row
-from napari_wheresee.plugin.text import SMALL_STYLE, Text
+from napari_wheresee.plugin.widgets.layouts import button, column, on_click, row
+from napari_wheresee.plugin.widgets.text import SMALL_STYLE, Text
 from napari_wheresee.review.record import Controls
 from napari_wheresee.review.reviewer import reviewer
 

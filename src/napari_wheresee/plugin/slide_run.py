@@ -16,8 +16,8 @@ from napari_wheresee.exchange.region_files import placed, read_annotations
 from napari_wheresee.plugin.background import Background
 from napari_wheresee.plugin.chosen_model import ChosenModel
 from napari_wheresee.plugin.desk import Desk
-from napari_wheresee.plugin.progress_row import ProgressRow
 from napari_wheresee.plugin.session import SlideSession
+from napari_wheresee.plugin.widgets.progress_row import ProgressRow
 from napari_wheresee.regions import Region, outside_warning
 from napari_wheresee.scoring.results import TileResult
 from napari_wheresee.scoring.score_map import ScoreMap
@@ -25,6 +25,8 @@ from napari_wheresee.scoring.score_map import ScoreMap
 _TICK_MILLISECONDS = 500
 # Tiles enter the review, and so the file, this often or at no more than this share of the time.
 _KEEP_SECONDS, _KEEPING_SHARE = 3, 0.02
+# Fewer new tiles than this are not worth the time that a redraw takes from scoring.
+_VISIBLE_SHARE = 0.005
 _DRAW_FIRST = "Draw around the invasive tumour; scoring starts when the shape is closed."
 
 
@@ -172,9 +174,9 @@ class SlideRun:
             self._desk.changed()
             ended = time.monotonic()
             job.keep_at = ended + max(_KEEP_SECONDS, (ended - began) / _KEEPING_SHARE)
-        else:
+        elif len(job.arrived) >= _VISIBLE_SHARE * job.total:
             job.session.map.add(self._collect(job))
-        self._progress.advance(job.done, job.total, "tiles")
+        self._progress.advance(job.done + len(job.arrived), job.total, "tiles")
 
     def _collect(self, job: _Job) -> list[TileResult]:
         fresh = [job.arrived.popleft() for _ in range(len(job.arrived))]

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 from napari_wheresee.errors import WhereSeeError
 from napari_wheresee.geometry import Box
 from napari_wheresee.plugin.desk import Desk
-from napari_wheresee.plugin.slide_layers import reopen
+from napari_wheresee.plugin.layers.slide_layers import reopen
 
 if TYPE_CHECKING:
     from napari_wheresee.plugin.dock import Dock

@@ -10,10 +10,10 @@ from qtpy.QtCore import QTimer
 
 from napari_wheresee.geometry import Box
 from napari_wheresee.plugin.desk import Desk
-from napari_wheresee.plugin.layouts import on_click
-from napari_wheresee.plugin.result_panel import ResultPanel
 from napari_wheresee.plugin.session import SlideSession
 from napari_wheresee.plugin.tile_review import outdated
+from napari_wheresee.plugin.widgets.layouts import on_click
+from napari_wheresee.plugin.widgets.result_panel import ResultPanel
 from napari_wheresee.review.findings import Entry
 from napari_wheresee.scoring.results import TileResult
 

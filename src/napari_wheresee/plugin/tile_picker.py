@@ -7,9 +7,9 @@ import numpy as np
 
 from napari_wheresee.agent.config import AgentConfig
 from napari_wheresee.geometry import Box
-from napari_wheresee.plugin import styles
 from napari_wheresee.plugin.background import one_shot
-from napari_wheresee.plugin.outline import Outline
+from napari_wheresee.plugin.layers import styles
+from napari_wheresee.plugin.layers.outline import Outline
 from napari_wheresee.plugin.session import SlideSession
 from napari_wheresee.scoring.field import tile_around
 

@@ -9,9 +9,9 @@ from napari_wheresee.captions.phrases import Phrase
 from napari_wheresee.errors import WhereSeeError
 from napari_wheresee.geometry import Box
 from napari_wheresee.plugin.desk import Desk
-from napari_wheresee.plugin.layouts import on_click
-from napari_wheresee.plugin.result_panel import ResultPanel
 from napari_wheresee.plugin.session import SlideSession
+from napari_wheresee.plugin.widgets.layouts import on_click
+from napari_wheresee.plugin.widgets.result_panel import ResultPanel
 from napari_wheresee.regions import covered
 from napari_wheresee.review.editor import Editor
 from napari_wheresee.review.findings import Entry

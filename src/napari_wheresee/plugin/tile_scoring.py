@@ -11,7 +11,7 @@ from napari_wheresee.geometry import Box
 from napari_wheresee.plugin.background import one_shot
 from napari_wheresee.plugin.chosen_model import ChosenModel
 from napari_wheresee.plugin.desk import TILE_MARGIN, Desk
-from napari_wheresee.plugin.styles import LEGIBLE_TILE
+from napari_wheresee.plugin.layers.styles import LEGIBLE_TILE
 from napari_wheresee.plugin.tile_picker import TilePicker
 from napari_wheresee.regions import Area
 from napari_wheresee.review.record import Spot

@@ -19,11 +19,11 @@ from napari_wheresee.files import printable
 from napari_wheresee.plugin import dialogs, keys
 from napari_wheresee.plugin.background import Background
 from napari_wheresee.plugin.desk import Desk
-from napari_wheresee.plugin.layouts import button, column, on_click, row
+from napari_wheresee.plugin.layers.slide_layers import add_slide
 from napari_wheresee.plugin.session import SlideSession
-from napari_wheresee.plugin.slide_layers import add_slide
-from napari_wheresee.plugin.tables import Column, Table
-from napari_wheresee.plugin.text import SMALL_STYLE, Text
+from napari_wheresee.plugin.widgets.layouts import button, column, on_click, row
+from napari_wheresee.plugin.widgets.tables import Column, Table
+from napari_wheresee.plugin.widgets.text import SMALL_STYLE, Text
 from napari_wheresee.slides import open_slide
 
 _EMPTY = "Press Folder to list a tray of slides here."

@@ -45,6 +45,7 @@ class ReviewFile:
         self._expected, self._follows = _ABSENT, tuple[str, ...]()
         # By the id of a tile, which is held so that no other can get that id.
         self._texts: dict[int, tuple[TileResult, bytes]] = {}
+        self._written: tuple[int, ...] | None = None
         self.path: Path | None = None
 
     def hold(self) -> bool:
@@ -88,7 +89,8 @@ class ReviewFile:
     def save(self, review: Review) -> str | None:
         """Returns a warning if it had to go to the data folder for an unusual cause."""
         problem = None
-        if _digest(self._beside) not in (self._expected, _ABSENT):
+        untouched = _state(self._beside) == self._written
+        if not untouched and _digest(self._beside) not in (self._expected, _ABSENT):
             problem = f"{self._beside} was changed by someone else, and is left as it is."
         elif self._may_write_beside():
             if self.path and self.path != self._beside:
@@ -100,6 +102,7 @@ class ReviewFile:
                 problem = str(error)
             else:
                 self.path, self._expected = self._beside, _digest_of(content)
+                self._written = _state(self._beside)
                 return None
         elsewhere = _in_data(self._stamp, self._expected)
         try:
@@ -118,19 +121,19 @@ class ReviewFile:
             return writable and self._slide.exists() and not samples.is_sample(self._slide)
         return False
 
-    def _encoded(self, review: Review) -> bytes:
+    def _encoded(self, review: Review) -> list[bytes]:
         """The tiles are most of the file and seldom change, so their text is kept."""
         score_map, known = review.score_map, self._texts
         self._texts = {
-            id(tile): known.get(id(tile)) or (tile, _TILE.dump_json(tile))
+            id(tile): known.get(id(tile)) or (tile, b",\n" + _TILE.dump_json(tile))
             for tile in (score_map.tiles if score_map else ())
         }
         bare = {"follows": self._follows, "score_map": score_map and replace(score_map, tiles=())}
         start, found, end = review.model_copy(update=bare).model_dump_json().rpartition(_NO_TILES)
         if not (found and self._texts):
-            return f"{start}{found}{end}\n".encode()
-        tiles = b",\n".join(text for _, text in self._texts.values())
-        return b"".join((start.encode(), b'"tiles":[\n', tiles, b"]", end.encode(), b"\n"))
+            return [f"{start}{found}{end}\n".encode()]
+        first, *others = (text for _, text in self._texts.values())
+        return [f'{start}"tiles":['.encode(), first[1:], *others, f"]{end}\n".encode()]
 
 
 def _beside(slide: Path) -> Path:
@@ -144,12 +147,23 @@ def _in_data(stamp: SlideStamp, digest: str) -> Path:
 
 def _digest(path: Path) -> str:
     try:
-        return _digest_of(path.read_bytes())
+        return _digest_of([path.read_bytes()])
     except FileNotFoundError:
         return _ABSENT
     except OSError:
         return "unreadable"
 
 
-def _digest_of(content: bytes) -> str:
-    return hashlib.sha256(content).hexdigest()[:16]
+def _digest_of(pieces: list[bytes]) -> str:
+    digest = hashlib.sha256()
+    for piece in pieces:
+        digest.update(piece)
+    return digest.hexdigest()[:16]
+
+
+def _state(path: Path) -> tuple[int, ...]:
+    """Changes with the file, and is quicker to learn than its digest."""
+    with suppress(OSError):
+        stat = path.stat()
+        return stat.st_ino, stat.st_size, stat.st_mtime_ns
+    return ()

@@ -66,9 +66,12 @@ class Entry:
 
     @property
     def state(self) -> str:
-        if self.decision:
-            return self.decision.verdict
-        return "guided" if self.guided else ""
+        """Against the agent's present score, which may have changed since the decision."""
+        if (decision := self.decision) is None:
+            return "guided" if self.guided else ""
+        if decision.score is None:
+            return "excluded"
+        return "accepted" if decision.score == self.machine.score else "overridden"
 
     @property
     def doubt(self) -> float:
@@ -97,7 +100,7 @@ class Findings:
         self.bounds = Box(0, 0, review.slide.width, review.slide.height)
         same = ("score_map", "spots", "regions", "whole_slide", "rule")
         if earlier and all(getattr(review, k) is getattr(earlier.review, k) for k in same):
-            lent = {"area", "coverage", "machine"} & vars(earlier).keys()
+            lent = {"area", "coverage", "_without_notes", "machine"} & vars(earlier).keys()
             vars(self).update({name: vars(earlier)[name] for name in lent})
 
     @cached_property
@@ -121,27 +124,31 @@ class Findings:
     @cached_property
     def entries(self) -> list[Entry]:
         """Single tiles first, in the order in which they were scored, and then the grid."""
-        review = self.review
-        notes = {note.box: note for note in review.notes}
-        grid = {t.box: t for t in self.coverage.done if t.reason not in refusals.EMPTY}
-        basis, entries = self.basis, []
-        for spot in review.spots:
-            # A tile that was placed exactly on the grid is listed once.
-            twin = grid.pop(spot.tile.box, None) if spot.basis == basis else None
-            entries.append((twin or spot.tile, spot.basis, bool(twin)))
-        entries += [(tile, basis, True) for tile in grid.values() if basis]
-        return [
-            Entry(number, *entry, notes.get(entry[0].box) if notes else None)
-            for number, entry in enumerate(entries, 1)
-        ]
+        entries = list(self._without_notes.values())
+        for note in self.review.notes:
+            if entry := self._without_notes.get(note.box):
+                entries[entry.number - 1] = replace(entry, note=note)
+        return entries
+
+    @cached_property
+    def _without_notes(self) -> dict[Box, Entry]:
+        found = {spot.tile.box: (spot.tile, spot.basis, False) for spot in self.review.spots}
+        if score_map := self.review.score_map:
+            # A single tile that lies exactly on the grid gives way to the grid's.
+            listed = (tile for tile in self.coverage.done if tile.reason not in refusals.EMPTY)
+            found |= {tile.box: (tile, score_map.basis, True) for tile in listed}
+        return {box: Entry(number, *each) for number, (box, each) in enumerate(found.items(), 1)}
 
     def entry_at(self, x: float, y: float) -> Entry | None:
         """A single tile lies on top of the grid, and a later one on top of an earlier."""
-        under = [entry for entry in self.entries if entry.box.holds(x, y)]
+        under = [
+            self.entries[e.number - 1] for b, e in self._without_notes.items() if b.holds(x, y)
+        ]
         return max(under, key=lambda entry: (not entry.on_grid, entry.number), default=None)
 
     def entry_of(self, box: Box) -> Entry | None:
-        return next((e for e in self.entries if e.machine.x == box.x and e.box == box), None)
+        entry = self._without_notes.get(box)
+        return self.entries[entry.number - 1] if entry else None
 
     def part_of(self, entry: Entry) -> Area | None:
         """What the regions left of a tile when it was scored, if they cut it and still do so."""
@@ -224,6 +231,6 @@ class Findings:
         if not (self.model and entries):
             return SlideResult(self.name, reason=NOTHING_SCORED)
         if not any(tile.tissue for tile in tiles):
-            return SlideResult(self.name, reason=tiles[-1].reason)
+            return SlideResult(self.name, reason=tiles[-1].reason or refusals.NO_TISSUE)
         result = summarise(self.name, tiles, self.model, self._rule, on_grid=False)
         return replace(result, warnings=(_SINGLE_TILES, *result.warnings))

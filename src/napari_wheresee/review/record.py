@@ -119,6 +119,8 @@ class Review(BaseModel):
             sound &= (tile.tissue > 0 and not tile.reason) if scored else not tile.score
             if not (sound and (scored or tile.reason) and _CELLS.fullmatch(tile.tissue_cells)):
                 raise ValueError(f"the tile at {tile.x}, {tile.y} is damaged")
+        if len({spot.tile.box for spot in self.spots}) < len(self.spots):
+            raise ValueError("a tile is listed twice")
         return self
 
     def _tiles(self) -> Iterator[tuple[TileResult, Basis]]:

@@ -13,7 +13,7 @@ ULTRALOW = "0+ (ultralow) was not assessed: a few glimpses cannot prove absence.
 Rule = Literal["guideline", "dominant"]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Glimpse:
     x: int
     y: int

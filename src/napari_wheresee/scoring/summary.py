@@ -65,7 +65,7 @@ def summarise(
     rule = rule_for(model, rule)
     listed = tuple(tile for tile in tiles if tile.reason not in refusals.EMPTY)
     result = SlideResult(path, tiles=listed, rule=rule, provisional=not in_region)
-    if not listed:
+    if not any(tile.tissue for tile in listed):
         too_small = any(tile.reason == refusals.TOO_SMALL and tile.tissue for tile in tiles)
         return replace(result, reason=refusals.TOO_SMALL if too_small else refusals.NO_TISSUE)
     scored = _areas(listed, model)

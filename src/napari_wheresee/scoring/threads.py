@@ -13,6 +13,7 @@ from napari_wheresee.scoring.grid import Task
 from napari_wheresee.scoring.results import TileResult
 from napari_wheresee.scoring.tile import score_batch
 from napari_wheresee.slides import Slide
+from napari_wheresee.slides.cache import use_own_cache
 
 # Fixed, because the last digits of a probability depend on the batch that it was in.
 BATCH = 6
@@ -34,13 +35,18 @@ def batches_of(tasks: Sequence[Task], size: int = BATCH) -> list[Sequence[Task]]
     return [tasks[start : start + size] for start in range(0, len(tasks), size)]
 
 
+def _start_thread() -> None:
+    use_own_cache()
+    # torch's own threads would only spin over these small steps, on cores that ours need.
+    torch.set_num_threads(1)
+
+
 def on_threads(
     slide: Slide, tasks: Sequence[Task], model: Model, threads: int | None = None
 ) -> Generator[list[TileResult], None, None]:
     threads = threads or thread_count()
     before = torch.get_num_threads()
-    # torch's own threads would only spin over these small steps, on cores that ours need.
-    pool = ThreadPoolExecutor(threads, "wheresee-score", torch.set_num_threads, (1,))
+    pool = ThreadPoolExecutor(threads, "wheresee-score", _start_thread)
     running: deque[Future[list[TileResult]]] = deque()
     try:
         for batch in batches_of(tasks):

@@ -12,6 +12,8 @@ from napari_wheresee.geometry import Box
 from napari_wheresee.slides.source import RGB
 
 DEFAULT_MEGABYTES = 256
+# About what one batch of tiles decodes.
+_PASSING_MEGABYTES = 32
 _ENTRY_BYTES = 512
 
 
@@ -60,6 +62,16 @@ class TileCache:
 
 
 _caches: dict[str, TileCache] = {}
+_own = threading.local()
+
+
+def use_own_cache() -> None:
+    """For a thread that passes over a slide once, and would push out what the viewer needs."""
+    _own.cache = TileCache(min(_PASSING_MEGABYTES, shared_cache().megabytes))
+
+
+def own_cache() -> TileCache | None:
+    return getattr(_own, "cache", None)
 
 
 def shared_cache() -> TileCache:

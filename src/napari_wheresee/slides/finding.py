@@ -9,7 +9,10 @@ from napari_wheresee.slides.opening import is_zarr
 from napari_wheresee.slides.vendors import slide_file_for
 
 PICTURES = {".jpg", ".jpeg", ".png", ".bmp", ".webp"}
-SUFFIXES = PICTURES | {".tif", ".tiff", ".btf", ".zarr", ".svs", ".ndpi", ".scn", ".bif", ".mrxs"}
+SUFFIXES = PICTURES | {".tif", ".tiff", ".btf", ".zarr", ".svs", ".ndpi", ".scn", ".bif"}
+SUFFIXES |= {".mrxs", ".vms"}
+# Listed too, so that they are tried and reported, and not passed over.
+_DOUBTFUL = {".qptiff", ".vsi", ".czi", ".isyntax"}
 
 
 def slides_at(path: Path) -> list[Path]:
@@ -31,10 +34,10 @@ def _below(folder: Path, seen: set[Path]) -> Iterator[Path]:
         # Listed, so that it fails like a bad file and does not vanish.
         yield folder
         return
-    wanted = SUFFIXES
+    wanted = SUFFIXES | _DOUBTFUL
     if any(p.suffix.lower() not in SUFFIXES for p in members) and slide_file_for(folder):
         # Beside DICOM files, a picture is a thumbnail.
-        wanted = SUFFIXES - PICTURES
+        wanted -= PICTURES
         yield folder
     for path in members:
         if not path.is_dir():

@@ -13,7 +13,7 @@ from PIL import Image
 from napari_wheresee.errors import WhereSeeError
 from napari_wheresee.files import replacing
 from napari_wheresee.geometry import Box
-from napari_wheresee.slides.cache import Decoded, shared_cache
+from napari_wheresee.slides.cache import Decoded, own_cache, shared_cache
 from napari_wheresee.slides.source import GLASS, RGB, Level
 
 Progress = Callable[[int, int], object]
@@ -21,6 +21,7 @@ Progress = Callable[[int, int], object]
 OVERVIEW_SIDE = 1024
 _STEP = 4
 _WIDEST_GAP = 8
+_WIDEST_TILE = 512
 # Reducing more stored pixels than this takes long enough to show progress, and to keep.
 _SLOW_PIXELS = 100_000_000
 
@@ -104,13 +105,16 @@ class Pyramid:
 
     def _tile(self, level: Level, column: int, row: int) -> Decoded:
         key = (self._owner, level, column, row)
-        tile = self._cache.get(key)
+        # Strips and made levels cost too much to be dropped so soon.
+        cheap = level.tile_width <= _WIDEST_TILE and level not in self._parents
+        cache = (own_cache() if cheap else None) or self._cache
+        tile = cache.get(key) or self._cache.get(key)
         if tile is None:
             if self.closed:
                 raise OSError("it has been closed")
             make = self._reduce if level in self._parents else self._decode
             tile = make(level, column, row)
-            self._cache.put(key, tile)
+            cache.put(key, tile)
         return tile
 
     def _decode(self, level: Level, column: int, row: int) -> Decoded:

@@ -19,6 +19,7 @@ from napari_wheresee.review.record import now
 from napari_wheresee.training.adapting import adapt
 from napari_wheresee.training.agent_loop import Report
 from napari_wheresee.training.labels import LabelledImage
+from napari_wheresee.training.specimens import let_go_of_images
 
 EPISODES = 480
 
@@ -52,6 +53,8 @@ def adapt_to_reviews(model: Model, reviewed: Mapping[Path, Findings], report: Re
         if is_new:
             shutil.rmtree(folder, ignore_errors=True)
         raise
+    finally:
+        let_go_of_images()
     before, after = result.before.agent.right, result.after.agent.right
     held_out = "slides" if slides > 1 else "tiles of the same slide, which flatters it"
     gain = "" if after > before else " That is no gain: keep the model you have."

@@ -9,6 +9,7 @@ from functools import partial
 from pathlib import Path
 
 from napari_wheresee.agent.devices import choose_device
+from napari_wheresee.captions.bags.config import CONFIG_FILE as CAPTION_CONFIG_FILE
 from napari_wheresee.errors import WhereSeeError
 from napari_wheresee.files import check_writable, write_text
 from napari_wheresee.models.config import CONFIG_FILE, ModelConfig
@@ -92,9 +93,13 @@ def train(
     return model
 
 
-def claim(folder: Path) -> None:
-    if (folder / CONFIG_FILE).exists():
+def check_vacant(folder: Path) -> None:
+    if any((folder / name).exists() for name in (CONFIG_FILE, CAPTION_CONFIG_FILE)):
         raise WhereSeeError(f"Cannot train into {folder}: it already holds a model.")
+
+
+def claim(folder: Path) -> None:
+    check_vacant(folder)
     check_writable(folder)
 
 

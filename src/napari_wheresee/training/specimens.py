@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import cache, partial
+from pathlib import Path
 
 import numpy as np
 from cachetools import LRUCache
@@ -29,7 +30,7 @@ _DECODED_WHOLE = {".jpg", ".jpeg", ".png", ".bmp"}
 
 
 @cache
-def _open_slides() -> LRUCache[LabelledImage, Slide]:
+def _open_slides() -> LRUCache[tuple[Path, float | None], Slide]:
     """Pictures are decoded whole, so they count by their size: up to four tile caches' worth."""
     budget = 4 * shared_cache().megabytes * 2**20
 
@@ -41,10 +42,15 @@ def _open_slides() -> LRUCache[LabelledImage, Slide]:
 
 
 def _opened(image: LabelledImage) -> Slide:
-    slides = _open_slides()
-    if image not in slides:
-        slides[image] = open_slide(image.path, image.mpp)
-    return slides[image]
+    slides, key = _open_slides(), (image.path, image.mpp)
+    if key not in slides:
+        slides[key] = open_slide(*key)
+    return slides[key]
+
+
+def let_go_of_images() -> None:
+    """For a process that lives on after training."""
+    _open_slides().clear()
 
 
 class Specimen:

@@ -7,10 +7,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from napari_wheresee.captions.bags import patches, timm_models
-from napari_wheresee.captions.bags.config import CONFIG_FILE, BagConfig, Patching, Stain
+from napari_wheresee.captions.bags.config import BagConfig, Patching, Stain
 from napari_wheresee.captions.bags.encoder import PatchEncoder
 from napari_wheresee.captions.bags.model import BagModel, save_bag_model
-from napari_wheresee.errors import WhereSeeError
 from napari_wheresee.files import write_text
 from napari_wheresee.training.agent_loop import Report
 from napari_wheresee.training.captioning.features import FeatureCache
@@ -19,7 +18,7 @@ from napari_wheresee.training.captioning.record import RECORD_FILE, Baselines, R
 from napari_wheresee.training.captioning.reports import Bag
 from napari_wheresee.training.captioning.split import Part, split_cases
 from napari_wheresee.training.checkpoint import Checkpoint
-from napari_wheresee.training.run import claim
+from napari_wheresee.training.run import check_vacant, claim
 
 _CARD_FILE = "MODEL_CARD.md"
 _SAMPLED_BAGS, _USUAL = 30, 0.9
@@ -41,8 +40,7 @@ def train(
     bags: Sequence[Bag], folder: Path, recipe: Recipe, report: Report, cache: Path | None = None
 ) -> tuple[BagModel, Record]:
     """The test cases are not opened."""
-    if (folder / CONFIG_FILE).exists():
-        raise WhereSeeError(f"Cannot train into {folder}: it already holds a model.")
+    check_vacant(folder)
     split = split_cases(bags, recipe.schedule.seed)
     training = [bag for bag in bags if split[bag.case] == "train"]
     validation = [bag for bag in bags if split[bag.case] == "validation"]

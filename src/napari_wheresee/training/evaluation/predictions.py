@@ -5,14 +5,11 @@ from dataclasses import dataclass
 
 from napari_wheresee.errors import WhereSeeError
 from napari_wheresee.models.folder import Model
-from napari_wheresee.scoring.results import SlideResult
 from napari_wheresee.scoring.slide import score_area
 from napari_wheresee.slides import open_slide
 from napari_wheresee.training.agent_loop import Report
 from napari_wheresee.training.evaluation.baseline import dab_peak
 from napari_wheresee.training.labels import LabelledImage
-
-_COMPLETE_MEMBRANES = ("2+", "3+")
 
 
 @dataclass(frozen=True)
@@ -55,6 +52,7 @@ def predict(
             if not (area.width and area.height):
                 raise WhereSeeError(f"Cannot score {image.path}: its region lies outside it.")
             result = score_area(slide, area, model)
+            complete = result.complete_membrane
             predictions.append(
                 Prediction(
                     image,
@@ -62,16 +60,10 @@ def predict(
                     given=None if result.score is None else classes.index(result.score),
                     confidence=result.confidence,
                     reason=result.reason,
-                    percentage=_percentage(result) if model.config.is_her2 else None,
+                    percentage=None if complete is None else 100 * complete,
                     dab=dab_peak(slide, area),
                     fold=fold,
                 )
             )
         report(stage, len(predictions), len(images), {})
     return predictions
-
-
-def _percentage(result: SlideResult) -> float | None:
-    """The paper's estimate: the share of the scored tiles whose score means complete membranes."""
-    scores = [tile.score for tile in result.tiles if tile.score]
-    return 100 * sum(s in _COMPLETE_MEMBRANES for s in scores) / len(scores) if scores else None

@@ -19,8 +19,8 @@ from napari_wheresee.exchange.layers import (
     TILES,
     Item,
 )
-from napari_wheresee.plugin import styles
-from napari_wheresee.plugin.coordinates import GRID, placement_of, to_data
+from napari_wheresee.plugin.layers import styles
+from napari_wheresee.plugin.layers.coordinates import GRID, placement_of, to_data
 
 REGIONS = "Captioned regions"
 

@@ -7,7 +7,7 @@ from qtpy.QtCore import QAbstractTableModel, QModelIndex, Qt, Signal
 from qtpy.QtGui import QColor, QKeyEvent
 from qtpy.QtWidgets import QAbstractItemView, QHeaderView, QTableView
 
-from napari_wheresee.plugin.text import as_tooltip
+from napari_wheresee.plugin.widgets.text import as_tooltip
 
 _ROOT = QModelIndex()
 _ROW_HEIGHT = 20

@@ -7,8 +7,8 @@ from pathlib import Path
 from napari.utils import progress
 
 from napari_wheresee import samples
-from napari_wheresee.plugin.reader import as_layer
-from napari_wheresee.plugin.slide_layers import LayerData
+from napari_wheresee.plugin.layers.slide_layers import LayerData
+from napari_wheresee.plugin.manifest.reader import as_layer
 from napari_wheresee.slides import open_slide
 
 

@@ -5,9 +5,9 @@ from typing import Any
 from napari.layers import Image, Shapes
 
 from napari_wheresee.geometry import Box
-from napari_wheresee.plugin import styles
-from napari_wheresee.plugin.coordinates import placement_of, to_data
-from napari_wheresee.plugin.overlays import add_unselected, quietly
+from napari_wheresee.plugin.layers import styles
+from napari_wheresee.plugin.layers.coordinates import placement_of, to_data
+from napari_wheresee.plugin.layers.overlays import add_unselected, quietly
 
 NAME = "Current tile"
 

@@ -7,8 +7,8 @@ from weakref import WeakKeyDictionary
 
 import napari
 
-from napari_wheresee.plugin.reader import Paths, Reader, as_paths
-from napari_wheresee.plugin.slide_layers import LayerData
+from napari_wheresee.plugin.layers.slide_layers import LayerData
+from napari_wheresee.plugin.manifest.reader import Paths, Reader, as_paths
 
 # By viewer, while its dock is open.
 importers: WeakKeyDictionary[Any, Callable[[Path], object]] = WeakKeyDictionary()

@@ -5,7 +5,7 @@ import time
 from qtpy.QtCore import Qt
 from qtpy.QtWidgets import QProgressBar, QPushButton, QWidget
 
-from napari_wheresee.plugin.layouts import row
+from napari_wheresee.plugin.widgets.layouts import row
 
 
 class ProgressRow(QWidget):

@@ -7,7 +7,7 @@ from weakref import WeakValueDictionary
 
 from napari_wheresee.errors import WhereSeeError
 from napari_wheresee.exchange.export import export
-from napari_wheresee.plugin.slide_layers import LayerData
+from napari_wheresee.plugin.layers.slide_layers import LayerData
 
 if TYPE_CHECKING:
     from napari_wheresee.plugin.session import SlideSession

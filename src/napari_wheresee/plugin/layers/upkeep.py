@@ -10,7 +10,7 @@ from napari.utils.notifications import show_error
 from superqt.utils import ensure_main_thread
 
 from napari_wheresee.plugin.background import Background
-from napari_wheresee.plugin.slide_layers import opened_slide
+from napari_wheresee.plugin.layers.slide_layers import opened_slide
 from napari_wheresee.slides import Slide
 from napari_wheresee.tissue.survey import survey
 

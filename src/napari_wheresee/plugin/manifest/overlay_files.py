@@ -16,10 +16,10 @@ from napari_wheresee.exchange.overlays import (
     read_overlays,
     write_overlays,
 )
-from napari_wheresee.plugin import styles
-from napari_wheresee.plugin.coordinates import from_data, to_data
-from napari_wheresee.plugin.reader import Paths, Reader, as_paths, or_message
-from napari_wheresee.plugin.slide_layers import LayerData
+from napari_wheresee.plugin.layers import styles
+from napari_wheresee.plugin.layers.coordinates import from_data, to_data
+from napari_wheresee.plugin.layers.slide_layers import LayerData
+from napari_wheresee.plugin.manifest.reader import Paths, Reader, as_paths, or_message
 
 _PLACEMENT = ("scale", "translate", "rotate", "shear", "affine")
 # What napari calls our forms, edge colours and sizes.

@@ -4,9 +4,9 @@ from qtpy.QtWidgets import QWidget
 
 from napari_wheresee.exchange.marks import standing_of
 from napari_wheresee.plugin import keys
-from napari_wheresee.plugin.layouts import button, column
-from napari_wheresee.plugin.tables import Column, Table
-from napari_wheresee.plugin.text import SMALL_STYLE, Text
+from napari_wheresee.plugin.widgets.layouts import button, column
+from napari_wheresee.plugin.widgets.tables import Column, Table
+from napari_wheresee.plugin.widgets.text import SMALL_STYLE, Text
 from napari_wheresee.review.findings import Entry
 
 

@@ -8,9 +8,9 @@ from qtpy.QtGui import QColor, QImage, QMouseEvent, QPainter, QPaintEvent, QPen
 from qtpy.QtWidgets import QAbstractButton, QGridLayout, QSizePolicy, QWidget
 
 from napari_wheresee.models.config import ModelConfig
-from napari_wheresee.plugin.layouts import on_click
-from napari_wheresee.plugin.styles import legible_on
-from napari_wheresee.plugin.text import as_tooltip
+from napari_wheresee.plugin.layers.styles import legible_on
+from napari_wheresee.plugin.widgets.layouts import on_click
+from napari_wheresee.plugin.widgets.text import as_tooltip
 from napari_wheresee.scoring.palette import glimpse_colour, score_colour
 from napari_wheresee.scoring.results import TileResult
 from napari_wheresee.slides.source import RGB

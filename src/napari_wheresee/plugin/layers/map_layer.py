@@ -6,9 +6,9 @@ from napari.layers import Image, Labels
 
 from napari_wheresee.exchange.layers import MAP_OPACITY, SCORE_MAP
 from napari_wheresee.exchange.map_picture import MapPicture
-from napari_wheresee.plugin import styles
-from napari_wheresee.plugin.coordinates import GRID, placement_of
-from napari_wheresee.plugin.overlays import Overlays
+from napari_wheresee.plugin.layers import styles
+from napari_wheresee.plugin.layers.coordinates import GRID, placement_of
+from napari_wheresee.plugin.layers.overlays import Overlays
 from napari_wheresee.review.findings import Findings
 from napari_wheresee.scoring.results import TileResult
 

@@ -8,10 +8,10 @@ import numpy as np
 from napari.layers import Image, Shapes
 from numpy.typing import NDArray
 
-from napari_wheresee.plugin import styles
 from napari_wheresee.plugin.background import one_shot
-from napari_wheresee.plugin.coordinates import View, outline_of, placement_of, to_data
-from napari_wheresee.plugin.overlays import Overlays, quietly
+from napari_wheresee.plugin.layers import styles
+from napari_wheresee.plugin.layers.coordinates import View, outline_of, placement_of, to_data
+from napari_wheresee.plugin.layers.overlays import Overlays, quietly
 from napari_wheresee.regions import Region, as_one_path, enclosed_by, polygons_of, regions_from
 from napari_wheresee.scoring.palette import REGION_COLOURS
 

@@ -7,10 +7,10 @@ from qtpy.QtCore import Qt, Signal
 from qtpy.QtWidgets import QGridLayout, QLineEdit, QProgressBar, QPushButton, QSizePolicy, QWidget
 
 from napari_wheresee.plugin import keys
-from napari_wheresee.plugin.caption_view import CaptionView
-from napari_wheresee.plugin.layouts import button, column, on_click, row
-from napari_wheresee.plugin.strip import GlimpseStrip
-from napari_wheresee.plugin.text import HEADLINE_STYLE, SMALL_STYLE, WARNING_STYLE, Text
+from napari_wheresee.plugin.widgets.caption_view import CaptionView
+from napari_wheresee.plugin.widgets.layouts import button, column, on_click, row
+from napari_wheresee.plugin.widgets.strip import GlimpseStrip
+from napari_wheresee.plugin.widgets.text import HEADLINE_STYLE, SMALL_STYLE, WARNING_STYLE, Text
 from napari_wheresee.review.findings import Entry
 from napari_wheresee.scoring.palette import score_colour
 

@@ -8,9 +8,9 @@ from qtpy.QtGui import QColor, QPainter, QPaintEvent
 from qtpy.QtWidgets import QComboBox, QWidget
 
 from napari_wheresee.exchange.map_picture import Key, legend_of
-from napari_wheresee.plugin.layouts import button, column, row
-from napari_wheresee.plugin.tables import Column, Table
-from napari_wheresee.plugin.text import HEADLINE_STYLE, SMALL_STYLE, WARNING_STYLE, Text
+from napari_wheresee.plugin.widgets.layouts import button, column, row
+from napari_wheresee.plugin.widgets.tables import Column, Table
+from napari_wheresee.plugin.widgets.text import HEADLINE_STYLE, SMALL_STYLE, WARNING_STYLE, Text
 from napari_wheresee.review.findings import Findings
 from napari_wheresee.scoring.palette import score_colour
 from napari_wheresee.scoring.results import Patch, Rule, SlideResult

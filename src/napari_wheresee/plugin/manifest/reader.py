@@ -7,7 +7,7 @@ import napari
 from napari.utils.notifications import show_error
 
 from napari_wheresee.errors import WhereSeeError
-from napari_wheresee.plugin.slide_layers import LayerData, layer_data
+from napari_wheresee.plugin.layers.slide_layers import LayerData, layer_data
 from napari_wheresee.slides import Slide, open_slide
 from napari_wheresee.slides.opening import is_slide_folder
 
@@ -35,7 +35,9 @@ def or_message(read: Callable[[], list[LayerData]]) -> list[LayerData]:
 
 def as_layer(slide: Slide, name: str | None = None) -> LayerData:
     if viewer := napari.current_viewer():
-        from napari_wheresee.plugin.upkeep import look_after  # needs Qt, which reading does not
+        from napari_wheresee.plugin.layers.upkeep import (
+            look_after,
+        )  # needs Qt, which reading does not
 
         look_after(viewer)
     return layer_data(slide, name)

@@ -3,9 +3,9 @@
 from qtpy.QtWidgets import QHBoxLayout, QPushButton, QVBoxLayout, QWidget
 
 from napari_wheresee.captions.bags.config import BagConfig, Stain
-from napari_wheresee.plugin.caption_view import CaptionView
-from napari_wheresee.plugin.evidence import Captioned
-from napari_wheresee.plugin.text import SMALL_STYLE, Text
+from napari_wheresee.plugin.layers.evidence import Captioned
+from napari_wheresee.plugin.widgets.caption_view import CaptionView
+from napari_wheresee.plugin.widgets.text import SMALL_STYLE, Text
 
 
 class OwnPanel(QWidget):

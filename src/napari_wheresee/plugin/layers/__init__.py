@@ -1,0 +1,1 @@
+"""The napari layers of a slide and of what lies on it."""

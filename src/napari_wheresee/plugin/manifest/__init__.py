@@ -1,0 +1,1 @@
+"""The readers, writers and samples that napari.yaml names."""

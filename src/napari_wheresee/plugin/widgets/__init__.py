@@ -1,0 +1,1 @@
+"""Widgets that only show things. Other modules decide what they do."""
