@@ -40,7 +40,7 @@ def test_the_examples_run(workplace, capsys, page):
 
 
 def test_every_command_and_flag_in_the_manual_exists():
-    found = re.findall(r"wheresee ((?:captions )?[a-z]+)([^`\n]*)", "\n".join(PAGES.values()))
+    found = re.findall(r"\bwheresee ((?:captions )?[a-z]+)([^`\n]*)", "\n".join(PAGES.values()))
     assert len(found) > 30
     for name, rest in found:
         command = typer.main.get_command(app)

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import time
 import uuid
 import zlib
@@ -71,6 +72,17 @@ def clear_scratch(path: Path) -> None:
 def printable(text: str) -> str:
     """A file name can hold bytes that are no characters."""
     return text.encode(errors="replace").decode()
+
+
+def unused_name(path: Path, taken: set[str]) -> str:
+    """Its stem, numbered if need be. `taken` is without case, and gets the new name."""
+    name = stem = re.sub(r"[?\\]", "_", printable(path.stem or path.resolve().name or "slide"))
+    copy = 1
+    while name.casefold() in taken:
+        copy += 1
+        name = f"{stem}-{copy}"
+    taken.add(name.casefold())
+    return name
 
 
 def write_text(path: Path, text: str) -> None:

@@ -13,7 +13,7 @@ from reviews import region, score_into
 from shapely.geometry import shape
 from typer.testing import CliRunner
 
-from napari_wheresee import WhereSeeError, open_slide, read_regions
+from napari_wheresee import open_slide, read_regions
 from napari_wheresee.cli import app
 from napari_wheresee.exchange.export import FORMATS, export
 from napari_wheresee.exchange.overlays import read_overlays
@@ -150,6 +150,12 @@ def test_the_command_writes_every_format_from_the_stored_review(reviewed, tmp_pa
 
 @pytest.mark.parametrize(("name", "cause"), [("a.pdf", "must end in"), ("a.html", "has no review")])
 def test_the_command_says_what_it_lacks(sample, tmp_path, name, cause):
-    with pytest.raises(WhereSeeError, match=cause):
-        arguments = ["export", str(sample.path), str(tmp_path / name)]
-        CliRunner().invoke(app, arguments, catch_exceptions=False)
+    done = CliRunner().invoke(app, ["export", str(sample.path), str(tmp_path / name)])
+    assert done.exit_code == 1
+    assert cause in f"{done.exception} {done.stderr}"
+
+
+def test_the_command_does_not_replace_another_programs_annotations(reviewed, tmp_path):
+    (theirs := tmp_path / "a.xml").write_text("<Annotations/>")
+    done = CliRunner().invoke(app, ["export", str(reviewed[1].path), str(theirs)])
+    assert ("of your own" in done.stderr, theirs.read_text()) == (True, "<Annotations/>")

@@ -100,6 +100,9 @@ def test_a_days_work_is_found_as_it_was_left(user, qtbot, tmp_path, monkeypatch)
         listed[0] = ("<b>1.tif", "signed off", "2+")
         qtbot.waitUntil(lambda: states(user.dock.tray) == listed, timeout=30_000)
         assert user.session.slide.name == "z.tif"
+        user.click(user.dock.tray.export)
+        qtbot.waitUntil(lambda: user.dock.problem.text() == "Wrote 4 files.", timeout=30_000)
+        assert "A. Name" in (tray / "<b>1-wheresee.html").read_text("utf-8")
         user.click_row(user.dock.tray.table, 0)
         qtbot.keyClick(user.dock.tray.table, Qt.Key.Key_Return)
         user.layer = user.session.layer

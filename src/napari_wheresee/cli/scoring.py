@@ -90,7 +90,9 @@ def score(
 
 
 def export(
-    slide: Annotated[Path, typer.Argument(readable=False)],
+    slide: Annotated[
+        Path, typer.Argument(readable=False, help="Or a folder; then put NAME in each file's name.")
+    ],
     files: Annotated[
         list[Path], typer.Argument(help="Each ends in .html, .geojson, .xml, .csv or .wheresee.")
     ],
@@ -102,10 +104,18 @@ def export(
     ] = False,
 ) -> None:
     """Write a slide's review as a report, annotations, tables or napari layers."""
-    from napari_wheresee.cohort.worklist import export_stored
+    from napari_wheresee.cohort.exporting import export_stored
+    from napari_wheresee.cohort.worklist import Results
+    from napari_wheresee.slides.finding import slides_at
 
-    for written in export_stored(slide, files, results, anonymous):
-        typer.echo(f"Wrote {written}")
+    known, failed = Results(), False
+    if results:
+        known.add(results)
+    for outcome in export_stored(slides_at(slide), files, known, anonymous):
+        written = isinstance(outcome, Path)
+        typer.echo(f"Wrote {outcome}" if written else outcome, err=not written)
+        failed |= not written
+    raise typer.Exit(int(failed))
 
 
 def described(result: "SlideResult") -> str:

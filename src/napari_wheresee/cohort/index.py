@@ -1,7 +1,6 @@
 """An output folder's list of its slides, and the table that is made from it."""
 
 import os
-import re
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
@@ -13,7 +12,7 @@ from pydantic import BaseModel, Field
 
 from napari_wheresee.errors import WhereSeeError
 from napari_wheresee.exchange.tables import write_table
-from napari_wheresee.files import printable, read_versioned, write_text
+from napari_wheresee.files import printable, read_versioned, unused_name, write_text
 from napari_wheresee.scoring.results import SlideResult
 from napari_wheresee.slides.identity import identity_of
 
@@ -86,15 +85,7 @@ class Index:
             if name in gone_names and (old := gone.pop((name, _identity(path)), None)):
                 slides[key] = slides.pop(old)
                 continue
-            name = stem = re.sub(
-                r"[?\\]", "_", printable(path.stem or path.resolve().name or "slide")
-            )
-            copy = 1
-            while name.casefold() in taken:
-                copy += 1
-                name = f"{stem}-{copy}"
-            taken.add(name.casefold())
-            slides[key] = Listed(name=name)
+            slides[key] = Listed(name=unused_name(path, taken))
 
     def record(self, key: str, listed: Listed) -> None:
         if listed != self.listed[key]:

@@ -12,8 +12,7 @@ from napari_wheresee.cohort.index import SCORES_SUFFIX, Index, Listed, figures_o
 from napari_wheresee.errors import WhereSeeError
 from napari_wheresee.exchange import region_files
 from napari_wheresee.exchange.annotations import Annotation
-from napari_wheresee.exchange.export import export
-from napari_wheresee.exchange.geojson import is_foreign
+from napari_wheresee.exchange.export import check_replaceable, export
 from napari_wheresee.files import check_writable, printable, write_text
 from napari_wheresee.models.folder import Model, load_model
 from napari_wheresee.regions import area_of, outside_warning
@@ -139,8 +138,7 @@ class Run:
     def _kept(self, slide: Slide, path: Path, runner: Runner, index: Index, key: str) -> Outcome:
         listed, edition, earlier = index.listed[key], edition_of(path), None
         scores, *others = (index.folder / f"{listed.name}{s}" for s in (SCORES_SUFFIX, *_WRITTEN))
-        if is_foreign(others[0]):
-            raise WhereSeeError(f"Cannot write {others[0]}: it holds annotations of your own.")
+        check_replaceable(others[0])
         if listed.edition == edition:
             with suppress(WhereSeeError):
                 earlier = read_review(scores, SlideStamp.of(slide))

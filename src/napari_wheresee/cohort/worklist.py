@@ -1,13 +1,11 @@
 """A folder of slides to review, with the results that `wheresee score --out` has for them."""
 
-from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from napari_wheresee.cohort.index import INDEX_FILE, SCORES_SUFFIX, read_index
 from napari_wheresee.errors import WhereSeeError
-from napari_wheresee.exchange.export import check_format, export
 from napari_wheresee.review.file import find_review, read_review
 from napari_wheresee.review.findings import Findings
 from napari_wheresee.review.record import Review, SlideStamp
@@ -50,30 +48,6 @@ def stored_review(slide: Slide, results: Results) -> Review | None:
         return review
     found = results.of(stamp)
     return review.with_results(found) if review and found else review or found
-
-
-def export_stored(
-    path: Path, targets: list[Path], results_folder: Path | None, anonymous: bool
-) -> Iterator[Path]:
-    results = Results()
-    for target in targets:
-        check_format(target)
-    if results_folder:
-        results.add(results_folder)
-    with open_slide(path, icc=False) as slide:
-        review = stored_review(slide, results)
-    findings = Findings(review, slide.name) if review else None
-    if findings is None:
-        raise WhereSeeError(
-            f"{path} has no review{' or results there' if results_folder else ''}. Score it in "
-            "napari, or with `wheresee score --out DIR` and then give --results DIR."
-        )
-    # The pictures are to show what was scored.
-    basis = findings.basis
-    with open_slide(path, icc=bool(basis and basis.icc)) as slide:
-        slide.pixel_size = basis.pixel_size if basis else slide.pixel_size
-        for target in targets:
-            yield from export(target, findings, slide, anonymous)
 
 
 def standing_of(findings: Findings | None) -> Standing:

@@ -1,5 +1,6 @@
 """A review in whichever format a file's name asks for."""
 
+from contextlib import suppress
 from pathlib import Path
 
 from napari_wheresee.errors import WhereSeeError
@@ -19,6 +20,7 @@ FORMATS = {
     ".csv": "Tables of tiles and glimpses",
     ".wheresee": "napari layers",
 }
+_ANNOTATIONS = (".geojson", ".xml")
 
 
 def check_format(path: Path) -> str:
@@ -27,10 +29,18 @@ def check_format(path: Path) -> str:
     return path.suffix.lower()
 
 
+def check_replaceable(path: Path) -> None:
+    """Where no dialog asks first. Annotations are often named after their slide, as ours are."""
+    with suppress(OSError), path.open("rb") as file:
+        head = file.read(1000)
+        if path.suffix.lower() in _ANNOTATIONS and head and b"format_version" not in head:
+            raise WhereSeeError(f"Cannot write {path}: it holds annotations of your own.")
+
+
 def export(path: Path, findings: Findings, slide: Slide, anonymous: bool = False) -> list[Path]:
     """Returns what it wrote. An `anonymous` report leaves out the slide's file name."""
     kind = check_format(path)
-    if not (findings.basis or (findings.review.regions and kind in (".geojson", ".xml"))):
+    if not (findings.basis or (findings.review.regions and kind in _ANNOTATIONS)):
         raise WhereSeeError(f"Cannot write {path}. {NOTHING_SCORED}")
     match kind:
         case ".html":

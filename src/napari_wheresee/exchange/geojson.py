@@ -2,7 +2,6 @@
 
 import json
 import uuid
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -31,14 +30,6 @@ def write_geojson(path: Path, findings: Findings, bounds_offset: tuple[int, int]
     ]
     collection = {"type": "FeatureCollection", "format_version": FORMAT_VERSION}
     write_text(path, json.dumps(collection | {"features": features}) + "\n")
-
-
-def is_foreign(path: Path) -> bool:
-    """Whether another program wrote annotations there, which results must not replace."""
-    with suppress(OSError), path.open("rb") as file:
-        head = file.read(1000)
-        return b'"type"' in head and b'"format_version"' not in head
-    return False
 
 
 def _geometry(shape: Area, offset: tuple[int, int]) -> dict[str, Any]:

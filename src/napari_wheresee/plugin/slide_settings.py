@@ -22,6 +22,8 @@ class SlideSettings:
         session, dock = self._desk.session, self._dock
         dock.mpp.value = _as_typed(session.slide.mpp if session else None)
         dock.settings.setVisible(session is not None)
+        if session and session.slide.mpp is None:
+            dock.mpp.native.setFocus()
         profile = session.slide._profile_applied if session else None
         with dock.profile.changed.blocked():
             dock.profile.value, dock.profile.visible = bool(profile), profile is not None

@@ -70,8 +70,12 @@ class TileScoring:
             desk.say(answer)
             return
         desk.leave()
-        session.editor.keep_spot(answer)
         view, tile = session.view, answer.tile
+        mapped = session.findings.entry_of(tile.box)
+        if not (mapped and mapped.on_grid):
+            session.editor.keep_spot(answer)
+        elif mapped.basis != answer.basis:
+            desk.say("This tile is part of the map: Score region or Score slide scores it anew.")
         desk.show(tile.box)
         too_small = tile.width / view.screen_pixel < LEGIBLE_TILE
         if too_small and tile.glimpses and self._picker.current() == tile.box:

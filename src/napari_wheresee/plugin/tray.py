@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from qtpy.QtWidgets import QWidget
 
+from napari_wheresee.cohort.exporting import NAME, export_stored
 from napari_wheresee.cohort.worklist import (
     SIGNED,
     UNREADABLE,
@@ -56,7 +57,10 @@ class Tray(QWidget):
         self.table = Table(_COLUMNS, lambda row: row.standing.problem or row.name, 0)
         self.next = button("Next slide", f"The next that is not signed off. Key: {keys.NEXT_SLIDE}")
         self.results = button("Results…", "The --out folder of wheresee score.")
-        self.setLayout(column(self.about, (self.table, 1), row(self.next, self.results)))
+        self.export = button("Export all…", "A report and QuPath annotations for every slide.")
+        buttons = row(self.next, self.results, self.export)
+        self.setLayout(column(self.about, (self.table, 1), buttons))
+        on_click(self.export, self._export_all)
         self.table.opened.connect(self._row_opened)
         on_click(self.next, self.open_next)
         on_click(self.results, self._ask_for_results)
@@ -149,6 +153,21 @@ class Tray(QWidget):
         self._desk.catch_up()
         if self._desk.session:
             self._desk.frame_slide()
+
+    def _export_all(self) -> None:
+        self._desk.leave()
+        if self.worklist is None:
+            self._desk.say(_EMPTY)
+        elif folder := dialogs.ask_for_folder(self, "Export every slide to"):
+            patterns = [folder / f"{NAME}-wheresee{suffix}" for suffix in (".html", ".geojson")]
+            outcomes = export_stored(self.worklist.slides, patterns, self._results)
+            self._desk.say("Exporting…")
+            self._background.run(partial(list, outcomes), self._exported, self._desk.say)
+
+    def _exported(self, outcomes: list[Path | WhereSeeError]) -> None:
+        problems = [each for each in outcomes if isinstance(each, WhereSeeError)]
+        left_out = f" Slides left out: {len(problems)}. {problems[0]}" if problems else ""
+        self._desk.say(f"Wrote {len(outcomes) - len(problems)} files.{left_out}")
 
     def _ask_for_results(self) -> None:
         with self._desk.acting():
