@@ -1,7 +1,9 @@
 import csv
+import itertools
 import json
 import os
 import shutil
+from types import SimpleNamespace
 
 import pytest
 import shapely
@@ -12,7 +14,7 @@ from typer.testing import CliRunner
 
 from napari_wheresee import WhereSeeError, load_model, open_slide, score_cohort
 from napari_wheresee.cli import app
-from napari_wheresee.cohort import run
+from napari_wheresee.cohort import index, run
 from napari_wheresee.cohort.index import read_index
 from napari_wheresee.cohort.worklist import Worklist
 from napari_wheresee.review.editor import Editor
@@ -91,6 +93,36 @@ def test_a_run_that_dies_while_writing_is_taken_up_where_it_stopped(folder, tmp_
         score_cohort(folder, tmp_path / "o")
     assert [row["status"] for row in table(tmp_path / "o")] == ["scored", *["not finished"] * 2]
     assert redone(folder, tmp_path / "o") == ["case 2", "case 10"]
+
+
+def test_a_list_that_is_slow_to_write_is_written_seldom_but_whole(folder, tmp_path, monkeypatch):
+    written, write_table, seconds = [], index.write_table, itertools.count()
+    monkeypatch.setattr(index, "time", SimpleNamespace(monotonic=lambda: next(seconds)))
+
+    def noting(path, columns, rows):
+        written.append([row["status"] for row in rows].count("scored"))
+        write_table(path, columns, rows)
+
+    monkeypatch.setattr(index, "write_table", noting)
+    score_cohort(folder, tmp_path / "o")
+    assert written == [0, 1, 3]
+    (tmp_path / "o/a-2.geojson").unlink()
+    score_cohort(folder, tmp_path / "o")
+    assert written[3:] == [3, 2, 3]
+
+
+def test_an_unforeseen_error_fails_one_slide_alone(folder, tmp_path, monkeypatch):
+    survey = run.survey
+
+    def failing(slide, report):
+        if slide.name == "=b.tif":
+            raise MemoryError
+        return survey(slide, report)
+
+    monkeypatch.setattr(run, "survey", failing)
+    errors = [each.error for each in score_cohort(folder, tmp_path / "o")]
+    assert errors == [f"Cannot score {folder / '=b.tif'}: MemoryError.", None, None]
+    assert [row["status"] for row in table(tmp_path / "o")] == ["failed", "scored", "scored"]
 
 
 def test_regions_in_the_output_folder_are_not_overwritten(folder):

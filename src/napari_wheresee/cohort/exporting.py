@@ -1,6 +1,6 @@
 """Exporting what is stored for slides that are not open."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 from napari_wheresee.cohort.worklist import Results, stored_review
@@ -14,7 +14,11 @@ NAME = "NAME"
 
 
 def export_stored(
-    slides: Sequence[Path], patterns: Sequence[Path], results: Results, anonymous: bool = False
+    slides: Sequence[Path],
+    patterns: Sequence[Path],
+    results: Results,
+    anonymous: bool = False,
+    report: Callable[[int, int], object] = lambda *_: None,
 ) -> Iterator[Path | WhereSeeError]:
     """Each file that is written, and each slide's problem. NAME in a pattern is a slide's stem."""
     for pattern in patterns:
@@ -23,7 +27,8 @@ def export_stored(
             example = pattern.with_stem(NAME)
             raise WhereSeeError(f"For several slides, put {NAME} in each file's name: {example}.")
     taken: set[str] = set()
-    for path in slides:
+    for done, path in enumerate(slides):
+        report(done, len(slides))
         name = unused_name(path, taken)
         targets = [each.with_name(each.name.replace(NAME, name)) for each in patterns]
         try:

@@ -1,6 +1,8 @@
 """An output folder's list of its slides, and the table that is made from it."""
 
 import os
+import threading
+import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
@@ -21,6 +23,8 @@ INDEX_FILE, TABLE_FILE, SCORES_SUFFIX = "cohort.json", "cohort.csv", ".scores.js
 _FIGURES = ("score", "confidence", "rule", "guideline_score", "dominant_score")
 _MORE_FIGURES = ("complete_membrane", "heterogeneity", "unscored", "area_mm2", "provisional")
 _ENDS = ("tiles", "pieces", "foci", "reason", "warnings", "caption", "model", "model_hash")
+
+_QUICK_SECONDS = 0.05
 
 Figures = dict[str, bool | int | float | str | None]
 
@@ -67,6 +71,8 @@ class Index:
             seen[address] = seen.get(address, 0) + 1
             self.keys.append(address + (f"#{seen[address]}" if seen[address] > 1 else ""))
         self._gone: set[str] = set()
+        self._unwritten: dict[str, Listed] = {}
+        self._turn, self._write_after = threading.RLock(), 0.0
         with self._editing() as slides:
             self._gone = {key for key in slides if not _exists(key)} - set(self.keys)
             self._name_newcomers(slides, dict(zip(self.keys, paths, strict=True)))
@@ -88,9 +94,29 @@ class Index:
             slides[key] = Listed(name=unused_name(path, taken))
 
     def record(self, key: str, listed: Listed) -> None:
-        if listed != self.listed[key]:
-            with self._editing() as slides:
-                slides[key] = self.listed[key] = listed
+        """A long list is not written for every slide, which would take longer than scoring."""
+        with self._turn:
+            if listed != self.listed[key]:
+                self._unwritten[key] = self.listed[key] = listed
+            if time.monotonic() >= self._write_after:
+                self.write()
+
+    def retract(self, key: str) -> None:
+        """Written at once, so that a later run trusts none of the slide's files."""
+        with self._turn:
+            if self.listed[key].edition:
+                self.record(key, Listed(name=self.listed[key].name))
+                self.write()
+
+    def write(self) -> None:
+        with self._turn:
+            if self._unwritten:
+                start = time.monotonic()
+                with self._editing() as slides:
+                    slides |= self._unwritten
+                self._unwritten.clear()
+                took = time.monotonic() - start
+                self._write_after = start + 10 * took if took > _QUICK_SECONDS else 0
 
     @contextmanager
     def _editing(self) -> Iterator[dict[str, Listed]]:

@@ -9,7 +9,7 @@ from functools import cached_property, partial
 from pathlib import Path
 
 from napari_wheresee.cohort.index import SCORES_SUFFIX, Index, Listed, figures_of
-from napari_wheresee.errors import WhereSeeError
+from napari_wheresee.errors import WhereSeeError, cause_of
 from napari_wheresee.exchange import region_files
 from napari_wheresee.exchange.annotations import Annotation
 from napari_wheresee.exchange.export import check_replaceable, export
@@ -93,12 +93,14 @@ class Run:
                 yield Outcome(path, error=str(error))
         index = Index(self.out, paths) if self.out else None
         jobs = list(zip(paths, index.keys if index else [""] * len(paths), strict=True))
-        if not (paths and (workers or scheduler)):
-            yield from (self._outcome(on_threads, index, job) for job in jobs)
-            return
-        from napari_wheresee.cohort.cluster import Cluster  # distributed is slow to import
-
         with ExitStack() as stack:
+            if index:
+                stack.callback(index.write)
+            if not (paths and (workers or scheduler)):
+                yield from (self._outcome(on_threads, index, job) for job in jobs)
+                return
+            from napari_wheresee.cohort.cluster import Cluster  # distributed is slow to import
+
             # Several slides at once, or small ones would leave most workers idle.
             pool = ThreadPoolExecutor(min(workers or _SLIDES_AT_ONCE, _SLIDES_AT_ONCE))
             stack.callback(pool.shutdown, cancel_futures=True)
@@ -128,12 +130,14 @@ class Run:
                 if index:
                     return self._kept(slide, path, runner, index, key)
                 return Outcome(path, self._scored(slide, path, runner, None)[1])
-        except WhereSeeError as error:
+        except Exception as error:  # whatever one slide does, the others are still scored
+            known = isinstance(error, WhereSeeError)
+            problem = str(error) if known else f"Cannot score {path}: {cause_of(error)}."
             if index:
-                figures = {"status": "failed", "reason": printable(str(error))}
+                figures = {"status": "failed", "reason": printable(problem)}
                 with suppress(WhereSeeError):
                     index.record(key, index.listed[key].model_copy(update={"figures": figures}))
-            return Outcome(path, error=str(error))
+            return Outcome(path, error=problem)
 
     def _kept(self, slide: Slide, path: Path, runner: Runner, index: Index, key: str) -> Outcome:
         listed, edition, earlier = index.listed[key], edition_of(path), None
@@ -146,8 +150,7 @@ class Run:
         expected = [*others, index.folder / f"{listed.name}.glimpses.csv"]
         reused = review == earlier and all(map(Path.exists, expected))
         if not reused:
-            # Until all its files are written, a later run must not trust any.
-            index.record(key, Listed(name=listed.name))
+            index.retract(key)
             findings = Findings(review, slide.name)
             for target in others:
                 export(target, findings, slide)
