@@ -100,7 +100,12 @@ def test_a_days_work_is_found_as_it_was_left(user, qtbot, tmp_path, monkeypatch)
         listed[0] = ("<b>1.tif", "signed off", "2+")
         qtbot.waitUntil(lambda: states(user.dock.tray) == listed, timeout=30_000)
         assert user.session.slide.name == "z.tif"
-        user.click(user.dock.tray.export)
+        export = user.dock.tray.export
+        user.click(export.start)
+        user.click(export.progress.cancel)
+        qtbot.waitUntil(lambda: user.dock.problem.text().startswith("Cancelled."), timeout=30_000)
+        assert not (tray / "z-wheresee.html").exists()
+        user.click(export.start)
         qtbot.waitUntil(lambda: user.dock.problem.text() == "Wrote 4 files.", timeout=30_000)
         assert "A. Name" in (tray / "<b>1-wheresee.html").read_text("utf-8")
         user.click_row(user.dock.tray.table, 0)

@@ -57,7 +57,9 @@ def test_the_map_fills_in_and_cancel_keeps_what_is_done(
     dock, layers = user.dock, user.viewer.layers
     user.click(dock.slide_button)
     qtbot.waitUntil(lambda: dock.progress.bar.text().startswith("6 of 12 tiles"), timeout=60_000)
-    assert [on_map(layers[SCORE_MAP], user.layer, x, 1536) for x in (1536, 2560)] == ["0", ""]
+    # Tiles that arrive during a tick are counted at once, and drawn at the next.
+    qtbot.waitUntil(lambda: on_map(layers[SCORE_MAP], user.layer, 1536, 1536) == "0")
+    assert on_map(layers[SCORE_MAP], user.layer, 2560, 1536) == ""
     user.click(dock.progress.cancel)
     assert "Only 6 of 12 tiles" in dock.summary.warnings.text()
     assert len(json.loads((tmp_path / "a.tif.review.json").read_bytes())["score_map"]["tiles"]) == 6

@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 from qtpy.QtWidgets import QWidget
 
-from napari_wheresee.cohort.exporting import NAME, export_stored
 from napari_wheresee.cohort.worklist import (
     SIGNED,
     UNREADABLE,
@@ -22,6 +21,7 @@ from napari_wheresee.plugin.background import Background
 from napari_wheresee.plugin.desk import Desk
 from napari_wheresee.plugin.layers.slide_layers import add_slide
 from napari_wheresee.plugin.session import SlideSession
+from napari_wheresee.plugin.tray_export import TrayExport
 from napari_wheresee.plugin.widgets.layouts import button, column, on_click, row
 from napari_wheresee.plugin.widgets.tables import Column, Table
 from napari_wheresee.plugin.widgets.text import SMALL_STYLE, Text
@@ -57,10 +57,10 @@ class Tray(QWidget):
         self.table = Table(_COLUMNS, lambda row: row.standing.problem or row.name, 0)
         self.next = button("Next slide", f"The next that is not signed off. Key: {keys.NEXT_SLIDE}")
         self.results = button("Results…", "The --out folder of wheresee score.")
-        self.export = button("Export all…", "A report and QuPath annotations for every slide.")
-        buttons = row(self.next, self.results, self.export)
-        self.setLayout(column(self.about, (self.table, 1), buttons))
-        on_click(self.export, self._export_all)
+        self.export = TrayExport(desk.say)
+        buttons = row(self.next, self.results, self.export.start)
+        self.setLayout(column(self.about, (self.table, 1), buttons, self.export.progress))
+        on_click(self.export.start, self._export_all)
         self.table.opened.connect(self._row_opened)
         on_click(self.next, self.open_next)
         on_click(self.results, self._ask_for_results)
@@ -68,6 +68,7 @@ class Tray(QWidget):
 
     def detach(self) -> None:
         self._background.stop()
+        self.export.detach()
 
     def open_folder(self, folder: Path) -> None:
         with self._desk.acting():
@@ -159,15 +160,7 @@ class Tray(QWidget):
         if self.worklist is None:
             self._desk.say(_EMPTY)
         elif folder := dialogs.ask_for_folder(self, "Export every slide to"):
-            patterns = [folder / f"{NAME}-wheresee{suffix}" for suffix in (".html", ".geojson")]
-            outcomes = export_stored(self.worklist.slides, patterns, self._results)
-            self._desk.say("Exporting…")
-            self._background.run(partial(list, outcomes), self._exported, self._desk.say)
-
-    def _exported(self, outcomes: list[Path | WhereSeeError]) -> None:
-        problems = [each for each in outcomes if isinstance(each, WhereSeeError)]
-        left_out = f" Slides left out: {len(problems)}. {problems[0]}" if problems else ""
-        self._desk.say(f"Wrote {len(outcomes) - len(problems)} files.{left_out}")
+            self.export.run(self.worklist.slides, self._results, folder)
 
     def _ask_for_results(self) -> None:
         with self._desk.acting():
