@@ -1,3 +1,4 @@
+import gc
 import os
 from pathlib import Path
 
@@ -20,6 +21,13 @@ def pytest_collection_modifyitems(items):
     for item in items:
         folder = item.path.parent
         item.add_marker(pytest.mark.xdist_group(item.path.stem if folder == HERE else folder.name))
+    # The longest groups start first, so that both processes end together.
+    items.sort(key=lambda item: {"plugin": 0, "training": 1}.get(item.path.parent.name, 2))
+
+
+def pytest_collection_finish():
+    """napari collects garbage whenever a layer goes, which is slow with all of torch to walk."""
+    gc.freeze()
 
 
 @pytest.fixture(autouse=True)

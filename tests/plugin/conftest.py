@@ -1,4 +1,3 @@
-import gc
 import os
 import sys
 
@@ -8,24 +7,13 @@ import pytest
 from napari.utils.notifications import notification_manager
 from qtpy.QtCore import QPoint, Qt
 
-from napari_wheresee import load_model
 from napari_wheresee.plugin import PLUGIN_NAME
 from napari_wheresee.plugin.launch import open_dock
 from napari_wheresee.plugin.layers.coordinates import to_data
 
 
-@pytest.fixture(scope="package")
-def lean_collections():
-    """napari collects garbage whenever a layer goes, which is slow with all of torch to walk."""
-    load_model()
-    gc.collect()
-    gc.freeze()
-    yield
-    gc.unfreeze()
-
-
 @pytest.fixture
-def viewer(request, monkeypatch, lean_collections):
+def viewer(request, monkeypatch):
     if sys.platform == "linux" and not os.environ.get("DISPLAY"):
         pytest.skip("GUI tests need a display; scripts/test starts Xvfb")
     qtbot = request.getfixturevalue("qtbot")

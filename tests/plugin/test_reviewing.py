@@ -17,7 +17,7 @@ from napari_wheresee.plugin.layers.region_layers import NAMES
 from napari_wheresee.review.editor import Editor
 from napari_wheresee.samples import synthetic_slide
 from napari_wheresee.scoring import threads
-from napari_wheresee.training import from_reviews
+from napari_wheresee.training import adapting, from_reviews
 
 
 @pytest.fixture
@@ -187,6 +187,7 @@ def test_adapt_model_trains_on_reviewed_tiles_and_offers_the_result(
     user, qtbot, tmp_path, monkeypatch
 ):
     monkeypatch.setattr(from_reviews, "EPISODES", 8)
+    monkeypatch.setattr(adapting, "_CALIBRATION_TILES", 16)
     user.open(write_patchwork(tmp_path / "a.tif", "000", "112"))
     adapt = user.dock.adapt
     user.press("W")

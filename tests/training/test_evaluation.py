@@ -15,6 +15,7 @@ from napari_wheresee.cli import app
 from napari_wheresee.files import read_versioned
 from napari_wheresee.models.config import read_config
 from napari_wheresee.tissue.stains import UNMIX, optical_density, to_pixels
+from napari_wheresee.training import adapting
 from napari_wheresee.training.evaluation.baseline import fit_thresholds
 from napari_wheresee.training.evaluation.figures import Evaluation
 from napari_wheresee.training.evaluation.metrics import evaluation_of
@@ -100,7 +101,8 @@ def test_folds_train_a_model_each_and_keep_them_for_a_second_run(images, tmp_pat
     assert "other labels or settings" in str(CliRunner().invoke(app, command).exception)
 
 
-def test_adapting_wins_back_a_pale_laboratory(images, tmp_path):
+def test_adapting_wins_back_a_pale_laboratory(images, tmp_path, monkeypatch):
+    monkeypatch.setattr(adapting, "_CALIBRATION_TILES", 16)
     paler = (UNMIX @ np.diag([1, 0.3, 1]) @ np.linalg.inv(UNMIX)).astype(np.float32)
     for path in images.glob("*/*.tif"):
         with open_slide(path) as slide:
@@ -108,7 +110,7 @@ def test_adapting_wins_back_a_pale_laboratory(images, tmp_path):
         copy = tmp_path / "pale" / path.relative_to(images)
         copy.parent.mkdir(parents=True, exist_ok=True)
         write_pyramid(copy, to_pixels(density @ paler, (240, 239, 243)), 0.46)
-    command = f"adapt {tmp_path}/pale --out {tmp_path}/m --episodes 200 --json"
+    command = f"adapt {tmp_path}/pale --out {tmp_path}/m --episodes 120 --json"
     figures = json.loads(CliRunner().invoke(app, command).stdout)
     assert figures["after"]["agent"]["right"] >= figures["before"]["agent"]["right"] + 2
     model = load_model(tmp_path / "m")

@@ -27,7 +27,7 @@ from napari_wheresee.training.replay import Seen
 from napari_wheresee.training.specimens import Specimen
 from napari_wheresee.training.validation import HeldOutTiles, fit_temperature
 
-_FOLDS, _BATCH = 2, 8
+_FOLDS, _BATCH, _CALIBRATION_TILES = 2, 8, 64
 # A laboratory differs most in its colours. Learning those first, and leaving the filters alone,
 # keeps the features that the captioner and the refusal of off-target brown depend on.
 _STAIN_RATE, _SCORE_RATE, _CORE_RATE = 0.03, 2e-3, 1e-4
@@ -80,7 +80,7 @@ def adapt(
         before += predict(test, model, in_fold, number, "scoring before")
         after += predict(test, Model(about, agent), in_fold, number, "scoring after")
         if unseen := [specimens[image] for image in test if image in specimens]:
-            held_out.append(HeldOutTiles(unseen, config, count=64).logits(agent))
+            held_out.append(HeldOutTiles(unseen, config, _CALIBRATION_TILES).logits(agent))
     result = Adapted(*(evaluation_of(each, about, about.name) for each in (before, after)))
 
     fitted = fit_temperature(*map(np.concatenate, zip(*held_out, strict=True))) if held_out else 1
