@@ -308,7 +308,7 @@ class Controller:
             self.open_folder(folder)
 
     def _ask_for_regions(self) -> None:
-        if path := dialogs.ask_for_regions(self._dock):
+        if path := dialogs.ask_for_regions(self._dock, self.desk.session):
             self.run.import_regions(path)
 
     def _ask_for_model(self) -> None:

@@ -29,23 +29,21 @@ def ask_to_open(parent: QWidget, viewer: Any) -> None:
         add_slide(viewer, open_slide(path))
 
 
-def ask_for_folder(parent: QWidget, title: str) -> Path | None:
-    folder = QFileDialog.getExistingDirectory(parent, title, get_open_history()[0])
+def ask_for_folder(parent: QWidget, title: str, start: Path | None = None) -> Path | None:
+    folder = QFileDialog.getExistingDirectory(parent, title, str(start or get_open_history()[0]))
     return Path(folder) if folder else None
 
 
-def ask_for_regions(parent: QWidget) -> Path | None:
+def ask_for_regions(parent: QWidget, session: SlideSession | None) -> Path | None:
     kind = f"QuPath, ASAP or ImageScope ({' '.join(f'*{s}' for s in region_files.SUFFIXES)})"
-    path, _ = QFileDialog.getOpenFileName(parent, "Import regions", get_open_history()[0], kind)
+    path, _ = QFileDialog.getOpenFileName(parent, "Import regions", str(_folder_of(session)), kind)
     return Path(path) if path else None
 
 
 def ask_to_export(parent: QWidget, session: SlideSession) -> list[Path]:
     slide = session.slide
-    own_folder = slide.path and not samples.is_sample(slide.path)
-    folder = slide.path.parent if slide.path and own_folder else Path.home()
     # Not the slide's bare stem, under which scanners and ImageScope keep files of their own.
-    proposal = str(folder / f"{Path(slide.name).stem}-wheresee")
+    proposal = str(_folder_of(session) / f"{Path(slide.name).stem}-wheresee")
     chosen, kind = QFileDialog.getSaveFileName(parent, "Export", proposal, ";;".join(_EXPORTS))
     if not chosen:
         return []
@@ -59,3 +57,8 @@ def ask_to_export(parent: QWidget, session: SlideSession) -> list[Path]:
         write_layers(str(path), [layer.as_layer_data_tuple() for layer in session.overlays.layers])
         return [path]
     return export(path, session.findings, slide, anonymous=kind == ANONYMOUS)
+
+
+def _folder_of(session: SlideSession | None) -> Path:
+    path = session.slide.path if session else None
+    return path.parent if path and not samples.is_sample(path) else Path.home()

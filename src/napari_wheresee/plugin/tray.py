@@ -159,12 +159,13 @@ class Tray(QWidget):
         self._desk.leave()
         if self.worklist is None:
             self._desk.say(_EMPTY)
-        elif folder := dialogs.ask_for_folder(self, "Export every slide to"):
+        elif folder := dialogs.ask_for_folder(self, "Export every slide to", self.worklist.folder):
             self.export.run(self.worklist.slides, self._results, folder)
 
     def _ask_for_results(self) -> None:
         with self._desk.acting():
-            if folder := dialogs.ask_for_folder(self, "Results of wheresee score --out"):
+            start = self.worklist.folder if self.worklist else None
+            if folder := dialogs.ask_for_folder(self, "Results of wheresee score --out", start):
                 self._results.add(folder)
                 self._survey()
                 if self._desk.session:

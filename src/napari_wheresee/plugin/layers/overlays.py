@@ -155,7 +155,7 @@ class Overlays:
                 width = self.edge_width * EDGE_WEIGHTS[role]
                 layer.add_rectangles(corners, edge_color=edges, face_color=fill, edge_width=width)
                 if role == TILES:
-                    layer.text.translation = styles.label_offset(corners[0])
+                    layer.text.translation = styles.label_offset(corners[-1])
         layer.features = _features(role, items)
         if role in (TILES, POINTS):
             layer.refresh_text()

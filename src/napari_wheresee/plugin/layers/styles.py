@@ -34,7 +34,9 @@ def text_colours(face_colours: ArrayLike) -> dict[str, Any]:
 
 def label_offset(corners: ArrayLike) -> NDArray[np.float64]:
     """From a tile's centre to just inside its corner; outside, it would label a neighbour."""
-    return -np.ptp(corners, axis=0) * [0.46, 0.44]
+    # Past the slide's edge it would be black on black.
+    overhang = np.maximum(0, -np.min(corners, axis=0))
+    return overhang - np.ptp(corners, axis=0) * [0.46, 0.44]
 
 
 def labelled_shapes(feature: str, offset: ArrayLike = (0, 0)) -> dict[str, Any]:
