@@ -7,6 +7,7 @@ from napari_wheresee import WhereSeeError, load_model, score_tile
 from napari_wheresee.review.editor import Editor
 from napari_wheresee.review.record import Spot
 from napari_wheresee.scoring.guided import Guide
+from napari_wheresee.training.evaluation.predictions import predict
 from napari_wheresee.training.from_reviews import reviewed_tiles
 
 
@@ -117,3 +118,16 @@ def test_only_decided_tiles_that_regions_leave_whole_are_trained_on(editor, slid
     score_into(editor, slide)
     found = reviewed_tiles(slide.path, editor.findings, load_model().config)
     assert [(each.label, each.region[:2]) for each in found] == [("0", (0, 0)), ("2+", (1024, 0))]
+    editor.set_regions([region(0, 0, 1400, 1024)])
+    score_into(editor, slide)
+    found = reviewed_tiles(slide.path, editor.findings, load_model().config)
+    assert [each.label for each in found] == ["0"]
+
+
+def test_agreement_before_adapting_rests_on_the_answers_that_were_reviewed(editor, slide):
+    overhanging = score_tile(slide, 1800, 1700)
+    editor.keep_spot(Spot(overhanging, editor.review.score_map.basis))
+    editor.accept(tile(editor, 1))
+    found = reviewed_tiles(slide.path, editor.findings, load_model().config)
+    (answer,) = predict(found, load_model(), lambda *_: None)
+    assert answer.confidence == pytest.approx(max(overhanging.probabilities.values()), abs=1e-4)

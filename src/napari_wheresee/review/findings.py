@@ -152,14 +152,14 @@ class Findings:
 
     def part_of(self, entry: Entry) -> Area | None:
         """What the regions left of a tile when it was scored, if they cut it and still do so."""
-        task = self._task_of(entry) if entry.machine.cut else None
+        task = self.task_of(entry) if entry.machine.cut else None
         return task.part if task and task.cut == entry.machine.cut else None
 
     def is_cut_otherwise(self, entry: Entry) -> bool:
         """Than when it was scored. The grid follows the regions by itself."""
         if entry.on_grid or not entry.machine.glimpses:
             return False
-        return (task := self._task_of(entry)) is None or task.cut != entry.machine.cut
+        return (task := self.task_of(entry)) is None or task.cut != entry.machine.cut
 
     def area_for(self, tile: Box) -> Area:
         """A single tile may lie outside the regions to include, but not on excluded ones."""
@@ -175,7 +175,7 @@ class Findings:
         later = [entry for entry in waiting if rank(entry) > rank(after)] if after else []
         return min(later or waiting, key=rank, default=None)
 
-    def _task_of(self, entry: Entry) -> Task | None:
+    def task_of(self, entry: Entry) -> Task | None:
         area = self.area if entry.on_grid else self.area_for(entry.box)
         return next(iter(tasks_in([entry.box], area, self.bounds)), None)
 

@@ -13,7 +13,6 @@ from napari_wheresee.files import data_folder
 from napari_wheresee.geometry import Box
 from napari_wheresee.models.config import ModelConfig
 from napari_wheresee.models.folder import Model
-from napari_wheresee.regions import rectangle
 from napari_wheresee.review.findings import Findings
 from napari_wheresee.review.record import now
 from napari_wheresee.training.adapting import adapt
@@ -71,10 +70,11 @@ def reviewed_tiles(path: Path, findings: Findings, config: ModelConfig) -> list[
         label, size = entry.decision and entry.decision.score, entry.basis.pixel_size
         if not (label and size and entry.basis.model.marker == config.marker):
             continue
-        box = entry.box.clipped(findings.bounds)
-        inside = (findings.area_for(box) & rectangle(box)).area
-        if label in config.classes and inside >= _MOSTLY_INSIDE * box.width * box.height:
-            found.append(LabelledImage(path, label, size[0], box, findings.review.slide.identity))
+        box, tile = entry.box.clipped(findings.bounds), findings.task_of(entry)
+        least = _MOSTLY_INSIDE * box.width * box.height
+        if label in config.classes and tile and (tile.part is None or tile.part.area >= least):
+            case = findings.review.slide.identity
+            found.append(LabelledImage(path, label, size[0], box, case, tile=tile))
     return found
 
 

@@ -11,6 +11,7 @@ from typing import Literal, NamedTuple
 from napari_wheresee.errors import WhereSeeError
 from napari_wheresee.geometry import Box
 from napari_wheresee.models.config import HER2_CLASSES
+from napari_wheresee.scoring.grid import Task
 from napari_wheresee.training.image_files import ImageFinder, images_under
 from napari_wheresee.training.tables import Column, Row, read_table
 
@@ -44,6 +45,8 @@ class LabelledImage:
     # Of cells with complete membrane staining.
     percentage: float | None = None
     use: Use = "both"
+    # Where the score is a reviewed tile's: another grid would redraw just the doubtful answers.
+    tile: Task | None = None
 
 
 class Labels(NamedTuple):

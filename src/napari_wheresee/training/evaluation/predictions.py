@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from napari_wheresee.errors import WhereSeeError
 from napari_wheresee.models.folder import Model
 from napari_wheresee.scoring.slide import score_area
+from napari_wheresee.scoring.summary import summarise
+from napari_wheresee.scoring.tile import score_batch
 from napari_wheresee.slides import open_slide
 from napari_wheresee.training.agent_loop import Report
 from napari_wheresee.training.evaluation.baseline import dab_peak
@@ -51,7 +53,11 @@ def predict(
             area = (image.region or whole).clipped(whole)
             if not (area.width and area.height):
                 raise WhereSeeError(f"Cannot score {image.path}: its region lies outside it.")
-            result = score_area(slide, area, model)
+            if image.tile:
+                scored = score_batch(slide, [image.tile], model)
+                result = summarise(str(image.path), scored, model.config, None, True)
+            else:
+                result = score_area(slide, area, model)
             complete = result.complete_membrane
             predictions.append(
                 Prediction(
