@@ -138,6 +138,8 @@ def test_options_go_over_the_file_and_the_file_over_the_preset(tmp_path):
         ("[agent]\ncontext = false", "coordinates"),
         ("marker = 'Ki-67'\nsynthetic_share = 0.5", "HER2 0 to 3. only"),
         ("seed = = 1", "line 1"),
+        ("learning_rate = inf", "finite"),
+        ("", "it is empty"),
     ],
 )
 def test_a_wrong_setting_is_named(tmp_path, text, cause):

@@ -13,6 +13,8 @@ app = typer.Typer(
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
+    # Importing rich would double the time that --help takes.
+    rich_markup_mode=None,
 )
 for command in (viewing.demo, viewing.view, scoring.info, scoring.score, scoring.export):
     app.command()(command)

@@ -77,7 +77,7 @@ def train(
     ] = None,
     cache: Cache = None,
 ) -> None:
-    """Train on 70% of the cases, and keep the epoch that does best on another 10%."""
+    """Train on 70% of the cases. The epoch that does best on another 10% is kept."""
     from napari_wheresee.training.captioning.reports import read_bags
 
     bags = read_bags(table, images, _warn)
@@ -117,7 +117,7 @@ def evaluate(
     cache: Cache = None,
     as_json: AsJson = False,
 ) -> None:
-    """Score the captions of the cases that the model has not seen, beside two baselines."""
+    """Score the captions of unseen cases, beside two baselines."""
     from napari_wheresee.training.captioning.reports import read_bags
 
     bags = read_bags(table, images, _warn)

@@ -35,7 +35,7 @@ def evaluate(
     workers: training.Workers = None,
     as_json: AsJson = False,
 ) -> None:
-    """Measure a model, or a way of training, against scored images and simple baselines."""
+    """Measure a model, or a way of training, on scored images. Baselines stand beside it."""
     from napari_wheresee.models.config import BUNDLED, read_config
     from napari_wheresee.training.labels import read_labels
     from napari_wheresee.training.splits import testable
@@ -88,7 +88,7 @@ def adapt(
     device: training.Device = None,
     as_json: AsJson = False,
 ) -> None:
-    """Fine-tune a model on a few scored images, and show held-out agreement before and after."""
+    """Fine-tune a model on a few scored images. It shows held-out agreement before and after."""
     from napari_wheresee.models.config import BUNDLED, read_config
     from napari_wheresee.training.labels import read_labels
 

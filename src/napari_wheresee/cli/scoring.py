@@ -103,7 +103,7 @@ def export(
         bool, typer.Option("--anonymous", help="Leave the slide's file name out of a report.")
     ] = False,
 ) -> None:
-    """Write a slide's review as a report, annotations, tables or napari layers."""
+    """Write a review as a report, annotations, tables or layers."""
     from napari_wheresee.cohort.exporting import export_stored
     from napari_wheresee.cohort.worklist import Results
     from napari_wheresee.slides.finding import slides_at

@@ -33,7 +33,7 @@ def view(
 
 
 def demo() -> None:
-    """Score a tile of the synthetic sample slide, in napari if there is a display."""
+    """Score a tile of the synthetic sample slide. It opens in napari if there is a display."""
     if not (problem := _why_no_window()):
         from napari_wheresee.plugin import launch
 

@@ -37,7 +37,7 @@ PRESETS: dict[str, Settings] = {
 
 
 class TrainingConfig(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid")
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
     format_version: Literal[1] = 1
     marker: str = Field(default="HER2", min_length=1)
@@ -121,6 +121,8 @@ def merged(below: Settings, above: Settings) -> Settings:
 def _read(file: Path) -> Settings:
     try:
         text = file.read_text(encoding="utf-8-sig")
+        if not text.strip():
+            raise ValueError("it is empty")
         return dict(json.loads(text) if text.lstrip().startswith("{") else tomllib.loads(text))
     except (OSError, ValueError) as error:
         raise WhereSeeError(f"Cannot read {file}: {cause_of(error)}.") from error
