@@ -4,6 +4,7 @@ Each run is a fresh process. Times end when the canvas has been drawn.
 """
 
 import json
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -87,13 +88,13 @@ def measure(mode: str, path: str, points: list[list[int]]) -> dict[str, float]:
 def main() -> None:
     points = json.dumps(tissue_points(CLICKS))
     runs: dict[str, list[dict[str, float]]] = {"dock": [], "wheresee": [], "napari-wsi": []}
-    with tempfile.TemporaryDirectory() as folder:
-        # napari-wsi picks its OpenSlide backend by the extension.
-        (link := Path(folder, "slide.svs")).symlink_to(GIGAPIXEL)
-        for _ in range(ROUNDS):
-            for mode, found in runs.items():
-                output = subprocess.check_output([sys.executable, __file__, mode, link, points])
-                found.append(json.loads(output.splitlines()[-1]))
+    for _ in range(ROUNDS):
+        for mode, found in runs.items():
+            # A copy with no review beside it. napari-wsi picks OpenSlide by the extension.
+            with tempfile.TemporaryDirectory() as folder:
+                copy = shutil.copyfile(GIGAPIXEL, Path(folder, "slide.svs"))
+                output = subprocess.check_output([sys.executable, __file__, mode, copy, points])
+            found.append(json.loads(output.splitlines()[-1]))
     middle = {
         mode: {name: median(run[name] for run in found) for name in found[0]}
         for mode, found in runs.items()

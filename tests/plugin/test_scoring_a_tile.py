@@ -207,6 +207,15 @@ def test_a_removed_dock_leaves_nothing_behind(user, qtbot):
     assert len(user.viewer.mouse_drag_callbacks) == clicks - 1
 
 
+def test_the_dock_can_be_hidden_after_qt_has_deleted_its_timers(user, qtbot):
+    """As when a script ends with the window open."""
+    user.dock.controller.stepping._player.deleteLater()
+    qtbot.wait(50)
+    with qtbot.captureExceptions() as raised:
+        user.dock.hide()
+    assert raised == []
+
+
 def test_a_tile_too_small_to_read_is_flown_to_once_scored(user, qtbot):
     user.open(synthetic_slide())
     user.viewer.scene.camera.zoom /= 10

@@ -119,7 +119,9 @@ class Dock(QWidget):
 
     def hideEvent(self, event: QHideEvent | None) -> None:
         # The last moment, when the window closes, at which typing can still be read.
-        self.controller.desk.leave()
+        # When Python exits with the window open, Qt has deleted the timers already.
+        with suppress(RuntimeError):
+            self.controller.desk.leave()
         super().hideEvent(event)
 
     def changeEvent(self, event: QEvent | None) -> None:
