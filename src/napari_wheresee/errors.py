@@ -12,6 +12,12 @@ class SlideError(WhereSeeError):
 class DamagedTileError(SlideError):
     """One stored tile cannot be decoded; the rest of the slide may be sound."""
 
+    def __init__(self, slide: str, x: int, y: int) -> None:
+        super().__init__(slide, x, y)
+
+    def __str__(self) -> str:
+        return "Cannot read {}: its tile at {}, {} is damaged.".format(*self.args)
+
 
 def cause_of(error: BaseException) -> str:
     """A library's error as a clause that can end our own sentence."""

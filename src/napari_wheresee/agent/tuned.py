@@ -1,17 +1,11 @@
 """A copy of an agent that only scores, and does so faster."""
 
-import copy
-
 import numpy as np
-import onnxruntime
 import torch
 from torch import Tensor, nn
-from torch.nn.utils.fusion import fuse_conv_bn_eval
 
 from napari_wheresee.agent.network import LIFT, Agent, Stem
-from napari_wheresee.agent.onnx_graph import INPUT, onnx_model
-
-_ERRORS_ONLY = 3
+from napari_wheresee.onnx_graph import INPUT, folded, session_for
 
 
 def tuned_for(agent: Agent, device: torch.device) -> Agent:
@@ -24,18 +18,6 @@ def tuned_for(agent: Agent, device: torch.device) -> Agent:
     return tuned
 
 
-def folded(agent: Agent) -> Agent:
-    """With each batch norm merged into the convolution before it."""
-    merged = copy.deepcopy(agent).cpu().eval().requires_grad_(False)
-    for layers in [each for each in merged.modules() if isinstance(each, nn.Sequential)]:
-        for index in reversed(range(1, len(layers))):
-            convolution, norm = layers[index - 1], layers[index]
-            if isinstance(convolution, nn.Conv2d) and isinstance(norm, nn.BatchNorm2d):
-                layers[index - 1] = fuse_conv_bn_eval(convolution, norm)
-                del layers[index]
-    return merged.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
-
-
 class _CpuTrunk(nn.Module):
     """Runs on the calling thread, without the interpreter's lock, so that threads scale."""
 
@@ -44,12 +26,7 @@ class _CpuTrunk(nn.Module):
         stem, *blocks = trunk
         assert isinstance(stem, Stem)
         self._unmix = stem.unmix.detach().numpy().T.copy()
-        onnxruntime.disable_telemetry_events()
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads, options.log_severity_level = 1, _ERRORS_ONLY
-        self._session = onnxruntime.InferenceSession(
-            onnx_model(nn.Sequential(stem.filters, *blocks)), options, ["CPUExecutionProvider"]
-        )
+        self._session = session_for(nn.Sequential(stem.filters, *blocks))
 
     def forward(self, density: Tensor) -> Tensor:
         count, height, width, _ = density.shape

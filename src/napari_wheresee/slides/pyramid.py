@@ -37,6 +37,7 @@ class Pyramid:
         self._building = threading.Lock()
         self._built = False
         self.closed = False
+        self.stored = stored
         self.levels: list[Level] = []
         for level in stored:
             while self.levels and level.downsample[0] > _WIDEST_GAP * self.levels[-1].downsample[0]:

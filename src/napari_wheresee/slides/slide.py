@@ -132,15 +132,14 @@ class Slide:
             return np.full((size[1], size[0], 3), GLASS, np.uint8)
         return resampled(window(level, outer), (left - x, top - y, right - x, bottom - y), size)
 
-    def _sound_window(self, level: Level, box: Box) -> RGB:
+    def _sound_window(self, level: Level, box: Box, needed: Box | None = None) -> RGB:
+        """If a level-0 box is `needed`, damage outside it is let pass."""
         with self._reading():
             pixels, damage = self._pyramid.window(level, box)
-        if damage:
-            x, y = (
-                round(damage[0].x * level.downsample[0]),
-                round(damage[0].y * level.downsample[1]),
-            )
-            raise DamagedTileError(f"Cannot read {self.name}: its tile at {x}, {y} is damaged.")
+        for harm in damage:
+            place = Box(*np.rint(np.multiply(harm, level.downsample * 2)).astype(int).tolist())
+            if needed is None or 0 not in place.clipped(needed)[2:]:
+                raise DamagedTileError(self.name, place.x, place.y)
         return pixels
 
     @contextmanager

@@ -1,0 +1,73 @@
+"""What the rest of the product may ask of an assay."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from enum import Enum, auto
+from typing import ClassVar
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import BaseModel
+
+from napari_wheresee.cells.table import Cells
+from napari_wheresee.tissue.stains import Density
+
+Shares = NDArray[np.float64]
+
+
+class Contradiction(Enum):
+    """How the plain density of a stain can speak against the agent's grade."""
+
+    TOO_BROWN = auto()
+    TOO_PALE = auto()
+
+
+class Assay(ABC):
+    """A grade is a class's place in `classes`, which run from no stain to the strongest."""
+
+    name: ClassVar[str]
+    title: ClassVar[str]
+    marker: ClassVar[str]
+    classes: ClassVar[tuple[str, ...]]
+    # Whom the rule and the categories follow.
+    source: ClassVar[str]
+    # The rule in two or three words, and the share at which it turns, if it goes by shares.
+    rule_name: ClassVar[str]
+    deciding_share: ClassVar[float | None]
+    # The lowest grade that must never be missed.
+    strong_grade: ClassVar[int]
+    # So many cells that touch are a cluster.
+    cluster_size: ClassVar[int] = 5
+    # A count of fewer tumour cells gets a warning.
+    enough_cells: ClassVar[int] = 100
+    # Said of the lowest score when no cells were counted.
+    absence_unproven: ClassVar[str | None] = None
+    # Whether the project can draw tiles of it, and whether the HER2 contest's points apply.
+    can_be_drawn: ClassVar[bool] = False
+    has_contest: ClassVar[bool] = False
+
+    cut_offs: BaseModel
+
+    @abstractmethod
+    def cell_grades(self, cells: Cells) -> NDArray[np.uint8]:
+        """The class of each cell, from its measures."""
+
+    @abstractmethod
+    def grade(self, at_least: Shares, clustered: Sequence[bool]) -> int:
+        """For each grade, the share that reaches it, and whether a cluster does."""
+
+    @abstractmethod
+    def category(self, score: str) -> str:
+        """The guideline's own word for a score."""
+
+    def comment(self, score: str, ultralow: bool | None) -> str | None:
+        """What a report adds to the category."""
+        return None
+
+    def is_ultralow(self, at_least: Shares, clustered: Sequence[bool]) -> bool | None:
+        """For the lowest score: whether some cells stain all the same, if that is asked."""
+        return None
+
+    def contradiction(self, crops: list[Density], grade: int) -> Contradiction | None:
+        """`crops` are the agent's glimpses, and `grade` what it made of them."""
+        return None

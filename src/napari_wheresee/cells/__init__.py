@@ -1,0 +1,1 @@
+"""Finding cells, telling which are tumour, and measuring their stain. No marker is known here."""

@@ -1,0 +1,93 @@
+"""From pixels to the places of nuclei, and the chance that each belongs to a tumour."""
+
+from functools import lru_cache
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import expit, logit
+
+from napari_wheresee.cells.network import NUCLEUS_STRIDE, TUMOUR_STRIDE, CellNetwork
+from napari_wheresee.onnx_graph import INPUT, folded, session_for
+from napari_wheresee.slides.source import RGB
+from napari_wheresee.tissue.stains import Colour, optical_density
+
+# µm per pixel of all that the network sees.
+MPP = 0.5
+
+Plane = NDArray[np.float32]
+
+# Under a logarithm a paler stain is an offset; below this density it would only show noise.
+_FAINTEST = 0.04
+# Centres are at least 3 µm apart.
+_PEAK_WINDOW = np.ones((5, 5), np.uint8)
+_LEAST_PEAK = 0.25
+
+
+class Maps(NamedTuple):
+    """The network's logits, each at its own stride."""
+
+    centres: Plane
+    nuclei: Plane
+    tumour: Plane
+
+
+class Found(NamedTuple):
+    """Positions are in pixels, with the first pixel's centre at 0."""
+
+    x: Plane
+    y: Plane
+    certainty: Plane
+    tumour: Plane
+
+
+def network_input(pixels: RGB, glass: Colour) -> Plane:
+    """The logarithm of absorbance in red and in blue, which between them hold both stains."""
+    planes = np.empty((2, *pixels.shape[:2]), np.float32)
+    for plane, channel in zip(planes, (0, 2), strict=True):
+        cv2.LUT(cv2.extractChannel(pixels, channel), _levels(glass)[channel], plane)
+    return planes
+
+
+@lru_cache(maxsize=16)
+def _levels(glass: Colour) -> Plane:
+    greys = np.repeat(np.arange(256, dtype=np.uint8), 3).reshape(1, 256, 3)
+    return np.ascontiguousarray(lifted(optical_density(greys, glass)[0].T))
+
+
+def lifted(density: Plane) -> Plane:
+    return np.log(density * np.float32(1 / _FAINTEST) + 1) - 1
+
+
+class CellFinder:
+    def __init__(self, network: CellNetwork) -> None:
+        self._session = session_for(folded(network))
+
+    def maps(self, pixels: RGB, glass: Colour) -> Maps:
+        """The sides of `pixels` are multiples of the network's deepest stride."""
+        nuclei, tumour = self._session.run(None, {INPUT: network_input(pixels, glass)[None]})
+        return Maps(nuclei[0, 0], nuclei[0, 1], tumour[0, 0])
+
+
+def nuclei_in(maps: Maps, least: float = _LEAST_PEAK) -> Found:
+    centres = maps.centres
+    peaks = (centres >= cv2.dilate(centres, _PEAK_WINDOW)) & (centres > logit(least))
+    rows, columns = np.divmod(np.flatnonzero(peaks), centres.shape[1])
+    x, y = ((np.stack([columns, rows]) + 0.5) * NUCLEUS_STRIDE - 0.5).astype(np.float32)
+    certainty = expit(centres[rows, columns])
+    tumour = sampled(maps.tumour, x[:, None], y[:, None], TUMOUR_STRIDE)[:, 0]
+    return Found(x, y, certainty, expit(tumour))
+
+
+def sampled(plane: np.ndarray, x: Plane, y: Plane, stride: int = 1) -> np.ndarray:
+    """Interpolated at a table of positions, which are in the pixels of the network's input."""
+    if stride > 1:
+        half = np.float32(0.5)
+        x, y = (np.asarray((each + half) / stride - half, np.float32) for each in (x, y))
+    values = np.empty(x.shape, plane.dtype)
+    # OpenCV takes no more rows than this at once.
+    for start in range(0, len(x), step := 2**15 - 2):
+        rows = slice(start, start + step)
+        cv2.remap(plane, x[rows], y[rows], cv2.INTER_LINEAR, values[rows], cv2.BORDER_REPLICATE)
+    return values

@@ -1,0 +1,34 @@
+"""Which cells lie together, and so which of them make a tumour."""
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
+from scipy.spatial import KDTree
+
+Mask = NDArray[np.bool_]
+
+# µm between the nuclei of two large cells that touch.
+_TOUCHING = 25
+# The finder's errors are scattered and unsure, where a tumour has some cells that it is sure of.
+_LIKELY, _SURE, _FEWEST_SURE = 0.5, 0.8, 4
+
+
+class Neighbours:
+    def __init__(self, microns: NDArray[np.floating]) -> None:
+        self._pairs = KDTree(microns).query_pairs(_TOUCHING, output_type="ndarray")
+
+    def in_group(self, members: Mask, counted: Mask | None = None) -> NDArray[np.int64]:
+        """For each member, how many members it is joined to, itself included, or how many of
+        those are `counted`. Other cells get 0."""
+        if not members.any():
+            return np.zeros(len(members), np.int64)
+        first, second = self._pairs[members[self._pairs].all(axis=1)].T
+        links = coo_array((np.ones(len(first)), (first, second)), (len(members),) * 2)
+        _, groups = connected_components(links, directed=False)
+        weights = members if counted is None else members & counted
+        return np.asarray(np.bincount(groups, weights)[groups], np.int64)
+
+    def tumour(self, chances: NDArray[np.floating], singly: bool = False) -> Mask:
+        likely = chances > _LIKELY
+        return likely if singly else self.in_group(likely, chances > _SURE) >= _FEWEST_SURE
