@@ -1,0 +1,54 @@
+"""Trains the cell finder. See recipes/train-cells."""
+
+import argparse
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import torch
+from cell_data import FOLDS, all_sections
+
+from napari_wheresee.captions.weights import save_weights
+from napari_wheresee.cells.finding import CellFinder
+from napari_wheresee.cells.network import CellNetwork
+from napari_wheresee.training.cells.canvas import Canvas, found_nuclei, outlined_nuclei
+from napari_wheresee.training.cells.loop import train
+from napari_wheresee.training.cells.samples import Samples
+from napari_wheresee.training.checkpoint import Checkpoint
+
+
+def trained(name: str, samples: Samples, steps: int, out: Path, start: CellNetwork) -> CellNetwork:
+    network = CellNetwork()
+    network.load_state_dict(start.state_dict())
+    checkpoint = Checkpoint(out / f"{name}.checkpoint", f"{name} {steps}")
+    train(network, samples, steps, checkpoint, partial(print, name, flush=True))
+    save_weights(network, out / f"{name}.safetensors")
+    return network
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser()
+    parser.add_argument("data", type=Path)
+    parser.add_argument("out", type=Path)
+    parser.add_argument("runs", nargs="*", default=["cells"], help="cells, or fold-1 to fold-3")
+    parser.add_argument("--steps", type=int, default=20_000)
+    parser.add_argument("--nuclei-steps", type=int, default=5_000)
+    options = parser.parse_args()
+    torch.manual_seed(0)
+    rng, sections = np.random.default_rng(0), all_sections(options.data)
+    canvases = [
+        Canvas.of(s, outlined_nuclei(s.nuclei), rng) for s in sections if s.nuclei is not None
+    ]
+    # The first network learns nuclei alone, and marks them where nobody has.
+    samples = Samples(canvases, of_tumour=False)
+    first = trained("nuclei", samples, options.nuclei_steps, options.out, CellNetwork())
+    finder = CellFinder(first)
+    canvases += [Canvas.of(s, found_nuclei(s, finder), rng) for s in sections if s.nuclei is None]
+    del sections
+    for name in options.runs:
+        seen = [canvas for canvas in canvases if canvas.case not in FOLDS.get(name, ())]
+        trained(name, Samples(seen, of_tumour=True), options.steps, options.out, first)
+
+
+if __name__ == "__main__":
+    main()

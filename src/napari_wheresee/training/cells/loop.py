@@ -1,0 +1,70 @@
+"""The cell finder's training loop. A run that is stopped carries on from its checkpoint."""
+
+import math
+import time
+from collections.abc import Callable
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn.functional import binary_cross_entropy_with_logits as cross_entropy
+
+from napari_wheresee.agent.devices import choose_device
+from napari_wheresee.cells.network import CellNetwork
+from napari_wheresee.training.cells.samples import Samples
+from napari_wheresee.training.checkpoint import Checkpoint
+
+_BATCH, _RATE, _WARM_UP, _SAVE_EVERY = 12, 0.003, 0.03, 250
+_CENTRE_WEIGHT, _AREA_WEIGHT = 8.0, 1.0
+# Outlines are rough, and hold cells of the other kind.
+_SMOOTHING = 0.03
+
+
+def train(
+    network: CellNetwork,
+    samples: Samples,
+    steps: int,
+    checkpoint: Checkpoint,
+    say: Callable[[str], object],
+) -> CellNetwork:
+    device = choose_device()
+    network.to(device, memory_format=torch.channels_last).train()  # type: ignore[call-overload]
+    optimiser = torch.optim.AdamW(network.parameters(), betas=(0.9, 0.99), weight_decay=0.05)
+    history, started = [], time.monotonic()
+    for step in range(checkpoint.restore(network, optimiser) + 1, steps + 1):
+        rng = np.random.default_rng((steps, step))
+        batch = zip(*(samples.draw(rng) for _ in range(_BATCH)), strict=True)
+        stains, nuclei, tumour = (torch.from_numpy(np.stack(each)).to(device) for each in batch)
+        done = step / steps
+        optimiser.param_groups[0]["lr"] = _RATE * min(done / _WARM_UP, math.cos(done * 1.55) ** 2)
+        with torch.autocast(device.type, torch.bfloat16, _has_bfloat16(device)):
+            logits = network(stains.permute(0, 3, 1, 2))
+        losses = _losses([each.float() for each in logits], nuclei, tumour)
+        optimiser.zero_grad()
+        losses.sum().backward()
+        torch.nn.utils.clip_grad_norm_(network.parameters(), 2)
+        optimiser.step()
+        history.append(losses.detach().cpu().numpy())
+        if step % _SAVE_EVERY == 0 or step == steps:
+            checkpoint.save(network, optimiser, step)
+            means = np.mean(history[-_SAVE_EVERY:], axis=0).round(3)
+            say(f"{step} of {steps}, {time.monotonic() - started:.0f} s: losses {means}")
+    return network.cpu().eval()
+
+
+def _has_bfloat16(device: torch.device) -> bool:
+    """It halves a step's time where the hardware has it, and is very slow elsewhere."""
+    if device.type == "cuda":
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    return device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
+
+
+def _losses(logits: list[Tensor], nuclei: Tensor, tumour: Tensor) -> Tensor:
+    """Of centres, of the nuclei's area and of tumour."""
+    found = cross_entropy(logits[0], nuclei[:, :2], nuclei[:, 2:], reduction="none")
+    centres, area = found.mean(dim=(0, 2, 3))
+    share, weight = tumour[:, :1] * (1 - 2 * _SMOOTHING) + _SMOOTHING, tumour[:, 1:]
+    # Or a crowded lymph node would outweigh many fields of stroma.
+    weight = weight / (weight.mean(dim=(1, 2, 3), keepdim=True) + 0.1)
+    told = cross_entropy(logits[1], share, weight)
+    return torch.stack([_CENTRE_WEIGHT * centres, _AREA_WEIGHT * area, 1.5 * told])

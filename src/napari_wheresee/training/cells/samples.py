@@ -1,0 +1,135 @@
+"""Training tiles for the cell finder: chosen, turned, scaled, joined, stained and scanned."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from napari_wheresee.cells.finding import Plane, lifted
+from napari_wheresee.cells.network import NUCLEUS_STRIDE, TUMOUR_STRIDE
+from napari_wheresee.tissue.stains import Density
+from napari_wheresee.training.cells.canvas import FULL_SCALE, Canvas, Channel
+from napari_wheresee.training.cells.restaining import Rng, dyed, noise_like, restained
+from napari_wheresee.training.cells.sections import Label
+from napari_wheresee.training.synthetic.laboratory import Scanner, log_uniform
+
+SIZE = 256
+
+# Cells differ in size, and a stated pixel size may be wrong by 40%.
+_ZOOM_SPREAD, _MOST_ZOOM = 0.3, 0.58
+# Outlined nuclei are mostly of normal tissues, so they are enlarged up to a carcinoma's size.
+_NUCLEUS_WIDTHS, _ENLARGING = (10, 28), (0.45, 1.4)
+# A large case counts for more than a small one, but far less than by its size.
+_SIZE_POWER = 0.4
+_OUTLINED_SHARE = 0.2
+_RAREST = 0.08
+# The scanner's lengths are pixels of 0.23 µm.
+_REDUCTION = 2
+
+
+class Sample(NamedTuple):
+    stains: Plane
+    # Centres, areas and their weight.
+    nuclei: Plane
+    # The share that is tumour, and its weight.
+    tumour: Plane
+
+
+class Pool:
+    """Nuclei to centre a tile on, drawn case by case."""
+
+    def __init__(self, canvases: Sequence[Canvas], label: Label | None) -> None:
+        self._for_nuclei_alone = label is None
+        self._entries = [
+            (canvas, places)
+            for canvas in canvases
+            if len(places := canvas.places[(canvas.places[:, 2] == label) | (label is None)])
+        ]
+        of_case: defaultdict[str, int] = defaultdict(int)
+        for canvas, places in self._entries:
+            of_case[canvas.case] += len(places)
+        weights = [len(p) * of_case[c.case] ** (_SIZE_POWER - 1) for c, p in self._entries]
+        self._limits = np.cumsum(weights) / sum(weights)
+
+    def draw(self, rng: Rng) -> tuple[Canvas, NDArray[np.uint8]]:
+        canvas, places = self._entries[int(np.searchsorted(self._limits[:-1], rng.random()))]
+        height, width = canvas.halves[0].shape[:2]
+        margin = min(SIZE, height, width) / 2
+        x, y = np.clip(
+            places[rng.integers(len(places)), :2] + rng.normal(0, SIZE / 8, 2),
+            margin,
+            (width - margin, height - margin),
+        )
+        angle = rng.uniform(0, 2 * np.pi)
+        zoom = np.exp(np.clip(rng.normal(0, _ZOOM_SPREAD), -_MOST_ZOOM, _MOST_ZOOM))
+        if self._for_nuclei_alone:
+            zoom = np.clip(canvas.nucleus_width / log_uniform(rng, *_NUCLEUS_WIDTHS), *_ENLARGING)
+        stretch = np.exp(rng.normal(0, 0.06))
+        turn = np.array([[np.cos(angle), -np.sin(angle)], [np.sin(angle), np.cos(angle)]])
+        turn *= (zoom * stretch * rng.choice([-1, 1]), zoom / stretch)
+        return canvas, canvas.cut(x, y, SIZE, turn)
+
+
+class Samples:
+    """Without `of_tumour`, only sections whose nuclei were outlined are drawn."""
+
+    def __init__(self, canvases: Sequence[Canvas], of_tumour: bool) -> None:
+        self._outlined = Pool([canvas for canvas in canvases if canvas.is_outlined], None)
+        labels = (Label.TUMOUR, Label.OTHER) if of_tumour else ()
+        self._labelled = [Pool(canvases, label) for label in labels]
+
+    def draw(self, rng: Rng) -> Sample:
+        if not self._labelled or rng.random() < _OUTLINED_SHARE:
+            sample = _sample(*self._outlined.draw(rng), rng)
+            # An enlarged lymphocyte must not teach that large nuclei are no tumour.
+            return sample._replace(tumour=np.zeros_like(sample.tumour))
+        canvas, cut = self._labelled[rng.integers(2)].draw(rng)
+        if rng.random() < 0.3:
+            # Islands of another case teach small nests, and borders that no look of a case tells.
+            other, islands = self._labelled[rng.integers(2)].draw(rng)
+            if not other.is_indelible and (canvas.strength or not other.strength):
+                relief = noise_like(cut[0], int(rng.choice([30, 50, 110])), rng)
+                np.copyto(cut, islands, where=relief > rng.uniform(0, 0.9))
+        return _sample(canvas, cut, rng)
+
+
+def _sample(canvas: Canvas, stored: NDArray[np.uint8], rng: Rng) -> Sample:
+    cut: Plane = np.multiply(stored, (FULL_SCALE / 255)[:, None, None])
+    density = _scanned(dyed(*restained(cut, canvas, rng), rng), rng)
+    if rng.random() < 0.15:
+        # Small images and regions end in glass.
+        gone = np.s_[: rng.integers(SIZE // 3)], np.s_[SIZE - rng.integers(1, SIZE // 3) :]
+        rows, columns = (gone[each] for each in rng.integers(2, size=2))
+        density[rows] = density[:, columns] = 0
+        for channel in (Channel.CENTRE, Channel.NUCLEUS, Channel.LABEL):
+            cut[channel][rows] = cut[channel][:, columns] = 0
+    nuclei = [cut[each] for each in (Channel.CENTRE, Channel.NUCLEUS, Channel.TRUST)]
+    # Only nuclei are ever asked whether they are tumour.
+    weight = (0.1 + cut[Channel.NUCLEUS]) * (cut[Channel.LABEL] != Label.UNKNOWN)
+    tumour = weight * (cut[Channel.LABEL] == Label.TUMOUR)
+    tumour, other = _shrunk([tumour, weight - tumour], TUMOUR_STRIDE)
+    # The rarer kind counts for more, or thin stroma and small nests would be smoothed away.
+    share = (tumour.sum() + 1) / (tumour.sum() + other.sum() + 2)
+    tumour, other = tumour / max(share, _RAREST) ** 0.5, other / max(1 - share, _RAREST) ** 0.5
+    weight = tumour + other
+    return Sample(
+        lifted(np.ascontiguousarray(density[..., ::2])),
+        _shrunk(nuclei, NUCLEUS_STRIDE),
+        np.stack([tumour / (weight + 1e-6), weight]),
+    )
+
+
+def _scanned(density: Density, rng: Rng) -> Density:
+    scanner = Scanner.random(rng, np.inf)
+    if rng.random() < 0.25:
+        scanner = replace(scanner, pixel=rng.uniform(3, 6), blur=rng.uniform(0, 3))
+    return scanner.scan(density, _REDUCTION, rng)
+
+
+def _shrunk(planes: Sequence[Plane], stride: int) -> Plane:
+    size = (SIZE // stride,) * 2
+    return np.stack([cv2.resize(plane, size, interpolation=cv2.INTER_AREA) for plane in planes])

@@ -1,0 +1,62 @@
+import runpy
+from pathlib import Path
+
+import numpy as np
+import pytest
+import torch
+
+from napari_wheresee.cells.network import CellNetwork
+from napari_wheresee.training.cells import loop
+from napari_wheresee.training.cells.canvas import Canvas, outlined_nuclei
+from napari_wheresee.training.cells.outlines import Outlines
+from napari_wheresee.training.cells.samples import Samples
+from napari_wheresee.training.cells.sections import Label
+from napari_wheresee.training.checkpoint import Checkpoint
+
+
+@pytest.fixture(scope="module")
+def recipe():
+    return runpy.run_path(str(Path(__file__).parents[2] / "recipes/cell_data.py"))
+
+
+def test_training_lowers_the_loss_and_a_stopped_run_ends_the_same(recipe, tmp_path, monkeypatch):
+    monkeypatch.setattr(loop, "_BATCH", 2)
+    monkeypatch.setattr(loop, "_SAVE_EVERY", 10)
+    section = next(recipe["drawn"]())
+    canvas = Canvas.of(section, outlined_nuclei(section.nuclei), np.random.default_rng(0))
+
+    def trained(name, say):
+        torch.manual_seed(0)
+        checkpoint = Checkpoint(tmp_path / name, "run")
+        return loop.train(CellNetwork(), Samples([canvas], True), 30, checkpoint, say).state_dict()
+
+    def stop(_line):
+        raise KeyboardInterrupt
+
+    lines = []
+    whole = trained("a", lines.append)
+    first, *_, last = (sum(map(float, line.split("[")[1][:-1].split())) for line in lines)
+    assert last < 0.7 * first
+    with pytest.raises(KeyboardInterrupt):
+        trained("b", stop)
+    assert all(torch.equal(whole[name], value) for name, value in trained("b", str).items())
+
+
+def test_outlines_leave_their_surroundings_unlabelled():
+    outlines = Outlines(rest="other", tumour=("500 500 100",), unknown=("0 0 100 0 0 100",))
+    labels = outlines.labels(np.zeros((500, 500), np.float32))
+    assert labels[250, [250, 310, 400]].tolist() == [Label.TUMOUR, Label.UNKNOWN, Label.OTHER]
+    assert labels[5, 5] == Label.UNKNOWN
+
+
+def test_no_case_is_in_two_folds_and_every_core_is_in_one(recipe, data):
+    cases = [case for fold in recipe["FOLDS"].values() for case in fold]
+    assert len(cases) == len(set(cases))
+    assert {row["case"] for row in recipe["rows_of"](data / "her2-cores")} <= set(cases)
+
+
+def test_every_nucleus_of_a_montage_keeps_its_own_centre(recipe, data):
+    for section in recipe["nuinsseg"](data):
+        nuclei = outlined_nuclei(section.nuclei)
+        under = section.nuclei[np.rint(nuclei.y).astype(int), np.rint(nuclei.x).astype(int)]
+        assert np.mean(under == np.arange(len(under)) + 1) > 0.97
