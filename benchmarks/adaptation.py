@@ -14,7 +14,8 @@ import numpy as np
 from PIL import Image
 
 from napari_wheresee import load_model, open_slide, score_slide
-from napari_wheresee.models.config import BUNDLED, HER2_CLASSES
+from napari_wheresee.assays import her2
+from napari_wheresee.models.config import BUNDLED
 from napari_wheresee.tissue.stains import DAB, HAEMATOXYLIN, UNMIX, to_pixels
 from napari_wheresee.training.labels import OFF_TARGET
 from napari_wheresee.training.synthetic.layers import Crop
@@ -31,10 +32,10 @@ Tiles = dict[str, list[np.ndarray]]
 
 def drawn_tiles(seed: int) -> Tiles:
     maker, rng = focus.held_out_maker(load_model().config.agent), np.random.default_rng(seed)
-    tiles: Tiles = {label: [] for label in (*HER2_CLASSES, OFF_TARGET)}
+    tiles: Tiles = {label: [] for label in (*her2.CLASSES, OFF_TARGET)}
     while min(map(len, tiles.values())) < SHOWN + TESTED:
         scene = maker.make(rng, real_share=0)
-        alike = tiles[OFF_TARGET if scene.truth.off_target else HER2_CLASSES[scene.truth.score]]
+        alike = tiles[OFF_TARGET if scene.truth.off_target else her2.CLASSES[scene.truth.score]]
         if scene.visible.width == maker.config.tile_size and len(alike) < SHOWN + TESTED:
             alike.append(scene.crop(Crop(1024, 1024, 1024, 2)).astype(np.float16))
     return tiles

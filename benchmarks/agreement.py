@@ -1,4 +1,4 @@
-"""How often a model is right on synthetic tiles, and what it makes of other real stains.
+"""How often an agent alone is right on synthetic tiles, and what it makes of other real stains.
 
 Usage: python benchmarks/agreement.py [MODEL_FOLDER]
 """
@@ -37,7 +37,7 @@ def answer(episode: Episode, model: Model) -> int:
     """The grade that scoring would give, or −1 for none."""
     chances = (episode.logits[-1] / (model.config.temperature or 1)).softmax(dim=0).numpy()
     crops, off_target = list(episode.crops[:, -1].numpy()), float(episode.off_target[-1])
-    refused = refusals.after_looking(crops, chances, off_target, model.config)
+    refused = refusals.after_looking(crops, chances, off_target, model.config, model.assay)
     return -1 if refused else int(chances.argmax())
 
 
@@ -95,11 +95,14 @@ def real(model: Model) -> None:
     print("Other real stains, in areas not trained on")
     for path, mpp, below in OTHER_STAINS:
         with open_slide(path, mpp) as slide:
-            tally(path.name, (t for t in score_slide(slide, model).tiles if max(t.y, 0) >= below))
+            tally(
+                path.name,
+                (t for t in score_slide(slide, model, cells=False).tiles if max(t.y, 0) >= below),
+            )
     tiles: list[TileResult] = []
     for path in sorted((DATA / "her2-cores").glob("*.jpg")):
         with open_slide(path, 0.25) as slide:
-            tiles += score_slide(slide, model).tiles
+            tiles += score_slide(slide, model, cells=False).tiles
     tally("HER2 cores", tiles)
 
 

@@ -3,6 +3,7 @@
 import sys
 from pathlib import Path
 
+from napari_wheresee.assays import can_be_drawn
 from napari_wheresee.cli.progress import progress_display
 from napari_wheresee.errors import WhereSeeError
 from napari_wheresee.models.config import BUNDLED, ModelConfig
@@ -14,7 +15,7 @@ from napari_wheresee.training.scenes import SceneMaker
 
 def retrain(folder: Path) -> None:
     model = load_model(folder)
-    if not model.config.is_her2:
+    if not can_be_drawn(model.config.marker, model.config.classes):
         raise WhereSeeError(f"Cannot caption {model.config.marker}: the synthetic text is of HER2.")
     config = TrainingConfig(agent=model.config.agent, swatches=42, caption_episodes=4000)
     scenes = SceneMaker([], config.agent, config.swatches, config.seed)

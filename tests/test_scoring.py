@@ -10,7 +10,8 @@ from napari_wheresee import WhereSeeError, load_model, open_slide, score_slide, 
 from napari_wheresee.geometry import Box
 from napari_wheresee.models.config import read_config
 from napari_wheresee.scoring import refusals
-from napari_wheresee.scoring.results import ULTRALOW, TileResult, close_call
+from napari_wheresee.scoring.reasons import Code
+from napari_wheresee.scoring.results import TileResult, close_call
 from napari_wheresee.scoring.summary import summarise
 from napari_wheresee.tissue.glass import glass_colour
 from napari_wheresee.tissue.stains import UNMIX, optical_density, to_pixels
@@ -135,11 +136,11 @@ def test_what_cannot_be_judged_gets_its_reason(score_image, sample):
     haematoxylin = (optical_density(stained("0"), SAMPLE_GLASS) @ UNMIX)[..., :1]
     h_and_e = to_pixels(haematoxylin * np.float32([0.8, 2.2, 0.6]), SAMPLE_GLASS)
     cases = {
-        refusals.NO_TISSUE: score_image(np.full((600, 600, 3), 238, np.uint8)),
-        refusals.TOO_SMALL: score_image(tissue[1000:1100, 1000:1100]),
-        refusals.BLURRED: score_image(cv2.GaussianBlur(tissue, (0, 0), 14)),
-        refusals.EOSIN: score_image(h_and_e),
-        refusals.OUTSIDE: score_tile(sample, -5000, 0),
+        Code.NO_TISSUE(): score_image(np.full((600, 600, 3), 238, np.uint8)),
+        Code.TOO_SMALL(): score_image(tissue[1000:1100, 1000:1100]),
+        Code.BLURRED(): score_image(cv2.GaussianBlur(tissue, (0, 0), 14)),
+        Code.EOSIN(): score_image(h_and_e),
+        Code.OUTSIDE(): score_tile(sample, -5000, 0),
     }
     for reason, tile in cases.items():
         assert (tile.score, tile.probabilities, tile.reason) == (None, None, reason)
@@ -148,9 +149,9 @@ def test_what_cannot_be_judged_gets_its_reason(score_image, sample):
 @pytest.mark.parametrize(
     ("name", "reason"),
     [
-        ("ome-tiff/OS-2-ki67-qupath.ome.tif", refusals.OFF_TARGET),
-        ("ome-tiff/OS-1-he-qupath.ome.tif", refusals.EOSIN),
-        ("svs/CMU-1-Small-Region.svs", refusals.EOSIN),
+        ("ome-tiff/OS-2-ki67-qupath.ome.tif", Code.OFF_TARGET()),
+        ("ome-tiff/OS-1-he-qupath.ome.tif", Code.EOSIN()),
+        ("svs/CMU-1-Small-Region.svs", Code.EOSIN()),
     ],
 )
 def test_other_real_stains_get_no_score(data, name, reason):
@@ -172,7 +173,7 @@ def test_coarse_input_is_warned_of_and_then_refused(score_image):
 
 def test_an_unknown_pixel_size_is_never_guessed(tmp_path):
     with open_slide(write_pyramid(tmp_path / "a.tif", stained("3+", 300))) as slide:
-        assert score_slide(slide).reason == refusals.UNKNOWN_PIXEL_SIZE
+        assert score_slide(slide).reason == Code.UNKNOWN_PIXEL_SIZE()
         with pytest.raises(WhereSeeError, match="pixel size"):
             score_tile(slide, 150, 150)
 
@@ -205,7 +206,7 @@ def test_an_image_just_wider_than_a_tile_is_cut_in_halves_not_slivers(tmp_path):
 def test_the_ten_percent_rule(areas, score):
     def tile(label):
         chances = {name: 0.7 if name == label else 0.1 for name in CLASSES}
-        return TileResult(0, 0, 1, 1, label, None if label else "Blurred.", chances, "Words.")
+        return TileResult(0, 0, 1, 1, label, None if label else Code.BLURRED(), chances, "Words.")
 
     weighed = [replace(tile(label), tissue=area / 100) for label, area in areas.items()]
     assert summarise("a", weighed, read_config()).score == score
@@ -216,17 +217,19 @@ def test_close_calls_are_named():
     assert close_call({"0": 0.1, "1+": 0.1, "2+": 0.8}) is None
 
 
-def test_a_zero_says_that_ultralow_was_not_assessed(sample):
-    assert ULTRALOW in score_tile(sample, *AREAS["0"]).warnings
-    assert ULTRALOW not in score_tile(sample, *AREAS["1+"]).warnings
+def test_the_agent_alone_says_that_ultralow_was_not_assessed(sample):
+    unproven = load_model().assay.absence_unproven
+    assert unproven in score_tile(sample, *AREAS["0"], cells=False).warnings
+    assert unproven not in score_tile(sample, *AREAS["1+"], cells=False).warnings
+    assert unproven not in score_tile(sample, *AREAS["0"]).warnings
 
 
 @pytest.mark.parametrize(
     ("stain", "chances", "reason"),
     [
-        ("3+", (0.9, 0.1, 0, 0), refusals.OFF_TARGET),
-        ("1+", (0, 0, 0.1, 0.9), refusals.TOO_PALE),
-        ("2+", (0.4, 0, 0.6, 0), refusals.DIVIDED),
+        ("3+", (0.9, 0.1, 0, 0), Code.OFF_TARGET()),
+        ("1+", (0, 0, 0.1, 0.9), Code.TOO_PALE()),
+        ("2+", (0.4, 0, 0.6, 0), Code.DIVIDED()),
         ("2+", (0, 0.4, 0.6, 0), None),
     ],
 )
@@ -236,7 +239,10 @@ def test_an_answer_at_odds_with_the_stain_or_with_itself_is_withheld(
     boxes = [each.boxes[1] for each in score_tile(sample, *AREAS[stain]).glimpses]
     crops = [optical_density(sample.read_region(*b, size=(128, 128)), SAMPLE_GLASS) for b in boxes]
     calibrated = read_config().model_copy(update={"temperature": 1})
-    assert refusals.after_looking(crops, np.array(chances), -9, calibrated) == reason
+    assert (
+        refusals.after_looking(crops, np.array(chances), -9, calibrated, load_model().assay)
+        == reason
+    )
 
 
 def test_the_temperature_softens_probabilities_and_keeps_the_score(sample):
@@ -265,4 +271,4 @@ def test_small_patches_of_purple_h_and_e_get_no_score(data):
     for path in data.glob("captions/patchgastric/**/*.jpg"):
         with open_slide(path, 0.5) as slide:
             reasons.append(score_tile(slide, 150, 150).reason)
-    assert reasons.count(refusals.EOSIN) >= 19
+    assert reasons.count(Code.EOSIN()) >= 19

@@ -11,24 +11,28 @@ from images import AREAS, damage_tile, pattern
 from PIL import Image
 from reviews import TILE, region, write_patchwork
 
-from napari_wheresee import WhereSeeError, load_model, open_slide, score_slide, score_tile
+from napari_wheresee import WhereSeeError, load_model, open_slide, score_slide
 from napari_wheresee.agent.config import AgentConfig
 from napari_wheresee.agent.network import Agent
 from napari_wheresee.agent.tuned import folded, tuned_for
+from napari_wheresee.geometry import Box
 from napari_wheresee.models.config import read_config
+from napari_wheresee.models.method import AGENT_ALONE
 from napari_wheresee.regions import as_one_path, enclosed_by, rectangle, regions_from
-from napari_wheresee.scoring import grid, refusals, threads
+from napari_wheresee.scoring import grid, threads
 from napari_wheresee.scoring.guided import Guide
+from napari_wheresee.scoring.reasons import Code
 from napari_wheresee.scoring.results import TileResult
 from napari_wheresee.scoring.slide import fill, start_map
-from napari_wheresee.scoring.summary import OF_AREA, PROVISIONAL, summarise
+from napari_wheresee.scoring.summary import OF_AREA, PROVISIONAL_COUNT, summarise
+from napari_wheresee.scoring.tile import score_batch
 from napari_wheresee.slides.resampling import resampled
 
 
 @pytest.fixture(scope="module")
 def with_control(tmp_path_factory):
     """A specimen that is mostly 0, and a 3+ control core across the glass."""
-    rows = ("000..", "010..", ".....", "....3")
+    rows = ("000..", "011..", ".....", "....3")
     return write_patchwork(tmp_path_factory.mktemp("slide") / "a.tif", *rows)
 
 
@@ -52,7 +56,7 @@ def test_a_control_core_is_seen_for_what_it_is_and_can_be_left_out(with_control)
     assert any("exclude any that is a control" in each for each in result.warnings)
     assert sum(piece.area_mm2 for piece in result.pieces) == pytest.approx(result.area_mm2)
     assert (without.score, without.foci, without.shares["3+"]) == ("1+", (), 0)
-    assert PROVISIONAL in without.warnings
+    assert PROVISIONAL_COUNT in without.warnings
 
 
 def test_glass_is_skipped_and_no_tissue_with_it(with_control, monkeypatch):
@@ -77,7 +81,9 @@ def test_a_cut_tile_is_judged_and_weighted_by_its_part(sample):
     # The 3+ area lies in the hole, and the frame runs through all four tiles.
     frame = shapely.box(1200, 1200, 4090, 4090) - shapely.box(2040, 2040, 4100, 4100)
     holed = frame - shapely.Point(1600, 1600).buffer(150)
-    result, whole = score_slide(sample, regions=regions_from(holed)), score_slide(sample)
+    result, whole = (
+        score_slide(sample, regions=each, cells=False) for each in (regions_from(holed), ())
+    )
     assert [tile.score for tile in result.tiles] == ["0", "1+", "2+"]
     assert (result.provisional, result.warnings[-1]) == (False, OF_AREA)
     for tile, uncut in zip(result.tiles, whole.tiles, strict=False):
@@ -110,9 +116,9 @@ def test_changing_regions_rescores_only_what_changed(sample):
 @pytest.mark.parametrize(
     ("regions", "reason", "warned"),
     [
-        ([region(9000, 0, 9900, 900)], refusals.NOTHING_LEFT, "1 region lies outside"),
-        ([region(-9, -9, 5000, 5000, False)], refusals.NOTHING_LEFT, "partly outside"),
-        ([region(3000, 3000, 3090, 3090)], refusals.TOO_SMALL, None),
+        ([region(9000, 0, 9900, 900)], Code.NOTHING_LEFT(), "1 region lies outside"),
+        ([region(-9, -9, 5000, 5000, False)], Code.NOTHING_LEFT(), "partly outside"),
+        ([region(3000, 3000, 3090, 3090)], Code.TOO_SMALL(), None),
     ],
 )
 def test_regions_that_leave_nothing_to_score_say_so(sample, regions, reason, warned):
@@ -212,7 +218,8 @@ def test_a_path_through_the_holes_encloses_the_same_area(holes):
 
 def test_guiding_follows_the_glimpses_that_it_is_given(tmp_path):
     with open_slide(write_patchwork(tmp_path / "a.tif", "03")) as slide:
-        model, tile = load_model(), score_tile(slide, 800, 512)
+        model = load_model().choosing(AGENT_ALONE)
+        (tile,) = score_batch(slide, [grid.Task(Box.around(800, 512, TILE, TILE))], model)
         assert tile.score == "3+"
         assert [each.chances for each in tile.glimpses][-1] == tuple(tile.probabilities.values())
         maps = Guide(slide, tile, None, model).maps()

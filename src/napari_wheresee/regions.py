@@ -1,7 +1,7 @@
 """The parts of a slide that are to be scored, and those that are to stay out."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, reduce
 from typing import Annotated
 
@@ -14,6 +14,9 @@ from shapely.geometry.base import BaseGeometry as Area
 
 from napari_wheresee.geometry import Box
 
+# The name of a region that stands for all of the slide, and that nobody drew.
+WHOLE_SLIDE = "The whole slide"
+
 Ring = Annotated[tuple[tuple[FiniteFloat, FiniteFloat], ...], Field(min_length=4)]
 
 
@@ -24,19 +27,24 @@ class Region:
     rings: Annotated[tuple[Ring, ...], Field(min_length=1)]
     include: bool = True
     name: str = ""
+    # Whether every cell in it counts as tumour, whatever the finder says.
+    every_cell: bool = False
 
     @cached_property
     def shape(self) -> Area:
         return surface(Polygon(self.rings[0], self.rings[1:]))
 
 
-def regions_from(shape: Area, include: bool = True, name: str = "") -> list[Region]:
+def regions_from(
+    shape: Area, include: bool = True, name: str = "", every_cell: bool = False
+) -> list[Region]:
     """One for each polygon. Points and lines give none."""
     return [
         Region(
             tuple(tuple(ring.coords) for ring in (polygon.exterior, *polygon.interiors)),
             include,
             name,
+            every_cell,
         )
         for polygon in polygons_of(shapely.make_valid(shapely.force_2d(shape)))
     ]
@@ -75,6 +83,22 @@ def area_of(regions: Sequence[Region], bounds: Box) -> Area:
     if included:
         area &= surface(shapely.union_all(included))
     return surface(surface(area) - shapely.union_all(excluded) if excluded else area)
+
+
+def all_tumour_in(regions: Sequence[Region]) -> Area | None:
+    """Where a person has said that every cell is tumour."""
+    shapes = [region.shape for region in regions if region.include and region.every_cell]
+    return surface(shapely.union_all(shapes)) if shapes else None
+
+
+def all_of(bounds: Box) -> list[Region]:
+    return regions_from(rectangle(bounds), name=WHOLE_SLIDE)
+
+
+def counting_every_cell(regions: Sequence[Region], bounds: Box) -> list[Region]:
+    """In the regions to include, or in the whole image if there are none."""
+    whole = [] if any(region.include for region in regions) else all_of(bounds)
+    return [replace(region, every_cell=region.include) for region in (*regions, *whole)]
 
 
 def outside_warning(regions: Iterable[Region], bounds: Box) -> str | None:

@@ -119,7 +119,9 @@ def test_training_teaches_the_phrases_and_where_to_look():
 
 
 def test_a_tiles_phrases_make_its_caption_and_reach_the_json(sample):
-    (tile,) = as_json(as_slide_result("", score_tile(sample, *AREAS["3+"])))["tiles"]
+    (tile,) = as_json(as_slide_result("", score_tile(sample, *AREAS["3+"]), load_model().method))[
+        "tiles"
+    ]
     assert tile["caption_source"] == "model"
     assert " ".join(phrase["text"] for phrase in tile["phrases"]) == tile["caption"]
     assert all(sum(phrase["attention"]) == pytest.approx(1) for phrase in tile["phrases"])

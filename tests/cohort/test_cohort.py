@@ -46,7 +46,8 @@ def test_a_folder_gives_each_slides_results_and_one_table_past_a_bad_file(folder
     ]
     written = {each.name for each in (tmp_path / "o").glob("a-2*")}
     assert written == {
-        f"a-2.{end}" for end in ("geojson", "scores.json", "tiles.csv", "glimpses.csv")
+        f"a-2.{end}"
+        for end in ("geojson", "scores.json", "tiles.csv", "glimpses.csv", "cells.csv.gz")
     }
     (folder / "bad.svs").unlink()
     assert redone(folder, tmp_path / "o") == []
@@ -99,9 +100,9 @@ def test_a_list_that_is_slow_to_write_is_written_seldom_but_whole(folder, tmp_pa
     written, write_table, seconds = [], index.write_table, itertools.count()
     monkeypatch.setattr(index, "time", SimpleNamespace(monotonic=lambda: next(seconds)))
 
-    def noting(path, columns, rows):
+    def noting(path, columns, rows, added):
         written.append([row["status"] for row in rows].count("scored"))
-        write_table(path, columns, rows)
+        write_table(path, columns, rows, added)
 
     monkeypatch.setattr(index, "write_table", noting)
     score_cohort(folder, tmp_path / "o")

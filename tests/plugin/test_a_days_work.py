@@ -11,7 +11,7 @@ from napari_wheresee import score_cohort
 from napari_wheresee.exchange.layers import BOXES, MASK, POINTS, SCORE_MAP
 from napari_wheresee.plugin import dialogs
 from napari_wheresee.plugin.layers.evidence import NEXT_LOOK
-from napari_wheresee.plugin.layers.region_layers import NAMES
+from napari_wheresee.plugin.layers.region_layers import Purpose
 
 
 def states(tray):
@@ -113,7 +113,7 @@ def test_a_days_work_is_found_as_it_was_left(user, qtbot, tmp_path, monkeypatch)
         user.layer = user.session.layer
         assert user.session.editor.review == left
         assert np.array_equal(again.layers[SCORE_MAP].data, cells)
-        assert len(again.layers[NAMES[True]].data) == 1
+        assert len(again.layers[Purpose.INCLUDE.value].data) == 1
         user.click_slide(1536, 1536)
         assert (user.dock.result.headline.text(), user.dock.result.reason.text()) == (
             "HER2 2+",

@@ -13,7 +13,7 @@ from napari_wheresee import open_slide
 from napari_wheresee.exchange.export import export
 from napari_wheresee.exchange.layers import BOXES, POINTS, SCORE_MAP, TILES
 from napari_wheresee.plugin import PLUGIN_NAME, keys
-from napari_wheresee.plugin.layers.region_layers import NAMES
+from napari_wheresee.plugin.layers.region_layers import Purpose
 from napari_wheresee.review.editor import Editor
 from napari_wheresee.samples import synthetic_slide
 from napari_wheresee.scoring import threads
@@ -103,15 +103,15 @@ def test_regions_are_imported_edited_and_undone_and_only_changes_rescored(user, 
     assert batches == [[(0, TILE, TILE, TILE)]]
     assert layers.selection.active is user.layer
 
-    include = layers[NAMES[True]]
+    include = layers[Purpose.INCLUDE.value]
     include.data = [each + np.array([0, 4]) for each in include.data]
     user.settle()
     (moved,) = [each for each in user.session.editor.review.regions if each.include]
     assert (moved.shape.area, moved.shape.bounds[0]) == (pytest.approx(holed.area), 4)
-    layers.remove(layers[NAMES[False]])
+    layers.remove(layers[Purpose.EXCLUDE.value])
     user.press("u")
     assert user.session.editor.review.regions[0].shape.equals(holed)
-    assert len(layers[NAMES[False]].data) == 1
+    assert len(layers[Purpose.EXCLUDE.value].data) == 1
 
 
 def test_guiding_hiding_and_meddling_with_layers(user, qtbot):

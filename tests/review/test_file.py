@@ -58,10 +58,21 @@ def test_a_slide_that_is_a_folder_is_known_after_a_move(tmp_path):
     assert reopened((tmp_path / "x").rename(tmp_path / "y") / "a.zarr").review == editor.review
 
 
+def holds(now, then):
+    """Whether all that was stored is still there, whatever keys have been added."""
+    if isinstance(then, dict):
+        return all(holds(now[key], value) for key, value in then.items())
+    if isinstance(then, list):
+        return all(holds(*pair) for pair in zip(now, then, strict=True))
+    return now == then
+
+
 def test_a_review_of_format_1_opens_whole(frozen):
     path = frozen / "review-v1.json"
     review = file.read_review(path, SlideStamp(**json.loads(path.read_bytes())["slide"]))
-    assert json.loads(review.model_dump_json()) == json.loads(path.read_bytes())
+    assert holds(
+        json.loads(review.model_dump_json()), json.loads(path.read_bytes()) | {"format_version": 2}
+    )
     findings = Findings(review, "a")
     assert [entry.state for entry in findings.entries] == [
         "",
@@ -96,7 +107,7 @@ def test_a_read_only_folder_sends_the_review_to_the_data_folder_and_back(slide, 
     [
         (lambda text: text[: len(text) // 2], "Cannot read"),
         (lambda text: "", "Cannot read"),
-        (lambda text: text.replace('"format_version":1', '"format_version":7', 1), "version 7"),
+        (lambda text: text.replace('"format_version":2', '"format_version":7', 1), "version 7"),
         (lambda text: text.replace('"score":"3+"', '"score":"9+"'), "is damaged"),
         (lambda text: text.replace('"identity":"', '"identity":"0'), "made for another slide"),
     ],

@@ -2,7 +2,7 @@ import cv2
 import pytest
 from images import stained, write_pyramid
 
-from napari_wheresee.models.config import HER2_CLASSES
+from napari_wheresee.assays import her2
 
 
 @pytest.fixture(scope="session")
@@ -18,7 +18,7 @@ def small():
 def images(tmp_path_factory):
     """A folder for each score, each with two cases of one 20× patch."""
     folder = tmp_path_factory.mktemp("images")
-    for score in HER2_CLASSES:
+    for score in her2.CLASSES:
         (folder / f"class_{score}").mkdir()
         pixels = cv2.resize(stained(score, 1400), (700, 700), interpolation=cv2.INTER_AREA)
         write_pyramid(folder / f"class_{score}/a.tif", pixels[:, :350].copy(), 0.46)

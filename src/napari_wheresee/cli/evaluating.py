@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from napari_wheresee.cli import training
-from napari_wheresee.cli.options import ModelFolder
+from napari_wheresee.cli.options import AssayName, ModelFolder, NoCells
 from napari_wheresee.cli.progress import progress_display
 from napari_wheresee.errors import WhereSeeError
 
@@ -22,6 +22,8 @@ def evaluate(
     images: training.Images = None,
     mpp: training.ImageMpp = None,
     model: ModelFolder = None,
+    assay: AssayName = None,
+    no_cells: NoCells = False,
     folds: Annotated[
         int | None, typer.Option(min=2, help="Train and test in so many folds by case instead.")
     ] = None,
@@ -54,8 +56,10 @@ def evaluate(
 
     from napari_wheresee.files import check_writable
     from napari_wheresee.models.folder import load_model
+    from napari_wheresee.models.method import Choice
     from napari_wheresee.training.evaluation import metrics, page, predictions
 
+    choice = Choice(assay, not (no_cells or folds))
     if out:
         check_writable(out)
     predictions.check_readable(tested)
@@ -65,11 +69,11 @@ def evaluate(
             from napari_wheresee.training.run import Hardware
 
             hardware = Hardware(device, workers)
-            evaluation = cross_validate(labelled, folds, out, settings, report, hardware)
+            evaluation = cross_validate(labelled, folds, out, settings, report, hardware, choice)
         else:
-            loaded = load_model(model)
+            loaded = load_model(model).choosing(choice)
             answers = predictions.predict(tested, loaded, report)
-            evaluation = metrics.evaluation_of(answers, loaded.config, loaded.config.name)
+            evaluation = metrics.evaluation_of(answers, loaded.config, loaded.config.name, assay)
     typer.echo(json.dumps(evaluation.model_dump()) if as_json else page.summary(evaluation))
     if out:
         page.write_evaluation(evaluation, out)

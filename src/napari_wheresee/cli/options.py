@@ -9,4 +9,14 @@ Mpp = Annotated[
     float | None, typer.Option(help="µm per pixel, where the file states none or a wrong one.")
 ]
 ModelFolder = Annotated[Path | None, typer.Option(help="A model folder, if not the bundled one.")]
+AssayName = Annotated[
+    str | None,
+    typer.Option(
+        metavar="NAME",
+        help="her2-breast (the default), her2-gastric-resection or her2-gastric-biopsy.",
+    ),
+]
+NoCells = Annotated[
+    bool, typer.Option("--no-cells", help="Count no cells: the agent scores alone.")
+]
 NoIcc = Annotated[bool, typer.Option("--no-icc", help="Ignore embedded colour profiles.")]

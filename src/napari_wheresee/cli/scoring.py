@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from napari_wheresee.cli.options import ModelFolder, Mpp, NoIcc
+from napari_wheresee.cli.options import AssayName, ModelFolder, Mpp, NoCells, NoIcc
 from napari_wheresee.cli.progress import progress_display
 from napari_wheresee.errors import WhereSeeError
 
@@ -49,7 +49,7 @@ def score(
         ),
     ] = None,
     dominant: Annotated[
-        bool, typer.Option("--dominant", help="Score by the largest area, not by the 10% rule.")
+        bool, typer.Option("--dominant", help="Score by the largest area, not by the guideline.")
     ] = False,
     model: ModelFolder = None,
     out: Annotated[
@@ -59,6 +59,11 @@ def score(
     scheduler: Annotated[
         str | None, typer.Option(metavar="ADDRESS", help="Score on this Dask cluster.")
     ] = None,
+    assay: AssayName = None,
+    no_cells: NoCells = False,
+    every_cell: Annotated[
+        bool, typer.Option("--every-cell", help="Count every cell in the regions as tumour.")
+    ] = False,
     no_icc: NoIcc = False,
     as_json: AsJson = False,
 ) -> None:
@@ -67,12 +72,14 @@ def score(
 
     from napari_wheresee.cohort.run import Run
     from napari_wheresee.models.folder import load_model
+    from napari_wheresee.models.method import Choice
     from napari_wheresee.scoring import results
 
     failed, reused, count = [], 0, 0
     with progress_display() as report:
         rule: results.Rule | None = "dominant" if dominant else None
-        run = Run(load_model(model), out, mpp, regions, rule, not no_icc, centre, report)
+        chosen = load_model(model).choosing(Choice(assay, not no_cells))
+        run = Run(chosen, out, mpp, regions, rule, not no_icc, centre, report, every_cell)
         for outcome in run.over(paths, workers, scheduler):
             count, reused = count + 1, reused + outcome.reused
             if result := outcome.result:
@@ -119,16 +126,25 @@ def export(
 
 
 def described(result: "SlideResult") -> str:
+    from napari_wheresee.scoring import wording
+
     if result.score is None:
         headline = f"{result.path}: cannot be determined. {result.reason}"
     else:
-        headline = f"{result.path}: {result.score} (probability {result.confidence:.0%})"
+        whose = "the agent's " if result.cells else ""
+        headline = f"{result.path}: {result.score} ({whose}probability {result.confidence:.0%})"
     lines = [headline, result.caption]
+    if result.category:
+        lines.append(f"{result.category}, by {result.assay}. {result.comment or ''}".strip())
+    if (count := result.cells) and count.counted:
+        lines.append(f"{wording.readers(result) or ''} {wording.cells_found(count)}".strip())
+        by_class = [f"{name} {a} ({b})" for name, (a, b) in wording.cell_shares(count).items()]
+        lines += [f"Tumour cells: {', '.join(by_class)}."] * bool(by_class)
     if result.shares:
         shares = ", ".join(f"{name} {share:.1%}" for name, share in result.shares.items())
         lines.append(f"Scored area: {shares}.")
     if result.guideline_score:
-        lines.append(f"10% rule: {result.guideline_score}. Largest area: {result.dominant_score}.")
+        lines.append("{}. {}.".format(*wording.by_each_rule(result)))
     pieces = result.pieces if result.pieces[1:] else ()
     for title, patches in (("Focus", result.foci), ("Piece", pieces)):
         for patch in patches[:_MOST_PRINTED]:

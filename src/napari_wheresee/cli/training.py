@@ -74,7 +74,7 @@ def planned(
     options: dict[str, Any],
 ) -> tuple[list["LabelledImage"], "TrainingConfig"]:
     """Checks labels and settings before torch is loaded, so that a mistake is named at once."""
-    from napari_wheresee.models.config import HER2_CLASSES, is_her2
+    from napari_wheresee.assays import assays_for
     from napari_wheresee.training.config import TrainingConfig, gather_settings
     from napari_wheresee.training.labels import read_labels
 
@@ -82,6 +82,6 @@ def planned(
         options = options | {"classes": [name.strip() for name in options["classes"].split(",")]}
     settings = gather_settings(preset, file, options)
     stated = TrainingConfig.of(settings)
-    known = "classes" in settings or is_her2(stated.marker, HER2_CLASSES)
+    known = "classes" in settings or assays_for(stated.marker, stated.classes)
     found = read_labels(labels, images, mpp, stated.classes if known else None)
     return found.images, TrainingConfig.of(settings | {"classes": found.classes})

@@ -41,6 +41,7 @@ def demo() -> None:
         return
 
     from napari_wheresee.exchange.picture import write_picture
+    from napari_wheresee.models.folder import load_model
     from napari_wheresee.samples import DEMO_POINT, synthetic_slide
     from napari_wheresee.scoring.results import as_slide_result
     from napari_wheresee.scoring.tile import score_tile
@@ -48,7 +49,7 @@ def demo() -> None:
 
     with open_slide(synthetic_slide()) as slide:
         tile = score_tile(slide, *DEMO_POINT)
-        typer.echo(described(as_slide_result(slide.name, tile)))
+        typer.echo(described(as_slide_result(slide.name, tile, load_model().method)))
         write_picture(_DEMO_PICTURE, tile, slide)
     typer.echo(f"Wrote {_DEMO_PICTURE} instead of opening napari: {problem}.")
 

@@ -16,6 +16,7 @@ import torch
 from napari_wheresee.errors import WhereSeeError, cause_of
 from napari_wheresee.models.config import BUNDLED
 from napari_wheresee.models.folder import Model, load_model
+from napari_wheresee.models.method import Choice
 from napari_wheresee.scoring.grid import Task
 from napari_wheresee.scoring.results import TileResult
 from napari_wheresee.scoring.threads import BATCH, batches_of
@@ -38,6 +39,8 @@ class _Order(NamedTuple):
     # None for the bundled one, which each worker has.
     model: Path | None
     model_hash: str
+    choice: Choice
+    method: str
 
 
 class Cluster:
@@ -72,7 +75,14 @@ class Cluster:
         path, folder = slide.path.resolve(), model._folder
         state = identity_of(path), path.stat().st_mtime_ns, slide.pixel_size
         chosen = None if folder == BUNDLED.resolve() else folder, model._hash
-        order = _Order(path, *state, slide._profile_applied is not False, *chosen)
+        order = _Order(
+            path,
+            *state,
+            slide._profile_applied is not False,
+            *chosen,
+            model.choice,
+            repr(model.method),
+        )
         try:
             futures = [
                 self._client.submit(_score_there, _Job(order, job), pure=False)
@@ -119,7 +129,7 @@ def _local_cluster(workers: int | None) -> distributed.LocalCluster:
 
 def _score_there(job: _Job) -> list[TileResult]:
     torch.set_num_threads(1)
-    slide, model = _slide(job.order), _model(job.order.model, job.order.model_hash)
+    slide, model = _slide(job.order), _model(job.order)
     return [tile for batch in batches_of(job.tasks) for tile in score_batch(slide, batch, model)]
 
 
@@ -135,8 +145,15 @@ def _slide(order: _Order) -> Slide:
     return slide
 
 
+def _model(order: _Order) -> Model:
+    model = _loaded(order.model, order.model_hash).choosing(order.choice)
+    if repr(model.method) != order.method:
+        raise WhereSeeError("A worker has another version of the method of scoring.")
+    return model
+
+
 @lru_cache(maxsize=2)
-def _model(folder: Path | None, wanted_hash: str) -> Model:
+def _loaded(folder: Path | None, wanted_hash: str) -> Model:
     model = load_model(folder)
     if model._hash != wanted_hash:
         raise WhereSeeError(f"A worker has another version of the model {model.config.name}.")

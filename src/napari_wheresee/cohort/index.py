@@ -13,7 +13,7 @@ from filelock import FileLock
 from pydantic import BaseModel, Field
 
 from napari_wheresee.errors import WhereSeeError
-from napari_wheresee.exchange.tables import write_table
+from napari_wheresee.exchange.tables import count_columns, count_figures, write_table
 from napari_wheresee.files import printable, read_versioned, unused_name, write_text
 from napari_wheresee.scoring.results import SlideResult
 from napari_wheresee.slides.identity import identity_of
@@ -23,6 +23,7 @@ INDEX_FILE, TABLE_FILE, SCORES_SUFFIX = "cohort.json", "cohort.csv", ".scores.js
 _FIGURES = ("score", "confidence", "rule", "guideline_score", "dominant_score")
 _MORE_FIGURES = ("complete_membrane", "heterogeneity", "unscored", "area_mm2", "provisional")
 _ENDS = ("tiles", "pieces", "foci", "reason", "warnings", "caption", "model", "model_hash")
+_OF_ASSAY = ("assay", "category", "comment")
 
 _QUICK_SECONDS = 0.05
 
@@ -55,6 +56,7 @@ def figures_of(result: SlideResult, model: str, model_hash: str) -> Figures:
     figures |= {name: len(getattr(result, name)) for name in ("tiles", "pieces", "foci")}
     figures |= {"reason": result.reason and printable(result.reason)}
     figures |= {"warnings": printable(" ".join(result.warnings))}
+    figures |= {name: getattr(result, name) for name in _OF_ASSAY} | count_figures(result)
     status = "scored" if result.score else "no score"
     return figures | {"status": status, "model": model, "model_hash": model_hash}
 
@@ -136,7 +138,7 @@ class Index:
         ]
         shares = dict.fromkeys(name for row in rows for name in row if name.startswith("share_"))
         columns = ["name", "path", "status", *_FIGURES, *shares, *_MORE_FIGURES, *_ENDS]
-        write_table(self.folder / TABLE_FILE, columns, rows)
+        write_table(self.folder / TABLE_FILE, columns, rows, [*_OF_ASSAY, *count_columns(rows)])
 
 
 def _identity(path: Path) -> str:

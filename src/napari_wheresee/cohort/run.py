@@ -10,18 +10,19 @@ from pathlib import Path
 
 from napari_wheresee.cohort.index import SCORES_SUFFIX, Index, Listed, figures_of
 from napari_wheresee.errors import WhereSeeError, cause_of
-from napari_wheresee.exchange import region_files
+from napari_wheresee.exchange import cell_file, region_files
 from napari_wheresee.exchange.annotations import Annotation
 from napari_wheresee.exchange.export import check_replaceable, export
 from napari_wheresee.files import check_writable, printable, write_text
 from napari_wheresee.models.folder import Model, load_model
-from napari_wheresee.regions import area_of, outside_warning
+from napari_wheresee.models.method import Choice
+from napari_wheresee.regions import all_tumour_in, area_of, counting_every_cell, outside_warning
 from napari_wheresee.review.file import read_review
 from napari_wheresee.review.findings import Findings
 from napari_wheresee.review.record import Review, SlideStamp, Spot
 from napari_wheresee.scoring.results import Rule, SlideResult, as_slide_result
 from napari_wheresee.scoring.score_map import Basis
-from napari_wheresee.scoring.slide import Runner, fill, start_map
+from napari_wheresee.scoring.slide import Runner, check_counts, fill, start_map
 from napari_wheresee.scoring.summary import rule_for
 from napari_wheresee.scoring.threads import on_threads
 from napari_wheresee.scoring.tile import score_tile_in
@@ -59,11 +60,15 @@ def score_cohort(
     rule: Rule | None = None,
     workers: int | None = None,
     scheduler: str | None = None,
+    assay: str | None = None,
+    cells: bool = True,
+    every_cell: bool = False,
 ) -> list[Outcome]:
     """What `wheresee score` does, for slides and folders of slides."""
     given = [paths] if isinstance(paths, str | os.PathLike) else paths
     folder, annotations = (None if each is None else Path(each) for each in (out, regions))
-    run = Run(model or load_model(), folder, mpp, annotations, rule)
+    model = (model or load_model()).choosing(Choice(assay, cells))
+    run = Run(model, folder, mpp, annotations, rule, every_cell=every_cell)
     return list(run.over([Path(path) for path in given], workers, scheduler))
 
 
@@ -79,6 +84,7 @@ class Run:
     # Scores only the tile around this point.
     centre: tuple[float, float] | None = None
     report: Report = lambda *_: None
+    every_cell: bool = False
 
     def over(
         self, given: list[Path], workers: int | None = None, scheduler: str | None = None
@@ -114,6 +120,8 @@ class Run:
         if self.mpp is not None:
             pixel_size.checked(self.mpp)
         rule_for(self.model.config, self.rule)
+        if self.every_cell:
+            check_counts(self.model)
         _ = self._shared_annotations
         if self.out:
             check_writable(self.out)
@@ -147,13 +155,23 @@ class Run:
             with suppress(WhereSeeError):
                 earlier = read_review(scores, SlideStamp.of(slide))
         review, result = self._scored(slide, path, runner, earlier)
-        expected = [*others, index.folder / f"{listed.name}.glimpses.csv"]
+        cells, counts = index.folder / f"{listed.name}{cell_file.SUFFIX}", self.model.method.finder
+        expected = [*others, index.folder / f"{listed.name}.glimpses.csv", *[cells] * bool(counts)]
         reused = review == earlier and all(map(Path.exists, expected))
         if not reused:
+            if counts and earlier and review.score_map:
+                # Tiles that were taken over have their cells in the file only.
+                known = cell_file.with_stored_cells(review.score_map, cells, Findings(earlier, ""))
+                review = review.model_copy(update={"score_map": known})
+                review, result = self._scored(slide, path, runner, review)
             index.retract(key)
             findings = Findings(review, slide.name)
             for target in others:
                 export(target, findings, slide)
+            if counts:
+                cell_file.write_cells(cells, findings)
+            else:
+                cells.unlink(missing_ok=True)
             write_text(scores, review.model_dump_json() + "\n")
         figures = figures_of(result, self.model.config.name, self.model._hash)
         stamps = {"identity": review.slide.identity, "edition": edition}
@@ -164,19 +182,20 @@ class Run:
         self, slide: Slide, path: Path, runner: Runner, earlier: Review | None
     ) -> tuple[Review, SlideResult]:
         model, (regions, warnings) = self.model, self._regions_of(slide, path)
+        if self.every_cell:
+            regions = counting_every_cell(regions, slide._bounds)
         review = Review(slide=SlideStamp.of(slide), regions=tuple(regions), rule=self.rule)
         # Without a pixel size there is no tile, and the slide's result says why.
         single = self.centre if slide.mpp else None
-        basis = Basis.of(slide, model.config, model._hash)
+        basis = Basis.of(slide, model.config, model._hash, model.method)
         known = earlier.score_map if earlier else None
         if single or not (known and known.basis == basis):
             survey(slide, partial(self.report, f"Reducing {slide.name}"))
         if single:
-            tile = score_tile_in(
-                slide, *single, model, area_of(regions, slide._bounds) if regions else None
-            )
+            area = area_of(regions, slide._bounds) if regions else None
+            tile = score_tile_in(slide, *single, model, area, all_tumour_in(regions))
             review = review.model_copy(update={"spots": (Spot(tile, basis),)})
-            result = as_slide_result(str(slide.path), tile)
+            result = as_slide_result(str(slide.path), tile, model.method)
             warnings += filter(None, [outside_warning(regions, slide._bounds)])
         else:
             progress = partial(self.report, f"Scoring {slide.name}")

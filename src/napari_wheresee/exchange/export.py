@@ -10,7 +10,8 @@ from napari_wheresee.exchange.geojson import write_geojson
 from napari_wheresee.exchange.layers import stored_layers
 from napari_wheresee.exchange.overlays import write_overlays
 from napari_wheresee.exchange.report import write_report
-from napari_wheresee.review.findings import NOTHING_SCORED, Findings
+from napari_wheresee.review.findings import Findings
+from napari_wheresee.scoring.reasons import Code
 from napari_wheresee.slides import Slide
 
 FORMATS = {
@@ -41,7 +42,7 @@ def export(path: Path, findings: Findings, slide: Slide, anonymous: bool = False
     """Returns what it wrote. An `anonymous` report leaves out the slide's file name."""
     kind = check_format(path)
     if not (findings.basis or (findings.review.regions and kind in _ANNOTATIONS)):
-        raise WhereSeeError(f"Cannot write {path}. {NOTHING_SCORED}")
+        raise WhereSeeError(f"Cannot write {path}. {Code.NOTHING_SCORED()}")
     match kind:
         case ".html":
             write_report(path, findings, slide, anonymous)

@@ -11,11 +11,12 @@ from napari_wheresee.exchange.overlays import StoredLayer, StoredMap
 from napari_wheresee.geometry import Box
 from napari_wheresee.review.findings import Entry, Findings
 from napari_wheresee.scoring.palette import glimpse_colour
+from napari_wheresee.scoring.reasons import Code
 from napari_wheresee.slides.source import PixelSize
 
 MASK, TILES, BOXES, POINTS = "Inhibition of return", "Scored tiles", "Glimpse boxes", "Glimpses"
 SCORE_MAP = "Score map"
-NOT_SCORED, EXCLUDED_SIGN = "?", "×"
+NOT_SCORED, EXCLUDED_SIGN, NO_TUMOUR_SIGN = "?", "×", "–"
 MASK_OPACITY, MAP_OPACITY = 0.2, 0.5
 POINT_SHARE = 0.55
 
@@ -45,12 +46,14 @@ def items_of(entry: Entry, steps: int | None = None) -> dict[str, list[Item]]:
     """With only the first `steps` glimpses, if given."""
     tile, fields = entry.shown, entry.basis.model.agent.field_names
     sign = EXCLUDED_SIGN if entry.state == "excluded" else entry.score or NOT_SCORED
+    if sign == NOT_SCORED and tile.lacks_score_for(Code.NO_TUMOUR):
+        sign = NO_TUMOUR_SIGN
     about = {"tile": entry.number, "score": sign}
     details = {
         "confidence": tile.confidence,
         "caption": entry.caption or "",
         "original_caption": tile.caption or "",
-        "reason": tile.reason or "",
+        "reason": str(tile.reason or ""),
         "warnings": " ".join(tile.warnings),
         "machine_score": entry.machine.score or NOT_SCORED,
         "review": entry.state,

@@ -5,7 +5,14 @@ from typing import Literal, NamedTuple
 
 from napari_wheresee.regions import Area, rectangle
 from napari_wheresee.review.findings import Entry, Findings
-from napari_wheresee.scoring.palette import EXCLUDED, REGION_COLOURS, glimpse_colour, score_colour
+from napari_wheresee.scoring.palette import (
+    EXCLUDED,
+    NO_TUMOUR,
+    glimpse_colour,
+    region_colour,
+    score_colour,
+)
+from napari_wheresee.scoring.reasons import Code
 
 FORMAT_VERSION = 1
 
@@ -32,13 +39,15 @@ def marks_of(findings: Findings) -> Iterator[Mark]:
             yield Mark("glimpse", rectangle(glimpse.boxes[0]), *label, entry, step)
     for number, region in enumerate(findings.review.regions, 1):
         # QuPath's own classes for a region of interest and for what is to be left out.
-        kind = "Region*" if region.include else "Ignore*"
+        kind = "Every cell*" if region.every_cell else "Region*" if region.include else "Ignore*"
         name = region.name or f"Region {number}"
-        yield Mark("region", region.shape, name, kind, REGION_COLOURS[region.include])
+        yield Mark("region", region.shape, name, kind, region_colour(region))
 
 
 def standing_of(entry: Entry) -> tuple[str, str]:
     """Its class and colour."""
     if entry.state == "excluded":
         return "Excluded", EXCLUDED
+    if entry.score is None and entry.shown.lacks_score_for(Code.NO_TUMOUR):
+        return "No tumour", NO_TUMOUR
     return entry.score or "Not scored", score_colour(entry.score, entry.basis.model.classes)

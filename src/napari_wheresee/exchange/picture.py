@@ -9,9 +9,10 @@ from napari_wheresee.files import replacing
 from napari_wheresee.geometry import Box
 from napari_wheresee.scoring.palette import glimpse_colour
 from napari_wheresee.scoring.results import TileResult
+from napari_wheresee.scoring.wording import cells_found, readers
 from napari_wheresee.slides import Slide
 
-_SIDE, _CROP, _MARGIN, _TEXT = 840, 132, 8, 120
+_SIDE, _CROP, _MARGIN, _TEXT = 840, 132, 8, 160
 
 
 def write_picture(path: Path, tile: TileResult, slide: Slide) -> None:
@@ -50,6 +51,7 @@ def write_picture(path: Path, tile: TileResult, slide: Slide) -> None:
     lines = [
         f"Score {tile.score or 'cannot be determined'}      {odds}",
         *textwrap.wrap(tile.caption or tile.reason or "", 110),
+        *([f"{readers(tile)} {cells_found(tile.cells)}"] if tile.cells and tile.score else []),
         f"{slide.name}. For research use only.",
     ]
     pen.multiline_text((_MARGIN, _SIDE + 12), "\n".join(lines), "black", font_size=20, spacing=10)

@@ -19,6 +19,7 @@ SUFFIXES = (".geojson", ".json", ".xml")
 _LEFT_OUT = re.compile(r"(?<![a-z])(exclu(de|ded|sions?)|ignored?)(?![a-z])")
 _NOT_INVASIVE = re.compile(r"(?<![a-z])([dl]cis|in[ _-]?situ|controls?|art[ei]facts?)(?![a-z])")
 _INVASIVE = re.compile(r"(?<!non)(?<!non[ -])invasive")
+_EVERY_CELL = "every cell"
 
 
 class Imported(NamedTuple):
@@ -56,11 +57,15 @@ def placed(annotations: list[Annotation], bounds_offset: tuple[int, int]) -> Imp
         offset = bounds_offset if each.from_bounds else (0, 0)
         shape = shapely.affinity.translate(each.shape, *offset)
         left_out = each.negative or _is_left_out(each.kind or each.name)
-        regions += regions_from(shape, not left_out, each.kind or each.name)
+        label = each.kind or each.name
+        every_cell = not left_out and _EVERY_CELL in label.casefold()
+        regions += regions_from(shape, not left_out, label, every_cell)
     warnings = []
     if flat := sum(not each.shape.area for each in annotations):
         warnings.append(f"Points and lines are not regions: {flat} left out.")
-    kinds = {a.kind for a in annotations if a.shape.area} & {r.name for r in regions if r.include}
+    kinds = {a.kind for a in annotations if a.shape.area} & {
+        r.name for r in regions if r.include and not r.every_cell
+    }
     if len(kinds - {""}) > 1:
         warnings.append(f"All these classes are scored: {', '.join(sorted(kinds - {''})[:8])}.")
     return Imported(regions, warnings)

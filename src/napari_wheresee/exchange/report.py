@@ -17,9 +17,17 @@ from napari_wheresee.files import APP_NAME, write_text
 from napari_wheresee.geometry import Box
 from napari_wheresee.review.findings import Entry, Findings
 from napari_wheresee.review.record import now
+from napari_wheresee.scoring import wording
 from napari_wheresee.scoring.field import read_crops
-from napari_wheresee.scoring.palette import REGION_COLOURS, glimpse_colour, score_colour
-from napari_wheresee.scoring.summary import CATEGORIES, as_percent
+from napari_wheresee.scoring.palette import (
+    EVERY_CELL,
+    NO_TUMOUR,
+    REGION_COLOURS,
+    glimpse_colour,
+    region_colour,
+    score_colour,
+)
+from napari_wheresee.scoring.reasons import Reason
 from napari_wheresee.slides import Slide
 
 _OVERVIEW_SIDE, _TILE_SIDE = 1000, 400
@@ -30,13 +38,13 @@ _MOST_LISTED = 30
 def write_report(path: Path, findings: Findings, slide: Slide, anonymous: bool) -> None:
     def without_name(value: object) -> object:
         # The reason given for a damaged tile names the file.
-        hide = anonymous and type(value) is str
+        hide = anonymous and type(value) in (str, Reason)
         return value.replace(slide.name, "the slide") if hide else value  # type: ignore[attr-defined]
 
     pages = jinja2.Environment(
         loader=jinja2.PackageLoader(__package__ or "", "."), autoescape=True, finalize=without_name
     )
-    pages.filters["percent"] = as_percent
+    pages.filters["percent"] = wording.as_percent
     basis, signed = findings.basis, findings.review.signed
     assert basis is not None
     final = signed.score if signed else findings.reviewed.score
@@ -48,7 +56,12 @@ def write_report(path: Path, findings: Findings, slide: Slide, anonymous: bool) 
         basis=basis,
         signed=signed,
         final=final,
-        category=CATEGORIES.get(final or "") if basis.model.is_her2 else None,
+        category=basis.assay.category(final)
+        if basis.assay and final in basis.model.classes
+        else None,
+        wording=wording,
+        no_tumour=NO_TUMOUR,
+        every_cell=EVERY_CELL,
         colours={name: score_colour(name, basis.model.classes) for name in basis.model.classes},
         region_colours=REGION_COLOURS,
         overviews=[_embedded(plain), _embedded(marked)],
@@ -87,7 +100,7 @@ def _overviews(findings: Findings, slide: Slide) -> tuple[Image.Image, Image.Ima
             pen.rectangle(on_page(entry.box.corners[::2]), outline=standing_of(entry)[1], width=4)
     for region in findings.review.regions_in_force:
         for ring in region.rings:
-            pen.line(on_page(ring), REGION_COLOURS[region.include], width=4)
+            pen.line(on_page(ring), region_colour(region), width=4)
     style: dict[str, Any] = {"font_size": 44, "stroke_width": 4, "stroke_fill": "white"}
     for entry in findings.deciding:
         pen.rectangle(on_page(entry.box.corners[::2]), outline="black", width=3)

@@ -9,18 +9,24 @@ from typing import Any
 from napari_wheresee.exchange.marks import FORMAT_VERSION
 from napari_wheresee.files import write_text
 from napari_wheresee.review.findings import Findings
+from napari_wheresee.scoring.results import SlideResult, TileResult
 
 Row = dict[str, Any]
 
 _TILE = ("tile", "x", "y", "width", "height", "tissue", "score", "machine_score", "confidence")
 _ABOUT_TILE = ("caption", "reason", "review", "guided", "review_reason", "reviewer", "reviewed_at")
+_OF_READERS = ("agent_score", "count_score", "ultralow", "reason_code")
+_OF_CELLS = ("cells", "tumour_cells", "positive", "h_score")
 _GLIMPSE = ("tile", "step", "x", "y", "width", "height", "guided")
 _FORMULA_STARTS = ("=", "+", "-", "@", "\uff1d", "\uff0b", "\uff0d", "\uff20")
 
 
-def write_table(path: Path, columns: Sequence[str], rows: Iterable[Row]) -> None:
+def write_table(
+    path: Path, columns: Sequence[str], rows: Iterable[Row], added: Sequence[str] = ()
+) -> None:
+    """`added` columns follow the version, so that released ones keep their places."""
     text = io.StringIO()
-    writer = csv.DictWriter(text, [*columns, "format_version"], extrasaction="ignore")
+    writer = csv.DictWriter(text, [*columns, "format_version", *added], extrasaction="ignore")
     writer.writeheader()
     for row in rows:
         cells = {name: _as_text(value) for name, value in row.items()}
@@ -35,6 +41,22 @@ def _as_text(value: object) -> object:
     return f"'{value}" if risky else value
 
 
+def count_figures(result: SlideResult | TileResult) -> Row:
+    row = {name: getattr(result, name) for name in _OF_READERS}
+    if (count := result.cells) and count.counted:
+        figures = count.total, count.tumour, count.positive, count.h_score
+        row |= dict(zip(_OF_CELLS, figures, strict=True))
+        row |= {f"cell_share_{name}": share for name, share in (count.shares or {}).items()}
+        for name, (low, high) in (count.intervals or {}).items():
+            row |= {f"cell_share_{name}_low": low, f"cell_share_{name}_high": high}
+    return row
+
+
+def count_columns(rows: Iterable[Row]) -> list[str]:
+    shares = dict.fromkeys(name for row in rows for name in row if name.startswith("cell_share_"))
+    return [*_OF_READERS, *_OF_CELLS, *shares]
+
+
 def write_tiles(path: Path, findings: Findings) -> None:
     rows = []
     for entry in findings.entries:
@@ -42,12 +64,12 @@ def write_tiles(path: Path, findings: Findings) -> None:
         row: Row = {"tile": entry.number, **tile.box._asdict(), "tissue": tile.tissue}
         row |= {"score": entry.score, "machine_score": entry.machine.score}
         row |= {"confidence": tile.confidence, "caption": entry.caption, "reason": tile.reason}
-        row |= {"review": entry.state, "guided": bool(entry.guided)}
+        row |= {"review": entry.state, "guided": bool(entry.guided)} | count_figures(tile)
         if decision:
             row |= {"review_reason": decision.reason, "reviewer": decision.by}
             row["reviewed_at"] = decision.at.isoformat()
         rows.append(row | {f"p_{k}": chance for k, chance in (tile.probabilities or {}).items()})
-    write_table(path, [*_TILE, *_chance_columns(findings), *_ABOUT_TILE], rows)
+    write_table(path, [*_TILE, *_chance_columns(findings), *_ABOUT_TILE], rows, count_columns(rows))
 
 
 def write_glimpses(path: Path, findings: Findings) -> None:

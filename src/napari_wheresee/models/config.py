@@ -15,7 +15,6 @@ from napari_wheresee.files import read_versioned
 BUNDLED = Path(__file__).with_name("her2")
 CONFIG_FILE = "config.json"
 AGENT_FILE, CAPTIONER_FILE = "agent.safetensors", "captioner.safetensors"
-HER2_CLASSES = ("0", "1+", "2+", "3+")
 
 
 class ModelConfig(BaseModel):
@@ -35,15 +34,6 @@ class ModelConfig(BaseModel):
     knows_off_target: bool = True
     # Divides the logits. None: the probabilities are not calibrated.
     temperature: float | None = Field(default=None, gt=0, le=100)
-
-    @property
-    def is_her2(self) -> bool:
-        return is_her2(self.marker, self.classes)
-
-
-def is_her2(marker: str, classes: tuple[str, ...]) -> bool:
-    """Whether the HER2 guideline, its contest and the synthetic tiles apply."""
-    return marker.upper().replace("-", "") == "HER2" and classes == HER2_CLASSES
 
 
 def read_config(folder: Path = BUNDLED) -> ModelConfig:

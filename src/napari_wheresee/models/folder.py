@@ -1,12 +1,17 @@
 """Loading and saving a model: a JSON config and safetensors weights, never a pickle."""
 
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
+from weakref import WeakKeyDictionary
+
+import torch
 
 from napari_wheresee.agent.devices import choose_device
 from napari_wheresee.agent.network import Agent
+from napari_wheresee.assays import Assay
 from napari_wheresee.captions.decoder import CaptionDecoder
 from napari_wheresee.captions.glimpses.config import PhraseConfig
 from napari_wheresee.captions.glimpses.decoder import PhraseDecoder
@@ -21,6 +26,13 @@ from napari_wheresee.models.config import (
     hash_of,
     read_config,
 )
+from napari_wheresee.models.method import Choice, Method
+
+if TYPE_CHECKING:
+    from napari_wheresee.cells.finding import CellFinder
+
+# The faster copies of each agent, which all choices share.
+_tuned: WeakKeyDictionary[Agent, dict[torch.device, Agent]] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -33,12 +45,33 @@ class Model:
     # Of the folder that it came from.
     _folder: Path | None = None
     _hash: str = ""
+    choice: Choice = Choice()  # noqa: RUF009  it is frozen
+
+    def choosing(self, choice: Choice) -> "Model":
+        """The same agent, for another assay or without the count."""
+        choice.assay_of(self.config)
+        return replace(self, choice=choice)
+
+    @cached_property
+    def assay(self) -> Assay | None:
+        return self.choice.assay_of(self.config)
+
+    @cached_property
+    def method(self) -> Method:
+        return self.choice.method_of(self.config)
+
+    @property
+    def finder(self) -> "CellFinder | None":
+        return _finder(self.choice.weights) if self.method.finder else None
 
     @cached_property
     def _scorer(self) -> Agent:
         from napari_wheresee.agent.tuned import tuned_for  # training needs no ONNX Runtime
 
-        return tuned_for(self.agent, choose_device())
+        copies, device = _tuned.setdefault(self.agent, {}), choose_device()
+        if device not in copies:
+            copies[device] = tuned_for(self.agent, device)
+        return copies[device]
 
 
 def load_model(folder: str | os.PathLike[str] | None = None) -> Model:
@@ -51,6 +84,16 @@ def save_model(model: Model, folder: Path) -> None:
         if network is not None:
             save_weights(network, folder / name)
     write_text(folder / CONFIG_FILE, model.config.model_dump_json(indent=2) + "\n")
+
+
+@cache
+def _finder(path: Path) -> "CellFinder":
+    from napari_wheresee.cells.finding import CellFinder  # training needs no ONNX Runtime
+    from napari_wheresee.cells.network import CellNetwork
+
+    network = CellNetwork()
+    load_weights(network, path, "the cell finder")
+    return CellFinder(network)
 
 
 @cache

@@ -1,10 +1,12 @@
 """The model that the dock scores with."""
 
-from functools import cached_property
+import copy
+from functools import cache, partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Self
 
 from napari_wheresee.models.config import BUNDLED, hash_of, read_config
+from napari_wheresee.models.method import Choice, Method
 
 if TYPE_CHECKING:
     from napari_wheresee.models.folder import Model
@@ -14,18 +16,33 @@ class ChosenModel:
     """Its config is read at once. Its weights, and torch, wait for the background thread."""
 
     def __init__(self, folder: Path | None = None) -> None:
-        self._folder = folder
+        self._load = cache(partial(_load, folder))
+        self._choice = Choice()
         self.config = read_config(folder or BUNDLED)
         self.hash = hash_of(folder or BUNDLED, self.config)
 
-    @cached_property
-    def loaded(self) -> "Model":
-        from napari_wheresee.models.folder import load_model
+    def for_assay(self, name: str | None) -> Self:
+        """A copy, so that work that has begun keeps the assay that it began with."""
+        other = copy.copy(self)
+        other._choice = Choice(name)
+        return other
 
-        return load_model(self._folder)
+    @property
+    def method(self) -> Method:
+        return self._choice.method_of(self.config)
+
+    @property
+    def loaded(self) -> "Model":
+        return self._load().choosing(self._choice)
 
     @property
     def description(self) -> str:
         config = self.config
         caveat = "may be too high on other tissue" if config.temperature else "are not calibrated"
         return f"Model {config.name}, trained on {config.trained_on}. Probabilities {caveat}."
+
+
+def _load(folder: Path | None) -> "Model":
+    from napari_wheresee.models.folder import load_model
+
+    return load_model(folder)

@@ -14,6 +14,7 @@ from napari_wheresee.geometry import Box
 from napari_wheresee.plugin import dialogs, keys
 from napari_wheresee.plugin.chosen_model import ChosenModel
 from napari_wheresee.plugin.desk import TILE_MARGIN, Desk
+from napari_wheresee.plugin.layers.region_layers import Purpose
 from napari_wheresee.plugin.layers.upkeep import look_after
 from napari_wheresee.plugin.manifest import region_reader
 from napari_wheresee.plugin.own_captions import OwnCaptions
@@ -104,8 +105,9 @@ class Controller:
             (dock.slide_button, partial(self._score_area, True)),
             (dock.result.undo, self._undo),
             (dock.tile_table.next, self.review.next_doubtful),
-            (dock.summary.include, partial(self._draw_region, True)),
-            (dock.summary.exclude, partial(self._draw_region, False)),
+            (dock.summary.include, partial(self._draw_region, Purpose.INCLUDE)),
+            (dock.summary.every_cell, partial(self._draw_region, Purpose.EVERY_CELL)),
+            (dock.summary.exclude, partial(self._draw_region, Purpose.EXCLUDE)),
             (dock.summary.load, self._ask_for_regions),
         ):
             on_click(pressed, action)
@@ -174,6 +176,7 @@ class Controller:
             self._take_up(session)
         self.picker.use(session)
         self.settings.show()
+        self._dock.assay.show_choices()
         self.scoring.start_over()
         desk.changed()
 
@@ -182,6 +185,7 @@ class Controller:
             self._dock.tray.lend_results(session)
         except WhereSeeError as error:
             self.desk.say(str(error))
+        self._dock.assay.take_up(session)
         # A size that the user gave when the slide was scored, on the command line or elsewhere.
         if session.slide.mpp is None and (basis := session.findings.basis) and basis.pixel_size:
             with suppress(WhereSeeError):
@@ -213,6 +217,8 @@ class Controller:
             dock.sign_off.refresh()
             if session:
                 dock.summary.show_findings(session.findings)
+                dock.summary.outdated.say(self.desk.outdated(session.findings.basis, "slide"))
+                dock.summary.every_cell.setVisible(bool(self.desk.model.method.finder))
         elif page is dock.tile_table:
             entry = self.desk.entry
             entries = session.findings.entries if session else ()
@@ -271,11 +277,11 @@ class Controller:
             self._dock.tabs.setCurrentWidget(self._dock.slide_page)
             self.run.score(whole_slide)
 
-    def _draw_region(self, include: bool) -> None:
+    def _draw_region(self, purpose: Purpose) -> None:
         if session := self.desk.session:
             with self.desk.acting():
                 session.editor.check_open()
-                session.region_layers.start_drawing(include)
+                session.region_layers.start_drawing(purpose)
 
     def _rule_chosen(self, index: int) -> None:
         if session := self.desk.session:

@@ -44,8 +44,26 @@ class Desk:
     @property
     def basis(self) -> Basis | None:
         """What a tile would be scored with now."""
-        model = self.model
-        return Basis.of(self.session.slide, model.config, model.hash) if self.session else None
+        model, session = self.model, self.session
+        return Basis.of(session.slide, model.config, model.hash, model.method) if session else None
+
+    def outdated(self, then: Basis | None, what: str) -> str | None:
+        """Why `what` would not be scored in the same way now."""
+        if then is None or (now := self.basis) is None:
+            return None
+        if then.pixel_size != now.pixel_size:
+            return f"This {what} was scored at another pixel size; score it again."
+        if then.model_hash != now.model_hash:
+            return f"This {what} was scored by another model, {then.model.name}."
+        if then.icc != now.icc:
+            return f"This {what} was scored with the other setting of the colour profile."
+        if then.assay and then.assay != now.assay:
+            return f"This {what} was scored as {then.assay.title}; score it again for this assay."
+        if now.method.finder and not then.method.finder:
+            return f"This {what} was scored without counting cells; score it again to count them."
+        if then.method != now.method:
+            return f"This {what} was scored by an earlier method; score it again."
+        return None
 
     def changed(self) -> None:
         if self.session and self.session.layer in self.viewer.layers:

@@ -11,6 +11,7 @@ from qtpy.QtWidgets import QLabel, QSizePolicy, QTabWidget, QWidget
 
 from napari_wheresee.plugin import keys
 from napari_wheresee.plugin.adapt_panel import AdaptPanel
+from napari_wheresee.plugin.assay_choice import AssayChoice
 from napari_wheresee.plugin.chosen_model import ChosenModel
 from napari_wheresee.plugin.controller import Controller
 from napari_wheresee.plugin.desk import Desk
@@ -41,7 +42,7 @@ class Dock(QWidget):
         viewer = getattr(napari_viewer, "__wrapped__", napari_viewer)
         self.problem = Text(style=WARNING_STYLE + SMALL_STYLE)
         desk = Desk(viewer, ChosenModel(), self.problem.say)
-        self._make_controls()
+        self._make_controls(desk)
         self._make_pages(desk)
         self.review_state, self.progress = ReviewState(desk), ProgressRow()
         layout = column(
@@ -65,7 +66,7 @@ class Dock(QWidget):
         # Closing the window deletes the dock without any event.
         self.destroyed.connect(partial(_detach_at_the_end, self.controller))
 
-    def _make_controls(self) -> None:
+    def _make_controls(self, desk: Desk) -> None:
         self.open_button = button("Slide…", "Open a slide.")
         self.folder_button = button("Folder…", "Open a folder of slides as a tray.")
         self.model_button = button("Model…", "Another scoring model, or a caption model of yours.")
@@ -74,10 +75,10 @@ class Dock(QWidget):
         self.slide_choice.native.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         self.mpp = LineEdit(tooltip="Micrometres per pixel. Type a size and press Enter.")
         self.mpp.native.setPlaceholderText("unknown")
-        self.mpp.native.setFixedWidth(70)
-        self.settings = QWidget()
+        self.mpp.native.setFixedWidth(62)
+        self.assay, self.settings = AssayChoice(desk), QWidget()
         self.settings.setLayout(
-            row((self.slide_choice.native, 1), self.mpp.native, QLabel("µm/px"))
+            row((self.slide_choice.native, 1), self.assay, self.mpp.native, QLabel("µm/px"))
         )
         self.profile = CheckBox(text="Apply the slide's colour profile")
         self.score_button = button("Score tile", f"Key: {keys.SCORE_TILE}")

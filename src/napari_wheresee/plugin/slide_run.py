@@ -16,6 +16,7 @@ from napari_wheresee.exchange.region_files import placed, read_annotations
 from napari_wheresee.plugin.background import Background
 from napari_wheresee.plugin.chosen_model import ChosenModel
 from napari_wheresee.plugin.desk import Desk
+from napari_wheresee.plugin.layers.region_layers import Purpose
 from napari_wheresee.plugin.session import SlideSession
 from napari_wheresee.plugin.widgets.progress_row import ProgressRow
 from napari_wheresee.regions import Region, outside_warning
@@ -108,7 +109,7 @@ class SlideRun:
                 self._start(session)
             else:
                 session.editor.check_open()
-                session.region_layers.start_drawing(True)
+                session.region_layers.start_drawing(Purpose.INCLUDE)
                 self._awaiting_region = True
                 self._desk.say(_DRAW_FIRST)
 

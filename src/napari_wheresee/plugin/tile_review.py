@@ -112,16 +112,9 @@ class TileReview:
 
 def outdated(desk: Desk, entry: Entry) -> str | None:
     """Why the tile would not be scored in the same way now."""
-    now, then = desk.basis, entry.basis
-    if now is None or desk.session is None:
-        return None
-    if then.pixel_size != now.pixel_size:
-        return "This tile was scored at another pixel size; score it again."
-    if then.model_hash != now.model_hash:
-        return f"This tile was scored by another model, {then.model.name}."
-    if then.icc != now.icc:
-        return "This tile was scored with the other setting of the colour profile."
-    if desk.session.findings.is_cut_otherwise(entry):
+    if problem := desk.outdated(entry.basis, "tile"):
+        return problem
+    if desk.session and desk.session.findings.is_cut_otherwise(entry):
         return "The regions have changed since this tile was scored; score it again."
     return None
 

@@ -6,7 +6,7 @@ import numpy as np
 from napari.layers import Image
 from qtpy.QtWidgets import QPushButton
 
-from napari_wheresee.exchange.layers import NOT_SCORED
+from napari_wheresee.exchange.layers import NO_TUMOUR_SIGN, NOT_SCORED
 from napari_wheresee.geometry import Box
 from napari_wheresee.plugin.background import one_shot
 from napari_wheresee.plugin.chosen_model import ChosenModel
@@ -55,9 +55,8 @@ class TileScoring:
         desk.say(None)
         area = session.findings.area_for(tile) if session.editor.review.regions else None
         answered = partial(self._answered, self._request)
-        desk.background.run(
-            partial(spot_at, session.slide, tile, area, desk.model), answered, answered
-        )
+        work = partial(spot_at, session.slide, tile, area, desk.model, session.findings.all_tumour)
+        desk.background.run(work, answered, answered)
 
     def _answered(self, request: int, answer: Spot | str) -> None:
         desk = self._desk
@@ -91,7 +90,7 @@ class TileScoring:
         elif session.slide.pixel_size and session.overlays.prepare():
             self._warm_up.start(0)
         else:
-            self._picker.outline.preload(f"0123456+{NOT_SCORED}")
+            self._picker.outline.preload(f"0123456+{NOT_SCORED}{NO_TUMOUR_SIGN}")
             self._desk.background.run(partial(_load_ahead, session.slide, self._desk.model))
 
     def _set_busy(self, busy: bool) -> None:
@@ -107,12 +106,15 @@ class TileScoring:
         self._button.setText("Scoring…" if self.busy else "Score tile")
 
 
-def spot_at(slide: Slide, tile: Box, area: Area | None, model: ChosenModel) -> Spot:
+def spot_at(
+    slide: Slide, tile: Box, area: Area | None, model: ChosenModel, all_tumour: Area | None = None
+) -> Spot:
     """Runs off the main thread, which is also where torch gets imported."""
     from napari_wheresee.scoring.tile import score_tile_in
 
-    basis = Basis.of(slide, model.config, model.loaded._hash)
-    return Spot(score_tile_in(slide, *tile.centre, model.loaded, area), basis)
+    loaded = model.loaded
+    basis = Basis.of(slide, model.config, loaded._hash, loaded.method)
+    return Spot(score_tile_in(slide, *tile.centre, loaded, area, all_tumour), basis)
 
 
 def _load_ahead(slide: Slide, model: ChosenModel) -> None:

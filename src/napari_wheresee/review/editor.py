@@ -8,7 +8,7 @@ from napari_wheresee.errors import WhereSeeError
 from napari_wheresee.geometry import Box
 from napari_wheresee.regions import Region
 from napari_wheresee.review.file import IN_USE, ReviewFile
-from napari_wheresee.review.findings import NOTHING_SCORED, Entry, Findings
+from napari_wheresee.review.findings import Entry, Findings
 from napari_wheresee.review.record import (
     Controls,
     Decision,
@@ -21,6 +21,7 @@ from napari_wheresee.review.record import (
     now,
 )
 from napari_wheresee.review.reviewer import remember_reviewer, reviewer
+from napari_wheresee.scoring.reasons import Code
 from napari_wheresee.scoring.results import Rule, TileResult
 from napari_wheresee.scoring.score_map import ScoreMap
 from napari_wheresee.slides import Slide
@@ -100,7 +101,7 @@ class Editor:
 
     def set_regions(self, regions: Sequence[Region]) -> None:
         def included(among: Sequence[Region]) -> list[Region]:
-            return [region for region in among if region.include]
+            return [region for region in among if region.include and not region.every_cell]
 
         # Whoever draws a tumour region means it to count.
         whole = self.review.whole_slide and included(regions) == included(self.review.regions)
@@ -157,7 +158,7 @@ class Editor:
         self.check_open()
         findings, by = self.findings, by.strip()
         if findings.basis is None:
-            raise WhereSeeError(NOTHING_SCORED)
+            raise WhereSeeError(Code.NOTHING_SCORED())
         if not by:
             raise WhereSeeError("Type your name to sign off.")
         remember_reviewer(by)

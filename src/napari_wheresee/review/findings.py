@@ -7,23 +7,22 @@ import shapely
 
 from napari_wheresee.geometry import Box
 from napari_wheresee.models.config import ModelConfig
-from napari_wheresee.regions import Area, area_of
+from napari_wheresee.regions import Area, all_tumour_in, area_of
 from napari_wheresee.review.record import Decision, Note, Review
 from napari_wheresee.scoring import refusals
 from napari_wheresee.scoring.grid import Task, tasks_in
+from napari_wheresee.scoring.joining import grade_of
+from napari_wheresee.scoring.reasons import Code
 from napari_wheresee.scoring.results import Rule, SlideResult, TileResult
 from napari_wheresee.scoring.score_map import Basis, Coverage
 from napari_wheresee.scoring.summary import summarise
 
-NOTHING_SCORED = "Nothing has been scored yet."
-
-_ALL_EXCLUDED = "Every scored tile has been excluded."
 _SINGLE_TILES = "From tiles placed one by one, which may overlap; not from the whole tissue."
 
 
 @dataclass(frozen=True, slots=True)
 class Entry:
-    """A tile: the agent's own result, and what a person made of it."""
+    """A tile: the machine's own result, and what a person made of it."""
 
     number: int
     machine: TileResult
@@ -75,11 +74,14 @@ class Entry:
 
     @property
     def doubt(self) -> float:
-        """1 for no score; else the smaller its lead over the next score, the higher."""
-        if not (chances := self.shown.probabilities):
+        """1 for no score; else the smaller its score's lead with the agent, the higher."""
+        tile = self.shown
+        if tile.lacks_score_for(Code.NO_TUMOUR):
+            return float(bool(tile.warnings))
+        if not (tile.probabilities and tile.confidence is not None):
             return 1
-        second, first = sorted(chances.values())[-2:]
-        return 1 - (first - second)
+        rival = max(chance for name, chance in tile.probabilities.items() if name != tile.score)
+        return (1 - tile.confidence + rival) / 2
 
     @property
     def counted(self) -> TileResult:
@@ -89,7 +91,12 @@ class Entry:
             return tile
         chances = {name: float(name == score) for name in self.basis.model.classes}
         caption = self.caption if score == tile.score else self.edited_caption
-        return replace(tile, score=score, reason=None, probabilities=chances, caption=caption)
+        tile = replace(tile, score=score, reason=None, probabilities=chances, caption=caption)
+        if not (tile.cells and (assay := self.basis.assay)):
+            return tile
+        grade, own = assay.classes.index(score), grade_of(tile.cells, assay)
+        count = tile.cells if grade == own else tile.cells.overruled(grade, own)
+        return replace(tile, cells=replace(count, counted=1.0), agent_score=score)
 
 
 class Findings:
@@ -135,14 +142,18 @@ class Findings:
         found = {spot.tile.box: (spot.tile, spot.basis, False) for spot in self.review.spots}
         if score_map := self.review.score_map:
             # A single tile that lies exactly on the grid gives way to the grid's.
-            listed = (tile for tile in self.coverage.done if tile.reason not in refusals.EMPTY)
+            listed = (
+                tile for tile in self.coverage.done if not tile.lacks_score_for(*refusals.EMPTY)
+            )
             found |= {tile.box: (tile, score_map.basis, True) for tile in listed}
         return {box: Entry(number, *each) for number, (box, each) in enumerate(found.items(), 1)}
 
     def entry_at(self, x: float, y: float) -> Entry | None:
         """A single tile lies on top of the grid, and a later one on top of an earlier."""
         under = [
-            self.entries[e.number - 1] for b, e in self._without_notes.items() if b.holds(x, y)
+            self.entries[entry.number - 1]
+            for box, entry in self._without_notes.items()
+            if box.holds(x, y) and entry.machine.portion.holds(x, y)
         ]
         return max(under, key=lambda entry: (not entry.on_grid, entry.number), default=None)
 
@@ -151,8 +162,8 @@ class Findings:
         return self.entries[entry.number - 1] if entry else None
 
     def part_of(self, entry: Entry) -> Area | None:
-        """What the regions left of a tile when it was scored, if they cut it and still do so."""
-        task = self.task_of(entry) if entry.machine.cut else None
+        """What regions and other pieces of tissue left of a tile, if they still cut it so."""
+        task = self.task_of(entry) if entry.machine.cut or entry.machine.portion.outline else None
         return task.part if task and task.cut == entry.machine.cut else None
 
     def is_cut_otherwise(self, entry: Entry) -> bool:
@@ -177,7 +188,12 @@ class Findings:
 
     def task_of(self, entry: Entry) -> Task | None:
         area = self.area if entry.on_grid else self.area_for(entry.box)
-        return next(iter(tasks_in([entry.box], area, self.bounds)), None)
+        tasks = tasks_in([entry.box], area, self.bounds, [entry.machine.portion], self.all_tumour)
+        return next(iter(tasks), None)
+
+    @cached_property
+    def all_tumour(self) -> Area | None:
+        return all_tumour_in(self.review.regions)
 
     @cached_property
     def _not_excluded(self) -> Area:
@@ -185,7 +201,7 @@ class Findings:
 
     @cached_property
     def machine(self) -> SlideResult:
-        """From the agent's own tiles."""
+        """From the machine's own tiles."""
         return self._result(self._counting, [entry.machine for entry in self._counting])
 
     @cached_property
@@ -195,7 +211,9 @@ class Findings:
             return self.machine
         kept = [entry for entry in self._counting if entry.state != "excluded"]
         result = self._result(kept, [entry.counted for entry in kept])
-        return result if kept or self.coverage.pending else replace(result, reason=_ALL_EXCLUDED)
+        return (
+            result if kept or self.coverage.pending else replace(result, reason=Code.ALL_EXCLUDED())
+        )
 
     @cached_property
     def deciding(self) -> list[Entry]:
@@ -220,17 +238,17 @@ class Findings:
 
     @property
     def _rule(self) -> Rule | None:
-        return self.review.rule if self.model and self.model.is_her2 else None
+        return self.review.rule if self.basis and self.basis.assay else None
 
     def _result(self, entries: list[Entry], tiles: list[TileResult]) -> SlideResult:
         if score_map := self.review.score_map:
             done, pending = self.coverage
-            empty = [tile for tile in done if tile.reason in refusals.EMPTY]
+            empty = [tile for tile in done if tile.lacks_score_for(*refusals.EMPTY)]
             counted = Coverage([*tiles, *empty], pending)
             return score_map.result(self.name, self.review.regions_in_force, self._rule, counted)
-        if not (self.model and entries):
-            return SlideResult(self.name, reason=NOTHING_SCORED)
+        if not ((basis := self.basis) and entries):
+            return SlideResult(self.name, reason=Code.NOTHING_SCORED())
         if not any(tile.tissue for tile in tiles):
-            return SlideResult(self.name, reason=tiles[-1].reason or refusals.NO_TISSUE)
-        result = summarise(self.name, tiles, self.model, self._rule, on_grid=False)
+            return SlideResult(self.name, reason=tiles[-1].reason or Code.NO_TISSUE())
+        result = summarise(self.name, tiles, basis.model, self._rule, False, False, basis.method)
         return replace(result, warnings=(_SINGLE_TILES, *result.warnings))

@@ -11,16 +11,15 @@ from napari_wheresee.agent.field import open_cells, point_of
 from napari_wheresee.errors import DamagedTileError, WhereSeeError
 from napari_wheresee.geometry import Box
 from napari_wheresee.regions import Area, box_around, covered, rectangle
+from napari_wheresee.scoring.reasons import Code, Reason
 from napari_wheresee.slides import Slide
 from napari_wheresee.slides.source import RGB, PixelSize
 from napari_wheresee.tissue.stains import Colour, Density, optical_density
 
-UNKNOWN_PIXEL_SIZE = "The file does not state its pixel size; give it in µm per pixel (--mpp)."
-
 
 def tile_around(x: float, y: float, pixel_size: PixelSize | None, config: AgentConfig) -> Box:
     if pixel_size is None:
-        raise WhereSeeError(UNKNOWN_PIXEL_SIZE)
+        raise WhereSeeError(Code.UNKNOWN_PIXEL_SIZE())
     if not (math.isfinite(x) and math.isfinite(y)):
         raise WhereSeeError("A tile's centre must be two numbers.")
     return Box.around(x, y, *(config.tile_size * config.mpp / side for side in pixel_size))
@@ -71,7 +70,7 @@ class SlideField:
         self.open = self._open_cells()
         self.looks: list[tuple[Box, ...]] = []
         self.wide_crops: list[Density] = []
-        self.damage: str | None = None
+        self.damage: Reason | None = None
         self.context = self._read((tile,), config.context_size)[0]
 
     def look(self, x: float, y: float) -> Density:
@@ -121,7 +120,7 @@ class SlideField:
             pictures = self._slide._read_nested(boxes, (size, size))
         except DamagedTileError as error:
             # The other tiles of the batch go on; this one will get no score.
-            self.damage = str(error)
+            self.damage = Code.DAMAGED(*error.args)
             return np.zeros_like(densities)
         for box, pixels, density in zip(boxes, pictures, densities, strict=True):
             optical_density(pixels, self._glass, density)

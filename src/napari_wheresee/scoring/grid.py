@@ -11,24 +11,23 @@ from napari_wheresee.agent.config import AgentConfig
 from napari_wheresee.geometry import Box
 from napari_wheresee.regions import Area, rectangle, surface
 from napari_wheresee.scoring.field import tile_around
+from napari_wheresee.scoring.portions import LowPower, Portion
 from napari_wheresee.slides import Slide
-from napari_wheresee.tissue.stains import darkness, optical_density
-from napari_wheresee.tissue.survey import survey
 
-# Pixels along a tile's side in the first search for tissue.
-_SEARCH_SIDE = 24
 # Well under what the tissue mask asks, so that the search loses nothing that it would keep.
-_ANY_DARKNESS, _ANY_SHARE = 0.006, 0.02
-# A search costs more than it saves on a few tiles.
+_ANY_SHARE = 0.002
+# Of so few tiles, all are looked at.
 _FEW_TILES = 16
 
 
 class Task(NamedTuple):
     tile: Box
-    # None where the regions hold all of the tile that is on the image.
+    # None where the regions, and one piece of tissue, hold all of the tile that is on the image.
     part: Area | None = None
-    # The same for the same part.
+    # The same wherever regions do the same to the tile.
     cut: str = ""
+    portion: Portion = Portion()
+    all_tumour: Area | None = None
 
 
 def grid_over(area: Box, slide: Slide, config: AgentConfig) -> list[list[Box]]:
@@ -42,23 +41,48 @@ def _starts(length: int, tile: int) -> range:
     return range(-(-length % tile // 2), length, tile)
 
 
-def tiles_with_tissue(slide: Slide, config: AgentConfig, area: Box | None = None) -> list[Box]:
-    """The grid without its bare glass, so that time grows with tissue and not with the slide."""
+def tiles_with_tissue(
+    slide: Slide, config: AgentConfig, area: Box | None = None
+) -> dict[Box, Portion]:
+    """The grid without its bare glass, so that time grows with tissue and not with the slide.
+
+    A tile that spans several pieces of tissue is there once for each.
+    """
     rows = grid_over(area or slide._bounds, slide, config)
-    if len(rows) * len(rows[0]) <= _FEW_TILES:
-        return [tile for row in rows for tile in row]
-    found = []
-    for row in rows:
-        band = row[0]._replace(width=row[0].width * len(row))
-        # Damage shows as black, so that its tiles are reported and not taken for glass.
-        pixels = slide._read_despite_damage(band, (_SEARCH_SIDE * len(row), _SEARCH_SIDE), 0)
-        dark = darkness(optical_density(pixels, survey(slide).glass)) > _ANY_DARKNESS
-        shares = dark.reshape(_SEARCH_SIDE, len(row), -1).mean(axis=(0, 2))
-        found += [tile for tile, share in zip(row, shares, strict=True) if share >= _ANY_SHARE]
+    low_power, few = LowPower(slide, rows), len(rows) * len(rows[0]) <= _FEW_TILES
+    found: dict[Box, Portion] = {}
+    for tile in (tile for row in rows for tile in row):
+        if few or low_power.tissue_share(tile) >= _ANY_SHARE:
+            # A tile is known by its box, so each further piece's is moved by a pixel.
+            portions = enumerate(low_power.portions(tile))
+            found |= {tile._replace(x=tile.x + moved): each for moved, each in portions}
     return found
 
 
-def tasks_in(tiles: Sequence[Box], area: Area, bounds: Box) -> list[Task]:
+def tasks_in(
+    tiles: Sequence[Box],
+    area: Area,
+    bounds: Box,
+    portions: Sequence[Portion] = (),
+    all_tumour: Area | None = None,
+) -> list[Task]:
+    """`portions` go with `tiles`. `all_tumour` is where a person has overruled the finder."""
+    by_tile = dict(zip(tiles, portions, strict=False))
+    tasks = []
+    for task in _within(tiles, area, bounds):
+        portion = by_tile.get(task.tile, task.portion)
+        task = task._replace(portion=portion)
+        if portion.outline:
+            own = shapely.union_all([each.shape for each in portion.outline])
+            task = task._replace(part=surface(own & area))
+        if all_tumour and (overruled := surface(all_tumour & rectangle(task.tile))).area:
+            task = task._replace(all_tumour=overruled, cut=f"{task.cut}+{_name_of(overruled)}")
+        if task.part is None or task.part.area:
+            tasks.append(task)
+    return tasks
+
+
+def _within(tiles: Sequence[Box], area: Area, bounds: Box) -> list[Task]:
     if area.equals(rectangle(bounds)):
         return [Task(tile) for tile in tiles]
     x, y, width, height = np.reshape([tile.clipped(bounds) for tile in tiles], (-1, 4)).T

@@ -1,7 +1,6 @@
 """A tile scored from glimpses that a person chose, and the agent's map after each of them."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 import torch
@@ -66,8 +65,9 @@ class Guide:
     @torch.inference_mode()
     def _result(self, looks: Looks) -> TileResult:
         tile = self._tile
-        blank = replace(TileResult(*tile.box), tissue=tile.tissue, tissue_cells=tile.tissue_cells)
-        return judged(replace(blank, cut=tile.cut), *self._episode(looks), self._model, self._slide)
+        kept = ("tissue", "tissue_cells", "cut", "portion", "cells")
+        blank = TileResult(*tile.box, **{name: getattr(tile, name) for name in kept})
+        return judged(blank, *self._episode(looks), self._model, self._slide)
 
     @torch.inference_mode()
     def _episode(self, looks: Looks) -> tuple[SlideField, Episode]:

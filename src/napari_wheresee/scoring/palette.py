@@ -2,14 +2,21 @@
 
 from collections.abc import Collection
 
+from napari_wheresee.regions import Region
+
 # The paper's order: blue, cyan, yellow, magenta, green, red.
 _GLIMPSES = ("#0000ff", "#00ffff", "#ffff00", "#ff00ff", "#00c000", "#ff0000")
 # From Okabe and Ito's set, which colour-blind readers can tell apart.
 _SCORES = {"0": "#0072b2", "1+": "#009e73", "2+": "#e69f00", "3+": "#d55e00"}
 _UNSCORED = "#808080"
-EXCLUDED = "#000000"
+EXCLUDED, NO_TUMOUR = "#000000", "#d9d2e9"
 # By whether they are included.
 REGION_COLOURS = {True: "#3fa9f5", False: "#cc2fa7"}
+EVERY_CELL = "#6a3de8"
+
+
+def region_colour(region: Region) -> str:
+    return EVERY_CELL if region.every_cell else REGION_COLOURS[region.include]
 
 
 def glimpse_colour(step: int) -> str:

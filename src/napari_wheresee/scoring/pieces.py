@@ -36,9 +36,22 @@ def unpacked_cells(tiles: Sequence[TileResult]) -> NDArray[np.uint8]:
 
 
 def pieces_of(tiles: Sequence[TileResult]) -> list[Group]:
-    """Tiles of one grid. One that spans two pieces goes with the piece that it holds more of."""
-    if not tiles:
-        return []
+    """Tiles of one grid. Regions can part what was one piece, so each is looked at again."""
+    return [group for held in _by_piece(tiles) for group in _parted(held)]
+
+
+def touching(tiles: Sequence[TileResult]) -> list[Group]:
+    return [group for held in _by_piece(tiles) for group in _touching(held)]
+
+
+def _by_piece(tiles: Sequence[TileResult]) -> list[list[TileResult]]:
+    members = defaultdict(list)
+    for tile in tiles:
+        members[tile.portion.piece].append(tile)
+    return list(members.values())
+
+
+def _parted(tiles: Sequence[TileResult]) -> list[Group]:
     rows, columns = _places(tiles)
     cells = unpacked_cells(tiles)
     picture = np.zeros((rows.max() + 1, CELLS, columns.max() + 1, CELLS), np.uint8)
@@ -61,9 +74,7 @@ def pieces_of(tiles: Sequence[TileResult]) -> list[Group]:
     ]
 
 
-def touching(tiles: Sequence[TileResult]) -> list[Group]:
-    if not tiles:
-        return []
+def _touching(tiles: Sequence[TileResult]) -> list[Group]:
     rows, columns = _places(tiles)
     picture = np.zeros((rows.max() + 1, columns.max() + 1), np.uint8)
     picture[rows, columns] = 1
@@ -75,4 +86,6 @@ def touching(tiles: Sequence[TileResult]) -> list[Group]:
 
 def _places(tiles: Sequence[TileResult]) -> tuple[NDArray[np.int_], NDArray[np.int_]]:
     y, x = np.transpose([(tile.y, tile.x) for tile in tiles])
-    return (y - y.min()) // tiles[0].height, (x - x.min()) // tiles[0].width
+    # Rounded, since the box of a tile's second piece is a pixel off the grid.
+    columns = np.rint((x - x.min()) / tiles[0].width).astype(int)
+    return (y - y.min()) // tiles[0].height, columns

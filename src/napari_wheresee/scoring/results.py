@@ -1,14 +1,29 @@
 """What scoring returns. Positions are level-0 pixels."""
 
-from dataclasses import asdict, dataclass
-from typing import Any, Literal
+from dataclasses import asdict, dataclass, field, replace
+from typing import Annotated, Any, Literal
 
+from pydantic import Field
+
+from napari_wheresee.assays import ASSAYS
 from napari_wheresee.captions.phrases import Phrase
 from napari_wheresee.geometry import Box
+from napari_wheresee.models.method import Method
+from napari_wheresee.scoring.count import Count
+from napari_wheresee.scoring.portions import Portion
+from napari_wheresee.scoring.reasons import Reason, Reasoned
 
 _CLOSE_CALL = 0.3
-
-ULTRALOW = "0+ (ultralow) was not assessed: a few glimpses cannot prove absence."
+_OF_READERS = ("agent_score", "count_score", "ultralow")
+_VERDICTS = (
+    "score",
+    "confidence",
+    "caption",
+    "guideline_score",
+    "dominant_score",
+    "category",
+    "comment",
+)
 
 Rule = Literal["guideline", "dominant"]
 
@@ -38,11 +53,11 @@ class _Placed:
 
 
 @dataclass(frozen=True)
-class TileResult(_Placed):
-    """Either `score` and `probabilities` are set, or `reason` is."""
+class TileResult(_Placed, Reasoned):
+    """Either `score` or `reason` is set. The probabilities and the caption are the agent's."""
 
     score: str | None = None
-    reason: str | None = None
+    reason: Reason | None = None
     probabilities: dict[str, float] | None = None
     caption: str | None = None
     glimpses: tuple[Glimpse, ...] = ()
@@ -56,6 +71,18 @@ class TileResult(_Placed):
     tissue_cells: str = ""
     # Names the way in which regions cut the tile. Empty if they do not.
     cut: str = ""
+    portion: Portion = field(default_factory=Portion)
+    # Where cells were counted: their figures, each reader's own score, and whether a 0 is 0+.
+    cells: Count | None = None
+    agent_score: str | None = None
+    count_score: str | None = None
+    ultralow: bool | None = None
+    # The cells themselves, as `cells.table.Cells`. They are not stored with the tile.
+    cell_table: Annotated[Any, Field(exclude=True)] = field(default=None, compare=False, repr=False)
+
+    @property
+    def is_counted(self) -> bool:
+        return bool(self.cells and self.cells.counted)
 
     @property
     def confidence(self) -> float | None:
@@ -68,13 +95,14 @@ class Patch(_Placed):
 
     score: str | None
     area_mm2: float
+    cells: Count | None = None
 
 
 @dataclass(frozen=True)
-class SlideResult:
+class SlideResult(Reasoned):
     path: str
     score: str | None = None
-    reason: str | None = None
+    reason: Reason | None = None
     confidence: float | None = None
     caption: str | None = None
     tiles: tuple[TileResult, ...] = ()
@@ -92,12 +120,38 @@ class SlideResult:
     provisional: bool = True
     pieces: tuple[Patch, ...] = ()
     foci: tuple[Patch, ...] = ()
+    assay: str | None = None
+    category: str | None = None
+    comment: str | None = None
+    cells: Count | None = None
+    agent_score: str | None = None
+    count_score: str | None = None
+    ultralow: bool | None = None
+    method: Method | None = None
 
 
-def as_slide_result(path: str, tile: TileResult) -> SlideResult:
-    return SlideResult(
-        path, tile.score, tile.reason, tile.confidence, tile.caption, (tile,), tile.warnings
+def as_slide_result(path: str, tile: TileResult, method: Method) -> SlideResult:
+    shared = {name: getattr(tile, name) for name in (*_OF_READERS, "cells")}
+    answer = tile.score, tile.reason, tile.confidence, tile.caption if tile.score else None
+    return labelled(SlideResult(path, *answer, (tile,), tile.warnings, **shared), method)
+
+
+def labelled(result: SlideResult, method: Method) -> SlideResult:
+    """With what it was scored by, and the guideline's words for its score."""
+    assay, score = ASSAYS.get(method.assay or ""), result.score
+    return replace(
+        result,
+        method=method,
+        assay=method.assay,
+        category=assay.category(score) if assay and score else None,
+        comment=assay.comment(score, result.ultralow) if assay and score else None,
     )
+
+
+def withheld(result: SlideResult, reason: Reason) -> SlideResult:
+    """Its figures stay, but nothing that could be taken for a score."""
+    cleared: dict[str, Any] = dict.fromkeys((*_VERDICTS, *_OF_READERS))
+    return replace(result, reason=reason, warnings=(), **cleared)
 
 
 def close_call(probabilities: dict[str, float]) -> str | None:
@@ -109,6 +163,13 @@ def close_call(probabilities: dict[str, float]) -> str | None:
 
 def as_json(result: SlideResult) -> dict[str, Any]:
     """The keys of `wheresee score --json`. None may be removed or renamed."""
+
+    def cells_json(cells: Count | None) -> dict[str, Any]:
+        return {"cells": cells and cells.as_json()}
+
+    def shared_json(each: TileResult | SlideResult) -> dict[str, Any]:
+        names = ("reason_code", "reason_kind", *_OF_READERS)
+        return {name: getattr(each, name) for name in names} | cells_json(each.cells)
 
     def tile_json(tile: TileResult) -> dict[str, Any]:
         return {
@@ -125,11 +186,14 @@ def as_json(result: SlideResult) -> dict[str, Any]:
             ],
             "warnings": list(tile.warnings),
             "tissue": tile.tissue,
+            **shared_json(tile),
         }
 
     return vars(result) | {
         "warnings": list(result.warnings),
         "tiles": [tile_json(tile) for tile in result.tiles],
-        "pieces": [asdict(piece) for piece in result.pieces],
-        "foci": [asdict(focus) for focus in result.foci],
+        "pieces": [vars(piece) | cells_json(piece.cells) for piece in result.pieces],
+        "foci": [vars(focus) | cells_json(focus.cells) for focus in result.foci],
+        "method": result.method and asdict(result.method),
+        **shared_json(result),
     }

@@ -3,9 +3,11 @@
 from collections.abc import Callable, Generator, Sequence
 from contextlib import closing
 
+from napari_wheresee.errors import WhereSeeError
 from napari_wheresee.geometry import Box
 from napari_wheresee.models.folder import Model, load_model
-from napari_wheresee.regions import Region, rectangle, regions_from
+from napari_wheresee.models.method import Choice
+from napari_wheresee.regions import Region, counting_every_cell, rectangle, regions_from
 from napari_wheresee.scoring import refusals
 from napari_wheresee.scoring.grid import Task, tiles_with_tissue
 from napari_wheresee.scoring.results import Rule, SlideResult, TileResult
@@ -26,12 +28,23 @@ def score_slide(
     *,
     regions: Sequence[Region] = (),
     rule: Rule | None = None,
+    assay: str | None = None,
+    cells: bool = True,
+    every_cell: bool = False,
 ) -> SlideResult:
     """Score every tile with tissue, within the regions. `progress(done, total)` counts tiles."""
-    model = model or load_model()
+    model = (model or load_model()).choosing(Choice(assay, cells))
     rule_for(model.config, rule)
+    if every_cell:
+        check_counts(model)
+        regions = counting_every_cell(regions, slide._bounds)
     filled = fill(start_map(slide, model), slide, model, regions, progress)
     return filled.result(str(slide.path or slide.name), regions, rule)
+
+
+def check_counts(model: Model) -> None:
+    if not model.method.finder:
+        raise WhereSeeError("--every-cell needs the count of cells, which is not in use here.")
 
 
 def score_area(slide: Slide, area: Box, model: Model) -> SlideResult:
@@ -45,12 +58,13 @@ def start_map(
     slide: Slide, model: Model, earlier: ScoreMap | None = None, area: Box | None = None
 ) -> ScoreMap:
     """The earlier map if its tiles still hold, or else an empty one."""
-    basis = Basis.of(slide, model.config, model._hash)
+    basis = Basis.of(slide, model.config, model._hash, model.method)
     if earlier and earlier.basis == basis:
         return earlier
     if reason := refusals.for_slide(slide):
         return ScoreMap(basis, slide._bounds, refusal=reason)
-    return ScoreMap(basis, slide._bounds, tuple(tiles_with_tissue(slide, model.config.agent, area)))
+    found = tiles_with_tissue(slide, model.config.agent, area)
+    return ScoreMap(basis, slide._bounds, tuple(found), portions=tuple(found.values()))
 
 
 def fill(

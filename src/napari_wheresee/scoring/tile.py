@@ -1,4 +1,4 @@
-"""Scoring tiles: the checks, one episode, and its caption."""
+"""Scoring tiles: the checks, the count, one episode and its caption."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -12,67 +12,126 @@ from napari_wheresee.captions.decoder import CaptionDecoder
 from napari_wheresee.captions.glimpses.measures import measure_glimpses
 from napari_wheresee.captions.glimpses.writing import write_caption
 from napari_wheresee.captions.phrases import Phrase, text_of
+from napari_wheresee.errors import DamagedTileError
 from napari_wheresee.geometry import Box
 from napari_wheresee.models.folder import Model, load_model
-from napari_wheresee.regions import Area
+from napari_wheresee.models.method import Choice
+from napari_wheresee.regions import Area, rectangle
 from napari_wheresee.scoring import refusals
+from napari_wheresee.scoring.counting import count_cells
 from napari_wheresee.scoring.field import SlideField, tile_around
 from napari_wheresee.scoring.grid import Task, tasks_in
+from napari_wheresee.scoring.joining import with_count
 from napari_wheresee.scoring.pieces import packed_cells
-from napari_wheresee.scoring.results import ULTRALOW, Glimpse, TileResult, close_call
+from napari_wheresee.scoring.portions import central_portion
+from napari_wheresee.scoring.reasons import Code
+from napari_wheresee.scoring.results import Glimpse, TileResult, close_call
 from napari_wheresee.slides import Slide
 from napari_wheresee.tissue.mask import tissue_mask
 from napari_wheresee.tissue.survey import survey
 
+_OTHER_PIECE = "This result leaves out another piece of tissue that lies in the same tile."
 
-def score_tile(slide: Slide, x: float, y: float, model: Model | None = None) -> TileResult:
+
+def score_tile(
+    slide: Slide,
+    x: float,
+    y: float,
+    model: Model | None = None,
+    *,
+    assay: str | None = None,
+    cells: bool = True,
+) -> TileResult:
     """Score the tile centred on (x, y). The same input always gives the same result."""
-    return score_tile_in(slide, x, y, model or load_model(), None)
+    return score_tile_in(slide, x, y, (model or load_model()).choosing(Choice(assay, cells)), None)
 
 
-def score_tile_in(slide: Slide, x: float, y: float, model: Model, area: Area | None) -> TileResult:
-    tile = tile_around(x, y, slide.pixel_size, model.config.agent)
+def score_tile_in(
+    slide: Slide,
+    x: float,
+    y: float,
+    model: Model,
+    area: Area | None,
+    all_tumour: Area | None = None,
+) -> TileResult:
+    tile, bounds = tile_around(x, y, slide.pixel_size, model.config.agent), slide._bounds
     if reason := refusals.for_slide(slide):
         return TileResult(*tile, reason=reason)
-    tasks = [Task(tile)] if area is None else tasks_in([tile], area, slide._bounds)
+    if 0 in tile.clipped(bounds)[2:]:
+        return TileResult(*tile, reason=Code.OUTSIDE())
+    portion = central_portion(slide, tile)
+    tasks = tasks_in(
+        [tile], rectangle(bounds) if area is None else area, bounds, [portion], all_tumour
+    )
     if not tasks:
-        return TileResult(*tile, reason=refusals.OUTSIDE_REGIONS)
+        return TileResult(*tile, reason=Code.OUTSIDE_REGIONS())
     return score_batch(slide, tasks, model)[0]
 
 
 @torch.inference_mode()
 def score_batch(slide: Slide, tasks: Sequence[Task], model: Model) -> list[TileResult]:
     """Tiles of a slide that has passed `refusals.for_slide`."""
-    config, glass = model.config.agent, survey(slide).glass
-    results, fields = [], {}
-    for index, task in enumerate(tasks):
-        field = SlideField(slide, task.tile, glass, config, task.part)
-        mask = tissue_mask(field.context)
-        reason = refusals.before_looking(field, mask, config)
-        # What cannot be read may be tissue.
-        tissue = field.share_inside if field.damage else min(float(mask.mean()), field.share_inside)
-        weight = {"tissue": tissue, "tissue_cells": packed_cells(mask), "cut": task.cut}
-        results.append(TileResult(*task.tile, reason=reason, **weight))  # type: ignore[arg-type]
-        if reason is None:
-            fields[index] = field
-    if fields:
-        allowed = np.stack([field.open for field in fields.values()])
-        episodes = rollout(model._scorer, [*fields.values()], allowed=allowed, keep_crops=False)
-        for episode, (index, field) in zip(episodes.of_each_tile(), fields.items(), strict=True):
+    results, fields = map(
+        list, zip(*(_prepared(slide, task, model) for task in tasks), strict=True)
+    )
+    waiting = {index: fields[index] for index, tile in enumerate(results) if tile.reason is None}
+    if waiting:
+        allowed = np.stack([field.open for field in waiting.values()])
+        episodes = rollout(model._scorer, [*waiting.values()], allowed=allowed, keep_crops=False)
+        for episode, (index, field) in zip(episodes.of_each_tile(), waiting.items(), strict=True):
             results[index] = judged(results[index], field, episode, model, slide)
     return results
+
+
+def _prepared(slide: Slide, task: Task, model: Model) -> tuple[TileResult, SlideField]:
+    """The tile's weight and its cells, or why the agent need not look."""
+    config, finder, assay = model.config.agent, model.finder, model.assay
+    field = SlideField(slide, task.tile, survey(slide).glass, config, task.part)
+    mask = tissue_mask(field.context)
+    least = refusals.LEAST_COUNTED if finder else refusals.LEAST_TISSUE
+    tile = TileResult(
+        *task.tile,
+        reason=refusals.before_looking(field, mask, config, least),
+        # What cannot be read may be tissue.
+        tissue=field.share_inside if field.damage else min(float(mask.mean()), field.share_inside),
+        tissue_cells=packed_cells(mask),
+        cut=task.cut,
+        portion=task.portion,
+    )
+    sliver = tile.lacks_score_for(Code.TOO_SMALL) and tile.tissue
+    if not (finder and assay) or (tile.reason and not sliver):
+        return tile, field
+    try:
+        table, count = count_cells(slide, task, finder, assay)
+    except DamagedTileError as error:
+        return replace(tile, reason=Code.DAMAGED(*error.args)), field
+    scant = tile.tissue < refusals.LEAST_TISSUE * field.share_inside
+    if scant and not count.tumour and count.total < assay.cluster_size:
+        return replace(tile, reason=tile.reason or Code.NO_TISSUE()), field
+    return replace(tile, cells=count, cell_table=table), field
 
 
 def judged(
     blank: TileResult, field: SlideField, episode: Episode, model: Model, slide: Slide
 ) -> TileResult:
-    """`blank` gives the tile's place and weight."""
-    config = model.config
+    """`blank` gives the tile's place and weight, and its cells if they were counted."""
+    tile = _read_by_agent(blank, field, episode, model, slide)
+    if blank.cells and model.assay:
+        tile = with_count(tile, blank.cells, model.assay)
+    if tile.portion.outline:
+        tile = replace(tile, warnings=(*tile.warnings, _OTHER_PIECE))
+    return tile
+
+
+def _read_by_agent(
+    blank: TileResult, field: SlideField, episode: Episode, model: Model, slide: Slide
+) -> TileResult:
+    config, assay = model.config, model.assay
     history = (episode.logits / (config.temperature or 1)).softmax(dim=1).numpy()
     steps = zip(field.looks, episode.inhibited.numpy(), history.tolist(), strict=True)
     seen = replace(blank, glimpses=tuple(_glimpse(field, *step, config.agent) for step in steps))
     chances, off_target = history[-1], float(episode.off_target[-1])
-    doubt = refusals.after_looking(field.wide_crops, chances, off_target, config)
+    doubt = refusals.after_looking(field.wide_crops, chances, off_target, config, assay)
     if reason := field.damage or doubt:
         return replace(seen, reason=reason)
     best = int(chances.argmax())
@@ -80,7 +139,7 @@ def judged(
     warnings = (
         refusals.coarseness_warning(slide.pixel_size, config.agent),
         close_call(probabilities),
-        ULTRALOW if config.is_her2 and best == 0 else None,
+        assay.absence_unproven if assay and best == 0 else None,
     )
     caption, source, phrases = _caption(field, episode, best, model)
     return replace(

@@ -13,6 +13,7 @@ from napari_wheresee.agent.episode import rollout
 from napari_wheresee.agent.network import Agent, Stem
 from napari_wheresee.errors import WhereSeeError
 from napari_wheresee.models.folder import Model, save_model
+from napari_wheresee.models.method import AGENT_ALONE
 from napari_wheresee.training import card, losses, run, splits
 from napari_wheresee.training.agent_loop import Report, prefixed
 from napari_wheresee.training.batches import Batches
@@ -53,7 +54,7 @@ def adapt(
     description: str | None = None,
     device: torch.device | None = None,
 ) -> Adapted:
-    """Measures the gain in two folds by case, then adapts on all the images and saves that."""
+    """Measures the agent's gain in two folds by case, then adapts on all images and saves that."""
     about = model.config
     settings = {"marker": about.marker, "classes": about.classes, "agent": about.agent}
     config = TrainingConfig.of(
@@ -77,8 +78,10 @@ def adapt(
     for number, (train, test) in enumerate(folds, 1):
         in_fold = prefixed(report, f"check {number} of {len(folds)}")
         agent = tuned(train, in_fold)
-        before += predict(test, model, in_fold, number, "scoring before")
-        after += predict(test, Model(about, agent), in_fold, number, "scoring after")
+        before += predict(test, model.choosing(AGENT_ALONE), in_fold, number, "scoring before")
+        after += predict(
+            test, Model(about, agent, choice=AGENT_ALONE), in_fold, number, "scoring after"
+        )
         if unseen := [specimens[image] for image in test if image in specimens]:
             held_out.append(HeldOutTiles(unseen, config, _CALIBRATION_TILES).logits(agent))
     result = Adapted(*(evaluation_of(each, about, about.name) for each in (before, after)))

@@ -8,8 +8,8 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
 from napari_wheresee.agent.config import AgentConfig
+from napari_wheresee.assays import DEFAULT, can_be_drawn
 from napari_wheresee.errors import WhereSeeError, cause_of
-from napari_wheresee.models.config import HER2_CLASSES, is_her2
 
 Share = Annotated[float, Field(ge=0, le=1)]
 Weight = Annotated[float, Field(ge=0, le=1000)]
@@ -40,8 +40,8 @@ class TrainingConfig(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
     format_version: Literal[1] = 1
-    marker: str = Field(default="HER2", min_length=1)
-    classes: tuple[str, ...] = Field(default=HER2_CLASSES, min_length=2, max_length=32)
+    marker: str = Field(default=DEFAULT.marker, min_length=1)
+    classes: tuple[str, ...] = Field(default=DEFAULT.classes, min_length=2, max_length=32)
     agent: AgentConfig = AgentConfig()
     start_from: str | None = None
     seed: int = Field(default=0, ge=0)
@@ -84,7 +84,7 @@ class TrainingConfig(BaseModel):
     def _classes_fit(self) -> Self:
         if len(set(self.classes)) < len(self.classes):
             raise ValueError("a class is named twice")
-        if self.synthetic_share and not is_her2(self.marker, self.classes):
+        if self.synthetic_share and not can_be_drawn(self.marker, self.classes):
             raise ValueError("synthetic tiles are of HER2 0 to 3+ only; set synthetic_share = 0")
         return self
 
@@ -97,7 +97,7 @@ class TrainingConfig(BaseModel):
                 "swatches": min(stated.swatches, 2 + stated.episodes // 250),
                 "caption_episodes": min(stated.caption_episodes, 32 + stated.episodes // 6),
             }
-            if not is_her2(stated.marker, stated.classes):
+            if not can_be_drawn(stated.marker, stated.classes):
                 implied["synthetic_share"] = 0
             return cls.model_validate(implied | settings)
         except ValidationError as error:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from napari_wheresee import samples
 from napari_wheresee.agent.devices import choose_device
+from napari_wheresee.assays import can_be_drawn
 from napari_wheresee.errors import WhereSeeError
 from napari_wheresee.files import data_folder
 from napari_wheresee.geometry import Box
@@ -80,7 +81,8 @@ def reviewed_tiles(path: Path, findings: Findings, config: ModelConfig) -> list[
 
 def _stand_ins(tiles: list[LabelledImage], config: ModelConfig) -> list[LabelledImage]:
     """Synthetic tiles of the scores that the reviews lack, or the model would forget them."""
-    missing = set(config.classes) - {tile.label for tile in tiles} if config.is_her2 else set()
+    drawn = config.classes if can_be_drawn(config.marker, config.classes) else ()
+    missing = set(drawn) - {tile.label for tile in tiles}
     return [
         LabelledImage(samples.synthetic_slide(), score, None, Box(*area), "synthetic", use="train")
         for score, area in samples.SYNTHETIC_AREAS.items()

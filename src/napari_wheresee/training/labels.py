@@ -8,9 +8,9 @@ from functools import cache
 from pathlib import Path
 from typing import Literal, NamedTuple
 
+from napari_wheresee.assays import DEFAULT
 from napari_wheresee.errors import WhereSeeError
 from napari_wheresee.geometry import Box
-from napari_wheresee.models.config import HER2_CLASSES
 from napari_wheresee.scoring.grid import Task
 from napari_wheresee.training.image_files import ImageFinder, images_under
 from napari_wheresee.training.tables import Column, Row, read_table
@@ -58,7 +58,7 @@ def read_labels(
     source: Path,
     images: Path | None = None,
     mpp: float | None = None,
-    classes: Sequence[str] | None = HER2_CLASSES,
+    classes: Sequence[str] | None = DEFAULT.classes,
 ) -> Labels:
     """`images` is where a table's paths start. Without `classes`, the labels' numbers give them."""
     if source.is_dir():

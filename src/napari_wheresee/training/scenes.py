@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from napari_wheresee.agent.config import AgentConfig
+from napari_wheresee.assays import her2
 from napari_wheresee.geometry import Box
-from napari_wheresee.models.config import HER2_CLASSES
 from napari_wheresee.tissue.mask import tissue_mask
 from napari_wheresee.training.composition import Composition
 from napari_wheresee.training.labels import OFF_TARGET
@@ -61,7 +61,7 @@ class SceneMaker:
     def make(self, rng: np.random.Generator, real_share: float) -> Scene:
         """A tile of any score, each as likely as the others."""
         off_target = rng.random() < _OFF_TARGET_SHARE
-        score = 0 if off_target else int(rng.integers(len(HER2_CLASSES)))
+        score = 0 if off_target else int(rng.integers(len(her2.CLASSES)))
         while True:
             zoom = log_uniform(rng, *_ZOOMS[rng.choice(len(_ZOOMS), p=_ZOOM_ODDS)])
             builder = _Builder(self, rng, zoom, small=rng.random() < _SMALL_IMAGE_SHARE)
@@ -77,7 +77,7 @@ class SceneMaker:
 
     def make_focus(self, rng: np.random.Generator) -> Scene:
         """A tile whose score is decided by 10 to 25% of it, among brown that does not count."""
-        score = int(rng.integers(len(HER2_CLASSES)))
+        score = int(rng.integers(len(her2.CLASSES)))
         while True:
             builder = _Builder(self, rng, log_uniform(rng, 0.8, 1.25), small=False)
             builder.add_focus(score)
@@ -102,7 +102,7 @@ class _Builder:
 
     def add_real(self, score: int) -> bool:
         """Real tissue as it was scored, or real membranes made as dark as `score` asks."""
-        rng, tile, label = self._rng, self._tile, HER2_CLASSES[score]
+        rng, tile, label = self._rng, self._tile, her2.CLASSES[score]
         own, donors = self._shelves.has(label), self._shelves.has("2+", "3+")
         restain = donors and (not own or rng.random() < _RESTAINED_SHARES[score])
         if not (restain or own):

@@ -1,6 +1,7 @@
-"""The two shapes layers in which regions to include and to exclude are drawn."""
+"""The shapes layers in which regions are drawn, one for each purpose."""
 
 from collections.abc import Callable, Sequence
+from enum import StrEnum
 from functools import partial
 from typing import Any
 
@@ -13,9 +14,28 @@ from napari_wheresee.plugin.layers import styles
 from napari_wheresee.plugin.layers.coordinates import View, outline_of, placement_of, to_data
 from napari_wheresee.plugin.layers.overlays import Overlays, quietly
 from napari_wheresee.regions import Region, as_one_path, enclosed_by, polygons_of, regions_from
-from napari_wheresee.scoring.palette import REGION_COLOURS
+from napari_wheresee.scoring.palette import EVERY_CELL, REGION_COLOURS
 
-NAMES = {True: "Regions to include", False: "Regions to exclude"}
+
+class Purpose(StrEnum):
+    """The value is its layer's name."""
+
+    INCLUDE = "Regions to include"
+    EXCLUDE = "Regions to exclude"
+    EVERY_CELL = "Regions of tumour cells only"
+
+    @classmethod
+    def of(cls, region: Region) -> "Purpose":
+        if not region.include:
+            return cls.EXCLUDE
+        return cls.EVERY_CELL if region.every_cell else cls.INCLUDE
+
+
+_COLOURS = {
+    Purpose.INCLUDE: REGION_COLOURS[True],
+    Purpose.EXCLUDE: REGION_COLOURS[False],
+    Purpose.EVERY_CELL: EVERY_CELL,
+}
 
 # napari takes seconds over more. What is scored keeps every vertex until the shape is edited.
 _MOST_VERTICES = 4000
@@ -30,8 +50,8 @@ class RegionLayers:
         self.edited: Callable[[list[Region]], object] = bool
         self._shown: Sequence[Region] = ()
         # By a shape's vertices: the regions that it stands for.
-        self._known: dict[tuple[bool, bytes], list[Region]] = {}
-        self._touched: set[bool] = set()
+        self._known: dict[tuple[Purpose, bytes], list[Region]] = {}
+        self._touched: set[Purpose] = set()
         # napari is still in the middle of the drag when it says that the shape is there.
         self._later = one_shot(self._settled)
         self._width = overlays.edge_width
@@ -45,15 +65,15 @@ class RegionLayers:
     def show(self, regions: Sequence[Region]) -> None:
         if list(regions) != list(self._shown) and not self._touched:
             self._shown = regions
-            for include in NAMES:
-                self._fill(include)
+            for purpose in Purpose:
+                self._fill(purpose)
 
-    def start_drawing(self, include: bool) -> None:
+    def start_drawing(self, purpose: Purpose) -> None:
         self._overlays.hide(False)
-        if self._overlays.get(NAMES[include]) is None:
-            self._add_layer(include)
-            self._fill(include)
-        layer = self._overlays.get(NAMES[include])
+        if self._overlays.get(purpose.value) is None:
+            self._add_layer(purpose)
+            self._fill(purpose)
+        layer = self._overlays.get(purpose.value)
         assert layer is not None
         layer.visible, self._viewer.layers.selection.active = True, layer
         layer.mode, self._one_shape = "add_polygon_lasso", True
@@ -71,43 +91,43 @@ class RegionLayers:
     def zoomed(self) -> None:
         if self._width != self._overlays.edge_width:
             self._width = self._overlays.edge_width
-            for layer in filter(None, map(self._overlays.get, NAMES.values())):
+            for layer in filter(None, map(self._overlays.get, Purpose)):
                 if not layer._is_creating:
                     layer.edge_width = layer.current_edge_width = _EDGE_WEIGHT * self._width
                     layer.refresh()
 
-    def _add_layer(self, include: bool) -> None:
+    def _add_layer(self, purpose: Purpose) -> None:
         layer = Shapes(
             ndim=2,
-            name=NAMES[include],
-            edge_color=REGION_COLOURS[include],
+            name=purpose.value,
+            edge_color=_COLOURS[purpose],
             face_color="transparent",
             edge_width=_EDGE_WEIGHT * self._overlays.edge_width,
             opacity=1,
-            metadata={styles.ROLE: NAMES[include]},
+            metadata={styles.ROLE: purpose.value},
             **placement_of(self._image),
         )
-        layer.events.data.connect(partial(self._noticed, include))
-        self._overlays.adopt(NAMES[include], layer)
+        layer.events.data.connect(partial(self._noticed, purpose))
+        self._overlays.adopt(purpose.value, layer)
 
-    def _fill(self, include: bool) -> None:
-        regions = [region for region in self._shown if region.include == include]
-        if regions and self._overlays.get(NAMES[include]) is None:
-            self._add_layer(include)
-        if (layer := self._overlays.get(NAMES[include])) is None:
+    def _fill(self, purpose: Purpose) -> None:
+        regions = [region for region in self._shown if Purpose.of(region) == purpose]
+        if regions and self._overlays.get(purpose.value) is None:
+            self._add_layer(purpose)
+        if (layer := self._overlays.get(purpose.value)) is None:
             return
         crowded = sum(len(ring) for region in regions for ring in region.rings) > _MOST_VERTICES
         drawn = [(region, path) for region in regions for path in _paths(region, crowded)]
         with quietly(layer):
             layer.data = []
             if drawn:
-                layer.add_polygons([path for _, path in drawn], edge_color=REGION_COLOURS[include])
+                layer.add_polygons([path for _, path in drawn], edge_color=_COLOURS[purpose])
         for (region, _), vertices in zip(drawn, layer.data, strict=True):
-            self._known[include, vertices.tobytes()] = [region]
+            self._known[purpose, vertices.tobytes()] = [region]
 
-    def _noticed(self, include: bool, event: Any) -> None:
+    def _noticed(self, purpose: Purpose, event: Any) -> None:
         if event.action in ("added", "changed", "removed"):
-            self._touched.add(include)
+            self._touched.add(purpose)
             self._later.start(0)
 
     def _settled(self) -> None:
@@ -118,23 +138,22 @@ class RegionLayers:
 
     def _read(self) -> None:
         regions, touched, self._touched = list(self._shown), self._touched, set()
-        for include in touched:
-            if (layer := self._overlays.get(NAMES[include])) is not None:
-                regions = [region for region in regions if region.include != include]
-                drawn = (self._regions_of(layer, i, include) for i in range(len(layer.data)))
+        for purpose in touched:
+            if (layer := self._overlays.get(purpose.value)) is not None:
+                regions = [region for region in regions if Purpose.of(region) != purpose]
+                drawn = (self._regions_of(layer, i, purpose) for i in range(len(layer.data)))
                 regions += dict.fromkeys(region for each in drawn for region in each)
         if set(regions) != set(self._shown):
             self._shown = regions
             self.edited(regions)
 
-    def _regions_of(self, layer: Shapes, index: int, include: bool) -> list[Region]:
-        key = include, layer.data[index].tobytes()
+    def _regions_of(self, layer: Shapes, index: int, purpose: Purpose) -> list[Region]:
+        key = purpose, layer.data[index].tobytes()
         if key not in self._known:
             outline = outline_of(layer, index, self._viewer, self._view)
             closed = layer.shape_type[index] not in ("line", "path")
-            self._known[key] = (
-                regions_from(enclosed_by(outline.round(1)), include) if closed else []
-            )
+            made = (purpose != Purpose.EXCLUDE, "", purpose == Purpose.EVERY_CELL)
+            self._known[key] = regions_from(enclosed_by(outline.round(1)), *made) if closed else []
         return self._known[key]
 
 

@@ -8,11 +8,13 @@ from qtpy.QtWidgets import QGridLayout, QLineEdit, QProgressBar, QPushButton, QS
 
 from napari_wheresee.plugin import keys
 from napari_wheresee.plugin.widgets.caption_view import CaptionView
+from napari_wheresee.plugin.widgets.count_panel import CountPanel
 from napari_wheresee.plugin.widgets.layouts import button, column, on_click, row
 from napari_wheresee.plugin.widgets.strip import GlimpseStrip
 from napari_wheresee.plugin.widgets.text import HEADLINE_STYLE, SMALL_STYLE, WARNING_STYLE, Text
 from napari_wheresee.review.findings import Entry
 from napari_wheresee.scoring.palette import score_colour
+from napari_wheresee.scoring.reasons import Code
 
 _ACROSS = 4
 
@@ -69,6 +71,7 @@ class ResultPanel(QWidget):
         self.headline.setWordWrap(False)
         self.standing.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
         self.chances, self.caption, self.strip = Classes(), CaptionView(), GlimpseStrip()
+        self.count = CountPanel()
         self.warnings = Text(style=WARNING_STYLE + SMALL_STYLE)
         self.back = button("◀", f"The glimpse before. Key: {keys.BACK}")
         self.forward = button("▶", f"The next glimpse. Key: {keys.FORWARD}")
@@ -92,6 +95,7 @@ class ResultPanel(QWidget):
                 self.chances,
                 self.caption,
                 self.strip,
+                self.count,
                 self.warnings,
                 row(self.back, self.forward, self.play, self.whole_tile, self.look, self.unguide),
                 row(self.accept, self.exclude, self.undo, self.next),
@@ -105,6 +109,8 @@ class ResultPanel(QWidget):
         tile, model, decision = entry.shown, entry.basis.model, entry.decision
         if entry.state == "excluded":
             self.headline.say("Excluded")
+        elif entry.score is None and tile.lacks_score_for(Code.NO_TUMOUR):
+            self.headline.say("No tumour found")
         else:
             self.headline.say(f"{model.marker} {entry.score}" if entry.score else "No score")
         self.standing.say(_standing(entry, step))
@@ -112,7 +118,10 @@ class ResultPanel(QWidget):
         if step is not None and chances:
             chances = tile.glimpses[step - 1].chances if step else ()
         self.chances.show_classes(model.classes, chances, decision.score if decision else None)
-        self.warnings.say("\n".join(filter(None, (*tile.warnings, note))))
+        self.count.show_result(tile)
+        self.warnings.say(
+            "\n".join(filter(None, (tile.caption and tile.reason, *tile.warnings, note)))
+        )
         for control in (self.back, self.forward, self.play, self.look):
             control.setEnabled(bool(tile.glimpses))
         self.unguide.setVisible(bool(entry.guided))
@@ -134,8 +143,8 @@ def _standing(entry: Entry, step: int | None) -> str:
     elif entry.state not in ("", "accepted") or entry.guided:
         own = entry.machine
         lines.append(
-            f"agent alone: {own.score} at {own.confidence:.0%}"
+            f"machine alone: {own.score} at {own.confidence:.0%}"
             if own.score
-            else "agent alone: none"
+            else "machine alone: none"
         )
     return "\n".join(lines)

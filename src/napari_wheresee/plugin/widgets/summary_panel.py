@@ -8,13 +8,15 @@ from qtpy.QtGui import QColor, QPainter, QPaintEvent
 from qtpy.QtWidgets import QComboBox, QWidget
 
 from napari_wheresee.exchange.map_picture import Key, legend_of
+from napari_wheresee.plugin.widgets.count_panel import CountPanel
 from napari_wheresee.plugin.widgets.layouts import button, column, row
 from napari_wheresee.plugin.widgets.tables import Column, Table
 from napari_wheresee.plugin.widgets.text import HEADLINE_STYLE, SMALL_STYLE, WARNING_STYLE, Text
 from napari_wheresee.review.findings import Findings
 from napari_wheresee.scoring.palette import score_colour
+from napari_wheresee.scoring.reasons import Code
 from napari_wheresee.scoring.results import Patch, Rule, SlideResult
-from napari_wheresee.scoring.summary import CATEGORIES, as_percent
+from napari_wheresee.scoring.wording import as_percent, by_each_rule
 
 RULES: tuple[Rule, Rule] = ("guideline", "dominant")
 
@@ -75,24 +77,35 @@ class SummaryPanel(QWidget):
         super().__init__()
         self.include = button("Draw to include", "Drag around invasive tumour.")
         self.exclude = button("Draw to exclude", "Drag around in-situ carcinoma or a control.")
+        self.every_cell = button(
+            "Count every cell in a region",
+            "Drag around tumour that was missed. Every cell in it then counts as tumour.",
+        )
         self.load = button("Import…", "Regions from QuPath, ASAP or ImageScope.")
         self.headline, self.category = Text(style=HEADLINE_STYLE), Text(style=SMALL_STYLE)
         self.headline.setWordWrap(False)
         self.category.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
         self.rule, self.other_rule, self.legend = QComboBox(), Text(), Legend()
         self.rule.addItems(["", ""])
-        self.figures = Text(style=SMALL_STYLE)
+        self.count, self.comment = CountPanel(), Text(style=SMALL_STYLE)
+        self.about_map, self.figures = Text(style=SMALL_STYLE), Text(style=SMALL_STYLE)
+        self.outdated = Text(style=WARNING_STYLE + SMALL_STYLE)
         self.warnings = Text(style=WARNING_STYLE + SMALL_STYLE)
         self.places = Table(_PLACE_COLUMNS, lambda _: None, 0)
         self._result: SlideResult | None = None
         self.setLayout(
             column(
                 row(self.include, self.exclude, self.load),
+                self.every_cell,
+                self.outdated,
                 row(self.headline, (self.category, 1)),
+                self.comment,
+                self.count,
+                self.warnings,
                 row((self.rule, 1), self.other_rule),
+                self.about_map,
                 self.legend,
                 self.figures,
-                self.warnings,
                 self.places,
             )
         )
@@ -102,17 +115,22 @@ class SummaryPanel(QWidget):
         if result is self._result:
             return
         self._result = result
-        scored = f"{model.marker} {result.score}" if model and result.score else "No score"
+        unscored = "No tumour found" if result.lacks_score_for(Code.NO_TUMOUR) else "No score"
+        scored = f"{model.marker} {result.score}" if model and result.score else unscored
         self.headline.say(scored if model else None)
-        category = CATEGORIES.get(result.score or "") if model and model.is_her2 else None
-        own = f"agent alone: {findings.machine.score or 'none'}"
+        own = f"machine alone: {findings.machine.score or 'none'}"
         self.category.say(
-            "\n".join(filter(None, (category, None if result is findings.machine else own)))
+            "\n".join(filter(None, (result.category, None if result is findings.machine else own)))
         )
+        self.comment.say(result.comment)
+        self.count.show_result(result)
+        self.about_map.say("The map, with shares of the scored area:" if result.cells else None)
         self._show_rules(result)
         self.legend.setVisible(model is not None)
         classes = model.classes if model else ()
-        self.legend.show_shares(legend_of(classes), result.shares or {})
+        self.legend.show_shares(
+            legend_of(findings.basis) if findings.basis else (), result.shares or {}
+        )
         self.figures.say(" ".join(_figures(result)))
         self.warnings.say("\n".join(filter(None, (result.reason, *result.warnings))))
         listed = (("Focus", result.foci), ("Piece of tissue", result.pieces[1:] and result.pieces))
@@ -126,7 +144,7 @@ class SummaryPanel(QWidget):
         self.places.setFixedHeight(self.places.height_for(min(len(places), _ROWS_SHOWN)))
 
     def _show_rules(self, result: SlideResult) -> None:
-        texts = [f"10% rule: {result.guideline_score}", f"Largest area: {result.dominant_score}"]
+        texts = by_each_rule(result)
         chosen = RULES.index(result.rule or RULES[0])
         for index, text in enumerate(texts):
             self.rule.setItemText(index, text)
@@ -138,8 +156,8 @@ class SummaryPanel(QWidget):
 def _figures(result: SlideResult) -> list[str]:
     found = []
     if result.confidence is not None:
-        found.append(f"Confidence {result.confidence:.0%}.")
-    if result.complete_membrane is not None:
+        found.append(f"The agent's confidence {result.confidence:.0%}.")
+    if result.complete_membrane is not None and not result.cells:
         found.append(f"Complete membrane staining about {as_percent(result.complete_membrane)}.")
     if result.heterogeneity is not None:
         found.append(f"Heterogeneity {result.heterogeneity:.2f}.")

@@ -14,6 +14,10 @@ def _grade(entry: Entry, score: str | None) -> int:
     return entry.basis.model.classes.index(score) if score else -1
 
 
+def _agents(entry: Entry) -> str | None:
+    return entry.machine.agent_score or entry.machine.score
+
+
 def _percent(share: float | None) -> str:
     return "" if share is None else f"{share:.0%}"
 
@@ -23,9 +27,7 @@ _COLUMNS = (
     Column(
         "Score", lambda e: e.score or "–", lambda e: _grade(e, e.score), lambda e: standing_of(e)[1]
     ),
-    Column(
-        "Agent", lambda e: e.machine.score or "–", lambda e: _grade(e, e.machine.score), width=52
-    ),
+    Column("Agent", lambda e: _agents(e) or "–", lambda e: _grade(e, _agents(e)), width=52),
     Column("Sure", lambda e: _percent(e.shown.confidence), lambda e: e.shown.confidence or 0),
     Column("Review", lambda e: e.state),
 )

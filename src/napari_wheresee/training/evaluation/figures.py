@@ -51,6 +51,9 @@ class Answer(BaseModel):
     score: str | None
     confidence: float | None
     reason: str | None
+    # Where cells were counted: each reader's own score.
+    readers: dict[str, str | None] = {}
+    tumour_cells: int | None = None
 
 
 class Evaluation(BaseModel):
@@ -61,7 +64,11 @@ class Evaluation(BaseModel):
     images: int
     cases: int
     folds: int | None
+    # Of the score that `wheresee score` gives: that of both readers, where cells were counted.
     agent: Agreement
     calibration: Calibration | None
     baselines: dict[str, Agreement]
     answers: list[Answer]
+    assay: str | None = None
+    # Where cells were counted: "count_alone" and "agent_alone".
+    readers: dict[str, Agreement] = {}

@@ -3,10 +3,12 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from napari_wheresee.assays import assay_for
 from napari_wheresee.errors import WhereSeeError
 from napari_wheresee.files import write_text
 from napari_wheresee.models.config import CONFIG_FILE
 from napari_wheresee.models.folder import Model, load_model
+from napari_wheresee.models.method import AGENT_ALONE, Choice
 from napari_wheresee.training import run
 from napari_wheresee.training.agent_loop import Report, prefixed
 from napari_wheresee.training.config import TrainingConfig
@@ -47,10 +49,12 @@ def cross_validate(
     config: TrainingConfig,
     report: Report,
     hardware: run.Hardware,
+    choice: Choice = AGENT_ALONE,
 ) -> Evaluation:
+    assay_for(config.marker, config.classes, choice.assay)
     predictions = []
     for number, (learnt, tested) in enumerate(folds_by_case(images, count, config.seed), 1):
         in_fold = prefixed(report, f"fold {number}")
         model = fold_model(learnt, out / f"fold-{number}", config, in_fold, hardware)
-        predictions += predict(tested, model, in_fold, number)
-    return evaluation_of(predictions, model.config, "one for each fold")
+        predictions += predict(tested, model.choosing(choice), in_fold, number)
+    return evaluation_of(predictions, model.config, "one for each fold", choice.assay)

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
+from napari_wheresee.assays import assay_for, assays_for
 from napari_wheresee.models.config import ModelConfig
 from napari_wheresee.training.evaluation.baseline import held_out_grades
 from napari_wheresee.training.evaluation.contest import contest_figures
@@ -23,7 +24,10 @@ _CONFIDENT = 0.8
 _BIN_EDGES = (0.5, 0.65, 0.8, 0.9)
 
 
-def evaluation_of(predictions: Sequence[Prediction], model: ModelConfig, name: str) -> Evaluation:
+def evaluation_of(
+    predictions: Sequence[Prediction], model: ModelConfig, name: str, assay: str | None = None
+) -> Evaluation:
+    chosen = assay_for(model.marker, model.classes, assay)
     classes, folds = model.classes, {each.fold for each in predictions} - {None}
     return Evaluation(
         model=name,
@@ -38,6 +42,13 @@ def evaluation_of(predictions: Sequence[Prediction], model: ModelConfig, name: s
             rule: agreement(_answered(predictions, grades), model)
             for rule, grades in _baselines(predictions, model).items()
         },
+        assay=chosen.name if chosen else None,
+        readers={
+            reader: agreement(
+                _answered(predictions, [e.readers[reader] for e in predictions]), model
+            )
+            for reader in predictions[0].readers
+        },
         answers=[
             Answer(
                 path=str(each.image.path),
@@ -47,6 +58,8 @@ def evaluation_of(predictions: Sequence[Prediction], model: ModelConfig, name: s
                 score=None if each.given is None else classes[each.given],
                 confidence=each.confidence,
                 reason=each.reason,
+                readers={k: None if g is None else classes[g] for k, g in each.readers.items()},
+                tumour_cells=each.tumour_cells,
             )
             for each in predictions
         ],
@@ -73,7 +86,7 @@ def agreement(predictions: Sequence[Prediction], model: ModelConfig) -> Agreemen
         unscored_share=confusion[:, count].sum() / len(predictions),
         kappa=quadratic_kappa(scored),
         kappa_interval=_kappa_interval(by_case[..., :count]),
-        contest=contest_figures(predictions) if model.is_her2 else None,
+        contest=contest_figures(predictions) if _has_contest(model) else None,
     )
 
 
@@ -119,6 +132,10 @@ def _kappa_interval(by_case: NDArray) -> tuple[float, float] | None:
     return float(low), float(high)
 
 
+def _has_contest(model: ModelConfig) -> bool:
+    return any(assay.has_contest for assay in assays_for(model.marker, model.classes))
+
+
 def _baselines(predictions: Sequence[Prediction], model: ModelConfig) -> dict[str, list[int]]:
     truth = np.array([each.truth for each in predictions])
     peaks = np.array([each.dab for each in predictions])
@@ -127,15 +144,15 @@ def _baselines(predictions: Sequence[Prediction], model: ModelConfig) -> dict[st
     if len(set(groups)) > 1:
         rules["dab_thresholds"] = held_out_grades(peaks, truth, groups, len(model.classes))
     rules["commonest_score"] = [int(np.bincount(truth).argmax())] * len(truth)
-    if model.is_her2:
+    if _has_contest(model):
         rules["always_2+"] = [2] * len(truth)
     return rules
 
 
-def _answered(predictions: Sequence[Prediction], grades: list[int]) -> list[Prediction]:
+def _answered(predictions: Sequence[Prediction], grades: Sequence[int | None]) -> list[Prediction]:
     """A rule's confidence is how often it is right."""
     sure = float(np.mean([e.truth == grade for e, grade in zip(predictions, grades, strict=True)]))
     return [
-        replace(each, given=grade, confidence=sure, percentage=None)
+        replace(each, given=grade, confidence=None if grade is None else sure, percentage=None)
         for each, grade in zip(predictions, grades, strict=True)
     ]

@@ -12,6 +12,8 @@ from napari_wheresee.files import write_text
 from napari_wheresee.training.evaluation.figures import Agreement, Calibration, Evaluation
 
 _RULES = {
+    "count_alone": "Count alone",
+    "agent_alone": "Agent alone",
     "dab_thresholds": "DAB thresholds",
     "commonest_score": "Commonest score",
     "always_2+": "Always 2+",
@@ -61,8 +63,9 @@ def kappa_text(figures: Agreement) -> str:
 
 
 def _rows(evaluation: Evaluation) -> dict[str, Agreement]:
-    rules = {_RULES.get(name, name): each for name, each in evaluation.baselines.items()}
-    return {"Agent": evaluation.agent} | rules
+    others = (evaluation.readers | evaluation.baselines).items()
+    first = {"Both readers" if evaluation.readers else "Agent": evaluation.agent}
+    return first | {_RULES.get(name, name): each for name, each in others}
 
 
 def _confusion(evaluation: Evaluation) -> Figure:
@@ -74,7 +77,7 @@ def _confusion(evaluation: Evaluation) -> Figure:
         axes.text(column, row, str(count), ha="center", va="center", color=colour)
     axes.set_xticks(range(counts.shape[1]), [*evaluation.classes, "none"], parse_math=False)
     axes.set_yticks(range(counts.shape[0]), evaluation.classes, parse_math=False)
-    axes.set(xlabel="the agent's score", ylabel="the label", title="Confusion matrix")
+    axes.set(xlabel="the score given", ylabel="the label", title="Confusion matrix")
     return figure
 
 

@@ -1,14 +1,16 @@
 """A model's answer for each scored image, given as `wheresee score` would give it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 from napari_wheresee.errors import WhereSeeError
+from napari_wheresee.geometry import Box
 from napari_wheresee.models.folder import Model
+from napari_wheresee.scoring.results import SlideResult
 from napari_wheresee.scoring.slide import score_area
 from napari_wheresee.scoring.summary import summarise
 from napari_wheresee.scoring.tile import score_batch
-from napari_wheresee.slides import open_slide
+from napari_wheresee.slides import Slide, open_slide
 from napari_wheresee.training.agent_loop import Report
 from napari_wheresee.training.evaluation.baseline import dab_peak
 from napari_wheresee.training.labels import LabelledImage
@@ -26,6 +28,9 @@ class Prediction:
     percentage: float | None
     dab: float
     fold: int | None = None
+    # Where cells were counted: the grade that each reader would give by itself.
+    readers: dict[str, int | None] = field(default_factory=dict)
+    tumour_cells: int | None = None
 
 
 def check_readable(images: Sequence[LabelledImage]) -> None:
@@ -47,29 +52,41 @@ def predict(
     stage: str = "scoring",
 ) -> list[Prediction]:
     classes, predictions = model.config.classes, []
+    grades: dict[str | None, int | None] = {None: None} | {n: g for g, n in enumerate(classes)}
     for image in images:
         with open_slide(image.path, image.mpp) as slide:
             whole = slide._bounds
             area = (image.region or whole).clipped(whole)
             if not (area.width and area.height):
                 raise WhereSeeError(f"Cannot score {image.path}: its region lies outside it.")
-            if image.tile:
-                scored = score_batch(slide, [image.tile], model)
-                result = summarise(str(image.path), scored, model.config, None, True)
-            else:
-                result = score_area(slide, area, model)
+            result, readers = _result(slide, area, image, model), {}
+            if model.method.finder:
+                alone = model.choosing(replace(model.choice, cells=False))
+                readers = {"count_alone": result.count_score}
+                readers["agent_alone"] = _result(slide, area, image, alone).score
             complete = result.complete_membrane
+            if result.cells and result.score and model.assay:
+                complete = float(result.cells.at_least[model.assay.strong_grade])
             predictions.append(
                 Prediction(
                     image,
                     truth=classes.index(image.label),
-                    given=None if result.score is None else classes.index(result.score),
+                    given=grades[result.score],
                     confidence=result.confidence,
                     reason=result.reason,
                     percentage=None if complete is None else 100 * complete,
                     dab=dab_peak(slide, area),
                     fold=fold,
+                    readers={name: grades[score] for name, score in readers.items()},
+                    tumour_cells=result.cells.tumour if result.cells else None,
                 )
             )
         report(stage, len(predictions), len(images), {})
     return predictions
+
+
+def _result(slide: Slide, area: Box, image: LabelledImage, model: Model) -> SlideResult:
+    if not image.tile:
+        return score_area(slide, area, model)
+    scored = score_batch(slide, [image.tile], model)
+    return summarise(str(image.path), scored, model.config, None, True, method=model.method)

@@ -1,0 +1,49 @@
+"""What the benchmarks of the count share: the folds' finders, and scoring an array."""
+
+import sys
+from pathlib import Path
+
+import numpy as np
+
+from napari_wheresee import load_model
+from napari_wheresee.cells.table import Cells
+from napari_wheresee.models.method import Choice
+from napari_wheresee.scoring.counting import count_cells
+from napari_wheresee.scoring.grid import Task, grid_over
+from napari_wheresee.scoring.results import SlideResult
+from napari_wheresee.scoring.slide import fill, start_map
+from napari_wheresee.slides import Slide
+from napari_wheresee.slides.arrays import array_source
+
+sys.path.append(str(Path(__file__).parents[1] / "recipes"))
+import cell_data
+
+
+def finders_by_case(runs: Path) -> dict[str, Path]:
+    """For each case, the finder that was trained without it."""
+    return {
+        case: path
+        for fold, cases in cell_data.FOLDS.items()
+        if (path := runs / f"{fold}.safetensors").exists()
+        for case in cases
+    }
+
+
+def as_slide(pixels: np.ndarray, mpp: float) -> Slide:
+    slide = Slide(array_source([pixels]), "array")
+    slide.pixel_size = (mpp, mpp)
+    return slide
+
+
+def scored(slide: Slide, choice: Choice) -> SlideResult:
+    model = load_model().choosing(choice)
+    return fill(start_map(slide, model), slide, model, ()).result(slide.name)
+
+
+def cells_of(pixels: np.ndarray, mpp: float, finder: Path | None) -> Cells:
+    """As scoring finds them, but also in tiles that would be refused."""
+    model, slide = load_model().choosing(Choice(finder=finder)), as_slide(pixels, mpp)
+    tiles = [tile for row in grid_over(slide._bounds, slide, model.config.agent) for tile in row]
+    return np.concatenate(
+        [count_cells(slide, Task(tile), model.finder, model.assay)[0] for tile in tiles]
+    )

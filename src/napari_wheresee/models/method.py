@@ -1,0 +1,60 @@
+"""How a slide is to be scored: by which assay, and whether cells are counted."""
+
+import hashlib
+from dataclasses import dataclass, field
+from functools import cache
+from pathlib import Path
+
+from napari_wheresee.assays import Assay, assay_for
+from napari_wheresee.errors import WhereSeeError, cause_of
+from napari_wheresee.models.config import ModelConfig
+
+BUNDLED_FINDER = Path(__file__).with_name("cells") / "finder.safetensors"
+# Raise it with any change of code that can change a result, so that stored ones are not reused.
+VERSION = 2
+
+
+@dataclass(frozen=True)
+class Method:
+    """What a result records. The defaults are those of results that recorded nothing."""
+
+    version: int = 1
+    assay: str | None = None
+    settings: dict[str, float] = field(default_factory=dict)
+    # The SHA-256 of the cell finder's weights. None if the agent scored alone.
+    finder: str | None = None
+
+
+@dataclass(frozen=True)
+class Choice:
+    # None for the marker's default.
+    assay: str | None = None
+    cells: bool = True
+    # None for the bundled one, wherever it is installed.
+    finder: Path | None = None
+
+    @property
+    def weights(self) -> Path:
+        return self.finder or BUNDLED_FINDER
+
+    def assay_of(self, model: ModelConfig) -> Assay | None:
+        return assay_for(model.marker, model.classes, self.assay)
+
+    def method_of(self, model: ModelConfig) -> Method:
+        """Cells can be counted only for a marker that has an assay."""
+        if (assay := self.assay_of(model)) is None:
+            return Method(VERSION)
+        if not self.cells:
+            return Method(VERSION, assay.name)
+        return Method(VERSION, assay.name, assay.cut_offs.model_dump(), _digest(self.weights))
+
+
+AGENT_ALONE = Choice(cells=False)
+
+
+@cache
+def _digest(path: Path) -> str:
+    try:
+        return hashlib.sha256(path.read_bytes()).hexdigest()
+    except OSError as error:
+        raise WhereSeeError(f"Cannot read {path}: {cause_of(error)}.") from error

@@ -1,0 +1,101 @@
+"""Dividing a tile between the pieces of tissue that it spans."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import shapely
+from numpy.typing import NDArray
+
+from napari_wheresee.geometry import Box
+from napari_wheresee.regions import Region, regions_from
+from napari_wheresee.slides import Slide
+from napari_wheresee.tissue import pieces
+from napari_wheresee.tissue.stains import darkness, optical_density
+from napari_wheresee.tissue.survey import survey
+
+# Low-power pixels around a tile in which a piece may still reach into it.
+_REACH = 3
+
+
+@dataclass(frozen=True, slots=True)
+class Portion:
+    """One piece's share of a tile."""
+
+    # The piece's number, and 0 for crumbs or if it is not known.
+    piece: int = 0
+    # Empty if it has the whole tile.
+    outline: tuple[Region, ...] = ()
+
+    def holds(self, x: float, y: float) -> bool:
+        """Of a place in the tile."""
+        shapes = [each.shape for each in self.outline]
+        return not shapes or bool(shapely.intersects_xy(shapes, x, y).any())
+
+
+class LowPower:
+    """The tissue and its pieces under rows of tiles."""
+
+    def __init__(self, slide: Slide, rows: list[list[Box]]) -> None:
+        assert slide.mpp is not None
+        self._first = first = rows[0][0]
+        self._side = side = max(1, round(first.width * slide.mpp / pieces.PIXEL_MICRONS))
+        bands = []
+        for row in rows:
+            band = row[0]._replace(width=first.width * len(row))
+            # Damage shows as black, so that its tiles are reported and not taken for glass.
+            pixels = slide._read_despite_damage(band, (side * len(row), side), 0)
+            grey = darkness(optical_density(pixels, survey(slide).glass))
+            bands.append(grey > pieces.TISSUE_DARKNESS)
+        tissue = np.vstack(bands)
+        self._tissue = np.pad(tissue, _REACH)
+        self._numbers = np.pad(pieces.numbered_pieces(tissue), _REACH)
+
+    def tissue_share(self, tile: Box) -> float:
+        return float(self._tissue[self._under(tile)].mean())
+
+    def portions(self, tile: Box) -> list[Portion]:
+        """The largest first. Between them they hold the whole tile."""
+        around = self._numbers[self._under(tile, _REACH)]
+        highest = int(around.max())
+        if ((around == 0) | (around == highest)).all():
+            return [Portion(highest)]
+        nearest = pieces.nearest_piece(around)[_REACH:-_REACH, _REACH:-_REACH]
+        numbers, sizes = np.unique(nearest[self._tissue[self._under(tile)]], return_counts=True)
+        if len(numbers) < 2:
+            return [Portion(int(numbers.max(initial=0)))]
+        numbers = numbers[np.argsort(-sizes, kind="stable")]
+        nearest[~np.isin(nearest, numbers)] = numbers[0]
+        return [Portion(int(each), _outline(nearest == each, tile)) for each in numbers]
+
+    def _under(self, tile: Box, margin: int = 0) -> tuple[slice, slice]:
+        row, column = (
+            (tile.y - self._first.y) // tile.height,
+            (tile.x - self._first.x) // tile.width,
+        )
+        top, left = (_REACH + place * self._side - margin for place in (row, column))
+        return np.s_[top : top + self._side + 2 * margin, left : left + self._side + 2 * margin]
+
+
+def central_portion(slide: Slide, tile: Box) -> Portion:
+    """For a tile by itself: the piece at its centre. Pieces that join nearby are one."""
+    rows = [
+        [
+            tile._replace(x=tile.x + across * tile.width, y=tile.y + down * tile.height)
+            for across in (-1, 0, 1)
+        ]
+        for down in (-1, 0, 1)
+    ]
+    for portion in LowPower(slide, rows).portions(tile):
+        if portion.holds(*tile.centre):
+            return Portion(0, portion.outline)
+    return Portion()
+
+
+def _outline(mask: NDArray[np.bool_], tile: Box) -> tuple[Region, ...]:
+    rows, columns = np.nonzero(np.diff(mask, axis=1, prepend=False, append=False))
+    x = tile.x + np.rint(columns * tile.width / len(mask))
+    top, bottom = (
+        tile.y + np.rint((rows[::2] + each) * tile.height / len(mask)) for each in (0, 1)
+    )
+    runs = shapely.box(x[::2], top, x[1::2], bottom)
+    return tuple(regions_from(shapely.union_all(runs).simplify(0)))

@@ -1,0 +1,132 @@
+"""The score that some tiles come to together: a slide, a region or one piece of tissue."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from napari_wheresee.assays.assay import Assay, Shares
+from napari_wheresee.models.config import ModelConfig
+from napari_wheresee.scoring.count import pooled
+from napari_wheresee.scoring.joining import joined
+from napari_wheresee.scoring.reasons import Code, Reason
+from napari_wheresee.scoring.results import Rule, SlideResult, TileResult, withheld
+
+_MOST_UNSCORED = 1 / 3
+
+
+def verdict_of(
+    tiles: Sequence[TileResult], model: ModelConfig, assay: Assay | None, rule: Rule
+) -> SlideResult:
+    """Of tiles that hold some tissue. It has no path, and lists no tiles."""
+    tiles = [tile for tile in tiles if not tile.lacks_score_for(Code.NO_TISSUE)]
+    # Slivers of a region are too many to list, but they are tissue.
+    total = sum(tile.tissue for tile in tiles)
+    missed = [tile for tile in tiles if not (tile.score or tile.is_counted)]
+    unscored = sum(tile.tissue for tile in missed) / total
+    result = SlideResult(
+        "", rule=rule, unscored=round(unscored, 12), area_mm2=area_mm2(tiles, model)
+    )
+    result = _by_area(result, tiles, model.classes, assay)
+    if assay and any(tile.cells for tile in tiles):
+        result = _by_cells(result, tiles, assay)
+    if reason := _too_much_missed(missed, unscored, result.cells.tumour if result.cells else 0):
+        return withheld(result, reason)
+    if result.reason:
+        return replace(result, dominant_score=None)
+    if result.shares is None:
+        return replace(result, reason=_commonest_reason(tiles), guideline_score=None)
+    score = result.guideline_score if rule == "guideline" else result.dominant_score
+    return replace(
+        result, score=score, ultralow=result.ultralow if score == result.count_score else None
+    )
+
+
+def area_mm2(tiles: Sequence[TileResult], model: ModelConfig) -> float:
+    return (
+        sum(tile.tissue for tile in tiles) * (model.agent.tile_size * model.agent.mpp / 1000) ** 2
+    )
+
+
+def at_least(shares: Shares) -> Shares:
+    return shares[::-1].cumsum()[::-1]
+
+
+def _by_area(
+    result: SlideResult, tiles: Sequence[TileResult], classes: Sequence[str], assay: Assay | None
+) -> SlideResult:
+    areas = dict.fromkeys((*classes, None), 0.0)
+    for tile in tiles:
+        areas[tile.score] += tile.tissue
+    scored = np.array([areas[name] for name in classes])
+    if not scored.any():
+        return result
+    shares = scored / scored.sum()
+    reached = at_least(shares)
+    return replace(
+        result,
+        shares=dict(zip(classes, shares.tolist(), strict=True)),
+        guideline_score=classes[assay.grade(reached, (reached > 0).tolist())] if assay else None,
+        dominant_score=classes[shares.argmax()],
+        complete_membrane=float(reached[assay.strong_grade]) if assay else None,
+        # The chance that two places picked at random have different scores.
+        heterogeneity=float(1 - shares @ shares),
+    )
+
+
+def _by_cells(result: SlideResult, tiles: Sequence[TileResult], assay: Assay) -> SlideResult:
+    counted = [tile for tile in tiles if tile.is_counted]
+    if not counted:
+        return result
+    share = sum(tile.tissue for tile in counted) / sum(tile.tissue for tile in tiles)
+    count = pooled([tile.cells for tile in counted if tile.cells], round(share, 12))
+    agent = _agents_grade(counted, assay)
+    answer = joined(count, agent, assay)
+    return replace(
+        result,
+        cells=count,
+        guideline_score=answer.score,
+        reason=answer.reason,
+        agent_score=None if agent is None else assay.classes[agent],
+        count_score=answer.count_score,
+        ultralow=answer.ultralow,
+        warnings=answer.warnings,
+    )
+
+
+def _agents_grade(tiles: Sequence[TileResult], assay: Assay) -> int | None:
+    """By the same rule, as if each tile's tumour cells were all as the agent reads the tile."""
+    cells, clustered = np.zeros(len(assay.classes)), np.zeros(len(assay.classes), bool)
+    for tile in tiles:
+        if tile.agent_score and tile.cells:
+            grade = assay.classes.index(tile.agent_score)
+            # Strong staining where no tumour was found may be a tumour that was missed.
+            weight = tile.cells.tumour or tile.cells.total * (grade >= assay.strong_grade)
+            cells[grade] += weight
+            # One tile can stand for a cluster only if the count bears it out.
+            borne_out = tile.score or tile.cells.clustered[grade]
+            clustered[: grade + 1] |= bool(borne_out)
+    if not cells.any():
+        return None
+    reached = at_least(cells / cells.sum())
+    return assay.grade(reached, (clustered | (reached > _MOST_UNSCORED)).tolist())
+
+
+def _too_much_missed(missed: Sequence[TileResult], unscored: float, tumour: int) -> Reason | None:
+    """A tumour that could not be judged must not leave the score to the rest."""
+    lost = sum(tile.cells.tumour for tile in missed if tile.cells)
+    for share, of in ((unscored, "tissue"), (lost / max(1, lost + tumour), "tumour")):
+        if share > _MOST_UNSCORED:
+            return Code.MOSTLY_UNSCORED(f"{share:.0%}", of, _commonest_reason(missed))
+    return None
+
+
+def _commonest_reason(tiles: Sequence[TileResult]) -> Reason:
+    areas: Counter[Code] = Counter()
+    examples: dict[Code, Reason] = {}
+    for tile in tiles:
+        if tile.reason:
+            areas[tile.reason.code] += tile.tissue  # type: ignore[assignment]
+            examples.setdefault(tile.reason.code, tile.reason)
+    return examples[areas.most_common(1)[0][0]]

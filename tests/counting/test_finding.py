@@ -1,0 +1,93 @@
+import cv2
+import numpy as np
+import pytest
+import torch
+from drawn_cells import GLASS, as_slide
+from images import AREAS, reduced, stained
+from PIL import Image
+from scipy.spatial import KDTree
+
+from napari_wheresee import load_model, score_slide, score_tile
+from napari_wheresee.cells.finding import CellFinder, network_input
+from napari_wheresee.cells.network import CellNetwork
+from napari_wheresee.geometry import Box
+from napari_wheresee.scoring.counting import count_cells
+from napari_wheresee.scoring.grid import Task
+from napari_wheresee.tissue.stains import DAB, HAEMATOXYLIN, UNMIX, optical_density, to_pixels
+
+
+def places_in(slide, *boxes):
+    model = load_model()
+    tables = [count_cells(slide, Task(Box(*box)), model.finder, model.assay)[0] for box in boxes]
+    cells = np.concatenate(tables)
+    return np.column_stack([cells["x"], cells["y"]])
+
+
+def test_the_graph_computes_what_the_network_does():
+    torch.manual_seed(0)
+    network, pixels = CellNetwork(), reduced(stained("2+", 256), 2)[:96]
+    stains = torch.from_numpy(network_input(pixels, GLASS))[None]
+    with torch.no_grad():
+        # In training mode, so that batch norm has statistics to fold.
+        network(stains)
+        nuclei, tumour = network.eval()(stains)
+    maps = CellFinder(network).maps(pixels, GLASS)
+    for ours, theirs in zip(maps, (*nuclei[0], tumour[0, 0]), strict=True):
+        assert ours == pytest.approx(theirs.numpy(), abs=1e-4)
+
+
+@pytest.mark.parametrize("mpp", [0.23, 0.37, 0.9])
+@pytest.mark.parametrize("cut", [(0.5, 0.5), (0.313, 0.771)])
+def test_each_cell_is_counted_once_wherever_the_borders_fall(mpp, cut):
+    pixels = cv2.resize(stained("2+", 1200), None, None, 0.23 / mpp, 0.23 / mpp, cv2.INTER_AREA)
+    slide, side = as_slide(pixels, mpp), len(pixels)
+    x, y = (round(side * share) for share in cut)
+    whole = places_in(slide, (0, 0, side, side))
+    spans = [((0, at), (at, side - at)) for at in (x, y)]
+    parts = places_in(slide, *((a, b, w, h) for a, w in spans[0] for b, h in spans[1]))
+    assert len(whole) > 200
+    assert sorted(map(tuple, parts.round(2))) == sorted(map(tuple, whole.round(2)))
+
+
+def pale(pixels):
+    counterstain, dab = np.moveaxis((optical_density(pixels, GLASS) @ UNMIX)[..., :2], 2, 0)
+    density = 0.35 * counterstain[..., None] * HAEMATOXYLIN + dab[..., None] * DAB
+    return to_pixels(density.clip(0).astype(np.float32), GLASS)
+
+
+@pytest.mark.parametrize("score", ["0", "2+", "3+"])
+@pytest.mark.parametrize(
+    ("mpp", "stated", "restain"),
+    [
+        (0.1, 0.1, np.array),
+        (1.2, 1.2, np.array),
+        (0.5, 0.3, np.array),
+        (0.5, 0.7, np.array),
+        (0.5, 0.5, pale),
+    ],
+)
+def test_much_the_same_tumour_is_found_in_other_conditions(score, mpp, stated, restain):
+    def tumour_in(pixels, mpp):
+        return score_slide(as_slide(pixels, mpp)).cells.tumour
+
+    pixels = stained(score, 1000)
+    changed = cv2.resize(restain(pixels), None, None, 0.23 / mpp, 0.23 / mpp, cv2.INTER_AREA)
+    assert tumour_in(changed, stated) == pytest.approx(tumour_in(pixels, 0.23), rel=0.35)
+
+
+def test_each_area_of_the_sample_is_counted_in_its_class(sample):
+    for score, centre in AREAS.items():
+        tile = score_tile(sample, *centre)
+        assert (tile.agent_score, tile.count_score) == (score, score)
+        assert tile.cells.shares[score] > 0.6
+        assert len(tile.cell_table) == tile.cells.total > tile.cells.tumour > 300
+        assert tile.cell_table["tumour"].sum() == tile.cells.tumour
+
+
+def test_real_nuclei_are_found_where_they_were_marked(data):
+    pixels = np.asarray(Image.open(data / "nuclei/ki67/ki67-1.jpg"))
+    slide = as_slide(pixels, 0.25)
+    found = places_in(slide, slide._bounds)
+    marked = np.loadtxt(data / "nuclei/ki67/points/ki67-1.csv", delimiter=",", skiprows=1)[:, :2]
+    for these, those in ((found, marked), (marked, found)):
+        assert np.mean(KDTree(those).query(these)[0] * 0.25 < 5) > 0.8
