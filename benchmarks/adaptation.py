@@ -56,7 +56,7 @@ def tested(model_folder: Path, folder: Path) -> tuple[float, float]:
     model, right, refused = load_model(model_folder), [], []
     for path in sorted(folder.glob("tested/*/*")):
         with open_slide(path, MPP) as slide:
-            score = score_slide(slide, model).score
+            score = score_slide(slide, model, cells=False).score
         if path.parent.name == OFF_TARGET:
             refused.append(score is None)
         else:

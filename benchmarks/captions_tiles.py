@@ -105,7 +105,9 @@ def cores(model: Model) -> list[Tile]:
     tiles, results = [], []
     for path in sorted((DATA / "her2-cores").glob("*.jpg")):
         with open_slide(path, 0.25) as slide:
-            for result in filter(lambda tile: tile.score, score_slide(slide, model).tiles):
+            for result in filter(
+                lambda tile: tile.score, score_slide(slide, model, cells=False).tiles
+            ):
                 field = SlideField(slide, result.box, survey(slide).glass, model.config.agent)
                 episode = rollout(model.agent, [field])
                 measures = measure_glimpses(field.wide_crops, model.config.agent)
@@ -159,9 +161,12 @@ def speed(model: Model) -> None:
     models, times = (model, replace(model, captioner=None)), []
     with open_slide(synthetic_slide()) as slide:
         for x, y in np.random.default_rng(0).integers(1024, 3072, (60, 2)).tolist():
-            if score_tile(slide, x, y, model).score:
+            if score_tile(slide, x, y, model, cells=False).score:
                 marks = [time.process_time()]
-                marks += [score_tile(slide, x, y, each) and time.process_time() for each in models]
+                marks += [
+                    score_tile(slide, x, y, each, cells=False) and time.process_time()
+                    for each in models
+                ]
                 times.append(1000 * np.diff(marks))
     captioned, bare = np.array(times).T
     print(

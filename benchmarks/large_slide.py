@@ -73,6 +73,7 @@ def without_viewer(path: str) -> dict[str, float]:
         result = score_slide(slide, load_model())
     seconds = time.perf_counter() - start
     figures = {"tiles": len(result.tiles), "mm² of tissue": result.area_mm2, "seconds": seconds}
+    figures["thousand cells"] = result.cells.total / 1000
     return figures | {"ms a tile": 1000 * seconds / len(result.tiles), "peak MB": peak_megabytes()}
 
 

@@ -49,14 +49,16 @@ def measure(model: Model, folder: str, mpp: float) -> tuple[Counter, Counter]:
     held, tried = Counter(), Counter()
     for path in sorted(p for p in (DATA / folder).iterdir() if p.suffix in (".jpg", ".png")):
         with open_slide(path, mpp) as slide:
-            tiles = [tile for tile in score_slide(slide, model).tiles if tile.score]
+            tiles = [tile for tile in score_slide(slide, model, cells=False).tiles if tile.score]
             pixels = slide.read_region(0, 0, slide.width, slide.height)
         centres = np.array([tile.box.centre for tile in tiles]).reshape(-1, 2)
         for name, image, size, points in changes(pixels, mpp, centres):
             with Slide(array_source([image]), name) as changed:
                 changed.pixel_size = (size, size)
                 for tile, point in zip(tiles, points, strict=True):
-                    held[name] += score_tile(changed, *point, model).score == tile.score
+                    held[name] += (
+                        score_tile(changed, *point, model, cells=False).score == tile.score
+                    )
                     tried[name] += 1
     return held, tried
 

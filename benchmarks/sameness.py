@@ -1,17 +1,17 @@
 """Whether the fast way of scoring gives the scores of plain torch and Pillow, on real tiles."""
 
-from dataclasses import replace
 from unittest import mock
 
 from common import DATA, require_data
 
 from napari_wheresee import load_model, open_slide
+from napari_wheresee.models.method import AGENT_ALONE
 from napari_wheresee.scoring import grid
 from napari_wheresee.scoring.threads import on_threads
 from napari_wheresee.slides import resampling
 
 require_data()
-fast, plain = load_model(), replace(load_model())
+fast, plain = (load_model().choosing(AGENT_ALONE) for _ in range(2))
 vars(plain)["_scorer"] = plain.agent
 images = [(path, None) for path in sorted(DATA.glob("other-ihc/*.tiff"))]
 images += [(path, 0.25) for path in sorted(DATA.glob("her2-cores/*.jpg"))]

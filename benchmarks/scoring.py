@@ -6,15 +6,19 @@ cache. `--quick` leaves out ResNet-18, which takes minutes.
 
 import os
 import sys
+import tempfile
 import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from pathlib import Path
 from statistics import median
 from typing import Any
 
+import cv2
 import numpy as np
 import openslide
+import tifffile
 import torch
 from common import DATA, GIGAPIXEL, require_data
 
@@ -22,6 +26,7 @@ from napari_wheresee import load_model, open_slide, score_slide
 from napari_wheresee.agent.episode import rollout
 from napari_wheresee.captions.bags.timm_models import import_timm
 from napari_wheresee.geometry import Box
+from napari_wheresee.models.method import AGENT_ALONE, Choice
 from napari_wheresee.scoring.grid import Task
 from napari_wheresee.scoring.threads import BATCH, batches_of, on_threads
 from napari_wheresee.slides.source import Level
@@ -41,18 +46,19 @@ def on_two(work: Callable[[Any], object], items: Sequence[Any]) -> float:
         return timed(lambda: list(pool.map(work, items)))
 
 
-def ours(tasks: list[Task]) -> float:
-    with open_slide(GIGAPIXEL) as slide:
+def ours(tasks: list[Task], cells: bool, path: os.PathLike[str] = GIGAPIXEL) -> float:
+    model = load_model().choosing(Choice(cells=cells))
+    with open_slide(path) as slide:
         survey(slide)
-        return timed(lambda: list(on_threads(slide, tasks, load_model(), THREADS)))
+        return timed(lambda: list(on_threads(slide, tasks, model, THREADS)))
 
 
-def whole_slide(path: os.PathLike[str]) -> float:
+def whole_slide(path: os.PathLike[str], cells: bool) -> float:
     """Opening, the glass colour, the search for tissue and the summary are included."""
 
     def work() -> None:
         with open_slide(path) as slide:
-            score_slide(slide)
+            score_slide(slide, cells=cells)
 
     return timed(work)
 
@@ -68,7 +74,7 @@ def decoded_by_scoring(tasks: list[Task]) -> tuple[list[tuple[int, int, int]], f
         survey(slide)
         levels = slide._pyramid.levels
         levels[:2] = [counting(index, level) for index, level in enumerate(levels[:2])]
-        list(on_threads(slide, tasks, load_model(), 1))
+        list(on_threads(slide, tasks, load_model().choosing(AGENT_ALONE), 1))
         under = {tile for task in tasks for tile in levels[0].tiles_under(task.tile)}
     return sorted(found), len(found) / len(under)
 
@@ -126,18 +132,48 @@ def resnet(tasks: list[Task], across: int) -> float:
         return on_two(work, tasks)
 
 
+def all_tumour(folder: str) -> Path:
+    """The worst case: 49 tiles full of strongly stained cells, from the middle of the 3+ core."""
+    with open_slide(DATA / "her2-cores/core-a1f1510c.jpg") as core:
+        pixels = np.tile(core.read_region(1792, 1792, 1884, 1884), (7, 7, 1))
+    with tifffile.TiffWriter(path := Path(folder, "all-tumour.tif")) as tiff:
+        for factor in (1, 4, 16):
+            tiff.write(
+                cv2.resize(pixels, None, None, 1 / factor, 1 / factor, cv2.INTER_AREA),
+                tile=(PATCH, PATCH),
+                compression="jpeg",
+                subfiletype=int(factor > 1),
+                resolution=(4e4 / factor,) * 2,
+                resolutionunit="centimeter",
+                metadata=None,
+            )
+    return path
+
+
+def whole_runs(path: Path) -> None:
+    with open_slide(path) as slide:
+        tiles = score_slide(slide).tiles
+    rounds = [[whole_slide(path, cells) for cells in (True, False)] for _ in range(ROUNDS)]
+    both, alone = 1000 * np.median(rounds, axis=0) / len(tiles)
+    cells = sum(tile.cells.total for tile in tiles if tile.cells)
+    print(
+        f"{path.name}, {len(tiles)} tiles, {cells} cells: {both:.1f} ms a tile with cells, "
+        f"{alone:.1f} without, ratio {both / alone:.2f}"
+    )
+
+
 def main() -> None:
     require_data()
     os.environ |= {"WHERESEE_THREADS": str(THREADS), "WHERESEE_DEVICE": "cpu"}
     with open_slide(GIGAPIXEL) as slide:
-        result = score_slide(slide)
-    tasks = [Task(tile.box) for tile in result.tiles if tile.glimpses]
+        result = score_slide(slide, cells=False)
+    tasks = [Task(tile.box) for tile in result.tiles if tile.glimpses and not tile.portion.outline]
     count, config = len(tasks), load_model().config.agent
     square_mm = count * (config.tile_size * config.mpp / 1000) ** 2
     stored, share = decoded_by_scoring(tasks)
     ways = {
-        "WhereSee, the tiles": lambda: ours(tasks),
-        "WhereSee, the whole slide": lambda: whole_slide(GIGAPIXEL),
+        "the agent alone": lambda: ours(tasks, False),
+        "with cells": lambda: ours(tasks, True),
         "floor": lambda: floor(stored, count),
         "OpenSlide, reading only": lambda: openslide_reading(tasks),
     }
@@ -146,23 +182,20 @@ def main() -> None:
     times = {name: median(each[name] for each in rounds) for name in ways}
     if "--quick" not in sys.argv:
         times |= {"ResNet-18 at 40×": resnet(tasks, 8), "ResNet-18 at 20×": resnet(tasks, 4)}
-    own = times["WhereSee, the tiles"]
-    captioned = sum(bool(tile.caption) for tile in result.tiles)
-    print(f"{count} tiles in {len(batches_of(tasks))} batches, {captioned} with a caption")
+    own = times["the agent alone"]
+    print(f"{count} tiles in {len(batches_of(tasks))} batches")
     for name, seconds in times.items():
-        print(f"{name:27} {1000 * seconds / count:7.1f} ms a tile  {seconds / own:6.2f} × ours")
+        print(
+            f"{name:27} {1000 * seconds / count:7.1f} ms a tile  {seconds / own:6.2f} × the agent"
+        )
     print(
         f"{own / square_mm:.3f} s per mm² of tiles; ratio to the floor {own / times['floor']:.2f}"
     )
     print(f"{len(stored)} stored tiles decoded: {share:.0%} as many as lie under them at full size")
 
-    other = DATA / "other-ihc" / "stomach-negative-20x.tiff"
-    with open_slide(other) as slide:
-        tiles = score_slide(slide).tiles
-    seconds = median(whole_slide(other) for _ in range(ROUNDS))
-    captioned = sum(bool(tile.caption) for tile in tiles)
-    each = 1000 * seconds / len(tiles)
-    print(f"{other.name}: {each:.1f} ms a tile, {captioned} of {len(tiles)} captioned")
+    with tempfile.TemporaryDirectory() as folder:
+        for path in (GIGAPIXEL, DATA / "other-ihc/stomach-negative-20x.tiff", all_tumour(folder)):
+            whole_runs(path)
 
 
 if __name__ == "__main__":

@@ -16,14 +16,14 @@ _LIKELY, _SURE, _FEWEST_SURE = 0.5, 0.8, 4
 
 class Neighbours:
     def __init__(self, microns: NDArray[np.floating]) -> None:
-        self._pairs = KDTree(microns).query_pairs(_TOUCHING, output_type="ndarray")
+        self._pairs = KDTree(microns).query_pairs(_TOUCHING, output_type="ndarray").T.copy()
 
     def in_group(self, members: Mask, counted: Mask | None = None) -> NDArray[np.int64]:
         """For each member, how many members it is joined to, itself included, or how many of
         those are `counted`. Other cells get 0."""
         if not members.any():
             return np.zeros(len(members), np.int64)
-        first, second = self._pairs[members[self._pairs].all(axis=1)].T
+        first, second = self._pairs.compress(members[self._pairs].all(axis=0), axis=1)
         links = coo_array((np.ones(len(first)), (first, second)), (len(members),) * 2)
         _, groups = connected_components(links, directed=False)
         weights = members if counted is None else members & counted

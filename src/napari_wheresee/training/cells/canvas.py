@@ -36,6 +36,8 @@ class Channel(IntEnum):
 FULL_SCALE = np.array([2.5, 2.3, 1, 16, 1, 1, 255, 1], np.float32)
 
 _FOUND_TRUST = 0.5
+# Of 255.
+_BARE_GLASS = 5
 # Pixels from a marked centre within which a found one is taken for the same.
 _SAME_NUCLEUS = 9
 # DAB this dark cannot be taken out again: it leaves a false counterstain.
@@ -130,6 +132,11 @@ class Canvas:
             None if section.dab is None else section.strength,
             bool(np.percentile(dab, 99.9) > _INDELIBLE),
         )
+
+    def area_of(self, label: Label) -> int:
+        """In pixels, without bare glass."""
+        stained = self.halves[0][..., :2].max(axis=2) > _BARE_GLASS
+        return 1 + np.count_nonzero(stained & (self.halves[1][..., Channel.LABEL - 4] == label))
 
     def cut(self, x: float, y: float, size: int, turn: NDArray[np.float64]) -> NDArray[np.uint8]:
         """Channels × rows × columns around (x, y). `turn` leads from the cut to the canvas."""

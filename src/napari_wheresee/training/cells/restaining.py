@@ -48,13 +48,27 @@ def restained(cut: Plane, canvas: Canvas, rng: Rng) -> tuple[Plane, Plane]:
         counterstain *= 1 - rng.uniform(0, 0.9) * stained
     if rng.random() < 0.35:
         dab = dab + stray_dab(cut, rng)
+    if rng.random() < 0.25:
+        grey = refraction(cut, rng)
+        counterstain, dab = counterstain + grey, dab + 0.9 * grey
     return counterstain, dab.clip(0)
+
+
+def refraction(cut: Plane, rng: Rng) -> Plane:
+    """The grey hairlines that a sharp scan shows along fibres and the rims of cells."""
+    stain = cut[Channel.COUNTERSTAIN].clip(0, 0.5)
+    lines = np.abs(soft(stain, 0.7) - soft(stain, 1.5))
+    return np.asarray(lines * log_uniform(rng, 0.015, 0.08) / (2 * lines.std() + 1e-3), np.float32)
 
 
 def _counterstain(cut: Plane, canvas: Canvas, rng: Rng) -> Plane:
     stain, nucleus = cut[Channel.COUNTERSTAIN], cut[Channel.NUCLEUS]
     is_he = canvas.strength is None
     stain = cv2.pow(stain, rng.uniform(0.9, 1.7) if is_he else rng.uniform(0.85, 1.25))
+    if rng.random() < 0.2:
+        # In a washed-out counterstain, nuclei are hardly darker than cytoplasm and fibres.
+        stain = cv2.pow(stain.clip(0, 1.2), rng.uniform(0.4, 0.8) if is_he else rng.uniform(0.6, 1))
+        return np.asarray(stain * log_uniform(rng, 0.1, 0.3), np.float32)
     if rng.random() < (0.6 if is_he else 0.3):
         # Antigen retrieval flattens chromatin, and many counterstains leave cytoplasm clear.
         flat = soft(stain * nucleus, 2.5) / (soft(nucleus, 2.5) + 0.02)

@@ -49,10 +49,15 @@ class Pool:
             for canvas in canvases
             if len(places := canvas.places[(canvas.places[:, 2] == label) | (label is None)])
         ]
+        # By area, or crowded lymphocytes would leave few draws to stroma, which is harder to tell.
+        sizes = [
+            (canvas.case, len(places) if label is None else canvas.area_of(label))
+            for canvas, places in self._entries
+        ]
         of_case: defaultdict[str, int] = defaultdict(int)
-        for canvas, places in self._entries:
-            of_case[canvas.case] += len(places)
-        weights = [len(p) * of_case[c.case] ** (_SIZE_POWER - 1) for c, p in self._entries]
+        for case, size in sizes:
+            of_case[case] += size
+        weights = [size * of_case[case] ** (_SIZE_POWER - 1) for case, size in sizes]
         self._limits = np.cumsum(weights) / sum(weights)
 
     def draw(self, rng: Rng) -> tuple[Canvas, NDArray[np.uint8]]:
