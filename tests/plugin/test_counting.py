@@ -1,4 +1,3 @@
-import numpy as np
 from drawn_cells import stroma
 from images import AREAS, write_pyramid
 from qtpy.QtCore import Qt
@@ -46,8 +45,8 @@ def test_a_drawn_region_makes_every_cell_in_it_count(user, tmp_path):
     assert len(user.viewer.layers[Purpose.EVERY_CELL.value].data) == 1
     result = user.session.findings.machine
     cells = result.tiles[0].cell_table
-    assert (result.score, result.provisional) == ("0", True)
-    assert np.array_equal(cells["tumour"][cells["x"] > 620], [False] * (cells["x"] > 620).sum())
-    assert 0 < result.cells.tumour < result.cells.total
+    assert (result.score, result.provisional) == ("0", False)
+    assert cells["x"].max() < 620
+    assert 0 < result.cells.tumour == result.cells.total
     user.press("u")
     assert dock.summary.headline.text() == "No tumour found"

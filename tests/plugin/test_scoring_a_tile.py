@@ -229,7 +229,7 @@ def test_the_dock_follows_the_chosen_model(user, other_marker, tmp_path, monkeyp
     dock = user.dock
     user.open(synthetic_slide())
     user.score(*AREAS["0"])
-    assert "0+ (ultralow) was not assessed" in dock.result.warnings.text()
+    assert dock.result.headline.text() == "HER2 0"
 
     monkeypatch.setattr(dialogs, "ask_for_folder", lambda *_: tmp_path)
     user.click(dock.model_button)

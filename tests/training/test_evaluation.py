@@ -86,6 +86,10 @@ def test_the_command_measures_the_bundled_model(images, tmp_path):
     assert printed == json.loads((tmp_path / "evaluation.json").read_text(encoding="utf-8"))
     assert (printed["images"], printed["agent"]["right"]) == (8, 8)
     assert printed["baselines"]["commonest_score"]["right"] == 2
+    for reader in ("count_alone", "agent_alone"):
+        right = sum(each["readers"][reader] == each["truth"] for each in printed["answers"])
+        assert printed["readers"][reader]["right"] == right >= 7
+    assert "Count alone" in (tmp_path / "evaluation.html").read_text(encoding="utf-8")
 
 
 def test_folds_train_a_model_each_and_keep_them_for_a_second_run(images, tmp_path, small):
@@ -127,4 +131,5 @@ def test_adapting_needs_every_score(images, tmp_path):
 
 def test_an_evaluation_of_format_1_still_opens_whole(frozen):
     path = frozen / "evaluation-v1.json"
-    assert read_versioned(path, Evaluation).model_dump(mode="json") == json.loads(path.read_bytes())
+    stored = read_versioned(path, Evaluation).model_dump(mode="json", exclude_unset=True)
+    assert stored == json.loads(path.read_bytes())
