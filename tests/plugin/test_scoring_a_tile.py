@@ -185,7 +185,9 @@ def test_each_slide_keeps_its_own_overlays(user, qtbot, tmp_path):
     first = user.open(synthetic_slide())
     user.score(*AREAS["3+"])
     points = user.viewer.layers[POINTS]
+    assert not user.dock.slide_choice.visible
     user.open(write_pyramid(tmp_path / "b.tif", stained("0", 900), 0.23))
+    assert user.dock.slide_choice.visible
     assert not points.visible
     assert not first.visible
     assert user.dock.result.isHidden()

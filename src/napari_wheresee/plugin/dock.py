@@ -48,6 +48,7 @@ class Dock(QWidget):
         layout = column(
             Text("Research use only. Not for diagnosis.", "font-weight: bold;"),
             row(self.open_button, self.folder_button, self.model_button, self.export_button),
+            self.slide_choice.native,
             self.settings,
             self.profile.native,
             row(self.score_button, self.region_button, self.slide_button),
@@ -71,15 +72,13 @@ class Dock(QWidget):
         self.folder_button = button("Folder…", "Open a folder of slides as a tray.")
         self.model_button = button("Model…", "Another scoring model, or a caption model of yours.")
         self.export_button = button("Export…", "A report, annotations, tables or layers.")
-        self.slide_choice = ComboBox()
+        self.slide_choice = ComboBox(visible=False)
         self.slide_choice.native.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         self.mpp = LineEdit(tooltip="Micrometres per pixel. Type a size and press Enter.")
         self.mpp.native.setPlaceholderText("unknown")
         self.mpp.native.setFixedWidth(62)
         self.assay, self.settings = AssayChoice(desk), QWidget()
-        self.settings.setLayout(
-            row((self.slide_choice.native, 1), self.assay, self.mpp.native, QLabel("µm/px"))
-        )
+        self.settings.setLayout(row(self.assay, None, self.mpp.native, QLabel("µm/px")))
         self.profile = CheckBox(text="Apply the slide's colour profile")
         self.score_button = button("Score tile", f"Key: {keys.SCORE_TILE}")
         self.region_button = button("Score region", f"The drawn regions. Key: {keys.SCORE_REGION}")

@@ -62,6 +62,7 @@ class Shelf:
         if (choices := self._choices(None)) != self._listed:
             self._listed = choices
             self._choice.reset_choices()
+            self._choice.visible = len(choices) > 1
         if top is not None and top is not self._choice.value:
             self._choice.value = top
         if self._current is not previous:
