@@ -19,16 +19,20 @@ def plain():
     return stroma()
 
 
+def give_every_cell(logit, monkeypatch):
+    maps = CellFinder.maps
+
+    def with_that_chance(*given):
+        found = maps(*given)
+        return found._replace(tumour=np.full_like(found.tumour, logit))
+
+    monkeypatch.setattr(CellFinder, "maps", with_that_chance)
+
+
 @pytest.fixture
 def blind(monkeypatch):
     """The finder takes no cell for tumour."""
-    maps = CellFinder.maps
-
-    def without_tumour(*given):
-        found = maps(*given)
-        return found._replace(tumour=np.full_like(found.tumour, -9))
-
-    monkeypatch.setattr(CellFinder, "maps", without_tumour)
+    give_every_cell(-9, monkeypatch)
 
 
 def field(score, side=2048):
@@ -55,6 +59,17 @@ def test_tissue_without_tumour_gets_no_score_and_no_category(plain):
 def test_a_tumour_keeps_its_score_in_much_stroma(plain, score, corner):
     slide = set_in(np.tile(plain, (3, 3, 1)), field(score, 1100), *corner)
     assert score_slide(slide).score == score
+
+
+def test_unsure_cells_count_in_a_single_field_only_and_with_a_warning(monkeypatch):
+    small = as_slide(field("0", 800), MPP)
+    assert "unsure" not in " ".join(score_slide(small).warnings)
+    give_every_cell(0.5, monkeypatch)
+    for result in (score_slide(small), score_tile(small, 100, 100)):
+        assert result.score == "0"
+        assert "unsure that these cells are tumour" in " ".join(result.warnings)
+    large = as_slide(np.tile(field("0", 800), (1, 3, 1)), MPP)
+    assert score_slide(large).reason_code == "no_tumour"
 
 
 def test_strong_membranes_count_though_the_finder_misses_them(blind):

@@ -12,6 +12,8 @@ Mask = NDArray[np.bool_]
 _TOUCHING = 25
 # The finder's errors are scattered and unsure, where a tumour has some cells that it is sure of.
 _LIKELY, _SURE, _FEWEST_SURE = 0.5, 0.8, 4
+# Without sure cells, groups must be larger and make up this share of all the cells.
+_FEWEST_UNSURE, _LEAST_UNSURE_SHARE = 8, 0.1
 
 
 class Neighbours:
@@ -32,3 +34,7 @@ class Neighbours:
     def tumour(self, chances: NDArray[np.floating], singly: bool = False) -> Mask:
         likely = chances > _LIKELY
         return likely if singly else self.in_group(likely, chances > _SURE) >= _FEWEST_SURE
+
+    def possible_tumour(self, chances: NDArray[np.floating]) -> Mask:
+        grouped = self.in_group(chances > _LIKELY) >= _FEWEST_UNSURE
+        return grouped & (grouped.sum() >= _LEAST_UNSURE_SHARE * len(grouped))

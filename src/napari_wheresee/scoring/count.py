@@ -26,6 +26,8 @@ class Count:
     strays: NonNegativeInt = 0
     # The share of the tissue that was counted.
     counted: float = 1.0
+    # Whether the tumour cells are only the likeliest ones, since the finder was sure of none.
+    unsure: bool = False
 
     @property
     def tumour(self) -> int:
@@ -79,6 +81,7 @@ class Count:
             by_class=dict(zip(self.by_class, cells.tolist(), strict=True)),
             clustered=tuple(each <= grade for each in range(len(cells))),
             strays=0,
+            unsure=False,
         )
 
 
@@ -93,6 +96,7 @@ def pooled(counts: Sequence[Count], counted: float) -> Count:
         tuple(np.any([each.clustered for each in counts], axis=0).tolist()),
         sum(each.strays for each in counts),
         counted,
+        any(each.unsure for each in counts),
     )
 
 

@@ -48,6 +48,10 @@ def count_cells(slide: Slide, task: Task, finder: CellFinder, assay: Assay) -> t
     # A stained cluster that the finder mostly missed is counted. Where it found most, the rest are
     # the stroma's cells, whose rays have met the tumour's membranes.
     tumour |= in_cluster & (2 * neighbours.in_group(strong, tumour) < together)
+    # An image of one tile was chosen for its tumour, and its pixel size is often a guess.
+    one_tile = slide.width <= task.tile.width and slide.height <= task.tile.height
+    if unsure := one_tile and not tumour[own].any():
+        tumour = neighbours.possible_tumour(found.tumour)
     cells["tumour"] = tumour
     clustered = [
         (neighbours.in_group(seen & tumour & (cells["grade"] >= grade))[own] >= cluster).any()
@@ -60,6 +64,7 @@ def count_cells(slide: Slide, task: Task, finder: CellFinder, assay: Assay) -> t
         tuple(effective_cells(by_block).tolist()),
         tuple(map(bool, clustered)),
         int((own & strong & ~tumour & ~in_cluster).sum()),
+        unsure=bool(unsure and by_block.any()),
     )
 
 

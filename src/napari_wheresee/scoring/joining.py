@@ -45,6 +45,8 @@ def joined(count: Count, agent: int | None, assay: Assay) -> Joined:
         warnings.insert(
             0, f"The readers differ: the agent reads {classes[agent]}, and the count {own}."
         )
+    if count.unsure:
+        warnings.append("The count is unsure that these cells are tumour: check that they are.")
     if count.tumour < assay.enough_cells:
         warnings.append(
             f"Only {count.tumour} tumour cells were counted; a score should rest on at least "
