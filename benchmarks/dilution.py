@@ -37,7 +37,9 @@ def report(title: str, pixels: np.ndarray, finder: Path | None) -> None:
     for assay in ASSAYS:
         slide = as_slide(pixels, MPP)
         result, alone = (scored(slide, Choice(assay, cells, finder)) for cells in (True, False))
-        words.append(f"{assay} {result.score or result.reason_code} (agent alone {alone.score})")
+        share = (result.cells.shares or {}).get(result.score, 0)
+        answer = f"{result.score or result.reason_code} in {share:.0%}"
+        words.append(f"{assay} {answer} (agent alone {alone.score})")
     print(f"  {title}: {', '.join(words)}; {result.cells.tumour} of {result.cells.total} cells")
 
 
