@@ -26,6 +26,7 @@ WITHIN_MICRONS = 5
 MUSCLE = "core_ac717549"
 # Of the trivial rule, which calls a cell tumour if it is brown.
 BROWN = 0.1
+FEWEST_FOR_A_CASE = 50
 
 
 class Called(NamedTuple):
@@ -94,16 +95,22 @@ def held_out(runs: Path) -> Iterator[tuple[str, str, Called]]:
                 yield kind, section.case, called(section, finders[section.case])
 
 
+def rates_of(parts: list[Called], fewest: int = 1) -> dict[bool, float]:
+    """The shares of tumour cells and of other cells that are right."""
+    truth, finder, _ = map(np.concatenate, zip(*parts, strict=True))
+    kinds = [each for each in (True, False) if (truth == each).sum() >= fewest]
+    return {each: np.mean(finder[truth == each] == each) for each in kinds}
+
+
 def line(title: str, parts: list[Called]) -> str:
-    truth, finder, brown = map(np.concatenate, zip(*parts, strict=True))
-    kinds = [each for each in (True, False) if (truth == each).any()]
-    rates = {each: np.mean(finder[truth == each] == each) for each in kinds}
+    truth, _, brown = map(np.concatenate, zip(*parts, strict=True))
+    rates = rates_of(parts)
     words = [
         f"{rate:.1%} of {(truth == each).sum():,} {'tumour' if each else 'other'} cells right"
         for each, rate in rates.items()
     ]
-    if len(kinds) == 2:
-        trivial = np.mean([np.mean(brown[truth == each] == each) for each in kinds])
+    if len(rates) == 2:
+        trivial = np.mean([np.mean(brown[truth == each] == each) for each in rates])
         words.append(f"balanced {np.mean([*rates.values()]):.1%} (brown alone {trivial:.1%})")
     return f"  {title}: {', '.join(words)}"
 
@@ -117,12 +124,13 @@ def tumour(runs: Path) -> None:
     for title, parts in (by_case | by_kind).items():
         print(line(title, parts))
     print(line(f"all {len(by_case)} cases", [each for kind in by_kind.values() for each in kind]))
+    rates = [rates_of(parts, FEWEST_FOR_A_CASE) for parts in by_case.values()]
+    means = [np.mean([each[kind] for each in rates if kind in each]) for kind in (True, False)]
+    print(f"  mean of cases: {means[0]:.1%} of tumour, {means[1]:.1%} of other cells right")
     if finder := finders_by_case(runs).get(MUSCLE):
         pixels = np.asarray(Image.open(DATA / f"her2-cores/{MUSCLE.replace('_', '-')}.jpg"))
-        called_tumour = cells_of(pixels, 0.25, finder)["tumour"]
-        print(
-            f"The muscle core: {called_tumour.mean():.1%} of {len(called_tumour)} cells are tumour"
-        )
+        taken = cells_of(pixels, 0.25, finder)["tumour"]
+        print(f"The muscle core, its few glands included: {taken.mean():.1%} of {len(taken)} cells")
 
 
 if __name__ == "__main__":

@@ -16,12 +16,18 @@ from napari_wheresee.training.cells.loop import train
 from napari_wheresee.training.cells.samples import Samples
 from napari_wheresee.training.checkpoint import Checkpoint
 
+RATE = 0.003
+# The last steps are gentler, and some of their tiles have nuclei that took no counterstain.
+LAST_STEPS, LAST_RATE, EMPTY_SHARE = 3_000, 0.001, 0.2
 
-def trained(name: str, samples: Samples, steps: int, out: Path, start: CellNetwork) -> CellNetwork:
+
+def trained(
+    name: str, samples: Samples, steps: int, out: Path, start: CellNetwork, rate: float = RATE
+) -> CellNetwork:
     network = CellNetwork()
     network.load_state_dict(start.state_dict())
     checkpoint = Checkpoint(out / f"{name}.checkpoint", f"{name} {steps}")
-    train(network, samples, steps, checkpoint, partial(print, name, flush=True))
+    train(network, samples, steps, checkpoint, partial(print, name, flush=True), rate)
     save_weights(network, out / f"{name}.safetensors")
     return network
 
@@ -47,7 +53,10 @@ def main() -> None:
     del sections
     for name in options.runs:
         seen = [canvas for canvas in canvases if canvas.case not in FOLDS.get(name, ())]
-        trained(name, Samples(seen, of_tumour=True), options.steps, options.out, first)
+        samples = Samples(seen, of_tumour=True)
+        rough = trained(f"{name}-rough", samples, options.steps, options.out, first)
+        samples = Samples(seen, of_tumour=True, empty_share=EMPTY_SHARE)
+        trained(name, samples, LAST_STEPS, options.out, rough, LAST_RATE)
 
 
 if __name__ == "__main__":

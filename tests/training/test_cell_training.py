@@ -28,7 +28,8 @@ def test_training_lowers_the_loss_and_a_stopped_run_ends_the_same(recipe, tmp_pa
     def trained(name, say):
         torch.manual_seed(0)
         checkpoint = Checkpoint(tmp_path / name, "run")
-        return loop.train(CellNetwork(), Samples([canvas], True), 30, checkpoint, say).state_dict()
+        samples = Samples([canvas], True, empty_share=0.2)
+        return loop.train(CellNetwork(), samples, 30, checkpoint, say, 0.003).state_dict()
 
     def stop(_line):
         raise KeyboardInterrupt

@@ -14,7 +14,7 @@ from napari_wheresee.cells.network import CellNetwork
 from napari_wheresee.training.cells.samples import Samples
 from napari_wheresee.training.checkpoint import Checkpoint
 
-_BATCH, _RATE, _WARM_UP, _SAVE_EVERY = 12, 0.003, 0.03, 250
+_BATCH, _WARM_UP, _SAVE_EVERY = 12, 0.03, 250
 _CENTRE_WEIGHT, _AREA_WEIGHT = 8.0, 1.0
 # Outlines are rough, and hold cells of the other kind.
 _SMOOTHING = 0.03
@@ -26,6 +26,7 @@ def train(
     steps: int,
     checkpoint: Checkpoint,
     say: Callable[[str], object],
+    rate: float,
 ) -> CellNetwork:
     device = choose_device()
     network.to(device, memory_format=torch.channels_last).train()  # type: ignore[call-overload]
@@ -36,7 +37,7 @@ def train(
         batch = zip(*(samples.draw(rng) for _ in range(_BATCH)), strict=True)
         stains, nuclei, tumour = (torch.from_numpy(np.stack(each)).to(device) for each in batch)
         done = step / steps
-        optimiser.param_groups[0]["lr"] = _RATE * min(done / _WARM_UP, math.cos(done * 1.55) ** 2)
+        optimiser.param_groups[0]["lr"] = rate * min(done / _WARM_UP, math.cos(done * 1.55) ** 2)
         with torch.autocast(device.type, torch.bfloat16, _has_bfloat16(device)):
             logits = network(stains.permute(0, 3, 1, 2))
         losses = _losses([each.float() for each in logits], nuclei, tumour)

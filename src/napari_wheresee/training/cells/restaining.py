@@ -29,10 +29,13 @@ def noise_like(plane: np.ndarray, grain: int, rng: Rng) -> Plane:
     return _noise(grain)[top : top + height, left : left + width]
 
 
-def restained(cut: Plane, canvas: Canvas, rng: Rng) -> tuple[Plane, Plane]:
+def restained(cut: Plane, canvas: Canvas, rng: Rng, empty: bool) -> tuple[Plane, Plane]:
     """The counterstain and the DAB. Most tumour gets no DAB, so brown is never the only clue."""
     counterstain = _counterstain(cut, canvas, rng)
     dab, is_stained = _own_dab(cut, canvas, rng)
+    if empty:
+        counterstain, grey = emptied(cut, rng)
+        dab = dab + grey
     kind = rng.random()
     if not is_stained and kind < 0.4:
         darkness = log_uniform(rng, 0.1, 1.8) if kind < 0.28 else rng.uniform(0.8, 1.9)
@@ -52,6 +55,19 @@ def restained(cut: Plane, canvas: Canvas, rng: Rng) -> tuple[Plane, Plane]:
         grey = refraction(cut, rng)
         counterstain, dab = counterstain + grey, dab + 0.9 * grey
     return counterstain, dab.clip(0)
+
+
+def emptied(cut: Plane, rng: Rng) -> tuple[Plane, Plane]:
+    """Tissue whose nuclei took no counterstain, and show only by grey rims and specks."""
+    stain, nucleus = cut[Channel.COUNTERSTAIN].clip(0, 1), cut[Channel.NUCLEUS]
+    outside = soft(stain * (1 - nucleus), 4) / (soft(1 - nucleus, 4) + 0.02)
+    body = (1 - nucleus) * stain + nucleus * outside * rng.uniform(0.05, 1.1)
+    body = np.sqrt(body.clip(0, 0.4) / 0.4) * log_uniform(rng, 0.04, 0.14)
+    rim = np.square(4 * nucleus * (1 - nucleus)) * (0.6 + 0.5 * noise_like(stain, 3, rng)).clip(0)
+    specks = 6 * (stain - soft(stain, 1.5)).clip(0) + (noise_like(stain, 3, rng) - 0.8).clip(0)
+    grey = (rim + rng.uniform(0.3, 1.2) * nucleus * specks) * log_uniform(rng, 0.015, 0.08)
+    grey += refraction(cut, rng) * rng.uniform(0, 0.7)
+    return np.asarray(body + grey, np.float32), np.asarray(rng.uniform(0.3, 0.9) * grey, np.float32)
 
 
 def refraction(cut: Plane, rng: Rng) -> Plane:

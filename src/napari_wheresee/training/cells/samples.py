@@ -27,6 +27,8 @@ _NUCLEUS_WIDTHS, _ENLARGING = (10, 28), (0.45, 1.4)
 _SIZE_POWER = 0.4
 _OUTLINED_SHARE = 0.2
 _RAREST = 0.08
+# In a paler counterstain the first network misses the tumour's nuclei, so its marks would mislead.
+_PALEST_TRUSTED = 0.16
 # The scanner's lengths are pixels of 0.23 µm.
 _REDUCTION = 2
 
@@ -80,16 +82,20 @@ class Pool:
 
 
 class Samples:
-    """Without `of_tumour`, only sections whose nuclei were outlined are drawn."""
+    """Without `of_tumour`, only sections whose nuclei were outlined are drawn.
 
-    def __init__(self, canvases: Sequence[Canvas], of_tumour: bool) -> None:
+    `empty_share` of the tiles get nuclei without counterstain.
+    """
+
+    def __init__(self, canvases: Sequence[Canvas], of_tumour: bool, empty_share: float = 0) -> None:
+        self._empty_share = empty_share
         self._outlined = Pool([canvas for canvas in canvases if canvas.is_outlined], None)
         labels = (Label.TUMOUR, Label.OTHER) if of_tumour else ()
         self._labelled = [Pool(canvases, label) for label in labels]
 
     def draw(self, rng: Rng) -> Sample:
         if not self._labelled or rng.random() < _OUTLINED_SHARE:
-            sample = _sample(*self._outlined.draw(rng), rng)
+            sample = self._sample(*self._outlined.draw(rng), rng)
             # An enlarged lymphocyte must not teach that large nuclei are no tumour.
             return sample._replace(tumour=np.zeros_like(sample.tumour))
         canvas, cut = self._labelled[rng.integers(2)].draw(rng)
@@ -99,12 +105,19 @@ class Samples:
             if not other.is_indelible and (canvas.strength or not other.strength):
                 relief = noise_like(cut[0], int(rng.choice([30, 50, 110])), rng)
                 np.copyto(cut, islands, where=relief > rng.uniform(0, 0.9))
-        return _sample(canvas, cut, rng)
+        return self._sample(canvas, cut, rng)
+
+    def _sample(self, canvas: Canvas, stored: NDArray[np.uint8], rng: Rng) -> Sample:
+        cut: Plane = np.multiply(stored, (FULL_SCALE / 255)[:, None, None])
+        empty = False
+        if self._empty_share and (canvas.strength or 1) < _PALEST_TRUSTED:
+            cut[Channel.TRUST] *= cut[Channel.LABEL] != Label.TUMOUR
+        elif self._empty_share:
+            empty = rng.random() < self._empty_share
+        return _sample(cut, _scanned(dyed(*restained(cut, canvas, rng, empty), rng), rng), rng)
 
 
-def _sample(canvas: Canvas, stored: NDArray[np.uint8], rng: Rng) -> Sample:
-    cut: Plane = np.multiply(stored, (FULL_SCALE / 255)[:, None, None])
-    density = _scanned(dyed(*restained(cut, canvas, rng), rng), rng)
+def _sample(cut: Plane, density: Density, rng: Rng) -> Sample:
     if rng.random() < 0.15:
         # Small images and regions end in glass.
         gone = np.s_[: rng.integers(SIZE // 3)], np.s_[SIZE - rng.integers(1, SIZE // 3) :]
