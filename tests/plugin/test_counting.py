@@ -39,14 +39,13 @@ def test_a_drawn_region_makes_every_cell_in_it_count(user, tmp_path):
     user.open(write_pyramid(tmp_path / "a.tif", stroma(), MPP))
     user.press("W")
     assert dock.summary.headline.text() == "No tumour found"
+    whole = user.session.findings.machine
     user.click(dock.summary.every_cell)
     user.drag((100, 100), (600, 100), (600, 900), (100, 900), (100, 130))
     user.settle()
     assert len(user.viewer.layers[Purpose.EVERY_CELL.value].data) == 1
     result = user.session.findings.machine
-    cells = result.tiles[0].cell_table
     assert (result.score, result.provisional) == ("0", False)
-    assert cells["x"].max() < 620
-    assert 0 < result.cells.tumour == result.cells.total
+    assert 0 < result.cells.tumour == result.cells.total < whole.cells.total
     user.press("u")
     assert dock.summary.headline.text() == "No tumour found"

@@ -5,7 +5,7 @@ import time
 from collections import deque
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 
@@ -56,7 +56,8 @@ class _Job:
         self.total, self.start = len(tasks), start
         with closing(on_threads(slide, tasks, model.loaded, thread_count(spare=1))) as batches:
             for batch in batches:
-                self.arrived.extend(batch)
+                # The dock shows the counts only, and a large slide's cells would take 200 MB.
+                self.arrived.extend(replace(tile, cell_table=None) for tile in batch)
                 if self.cancelled.is_set():
                     break
 
