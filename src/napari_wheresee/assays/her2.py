@@ -53,12 +53,12 @@ class Her2(Assay):
     can_be_drawn = has_contest = True
     cut_offs: MembraneCutOffs = MembraneCutOffs()
 
-    def intensities(self, cells: Cells, palest_intense: float) -> NDArray[np.int64]:
-        """From `NONE` to `INTENSE`. Width makes up for darkness, down to `palest_intense`."""
+    def intensities(self, cells: Cells) -> NDArray[np.int64]:
+        """From `NONE` to `INTENSE`."""
         at = self.cut_offs
         darkness, width = (cells[name].astype(np.float32) for name in ("darkness", "width"))
-        intense = (darkness * width >= at.intense * at.intense_width) & (darkness >= palest_intense)
-        levels = FAINT + np.digitize(darkness, (at.weak, at.moderate)) + intense
+        thinned = darkness * np.minimum(width / at.intense_width, 1)
+        levels = FAINT + np.digitize(darkness, (at.weak, at.moderate)) + (thinned >= at.intense)
         # A line no darker than the nucleus inside it is that nucleus's rim.
         is_membrane = reaches(cells, at.partial) & (darkness > cells["nucleus"])
         return np.where(is_membrane, levels, NONE)
@@ -85,9 +85,7 @@ class GastricHer2(Her2):
     source = "CAP/ASCP/ASCO 2016 for gastro-oesophageal adenocarcinoma"
 
     def cell_grades(self, cells: Cells) -> NDArray[np.uint8]:
-        # Strong means visible at low power, where a wide line shows as well as a dark one.
-        intensity = self.intensities(cells, palest_intense=self.cut_offs.moderate)
-        return np.array([0, 1, 2, 2, 3], np.uint8)[intensity]
+        return np.array([0, 1, 2, 2, 3], np.uint8)[self.intensities(cells)]
 
 
 def reaches(cells: Cells, share: float) -> NDArray[np.bool_]:

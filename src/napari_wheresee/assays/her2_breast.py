@@ -18,7 +18,7 @@ class Her2Breast(her2.Her2):
     rule_name, deciding_share = "10% rule", _SHARE
 
     def cell_grades(self, cells: Cells) -> NDArray[np.uint8]:
-        intensity = self.intensities(cells, palest_intense=self.cut_offs.intense)
+        intensity = self.intensities(cells)
         complete = her2.reaches(cells, self.cut_offs.complete)
         basolateral = her2.reaches(cells, self.cut_offs.basolateral)
         kinds = {
