@@ -2,6 +2,7 @@
 
 import copy
 import operator
+from functools import partial
 from typing import Any, TypeVar
 
 import numpy as np
@@ -41,9 +42,25 @@ def session_for(network: nn.Module) -> onnxruntime.InferenceSession:
     return onnxruntime.InferenceSession(model, options, ["CPUExecutionProvider"])
 
 
+def _steps_of(network: nn.Module) -> fx.Graph:
+    """`fx.Tracer` would patch every module's class, and so break networks on other threads."""
+    graph, recording = fx.Graph(), copy.deepcopy(network)
+    tracer = fx.proxy.GraphAppendingTracer(graph)
+
+    def record(name: str, *inputs: fx.Proxy) -> fx.Proxy:
+        return tracer.create_proxy("call_module", name, inputs, {})
+
+    for name, layer in recording.named_modules():
+        if not (isinstance(layer, nn.Sequential) or [*layer.children()]):
+            layer.forward = partial(record, name)
+    maps = recording(fx.Proxy(graph.placeholder(INPUT), tracer))
+    graph.output(tracer.create_arg(maps))
+    return graph
+
+
 def _model_of(network: nn.Module) -> onnx.ModelProto:
     nodes, constants, names = [], [], {}
-    *steps, end = fx.Tracer().trace(network).nodes
+    *steps, end = _steps_of(network).nodes
     for step in steps:
         names[step] = INPUT if step.op == "placeholder" else step.name
         inputs = [names[each] for each in step.all_input_nodes]

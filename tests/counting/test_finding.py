@@ -1,3 +1,5 @@
+from concurrent.futures import ThreadPoolExecutor
+
 import cv2
 import numpy as np
 import pytest
@@ -34,6 +36,19 @@ def test_the_graph_computes_what_the_network_does():
     maps = CellFinder(network).maps(pixels, GLASS)
     for ours, theirs in zip(maps, (*nuclei[0], tumour[0, 0]), strict=True):
         assert ours == pytest.approx(theirs.numpy(), abs=1e-4)
+
+
+def test_building_a_graph_leaves_networks_on_other_threads_alone():
+    answers = []
+
+    class Interrupted(CellNetwork):
+        def forward(self, stains):
+            with ThreadPoolExecutor() as pool:
+                answers.append(pool.submit(torch.nn.ReLU(), torch.tensor([-1.0, 2.0])).result())
+            return super().forward(stains)
+
+    CellFinder(Interrupted())
+    assert [each.tolist() for each in answers] == [[0, 2]]
 
 
 @pytest.mark.parametrize("mpp", [0.23, 0.37, 0.9])
