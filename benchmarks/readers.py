@@ -23,7 +23,7 @@ from napari_wheresee.models.method import Choice
 from napari_wheresee.scoring.results import SlideResult
 from napari_wheresee.slides import Slide
 
-MUSCLE = "core_ac717549"
+MUSCLE, COARSEST = "core_ac717549", 1.2
 # The folder, its assay, and its pixel size where the labels give none.
 SETS = (
     ("her2-breast-crops", "her2-breast", None),
@@ -93,6 +93,19 @@ def line(title: str, truth: list[int], given: list[Grade]) -> None:
     )
 
 
+def with_wrong_sizes(name: str, assay: str) -> None:
+    print(f"{name}, by both readers, with each pixel size multiplied, up to {COARSEST} µm")
+    rows = cell_data.rows_of(DATA / name)
+    for factor in (0.6, 1.4):
+        given = []
+        for row in rows:
+            mpp = min(float(row["mpp"]) * factor, COARSEST)
+            with open_slide(DATA / name / row["path"], mpp) as slide:
+                score = scored(slide, Choice(assay)).score
+            given.append(score and CLASSES.index(score))
+        line(f"by {factor}", [CLASSES.index(row["score"]) for row in rows], given)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser()
     parser.add_argument("runs", type=Path, nargs="?")
@@ -106,6 +119,7 @@ def main() -> None:
         for title, way in WAYS.items():
             line(title, truth, [way(read) for read in found])
         line("always the commonest", truth, [Counter(truth).most_common(1)[0][0]] * len(truth))
+    with_wrong_sizes(*SETS[0][:2])
 
 
 if __name__ == "__main__":

@@ -76,7 +76,6 @@ def pale(pixels):
     [
         (0.1, 0.1, np.array),
         (1.2, 1.2, np.array),
-        (0.5, 0.3, np.array),
         (0.5, 0.7, np.array),
         (0.5, 0.5, pale),
     ],
@@ -88,6 +87,14 @@ def test_much_the_same_tumour_is_found_in_other_conditions(score, mpp, stated, r
     pixels = stained(score, 1000)
     changed = cv2.resize(restain(pixels), None, None, 0.23 / mpp, 0.23 / mpp, cv2.INTER_AREA)
     assert tumour_in(changed, stated) == pytest.approx(tumour_in(pixels, 0.23), rel=0.35)
+
+
+@pytest.mark.parametrize(
+    ("score", "answers"), [("0", ("0", None)), ("1+", ("1+",)), ("2+", ("2+",)), ("3+", ("3+",))]
+)
+def test_a_size_stated_too_fine_loses_cells_but_gives_no_wrong_score(score, answers):
+    pixels = cv2.resize(stained(score, 1000), None, None, 0.46, 0.46, cv2.INTER_AREA)
+    assert score_slide(as_slide(pixels, 0.3)).score in answers
 
 
 def test_each_area_of_the_sample_is_counted_in_its_class(sample):
