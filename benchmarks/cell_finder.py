@@ -86,7 +86,7 @@ def held_out(runs: Path) -> Iterator[tuple[str, str, Called]]:
     finders = finders_by_case(runs)
     for kind, read in (
         ("H&E breast, public masks", cell_data.bcss),
-        ("H&E breast, public tumour nuclei", cell_data.brecahad),
+        ("H&E breast, public tumour nuclei and model-labelled", cell_data.brecahad),
         ("H&E colorectal, public tile classes", cell_data.colorectal),
         ("fields and cores, model-labelled", cell_data.outlined_fields),
     ):

@@ -19,7 +19,11 @@ from napari_wheresee.models.method import Choice
 
 MPP, TILE = 0.5, 942
 # The core, and the corner of a square of it at this pixel size.
-FIELDS = {"2+": ("0123a214", 300, 1400), "3+": ("a1f1510c", 896, 896)}
+FIELDS = {
+    "A field of a 2+ core": ("0123a214", 300, 1400),
+    "The centre of the 3+ core": ("a1f1510c", 1132, 1132),
+    "A paler field of the 3+ core": ("a1f1510c", 896, 896),
+}
 BACKGROUNDS = {"muscle": ("ac717549", 1000, 1200, 900), "stroma": ("0123a214", 2050, 1090, 450)}
 ASSAYS = ("her2-gastric-resection", "her2-breast")
 
@@ -44,9 +48,9 @@ def report(title: str, pixels: np.ndarray, finder: Path | None) -> None:
 
 
 def diluted(finder: Path | None) -> None:
-    for score, place in FIELDS.items():
+    for title, place in FIELDS.items():
         field, side = square(*place, TILE // 2), TILE // 2
-        print(f"A {score} field of {side * MPP:.0f} µm")
+        print(f"{title}, {side * MPP:.0f} µm wide")
         report("by itself", field, finder)
         for kind, times, on_grid in itertools.product(BACKGROUNDS, (15, 50), (True, False)):
             more = round(side * (times + 1) ** 0.5) - (patch := square(*BACKGROUNDS[kind])).shape[0]
