@@ -58,7 +58,9 @@ def synthetic(model: Model) -> list[Tile]:
         chances = (episode.logits[:, -1] / (model.config.temperature or 1)).softmax(dim=1).numpy()
         for index in range(len(chances)):
             crops, stray = list(episode.crops[index, :, -1].numpy()), episode.off_target[index, -1]
-            if not refusals.after_looking(crops, chances[index], float(stray), model.config):
+            if not refusals.after_looking(
+                crops, chances[index], float(stray), model.config, model.assay
+            ):
                 measures = [Measures(*each) for each in seen.measures[index].tolist()]
                 score = model.config.classes[chances[index].argmax()]
                 tiles.append(Tile(seen.features[index], measures, score))

@@ -139,6 +139,15 @@ def enclosed_by(path: ArrayLike) -> Area:
     return surface(reduce(shapely.symmetric_difference, shapes, Polygon()))
 
 
+def area_under(mask: NDArray[np.bool_], box: Box) -> Area:
+    """Of the pixels that are set in a picture of `box`."""
+    height, width = mask.shape
+    rows, columns = np.nonzero(np.diff(mask, axis=1, prepend=False, append=False))
+    x = box.x + np.rint(columns * box.width / width)
+    top, bottom = (box.y + np.rint((rows[::2] + each) * box.height / height) for each in (0, 1))
+    return shapely.union_all(shapely.box(x[::2], top, x[1::2], bottom)).simplify(0)
+
+
 def covered(area: Area, box: Box, size: tuple[int, int]) -> NDArray[np.bool_]:
     """Which pixels of a picture of `box`, of that width and height, are centred in the area."""
     x = box.x + (np.arange(size[0]) + 0.5) * box.width / size[0]

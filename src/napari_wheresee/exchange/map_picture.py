@@ -9,11 +9,10 @@ from numpy.typing import NDArray
 from napari_wheresee.geometry import Box
 from napari_wheresee.review.findings import Findings
 from napari_wheresee.scoring import refusals
-from napari_wheresee.scoring.palette import EXCLUDED, NO_TUMOUR, score_colour
-from napari_wheresee.scoring.pieces import CELLS, unpacked_cells
+from napari_wheresee.scoring.palette import EXCLUDED, MARKED, NO_TUMOUR, score_colour
+from napari_wheresee.scoring.pieces import CELLS, unpacked, unpacked_cells
 from napari_wheresee.scoring.reasons import Code
 from napari_wheresee.scoring.results import TileResult
-from napari_wheresee.scoring.score_map import Basis
 
 
 class Key(NamedTuple):
@@ -21,10 +20,16 @@ class Key(NamedTuple):
     colour: str
 
 
-def legend_of(basis: Basis) -> list[Key]:
+_NO_TUMOUR, _MARKED = Key("No tumour", NO_TUMOUR), Key("Ink or black", MARKED)
+
+
+def legend_of(findings: Findings) -> list[Key]:
+    if (basis := findings.basis) is None:
+        return []
     classes = basis.model.classes
     others = [Key("Not scored", score_colour(None, None)), Key("Excluded", EXCLUDED)]
-    others += [Key("No tumour", NO_TUMOUR)] * bool(basis.method.finder)
+    others += [_NO_TUMOUR] * bool(basis.method.finder)
+    others += [_MARKED] * any(tile.marked_cells for tile in findings.coverage.done)
     return [Key(name, score_colour(name, classes)) for name in classes] + others
 
 
@@ -35,33 +40,41 @@ class MapPicture:
         score_map = findings.review.score_map
         assert score_map is not None and score_map.grid
         classes = score_map.basis.model.classes
-        self.legend = legend_of(score_map.basis)
+        self.legend = legend_of(findings)
         self._codes = {name: code for code, name in enumerate((*classes, None), 1)}
         extent, (_, _, width, height) = Box.holding(score_map.grid), score_map.grid[0]
         # The corner of the first cell, and a cell's width and height.
         self.grid = (extent.x, extent.y, width / CELLS, height / CELLS)
         shape = (extent.height // height * CELLS, round(extent.width / width) * CELLS)
         self.cells: NDArray[np.uint8] = np.zeros(shape, np.uint8)
+        if marked := [tile for tile in findings.coverage.done if tile.marked_cells]:
+            marks = unpacked([tile.marked_cells for tile in marked])
+            self._paint(marked, marks, [1 + self.legend.index(_MARKED)] * len(marked))
         entries, excluded = [e for e in findings.entries if e.on_grid], len(classes) + 2
         codes = [
             excluded if e.state == "excluded" else self._code(e.score, e.shown) for e in entries
         ]
-        self._paint([entry.machine for entry in entries], codes)
+        tiles = [entry.machine for entry in entries]
+        self._paint(tiles, unpacked_cells(tiles), codes)
 
     def add(self, tiles: Iterable[TileResult]) -> None:
         listed = [tile for tile in tiles if not tile.lacks_score_for(*refusals.EMPTY)]
-        self._paint(listed, [self._code(tile.score, tile) for tile in listed])
+        self._paint(
+            listed, unpacked_cells(listed), [self._code(tile.score, tile) for tile in listed]
+        )
 
     def _code(self, score: str | None, tile: TileResult) -> int:
         no_tumour = score is None and tile.lacks_score_for(Code.NO_TUMOUR)
-        return len(self.legend) if no_tumour else self._codes[score]
+        return 1 + self.legend.index(_NO_TUMOUR) if no_tumour else self._codes[score]
 
-    def _paint(self, tiles: Sequence[TileResult], codes: Sequence[int]) -> None:
+    def _paint(
+        self, tiles: Sequence[TileResult], masks: NDArray[np.uint8], codes: Sequence[int]
+    ) -> None:
         """Two pieces of tissue can share a tile's place, so each paints its own cells only."""
         places = [
             ((tile.y - self.grid[1]) // tile.height, round((tile.x - self.grid[0]) / tile.width))
             for tile in tiles
         ]
-        which, rows, columns = unpacked_cells(tiles).nonzero()
+        which, rows, columns = masks.nonzero()
         top, left = CELLS * np.array(places, int).reshape(-1, 2)[which].T
         self.cells[top + rows, left + columns] = np.array(codes, np.uint8)[which]

@@ -130,7 +130,8 @@ class Review(BaseModel):
             sound = min(tile.width, tile.height) > 0 and 0 <= tile.tissue <= 1
             sound &= (tile.tissue > 0 and not tile.reason) if scored else not tile.score
             sound &= _count_fits(tile, basis)
-            if not (sound and (scored or tile.reason) and _CELLS.fullmatch(tile.tissue_cells)):
+            sound &= all(map(_CELLS.fullmatch, (tile.tissue_cells, tile.marked_cells)))
+            if not (sound and (scored or tile.reason)):
                 raise ValueError(f"the tile at {tile.x}, {tile.y} is damaged")
         if len({spot.tile.box for spot in self.spots}) < len(self.spots):
             raise ValueError("a tile is listed twice")

@@ -10,10 +10,11 @@ from napari_wheresee.agent.config import AgentConfig
 from napari_wheresee.agent.field import open_cells, point_of
 from napari_wheresee.errors import DamagedTileError, WhereSeeError
 from napari_wheresee.geometry import Box
-from napari_wheresee.regions import Area, box_around, covered, rectangle
+from napari_wheresee.regions import Area, area_under, box_around, covered, rectangle, surface
 from napari_wheresee.scoring.reasons import Code, Reason
 from napari_wheresee.slides import Slide
-from napari_wheresee.slides.source import RGB, PixelSize
+from napari_wheresee.slides.source import GLASS, RGB, PixelSize
+from napari_wheresee.tissue import marks
 from napari_wheresee.tissue.stains import Colour, Density, optical_density
 
 
@@ -46,7 +47,8 @@ def read_density(
 class SlideField:
     """A `Field` that remembers what it showed, and any damage that it met.
 
-    `part` is what regions leave of the tile. The rest is shown as glass.
+    `part` is what regions leave of the tile, less any pen marks and black areas. The rest is shown
+    as glass.
     """
 
     def __init__(
@@ -55,23 +57,14 @@ class SlideField:
         self._slide, self._glass, self._config = slide, glass, config
         self.tile = tile
         self._across, self._down = tile.width / config.tile_size, tile.height / config.tile_size
-        on_image = tile.clipped(slide._bounds if part is None else box_around(part))
-        self.visible = Box(
-            round((on_image.x - tile.x) / self._across),
-            round((on_image.y - tile.y) / self._down),
-            round(on_image.width / self._across),
-            round(on_image.height / self._down),
-        )
-        inside = on_image.width * on_image.height if part is None else part.area
-        self.share_inside = inside / (tile.width * tile.height)
-        # A copy, since a prepared shape must not be shared between threads.
-        self._part = None if part is None else shapely.from_wkb(part.wkb)
-        shapely.prepare(self._part)
-        self.open = self._open_cells()
         self.looks: list[tuple[Box, ...]] = []
         self.wide_crops: list[Density] = []
         self.damage: Reason | None = None
-        self.context = self._read((tile,), config.context_size)[0]
+        self._keep_to(part)
+        self.marks = self._marks()
+        if self.marks is not None:
+            whole = rectangle(tile.clipped(slide._bounds)) if part is None else part
+            self._keep_to(surface(whole - area_under(self.marks, tile)))
 
     def look(self, x: float, y: float) -> Density:
         return self.look_through(self.boxes_at(x, y))
@@ -96,22 +89,52 @@ class SlideField:
         return (x - self.tile.x) / self._across, (y - self.tile.y) / self._down
 
     def holds(self, x: float, y: float) -> bool:
-        if self._part is not None:
-            return bool(shapely.intersects_xy(self._part, x, y))
+        if self.part is not None:
+            return bool(shapely.intersects_xy(self.part, x, y))
         return self.tile.clipped(self._slide._bounds).holds(x, y)
+
+    def _keep_to(self, part: Area | None) -> None:
+        tile = self.tile
+        # A copy, since a prepared shape must not be shared between threads.
+        self.part = None if part is None else shapely.from_wkb(part.wkb)
+        shapely.prepare(self.part)
+        on_image = tile.clipped(box_around(part) if part else self._slide._bounds)
+        self.visible = Box(
+            round((on_image.x - tile.x) / self._across),
+            round((on_image.y - tile.y) / self._down),
+            round(on_image.width / self._across),
+            round(on_image.height / self._down),
+        )
+        inside = on_image.width * on_image.height if part is None else part.area
+        self.share_inside = inside / (tile.width * tile.height)
+        self.open = self._open_cells()
+        self.context = self._read((tile,), self._config.context_size)[0]
+
+    def _marks(self) -> NDArray[np.bool_] | None:
+        """Judged with the tile's surroundings, so that its border cuts no mark too thin to tell."""
+        if not marks.may_hold_marks(self.context):
+            return None
+        side = round(self._config.tile_size * self._config.mpp / marks.MPP)
+        wider = side + 2 * marks.REACH
+        size = (length * wider / side for length in (self.tile.width, self.tile.height))
+        around = Box.around(*self.tile.centre, *size)
+        pixels = self._slide._read_despite_damage(around, (wider, wider), GLASS)
+        inner = slice(marks.REACH, -marks.REACH)
+        found = marks.marks_in(optical_density(pixels, self._glass))[inner, inner]
+        return found if found.any() else None
 
     def _open_cells(self) -> NDArray[np.bool_]:
         """In a part, those from which the whole closer field stays inside it."""
         config = self._config
         cells = open_cells(self.visible, config)
-        if self._part is not None:
+        if self.part is not None:
             diagonal = range(0, config.cells**2, config.cells + 1)
             x, y = np.transpose([point_of(cell, self.visible, config) for cell in diagonal])
             x, y = self.tile.x + x * self._across, self.tile.y + y[:, None] * self._down
             # A pixel is allowed for rounding, or no field would fit against a straight edge.
             half_x, half_y = (config.closest_field * s / 2 - 1 for s in (self._across, self._down))
             fields = shapely.box(x - half_x, y - half_y, x + half_x, y + half_y)
-            cells &= shapely.covers(self._part, fields)
+            cells &= shapely.covers(self.part, fields)
         return cells
 
     def _read(self, boxes: tuple[Box, ...], size: int) -> Density:
@@ -124,6 +147,6 @@ class SlideField:
             return np.zeros_like(densities)
         for box, pixels, density in zip(boxes, pictures, densities, strict=True):
             optical_density(pixels, self._glass, density)
-            if self._part is not None and not self._part.covers(rectangle(box)):
-                density[~covered(self._part, box, (size, size))] = 0
+            if self.part is not None and not self.part.covers(rectangle(box)):
+                density[~covered(self.part, box, (size, size))] = 0
         return densities

@@ -65,7 +65,7 @@ class Guide:
     @torch.inference_mode()
     def _result(self, looks: Looks) -> TileResult:
         tile = self._tile
-        kept = ("tissue", "tissue_cells", "cut", "portion", "cells")
+        kept = ("tissue", "tissue_cells", "cut", "portion", "cells", "marked_cells")
         blank = TileResult(*tile.box, **{name: getattr(tile, name) for name in kept})
         return judged(blank, *self._episode(looks), self._model, self._slide)
 

@@ -9,7 +9,7 @@ _GLIMPSES = ("#0000ff", "#00ffff", "#ffff00", "#ff00ff", "#00c000", "#ff0000")
 # From Okabe and Ito's set, which colour-blind readers can tell apart.
 _SCORES = {"0": "#0072b2", "1+": "#009e73", "2+": "#e69f00", "3+": "#d55e00"}
 _UNSCORED = "#808080"
-EXCLUDED, NO_TUMOUR = "#000000", "#a08cc8"
+EXCLUDED, NO_TUMOUR, MARKED = "#000000", "#a08cc8", "#d0d0d0"
 # By whether they are included.
 REGION_COLOURS = {True: "#3fa9f5", False: "#cc2fa7"}
 EVERY_CELL = "#6a3de8"

@@ -27,10 +27,14 @@ def packed_cells(tissue: NDArray[np.bool_]) -> str:
     return np.packbits(shares > 0.25 * shares.max()).tobytes().hex()
 
 
+def unpacked(masks: Sequence[str]) -> NDArray[np.uint8]:
+    packed = b"".join(bytes.fromhex(each).ljust(CELLS**2 // 8, b"\0") for each in masks)
+    return np.unpackbits(np.frombuffer(packed, np.uint8)).reshape(-1, CELLS, CELLS)
+
+
 def unpacked_cells(tiles: Sequence[TileResult]) -> NDArray[np.uint8]:
     """Tiles × rows × columns, 1 for tissue. A tile that could not be read is all tissue."""
-    packed = b"".join(bytes.fromhex(t.tissue_cells).ljust(CELLS**2 // 8, b"\0") for t in tiles)
-    cells = np.unpackbits(np.frombuffer(packed, np.uint8)).reshape(-1, CELLS, CELLS)
+    cells = unpacked([tile.tissue_cells for tile in tiles])
     cells[~cells.any(axis=(1, 2))] = 1
     return cells
 

@@ -7,7 +7,7 @@ import shapely
 from numpy.typing import NDArray
 
 from napari_wheresee.geometry import Box
-from napari_wheresee.regions import Region, regions_from
+from napari_wheresee.regions import Region, area_under, regions_from
 from napari_wheresee.slides import Slide
 from napari_wheresee.tissue import pieces
 from napari_wheresee.tissue.stains import darkness, optical_density
@@ -92,10 +92,4 @@ def central_portion(slide: Slide, tile: Box) -> Portion:
 
 
 def _outline(mask: NDArray[np.bool_], tile: Box) -> tuple[Region, ...]:
-    rows, columns = np.nonzero(np.diff(mask, axis=1, prepend=False, append=False))
-    x = tile.x + np.rint(columns * tile.width / len(mask))
-    top, bottom = (
-        tile.y + np.rint((rows[::2] + each) * tile.height / len(mask)) for each in (0, 1)
-    )
-    runs = shapely.box(x[::2], top, x[1::2], bottom)
-    return tuple(regions_from(shapely.union_all(runs).simplify(0)))
+    return tuple(regions_from(area_under(mask, tile)))

@@ -23,6 +23,7 @@ class Code(Enum):
     """Its name, in lower case, is stored in files and printed as JSON. The wording may change."""
 
     NO_TISSUE = _NOTHING, "There is too little tissue here to score."
+    MARKED = _NOTHING, "There is no tissue here, only a pen mark or a black unscanned area."
     NO_TUMOUR = _NOTHING, "No tumour found: none of the {} cells here look like tumour."
     OUTSIDE = _NOTHING, "The tile lies outside the image."
     TOO_SMALL = _NOTHING, "The part of the image in this tile is smaller than one glimpse."
@@ -41,6 +42,7 @@ class Code(Enum):
         "At {} µm per pixel the image is too coarse to show membranes; the limit is {}.",
     )
     EOSIN = _REFUSED, "This looks like H&E, not immunohistochemistry with DAB."
+    EXCHANGED = _REFUSED, "Red and blue seem to be exchanged in this image (BGR for RGB)."
     BLURRED = _REFUSED, "The tissue is too blurred to judge its membranes."
     OFF_TARGET = _REFUSED, "The brown staining here is not on cell membranes."
     TOO_PALE = _REFUSED, "The pattern suggests 3+, but the staining is too pale to bear that out."

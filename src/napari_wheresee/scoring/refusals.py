@@ -11,7 +11,9 @@ from napari_wheresee.scoring.reasons import Code, Reason
 from napari_wheresee.slides import Slide
 from napari_wheresee.slides.pixel_size import NOMINAL_SLACK
 from napari_wheresee.slides.source import PixelSize
-from napari_wheresee.tissue.quality import has_eosin, is_blurred
+from napari_wheresee.tissue.channels import are_exchanged
+from napari_wheresee.tissue.eosin import has_eosin
+from napari_wheresee.tissue.focus import Focus, focus_of
 from napari_wheresee.tissue.stains import Density
 from napari_wheresee.tissue.survey import survey
 
@@ -23,7 +25,7 @@ _TOO_DIVIDED = 0.25
 _CONTRADICTED = {Contradiction.TOO_BROWN: Code.OFF_TARGET, Contradiction.TOO_PALE: Code.TOO_PALE}
 
 # Tiles with these are left out of a slide's list.
-EMPTY = (Code.NO_TISSUE, Code.TOO_SMALL)
+EMPTY = (Code.NO_TISSUE, Code.MARKED, Code.TOO_SMALL)
 
 
 def for_slide(slide: Slide) -> Reason | None:
@@ -50,6 +52,9 @@ def before_looking(
     field: SlideField, tissue: NDArray[np.bool_], config: AgentConfig, least_tissue: float
 ) -> Reason | None:
     width, height = field.visible.width, field.visible.height
+    too_little = not tissue.any() or tissue.mean() < least_tissue * field.share_inside
+    if too_little and field.marks is not None:
+        return Code.MARKED()
     if not (width and height):
         return Code.OUTSIDE()
     # A pixel or two may be lost in rounding to the slide's own grid.
@@ -62,16 +67,23 @@ def before_looking(
     return Code.EOSIN() if has_eosin(field.context, tissue) else None
 
 
+def focus_in(crops: list[Density], config: AgentConfig) -> Focus:
+    return focus_of(crops, config.mpp * max(config.reductions))
+
+
 def after_looking(
     crops: list[Density],
     chances: NDArray[np.floating],
     off_target_logit: float,
     model: ModelConfig,
     assay: Assay | None,
+    focus: Focus | None = None,
 ) -> Reason | None:
-    """`crops` are the wider ones of the glimpses."""
-    if is_blurred(crops):
+    """`crops` are the wider ones of the glimpses. Their `focus` is judged here unless given."""
+    if (focus or focus_in(crops, model.agent)) is Focus.BLURRED:
         return Code.BLURRED()
+    if are_exchanged(crops):
+        return Code.EXCHANGED()
     if model.knows_off_target and off_target_logit > 0:
         return Code.OFF_TARGET()
     grade = int(chances.argmax())

@@ -10,6 +10,7 @@ from napari_wheresee.captions.phrases import Phrase
 from napari_wheresee.geometry import Box
 from napari_wheresee.models.method import Method
 from napari_wheresee.scoring.count import Count
+from napari_wheresee.scoring.flaws import Flaw
 from napari_wheresee.scoring.portions import Portion
 from napari_wheresee.scoring.reasons import Reason, Reasoned
 
@@ -77,6 +78,9 @@ class TileResult(_Placed, Reasoned):
     agent_score: str | None = None
     count_score: str | None = None
     ultralow: bool | None = None
+    flaws: tuple[Flaw, ...] = ()
+    # Where pen marks and black areas were left out, packed as `tissue_cells` are.
+    marked_cells: str = ""
     # The cells themselves, as `cells.table.Cells`. They are not stored with the tile.
     cell_table: Annotated[Any, Field(exclude=True)] = field(default=None, compare=False, repr=False)
 

@@ -11,6 +11,7 @@ from napari_wheresee.errors import WhereSeeError
 from napari_wheresee.models.config import ModelConfig
 from napari_wheresee.models.method import Method
 from napari_wheresee.scoring import refusals
+from napari_wheresee.scoring.flaws import MARKS_LEFT_OUT, warnings_of
 from napari_wheresee.scoring.joining import GRADES_APART
 from napari_wheresee.scoring.pieces import pieces_of, touching
 from napari_wheresee.scoring.reasons import Code
@@ -22,7 +23,7 @@ from napari_wheresee.scoring.results import (
     close_call,
     labelled,
 )
-from napari_wheresee.scoring.verdict import area_mm2, at_least, verdict_of
+from napari_wheresee.scoring.verdict import area_mm2, at_least, commonest_reason, verdict_of
 
 PROVISIONAL = (
     "Provisional: no tumour region is drawn, so shares are of all tissue area, "
@@ -75,7 +76,8 @@ def summarise(
             pieces.append(Patch(*box, piece.score, area_mm2(held, model), piece.cells))
         foci = _foci(listed, result.score, model)
         result = replace(result, pieces=_largest_first(pieces), foci=foci)
-    result = replace(result, warnings=(*result.warnings, *_cautions(result, model)))
+    marked = [MARKS_LEFT_OUT] * any(tile.marked_cells for tile in tiles)
+    result = replace(result, warnings=(*result.warnings, *marked, *_cautions(result, model)))
     return labelled(result, replace(method, assay=assay.name if assay else None))
 
 
@@ -180,6 +182,8 @@ def _cautions(result: SlideResult, model: ModelConfig) -> Iterator[str]:
     if grades and max(grades) - min(grades) >= GRADES_APART:
         span = f"{model.classes[min(grades)]} to {model.classes[max(grades)]}"
         yield f"Separate pieces of tissue score from {span}: exclude any that is a control."
+    if result.score in model.classes[:-1] or result.lacks_score_for(Code.NO_TUMOUR):
+        yield from warnings_of([(tile.tissue, tile.flaws) for tile in result.tiles])
     if not result.score:
         return
     if disputed := sum(tile.lacks_score_for(Code.READERS_DISAGREE) for tile in result.tiles):
@@ -188,7 +192,9 @@ def _cautions(result: SlideResult, model: ModelConfig) -> Iterator[str]:
     if result.cells and any(tile.score and not tile.cells for tile in result.tiles):
         yield "Tiles that you scored, where no cells could be counted, are not in the count."
     if result.unscored and result.unscored >= 0.01:
-        yield f"{result.unscored:.0%} of the tissue could not be scored."
+        missed = [tile for tile in result.tiles if not (tile.score or tile.is_counted)]
+        cause = f" {commonest_reason(missed)}" if missed else ""
+        yield f"{result.unscored:.0%} of the tissue could not be scored.{cause}"
     if result.cells is None:
         yield PROVISIONAL if result.provisional else OF_AREA
     elif result.provisional:

@@ -20,6 +20,7 @@ from napari_wheresee.regions import Area, rectangle
 from napari_wheresee.scoring import refusals
 from napari_wheresee.scoring.counting import count_cells
 from napari_wheresee.scoring.field import SlideField, tile_around
+from napari_wheresee.scoring.flaws import MARKS_LEFT_OUT, Flaw, warnings_of
 from napari_wheresee.scoring.grid import Task, tasks_in
 from napari_wheresee.scoring.joining import with_count
 from napari_wheresee.scoring.pieces import packed_cells
@@ -27,6 +28,8 @@ from napari_wheresee.scoring.portions import central_portion
 from napari_wheresee.scoring.reasons import Code
 from napari_wheresee.scoring.results import Glimpse, TileResult, close_call
 from napari_wheresee.slides import Slide
+from napari_wheresee.tissue.exposure import is_clipped
+from napari_wheresee.tissue.focus import Focus
 from napari_wheresee.tissue.mask import tissue_mask
 from napari_wheresee.tissue.survey import survey
 
@@ -97,12 +100,13 @@ def _prepared(slide: Slide, task: Task, model: Model) -> tuple[TileResult, Slide
         tissue_cells=packed_cells(mask),
         cut=task.cut,
         portion=task.portion,
+        marked_cells="" if field.marks is None else packed_cells(field.marks),
     )
     sliver = tile.lacks_score_for(Code.TOO_SMALL) and tile.tissue
     if not (finder and assay) or (tile.reason and not sliver):
         return tile, field
     try:
-        table, count = count_cells(slide, task, finder, assay)
+        table, count = count_cells(slide, task._replace(part=field.part), finder, assay)
     except DamagedTileError as error:
         return replace(tile, reason=Code.DAMAGED(*error.args)), field
     scant = tile.tissue < refusals.LEAST_TISSUE * field.share_inside
@@ -115,23 +119,31 @@ def judged(
     blank: TileResult, field: SlideField, episode: Episode, model: Model, slide: Slide
 ) -> TileResult:
     """`blank` gives the tile's place and weight, and its cells if they were counted."""
-    tile = _read_by_agent(blank, field, episode, model, slide)
+    focus = refusals.focus_in(field.wide_crops, model.config.agent)
+    tile = _read_by_agent(blank, field, episode, model, slide, focus)
     if blank.cells and model.assay:
         tile = with_count(tile, blank.cells, model.assay)
-    if tile.portion.outline:
-        tile = replace(tile, warnings=(*tile.warnings, _OTHER_PIECE))
-    return tile
+    found = {
+        Flaw.SOFT: focus is Focus.SOFT,
+        Flaw.CLIPPED: is_clipped(field.wide_crops, survey(slide).glass),
+    }
+    flaws = tuple(flaw for flaw, is_found in found.items() if is_found)
+    # Nothing is underrated where the score is the highest there is.
+    warnings = [*warnings_of([(1, flaws)])] if tile.score in model.config.classes[:-1] else []
+    warnings += [MARKS_LEFT_OUT] * bool(tile.marked_cells)
+    warnings += [_OTHER_PIECE] * bool(tile.portion.outline)
+    return replace(tile, flaws=flaws, warnings=(*tile.warnings, *warnings))
 
 
 def _read_by_agent(
-    blank: TileResult, field: SlideField, episode: Episode, model: Model, slide: Slide
+    blank: TileResult, field: SlideField, episode: Episode, model: Model, slide: Slide, focus: Focus
 ) -> TileResult:
     config, assay = model.config, model.assay
     history = (episode.logits / (config.temperature or 1)).softmax(dim=1).numpy()
     steps = zip(field.looks, episode.inhibited.numpy(), history.tolist(), strict=True)
     seen = replace(blank, glimpses=tuple(_glimpse(field, *step, config.agent) for step in steps))
     chances, off_target = history[-1], float(episode.off_target[-1])
-    doubt = refusals.after_looking(field.wide_crops, chances, off_target, config, assay)
+    doubt = refusals.after_looking(field.wide_crops, chances, off_target, config, assay, focus)
     if reason := field.damage or doubt:
         return replace(seen, reason=reason)
     best = int(chances.argmax())

@@ -20,7 +20,7 @@ def verdict_of(
     tiles: Sequence[TileResult], model: ModelConfig, assay: Assay | None, rule: Rule
 ) -> SlideResult:
     """Of tiles that hold some tissue. It has no path, and lists no tiles."""
-    tiles = [tile for tile in tiles if not tile.lacks_score_for(Code.NO_TISSUE)]
+    tiles = [tile for tile in tiles if not tile.lacks_score_for(Code.NO_TISSUE, Code.MARKED)]
     # Slivers of a region are too many to list, but they are tissue.
     total = sum(tile.tissue for tile in tiles)
     missed = [tile for tile in tiles if not (tile.score or tile.is_counted)]
@@ -36,7 +36,7 @@ def verdict_of(
     if result.reason:
         return replace(result, dominant_score=None)
     if result.shares is None:
-        return replace(result, reason=_commonest_reason(tiles), guideline_score=None)
+        return replace(result, reason=commonest_reason(tiles), guideline_score=None)
     score = result.guideline_score if rule == "guideline" else result.dominant_score
     return replace(
         result, score=score, ultralow=result.ultralow if score == result.count_score else None
@@ -118,11 +118,11 @@ def _too_much_missed(missed: Sequence[TileResult], unscored: float, tumour: int)
     lost = sum(tile.cells.tumour for tile in missed if tile.cells)
     for share, of in ((unscored, "tissue"), (lost / max(1, lost + tumour), "tumour")):
         if share > _MOST_UNSCORED:
-            return Code.MOSTLY_UNSCORED(f"{share:.0%}", of, _commonest_reason(missed))
+            return Code.MOSTLY_UNSCORED(f"{share:.0%}", of, commonest_reason(missed))
     return None
 
 
-def _commonest_reason(tiles: Sequence[TileResult]) -> Reason:
+def commonest_reason(tiles: Sequence[TileResult]) -> Reason:
     areas: Counter[Code] = Counter()
     examples: dict[Code, Reason] = {}
     for tile in tiles:

@@ -15,6 +15,7 @@ from napari_wheresee.slides import Slide, open_slide
 from napari_wheresee.slides.pixel_size import NOMINAL_SLACK
 from napari_wheresee.slides.pyramid import Progress
 from napari_wheresee.slides.source import RGB
+from napari_wheresee.tissue.eosin import has_eosin
 from napari_wheresee.tissue.mask import tissue_mask
 from napari_wheresee.tissue.stains import Colour, darkness, optical_density
 from napari_wheresee.tissue.survey import survey
@@ -26,9 +27,7 @@ _LARGEST_PATCH = 1024
 _SMALLEST_PATCH = 32
 _LEAST_TISSUE = 0.25
 _MASK_MPP, _MASK_BLOCK = 3.7, 512
-# Eosin absorbs green well above red and blue; haematoxylin and DAB do not. Of the stained pixels,
-# that makes 40 to 100% pink in H&E and up to 11% in IHC.
-_STAINED, _EOSIN_GREEN, _PINK_SHARE = 0.08, 1.2, 0.25
+_STAINED = 0.08
 # A patch may hold no glass to measure.
 _USUAL_GLASS = (240.0, 240.0, 240.0)
 
@@ -112,14 +111,14 @@ def evenly(items: Sequence, most: int | None) -> Sequence:
 
 
 def stain_of(patches: Iterable[RGB], glass: Colour = _USUAL_GLASS) -> Stain | None:
-    """H&E if much of what is stained is pink or purple, else IHC. None if nothing is stained."""
+    """H&E if most of the stain is in patches with eosin, else IHC. None if nothing is stained."""
     stained = pink = 0
     for patch in patches:
         density = optical_density(patch, glass)
-        red, green, blue = density[darkness(density) > _STAINED].T
-        stained += len(green)
-        pink += int((green > _EOSIN_GREEN * np.maximum(red, blue)).sum())
-    return None if not stained else Stain.HE if pink > _PINK_SHARE * stained else Stain.IHC
+        mask = darkness(density) > _STAINED
+        stained += (area := int(mask.sum()))
+        pink += area * has_eosin(density, mask)
+    return None if not stained else Stain.HE if 2 * pink > stained else Stain.IHC
 
 
 def _check_fine_enough(slide: Slide, patching: Patching) -> None:

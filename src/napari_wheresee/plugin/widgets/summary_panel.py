@@ -128,9 +128,7 @@ class SummaryPanel(QWidget):
         self._show_rules(result)
         self.legend.setVisible(model is not None)
         classes = model.classes if model else ()
-        self.legend.show_shares(
-            legend_of(findings.basis) if findings.basis else (), result.shares or {}
-        )
+        self.legend.show_shares(legend_of(findings), result.shares or {})
         self.figures.say(" ".join(_figures(result)))
         self.warnings.say("\n".join(filter(None, (result.reason, *result.warnings))))
         listed = (("Focus", result.foci), ("Piece of tissue", result.pieces[1:] and result.pieces))

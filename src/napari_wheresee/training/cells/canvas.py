@@ -136,7 +136,9 @@ class Canvas:
     def area_of(self, label: Label) -> int:
         """In pixels, without bare glass."""
         stained = self.halves[0][..., :2].max(axis=2) > _BARE_GLASS
-        return 1 + np.count_nonzero(stained & (self.halves[1][..., Channel.LABEL - 4] == label))
+        return int(
+            1 + np.count_nonzero(stained & (self.halves[1][..., Channel.LABEL - 4] == label))
+        )
 
     def cut(self, x: float, y: float, size: int, turn: NDArray[np.float64]) -> NDArray[np.uint8]:
         """Channels × rows × columns around (x, y). `turn` leads from the cut to the canvas."""

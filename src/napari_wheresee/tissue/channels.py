@@ -1,0 +1,27 @@
+"""Noticing an image that was saved with its red and blue exchanged, as OpenCV orders them."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from napari_wheresee.tissue.stains import Density
+
+# By how much a pixel's red and blue must differ to show a stain, and how many pixels must.
+_TINTED, _LEAST_SHARE = 0.04, 0.004
+# The brown stain must absorb as much green as a haematoxylin, and clearly more than the blue one.
+# Either alone is true of some sound images.
+_HAEMATOXYLIN_GREEN, _LEAD = 0.65, 0.12
+
+
+def are_exchanged(crops: Sequence[Density]) -> bool:
+    """The exchange makes DAB blue and haematoxylin brown, but haematoxylin absorbs more green."""
+    red, green, blue = np.concatenate([crop[::2, ::2].reshape(-1, 3) for crop in crops]).T
+    greens = []
+    for most, least in ((red, blue), (blue, red)):
+        stained = most - least > _TINTED
+        if stained.mean() < _LEAST_SHARE:
+            return False
+        # Between the other two colours, so that grey does not move it.
+        greens.append((green - least)[stained].sum() / (most - least)[stained].sum())
+    of_blue, of_brown = greens
+    return bool(of_brown > max(_HAEMATOXYLIN_GREEN, of_blue + _LEAD))
