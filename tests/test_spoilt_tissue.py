@@ -10,7 +10,7 @@ from napari_wheresee.exchange.map_picture import MapPicture
 from napari_wheresee.review.record import Review
 from napari_wheresee.scoring.flaws import MARKS_LEFT_OUT
 from napari_wheresee.scoring.guided import Guide
-from napari_wheresee.tissue.stains import optical_density, to_pixels
+from napari_wheresee.tissue.stains import UNMIX, optical_density, to_pixels
 
 MPP = 0.46
 # Densities in red, green and blue.
@@ -156,6 +156,12 @@ def test_exchanged_colours_are_refused_with_that_cause(score, cells):
     result = score_slide(as_slide(field(score)[..., ::-1], MPP), cells=cells)
     assert result.score is None
     assert "Red and blue seem to be exchanged" in result.reason
+
+
+def test_a_cyan_counterstain_with_a_reddish_dab_is_no_exchange():
+    amounts = (optical_density(field("2+"), GLASS) @ UNMIX)[..., :2].clip(0)
+    dyes = np.float32([(0.68, 0.45, 0.15), (0.35, 0.7, 0.78)])
+    assert score_slide(as_slide(to_pixels(amounts @ dyes, GLASS), MPP)).score == "2+"
 
 
 @pytest.mark.parametrize(

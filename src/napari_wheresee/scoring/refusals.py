@@ -6,12 +6,12 @@ from numpy.typing import NDArray
 from napari_wheresee.agent.config import AgentConfig
 from napari_wheresee.assays.assay import Assay, Contradiction
 from napari_wheresee.models.config import ModelConfig
+from napari_wheresee.scoring.exchanged_colours import are_exchanged
 from napari_wheresee.scoring.field import SlideField
 from napari_wheresee.scoring.reasons import Code, Reason
 from napari_wheresee.slides import Slide
 from napari_wheresee.slides.pixel_size import NOMINAL_SLACK
 from napari_wheresee.slides.source import PixelSize
-from napari_wheresee.tissue.channels import are_exchanged
 from napari_wheresee.tissue.eosin import has_eosin
 from napari_wheresee.tissue.focus import Focus, focus_of
 from napari_wheresee.tissue.stains import Density

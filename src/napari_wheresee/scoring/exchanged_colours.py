@@ -4,16 +4,34 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from napari_wheresee.tissue.stains import Density
+from napari_wheresee.cells.ridges import UNIT, stain_of
+from napari_wheresee.tissue.stains import Density, to_pixels
 
 # By how much a pixel's red and blue must differ to show a stain, and how many pixels must.
 _TINTED, _LEAST_SHARE = 0.04, 0.004
 # The brown stain must absorb as much green as a haematoxylin, and clearly more than the blue one.
 # Either alone is true of some sound images.
 _HAEMATOXYLIN_GREEN, _LEAD = 0.65, 0.12
+# The density of a plain line, and how many times as many such lines must be blue as are brown.
+_LINE, _MORE_LINES = 0.1, 3
+_GLASS = (240.0, 240.0, 240.0)
 
 
 def are_exchanged(crops: Sequence[Density]) -> bool:
+    """Hues alone would refuse a laboratory with a cyan counterstain and a reddish DAB."""
+    return _hues_are_exchanged(crops) and _membranes_are_blue(crops)
+
+
+def _membranes_are_blue(crops: Sequence[Density]) -> bool:
+    pixels = to_pixels(np.vstack(crops), _GLASS)
+    brown, blue = (
+        np.count_nonzero(stain_of(np.ascontiguousarray(each), _GLASS).ridge > _LINE * UNIT)
+        for each in (pixels, pixels[..., ::-1])
+    )
+    return bool(blue > _MORE_LINES * brown)
+
+
+def _hues_are_exchanged(crops: Sequence[Density]) -> bool:
     """The exchange makes DAB blue and haematoxylin brown, but haematoxylin absorbs more green."""
     red, green, blue = np.concatenate([crop[::2, ::2].reshape(-1, 3) for crop in crops]).T
     greens = []
