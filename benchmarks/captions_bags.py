@@ -7,13 +7,12 @@ import subprocess
 import sys
 import tempfile
 from collections import Counter
-from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 import torch
+from colorectal import DIAGNOSES, captioned_bags, named_right
 from common import DATA, GIGAPIXEL, peak_megabytes, require_data
 
 from napari_wheresee import open_slide
@@ -30,16 +29,7 @@ from napari_wheresee.training.captioning.reports import Bag, read_bags, read_rep
 from napari_wheresee.training.captioning.split import split_cases
 
 ENCODER = "resnet18.a1_in1k"
-COLORECTAL, GASTRIC = DATA / "captions" / "colorectal", DATA / "captions" / "patchgastric"
-# The set has diagnoses but no reports, so its text is made from these.
-DIAGNOSES = {
-    "Normal": "normal mucosa",
-    "Polyp": "a polyp",
-    "Low-grade IN": "low-grade intraepithelial neoplasia",
-    "High-grade IN": "high-grade intraepithelial neoplasia",
-    "Serrated adenoma": "a serrated adenoma",
-    "Adenocarcinoma": "adenocarcinoma",
-}
+GASTRIC = DATA / "captions" / "patchgastric"
 
 
 def quiet(*_: object) -> None:
@@ -52,23 +42,11 @@ def show(scores: dict) -> None:
         print(f"  {name}: " + ", ".join(f"{k} {v['mean']:.3f}" for k, v in scores[name].items()))
 
 
-def named_right(bags: Sequence[Bag], captions: Sequence[str]) -> int:
-    """A caption that names a second diagnosis is wrong."""
-    return sum(
-        [words for words in DIAGNOSES.values() if words in caption] == [bag.subtype]
-        for bag, caption in zip(bags, captions, strict=True)
-    )
-
-
 def colorectal() -> None:
     print("Colorectal biopsies: real H&E, with text made from the diagnoses")
     rng = np.random.default_rng(0)
     with tempfile.TemporaryDirectory() as scratch:
-        table = pd.read_csv(COLORECTAL / "labels.csv")
-        table["subtype"] = table.subtype.map(DIAGNOSES)
-        table["text"] = "The biopsy shows " + table.subtype + "."
-        table.to_csv(Path(scratch, "captions.csv"), index=False)
-        bags = read_bags(Path(scratch), COLORECTAL / "patches", print)
+        bags = captioned_bags()
         split = split_cases(bags, 0)
         test = [bag for bag in bags if split[bag.case] == "test"]
         rest = [bag for bag in bags if split[bag.case] != "test"]

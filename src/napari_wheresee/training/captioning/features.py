@@ -1,6 +1,7 @@
 """Each bag's features, encoded once and kept on disk."""
 
 import hashlib
+from collections.abc import Iterable
 from pathlib import Path
 
 import cv2
@@ -33,6 +34,12 @@ def augmented(patch: RGB, rng: np.random.Generator) -> RGB:
     return np.rint(255 * cv2.cvtColor(hsv, cv2.COLOR_HSV2RGB)[::down, ::across]).astype(np.uint8)
 
 
+def view_of(patches: Iterable[RGB], bag: Bag, view: int) -> Iterable[RGB]:
+    """View 0 is the images as they are; others are augmented."""
+    rng = np.random.default_rng([view, *bag.id.encode()])
+    return (augmented(patch, rng) for patch in patches) if view else patches
+
+
 class FeatureCache:
     def __init__(
         self, encoder: PatchEncoder, patching: Patching, mpp: float | None, folder: Path | None
@@ -42,7 +49,7 @@ class FeatureCache:
         self._paths: dict[tuple[Bag, int], Path] = {}
 
     def __call__(self, bag: Bag, view: int = 0) -> Tensor:
-        """Patches × cells × channels. View 0 is the images as they are; others are augmented."""
+        """Patches × cells × channels."""
         if (bag, view) not in self._paths:
             self._paths[bag, view] = self._path_for(bag, view)
         path = self._paths[bag, view]
@@ -56,10 +63,7 @@ class FeatureCache:
         return features
 
     def _encode(self, bag: Bag, view: int) -> Tensor:
-        patches = read_files(bag.files, self._patching, self._mpp)
-        if view:
-            rng = np.random.default_rng([view, *bag.id.encode()])
-            patches = (augmented(patch, rng) for patch in patches)
+        patches = view_of(read_files(bag.files, self._patching, self._mpp), bag, view)
         return torch.cat(list(self._encoder.encode(patches, self._patching.cells)))
 
     def _path_for(self, bag: Bag, view: int) -> Path:
