@@ -9,7 +9,6 @@ import tempfile
 import time
 from pathlib import Path
 
-import focus
 import numpy as np
 from PIL import Image
 
@@ -18,10 +17,13 @@ from napari_wheresee.assays import her2
 from napari_wheresee.models.config import BUNDLED
 from napari_wheresee.tissue.stains import DAB, HAEMATOXYLIN, UNMIX, to_pixels
 from napari_wheresee.training.labels import OFF_TARGET
+from napari_wheresee.training.scenes import SceneMaker
 from napari_wheresee.training.synthetic.layers import Crop
 
 MPP, GLASS = 0.46, (236, 236, 240)
 SHOWN, TESTED = 5, 25
+# Other cells than any training run draws.
+SEED = 20_261_225
 # What becomes of haematoxylin and of DAB.
 LABORATORIES = {
     "weak DAB, heavy counterstain": (1.4 * HAEMATOXYLIN, 0.4 * DAB),
@@ -31,7 +33,7 @@ Tiles = dict[str, list[np.ndarray]]
 
 
 def drawn_tiles(seed: int) -> Tiles:
-    maker, rng = focus.held_out_maker(load_model().config.agent), np.random.default_rng(seed)
+    maker, rng = SceneMaker([], load_model().config.agent, 28, SEED), np.random.default_rng(seed)
     tiles: Tiles = {label: [] for label in (*her2.CLASSES, OFF_TARGET)}
     while min(map(len, tiles.values())) < SHOWN + TESTED:
         scene = maker.make(rng, real_share=0)
@@ -64,7 +66,7 @@ def tested(model_folder: Path, folder: Path) -> tuple[float, float]:
     return float(np.mean(right)), float(np.mean(refused))
 
 
-def main(model: Path, scratch: Path, seed: int = focus.SEED) -> None:
+def main(model: Path, scratch: Path, seed: int = SEED) -> None:
     tiles = drawn_tiles(seed)
     write(tiles, (HAEMATOXYLIN, DAB), scratch / "home")
     home, refused = tested(model, scratch / "home")

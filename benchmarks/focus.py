@@ -1,6 +1,7 @@
-"""The focus task: drawn tiles whose score is decided by 10 to 25% of them, among other brown."""
+"""The focus task: tiles whose score is decided by 10 to 25% of their tumour, among other brown."""
 
-from collections.abc import Iterator
+import sys
+from collections.abc import Iterable, Iterator
 from itertools import combinations, islice
 from pathlib import Path
 from typing import Any
@@ -11,28 +12,30 @@ import torch
 from napari_wheresee.agent.config import AgentConfig
 from napari_wheresee.agent.episode import Episode, rollout
 from napari_wheresee.agent.network import Agent
-from napari_wheresee.training.scenes import SceneMaker
-from napari_wheresee.training.synthetic.scene import Scene, Truth
+from napari_wheresee.training.stored import StoredTile
+from napari_wheresee.training.synthetic.scene import Truth
 
-# Other cells and other tiles than any training run draws.
-SEED, SWATCHES = 20_261_225, 28
+sys.path.append(str(Path(__file__).parents[1] / "recipes"))
+import agent_data
+
+# Other tiles than any training run draws.
+SEED = 20_261_225
 BATCH = 20
 
 
-def held_out_maker(config: AgentConfig, folder: Path | None = None) -> SceneMaker:
-    return SceneMaker([], config, SWATCHES, SEED, folder)
-
-
-def held_out_tiles(maker: SceneMaker, count: int) -> Iterator[Scene]:
-    return (maker.make_focus(np.random.default_rng([SEED, number])) for number in range(count))
+def painted_tiles(runs: Path, part: str, count: int, focus: bool = True) -> Iterator[StoredTile]:
+    """Of the cases of one `part`. Without `focus`, tiles of every kind."""
+    maker = agent_data.painted(runs, part, agent_data.CONFIG)
+    for number in range(count):
+        rng = np.random.default_rng([SEED, number])
+        yield StoredTile.of(maker.make_focus(rng) if focus else maker.make(rng), maker.config)
 
 
 @torch.no_grad()
-def episodes(agent: Agent, tiles: Iterator[Any]) -> Iterator[tuple[Truth, Episode]]:
-    while some := list(islice(tiles, BATCH)):
-        batch = [values.cpu() for values in rollout(agent, some)]
-        for index, tile in enumerate(some):
-            yield tile.truth, Episode(*(values[index] for values in batch))
+def episodes(agent: Agent, fields: Iterable[Any]) -> Iterator[tuple[Truth, Episode]]:
+    fields = iter(fields)
+    while some := list(islice(fields, BATCH)):
+        yield from zip((f.truth for f in some), rollout(agent, some).of_each_tile(), strict=True)
 
 
 def overlap(episode: Episode, config: AgentConfig) -> float:

@@ -162,14 +162,16 @@ def outlined_fields(data: Path) -> Iterator[Section]:
             continue
         density = density_of(data / name, float(row["mpp"]))
         case = SAME_CASE.get(row["case"], row["case"])
-        if "_HE_" in name or "CK7" in name:
-            yield of_he(name, case, density)
-            continue
-        counterstain, dab = unmixed(density)
-        # Near-black DAB unmixes into a counterstain that is not there.
-        counterstain, strength = normalised(counterstain, dab < 0.3)
-        labels = OUTLINES[name].labels((brown(density) + dab) / 2)
-        yield Section(name, case, counterstain, labels, dab, strength=strength)
+        is_he = "_HE_" in name or "CK7" in name
+        yield of_he(name, case, density) if is_he else of_ihc(name, case, density, OUTLINES[name])
+
+
+def of_ihc(name: str, case: str, density: Density, outlines: Outlines) -> Section:
+    counterstain, dab = unmixed(density)
+    # Near-black DAB unmixes into a counterstain that is not there.
+    counterstain, strength = normalised(counterstain, dab < 0.3)
+    labels = outlines.labels((brown(density) + dab) / 2)
+    return Section(name, case, counterstain, labels, dab, strength=strength)
 
 
 def drawn() -> Iterator[Section]:

@@ -25,6 +25,13 @@ TESTED_ONLY = {"core_726fa489", "core_ac717549", "core_aeb277c9"}
 DUODENUM, DUODENUM_PART = "duodenum-cytoplasmic-40x.tiff", Box(0, 0, 31801, 18500)
 STOMACH, STOMACH_PART = "stomach-negative-20x.tiff", Box(0, 0, 6535, 3200)
 PATCH, PATCHES = 3072, 18
+# Model-labelled by their look alone: the markers are not HER2. Each has its case and pixel size.
+OTHER_MARKERS = {
+    **{f"membrane-ihc/cldn18-{n}.jpg": ("3+", "CLDN0042", 0.5) for n in (1, 2, 3, 6)},
+    **{f"membrane-ihc/cd20-{n}.jpg": ("3+", "EAS2", 0.263) for n in (1, 2)},
+    "other-ihc/fields/trypsin_trypsin_2.jpg": (OFF_TARGET, "trypsin", 0.504),
+    "other-ihc/fields/BS25_SYN_2.jpg": (OFF_TARGET, "BS25", 0.526),
+}
 
 
 def cores(data: Path, out: Path) -> list[tuple[object, ...]]:
@@ -63,6 +70,8 @@ def main(data: Path, out: Path) -> None:
     duodenum = data / "other-ihc" / DUODENUM
     rows = cores(data, out) + cut(data / "other-ihc" / STOMACH, [STOMACH_PART], "0", out)
     rows += cut(duodenum, brownest_patches(duodenum), OFF_TARGET, out)
+    for name, described in OTHER_MARKERS.items():
+        rows.append((Path(shutil.copy(data / name, out)).name, *described, "", "train"))
     with (out / "labels.csv").open("w", encoding="utf-8", newline="") as table:
         csv.writer(table).writerows([("path", "score", "case", "mpp", "region", "use"), *rows])
 

@@ -4,6 +4,7 @@ import sys
 from pathlib import Path
 
 from napari_wheresee.assays import can_be_drawn
+from napari_wheresee.captions.glimpses.decoder import PhraseDecoder
 from napari_wheresee.cli.progress import progress_display
 from napari_wheresee.errors import WhereSeeError
 from napari_wheresee.models.config import BUNDLED, ModelConfig
@@ -21,6 +22,9 @@ def retrain(folder: Path) -> None:
     scenes = SceneMaker([], config.agent, config.swatches, config.seed)
     with progress_display() as report:
         captioner = train_captioner(model.agent, scenes, config, report)
+    if isinstance(model.captioner, PhraseDecoder):
+        # The decoder of counted tiles needs real tissue, so it is kept as it is.
+        captioner.config, captioner.counted = model.captioner.config, model.captioner.counted
     newest = ModelConfig.model_fields["format_version"].default
     changes = {"captions": captioner.config, "format_version": newest}
     save_model(Model(model.config.model_copy(update=changes), model.agent, captioner), folder)

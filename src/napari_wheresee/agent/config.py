@@ -23,6 +23,7 @@ class AgentConfig(BaseModel):
     glimpses: int = Field(default=6, ge=1, le=32)
     glimpse_size: int = Field(default=128, ge=16, le=512)
     reductions: tuple[Reduction, Reduction] = (1, 2)
+    binning: Literal[1, 2] = 1
     location: Literal["map", "coordinates", "random", "random-dab"] = "map"
     context: bool = True
     random_first_look: bool = False
@@ -42,6 +43,8 @@ class AgentConfig(BaseModel):
             raise ValueError("reductions must start with the closer field")
         if self.glimpse_size * self.reductions[1] > self.tile_size:
             raise ValueError("a glimpse must fit in the tile")
+        if self.glimpse_size % self.binning:
+            raise ValueError("glimpse_size must be a multiple of binning")
         if self.location == "map" and not self.context:
             raise ValueError('the map is made of the context; set location = "coordinates"')
         return self

@@ -2,7 +2,9 @@
 
 from itertools import pairwise
 
+import cv2
 import torch
+import torch.nn.functional as F
 from torch import Tensor, nn
 
 from napari_wheresee.agent.config import CONTEXT_STRIDE, AgentConfig
@@ -27,7 +29,12 @@ class Stem(nn.Module):
         self.filters = nn.Sequential(*_conv(3, width, 6, CONTEXT_STRIDE, 1), nn.ReLU(inplace=True))
 
     def forward(self, density: Tensor) -> Tensor:
-        stains = density @ self.unmix
+        if density.device.type == "cpu" and not (density.requires_grad or self.unmix.requires_grad):
+            # Twenty times as fast as torch, whose products are slow on three columns.
+            rows = density.flatten(0, 1).numpy()
+            stains = torch.from_numpy(cv2.transform(rows, self.unmix.numpy().T)).view(density.shape)
+        else:
+            stains = density @ self.unmix
         lifted = stains * stains.abs().add_(LIFT).rsqrt_()
         return self.filters(lifted.permute(0, 3, 1, 2))
 
@@ -61,10 +68,15 @@ class GlimpseNetwork(nn.Module):
         widths = config.glimpse_widths
         blocks = [ResidualBlock(before, after, 2) for before, after in pairwise(widths)]
         self.trunk = nn.Sequential(Stem(widths[0]), *blocks)
+        self._side = config.glimpse_size // config.binning
         self.join = nn.Linear(len(config.reductions) * widths[-1], config.feature_size)
 
     def forward(self, glimpses: Tensor) -> Tensor:
-        pooled = self.trunk(glimpses.flatten(0, 1)).mean(dim=(2, 3))
+        crops = glimpses.flatten(0, 1)
+        # A stored training tile has binned them already.
+        if crops.shape[1] > self._side:
+            crops = F.avg_pool2d(crops.permute(0, 3, 1, 2), 2).permute(0, 2, 3, 1)
+        pooled = self.trunk(crops).mean(dim=(2, 3))
         return torch.relu(self.join(pooled.reshape(len(glimpses), -1)))
 
 

@@ -1,7 +1,10 @@
 """A caption as phrases, each with the evidence that it was written from. Needs no torch."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+
+# Of the highest weight: enough for a glimpse to be lit.
+_FAIR_SHARE = 1 / 3
 
 
 @dataclass(frozen=True)
@@ -11,6 +14,10 @@ class Phrase:
     attention: tuple[float, ...]
     # For a tile: the glimpses that it lights up, counted from 0.
     attended: tuple[int, ...] = ()
+
+
+def lit_by(attention: Sequence[float]) -> tuple[int, ...]:
+    return tuple(n for n, weight in enumerate(attention) if weight >= _FAIR_SHARE * max(attention))
 
 
 def text_of(phrases: Iterable[Phrase]) -> str:

@@ -20,8 +20,8 @@ AGENT_FILE, CAPTIONER_FILE = "agent.safetensors", "captioner.safetensors"
 class ModelConfig(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
-    # Version 2 only added keys, whose defaults are what version 1 did.
-    format_version: Literal[1, 2] = 2
+    # Later versions only added keys, whose defaults are what version 1 did.
+    format_version: Literal[1, 2, 3] = 3
     name: str
     marker: str
     # From weakest to strongest.

@@ -55,7 +55,7 @@ class SlideField:
         self, slide: Slide, tile: Box, glass: Colour, config: AgentConfig, part: Area | None = None
     ) -> None:
         self._slide, self._glass, self._config = slide, glass, config
-        self.tile = tile
+        self.tile, self.microns = tile, config.tile_size * config.mpp
         self._across, self._down = tile.width / config.tile_size, tile.height / config.tile_size
         self.looks: list[tuple[Box, ...]] = []
         self.wide_crops: list[Density] = []

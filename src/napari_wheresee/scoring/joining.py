@@ -81,7 +81,7 @@ def with_count(tile: TileResult, count: Count, assay: Assay) -> TileResult:
         warnings=answer.warnings,
     )
     if both.lacks_score_for(Code.NO_TUMOUR):
-        return replace(both, probabilities=None, caption=None, caption_source=None, phrases=())
+        return replace(both, probabilities=None)
     kept = [each for each in tile.warnings if each != assay.absence_unproven]
     if tile.reason:
         kept.append(f"The agent is unsure. {tile.reason}")

@@ -55,7 +55,7 @@ class _Placed:
 
 @dataclass(frozen=True)
 class TileResult(_Placed, Reasoned):
-    """Either `score` or `reason` is set. The probabilities and the caption are the agent's."""
+    """Either `score` or `reason` is set. The probabilities are the agent's."""
 
     score: str | None = None
     reason: Reason | None = None

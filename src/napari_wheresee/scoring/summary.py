@@ -23,6 +23,7 @@ from napari_wheresee.scoring.results import (
     close_call,
     labelled,
 )
+from napari_wheresee.scoring.synopsis import synopsis
 from napari_wheresee.scoring.verdict import area_mm2, at_least, commonest_reason, verdict_of
 
 PROVISIONAL = (
@@ -87,15 +88,6 @@ def _with_evidence(result: SlideResult, classes: Sequence[str], assay: Assay | N
     counted = classes[grade:] if result.rule == "guideline" else (score,)
     deciding = [tile for tile in scored if tile.score in counted] or scored
 
-    def how_typical(tile: TileResult) -> tuple[object, ...]:
-        # A caption says what the agent saw.
-        said = tile.agent_score or tile.score
-        return said == score, tile.score == score, bool(tile.caption), tile.confidence
-
-    typical = max(deciding, key=how_typical)
-    caption = typical.caption
-    if caption and classes.index(typical.agent_score or typical.score or "") > grade:
-        caption = f"In part of the tissue only: {caption}"
     chances = np.average(
         [[(tile.probabilities or {})[name] for name in classes] for tile in deciding],
         axis=0,
@@ -111,9 +103,20 @@ def _with_evidence(result: SlideResult, classes: Sequence[str], assay: Assay | N
     return replace(
         result,
         confidence=float(chances[grade]),
-        caption=caption,
+        caption=(
+            synopsis(result, result.cells, assay)
+            if result.cells and assay
+            else _typical_caption(deciding, score, classes)
+        ),
         warnings=tuple(filter(None, warnings)),
     )
+
+
+def _typical_caption(tiles: Sequence[TileResult], score: str, classes: Sequence[str]) -> str | None:
+    typical = max(tiles, key=lambda t: (t.score == score, bool(t.caption), t.confidence))
+    if typical.caption and classes.index(typical.score or "") > classes.index(score):
+        return f"In part of the tissue only: {typical.caption}"
+    return typical.caption
 
 
 def _tie(result: SlideResult) -> Iterator[str]:

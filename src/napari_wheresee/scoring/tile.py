@@ -8,10 +8,6 @@ import torch
 
 from napari_wheresee.agent.config import AgentConfig
 from napari_wheresee.agent.episode import Episode, rollout
-from napari_wheresee.captions.decoder import CaptionDecoder
-from napari_wheresee.captions.glimpses.measures import measure_glimpses
-from napari_wheresee.captions.glimpses.writing import write_caption
-from napari_wheresee.captions.phrases import Phrase, text_of
 from napari_wheresee.errors import DamagedTileError
 from napari_wheresee.geometry import Box
 from napari_wheresee.models.folder import Model, load_model
@@ -19,6 +15,7 @@ from napari_wheresee.models.method import Choice
 from napari_wheresee.regions import Area, rectangle
 from napari_wheresee.scoring import refusals
 from napari_wheresee.scoring.counting import count_cells
+from napari_wheresee.scoring.describing import captioned
 from napari_wheresee.scoring.field import SlideField, tile_around
 from napari_wheresee.scoring.flaws import MARKS_LEFT_OUT, Flaw, warnings_of
 from napari_wheresee.scoring.grid import Task, tasks_in
@@ -74,9 +71,7 @@ def score_tile_in(
 @torch.inference_mode()
 def score_batch(slide: Slide, tasks: Sequence[Task], model: Model) -> list[TileResult]:
     """Tiles of a slide that has passed `refusals.for_slide`."""
-    results, fields = map(
-        list, zip(*(_prepared(slide, task, model) for task in tasks), strict=True)
-    )
+    results, fields = map(list, zip(*(prepared(slide, task, model) for task in tasks), strict=True))
     waiting = {index: fields[index] for index, tile in enumerate(results) if tile.reason is None}
     if waiting:
         allowed = np.stack([field.open for field in waiting.values()])
@@ -86,7 +81,7 @@ def score_batch(slide: Slide, tasks: Sequence[Task], model: Model) -> list[TileR
     return results
 
 
-def _prepared(slide: Slide, task: Task, model: Model) -> tuple[TileResult, SlideField]:
+def prepared(slide: Slide, task: Task, model: Model) -> tuple[TileResult, SlideField]:
     """The tile's weight and its cells, or why the agent need not look."""
     config, finder, assay = model.config.agent, model.finder, model.assay
     field = SlideField(slide, task.tile, survey(slide).glass, config, task.part)
@@ -123,6 +118,7 @@ def judged(
     tile = _read_by_agent(blank, field, episode, model, slide, focus)
     if blank.cells and model.assay:
         tile = with_count(tile, blank.cells, model.assay)
+    tile = captioned(tile, field, episode.features, model)
     found = {
         Flaw.SOFT: focus is Focus.SOFT,
         Flaw.CLIPPED: is_clipped(field.wide_crops, survey(slide).glass),
@@ -153,29 +149,12 @@ def _read_by_agent(
         close_call(probabilities),
         assay.absence_unproven if assay and best == 0 else None,
     )
-    caption, source, phrases = _caption(field, episode, best, model)
     return replace(
         seen,
         score=config.classes[best],
         probabilities=probabilities,
-        caption=caption,
-        caption_source=source,
-        phrases=phrases,
         warnings=tuple(filter(None, warnings)),
     )
-
-
-def _caption(
-    field: SlideField, episode: Episode, grade: int, model: Model
-) -> tuple[str | None, str | None, tuple[Phrase, ...]]:
-    if model.captioner is None:
-        return None, None, ()
-    if isinstance(model.captioner, CaptionDecoder):
-        return model.captioner.describe(episode.features, grade), "model", ()
-    measures = measure_glimpses(field.wide_crops, model.config.agent)
-    score = model.config.classes[grade]
-    phrases, claims = write_caption(model.captioner, episode.features, measures, score)
-    return text_of(phrases), "model" if claims else "measurements", phrases
 
 
 def _glimpse(

@@ -69,7 +69,7 @@ def train_agent(
         fields, truths = batches.batch(step)
         targets = losses.Targets.of(truths, device)
         explore = torch.rand(len(truths), device=device) < config.exploring_share
-        episode = rollout(agent, fields, explore)
+        episode = rollout(agent, fields, explore, keep_crops=config.replays > 0)
         batches.get_ready(step + 1)
         seen = Seen(episode.crops, targets.traits_at(episode.cells), *targets[:2])
         read = (trait_head(episode.features), episode.logits, episode.off_target)
@@ -83,7 +83,7 @@ def train_agent(
             features, logits, off_target = reread(agent, seen.crops)
             descend(losses.reading(trait_head(features), logits, off_target, seen, config))
 
-        terms["right"] = (episode.logits[:, -1].argmax(dim=1) == targets.score).float().mean()
+        terms["right"] = losses.is_right(episode, targets)[:, -1].float().mean()
         figures = dict(zip(terms, torch.stack(list(terms.values())).tolist(), strict=True))
         last = step + 1 == steps
         if validate and (last or (step + 1) % max(_SAVE_EVERY, steps // _VALIDATIONS) == 0):

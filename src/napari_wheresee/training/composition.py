@@ -51,8 +51,9 @@ class Composition:
             anything |= share > _SEEN
         darkness, _, _, strays = traits.T
         deciding = strays == 1 if off_target else anything & (darkness >= score)
-        deciding &= open_cells(self.visible, self.config).ravel()
-        return Truth(score, off_target, traits, deciding) if deciding.any() else None
+        is_open = open_cells(self.visible, self.config).ravel()
+        truth = Truth(score, off_target, traits, deciding & is_open, anything & is_open)
+        return truth if truth.deciding.any() else None
 
     def share_in_view(self, cover: NDArray) -> Map:
         """For each map cell, how much of a wide crop there is covered."""

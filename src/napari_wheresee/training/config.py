@@ -10,10 +10,17 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_valida
 from napari_wheresee.agent.config import AgentConfig
 from napari_wheresee.assays import DEFAULT, can_be_drawn
 from napari_wheresee.errors import WhereSeeError, cause_of
+from napari_wheresee.models.config import BUNDLED, read_config
 
 Share = Annotated[float, Field(ge=0, le=1)]
 Weight = Annotated[float, Field(ge=0, le=1000)]
 Settings = dict[str, Any]
+
+BUNDLED_NAME = "bundled"
+_SIZES = {
+    *("binning", "glimpse_widths", "feature_size"),
+    *("context_width", "context_blocks", "core_sizes"),
+}
 
 PRESETS: dict[str, Settings] = {
     "default": {},
@@ -99,9 +106,20 @@ class TrainingConfig(BaseModel):
             }
             if not can_be_drawn(stated.marker, stated.classes):
                 implied["synthetic_share"] = 0
+            if stated.start_from:
+                settings = settings | {"agent": _agent_going_on(stated.start_from, stated.agent)}
             return cls.model_validate(implied | settings)
         except ValidationError as error:
             raise WhereSeeError(f"Cannot use the settings: {cause_of(error)}.") from error
+
+
+def _agent_going_on(folder: str, stated: AgentConfig) -> Settings:
+    """The sizes of the network are the other model's. The bundled one's can change with a
+    release, so they go even over those that stored settings state."""
+    is_bundled = folder == BUNDLED_NAME
+    sizes = read_config(BUNDLED if is_bundled else Path(folder)).agent.model_dump(include=_SIZES)
+    given = stated.model_dump(exclude_unset=True)
+    return given | sizes if is_bundled else sizes | given
 
 
 def gather_settings(preset: str, file: Path | None, options: Settings) -> Settings:

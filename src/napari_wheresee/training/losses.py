@@ -23,6 +23,7 @@ class Targets(NamedTuple):
     off_target: Tensor
     traits: Tensor
     deciding: Tensor
+    relevant: Tensor
 
     @classmethod
     def of(cls, truths: Sequence[Truth], device: torch.device) -> "Targets":
@@ -39,7 +40,7 @@ def reading(
     """The weighted terms on what the agent makes of its glimpses."""
     return {
         "classification": classification(logits, off_target, seen, config.label_smoothing),
-        "score_distance": config.score_distance_weight * score_distance(logits, seen.score),
+        "score_distance": config.score_distance_weight * score_distance(logits, seen),
         "traits": config.trait_weight * traits(trait_logits, seen.traits),
     }
 
@@ -48,14 +49,14 @@ def looking(
     episode: Episode, targets: Targets, explore: Tensor, config: TrainingConfig
 ) -> dict[str, Tensor]:
     """The weighted terms on where it takes them."""
-    policy, baseline = reinforce(episode, targets.score, explore)
+    policy, baseline = reinforce(episode, targets, explore)
     entropy = -(episode.log_policy.exp() * episode.log_policy).sum(dim=2).mean()
     return {
         "policy": config.policy_weight * policy,
         "baseline": config.policy_weight * baseline,
         "overlap": config.overlap_weight * overlap(episode, config.agent),
         "entropy": -config.entropy_weight * entropy,
-        "guide": config.guide_weight * guide(episode, targets.deciding),
+        "guide": config.guide_weight * guide(episode, targets.deciding, targets.relevant),
     }
 
 
@@ -64,26 +65,34 @@ def classification(logits: Tensor, off_target: Tensor, seen: Seen, smoothing: fl
     apart = (torch.arange(logits.shape[2], device=logits.device) - seen.score[:, None]).abs()
     wanted = (smoothing / 2) ** apart
     wanted = wanted / wanted.sum(dim=1, keepdim=True)
-    wrong = -(wanted[:, None] * logits.log_softmax(dim=2)).sum(dim=2)
+    # Off-target brown has no score. Taught as 0, it would make doubtful membranes negative.
+    wrong = -(wanted[:, None] * logits.log_softmax(dim=2)).sum(dim=2) * ~seen.off_target[:, None]
     strays = seen.off_target[:, None].expand_as(off_target).float()
     wrong = wrong + F.binary_cross_entropy_with_logits(off_target, strays, reduction="none")
     return wrong.mean() / 2 + wrong[:, -1].mean() / 2
 
 
-def reinforce(episode: Episode, scores: Tensor, explore: Tensor) -> tuple[Tensor, Tensor]:
+def is_right(episode: Episode, targets: Targets) -> Tensor:
+    """Tiles × steps. The right answer to off-target brown is to refuse it."""
+    scored_right = episode.logits.argmax(dim=2) == targets.score[:, None]
+    return torch.where(targets.off_target[:, None], episode.off_target > 0, scored_right)
+
+
+def reinforce(episode: Episode, targets: Targets, explore: Tensor) -> tuple[Tensor, Tensor]:
     """Equations 5, 6 and 10 with γ = 1, and the baseline's own error. Returns are per step."""
-    rewards = (episode.logits.argmax(dim=2) == scores[:, None]).float()
+    rewards = is_right(episode, targets).float()
     returns = rewards.flip(1).cumsum(dim=1).flip(1) / rewards.shape[1]
     taken = episode.log_policy.take_along_dim(episode.cells[..., None], dim=2)[..., 0]
     advantage = (returns - episode.baseline).detach() * explore[:, None]
     return -(taken * advantage).sum(dim=1).mean(), F.mse_loss(episode.baseline, returns)
 
 
-def score_distance(logits: Tensor, scores: Tensor) -> Tensor:
+def score_distance(logits: Tensor, seen: Seen) -> Tensor:
     """Equation 12, as an expectation over the predicted scores: argmax has no gradient."""
     probabilities = logits[:, -1].softmax(dim=1)
-    grades = torch.arange(probabilities.shape[1], device=scores.device)
-    return (probabilities * (grades - scores[:, None]).abs()).sum(dim=1).mean()
+    grades = torch.arange(probabilities.shape[1], device=logits.device)
+    distances = (probabilities * (grades - seen.score[:, None]).abs()).sum(dim=1)
+    return (distances * ~seen.off_target).mean()
 
 
 def overlap(episode: Episode, config: AgentConfig) -> Tensor:
@@ -95,9 +104,11 @@ def overlap(episode: Episode, config: AgentConfig) -> Tensor:
     return (episode.log_policy.exp() * with_earlier).sum(dim=(1, 2)).mean() / pairs
 
 
-def guide(episode: Episode, deciding: Tensor) -> Tensor:
-    """−log of the chance of looking at a deciding cell, while any is still open."""
-    reachable = deciding[:, None] & (episode.log_policy > -1e3)
+def guide(episode: Episode, deciding: Tensor, relevant: Tensor) -> Tensor:
+    """−log of the chance of looking at a deciding cell, or at a relevant one once none is open."""
+    is_open = episode.log_policy > -1e3
+    reachable = deciding[:, None] & is_open
+    reachable |= relevant[:, None] & is_open & ~reachable.any(dim=2, keepdim=True)
     chance = episode.log_policy.masked_fill(~reachable, -1e4).logsumexp(dim=2)
     return -(chance * reachable.any(dim=2)).mean()
 

@@ -8,9 +8,7 @@ from torch import nn
 from napari_wheresee.agent.network import Agent
 from napari_wheresee.errors import WhereSeeError
 from napari_wheresee.models.folder import load_model
-from napari_wheresee.training.config import TrainingConfig
-
-BUNDLED_NAME = "bundled"
+from napari_wheresee.training.config import BUNDLED_NAME, TrainingConfig
 
 _WARM_UP = 0.03
 

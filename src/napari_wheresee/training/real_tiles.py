@@ -40,7 +40,8 @@ class RealTiles:
         tile.add(layer)
         score = 0 if label == OFF_TARGET else config.classes.index(label)
         unknown = np.full((config.agent.cells**2, len(Traits())), UNKNOWN)
-        truth = Truth(score, label == OFF_TARGET, unknown, _telling_cells(layer, tile))
+        telling = _telling_cells(layer, tile)
+        truth = Truth(score, label == OFF_TARGET, unknown, telling, telling)
         return Scene(tile.stack, tile.visible, truth, config.agent, rng, scanner)
 
 

@@ -15,9 +15,10 @@ from napari_wheresee.training.labels import OFF_TARGET
 from napari_wheresee.training.real_layer import RealLayer, random_turn
 from napari_wheresee.training.specimens import VISIBLE_BROWN, Shelves, Specimen
 from napari_wheresee.training.synthetic import zones
+from napari_wheresee.training.synthetic.artefacts import Artefacts
 from napari_wheresee.training.synthetic.laboratory import Dyes, Scanner, log_uniform
-from napari_wheresee.training.synthetic.layers import DrawnLayer, FlatLayer, Placement
-from napari_wheresee.training.synthetic.scene import Fold, Scene
+from napari_wheresee.training.synthetic.layers import DrawnLayer, Placement
+from napari_wheresee.training.synthetic.scene import Scene
 from napari_wheresee.training.synthetic.staining import (
     UNKNOWN,
     Staining,
@@ -39,6 +40,8 @@ _COARSEST_PIXEL, _TWENTY_TIMES = 5.2, 2.2
 _RESTAINED_PEAKS = ((0.001, 0.015), (0.07, 0.21), (0.3, 0.7), (1.1, 2.0))
 _RESTAINED_SHARES = (0.3, 0.7, 0.5, 0.55)
 _LARGEST_GAIN = 3.5
+# DAB that absorbs so much red is nearly black, and its brown no longer measures it.
+_BLACK = 0.4
 # Mean densities of brown off the membranes: the least that is refused, the most that scores 0.
 _REFUSED_BROWN, _HARMLESS_BROWN = 0.14, 0.08
 _UNCLEAR = Traits(UNKNOWN, UNKNOWN, UNKNOWN)
@@ -71,7 +74,7 @@ class SceneMaker:
                 real = rng.random() < real_share and builder.add_real(score)
             if not real:
                 builder.add_drawn(score, off_target)
-            builder.add_artefacts()
+            builder.artefacts.add_some()
             if scene := builder.finish(score, off_target, _COARSEST_PIXEL / max(1, zoom)):
                 return scene
 
@@ -99,6 +102,7 @@ class _Builder:
             height = np.clip(width * rng.uniform(0.7, 1.3), least, side)
         self._small, self._size = small, maker.config.context_size
         self._tile = Composition(maker.config, Box.around(side / 2, side / 2, width, height))
+        self.artefacts = Artefacts(self._tile, maker.stock, self._dyes, rng, zoom)
 
     def add_real(self, score: int) -> bool:
         """Real tissue as it was scored, or real membranes made as dark as `score` asks."""
@@ -108,6 +112,8 @@ class _Builder:
         if not (restain or own):
             return False
         layer = self._real(*(("2+", "3+") if restain else (label,)))
+        if restain and layer.specimen.counterstain > _BLACK:
+            return False
         tissue, browns, top = self._measure(layer)
         gain = rng.uniform(0.9, 1.2)
         if restain:
@@ -178,28 +184,11 @@ class _Builder:
         self._add_backdrop()
         cells, weaker = self._placed("tumour"), int(rng.integers(max(1, score)))
         self._add_cells(cells, random_staining(rng, weaker), self._islands(rng.uniform(0.4, 0.9)))
-        self._add_debris(self._islands(rng.uniform(0.05, 0.15)))
+        self.artefacts.add_debris(rng.uniform(0.05, 0.15))
         # Strong brown in cells with no stained membrane anywhere is refused, not scored 0.
         if score:
             self._add_distractor()
         self._add_cells(cells, random_staining(rng, score), self._islands(rng.uniform(0.1, 0.25)))
-
-    def add_artefacts(self) -> None:
-        rng, tile, size = self._rng, self._tile, self._size
-        if rng.random() < 0.08:
-            fold = Fold(list(tile.stack), tile.crop.reduction, rng.uniform(0.8, 2.2))
-            tile.add(fold, band := zones.band(rng, size, rng.uniform(1.5, 5)))
-            tile.show(_UNCLEAR._replace(off_target=UNKNOWN), band)
-        if rng.random() < 0.12:
-            self._add_debris(self._islands(log_uniform(rng, 0.02, 0.2)))
-        if rng.random() < 0.2:
-            glass = zones.islands(rng, size, rng.uniform(0.1, 0.75), edge=0.4)
-            tile.add(FlatLayer(np.zeros(3, np.float32)), glass)
-        if rng.random() < 0.2:
-            dust, ink = np.ones(3), rng.permutation([1, 0.8, 0.3])
-            colour = rng.choice([dust, ink, self._dyes.dab]) * log_uniform(rng, 0.15, 1.5)
-            shape = zones.spot if rng.random() < 0.7 else zones.band
-            tile.add(FlatLayer(colour.astype(np.float32)), shape(rng, size, rng.uniform(1, 5)))
 
     def finish(self, score: int, off_target: bool, coarsest: float) -> Scene | None:
         tile, scanner = self._tile, Scanner.random(self._rng, coarsest)
@@ -223,13 +212,6 @@ class _Builder:
         pigment = rng.choice([0, rng.uniform(0.3, 1.2)], p=[0.8, 0.2])
         staining = Staining(cytoplasm=rng.choice([0, rng.uniform(0, 0.08)]), spots=pigment)
         self._tile.add(self._drawn(self._placed("stroma"), staining))
-
-    def _add_debris(self, zone: Map) -> None:
-        """Blood or pigment, brown by its own enzymes or iron."""
-        blood = self._rng.random() < 0.5
-        darkness = log_uniform(self._rng, *((0.08, 0.5) if blood else (0.3, 1.3)))
-        debris = self._placed("blood" if blood else "pigment")
-        self._tile.add(self._drawn(debris, Staining(spots=darkness)), zone)
 
     def _add_distractor(self) -> None:
         rng = self._rng

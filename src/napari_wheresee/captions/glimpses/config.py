@@ -10,8 +10,9 @@ from napari_wheresee.agent.config import Width
 class PhraseConfig(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
-    # Fixes the tokens in `claims`, and the measures that the decoder reads.
-    format_version: Literal[1] = 1
+    # Fixes the tokens in `claims`, and the measures that the decoder reads. Version 2 has a
+    # second decoder, for tiles whose cells were counted.
+    format_version: Literal[1, 2] = 1
     embedding_size: Width = 96
     attention_size: Width = 48
     hidden_size: Width = 48

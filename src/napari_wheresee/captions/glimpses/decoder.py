@@ -11,6 +11,7 @@ from torch import Tensor, nn
 
 from napari_wheresee.captions.attention import AdditiveAttention
 from napari_wheresee.captions.beam import Hypothesis
+from napari_wheresee.captions.counted.decoder import CountedDecoder
 from napari_wheresee.captions.glimpses.claims import ATTRIBUTES, CAPTIONS, Claim
 from napari_wheresee.captions.glimpses.config import PhraseConfig
 from napari_wheresee.captions.glimpses.measures import Measures
@@ -55,6 +56,7 @@ class PhraseDecoder(nn.Module):
         self.phrase = nn.Sequential(
             nn.Linear(hidden + size + 1, size), nn.GELU(), nn.Linear(size, len(Claim))
         )
+        self.counted = CountedDecoder(config, feature_size) if config.format_version > 1 else None
 
     def forward(self, evidence: Tensor, tokens: Tensor) -> tuple[Tensor, Tensor]:
         """Logits and attention energies for each of `tokens`, given the true ones before it."""

@@ -12,12 +12,10 @@ from napari_wheresee.captions.glimpses.checks import fits_score, fits_stain
 from napari_wheresee.captions.glimpses.claims import EXTENT, EXTENT_SHARES, WORDING, Claim
 from napari_wheresee.captions.glimpses.decoder import PhraseDecoder, evidence_of
 from napari_wheresee.captions.glimpses.measures import Measures
-from napari_wheresee.captions.phrases import Phrase
+from napari_wheresee.captions.phrases import Phrase, lit_by
 
 # Some sentence can always be found to pass; one less likely than this is not the model's view.
 _LEAST_PROBABILITY = 0.02
-# Of the highest weight: enough for a glimpse to be lit.
-_FAIR_SHARE = 1 / 3
 _MEASURED = "Measured, as no generated caption fits both score and stain:"
 
 
@@ -37,12 +35,12 @@ def write_caption(
         attention = [tuple(weights.tolist()) for weights in candidate.attention]
         if fits_score(claims, score) and fits_stain(claims, attention, measures):
             return Written(tuple(map(_phrase, claims, attention)), claims)
-    return Written(_measured(measures), ())
+    return Written(measured(measures), ())
 
 
 def _phrase(claim: Claim, attention: tuple[float, ...]) -> Phrase:
     weights = np.array(attention)
-    count = (weights >= _FAIR_SHARE * weights.max()).sum()
+    count = len(lit_by(attention))
     if claim in EXTENT:
         # "In most glimpses" must not light up a few.
         counts = np.arange(1, len(weights) + 1)
@@ -51,7 +49,7 @@ def _phrase(claim: Claim, attention: tuple[float, ...]) -> Phrase:
     return Phrase(WORDING[claim], attention, tuple(sorted(np.argsort(-weights)[:count].tolist())))
 
 
-def _measured(measures: Sequence[Measures]) -> tuple[Phrase, ...]:
+def measured(measures: Sequence[Measures]) -> tuple[Phrase, ...]:
     """Numbers only: a word such as "intense" could contradict the score."""
     peaks, _, bodies, _ = np.array(measures).T
     count = len(measures)

@@ -88,6 +88,7 @@ class SummaryPanel(QWidget):
         self.rule, self.other_rule, self.legend = QComboBox(), Text(), Legend()
         self.rule.addItems(["", ""])
         self.count, self.comment = CountPanel(), Text(style=SMALL_STYLE)
+        self.synopsis = Text(style=SMALL_STYLE)
         self.about_map, self.figures = Text(style=SMALL_STYLE), Text(style=SMALL_STYLE)
         self.outdated = Text(style=WARNING_STYLE + SMALL_STYLE)
         self.warnings = Text(style=WARNING_STYLE + SMALL_STYLE)
@@ -102,6 +103,7 @@ class SummaryPanel(QWidget):
                 self.comment,
                 self.count,
                 self.warnings,
+                self.synopsis,
                 row((self.rule, 1), self.other_rule),
                 self.about_map,
                 self.legend,
@@ -124,6 +126,7 @@ class SummaryPanel(QWidget):
         )
         self.comment.say(result.comment)
         self.count.show_result(result)
+        self.synopsis.say(result.caption if result.cells else None)
         self.about_map.say("The map, with shares of the scored area:" if result.cells else None)
         self._show_rules(result)
         self.legend.setVisible(model is not None)

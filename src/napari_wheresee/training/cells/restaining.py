@@ -14,7 +14,7 @@ from napari_wheresee.training.synthetic.swatch import noise, soft
 
 Rng = np.random.Generator
 
-_NOISE_SIDE = 1024
+_NOISE_SIDE = 1536
 
 
 @cache
@@ -31,7 +31,7 @@ def noise_like(plane: np.ndarray, grain: int, rng: Rng) -> Plane:
 
 def restained(cut: Plane, canvas: Canvas, rng: Rng, empty: bool) -> tuple[Plane, Plane]:
     """The counterstain and the DAB. Most tumour gets no DAB, so brown is never the only clue."""
-    counterstain = _counterstain(cut, canvas, rng)
+    counterstain = counterstained(cut, canvas, rng)
     dab, is_stained = _own_dab(cut, canvas, rng)
     if empty:
         counterstain, grey = emptied(cut, rng)
@@ -77,7 +77,7 @@ def refraction(cut: Plane, rng: Rng) -> Plane:
     return np.asarray(lines * log_uniform(rng, 0.015, 0.08) / (2 * lines.std() + 1e-3), np.float32)
 
 
-def _counterstain(cut: Plane, canvas: Canvas, rng: Rng) -> Plane:
+def counterstained(cut: Plane, canvas: Canvas, rng: Rng) -> Plane:
     stain, nucleus = cut[Channel.COUNTERSTAIN], cut[Channel.NUCLEUS]
     is_he = canvas.strength is None
     stain = cv2.pow(stain, rng.uniform(0.9, 1.7) if is_he else rng.uniform(0.85, 1.25))

@@ -62,23 +62,26 @@ class Pool:
         weights = [size * of_case[case] ** (_SIZE_POWER - 1) for case, size in sizes]
         self._limits = np.cumsum(weights) / sum(weights)
 
-    def draw(self, rng: Rng) -> tuple[Canvas, NDArray[np.uint8]]:
+    def draw(
+        self, rng: Rng, size: int = SIZE, scale: float = 1, stretching: float = 0.06
+    ) -> tuple[Canvas, NDArray[np.uint8]]:
+        """`scale` is the usual number of the canvas's pixels in one of the cut's."""
         canvas, places = self._entries[int(np.searchsorted(self._limits[:-1], rng.random()))]
         height, width = canvas.halves[0].shape[:2]
-        margin = min(SIZE, height, width) / 2
+        margin = min(size, height, width) / 2
         x, y = np.clip(
-            places[rng.integers(len(places)), :2] + rng.normal(0, SIZE / 8, 2),
+            places[rng.integers(len(places)), :2] + rng.normal(0, size / 8, 2),
             margin,
             (width - margin, height - margin),
         )
         angle = rng.uniform(0, 2 * np.pi)
-        zoom = np.exp(np.clip(rng.normal(0, _ZOOM_SPREAD), -_MOST_ZOOM, _MOST_ZOOM))
+        zoom = scale * np.exp(np.clip(rng.normal(0, _ZOOM_SPREAD), -_MOST_ZOOM, _MOST_ZOOM))
         if self._for_nuclei_alone:
             zoom = np.clip(canvas.nucleus_width / log_uniform(rng, *_NUCLEUS_WIDTHS), *_ENLARGING)
-        stretch = np.exp(rng.normal(0, 0.06))
+        stretch = np.exp(rng.normal(0, stretching))
         turn = np.array([[np.cos(angle), -np.sin(angle)], [np.sin(angle), np.cos(angle)]])
         turn *= (zoom * stretch * rng.choice([-1, 1]), zoom / stretch)
-        return canvas, canvas.cut(x, y, SIZE, turn)
+        return canvas, canvas.cut(x, y, size, turn)
 
 
 class Samples:

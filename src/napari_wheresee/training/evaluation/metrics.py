@@ -104,14 +104,17 @@ def calibration(predictions: Sequence[Prediction]) -> Calibration | None:
     if not scored:
         return None
     sure = np.array([each.confidence for each in scored])
-    right = np.array([each.given == each.truth for each in scored])
+    return calibration_of(sure, np.array([each.given == each.truth for each in scored]))
+
+
+def calibration_of(sure: NDArray[np.floating], right: NDArray[np.bool_]) -> Calibration:
     places = np.digitize(sure, _BIN_EDGES)
     bins = [
         Bin(images=int(inside.sum()), confidence=sure[inside].mean(), accuracy=right[inside].mean())
         for inside in (places == place for place in np.unique(places))
     ]
     return Calibration(
-        expected_error=sum(b.images * abs(b.accuracy - b.confidence) for b in bins) / len(scored),
+        expected_error=sum(b.images * abs(b.accuracy - b.confidence) for b in bins) / len(sure),
         confident=int((sure >= _CONFIDENT).sum()),
         confident_and_wrong=int(((sure >= _CONFIDENT) & ~right).sum()),
         bins=bins,

@@ -1,6 +1,6 @@
 """What differs between laboratories: the dyes, and the scanner."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import cv2
@@ -8,6 +8,7 @@ import numpy as np
 import simplejpeg
 from numpy.typing import NDArray
 
+from napari_wheresee.slides.source import RGB
 from napari_wheresee.tissue.stains import (
     DAB,
     HAEMATOXYLIN,
@@ -59,6 +60,8 @@ class Scanner:
     sharpening: float
     noise: float
     jpeg_quality: int | None
+    # The density that a camera's optics add in the corners of its picture.
+    vignetting: float = 0
 
     @classmethod
     def random(cls, rng: np.random.Generator, coarsest: float) -> Self:
@@ -79,8 +82,34 @@ class Scanner:
             jpeg_quality=rng.choice([0, int(rng.integers(45, 95))], p=[0.35, 0.65]) or None,
         )
 
+    @classmethod
+    def camera(cls, rng: np.random.Generator, coarsest: float) -> Self:
+        """On a microscope: coarser and duller, and with its exposure and white set by eye."""
+        scanner = cls.random(rng, coarsest)
+        glass = rng.uniform(145, 275) * rng.lognormal(0, 0.04, 3)
+        assumed = (glass * rng.lognormal(0, 0.012, 3)).clip(0, 255)
+        richness = log_uniform(rng, 0.55, 1.25)
+        colour = (richness * np.eye(3) + (1 - richness) / 3) * log_uniform(rng, 0.8, 1.15)
+        return replace(
+            scanner,
+            glass=tuple(glass.tolist()),
+            assumed_glass=tuple(assumed.tolist()),
+            colour=colour.astype(np.float32),
+            flare=rng.uniform(0, 0.08),
+            pixel=rng.uniform(2, coarsest),
+            blur=rng.uniform(0, 2.6),
+            vignetting=rng.choice([0, rng.uniform(0, 0.08)]),
+        )
+
+    def shading(self, size: int) -> Density:
+        across = np.square(np.linspace(-1, 1, size, dtype=np.float32))
+        return np.add.outer(across, across) * np.float32(self.vignetting / 2)
+
     def scan(self, density: Density, reduction: int, rng: np.random.Generator) -> Density:
         """A crop as the agent would get it from this scanner's file."""
+        return optical_density(self.pixels(density, reduction, rng), self.assumed_glass)
+
+    def pixels(self, density: Density, reduction: int, rng: np.random.Generator) -> RGB:
         size, mixed = len(density), np.asarray(cv2.transform(density, self.colour), np.float32)
         pixels = to_pixels(mixed, self.glass, self.flare)
         if self.blur > 0.4 * reduction:
@@ -93,7 +122,7 @@ class Scanner:
             pixels = self._digitised(pixels, rng)
         if coarse < size:
             pixels = np.asarray(cv2.resize(pixels, (size, size)))
-        return optical_density(pixels, self.assumed_glass)
+        return pixels
 
     def _digitised(self, pixels: NDArray, rng: np.random.Generator) -> NDArray:
         if self.sharpening:

@@ -8,13 +8,16 @@ from numpy.typing import NDArray
 
 from napari_wheresee.agent.config import AgentConfig
 from napari_wheresee.geometry import Box
-from napari_wheresee.tissue.stains import Density
+from napari_wheresee.slides.source import RGB
+from napari_wheresee.tissue.stains import Colour, Density, to_pixels
 from napari_wheresee.training.synthetic.laboratory import Scanner
 from napari_wheresee.training.synthetic.layers import Crop, Layer
 from napari_wheresee.training.synthetic.swatch import Map
 
 # Each layer with its zone, a map the size of the context. Later layers lie on top.
 Stack = list[tuple[Layer, Map | None]]
+
+_WHITE = (255.0, 255.0, 255.0)
 
 
 @dataclass(frozen=True)
@@ -25,6 +28,8 @@ class Truth:
     traits: NDArray[np.int64]
     # The map cells from which the score can be told.
     deciding: NDArray[np.bool_]
+    # Those that are worth a look once these are used up: any tumour, stained or not.
+    relevant: NDArray[np.bool_]
 
 
 def render(stack: Stack, crop: Crop, zone_pixel: int) -> Density:
@@ -81,6 +86,14 @@ class Scene:
     def look(self, x: float, y: float) -> Density:
         size = self._config.glimpse_size
         return np.stack([self.crop(Crop(x, y, size, step)) for step in self._config.reductions])
+
+    def pixels(self, crop: Crop) -> tuple[RGB, Colour]:
+        """As the scanner's file would hold it, and the colour that its glass is taken for."""
+        density = render(self._stack, crop, self._config.context_reduction)
+        if self._scanner is None:
+            return to_pixels(density, _WHITE), _WHITE
+        density += self._scanner.shading(crop.size)[..., None]
+        return self._scanner.pixels(density, crop.reduction, self._rng), self._scanner.assumed_glass
 
     def crop(self, crop: Crop) -> Density:
         density = render(self._stack, crop, self._config.context_reduction)

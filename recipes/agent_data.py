@@ -1,0 +1,115 @@
+"""The tiles that the bundled agent is trained, calibrated and tested on."""
+
+from collections.abc import Iterator
+from dataclasses import asdict
+from pathlib import Path
+
+import gather
+import numpy as np
+from cell_data import bcss, brecahad, density_of, of_ihc, outlined_fields, tnbc
+
+from napari_wheresee import load_model
+from napari_wheresee.files import replacing
+from napari_wheresee.training.cells.canvas import Canvas, found_nuclei, outlined_nuclei
+from napari_wheresee.training.cells.outlines import Outlines
+from napari_wheresee.training.cells.sections import Section
+from napari_wheresee.training.config import TrainingConfig, gather_settings
+from napari_wheresee.training.labels import read_labels
+from napari_wheresee.training.painted.painting import Tissues
+from napari_wheresee.training.painted.scenes import PaintedScenes
+from napari_wheresee.training.scenes import SceneMaker
+from napari_wheresee.training.specimens import Specimen
+from napari_wheresee.training.stored import StoredTile
+from napari_wheresee.training.synthetic.stock import Stock
+
+CONFIG = TrainingConfig.of(gather_settings("default", Path(__file__).with_name("her2.toml"), {}))
+# By case. All other cases are trained on.
+HELD_OUT = {
+    "calibration": (
+        *("groupC", "TCGA-AO-A12F", "TCGA-GM-A2DB"),
+        *("core_aeb277c9", "core_f8a2cea0", "core_726fa489"),
+    ),
+    "test": (
+        *("TCGA-A2-A3XX", "groupD", "TCGA-LL-A73Y", "TCGA-OL-A66I"),
+        *("core_ccb66c10", "core_ac717549", "helicobacterpylori"),
+    ),
+}
+# Their own membranes are rescaled. They would show through any that were painted over them.
+STAINED, STAINED_IN_PART = ("core_a1f1510c", "CD20"), "CLDN0042"
+# Of the training tiles. The others are real membranes, as scored or re-stained, and drawn cells.
+PAINTED_SHARE = 0.75
+
+
+def part_of(case: str) -> str:
+    return next((part for part, cases in HELD_OUT.items() if case in cases), "training")
+
+
+def cd20(data: Path) -> Iterator[Section]:
+    for name in ("membrane-ihc/cd20-1.jpg", "membrane-ihc/cd20-2.jpg"):
+        yield of_ihc(name, "CD20", density_of(data / name, 0.263), Outlines(stained=0.3))
+
+
+READERS = (tnbc, bcss, brecahad, outlined_fields, cd20)
+
+
+def prepare(data: Path, runs: Path) -> None:
+    """Finds the nuclei of every section, which takes three minutes, unless that has been done."""
+    if (runs / "data/labels.csv").exists():
+        return
+    finder, rng = load_model().finder, np.random.default_rng(0)
+    sections = (each for read in READERS for each in read(data))
+    for number, section in enumerate(sections):
+        outlined = section.nuclei is not None
+        nuclei = outlined_nuclei(section.nuclei) if outlined else found_nuclei(section, finder)
+        store(Canvas.of(section, nuclei, rng), runs / f"canvases/{number:03}.npz")
+    gather.main(data, runs / "data")
+
+
+def store(canvas: Canvas, path: Path) -> None:
+    with replacing(path) as scratch:
+        np.savez(scratch, **asdict(canvas) | {"strength": canvas.strength or 0})
+
+
+def canvases(runs: Path, part: str) -> list[Canvas]:
+    found = []
+    for path in sorted(runs.glob("canvases/*.npz")):
+        with np.load(path) as kept:
+            if part_of(kept["case"].item()) == part:
+                fields = {k: v if v.ndim else v.item() for k, v in kept.items()}
+                found.append(Canvas(**fields | {"strength": fields["strength"] or None}))
+    return found
+
+
+def painted(runs: Path, part: str, config: TrainingConfig) -> PaintedScenes:
+    seed = config.seed + ("training", *HELD_OUT).index(part)
+    stock = Stock(config.swatches, seed, runs / "swatches")
+    own = canvases(runs, part)
+    plain = [each for each in own if each.case not in STAINED]
+    stained = [
+        c for c in own if c.case in STAINED or (c.case == STAINED_IN_PART and c.is_indelible)
+    ]
+    return PaintedScenes(Tissues(plain, stained), config.agent, stock)
+
+
+class TrainingTiles:
+    """Each follows from its number."""
+
+    def __init__(self, runs: Path, config: TrainingConfig) -> None:
+        images = read_labels(runs / "data/labels.csv").images
+        own = [i for i in images if i.use != "test" and part_of(i.case) == "training"]
+        specimens = [Specimen(image, config) for image in own]
+        self._config, self._painted = config, painted(runs, "training", config)
+        self._others = SceneMaker(
+            specimens, config.agent, config.swatches, config.seed, runs / "swatches"
+        )
+
+    def __call__(self, number: int) -> StoredTile:
+        config = self._config
+        rng = np.random.default_rng([config.seed, number, 0])
+        if rng.random() >= PAINTED_SHARE:
+            scene = self._others.make(rng, config.real_share)
+        elif rng.random() < config.focus_share:
+            scene = self._painted.make_focus(rng)
+        else:
+            scene = self._painted.make(rng)
+        return StoredTile.of(scene, config.agent)

@@ -1,0 +1,95 @@
+"""Trains the bundled agent, its temperature and its captioner. See recipes/train-her2."""
+
+import argparse
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import agent_data
+import numpy as np
+from agent_data import CONFIG
+
+from napari_wheresee.agent.devices import choose_device
+from napari_wheresee.agent.episode import rollout
+from napari_wheresee.agent.network import Agent
+from napari_wheresee.captions.glimpses.decoder import PhraseDecoder
+from napari_wheresee.models.config import ModelConfig
+from napari_wheresee.models.folder import Model, save_model
+from napari_wheresee.training.agent_loop import train_agent
+from napari_wheresee.training.caption_loop import train_captioner
+from napari_wheresee.training.checkpoint import Checkpoint
+from napari_wheresee.training.counted_caption_loop import example, fit_counted
+from napari_wheresee.training.labels import read_labels
+from napari_wheresee.training.scenes import SceneMaker
+from napari_wheresee.training.specimens import Specimen
+from napari_wheresee.training.stored import StoredBatches, StoredField, StoredTile
+from napari_wheresee.training.validation import HeldOutTiles, fit_temperature
+
+KEPT, REUSES = 600, 44
+# Tiles to calibrate on: painted ones, and those of each held-out core that shows any stain.
+PAINTED_TILES, TILES_A_CORE, STAINED_CORES = 400, 48, ("core_aeb277c9", "core_f8a2cea0")
+CAPTIONED_TILES, CAPTION_STEPS = 1600, 1200
+TRAINED_ON = (
+    "public breast and other tissue with painted membranes, 6 gastro-oesophageal HER2 cores, other "
+    "markers and drawn cells (no real breast HER2 staining)"
+)
+
+
+def report(stage: str, done: int, total: int, figures: dict[str, float]) -> None:
+    if done % 250 == 0 or done == total:
+        print(f"{stage}: {done} of {total}", flush=True)
+
+
+def trained_agent(runs: Path) -> Agent:
+    batches = StoredBatches(agent_data.TrainingTiles(runs, CONFIG), CONFIG, KEPT, REUSES)
+    checkpoint = Checkpoint(runs / "agent/checkpoint.safetensors", CONFIG.model_dump_json())
+    return train_agent(batches, CONFIG, checkpoint, report, choose_device()).cpu()
+
+
+def temperature_of(agent: Agent, runs: Path) -> float:
+    maker, answers = agent_data.painted(runs, "calibration", CONFIG), []
+    for number in range(PAINTED_TILES):
+        tile = StoredTile.of(maker.make(np.random.default_rng([CONFIG.seed, number])), CONFIG.agent)
+        if not tile.truth.off_target:
+            logits = rollout(agent, [StoredField(tile, CONFIG.agent)]).logits[:, -1]
+            answers.append((logits.numpy(), [tile.truth.score]))
+    for image in read_labels(runs / "data/labels.csv").images:
+        if image.case in STAINED_CORES and image.use != "train":
+            tiles = HeldOutTiles([Specimen(image, CONFIG)], CONFIG, TILES_A_CORE)
+            answers.append(tiles.logits(agent))
+    return fit_temperature(*map(np.concatenate, zip(*answers, strict=True)))
+
+
+def trained_captioner(model: Model, runs: Path) -> PhraseDecoder:
+    drawn = SceneMaker([], CONFIG.agent, CONFIG.swatches, CONFIG.seed, runs / "swatches")
+    captioner = train_captioner(model.agent, drawn, CONFIG, report)
+    painted = agent_data.painted(runs, "training", CONFIG)
+    with ThreadPoolExecutor(2) as pool:
+        seen = [
+            *filter(None, pool.map(lambda n: example(model, painted, n), range(CAPTIONED_TILES)))
+        ]
+    captioner.config = captioner.config.model_copy(update={"format_version": 2})
+    captioner.counted = fit_counted(seen, captioner.config, CAPTION_STEPS, CONFIG.seed)
+    return captioner
+
+
+def main(data: Path, runs: Path) -> None:
+    agent_data.prepare(data, runs)
+    agent = trained_agent(runs)
+    config = ModelConfig(
+        name="her2",
+        marker=CONFIG.marker,
+        classes=CONFIG.classes,
+        trained_on=TRAINED_ON,
+        agent=CONFIG.agent,
+        temperature=temperature_of(agent, runs),
+    )
+    captioner = trained_captioner(Model(config, agent), runs)
+    config = config.model_copy(update={"captions": captioner.config})
+    save_model(Model(config, agent, captioner), runs / "her2")
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser()
+    parser.add_argument("data", type=Path)
+    parser.add_argument("runs", type=Path)
+    main(**vars(parser.parse_args()))

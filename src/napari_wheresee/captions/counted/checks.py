@@ -1,0 +1,44 @@
+"""Whether the count bears a claim out. Neighbouring ranges overlap, as neither has a sharp end."""
+
+import math
+
+from napari_wheresee.captions.counted.claims import DARKNESS, EXTENT_SHARES, Claim
+from napari_wheresee.captions.counted.facts import Facts
+
+_TENTH, _THIRD, _TWO_THIRDS = EXTENT_SHARES
+_SLACK = 0.08
+# The fact that bears on each claim, and the range that does not contradict it.
+_RANGES = {
+    Claim.GLANDS: ("beside_lumen", 0.18, 1),
+    Claim.NESTS: ("scattered_or_deep", 0, 0.6),
+    Claim.SHEETS: ("deep", 0.25, 1),
+    Claim.SINGLE_CELLS: ("scattered", 0.3, 1),
+    Claim.FAINT: ("darkness", 0, 0.5),
+    Claim.MODERATE: ("darkness", 0.2, math.inf),
+    Claim.INTENSE: ("darkness", 0.6, math.inf),
+    Claim.INCOMPLETE: ("completeness", 0, 0.8),
+    Claim.COMPLETE: ("completeness", 0.6, 1),
+    # The guidelines turn at a tenth, so there is no slack there.
+    Claim.FEW: ("stained", 0, _TENTH),
+    Claim.MINORITY: ("stained", math.nextafter(_TENTH, 1), _THIRD + _SLACK),
+    Claim.HALF: ("stained", _THIRD, _TWO_THIRDS + _SLACK),
+    Claim.MOST: ("stained", _TWO_THIRDS - _SLACK, 1),
+    Claim.UNIFORM: ("unevenness", 0, 0.22),
+    Claim.PATCHY: ("unevenness", 0.1, 1),
+    Claim.CYTOPLASM: ("cytoplasm", 0.1, 1),
+    Claim.LYMPHOCYTES: ("crowded", 20, math.inf),
+    Claim.EDGE: ("at_edge", 0.02, 1),
+    Claim.LITTLE_TUMOUR: ("tumour", 0, 130),
+}
+
+
+def is_borne_out(claim: Claim, facts: Facts) -> bool:
+    if claim in DARKNESS and DARKNESS.index(claim) != facts.staining.grade:
+        return False
+    if claim not in _RANGES:
+        return True
+    name, least, most = _RANGES[claim]
+    lie = facts.arrangement
+    figures = lie._asdict() | facts.staining._asdict()
+    figures |= {"stained": facts.at_least[0], "scattered_or_deep": max(lie.scattered, lie.deep)}
+    return bool(least <= figures[name] <= most)

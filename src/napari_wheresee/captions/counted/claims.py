@@ -1,0 +1,74 @@
+"""All that a counted tile's caption can say. A claim's value is its token."""
+
+from enum import IntEnum
+
+
+class Claim(IntEnum):
+    # Starts a caption, and stands where there is nothing to say.
+    SILENT = 0
+    GLANDS = 1
+    NESTS = 2
+    SHEETS = 3
+    SINGLE_CELLS = 4
+    UNSTAINED = 5
+    FAINT = 6
+    MODERATE = 7
+    INTENSE = 8
+    INCOMPLETE = 9
+    COMPLETE = 10
+    FEW = 11
+    MINORITY = 12
+    HALF = 13
+    MOST = 14
+    UNIFORM = 15
+    PATCHY = 16
+    CYTOPLASM = 17
+    LYMPHOCYTES = 18
+    EDGE = 19
+    LITTLE_TUMOUR = 20
+
+
+WORDING = {
+    Claim.GLANDS: "Tumour in open glands.",
+    # A gland whose lumen is small or filled cannot be told from a nest.
+    Claim.NESTS: "Tumour in nests or glands.",
+    Claim.SHEETS: "Tumour in sheets.",
+    Claim.SINGLE_CELLS: "Tumour in single cells and small groups.",
+    Claim.UNSTAINED: "Little or no membrane staining.",
+    Claim.FAINT: "Faint,",
+    Claim.MODERATE: "Weak to moderate,",
+    Claim.INTENSE: "Intense,",
+    Claim.INCOMPLETE: "mainly incomplete membrane staining",
+    Claim.COMPLETE: "mainly complete membrane staining",
+    Claim.FEW: "in a tenth of the tumour cells or fewer.",
+    Claim.MINORITY: "in a minority of the tumour cells.",
+    Claim.HALF: "in about half of the tumour cells.",
+    Claim.MOST: "in most tumour cells.",
+    Claim.UNIFORM: "It is uniform.",
+    Claim.PATCHY: "It is patchy.",
+    Claim.CYTOPLASM: "Brown cytoplasm is not counted.",
+    Claim.LYMPHOCYTES: "Crowded cells, such as lymphocytes, are left out.",
+    Claim.EDGE: "Some tumour lies at an edge.",
+    Claim.LITTLE_TUMOUR: "There is little tumour.",
+}
+# Where most stained cells are fainter than the claim, and where a tenth or fewer of all reach it.
+AMONG_FAINTER = {Claim.MODERATE: "Faint to moderate,", Claim.INTENSE: "Faint to intense,"}
+FOCAL = {Claim.INTENSE: "Focally intense,"}
+PATTERNS = (Claim.GLANDS, Claim.NESTS, Claim.SHEETS, Claim.SINGLE_CELLS)
+# By grade.
+DARKNESS = (Claim.UNSTAINED, Claim.FAINT, Claim.MODERATE, Claim.INTENSE)
+EXTENTS = (Claim.FEW, Claim.MINORITY, Claim.HALF, Claim.MOST)
+# The shares of the tumour cells that part them.
+EXTENT_SHARES = (0.1, 0.35, 0.65)
+CAUTIONS = (Claim.CYTOPLASM, Claim.LYMPHOCYTES, Claim.EDGE, Claim.LITTLE_TUMOUR)
+# In the order of a caption, which makes one claim of each kind.
+KINDS = {
+    "pattern": PATTERNS,
+    "darkness": DARKNESS,
+    "completeness": (Claim.INCOMPLETE, Claim.COMPLETE),
+    "extent": EXTENTS,
+    "spread": (Claim.UNIFORM, Claim.PATCHY),
+    **{caution.name.lower(): (Claim.SILENT, caution) for caution in CAUTIONS},
+}
+# Not asked of unstained tumour.
+OF_STAINING = ("completeness", "extent", "spread")

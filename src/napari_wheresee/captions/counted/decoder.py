@@ -1,0 +1,68 @@
+"""An attention GRU that starts from the count's figures, and attends to glimpses as it writes."""
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from napari_wheresee.captions.attention import AdditiveAttention
+from napari_wheresee.captions.counted.claims import DARKNESS, Claim
+from napari_wheresee.captions.counted.facts import Arrangement, Facts, Nearby, Staining
+from napari_wheresee.captions.glimpses.config import PhraseConfig
+
+_FIGURES = len(Arrangement._fields) + len(Staining._fields) + len(DARKNESS) - 1
+# The agent's many features are narrowed, or they would drown the few numbers of cells.
+_NARROWED = 16
+
+
+def figures_of(facts: Facts) -> tuple[Tensor, Tensor]:
+    """Those of the tile, and of each glimpse. Roots and logarithms bring them to a like scale."""
+    *shares, crowded, tumour = facts.arrangement
+    of_tile = [*np.sqrt([*shares, *facts.staining, *facts.at_least]), *np.log1p([crowded, tumour])]
+    return torch.tensor(of_tile).float(), torch.from_numpy(np.log(np.stack(facts.nearby, 1) + 1e-3))
+
+
+class CountedDecoder(nn.Module):
+    # Of the training tiles' figures.
+    centre: Tensor
+    spread: Tensor
+
+    def __init__(self, config: PhraseConfig, feature_size: int) -> None:
+        super().__init__()
+        size, hidden = config.embedding_size, config.hidden_size
+        self.register_buffer("centre", torch.zeros(_FIGURES))
+        self.register_buffer("spread", torch.ones(_FIGURES))
+        self.narrow = nn.Sequential(
+            nn.LayerNorm(feature_size), nn.Dropout(0.5), nn.Linear(feature_size, _NARROWED)
+        )
+        self.embed_glimpse = nn.Sequential(
+            nn.Linear(_NARROWED + len(Nearby._fields), size), nn.GELU()
+        )
+        self.embed_tile = nn.Sequential(nn.Linear(_FIGURES, hidden), nn.GELU())
+        self.embed_phrase = nn.Embedding(len(Claim), hidden)
+        self.gru = nn.GRUCell(hidden, hidden)
+        self.attention = AdditiveAttention(size, hidden, config.attention_size)
+        self.phrase = nn.Sequential(
+            nn.Linear(2 * hidden + size, size), nn.GELU(), nn.Linear(size, len(Claim))
+        )
+
+    def start(self, features: Tensor, of_tile: Tensor, of_glimpses: Tensor) -> "Writing":
+        """Each argument starts with tiles."""
+        narrowed = self.narrow(features.to(self.centre))
+        glimpses = self.embed_glimpse(torch.cat([narrowed, of_glimpses / 3], dim=2))
+        return Writing(self, glimpses, self.embed_tile((of_tile - self.centre) / self.spread))
+
+
+class Writing:
+    """A batch of captions under way."""
+
+    def __init__(self, decoder: CountedDecoder, glimpses: Tensor, tile: Tensor) -> None:
+        self._decoder, self._glimpses, self._tile = decoder, glimpses, tile
+        self._keys, self._hidden = decoder.attention.key(glimpses), tile
+
+    def after(self, previous: Tensor) -> tuple[Tensor, Tensor]:
+        """The next claim's logits, and its attention energies."""
+        decoder = self._decoder
+        self._hidden = decoder.gru(decoder.embed_phrase(previous), self._hidden)
+        energies = decoder.attention(self._keys, self._hidden)
+        seen = (energies.softmax(dim=1)[:, None] @ self._glimpses)[:, 0]
+        return decoder.phrase(torch.cat([self._hidden, self._tile, seen], dim=1)), energies

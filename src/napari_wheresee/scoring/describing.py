@@ -1,0 +1,51 @@
+"""A scored tile's caption: of its tumour where cells were counted, and else of its glimpses."""
+
+from dataclasses import replace
+
+import cv2
+import numpy as np
+from torch import Tensor
+
+from napari_wheresee.assays import Assay
+from napari_wheresee.captions.counted.facts import Facts, facts_of
+from napari_wheresee.captions.counted.layout import Grid, layout_of
+from napari_wheresee.captions.counted.writing import write_counted
+from napari_wheresee.captions.decoder import CaptionDecoder
+from napari_wheresee.captions.glimpses.measures import measure_glimpses
+from napari_wheresee.captions.glimpses.writing import measured, write_caption
+from napari_wheresee.captions.phrases import text_of
+from napari_wheresee.models.folder import Model
+from napari_wheresee.scoring.field import SlideField
+from napari_wheresee.scoring.results import TileResult
+
+
+def captioned(tile: TileResult, field: SlideField, features: Tensor, model: Model) -> TileResult:
+    captioner, config, assay = model.captioner, model.config, model.assay
+    if captioner is None or tile.probabilities is None:
+        return tile
+    own = tile.agent_score or tile.score or ""
+    if isinstance(captioner, CaptionDecoder):
+        caption = captioner.describe(features, config.classes.index(own))
+        return replace(tile, caption=caption, caption_source="model")
+    if captioner.counted and assay and tile.score and tile.cell_table is not None:
+        phrases = write_counted(captioner.counted, features, facts_in(tile, field, assay))
+        generated = bool(phrases)
+        phrases = phrases or measured(measure_glimpses(field.wide_crops, config.agent))
+    else:
+        measures = measure_glimpses(field.wide_crops, config.agent)
+        phrases, claims = write_caption(captioner, features, measures, own)
+        generated = bool(claims)
+    source = "model" if generated else "measurements"
+    return replace(tile, caption=text_of(phrases), caption_source=source, phrases=phrases)
+
+
+def facts_in(tile: TileResult, field: SlideField, assay: Assay) -> Facts:
+    """Of a tile that the count has scored."""
+    cells, side = tile.cell_table, len(field.context)
+    start, scale = np.array([tile.x, tile.y]), side / np.array([tile.width, tile.height])
+    x, y = ((np.column_stack([cells["x"], cells["y"]]) - start) * scale).T
+    grid = Grid(x, y, side, field.microns / side)
+    inside = cv2.resize(field.open.view(np.uint8), (side, side), interpolation=cv2.INTER_NEAREST)
+    layout = layout_of(grid, cells["tumour"], field.context, inside > 0)
+    looks = (np.array([(glimpse.x, glimpse.y) for glimpse in tile.glimpses]) - start) * scale
+    return facts_of(cells, grid, layout, looks, assay.classes.index(tile.score or ""), assay)

@@ -1,0 +1,149 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import torch
+
+from napari_wheresee.assays import ASSAYS
+from napari_wheresee.captions.counted.checks import is_borne_out
+from napari_wheresee.captions.counted.claims import KINDS, PATTERNS, WORDING, Claim
+from napari_wheresee.captions.counted.facts import facts_of
+from napari_wheresee.captions.counted.layout import Grid, layout_of
+from napari_wheresee.captions.counted.writing import write_counted
+from napari_wheresee.captions.glimpses.config import PhraseConfig
+from napari_wheresee.captions.phrases import Phrase, text_of
+from napari_wheresee.cells.table import no_cells
+from napari_wheresee.scoring.count import Count
+from napari_wheresee.scoring.results import SlideResult, TileResult
+from napari_wheresee.scoring.synopsis import synopsis
+from napari_wheresee.training.counted_caption_loop import Example, fit_counted
+
+BREAST, MPP = ASSAYS["her2-breast"], 3.68
+ROWS, COLUMNS = np.indices((128, 128))
+FROM_CENTRES = np.hypot(ROWS % 32 - 16, COLUMNS % 32 - 16)
+NOWHERE = np.zeros((128, 128), bool)
+LOOKS = np.array([(16, 16), (48, 16), (16, 80), (112, 16), (80, 112), (112, 112)])
+
+
+def facts(tumour, stained=True, glass=NOWHERE, crowd=NOWHERE, grade=2, cytoplasm=0, apart=3):
+    """Tumour cells 11 µm apart, sparse stroma, and a crowd 7 µm apart."""
+
+    def every(step):
+        return (ROWS % step == 0) & (COLUMNS % step == 0) & ~glass
+
+    is_tumour = tumour & every(apart) & ~crowd
+    y, x = np.nonzero(is_tumour | (~tumour & every(9)) | (crowd & every(2)))
+    cells = no_cells(len(x))
+    cells["tumour"], cells["grade"] = is_tumour[y, x], grade * (stained & is_tumour)[y, x]
+    cells["darkness"], cells["completeness"] = (0, 0.15, 0.45, 1.3)[grade], 0.9
+    cells["cytoplasm"] = cytoplasm
+    overview = np.repeat(np.float32(0.3 * ~glass)[..., None], 3, axis=2)
+    grid = Grid(x, y, 128, MPP)
+    layout = layout_of(grid, cells["tumour"], overview, ~NOWHERE)
+    return facts_of(cells, grid, layout, LOOKS, grade, BREAST)
+
+
+def borne_out(found, claims):
+    return {claim.name for claim in claims if is_borne_out(claim, found)} - {"SILENT"}
+
+
+NESTS = FROM_CENTRES < 9
+
+
+@pytest.mark.parametrize(
+    ("tissue", "patterns"),
+    [
+        ({"tumour": NESTS}, {"NESTS"}),
+        ({"tumour": FROM_CENTRES < 12, "glass": FROM_CENTRES < 6}, {"GLANDS", "NESTS"}),
+        ({"tumour": ~NOWHERE}, {"SHEETS"}),
+        ({"tumour": ~NOWHERE, "apart": 11}, {"SINGLE_CELLS"}),
+    ],
+)
+def test_the_pattern_is_held_to_how_the_cells_lie(tissue, patterns):
+    assert borne_out(facts(**tissue), PATTERNS) == patterns
+
+
+@pytest.mark.parametrize(
+    ("stained", "claims"),
+    [
+        (True, {"MOST", "UNIFORM"}),
+        (COLUMNS < 64, {"HALF", "PATCHY"}),
+        ((ROWS + COLUMNS) % 2 == 0, {"HALF", "UNIFORM"}),
+        (COLUMNS < 32, {"MINORITY", "PATCHY"}),
+    ],
+)
+def test_extent_and_spread_are_held_to_the_count(stained, claims):
+    assert borne_out(facts(NESTS, stained), (*KINDS["extent"], *KINDS["spread"])) == claims
+
+
+@pytest.mark.parametrize(
+    ("tissue", "cautions"),
+    [
+        ({}, set()),
+        ({"cytoplasm": 0.3}, {"CYTOPLASM"}),
+        ({"crowd": (ROWS > 100) & (COLUMNS > 100)}, {"LYMPHOCYTES"}),
+        ({"glass": COLUMNS > 86}, {"EDGE"}),
+        ({"tumour": NESTS & (ROWS < 32) & (COLUMNS < 64)}, {"LITTLE_TUMOUR"}),
+    ],
+)
+def test_a_caution_needs_its_cause(tissue, cautions):
+    asked = (Claim.CYTOPLASM, Claim.LYMPHOCYTES, Claim.EDGE, Claim.LITTLE_TUMOUR)
+    assert borne_out(facts(**{"tumour": NESTS} | tissue), asked) == cautions
+
+
+def test_only_the_counts_own_darkness_may_be_named():
+    named = [borne_out(facts(NESTS, grade=grade), KINDS["darkness"]) for grade in range(4)]
+    assert named == [{"UNSTAINED"}, {"FAINT"}, {"MODERATE"}, {"INTENSE"}]
+
+
+@pytest.fixture(scope="module")
+def taught():
+    """A decoder that has seen three tiles, with the facts of each."""
+    plain = dict.fromkeys(KINDS, Claim.SILENT) | {"pattern": Claim.NESTS}
+    staining = {"darkness": Claim.MODERATE, "completeness": Claim.COMPLETE}
+    tiles = [
+        (facts(NESTS, grade=0), {"darkness": Claim.UNSTAINED}),
+        (facts(NESTS), staining | {"extent": Claim.MOST, "spread": Claim.UNIFORM}),
+        (facts(NESTS, COLUMNS < 64), staining | {"extent": Claim.HALF, "spread": Claim.PATCHY}),
+    ]
+    seen = [Example(torch.zeros(6, 8), found, plain | claims) for found, claims in tiles]
+    return fit_counted(seen, PhraseConfig(), 150, 0), [found for found, _ in tiles]
+
+
+def test_training_teaches_the_claims_and_their_glimpses(taught):
+    decoder, tiles = taught
+    none, _, patchy = (write_counted(decoder, torch.zeros(6, 8), each) for each in tiles)
+    assert text_of(none) == "Tumour in nests or glands. Little or no membrane staining."
+    assert text_of(patchy).endswith("staining in about half of the tumour cells. It is patchy.")
+    assert [phrase.attended for phrase in patchy[:2]] == [(0, 1, 2, 3, 4, 5), (0, 1, 2)]
+
+
+def test_what_the_decoder_never_learnt_is_not_said_against_the_count(taught):
+    decoder, _ = taught
+    assert write_counted(decoder, torch.zeros(6, 8), facts(NESTS, grade=3)) == ()
+    few = text_of(write_counted(decoder, torch.zeros(6, 8), facts(NESTS, COLUMNS < 32)))
+    assert "in a minority of the tumour cells" in few
+
+
+@pytest.mark.parametrize(
+    ("share", "words"), [(0.6, "Weak to moderate,"), (0.3, "Faint to moderate,")]
+)
+def test_a_darkness_that_few_of_the_stained_cells_reach_is_given_as_a_range(taught, share, words):
+    decoder, (_, whole, _) = taught
+    mixed = whole._replace(staining=whole.staining._replace(share=share))
+    assert write_counted(decoder, torch.zeros(6, 8), mixed)[1].text == words
+
+
+def test_the_paragraph_repeats_only_what_much_of_the_tumour_shows():
+    def tile(cells, *claims):
+        count = Count(cells, {"0": 0, "1+": 0, "2+": cells, "3+": 0}, (), ())
+        phrases = tuple(Phrase(WORDING[claim], ()) for claim in claims)
+        return TileResult(0, 0, 1, 1, "2+", phrases=phrases, cells=count)
+
+    tiles = (tile(900, Claim.SHEETS, Claim.CYTOPLASM), tile(100, Claim.GLANDS, Claim.EDGE))
+    count = replace(tiles[0].cells, by_class={"0": 0, "1+": 250, "2+": 750, "3+": 0})
+    assert synopsis(SlideResult("", "2+", tiles=tiles), count, BREAST) == (
+        "HER2, breast: 2+, equivocal: needs in-situ hybridisation (ISH). Tumour cells: 1,000. "
+        "Pattern: sheets. Staining: 2+ in 75%, 1+ in 25%. Distribution: uniform. "
+        "May mislead: brown cytoplasm."
+    )
