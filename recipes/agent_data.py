@@ -17,6 +17,7 @@ from napari_wheresee.training.config import TrainingConfig, gather_settings
 from napari_wheresee.training.labels import read_labels
 from napari_wheresee.training.painted.painting import Tissues
 from napari_wheresee.training.painted.scenes import PaintedScenes
+from napari_wheresee.training.real_tiles import RealTiles
 from napari_wheresee.training.scenes import SceneMaker
 from napari_wheresee.training.specimens import Specimen
 from napari_wheresee.training.stored import StoredTile
@@ -38,6 +39,9 @@ HELD_OUT = {
 STAINED, STAINED_IN_PART = ("core_a1f1510c", "CD20"), "CLDN0042"
 # Of the training tiles. The others are real membranes, as scored or re-stained, and drawn cells.
 PAINTED_SHARE = 0.75
+# From this tile on, this share is of cores as they were scored. Gastric 2+ and 3+ are paler than
+# painted ones, and would otherwise come out a grade too low.
+FIRST_AS_SCORED, AS_SCORED_SHARE = 4_400, 0.1
 
 
 def part_of(case: str) -> str:
@@ -99,6 +103,7 @@ class TrainingTiles:
         own = [i for i in images if i.use != "test" and part_of(i.case) == "training"]
         specimens = [Specimen(image, config) for image in own]
         self._config, self._painted = config, painted(runs, "training", config)
+        self._cores = RealTiles([s for s in specimens if s.image.case.startswith("core")], config)
         self._others = SceneMaker(
             specimens, config.agent, config.swatches, config.seed, runs / "swatches"
         )
@@ -106,7 +111,12 @@ class TrainingTiles:
     def __call__(self, number: int) -> StoredTile:
         config = self._config
         rng = np.random.default_rng([config.seed, number, 0])
-        if rng.random() >= PAINTED_SHARE:
+        if number >= FIRST_AS_SCORED and rng.random() < AS_SCORED_SHARE:
+            scene = self._cores.make(rng)
+            # A stored tile must be centred.
+            while min(scene.visible[2:]) < config.agent.tile_size:
+                scene = self._cores.make(rng)
+        elif rng.random() >= PAINTED_SHARE:
             scene = self._others.make(rng, config.real_share)
         elif rng.random() < config.focus_share:
             scene = self._painted.make_focus(rng)

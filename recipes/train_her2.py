@@ -27,10 +27,10 @@ from napari_wheresee.training.validation import HeldOutTiles, fit_temperature
 KEPT, REUSES = 600, 44
 # Tiles to calibrate on: painted ones, and those of each held-out core that shows any stain.
 PAINTED_TILES, TILES_A_CORE, STAINED_CORES = 400, 48, ("core_aeb277c9", "core_f8a2cea0")
-CAPTIONED_TILES, CAPTION_STEPS = 1600, 1200
+GLIMPSED_TILES, CAPTIONED_TILES, CAPTION_STEPS = 3000, 1200, 800
 TRAINED_ON = (
-    "public breast and other tissue with painted membranes, 6 gastro-oesophageal HER2 cores, other "
-    "markers and drawn cells (no real breast HER2 staining)"
+    "real tissue with synthetic membranes, 6 gastro-oesophageal HER2 cores, other markers and "
+    "drawn cells (no real breast HER2 staining)"
 )
 
 
@@ -61,7 +61,8 @@ def temperature_of(agent: Agent, runs: Path) -> float:
 
 def trained_captioner(model: Model, runs: Path) -> PhraseDecoder:
     drawn = SceneMaker([], CONFIG.agent, CONFIG.swatches, CONFIG.seed, runs / "swatches")
-    captioner = train_captioner(model.agent, drawn, CONFIG, report)
+    config = CONFIG.model_copy(update={"caption_episodes": GLIMPSED_TILES})
+    captioner = train_captioner(model.agent, drawn, config, report)
     painted = agent_data.painted(runs, "training", CONFIG)
     with ThreadPoolExecutor(2) as pool:
         seen = [

@@ -5,6 +5,7 @@ import sys
 from pathlib import Path
 
 import pytest
+import torch
 
 import napari_wheresee
 from napari_wheresee import WhereSeeError, load_model, open_slide, score_tile
@@ -58,6 +59,18 @@ def test_a_model_folder_of_format_2_gives_its_result_and_its_settings(frozen):
     path = frozen / "model-v2/settings.json"
     read = TrainingConfig.of(gather_settings("default", path, {})).model_dump(mode="json")
     assert json.loads(path.read_text()).items() <= read.items()
+
+
+def test_a_model_folder_of_format_3_gives_its_result_and_its_claims(frozen):
+    model = load_model(frozen / "model-v3")
+    then = json.loads((frozen / "model-v3-result.json").read_text())
+    with open_slide(frozen / "model-v1-input.png", mpp=0.23) as slide:
+        now = score_tile(slide, 64, 64, model, cells=False)
+    assert now.glimpses[-1].chances == pytest.approx(then["chances"], abs=1e-4)
+    writing = model.captioner.counted.start(*map(torch.tensor, then["evidence"]))
+    assert writing.after(torch.tensor([0]))[0][0].tolist() == pytest.approx(
+        then["logits"], abs=1e-4
+    )
 
 
 @pytest.mark.parametrize(

@@ -42,7 +42,8 @@ def score_image(tmp_path):
 def test_each_area_of_the_sample_gets_its_score_and_caption(sample, score, words):
     tile = score_tile(sample, *AREAS[score])
     assert tile.score == score
-    assert tile.caption.startswith(words)
+    assert score_tile(sample, *AREAS[score], cells=False).caption.startswith(words)
+    assert words.removeprefix("No").replace(", ", ", mainly ") in tile.caption
     assert tuple(tile.probabilities) == CLASSES
     assert sum(tile.probabilities.values()) == pytest.approx(1)
     assert len({(glimpse.x, glimpse.y) for glimpse in tile.glimpses}) == 6

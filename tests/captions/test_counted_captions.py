@@ -3,7 +3,9 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import torch
+from images import AREAS
 
+from napari_wheresee import load_model, score_slide, score_tile
 from napari_wheresee.assays import ASSAYS
 from napari_wheresee.captions.counted.checks import is_borne_out
 from napari_wheresee.captions.counted.claims import KINDS, PATTERNS, WORDING, Claim
@@ -126,12 +128,26 @@ def test_what_the_decoder_never_learnt_is_not_said_against_the_count(taught):
 
 
 @pytest.mark.parametrize(
-    ("share", "words"), [(0.6, "Weak to moderate,"), (0.3, "Faint to moderate,")]
+    ("share", "words"), [(0.6, "Weak to moderate,"), (0.3, "Partly moderate,")]
 )
 def test_a_darkness_that_few_of_the_stained_cells_reach_is_given_as_a_range(taught, share, words):
     decoder, (_, whole, _) = taught
     mixed = whole._replace(staining=whole.staining._replace(share=share))
     assert write_counted(decoder, torch.zeros(6, 8), mixed)[1].text == words
+
+
+def test_a_counted_tile_is_described_by_its_tumour_and_an_uncounted_one_by_its_glimpses(sample):
+    counted, alone = (score_tile(sample, *AREAS["3+"], cells=each) for each in (True, False))
+    assert "Intense, mainly complete membrane staining in most tumour cells." in counted.caption
+    assert all(phrase.attended for phrase in counted.phrases)
+    assert "glimpses" in alone.caption
+
+
+def test_a_slide_gets_a_paragraph_with_its_counts_figures(sample):
+    result = score_slide(sample, load_model())
+    assert result.caption.startswith(f"HER2, breast: {result.score}, ")
+    assert f"Tumour cells: {result.cells.tumour:,}. Pattern: " in result.caption
+    assert "Distribution: patchy." in result.caption
 
 
 def test_the_paragraph_repeats_only_what_much_of_the_tumour_shows():

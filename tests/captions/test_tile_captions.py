@@ -11,7 +11,7 @@ from napari_wheresee.captions.glimpses.checks import fits_score, fits_stain
 from napari_wheresee.captions.glimpses.claims import Claim
 from napari_wheresee.captions.glimpses.decoder import evidence_of
 from napari_wheresee.captions.glimpses.measures import Measures, measure
-from napari_wheresee.scoring import tile as tile_scoring
+from napari_wheresee.scoring import describing
 from napari_wheresee.scoring.results import as_json, as_slide_result
 from napari_wheresee.tissue.stains import DAB, HAEMATOXYLIN
 from napari_wheresee.training.caption_loop import Examples, fit_captioner
@@ -119,9 +119,8 @@ def test_training_teaches_the_phrases_and_where_to_look():
 
 
 def test_a_tiles_phrases_make_its_caption_and_reach_the_json(sample):
-    (tile,) = as_json(as_slide_result("", score_tile(sample, *AREAS["3+"]), load_model().method))[
-        "tiles"
-    ]
+    alone = score_tile(sample, *AREAS["3+"], cells=False)
+    (tile,) = as_json(as_slide_result("", alone, load_model().method))["tiles"]
     assert tile["caption_source"] == "model"
     assert " ".join(phrase["text"] for phrase in tile["phrases"]) == tile["caption"]
     assert all(sum(phrase["attention"]) == pytest.approx(1) for phrase in tile["phrases"])
@@ -132,9 +131,9 @@ def test_a_tiles_phrases_make_its_caption_and_reach_the_json(sample):
 
 
 def test_a_caption_that_would_contradict_the_score_gives_way_to_measurements(sample, monkeypatch):
-    write = tile_scoring.write_caption
-    monkeypatch.setattr(tile_scoring, "write_caption", lambda *given: write(*given[:-1], "0"))
-    tile = score_tile(sample, *AREAS["3+"])
+    write = describing.write_caption
+    monkeypatch.setattr(describing, "write_caption", lambda *given: write(*given[:-1], "0"))
+    tile = score_tile(sample, *AREAS["3+"], cells=False)
     assert tile.caption_source == "measurements"
     assert tile.caption.startswith("Measured, ")
     assert float(tile.phrases[1].text.split()[-1].rstrip(",")) > 1
@@ -142,7 +141,13 @@ def test_a_caption_that_would_contradict_the_score_gives_way_to_measurements(sam
 
 def test_a_caption_that_the_stain_does_not_bear_out_gives_way_too(sample, monkeypatch):
     monkeypatch.setattr("napari_wheresee.captions.glimpses.writing.fits_stain", lambda *_: False)
-    assert score_tile(sample, *AREAS["3+"]).caption_source == "measurements"
+    assert score_tile(sample, *AREAS["3+"], cells=False).caption_source == "measurements"
+
+
+def test_a_caption_that_the_count_does_not_bear_out_gives_way_too(sample, monkeypatch):
+    monkeypatch.setattr("napari_wheresee.captions.counted.writing.is_borne_out", lambda *_: False)
+    tile = score_tile(sample, *AREAS["3+"])
+    assert (tile.caption_source, tile.caption[:10]) == ("measurements", "Measured, ")
 
 
 def test_an_unscored_tile_has_a_reason_and_no_description(sample):

@@ -96,6 +96,12 @@ def test_a_run_can_go_on_from_a_model_of_other_classes(train, other_marker):
         train("unlike", start_from="bundled")
 
 
+def test_settings_that_spell_out_the_defaults_still_go_on_from_the_bundled_model():
+    stored = {"start_from": "bundled", "agent": AgentConfig(glimpses=4).model_dump()}
+    wanted = load_model().config.agent.model_copy(update={"glimpses": 4})
+    assert TrainingConfig.of(stored).agent == wanted != AgentConfig(glimpses=4)
+
+
 def test_each_of_the_papers_penalties_changes_the_weights(train):
     def weights(name, **settings):
         return train(name, **PRESETS["paper"] | {"batch_size": 2} | settings).agent

@@ -1,8 +1,15 @@
 """The agent's geometry and sizes. Lengths are field pixels, at `mpp` µm each."""
 
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    SerializerFunctionWrapHandler,
+    model_serializer,
+    model_validator,
+)
 
 # The context network's stem has this stride, so it gives one map cell for so many pixels.
 CONTEXT_STRIDE = 4
@@ -48,6 +55,11 @@ class AgentConfig(BaseModel):
         if self.location == "map" and not self.context:
             raise ValueError('the map is made of the context; set location = "coordinates"')
         return self
+
+    @model_serializer(mode="wrap")
+    def _without_unused_binning(self, serialise: SerializerFunctionWrapHandler) -> dict[str, Any]:
+        """So that files from before there was binning are written back as they were."""
+        return {k: v for k, v in serialise(self).items() if (k, v) != ("binning", 1)}
 
     @property
     def context_size(self) -> int:

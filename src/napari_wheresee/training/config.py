@@ -114,12 +114,10 @@ class TrainingConfig(BaseModel):
 
 
 def _agent_going_on(folder: str, stated: AgentConfig) -> Settings:
-    """The sizes of the network are the other model's. The bundled one's can change with a
-    release, so they go even over those that stored settings state."""
-    is_bundled = folder == BUNDLED_NAME
-    sizes = read_config(BUNDLED if is_bundled else Path(folder)).agent.model_dump(include=_SIZES)
-    given = stated.model_dump(exclude_unset=True)
-    return given | sizes if is_bundled else sizes | given
+    """The network's sizes default to the other model's. Stored settings spell out the usual
+    defaults, which are not the bundled model's, so those count as unstated."""
+    other = read_config(BUNDLED if folder == BUNDLED_NAME else Path(folder)).agent
+    return other.model_dump(include=_SIZES) | stated.model_dump(exclude_defaults=True)
 
 
 def gather_settings(preset: str, file: Path | None, options: Settings) -> Settings:

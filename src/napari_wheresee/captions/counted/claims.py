@@ -44,7 +44,7 @@ WORDING = {
     Claim.MINORITY: "in a minority of the tumour cells.",
     Claim.HALF: "in about half of the tumour cells.",
     Claim.MOST: "in most tumour cells.",
-    Claim.UNIFORM: "It is uniform.",
+    Claim.UNIFORM: "It is uniformly spread.",
     Claim.PATCHY: "It is patchy.",
     Claim.CYTOPLASM: "Brown cytoplasm is not counted.",
     Claim.LYMPHOCYTES: "Crowded cells, such as lymphocytes, are left out.",
@@ -52,7 +52,7 @@ WORDING = {
     Claim.LITTLE_TUMOUR: "There is little tumour.",
 }
 # Where most stained cells are fainter than the claim, and where a tenth or fewer of all reach it.
-AMONG_FAINTER = {Claim.MODERATE: "Faint to moderate,", Claim.INTENSE: "Faint to intense,"}
+AMONG_FAINTER = {Claim.MODERATE: "Partly moderate,", Claim.INTENSE: "Partly intense,"}
 FOCAL = {Claim.INTENSE: "Focally intense,"}
 PATTERNS = (Claim.GLANDS, Claim.NESTS, Claim.SHEETS, Claim.SINGLE_CELLS)
 # By grade.
