@@ -61,7 +61,7 @@ def looking(model: Model, location: str) -> Model:
 
 def as_scored(tile: StoredTile, model: Model) -> TileResult:
     slide = as_slide(tile.pixels, model.config.agent.mpp * model.config.agent.reductions[-1])
-    return score_tile(slide, *slide._bounds.centre, model, cells=False)
+    return score_tile(slide, *slide.bounds.centre, model, cells=False)
 
 
 def painted(model: Model, runs: Path) -> None:

@@ -43,7 +43,7 @@ def scored(slide: Slide, choice: Choice) -> SlideResult:
 def cells_of(pixels: np.ndarray, mpp: float, finder: Path | None) -> Cells:
     """As scoring finds them, but also in tiles that would be refused."""
     model, slide = load_model().choosing(Choice(finder=finder)), as_slide(pixels, mpp)
-    tiles = [tile for row in grid_over(slide._bounds, slide, model.config.agent) for tile in row]
+    tiles = [tile for row in grid_over(slide.bounds, slide, model.config.agent) for tile in row]
     return np.concatenate(
         [count_cells(slide, Task(tile), model.finder, model.assay)[0] for tile in tiles]
     )

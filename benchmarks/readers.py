@@ -59,7 +59,7 @@ WAYS: dict[str, Callable[[Read], Grade]] = {
 def draw(slide: Slide, result: SlideResult, path: Path) -> None:
     zoom = min(2 * slide.mpp / 0.7, 2200 / max(slide.width, slide.height))
     size = (round(slide.width * zoom), round(slide.height * zoom))
-    picture = slide.read_region(*slide._bounds, size=size).copy()
+    picture = slide.read_region(*slide.bounds, size=size).copy()
     for tile in (each for each in result.tiles if each.cell_table is not None):
         for cell in tile.cell_table:
             colour = COLOURS[(1 + cell["grade"]) * cell["tumour"]]

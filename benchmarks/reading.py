@@ -56,7 +56,7 @@ def sweep(path: Path) -> None:
     before, start = peak_megabytes(), time.perf_counter()
     with open_slide(path) as slide:
         opened = time.perf_counter()
-        slide._overview((512, 512))
+        slide.overview((512, 512))
         overview = time.perf_counter()
         for y in range(0, slide.height, 1024):
             for x in range(0, slide.width, 1024):

@@ -19,7 +19,7 @@ pairs, lost = [], 0
 for path, mpp in images:
     with open_slide(path, mpp) as slide:
         every = [
-            tile for row in grid.grid_over(slide._bounds, slide, fast.config.agent) for tile in row
+            tile for row in grid.grid_over(slide.bounds, slide, fast.config.agent) for tile in row
         ]
         searched = set(grid.tiles_with_tissue(slide, fast.config.agent))
         # The grid, and three more that are shifted by half a tile.

@@ -72,7 +72,7 @@ def decoded_by_scoring(tasks: list[Task]) -> tuple[list[tuple[int, int, int]], f
 
     with open_slide(GIGAPIXEL) as slide:
         survey(slide)
-        levels = slide._pyramid.levels
+        levels = slide.reader.levels
         levels[:2] = [counting(index, level) for index, level in enumerate(levels[:2])]
         list(on_threads(slide, tasks, load_model().choosing(AGENT_ALONE), 1))
         under = {tile for task in tasks for tile in levels[0].tiles_under(task.tile)}
@@ -101,8 +101,8 @@ def floor(stored: list[tuple[int, int, int]], tiles: int) -> float:
         @torch.inference_mode()
         def work(batch: list[tuple[int, int, int]]) -> None:
             for level, *place in batch:
-                slide._source.levels[level].decode(*place)
-            rollout(load_model()._scorer, prepared, keep_crops=False)
+                slide.source.levels[level].decode(*place)
+            rollout(load_model().scorer, prepared, keep_crops=False)
 
         return on_two(work, batches) * tiles / (len(batches) * BATCH)
 

@@ -41,7 +41,7 @@ def one_cell(dab, mpp=0.25, tissue=True):
     ] * HAEMATOXYLIN
     pixels = to_pixels(density.astype(np.float32), GLASS)
     slide = as_slide(cv2.resize(pixels, None, None, FINE / mpp, FINE / mpp, cv2.INTER_AREA), mpp)
-    window = read_window(slide, slide._bounds, MPP, 32, 0)
+    window = read_window(slide, slide.bounds, MPP, 32, 0)
     middle = SIDE / 2 / window.mpp - 0.5
     found = Found(*(np.float32([value]) for value in (middle, middle, 1, 1)))
     no_nucleus = np.full((8, 8), -1, np.float32)

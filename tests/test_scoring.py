@@ -58,7 +58,7 @@ def test_real_cores(data, core, score):
 
 
 def test_scoring_reads_only_the_context_and_the_glimpses(sample, monkeypatch):
-    reads, read = [], sample._read_nested
+    reads, read = [], sample.read_nested
     monkeypatch.setattr(
         sample, "_read_nested", lambda boxes, size: reads.extend(boxes) or read(boxes, size)
     )

@@ -109,7 +109,7 @@ def test_each_area_of_the_sample_is_counted_in_its_class(sample):
 def test_real_nuclei_are_found_where_they_were_marked(data):
     pixels = np.asarray(Image.open(data / "nuclei/ki67/ki67-1.jpg"))
     slide = as_slide(pixels, 0.25)
-    found = places_in(slide, slide._bounds)
+    found = places_in(slide, slide.bounds)
     marked = np.loadtxt(data / "nuclei/ki67/points/ki67-1.csv", delimiter=",", skiprows=1)[:, :2]
     for these, those in ((found, marked), (marked, found)):
         assert np.mean(KDTree(those).query(these)[0] * 0.25 < 5) > 0.8

@@ -49,7 +49,7 @@ def reviewed(tmp_path_factory):
 def test_regions_come_back_in_place(reviewed, tmp_path, suffix):
     findings, slide = reviewed
     (path,) = export(tmp_path / f"a{suffix}", findings, slide)
-    back = area_of(read_regions(path, slide), slide._bounds)
+    back = area_of(read_regions(path, slide), slide.bounds)
     assert (back ^ findings.area).area < 1e-3
     assert shapely.get_num_interior_rings(back) == 1
 

@@ -82,7 +82,7 @@ def test_imagescopes_negative_regions_ellipses_and_rulers(read, sample):
             ('Type="4"', (0, 0), (2000, 2000)),
         )
     )
-    assert area_of(regions, sample._bounds).area == pytest.approx(1e6 - 3.1416 * 5000, abs=20)
+    assert area_of(regions, sample.bounds).area == pytest.approx(1e6 - 3.1416 * 5000, abs=20)
 
 
 @pytest.mark.parametrize(

@@ -24,7 +24,7 @@ def test_the_pixels_under_each_box_are_those_the_agent_saw(user, large_slide_pat
     assert type(layer.data[0]).__module__.startswith("dask")
     assert user.viewer.canvas.overlays.scale_bar.visible
     assert [str(unit) for unit in layer.units] == ["micrometer"] * 2
-    hook = load_model()._scorer.glimpse.register_forward_pre_hook(lambda _, a: seen.extend(a[0][0]))
+    hook = load_model().scorer.glimpse.register_forward_pre_hook(lambda _, a: seen.extend(a[0][0]))
     try:
         tile = user.score(*((10400, 6500) if layer.data[0].shape[0] > 5000 else AREAS["3+"]))
     finally:

@@ -28,7 +28,7 @@ def test_the_summary_follows_decisions_and_undo_and_the_machines_stays(editor):
     assert (editor.findings.reviewed.score, editor.findings.machine.score) == ("2+", "3+")
     decision = tile(editor, 4).decision
     assert (decision.verdict, decision.machine_score) == ("overridden", "3+")
-    assert (decision.reason, decision.model_hash) == ("incomplete", load_model()._hash)
+    assert (decision.reason, decision.model_hash) == ("incomplete", load_model().hash)
     editor.exclude(tile(editor, 4))
     assert editor.findings.reviewed.score == "1+"
     assert editor.undo() == tile(editor, 4).box
@@ -64,7 +64,7 @@ def test_a_sign_off_keeps_both_answers_and_any_change_reopens_it(editor):
     signed = editor.review.signed
     assert (signed.score, signed.reviewed_score, signed.machine_score) == ("1+", "2+", "3+")
     assert (signed.by, signed.comment, signed.controls) == ("A. Name", "For ISH.", "adequate")
-    assert (signed.model_name, signed.model_hash) == ("her2", load_model()._hash)
+    assert (signed.model_name, signed.model_hash) == ("her2", load_model().hash)
     assert signed.at.tzinfo
 
     editor.give_score(tile(editor, 4), "2+")

@@ -42,7 +42,7 @@ def test_every_real_sample_has_its_size_pixel_size_and_colour(data):
 
 def test_a_leica_slide_keeps_its_bounds_and_is_glass_around_them(tmp_path):
     with open_slide(vendor_files.leica(tmp_path, IMAGE, offset=(256, 128))) as slide:
-        assert slide._source.bounds_offset == (256, 128)
+        assert slide.source.bounds_offset == (256, 128)
         assert slide.mpp == pytest.approx(MPP)
         assert distance(slide.read_region(256, 128, 700, 520), IMAGE) < 2
         assert (slide.read_region(0, 0, 250, 120) == 255).all()

@@ -96,7 +96,7 @@ def test_dask_levels_index_like_arrays(slides):
 def far_corner_error(path, factor):
     """Where a dark square near the far corner appears, against where it is, in level pixels."""
     with open_slide(path) as slide:
-        assert len(slide._source.levels) == 2
+        assert len(slide.source.levels) == 2
         side = round(400 / factor) - 1
         dark = 255.0 - slide.read_region(1600, 1200, 400, 400, size=(side, side))[..., 0]
     found = [
@@ -130,17 +130,17 @@ def test_missing_levels_are_made_late_with_progress_and_kept(tmp_path, monkeypat
     tifffile.imwrite(path, image, compression="jpeg", **layout)
     steps = []
     with open_slide(path) as slide:
-        coarsest = slide._pyramid.levels[-1]
+        coarsest = slide.reader.levels[-1]
         assert [level.shape[1] for level in slide.pyramid] == [4500, 1125, 282]
-        assert slide._pyramid.is_pending(coarsest)
-        assert np.ptp(dask_levels(slide._pyramid, wait=False)[-1].compute()) == 0
-        slide._pyramid.build(lambda done, total: steps.append((done, total)))
+        assert slide.reader.is_pending(coarsest)
+        assert np.ptp(dask_levels(slide.reader, wait=False)[-1].compute()) == 0
+        slide.reader.build(lambda _, done, total: steps.append((done, total)))
         made = slide.pyramid[-1].compute()
     assert steps == [(1, 2), (2, 2)]
     assert distance(made[:, :281], reduced(image, 16)) < 1.5
     monkeypatch.setattr(pyramid.Pyramid, "_decode", lambda *_: pytest.fail("decoded again"))
     with open_slide(path) as slide:
-        assert np.array_equal(dask_levels(slide._pyramid, wait=False)[-1].compute(), made)
+        assert np.array_equal(dask_levels(slide.reader, wait=False)[-1].compute(), made)
 
 
 def test_the_cache_keeps_to_its_size_and_empties_on_closing(tmp_path, monkeypatch):

@@ -12,6 +12,7 @@ import typer
 from napari_wheresee.cli.options import Mpp
 from napari_wheresee.cli.progress import progress_display
 from napari_wheresee.errors import WhereSeeError
+from napari_wheresee.progress import prefixed
 
 app = typer.Typer(help="Caption models of your own, from reports and images.", no_args_is_help=True)
 
@@ -156,7 +157,7 @@ def generate(
         caption = reason = None
         try:
             with progress_display() as report:
-                progress = partial(report, f"Reading {name}")
+                progress = prefixed(report, name)
                 caption = text_of(loaded.caption_files(files, mpp, progress, beam))
         except ExcludedError as error:
             reason = str(error)

@@ -2,31 +2,36 @@
 
 import threading
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from statistics import fmean
+
+from napari_wheresee.progress import Progress
 
 _LINES_PER_STAGE = 40
 _SHORTEST_LOGGED = 50
 
 
 @contextmanager
-def progress_display() -> Iterator[Callable[..., None]]:
-    """Yields `report(stage, done, total, figures)`. Figures are averaged between lines."""
+def progress_display() -> Iterator[Progress]:
+    """Figures are averaged between lines."""
     from rich.console import Console
     from rich.markup import escape
-    from rich.progress import Progress, TaskID
+    from rich.progress import Progress as Bars
+    from rich.progress import TaskID
 
     console = Console(stderr=True, highlight=False, soft_wrap=True)
     tasks: dict[str, TaskID] = {}
     reached, lock = defaultdict[str, int](int), threading.Lock()
     recent: defaultdict[str, list[float]] = defaultdict(list)
 
-    def report(stage: str, done: int, total: int, figures: dict[str, float] | None = None) -> None:
+    def report(
+        stage: str, done: int, total: int, figures: Mapping[str, float] | None = None
+    ) -> None:
         with lock:
             show(stage, done, total, figures)
 
-    def show(stage: str, done: int, total: int, figures: dict[str, float] | None) -> None:
+    def show(stage: str, done: int, total: int, figures: Mapping[str, float] | None) -> None:
         if stage not in tasks:
             tasks[stage] = bars.add_task(escape(stage))
         bars.update(tasks[stage], completed=done, total=total)
@@ -45,5 +50,5 @@ def progress_display() -> Iterator[Callable[..., None]]:
             recent.clear()
 
     hidden = not console.is_terminal
-    with Progress(console=console, transient=True, redirect_stdout=False, disable=hidden) as bars:
+    with Bars(console=console, transient=True, redirect_stdout=False, disable=hidden) as bars:
         yield report

@@ -23,7 +23,7 @@ def info(slide: Annotated[Path, typer.Argument(readable=False)], as_json: AsJson
     from napari_wheresee.slides import open_slide
 
     with open_slide(slide, icc=False) as opened:
-        levels = [[level.width, level.height] for level in opened._source.levels]
+        levels = [[level.width, level.height] for level in opened.source.levels]
         facts = {"width": opened.width, "height": opened.height, "mpp": opened.mpp}
     if as_json:
         typer.echo(json.dumps(facts | {"levels": levels}))

@@ -70,15 +70,15 @@ class Cluster:
     def run(
         self, slide: Slide, tasks: Sequence[Task], model: Model
     ) -> Generator[list[TileResult], None, None]:
-        if not (slide.path and model._folder):
+        if not (slide.path and model.folder):
             raise WhereSeeError("Workers can only use a slide and a model that are on disk.")
-        path, folder = slide.path.resolve(), model._folder
+        path, folder = slide.path.resolve(), model.folder
         state = identity_of(path), path.stat().st_mtime_ns, slide.pixel_size
-        chosen = None if folder == BUNDLED.resolve() else folder, model._hash
+        chosen = None if folder == BUNDLED.resolve() else folder, model.hash
         order = _Order(
             path,
             *state,
-            slide._profile_applied is not False,
+            slide.profile_applied is not False,
             *chosen,
             model.choice,
             repr(model.method),
@@ -155,6 +155,6 @@ def _model(order: _Order) -> Model:
 @lru_cache(maxsize=2)
 def _loaded(folder: Path | None, wanted_hash: str) -> Model:
     model = load_model(folder)
-    if model._hash != wanted_hash:
+    if model.hash != wanted_hash:
         raise WhereSeeError(f"A worker has another version of the model {model.config.name}.")
     return model

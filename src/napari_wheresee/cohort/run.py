@@ -1,7 +1,7 @@
 """Scoring many slides, carrying on past bad files and from where an earlier run stopped."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, replace
@@ -16,6 +16,7 @@ from napari_wheresee.exchange.export import check_replaceable, export
 from napari_wheresee.files import check_writable, printable, write_text
 from napari_wheresee.models.folder import Model, load_model
 from napari_wheresee.models.method import Choice
+from napari_wheresee.progress import Progress, unreported
 from napari_wheresee.regions import all_tumour_in, area_of, counting_every_cell, outside_warning
 from napari_wheresee.review.file import read_review
 from napari_wheresee.review.findings import Findings
@@ -32,8 +33,6 @@ from napari_wheresee.slides.identity import edition_of
 from napari_wheresee.tissue.survey import survey
 
 PathLike = str | os.PathLike[str]
-# The stage, and how many of how many steps are done.
-Report = Callable[[str, int, int], object]
 
 _WRITTEN = (".geojson", ".tiles.csv")
 _SLIDES_AT_ONCE = 8
@@ -83,7 +82,7 @@ class Run:
     icc: bool = True
     # Scores only the tile around this point.
     centre: tuple[float, float] | None = None
-    report: Report = lambda *_: None
+    progress: Progress = unreported
     every_cell: bool = False
 
     def over(
@@ -173,7 +172,7 @@ class Run:
             else:
                 cells.unlink(missing_ok=True)
             write_text(scores, review.model_dump_json() + "\n")
-        figures = figures_of(result, self.model.config.name, self.model._hash)
+        figures = figures_of(result, self.model.config.name, self.model.hash)
         stamps = {"identity": review.slide.identity, "edition": edition}
         index.record(key, Listed(name=listed.name, figures=figures, **stamps))
         return Outcome(path, result, reused=reused)
@@ -183,23 +182,23 @@ class Run:
     ) -> tuple[Review, SlideResult]:
         model, (regions, warnings) = self.model, self._regions_of(slide, path)
         if self.every_cell:
-            regions = counting_every_cell(regions, slide._bounds)
+            regions = counting_every_cell(regions, slide.bounds)
         review = Review(slide=SlideStamp.of(slide), regions=tuple(regions), rule=self.rule)
         # Without a pixel size there is no tile, and the slide's result says why.
         single = self.centre if slide.mpp else None
-        basis = Basis.of(slide, model.config, model._hash, model.method)
+        basis = Basis.of(slide, model.config, model.hash, model.method)
         known = earlier.score_map if earlier else None
         if single or not (known and known.basis == basis):
-            survey(slide, partial(self.report, f"Reducing {slide.name}"))
+            survey(slide, self.progress)
         if single:
-            area = area_of(regions, slide._bounds) if regions else None
+            area = area_of(regions, slide.bounds) if regions else None
             tile = score_tile_in(slide, *single, model, area, all_tumour_in(regions))
             review = review.model_copy(update={"spots": (Spot(tile, basis),)})
             result = as_slide_result(str(slide.path), tile, model.method)
-            warnings += filter(None, [outside_warning(regions, slide._bounds)])
+            warnings += filter(None, [outside_warning(regions, slide.bounds)])
         else:
-            progress = partial(self.report, f"Scoring {slide.name}")
-            filled = fill(start_map(slide, model, known), slide, model, regions, progress, runner)
+            start = start_map(slide, model, known)
+            filled = fill(start, slide, model, regions, self.progress, runner)
             review = review.model_copy(update={"score_map": filled})
             result = filled.result(str(slide.path), regions, self.rule)
         return review, replace(result, warnings=(*warnings, *result.warnings))
@@ -216,4 +215,4 @@ class Run:
                 missing = f"{self.regions} has no regions for this slide, so all of it is scored."
                 return region_files.Imported([], [missing])
             annotations = region_files.read_annotations(found[0])
-        return region_files.placed(annotations or [], slide._source.bounds_offset)
+        return region_files.placed(annotations or [], slide.source.bounds_offset)

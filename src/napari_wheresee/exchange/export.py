@@ -47,7 +47,7 @@ def export(path: Path, findings: Findings, slide: Slide, anonymous: bool = False
         case ".html":
             write_report(path, findings, slide, anonymous)
         case ".geojson":
-            write_geojson(path, findings, slide._source.bounds_offset)
+            write_geojson(path, findings, slide.source.bounds_offset)
         case ".xml":
             write_asap(path, findings)
         case ".wheresee":

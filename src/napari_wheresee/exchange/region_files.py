@@ -29,7 +29,7 @@ class Imported(NamedTuple):
 
 def read_regions(path: str | os.PathLike[str], slide: Slide) -> list[Region]:
     """The regions of a QuPath, ASAP or ImageScope file, placed on the slide."""
-    return placed(read_annotations(Path(path)), slide._source.bounds_offset).regions
+    return placed(read_annotations(Path(path)), slide.source.bounds_offset).regions
 
 
 def read_annotations(path: Path) -> list[Annotation]:

@@ -81,7 +81,7 @@ def _overviews(findings: Findings, slide: Slide) -> tuple[Image.Image, Image.Ima
     view = _view(findings)
     zoom = _OVERVIEW_SIDE / max(view.width, view.height)
     size = (max(1, round(view.width * zoom)), max(1, round(view.height * zoom)))
-    plain = Image.fromarray(slide._read_despite_damage(view, size))
+    plain = Image.fromarray(slide.read_despite_damage(view, size))
     marked = plain.copy()
 
     def on_page(points: Any) -> list[float]:
@@ -125,7 +125,7 @@ def _view(findings: Findings) -> Box:
 
 def _evidence(entry: Entry, slide: Slide) -> dict[str, Any]:
     tile, config = entry.shown, entry.basis.model.agent
-    whole = Image.fromarray(slide._read_despite_damage(tile.box, (_TILE_SIDE, _TILE_SIDE)))
+    whole = Image.fromarray(slide.read_despite_damage(tile.box, (_TILE_SIDE, _TILE_SIDE)))
     pen, glimpses = ImageDraw.Draw(whole), []
     for step, glimpse in enumerate(tile.glimpses, 1):
         corners = (np.array(glimpse.boxes[-1].corners[::2]) - tile.box[:2]) / tile.box[2:]

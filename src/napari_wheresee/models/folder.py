@@ -43,8 +43,8 @@ class Model:
     agent: Agent
     captioner: PhraseDecoder | CaptionDecoder | None = None
     # Of the folder that it came from.
-    _folder: Path | None = None
-    _hash: str = ""
+    folder: Path | None = None
+    hash: str = ""
     choice: Choice = Choice()  # noqa: RUF009  it is frozen
 
     def choosing(self, choice: Choice) -> "Model":
@@ -65,7 +65,7 @@ class Model:
         return _finder(self.choice.weights) if self.method.finder else None
 
     @cached_property
-    def _scorer(self) -> Agent:
+    def scorer(self) -> Agent:
         from napari_wheresee.agent.tuned import tuned_for  # training needs no ONNX Runtime
 
         copies, device = _tuned.setdefault(self.agent, {}), choose_device()

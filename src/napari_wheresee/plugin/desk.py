@@ -98,7 +98,7 @@ class Desk:
 
     def frame_slide(self) -> None:
         if session := self.session:
-            self.flight.jump(*session.view.framing(session.slide._bounds.corners, 1.05))
+            self.flight.jump(*session.view.framing(session.slide.bounds.corners, 1.05))
 
     def fly_to(self, box: Box, margin: float = TILE_MARGIN) -> None:
         if session := self.session:

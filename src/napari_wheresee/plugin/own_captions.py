@@ -140,7 +140,7 @@ class OwnCaptions:
             if request == self._request:
                 self._panel.show_work(status)
 
-        def progress(done: int, total: int) -> None:
+        def progress(_stage: str, done: int, total: int) -> None:
             if request != self._request:
                 raise WhereSeeError("Stopped.")
             show(f"Reading patch {done} of {total}…")

@@ -78,8 +78,8 @@ class SlideSession:
             setattr(self.layer, name, value)
 
     def remember_mpp(self) -> None:
-        if self.slide._fingerprint and self.slide.mpp:
-            remember_mpp(self.slide._fingerprint, self.slide.mpp)
+        if self.slide.fingerprint and self.slide.mpp:
+            remember_mpp(self.slide.fingerprint, self.slide.mpp)
 
     def keep_captioned(self, region: Captioned) -> Captioned:
         """Captioning a region again adds no second copy, and keeps its edit."""

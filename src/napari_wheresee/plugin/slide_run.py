@@ -118,8 +118,8 @@ class SlideRun:
         with self._desk.acting():
             if (session := self._desk.session) is None:
                 raise WhereSeeError("Open the slide first, and then its regions.")
-            regions, warnings = placed(read_annotations(path), session.slide._source.bounds_offset)
-            outside = outside_warning(regions, session.slide._bounds)
+            regions, warnings = placed(read_annotations(path), session.slide.source.bounds_offset)
+            outside = outside_warning(regions, session.slide.bounds)
             both = dict.fromkeys((*session.editor.review.regions, *regions))
             with self.following_regions():
                 session.editor.set_regions(list(both))

@@ -24,7 +24,7 @@ class SlideSettings:
         dock.settings.setVisible(session is not None)
         if session and session.slide.mpp is None:
             dock.mpp.native.setFocus()
-        profile = session.slide._profile_applied if session else None
+        profile = session.slide.profile_applied if session else None
         with dock.profile.changed.blocked():
             dock.profile.value, dock.profile.visible = bool(profile), profile is not None
 

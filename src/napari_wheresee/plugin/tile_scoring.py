@@ -113,7 +113,7 @@ def spot_at(
     from napari_wheresee.scoring.tile import score_tile_in
 
     loaded = model.loaded
-    basis = Basis.of(slide, model.config, loaded._hash, loaded.method)
+    basis = Basis.of(slide, model.config, loaded.hash, loaded.method)
     return Spot(score_tile_in(slide, *tile.centre, loaded, area, all_tumour), basis)
 
 

@@ -29,7 +29,7 @@ _BLOCKS = 4
 
 def count_cells(slide: Slide, task: Task, finder: CellFinder, assay: Assay) -> tuple[Cells, Count]:
     """A cell belongs to the tile that holds its nucleus's centre."""
-    box = (task.tile if task.part is None else box_around(task.part)).clipped(slide._bounds)
+    box = (task.tile if task.part is None else box_around(task.part)).clipped(slide.bounds)
     window, glass = read_window(slide, box, MPP, DEEPEST_STRIDE, _MARGIN), survey(slide).glass
     maps = finder.maps(window.pixels, glass)
     found = nuclei_in(maps)
@@ -37,7 +37,7 @@ def count_cells(slide: Slide, task: Task, finder: CellFinder, assay: Assay) -> t
     cells["grade"] = assay.cell_grades(cells)
     own = _in_box(cells, box) & _in_area(cells, task.part, True)
     # Cells in the margin complete a cluster, unless a region or a gap may lie between.
-    seen = own if task.part is not None else _in_box(cells, slide._bounds)
+    seen = own if task.part is not None else _in_box(cells, slide.bounds)
     neighbours = Neighbours(np.column_stack([found.x, found.y]) * window.mpp)
     singly = max(slide.width, slide.height) * (slide.mpp or 0) < _ROOM_FOR_A_GROUP
     cluster = 1 if singly else assay.cluster_size

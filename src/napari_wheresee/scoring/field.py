@@ -28,7 +28,7 @@ def tile_around(x: float, y: float, pixel_size: PixelSize | None, config: AgentC
 
 def read_crops(slide: Slide, boxes: tuple[Box, ...], config: AgentConfig) -> list[RGB]:
     """The pixels of one glimpse."""
-    return slide._read_nested(boxes, (config.glimpse_size, config.glimpse_size))
+    return slide.read_nested(boxes, (config.glimpse_size, config.glimpse_size))
 
 
 def read_density(
@@ -36,7 +36,7 @@ def read_density(
 ) -> Density:
     """Whatever lies outside `area` is glass."""
     density = optical_density(slide.read_region(*box, size=size), glass)
-    if area != slide._bounds and box.clipped(area) != box:
+    if area != slide.bounds and box.clipped(area) != box:
         x = box.x + (np.arange(size[0]) + 0.5) * box.width / size[0]
         y = box.y + (np.arange(size[1]) + 0.5) * box.height / size[1]
         density[(y < area.y) | (y > area.bottom)] = 0
@@ -63,7 +63,7 @@ class SlideField:
         self._keep_to(part)
         self.marks = self._marks()
         if self.marks is not None:
-            whole = rectangle(tile.clipped(slide._bounds)) if part is None else part
+            whole = rectangle(tile.clipped(slide.bounds)) if part is None else part
             self._keep_to(surface(whole - area_under(self.marks, tile)))
 
     def look(self, x: float, y: float) -> Density:
@@ -91,14 +91,14 @@ class SlideField:
     def holds(self, x: float, y: float) -> bool:
         if self.part is not None:
             return bool(shapely.intersects_xy(self.part, x, y))
-        return self.tile.clipped(self._slide._bounds).holds(x, y)
+        return self.tile.clipped(self._slide.bounds).holds(x, y)
 
     def _keep_to(self, part: Area | None) -> None:
         tile = self.tile
         # A copy, since a prepared shape must not be shared between threads.
         self.part = None if part is None else shapely.from_wkb(part.wkb)
         shapely.prepare(self.part)
-        on_image = tile.clipped(box_around(part) if part else self._slide._bounds)
+        on_image = tile.clipped(box_around(part) if part else self._slide.bounds)
         self.visible = Box(
             round((on_image.x - tile.x) / self._across),
             round((on_image.y - tile.y) / self._down),
@@ -118,7 +118,7 @@ class SlideField:
         wider = side + 2 * marks.REACH
         size = (length * wider / side for length in (self.tile.width, self.tile.height))
         around = Box.around(*self.tile.centre, *size)
-        pixels = self._slide._read_despite_damage(around, (wider, wider), GLASS)
+        pixels = self._slide.read_despite_damage(around, (wider, wider), GLASS)
         inner = slice(marks.REACH, -marks.REACH)
         found = marks.marks_in(optical_density(pixels, self._glass))[inner, inner]
         return found if found.any() else None
@@ -140,7 +140,7 @@ class SlideField:
     def _read(self, boxes: tuple[Box, ...], size: int) -> Density:
         densities = np.empty((len(boxes), size, size, 3), np.float32)
         try:
-            pictures = self._slide._read_nested(boxes, (size, size))
+            pictures = self._slide.read_nested(boxes, (size, size))
         except DamagedTileError as error:
             # The other tiles of the batch go on; this one will get no score.
             self.damage = Code.DAMAGED(*error.args)

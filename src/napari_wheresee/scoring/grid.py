@@ -48,7 +48,7 @@ def tiles_with_tissue(
 
     A tile that spans several pieces of tissue is there once for each.
     """
-    rows = grid_over(area or slide._bounds, slide, config)
+    rows = grid_over(area or slide.bounds, slide, config)
     low_power, few = LowPower(slide, rows), len(rows) * len(rows[0]) <= _FEW_TILES
     found: dict[Box, Portion] = {}
     for tile in (tile for row in rows for tile in row):

@@ -75,7 +75,7 @@ class Guide:
         field.script = looks
         cells = [self._cell_of(field, field.point_at(*boxes[0].centre)) for boxes in looks]
         episodes = rollout(
-            self._model._scorer, [field], allowed=field.open[None], guide=torch.tensor([cells])
+            self._model.scorer, [field], allowed=field.open[None], guide=torch.tensor([cells])
         )
         return field, episodes.of_each_tile()[0]
 

@@ -43,7 +43,7 @@ class LowPower:
         for row in rows:
             band = row[0]._replace(width=first.width * len(row))
             # Damage shows as black, so that its tiles are reported and not taken for glass.
-            pixels = slide._read_despite_damage(band, (side * len(row), side), 0)
+            pixels = slide.read_despite_damage(band, (side * len(row), side), 0)
             grey = darkness(optical_density(pixels, survey(slide).glass))
             bands.append(grey > pieces.TISSUE_DARKNESS)
         tissue = np.vstack(bands)

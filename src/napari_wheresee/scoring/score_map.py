@@ -51,7 +51,7 @@ class Basis:
         size = slide.pixel_size
         # A pixel size that has been through napari's units comes back a hair different.
         rounded = (round(size[0], 9), round(size[1], 9)) if size else None
-        return cls(model, model_hash, rounded, slide._profile_applied, method)
+        return cls(model, model_hash, rounded, slide.profile_applied, method)
 
 
 class Coverage(NamedTuple):

@@ -7,6 +7,7 @@ from napari_wheresee.errors import WhereSeeError
 from napari_wheresee.geometry import Box
 from napari_wheresee.models.folder import Model, load_model
 from napari_wheresee.models.method import Choice
+from napari_wheresee.progress import Progress, unreported
 from napari_wheresee.regions import Region, counting_every_cell, rectangle, regions_from
 from napari_wheresee.scoring import refusals
 from napari_wheresee.scoring.grid import Task, tiles_with_tissue
@@ -15,7 +16,6 @@ from napari_wheresee.scoring.score_map import Basis, ScoreMap
 from napari_wheresee.scoring.summary import rule_for
 from napari_wheresee.scoring.threads import on_threads
 from napari_wheresee.slides import Slide
-from napari_wheresee.slides.pyramid import Progress
 
 # Yields batches of results as they come. Closing it stops the work.
 Runner = Callable[[Slide, Sequence[Task], Model], Generator[list[TileResult], None, None]]
@@ -24,7 +24,7 @@ Runner = Callable[[Slide, Sequence[Task], Model], Generator[list[TileResult], No
 def score_slide(
     slide: Slide,
     model: Model | None = None,
-    progress: Progress | None = None,
+    progress: Callable[[int, int], object] | None = None,
     *,
     regions: Sequence[Region] = (),
     rule: Rule | None = None,
@@ -37,8 +37,9 @@ def score_slide(
     rule_for(model.config, rule)
     if every_cell:
         check_counts(model)
-        regions = counting_every_cell(regions, slide._bounds)
-    filled = fill(start_map(slide, model), slide, model, regions, progress)
+        regions = counting_every_cell(regions, slide.bounds)
+    steps = progress or unreported
+    filled = fill(start_map(slide, model), slide, model, regions, lambda _, *of: steps(*of))
     return filled.result(str(slide.path or slide.name), regions, rule)
 
 
@@ -49,7 +50,7 @@ def check_counts(model: Model) -> None:
 
 def score_area(slide: Slide, area: Box, model: Model) -> SlideResult:
     """On a grid of its own, as if the area were the image."""
-    regions = [] if area == slide._bounds else regions_from(rectangle(area))
+    regions = [] if area == slide.bounds else regions_from(rectangle(area))
     filled = fill(start_map(slide, model, area=area), slide, model, regions)
     return filled.result(str(slide.path or slide.name), regions)
 
@@ -58,13 +59,13 @@ def start_map(
     slide: Slide, model: Model, earlier: ScoreMap | None = None, area: Box | None = None
 ) -> ScoreMap:
     """The earlier map if its tiles still hold, or else an empty one."""
-    basis = Basis.of(slide, model.config, model._hash, model.method)
+    basis = Basis.of(slide, model.config, model.hash, model.method)
     if earlier and earlier.basis == basis:
         return earlier
     if reason := refusals.for_slide(slide):
-        return ScoreMap(basis, slide._bounds, refusal=reason)
+        return ScoreMap(basis, slide.bounds, refusal=reason)
     found = tiles_with_tissue(slide, model.config.agent, area)
-    return ScoreMap(basis, slide._bounds, tuple(found), portions=tuple(found.values()))
+    return ScoreMap(basis, slide.bounds, tuple(found), portions=tuple(found.values()))
 
 
 def fill(
@@ -72,7 +73,7 @@ def fill(
     slide: Slide,
     model: Model,
     regions: Sequence[Region],
-    progress: Progress | None = None,
+    progress: Progress = unreported,
     run: Runner = on_threads,
 ) -> ScoreMap:
     """Scores only what the map lacks."""
@@ -81,6 +82,5 @@ def fill(
     with closing(run(slide, pending, model)) as batches:
         for batch in batches:
             results += batch
-            if progress:
-                progress(len(results), len(pending))
+            progress(f"Scoring {slide.name}", len(results), len(pending))
     return start.with_tiles(sorted(results, key=lambda tile: (tile.y, tile.x)))

@@ -54,7 +54,7 @@ def score_tile_in(
     area: Area | None,
     all_tumour: Area | None = None,
 ) -> TileResult:
-    tile, bounds = tile_around(x, y, slide.pixel_size, model.config.agent), slide._bounds
+    tile, bounds = tile_around(x, y, slide.pixel_size, model.config.agent), slide.bounds
     if reason := refusals.for_slide(slide):
         return TileResult(*tile, reason=reason)
     if 0 in tile.clipped(bounds)[2:]:
@@ -75,7 +75,7 @@ def score_batch(slide: Slide, tasks: Sequence[Task], model: Model) -> list[TileR
     waiting = {index: fields[index] for index, tile in enumerate(results) if tile.reason is None}
     if waiting:
         allowed = np.stack([field.open for field in waiting.values()])
-        episodes = rollout(model._scorer, [*waiting.values()], allowed=allowed, keep_crops=False)
+        episodes = rollout(model.scorer, [*waiting.values()], allowed=allowed, keep_crops=False)
         for episode, (index, field) in zip(episodes.of_each_tile(), waiting.items(), strict=True):
             results[index] = judged(results[index], field, episode, model, slide)
     return results

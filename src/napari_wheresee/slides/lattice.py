@@ -36,7 +36,7 @@ def read_window(slide: Slide, box: Box, mpp: float, block: int, margin: int) -> 
     Damage in the box is an error. In the margin it shows as glass.
     """
     assert slide.pixel_size is not None
-    finest, *others = slide._pyramid.stored
+    finest, *others = slide.reader.stored
     coarsest = mpp * (1 + _WHOLE_FACTOR_SLACK) / max(slide.pixel_size)
     level = [finest, *(each for each in others if each.downsample[0] <= coarsest)][-1]
     source = np.multiply(slide.pixel_size, level.downsample)
@@ -45,7 +45,7 @@ def read_window(slide: Slide, box: Box, mpp: float, block: int, margin: int) -> 
     first = np.floor((np.array(box[:2]) / step - margin) / block).astype(int)
     count = np.ceil((np.add(box[:2], box[2:]) / step + margin) / block).astype(int) - first
     stored = Box(*(first * spans).tolist(), *(count * spans).tolist())
-    pixels = slide._sound_window(level, stored, box)
+    pixels = slide.sound_window(level, stored, box)
     how = cv2.INTER_AREA if spans.min() > block else cv2.INTER_CUBIC
     if (spans != block).any():
         pixels = np.asarray(cv2.resize(pixels, (count * block).tolist(), interpolation=how))

@@ -36,7 +36,7 @@ def open_slide(path: str | os.PathLike[str], mpp: float | None = None, icc: bool
         raise SlideError(f"Cannot open {path}: {cause_of(error)}.") from error
     except Exception as error:  # a parser can fail in any way on a broken header
         raise SlideError(f"Cannot open {path}: it is corrupt ({cause_of(error)}).") from error
-    slide._fingerprint = fingerprint
+    slide.fingerprint = fingerprint
     if given := mpp or remembered.recall_mpp(fingerprint):
         slide.pixel_size = pixel_size.checked(given)
     return slide

@@ -13,10 +13,9 @@ from PIL import Image
 from napari_wheresee.errors import WhereSeeError
 from napari_wheresee.files import replacing
 from napari_wheresee.geometry import Box
+from napari_wheresee.progress import Progress, unreported
 from napari_wheresee.slides.cache import Decoded, own_cache, shared_cache
 from napari_wheresee.slides.source import GLASS, RGB, Level
-
-Progress = Callable[[int, int], object]
 
 OVERVIEW_SIDE = 1024
 _STEP = 4
@@ -71,15 +70,14 @@ class Pyramid:
         paths = [self._kept_path(level, *tile) for tile in level.tiles_under(level.bounds)]
         return not all(path and path.exists() for path in paths)
 
-    def build(self, progress: Progress | None = None) -> None:
+    def build(self, progress: Progress = unreported, stage: str = "") -> None:
         """Make the pending levels."""
         with self._building:
             pending = [level for level in self.levels if self.is_pending(level)]
             work = [(level, tile) for level in pending for tile in level.tiles_under(level.bounds)]
             for done, (level, tile) in enumerate(work, 1):
                 self._tile(level, *tile)
-                if progress:
-                    progress(done, len(work))
+                progress(stage, done, len(work))
             self._built = True
 
     def _add_reduced(self) -> None:

@@ -12,8 +12,9 @@ import numpy as np
 
 from napari_wheresee.errors import DamagedTileError, SlideError, WhereSeeError, cause_of
 from napari_wheresee.geometry import Box
+from napari_wheresee.progress import Progress, unreported
 from napari_wheresee.slides.colour import icc_converter
-from napari_wheresee.slides.pyramid import Progress, Pyramid
+from napari_wheresee.slides.pyramid import Pyramid
 from napari_wheresee.slides.resampling import resampled
 from napari_wheresee.slides.source import GLASS, RGB, Level, Source
 
@@ -39,12 +40,12 @@ class Slide:
         self.name, self.path = name, path
         self.width, self.height = source.levels[0].width, source.levels[0].height
         self.pixel_size = source.pixel_size
-        self._source = source
-        self._fingerprint: str | None = None
+        self.source = source
+        self.fingerprint: str | None = None
         convert = icc_converter(source.icc_profile) if icc and source.icc_profile else None
         # None where the file has no colour profile.
-        self._profile_applied = icc if source.icc_profile else None
-        self._pyramid = Pyramid(source.levels, convert, keep_levels_in)
+        self.profile_applied = icc if source.icc_profile else None
+        self.reader = Pyramid(source.levels, convert, keep_levels_in)
 
     def __enter__(self) -> Self:
         return self
@@ -53,7 +54,7 @@ class Slide:
         self.close()
 
     def close(self) -> None:
-        self._pyramid.close()
+        self.reader.close()
         self._finalizer()
 
     @property
@@ -66,7 +67,7 @@ class Slide:
         """Rows × columns × RGB, fine to coarse, with coarse levels added where they lack."""
         from napari_wheresee.slides.display import dask_levels  # dask is slow to import
 
-        return dask_levels(self._pyramid, wait=True)
+        return dask_levels(self.reader, wait=True)
 
     def read_region(
         self, x: int, y: int, width: int, height: int, size: tuple[int, int] | None = None
@@ -78,28 +79,28 @@ class Slide:
         box = Box(int(x), int(y), int(width), int(height))
         if min(box.width, box.height, *(size or ())) < 1:
             raise WhereSeeError("A region must be at least one pixel wide and high.")
-        return self._read_nested([box], size or (box.width, box.height))[0]
+        return self.read_nested([box], size or (box.width, box.height))[0]
 
     @property
-    def _bounds(self) -> Box:
+    def bounds(self) -> Box:
         return Box(0, 0, self.width, self.height)
 
-    def _read_nested(self, boxes: Sequence[Box], size: tuple[int, int]) -> list[RGB]:
+    def read_nested(self, boxes: Sequence[Box], size: tuple[int, int]) -> list[RGB]:
         """Boxes that lie in one another, smallest first, cut from one window where they can be."""
         held: dict[Level, tuple[Box, RGB]] = {}
 
         def window(level: Level, box: Box) -> RGB:
             if level not in held or box.clipped(held[level][0]) != box:
-                held[level] = box, self._sound_window(level, box)
+                held[level] = box, self.sound_window(level, box)
                 return held[level][1]
             outer, pixels = held[level]
             return pixels[box.slices_in(outer)]
 
         return [self._resampled(box, size, window) for box in reversed(boxes)][::-1]
 
-    def _read_despite_damage(self, box: Box, size: tuple[int, int], damaged: int = GLASS) -> RGB:
+    def read_despite_damage(self, box: Box, size: tuple[int, int], damaged: int = GLASS) -> RGB:
         def window(level: Level, box: Box) -> RGB:
-            pixels, damage = self._pyramid.window(level, box)
+            pixels, damage = self.reader.window(level, box)
             for harm in damage:
                 pixels[harm.slices_in(box)] = damaged
             return pixels
@@ -107,16 +108,16 @@ class Slide:
         with self._reading():
             return self._resampled(box, size, window)
 
-    def _overview(self, size: tuple[int, int], progress: Progress | None = None) -> RGB:
+    def overview(self, size: tuple[int, int], progress: Progress = unreported) -> RGB:
         """The whole slide, with damaged tiles left white."""
         with self._reading():
-            self._pyramid.build(progress)
-        return self._read_despite_damage(self._bounds, size)
+            self.reader.build(progress, f"Reducing {self.name}")
+        return self.read_despite_damage(self.bounds, size)
 
     def _resampled(
         self, box: Box, size: tuple[int, int], window: Callable[[Level, Box], RGB]
     ) -> RGB:
-        levels = self._pyramid.levels
+        levels = self.reader.levels
         if size == (box.width, box.height):
             return window(levels[0], box)
         wanted = max(1.0, min(box.width / size[0], box.height / size[1]))
@@ -132,10 +133,10 @@ class Slide:
             return np.full((size[1], size[0], 3), GLASS, np.uint8)
         return resampled(window(level, outer), (left - x, top - y, right - x, bottom - y), size)
 
-    def _sound_window(self, level: Level, box: Box, needed: Box | None = None) -> RGB:
+    def sound_window(self, level: Level, box: Box, needed: Box | None = None) -> RGB:
         """If a level-0 box is `needed`, damage outside it is let pass."""
         with self._reading():
-            pixels, damage = self._pyramid.window(level, box)
+            pixels, damage = self.reader.window(level, box)
         for harm in damage:
             place = Box(*np.rint(np.multiply(harm, level.downsample * 2)).astype(int).tolist())
             if needed is None or 0 not in place.clipped(needed)[2:]:

@@ -5,8 +5,9 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
+from napari_wheresee.progress import Progress, unreported
 from napari_wheresee.slides import Slide, colour
-from napari_wheresee.slides.pyramid import OVERVIEW_SIDE, Progress
+from napari_wheresee.slides.pyramid import OVERVIEW_SIDE
 from napari_wheresee.slides.source import RGB
 from napari_wheresee.tissue.glass import glass_colour
 from napari_wheresee.tissue.stains import Colour
@@ -21,12 +22,12 @@ class Survey:
 _surveys: WeakKeyDictionary[Slide, Survey] = WeakKeyDictionary()
 
 
-def survey(slide: Slide, progress: Progress | None = None) -> Survey:
+def survey(slide: Slide, progress: Progress = unreported) -> Survey:
     if slide not in _surveys:
         shrink = max(1.0, max(slide.width, slide.height) / OVERVIEW_SIDE)
         size = (max(1, round(slide.width / shrink)), max(1, round(slide.height / shrink)))
-        overview = slide._overview(size, progress)
-        problem = slide._source.not_brightfield or _not_brightfield(overview)
+        overview = slide.overview(size, progress)
+        problem = slide.source.not_brightfield or _not_brightfield(overview)
         _surveys[slide] = Survey(glass_colour(overview), problem)
     return _surveys[slide]
 

@@ -14,8 +14,8 @@ from napari_wheresee.agent.network import Agent, Stem
 from napari_wheresee.errors import WhereSeeError
 from napari_wheresee.models.folder import Model, save_model
 from napari_wheresee.models.method import AGENT_ALONE
+from napari_wheresee.progress import Progress, prefixed
 from napari_wheresee.training import card, losses, run, splits
-from napari_wheresee.training.agent_loop import Report, prefixed
 from napari_wheresee.training.batches import Batches
 from napari_wheresee.training.config import TrainingConfig
 from napari_wheresee.training.evaluation.figures import Evaluation
@@ -48,7 +48,7 @@ def adapt(
     model: Model,
     images: Sequence[LabelledImage],
     folder: Path,
-    report: Report,
+    report: Progress,
     episodes: int,
     seed: int = 0,
     description: str | None = None,
@@ -69,7 +69,7 @@ def adapt(
     run.claim(folder)
     specimens = dict(zip(learnt, run.prepare(learnt, config, Batches(), report), strict=True))
 
-    def tuned(on: Sequence[LabelledImage], report: Report) -> Agent:
+    def tuned(on: Sequence[LabelledImage], report: Progress) -> Agent:
         return _tuned(model.agent, [specimens[image] for image in on], config, report, device)
 
     before: list[Prediction] = []
@@ -109,7 +109,7 @@ def _tuned(
     start: Agent,
     specimens: list[Specimen],
     config: TrainingConfig,
-    report: Report,
+    report: Progress,
     device: torch.device | None,
 ) -> Agent:
     agent = copy.deepcopy(start).to(device).eval().requires_grad_(False)

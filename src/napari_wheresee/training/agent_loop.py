@@ -9,6 +9,7 @@ from torch import Tensor, nn
 
 from napari_wheresee.agent.episode import rollout
 from napari_wheresee.agent.network import Agent
+from napari_wheresee.progress import Progress
 from napari_wheresee.training import losses, optimising
 from napari_wheresee.training.batches import Batches
 from napari_wheresee.training.checkpoint import Checkpoint
@@ -17,8 +18,6 @@ from napari_wheresee.training.curves import Curves
 from napari_wheresee.training.replay import Replay, Seen, reread
 from napari_wheresee.training.synthetic.staining import TRAIT_CLASSES
 
-# Stage, work done, work in all, and the latest figures.
-Report = Callable[[str, int, int, dict[str, float]], object]
 Validate = Callable[[Agent], dict[str, float]]
 
 _SAVE_EVERY = 50
@@ -32,7 +31,7 @@ def train_agent(
     batches: Batches,
     config: TrainingConfig,
     checkpoint: Checkpoint,
-    report: Report,
+    report: Progress,
     device: torch.device,
     validate: Validate | None = None,
 ) -> Agent:
@@ -95,7 +94,3 @@ def train_agent(
         report("agent", step + 1, steps, figures)
     curves.draw()
     return agent.eval().requires_grad_(False)
-
-
-def prefixed(report: Report, prefix: str) -> Report:
-    return lambda stage, done, total, figures: report(f"{prefix}: {stage}", done, total, figures)

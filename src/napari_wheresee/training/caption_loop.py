@@ -14,7 +14,7 @@ from napari_wheresee.captions.glimpses.claims import ATTRIBUTES, Claim
 from napari_wheresee.captions.glimpses.config import PhraseConfig
 from napari_wheresee.captions.glimpses.decoder import PhraseDecoder, evidence_of
 from napari_wheresee.captions.glimpses.measures import measure_glimpses
-from napari_wheresee.training.agent_loop import Report
+from napari_wheresee.progress import Progress
 from napari_wheresee.training.config import TrainingConfig
 from napari_wheresee.training.scenes import SceneMaker
 from napari_wheresee.training.synthetic.reports import claims_of
@@ -55,7 +55,7 @@ def glimpsed_tiles(
 
 
 def train_captioner(
-    agent: Agent, scenes: SceneMaker, config: TrainingConfig, report: Report
+    agent: Agent, scenes: SceneMaker, config: TrainingConfig, report: Progress
 ) -> PhraseDecoder:
     rng, total = np.random.default_rng([config.seed, 2**31]), config.caption_episodes
     parts = []
@@ -66,7 +66,7 @@ def train_captioner(
     return fit_captioner(examples, config.caption_epochs, config.seed, report)
 
 
-def fit_captioner(examples: Examples, epochs: int, seed: int, report: Report) -> PhraseDecoder:
+def fit_captioner(examples: Examples, epochs: int, seed: int, report: Progress) -> PhraseDecoder:
     torch.manual_seed(seed)
     evidence = evidence_of(examples.features, examples.measures)
     decoder = PhraseDecoder(PhraseConfig(), examples.features.shape[2])

@@ -49,11 +49,11 @@ def example(model: Model, scenes: PaintedScenes, seed: int) -> Example | None:
     painted, scene = scenes.make_described(np.random.default_rng([seed, 1]))
     slide = Slide(array_source([StoredTile.of(scene, config).pixels]), "painted")
     slide.pixel_size = (config.mpp * config.reductions[-1],) * 2
-    box = tile_around(*slide._bounds.centre, slide.pixel_size, config)
+    box = tile_around(*slide.bounds.centre, slide.pixel_size, config)
     blank, field = prepared(slide, Task(box), model)
     if blank.reason or not model.assay:
         return None
-    (episode,) = rollout(model._scorer, [field], allowed=field.open[None]).of_each_tile()
+    (episode,) = rollout(model.scorer, [field], allowed=field.open[None]).of_each_tile()
     if not (tile := judged(blank, field, episode, model, slide)).score:
         return None
     claims = claims_of(painted, config.mpp * config.context_reduction)

@@ -14,10 +14,10 @@ from napari_wheresee.files import data_folder
 from napari_wheresee.geometry import Box
 from napari_wheresee.models.config import ModelConfig
 from napari_wheresee.models.folder import Model
+from napari_wheresee.progress import Progress
 from napari_wheresee.review.findings import Findings
 from napari_wheresee.review.record import now
 from napari_wheresee.training.adapting import adapt
-from napari_wheresee.training.agent_loop import Report
 from napari_wheresee.training.labels import LabelledImage
 from napari_wheresee.training.specimens import let_go_of_images
 
@@ -33,7 +33,7 @@ class Offer(NamedTuple):
     verdict: str
 
 
-def adapt_to_reviews(model: Model, reviewed: Mapping[Path, Findings], report: Report) -> Offer:
+def adapt_to_reviews(model: Model, reviewed: Mapping[Path, Findings], report: Progress) -> Offer:
     config = model.config
     tiles = [tile for each in reviewed.items() for tile in reviewed_tiles(*each, config)]
     if len(tiles) < _FEWEST_TILES:

@@ -14,8 +14,9 @@ from napari_wheresee.errors import WhereSeeError
 from napari_wheresee.files import check_writable, write_text
 from napari_wheresee.models.config import CONFIG_FILE, ModelConfig
 from napari_wheresee.models.folder import Model, save_model
+from napari_wheresee.progress import Progress
 from napari_wheresee.training import card, splits
-from napari_wheresee.training.agent_loop import Report, train_agent
+from napari_wheresee.training.agent_loop import train_agent
 from napari_wheresee.training.batches import Batches, batches_for
 from napari_wheresee.training.caption_loop import train_captioner
 from napari_wheresee.training.checkpoint import Checkpoint
@@ -42,7 +43,7 @@ def train(
     images: Sequence[LabelledImage],
     folder: Path,
     config: TrainingConfig,
-    report: Report,
+    report: Progress,
     description: str | None = None,
     hardware: Hardware | None = None,
 ) -> Model:
@@ -109,7 +110,7 @@ def fingerprint(images: Sequence[LabelledImage], config: TrainingConfig) -> str:
 
 
 def prepare(
-    images: Sequence[LabelledImage], config: TrainingConfig, batches: Batches, report: Report
+    images: Sequence[LabelledImage], config: TrainingConfig, batches: Batches, report: Progress
 ) -> list[Specimen]:
     specimens = []
     for specimen in batches.map(partial(Specimen, config=config), images):

@@ -64,7 +64,7 @@ class Specimen:
         self.glass = survey(slide).glass
         # Level-0 pixels in one field pixel.
         self.scale = agent.mpp / np.array(slide.pixel_size)
-        whole = slide._bounds
+        whole = slide.bounds
         self.region = (image.region or whole).clipped(whole)
         extent = np.array(self.region[2:])
         if (extent / self.scale).min() < agent.closest_field:

@@ -17,8 +17,8 @@ from napari_wheresee.captions.weights import load_weights, save_weights
 from napari_wheresee.errors import WhereSeeError
 from napari_wheresee.files import replacing, write_text
 from napari_wheresee.geometry import Box
+from napari_wheresee.progress import Progress, unreported
 from napari_wheresee.slides import Slide
-from napari_wheresee.slides.pyramid import Progress
 from napari_wheresee.slides.source import RGB
 from napari_wheresee.tissue.survey import survey
 
@@ -37,7 +37,7 @@ class BagModel:
         slide: Slide,
         region: Box | None = None,
         outline: NDArray | None = None,
-        progress: Progress | None = None,
+        progress: Progress = unreported,
         beam: int = BEAM_WIDTH,
     ) -> tuple[list[Phrase], list[Box]]:
         """The caption, and the patches that its attention is over, cell by cell."""
@@ -51,7 +51,7 @@ class BagModel:
         self,
         paths: Sequence[Path],
         mpp: float | None = None,
-        progress: Progress | None = None,
+        progress: Progress = unreported,
         beam: int = BEAM_WIDTH,
     ) -> list[Phrase]:
         self.check_files(paths, mpp)

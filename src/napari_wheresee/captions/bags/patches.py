@@ -11,9 +11,9 @@ from numpy.typing import NDArray
 from napari_wheresee.captions.bags.config import Patching, Stain
 from napari_wheresee.errors import WhereSeeError
 from napari_wheresee.geometry import Box
+from napari_wheresee.progress import Progress, unreported
 from napari_wheresee.slides import Slide, open_slide
 from napari_wheresee.slides.pixel_size import NOMINAL_SLACK
-from napari_wheresee.slides.pyramid import Progress
 from napari_wheresee.slides.source import RGB
 from napari_wheresee.tissue.eosin import has_eosin
 from napari_wheresee.tissue.mask import tissue_mask
@@ -54,7 +54,7 @@ def tissue_patches(
     if slide.pixel_size is None:
         raise ExcludedError("The image does not state its pixel size; give it in µm (--mpp).")
     _check_fine_enough(slide, patching)
-    whole = slide._bounds
+    whole = slide.bounds
     region = (region or whole).clipped(whole)
     width, height = (round(patching.size * patching.mpp / side) for side in slide.pixel_size)
     columns, rows = round(region.width / width), round(region.height / height)
@@ -76,12 +76,11 @@ def tissue_patches(
 
 
 def read_boxes(
-    slide: Slide, boxes: Sequence[Box], patching: Patching, progress: Progress | None = None
+    slide: Slide, boxes: Sequence[Box], patching: Patching, progress: Progress = unreported
 ) -> Iterator[RGB]:
     for done, box in enumerate(boxes, 1):
         yield slide.read_region(*box, size=(patching.size, patching.size))
-        if progress:
-            progress(done, len(boxes))
+        progress("reading patches", done, len(boxes))
 
 
 def read_files(
@@ -89,7 +88,7 @@ def read_files(
     patching: Patching,
     mpp: float | None,
     most: int | None = None,
-    progress: Progress | None = None,
+    progress: Progress = unreported,
 ) -> Iterator[RGB]:
     """The patches of a bag. With `most`, about that many from all over it."""
     for done, path in enumerate(evenly(paths, most), 1):
@@ -97,8 +96,7 @@ def read_files(
             with open_slide(path, mpp) as slide:
                 if is_patch(slide):
                     yield _at_magnification(slide, patching)
-                    if progress:
-                        progress(done, len(paths))
+                    progress("reading patches", done, len(paths))
                 else:
                     boxes = evenly(tissue_patches(slide, patching), most and most // len(paths) + 1)
                     yield from read_boxes(slide, boxes, patching, progress)

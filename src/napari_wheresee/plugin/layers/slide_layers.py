@@ -32,7 +32,7 @@ class _Opened:
 
 
 def layer_data(slide: Slide, name: str | None = None) -> LayerData:
-    levels = dask_levels(slide._pyramid, wait=False)
+    levels = dask_levels(slide.reader, wait=False)
     arguments = {
         "name": name or slide.name,
         "rgb": True,

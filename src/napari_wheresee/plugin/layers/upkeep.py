@@ -27,7 +27,7 @@ def look_after(viewer: Any) -> None:
 
     def shown(layer: Layer) -> None:
         slide = opened_slide(layer)
-        if slide and any(map(slide._pyramid.is_pending, slide._pyramid.levels)):
+        if slide and any(map(slide.reader.is_pending, slide.reader.levels)):
             _build_levels(slide, layer)
 
     def fit_scale_bar(layers: Any) -> None:
@@ -76,13 +76,13 @@ def _build_levels(slide: Slide, layer: Layer) -> None:
     background = Background()
 
     @ensure_main_thread
-    def advance(done: int, total: int) -> None:
+    def advance(_stage: str, done: int, total: int) -> None:
         bar.update(100 * done // total - bar.n)
 
     def finish(problem: str | None) -> None:
         bar.close()
         background.stop()
-        if slide._pyramid.closed:
+        if slide.reader.closed:
             return
         if problem:
             show_error(problem)

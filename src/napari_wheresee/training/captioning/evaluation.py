@@ -10,7 +10,7 @@ from napari_wheresee.captions.bags.model import load_bag_model
 from napari_wheresee.captions.phrases import text_of
 from napari_wheresee.errors import WhereSeeError
 from napari_wheresee.files import read_versioned
-from napari_wheresee.training.agent_loop import Report
+from napari_wheresee.progress import Progress
 from napari_wheresee.training.captioning.features import FeatureCache
 from napari_wheresee.training.captioning.metrics import bleu4, rouge_l, subtype_score
 from napari_wheresee.training.captioning.record import RECORD_FILE, Baselines, Record
@@ -20,7 +20,7 @@ from napari_wheresee.training.captioning.reports import Bag
 def evaluate(
     bags: Sequence[Bag],
     folder: Path,
-    report: Report,
+    report: Progress,
     beam: int,
     every_case: bool = False,
     mpp: float | None = None,

@@ -17,7 +17,7 @@ from napari_wheresee.captions.bags.decoder import BagDecoder
 from napari_wheresee.captions.bags.words import Words
 from napari_wheresee.captions.phrases import text_of
 from napari_wheresee.captions.vocabulary import BOUNDARY
-from napari_wheresee.training.agent_loop import Report
+from napari_wheresee.progress import Progress
 from napari_wheresee.training.captioning.metrics import bleu4, rouge_l
 from napari_wheresee.training.captioning.reports import Bag
 from napari_wheresee.training.checkpoint import Checkpoint
@@ -60,7 +60,7 @@ def train_decoder(
     validation: Sequence[Bag],
     features: Features,
     schedule: Schedule,
-    report: Report,
+    report: Progress,
     checkpoint: Checkpoint | None = None,
 ) -> tuple[BagDecoder, list[float]]:
     """The best decoder, and each epoch's validation BLEU-4."""

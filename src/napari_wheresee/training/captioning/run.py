@@ -11,7 +11,7 @@ from napari_wheresee.captions.bags.config import BagConfig, Patching, Stain
 from napari_wheresee.captions.bags.encoder import PatchEncoder
 from napari_wheresee.captions.bags.model import BagModel, save_bag_model
 from napari_wheresee.files import write_text
-from napari_wheresee.training.agent_loop import Report
+from napari_wheresee.progress import Progress
 from napari_wheresee.training.captioning.features import FeatureCache
 from napari_wheresee.training.captioning.loop import Schedule, train_decoder
 from napari_wheresee.training.captioning.record import RECORD_FILE, Baselines, Record
@@ -37,7 +37,7 @@ class Recipe:
 
 
 def train(
-    bags: Sequence[Bag], folder: Path, recipe: Recipe, report: Report, cache: Path | None = None
+    bags: Sequence[Bag], folder: Path, recipe: Recipe, report: Progress, cache: Path | None = None
 ) -> tuple[BagModel, Record]:
     """The test cases are not opened."""
     check_vacant(folder)

@@ -9,8 +9,8 @@ from napari_wheresee.files import write_text
 from napari_wheresee.models.config import CONFIG_FILE
 from napari_wheresee.models.folder import Model, load_model
 from napari_wheresee.models.method import AGENT_ALONE, Choice
+from napari_wheresee.progress import Progress, prefixed
 from napari_wheresee.training import run
-from napari_wheresee.training.agent_loop import Report, prefixed
 from napari_wheresee.training.config import TrainingConfig
 from napari_wheresee.training.evaluation.figures import Evaluation
 from napari_wheresee.training.evaluation.metrics import evaluation_of
@@ -25,7 +25,7 @@ def fold_model(
     images: Sequence[LabelledImage],
     folder: Path,
     config: TrainingConfig,
-    report: Report,
+    report: Progress,
     hardware: run.Hardware,
 ) -> Model:
     """A model that an earlier, broken-off evaluation finished is used again."""
@@ -47,7 +47,7 @@ def cross_validate(
     count: int,
     out: Path,
     config: TrainingConfig,
-    report: Report,
+    report: Progress,
     hardware: run.Hardware,
     choice: Choice = AGENT_ALONE,
 ) -> Evaluation:

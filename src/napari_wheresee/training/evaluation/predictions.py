@@ -6,12 +6,12 @@ from dataclasses import dataclass, field, replace
 from napari_wheresee.errors import WhereSeeError
 from napari_wheresee.geometry import Box
 from napari_wheresee.models.folder import Model
+from napari_wheresee.progress import Progress
 from napari_wheresee.scoring.results import SlideResult
 from napari_wheresee.scoring.slide import score_area
 from napari_wheresee.scoring.summary import summarise
 from napari_wheresee.scoring.tile import score_batch
 from napari_wheresee.slides import Slide, open_slide
-from napari_wheresee.training.agent_loop import Report
 from napari_wheresee.training.evaluation.baseline import dab_peak
 from napari_wheresee.training.labels import LabelledImage
 
@@ -47,7 +47,7 @@ def check_readable(images: Sequence[LabelledImage]) -> None:
 def predict(
     images: Sequence[LabelledImage],
     model: Model,
-    report: Report,
+    report: Progress,
     fold: int | None = None,
     stage: str = "scoring",
 ) -> list[Prediction]:
@@ -55,7 +55,7 @@ def predict(
     grades: dict[str | None, int | None] = {None: None} | {n: g for g, n in enumerate(classes)}
     for image in images:
         with open_slide(image.path, image.mpp) as slide:
-            whole = slide._bounds
+            whole = slide.bounds
             area = (image.region or whole).clipped(whole)
             if not (area.width and area.height):
                 raise WhereSeeError(f"Cannot score {image.path}: its region lies outside it.")

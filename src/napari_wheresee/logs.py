@@ -1,0 +1,59 @@
+"""The log file, what the console shows of it, and errors that nobody foresaw."""
+
+import logging
+from contextlib import suppress
+from logging.handlers import RotatingFileHandler
+from pathlib import Path
+
+from napari_wheresee.errors import WhereSeeError, cause_of
+
+_PACKAGE = logging.getLogger("napari_wheresee")
+_FILE_BYTES = 2_000_000
+_FILE, _CONSOLE = "wheresee file", "wheresee console"
+
+
+def log_file() -> Path:
+    from napari_wheresee.files import data_folder  # brings pydantic, which `--help` can do without
+
+    return data_folder() / "wheresee.log"
+
+
+def log_to_file() -> None:
+    """For the command and the dock. A program that imports the package sets up its own logging."""
+    _PACKAGE.setLevel(logging.INFO)
+    # Work goes on without a log.
+    with suppress(OSError):
+        log_file().parent.mkdir(parents=True, exist_ok=True)
+        handler = RotatingFileHandler(
+            log_file(), "a", _FILE_BYTES, 1, "utf-8", errors="backslashreplace"
+        )
+        handler.setFormatter(logging.Formatter("%(asctime)s %(levelname)s %(name)s: %(message)s"))
+        _install(_FILE, handler)
+
+
+def log_to_console(verbose: bool) -> None:
+    """Warnings, and if `verbose` each step and each traceback too."""
+    handler = logging.StreamHandler()
+    # An error has a sentence of its own on the console.
+    handler.addFilter(lambda record: verbose or record.levelno == logging.WARNING)
+    _install(_CONSOLE, handler)
+
+
+def _install(name: str, handler: logging.Handler) -> None:
+    for earlier in [each for each in _PACKAGE.handlers if each.name == name]:
+        _PACKAGE.removeHandler(earlier)
+        earlier.close()
+    handler.name = name
+    _PACKAGE.addHandler(handler)
+
+
+def explained(error: BaseException, task: str) -> str:
+    """A sentence for any error. `task` is what failed, such as "score a.tif"."""
+    if isinstance(error, WhereSeeError):
+        _PACKAGE.info("%s", error)
+        return str(error)
+    _PACKAGE.error("Cannot %s.", task, exc_info=error)
+    logged = any(each.name == _FILE for each in _PACKAGE.handlers)
+    where = f"; the details are in {log_file()}" if logged else ""
+    cause = f"{type(error).__name__}: {cause_of(error)}"
+    return f"Cannot {task}: an unexpected error occurred ({cause}){where}."
