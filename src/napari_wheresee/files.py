@@ -6,10 +6,10 @@ import re
 import time
 import uuid
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import TypeVar
+from typing import TypeVar, overload
 
 import platformdirs
 from pydantic import BaseModel
@@ -19,6 +19,7 @@ from napari_wheresee.errors import WhereSeeError, cause_of
 APP_NAME = "napari-wheresee"
 
 Schema = TypeVar("Schema", bound=BaseModel)
+Older = TypeVar("Older", bound=BaseModel)
 
 
 def cache_folder() -> Path:
@@ -90,10 +91,10 @@ def write_text(path: Path, text: str) -> None:
         scratch.write_bytes(text.encode(errors="replace"))
 
 
-def write_durably(path: Path, pieces: Iterable[bytes]) -> None:
+def write_durably(path: Path, content: bytes) -> None:
     """Whole even after a power cut."""
-    with replacing(path) as scratch, scratch.open("wb", 2**20) as file:
-        file.writelines(pieces)
+    with replacing(path) as scratch, scratch.open("wb") as file:
+        file.write(content)
         file.flush()
         os.fsync(file.fileno())
 
@@ -105,16 +106,20 @@ def check_writable(folder: Path) -> None:
     probe.unlink()
 
 
-def read_versioned(path: Path, schema: type[Schema]) -> Schema:
-    """Read a JSON file whose schema has a `format_version`."""
-    newest = schema.model_fields["format_version"].default
+@overload
+def read_versioned(path: Path, schema: type[Schema], /) -> Schema: ...
+@overload
+def read_versioned(path: Path, schema: type[Schema], older: type[Older], /) -> Schema | Older: ...
+def read_versioned(path: Path, /, *schemas: type[BaseModel]) -> BaseModel:
+    """Read a JSON file by the oldest of the schemas that knows its `format_version`."""
+    by_newest = {each.model_fields["format_version"].default: each for each in schemas}
     try:
         content = json.loads(path.read_bytes())
         version = content.get("format_version") if isinstance(content, dict) else None
         if not isinstance(version, int):
             raise ValueError("it has no format_version")
-        if version > newest:
+        if version > max(by_newest):
             raise ValueError(f"it is in format version {version}; update {APP_NAME} to open it")
-        return schema.model_validate(content)
+        return by_newest[min(each for each in by_newest if each >= version)].model_validate(content)
     except (OSError, ValueError, RecursionError) as error:
         raise WhereSeeError(f"Cannot read {path}: {cause_of(error)}.") from error

@@ -17,16 +17,16 @@ contributions:
       python_name: napari_wheresee.plugin.manifest.region_reader:get_region_reader
     - id: napari-wheresee.write_geojson
       title: Export for QuPath
-      python_name: napari_wheresee.plugin.manifest.open_reviews:write_review
+      python_name: napari_wheresee.plugin.manifest.review_writer:write_review
     - id: napari-wheresee.write_asap
       title: Export for ASAP
-      python_name: napari_wheresee.plugin.manifest.open_reviews:write_review
+      python_name: napari_wheresee.plugin.manifest.review_writer:write_review
     - id: napari-wheresee.write_tables
       title: Export tiles and glimpses
-      python_name: napari_wheresee.plugin.manifest.open_reviews:write_review
+      python_name: napari_wheresee.plugin.manifest.review_writer:write_review
     - id: napari-wheresee.write_report
       title: Export a report
-      python_name: napari_wheresee.plugin.manifest.open_reviews:write_review
+      python_name: napari_wheresee.plugin.manifest.review_writer:write_review
     - id: napari-wheresee.dock
       title: Score tiles
       python_name: napari_wheresee.plugin.dock:Dock

@@ -7,7 +7,7 @@ from images import pattern, write_pyramid
 from PIL import Image
 
 from napari_wheresee import WhereSeeError, open_slide
-from napari_wheresee.slides.remembered import fingerprint, remember_mpp
+from napari_wheresee.slides.remembered import remember_mpp
 
 IMAGE = pattern()
 
@@ -82,7 +82,7 @@ def test_an_impossible_given_size_is_refused(tmp_path, mpp):
 
 def test_a_remembered_size_follows_its_slide_and_no_other(tmp_path):
     path = write_pyramid(tmp_path / "a.tif", IMAGE, 0.5)
-    remember_mpp(fingerprint(path), 0.3)
+    remember_mpp(path, 0.3)
     moved = path.rename(tmp_path / "b.tif")
     assert size_of(moved) == (0.3, 0.3)
     assert size_of(moved, mpp=0.4) == (0.4, 0.4)

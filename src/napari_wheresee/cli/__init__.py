@@ -6,7 +6,7 @@ import sys
 import typer
 
 from napari_wheresee.cli import captions, evaluating, scoring, training, viewing
-from napari_wheresee.errors import WhereSeeError
+from napari_wheresee.logs import explained
 
 app = typer.Typer(
     help="HER2 scoring by an agent that shows where it looked. For research use only.",
@@ -31,6 +31,6 @@ def main() -> None:
             stream.reconfigure(errors="backslashreplace")
     try:
         app()
-    except WhereSeeError as error:
-        typer.echo(error, err=True)
+    except Exception as error:
+        typer.echo(explained(error, "finish the command"), err=True)
         sys.exit(1)

@@ -112,7 +112,7 @@ def export(
 ) -> None:
     """Write a review as a report, annotations, tables or layers."""
     from napari_wheresee.cohort.exporting import export_stored
-    from napari_wheresee.cohort.worklist import Results
+    from napari_wheresee.cohort.results import Results
     from napari_wheresee.slides.finding import slides_at
 
     known, failed = Results(), False

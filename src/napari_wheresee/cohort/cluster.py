@@ -14,6 +14,7 @@ import distributed
 import torch
 
 from napari_wheresee.errors import WhereSeeError, cause_of
+from napari_wheresee.logs import explained
 from napari_wheresee.models.config import BUNDLED
 from napari_wheresee.models.folder import Model, load_model
 from napari_wheresee.models.method import Choice
@@ -22,7 +23,7 @@ from napari_wheresee.scoring.results import TileResult
 from napari_wheresee.scoring.threads import BATCH, batches_of
 from napari_wheresee.scoring.tile import score_batch
 from napari_wheresee.slides import Slide, open_slide
-from napari_wheresee.slides.identity import identity_of
+from napari_wheresee.slides.identity import content_of
 from napari_wheresee.slides.source import PixelSize
 
 # Whole batches, so that the results are those of one process to the last digit.
@@ -32,7 +33,7 @@ _CONNECT_SECONDS, _PATIENCE_SECONDS = 10, 120
 
 class _Order(NamedTuple):
     slide: Path
-    identity: str
+    content: str
     modified: int
     pixel_size: PixelSize | None
     icc: bool
@@ -73,7 +74,7 @@ class Cluster:
         if not (slide.path and model.folder):
             raise WhereSeeError("Workers can only use a slide and a model that are on disk.")
         path, folder = slide.path.resolve(), model.folder
-        state = identity_of(path), path.stat().st_mtime_ns, slide.pixel_size
+        state = content_of(path), path.stat().st_mtime_ns, slide.pixel_size
         chosen = None if folder == BUNDLED.resolve() else folder, model.hash
         order = _Order(
             path,
@@ -93,8 +94,7 @@ class Cluster:
         except WhereSeeError:
             raise
         except (Exception, CancelledError) as error:  # a worker can fail in any way
-            cause = cause_of(error)
-            raise WhereSeeError(f"Cannot score {slide.name} on the cluster: {cause}.") from error
+            raise WhereSeeError(explained(error, f"score {slide.name} on the cluster")) from error
 
     def _result(self, future: distributed.Future) -> list[TileResult]:
         """The scheduler hands a lost worker's tiles to another, so only having none is fatal."""
@@ -106,7 +106,7 @@ class Cluster:
                 last_staffed = time.monotonic()
             elif time.monotonic() - last_staffed > _PATIENCE_SECONDS:
                 self._closed.set()
-        raise RuntimeError("it has no workers")
+        raise WhereSeeError("Cannot score on the cluster: it has no workers.")
 
 
 class _Job:
@@ -139,7 +139,7 @@ def _slide(order: _Order) -> Slide:
         slide = open_slide(order.slide, icc=order.icc)
     except WhereSeeError as error:
         raise WhereSeeError(f"On a worker: {error}") from error
-    if identity_of(order.slide) != order.identity:
+    if content_of(order.slide) != order.content:
         raise WhereSeeError(f"Cannot score {order.slide}: a worker sees another file there.")
     slide.pixel_size = order.pixel_size
     return slide

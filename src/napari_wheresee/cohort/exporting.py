@@ -1,13 +1,17 @@
 """Exporting what is stored for slides that are not open."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from napari_wheresee.cohort.worklist import Results, stored_review
+from napari_wheresee.cohort.results import Results
+from napari_wheresee.cohort.worklist import stored_review
 from napari_wheresee.errors import WhereSeeError
-from napari_wheresee.exchange.export import check_format, check_replaceable, export
+from napari_wheresee.exchange.export import export, format_of
 from napari_wheresee.files import unused_name
+from napari_wheresee.logs import explained
+from napari_wheresee.progress import Progress, unreported
 from napari_wheresee.review.findings import Findings
+from napari_wheresee.review.stamp import SlideStamp
 from napari_wheresee.slides import open_slide
 
 NAME = "NAME"
@@ -18,28 +22,43 @@ def export_stored(
     patterns: Sequence[Path],
     results: Results,
     anonymous: bool = False,
-    report: Callable[[int, int], object] = lambda *_: None,
-) -> Iterator[Path | WhereSeeError]:
-    """Each file that is written, and each slide's problem. NAME in a pattern is a slide's stem."""
+    progress: Progress = unreported,
+) -> Iterator[Path | str]:
+    """Each file that is written, and each slide's problem. NAME in a pattern is a slide's name."""
     for pattern in patterns:
-        check_format(pattern)
+        format_of(pattern)
         if slides[1:] and NAME not in pattern.name:
             example = pattern.with_stem(NAME)
             raise WhereSeeError(f"For several slides, put {NAME} in each file's name: {example}.")
-    taken: set[str] = set()
+    names = _Names(results)
     for done, path in enumerate(slides):
-        report(done, len(slides))
-        name = unused_name(path, taken)
-        targets = [each.with_name(each.name.replace(NAME, name)) for each in patterns]
+        progress("Exporting", done, len(slides))
         try:
-            yield from _export(path, targets, results, anonymous)
-        except WhereSeeError as error:
-            yield error
+            yield from _export(path, patterns, results, names, anonymous)
+        except Exception as error:  # whatever one slide does, the others are still exported
+            yield explained(error, f"export {path}")
 
 
-def _export(path: Path, targets: list[Path], results: Results, anonymous: bool) -> Iterator[Path]:
+class _Names:
+    """A slide has the name that the table of results gives it, and no other slide gets that."""
+
+    def __init__(self, results: Results) -> None:
+        self._results, self._given = results, set[str]()
+        self._taken = {name.casefold() for name in results.names}
+
+    def of(self, path: Path, stamp: SlideStamp) -> str:
+        name = self._results.name_of(path, stamp)
+        if name is None or name.casefold() in self._given:
+            name = unused_name(path, self._taken)
+        self._given.add(name.casefold())
+        return name
+
+
+def _export(
+    path: Path, patterns: Sequence[Path], results: Results, names: _Names, anonymous: bool
+) -> Iterator[Path]:
     with open_slide(path, icc=False) as slide:
-        review = stored_review(slide, results)
+        name, review = names.of(path, SlideStamp.of(slide)), stored_review(slide, results)
     if review is None:
         raise WhereSeeError(
             f"{path} has no review or results. Score it in napari, or name the results of "
@@ -50,6 +69,6 @@ def _export(path: Path, targets: list[Path], results: Results, anonymous: bool) 
     # The pictures are to show what was scored.
     with open_slide(path, icc=bool(basis and basis.icc)) as slide:
         slide.pixel_size = basis.pixel_size if basis else slide.pixel_size
-        for target in targets:
-            check_replaceable(target)
+        for pattern in patterns:
+            target = pattern.with_name(pattern.name.replace(NAME, name))
             yield from export(target, findings, slide, anonymous)

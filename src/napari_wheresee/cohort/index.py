@@ -13,13 +13,14 @@ from filelock import FileLock
 from pydantic import BaseModel, Field
 
 from napari_wheresee.errors import WhereSeeError
-from napari_wheresee.exchange.tables import count_columns, count_figures, write_table
+from napari_wheresee.exchange.tables import count_columns, count_figures, has_heading, write_table
 from napari_wheresee.files import printable, read_versioned, unused_name, write_text
 from napari_wheresee.scoring.results import SlideResult
 from napari_wheresee.slides.identity import identity_of
 
 INDEX_FILE, TABLE_FILE, SCORES_SUFFIX = "cohort.json", "cohort.csv", ".scores.json"
 
+_FIRST = ("name", "path", "status")
 _FIGURES = ("score", "confidence", "rule", "guideline_score", "dominant_score")
 _MORE_FIGURES = ("complete_membrane", "heterogeneity", "unscored", "area_mm2", "provisional")
 _ENDS = ("tiles", "pieces", "foci", "reason", "warnings", "caption", "model", "model_hash")
@@ -65,6 +66,7 @@ class Index:
     """Several runs may share a folder, so each change reads the list afresh, under a lock."""
 
     def __init__(self, folder: Path, paths: list[Path]) -> None:
+        _check_table(folder)
         self.folder = folder
         self.keys: list[str] = []
         seen: dict[str, int] = {}
@@ -133,12 +135,21 @@ class Index:
 
     def _write_table(self, slides: dict[str, Listed]) -> None:
         rows = [
-            {"name": each.name, "path": printable(str(_path_of(key)))} | each.figures
+            {"name": each.name, "path": printable(str(path_of(key)))} | each.figures
             for key, each in slides.items()
         ]
         shares = dict.fromkeys(name for row in rows for name in row if name.startswith("share_"))
-        columns = ["name", "path", "status", *_FIGURES, *shares, *_MORE_FIGURES, *_ENDS]
+        columns = [*_FIRST, *_FIGURES, *shares, *_MORE_FIGURES, *_ENDS]
         write_table(self.folder / TABLE_FILE, columns, rows, [*_OF_ASSAY, *count_columns(rows)])
+
+
+def _check_table(folder: Path) -> None:
+    table = folder / TABLE_FILE
+    with suppress(OSError):
+        if not ((folder / INDEX_FILE).exists() or has_heading(table.read_bytes(), _FIRST)):
+            raise WhereSeeError(
+                f"Cannot write {table}: it holds something else, which would be lost."
+            )
 
 
 def _identity(path: Path) -> str:
@@ -151,7 +162,7 @@ def _file_name(key: str) -> str:
     return key.rpartition("/")[2]
 
 
-def _path_of(key: str) -> Path:
+def path_of(key: str) -> Path:
     address = urlsplit(key)
     path = os.fsdecode(unquote_to_bytes(address.path))
     if address.netloc:
@@ -160,4 +171,4 @@ def _path_of(key: str) -> Path:
 
 
 def _exists(key: str) -> bool:
-    return os.path.exists(_path_of(key))  # noqa: PTH110  Path.exists raises if it may not look
+    return os.path.exists(path_of(key))  # noqa: PTH110  Path.exists raises if it may not look

@@ -1,5 +1,6 @@
 """Scoring many slides, carrying on past bad files and from where an earlier run stopped."""
 
+import logging
 import os
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -8,19 +9,21 @@ from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from pathlib import Path
 
-from napari_wheresee.cohort.index import SCORES_SUFFIX, Index, Listed, figures_of
-from napari_wheresee.errors import WhereSeeError, cause_of
+from napari_wheresee.cohort.index import Index, Listed, figures_of
+from napari_wheresee.cohort.output import Output
+from napari_wheresee.errors import WhereSeeError
 from napari_wheresee.exchange import cell_file, region_files
 from napari_wheresee.exchange.annotations import Annotation
-from napari_wheresee.exchange.export import check_replaceable, export
-from napari_wheresee.files import check_writable, printable, write_text
+from napari_wheresee.files import check_writable, printable
+from napari_wheresee.logs import explained
 from napari_wheresee.models.folder import Model, load_model
 from napari_wheresee.models.method import Choice
 from napari_wheresee.progress import Progress, unreported
 from napari_wheresee.regions import all_tumour_in, area_of, counting_every_cell, outside_warning
-from napari_wheresee.review.file import read_review
+from napari_wheresee.review.decisions import Spot
 from napari_wheresee.review.findings import Findings
-from napari_wheresee.review.record import Review, SlideStamp, Spot
+from napari_wheresee.review.record import Review
+from napari_wheresee.review.stamp import SlideStamp
 from napari_wheresee.scoring.results import Rule, SlideResult, as_slide_result
 from napari_wheresee.scoring.score_map import Basis
 from napari_wheresee.scoring.slide import Runner, check_counts, fill, start_map
@@ -34,8 +37,9 @@ from napari_wheresee.tissue.survey import survey
 
 PathLike = str | os.PathLike[str]
 
-_WRITTEN = (".geojson", ".tiles.csv")
 _SLIDES_AT_ONCE = 8
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -138,40 +142,40 @@ class Run:
                     return self._kept(slide, path, runner, index, key)
                 return Outcome(path, self._scored(slide, path, runner, None)[1])
         except Exception as error:  # whatever one slide does, the others are still scored
-            known = isinstance(error, WhereSeeError)
-            problem = str(error) if known else f"Cannot score {path}: {cause_of(error)}."
-            if index:
+            problem = explained(error, f"score {path}")
+            # A tile that fails says nothing against the slide's own result.
+            if index and not (self.centre and index.listed[key].edition):
                 figures = {"status": "failed", "reason": printable(problem)}
                 with suppress(WhereSeeError):
                     index.record(key, index.listed[key].model_copy(update={"figures": figures}))
             return Outcome(path, error=problem)
 
     def _kept(self, slide: Slide, path: Path, runner: Runner, index: Index, key: str) -> Outcome:
-        listed, edition, earlier = index.listed[key], edition_of(path), None
-        scores, *others = (index.folder / f"{listed.name}{s}" for s in (SCORES_SUFFIX, *_WRITTEN))
-        check_replaceable(others[0])
-        if listed.edition == edition:
-            with suppress(WhereSeeError):
-                earlier = read_review(scores, SlideStamp.of(slide))
+        listed, edition, counts = index.listed[key], edition_of(path), self.model.method.finder
+        output = Output(index.folder, listed.name, bool(counts))
+        stored = output.earlier(SlideStamp.of(slide)) if listed.edition else None
+        earlier = stored if listed.edition == edition else None
+        if self.centre and stored and stored.score_map:
+            review, result = self._scored(slide, path, runner, None)
+            # The slide's own files and its row stay as they are.
+            name = "{}.tile-{:.0f}-{:.0f}".format(listed.name, *self.centre)
+            Output(index.folder, name, bool(counts)).write(review, slide)
+            return Outcome(path, result)
+        if earlier is None:
+            output.check_replaceable()
         review, result = self._scored(slide, path, runner, earlier)
-        cells, counts = index.folder / f"{listed.name}{cell_file.SUFFIX}", self.model.method.finder
-        expected = [*others, index.folder / f"{listed.name}.glimpses.csv", *[cells] * bool(counts)]
-        reused = review == earlier and all(map(Path.exists, expected))
+        reused = bool(
+            earlier and review == replace(earlier, slide=review.slide) and output.is_whole
+        )
         if not reused:
+            output.check_replaceable()
             if counts and earlier and review.score_map:
                 # Tiles that were taken over have their cells in the file only.
-                known = cell_file.with_stored_cells(review.score_map, cells, Findings(earlier, ""))
-                review = review.model_copy(update={"score_map": known})
-                review, result = self._scored(slide, path, runner, review)
+                written = Findings(earlier, "")
+                known = cell_file.with_stored_cells(review.score_map, output.cells, written)
+                review, result = self._scored(slide, path, runner, replace(review, score_map=known))
             index.retract(key)
-            findings = Findings(review, slide.name)
-            for target in others:
-                export(target, findings, slide)
-            if counts:
-                cell_file.write_cells(cells, findings)
-            else:
-                cells.unlink(missing_ok=True)
-            write_text(scores, review.model_dump_json() + "\n")
+            output.write(review, slide)
         figures = figures_of(result, self.model.config.name, self.model.hash)
         stamps = {"identity": review.slide.identity, "edition": edition}
         index.record(key, Listed(name=listed.name, figures=figures, **stamps))
@@ -193,15 +197,16 @@ class Run:
         if single:
             area = area_of(regions, slide.bounds) if regions else None
             tile = score_tile_in(slide, *single, model, area, all_tumour_in(regions))
-            review = review.model_copy(update={"spots": (Spot(tile, basis),)})
+            review = replace(review, spots=(Spot(tile, basis),))
             result = as_slide_result(str(slide.path), tile, model.method)
             warnings += filter(None, [outside_warning(regions, slide.bounds)])
         else:
             start = start_map(slide, model, known)
             filled = fill(start, slide, model, regions, self.progress, runner)
-            review = review.model_copy(update={"score_map": filled})
+            review = replace(review, score_map=filled)
             result = filled.result(str(slide.path), regions, self.rule)
-        return review, replace(result, warnings=(*warnings, *result.warnings))
+        log.info("%s: %s", path, result.score or result.reason)
+        return review, replace(result, warnings=(*slide.size_warnings, *warnings, *result.warnings))
 
     def _regions_of(self, slide: Slide, path: Path) -> region_files.Imported:
         annotations = self._shared_annotations

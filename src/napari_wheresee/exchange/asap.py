@@ -2,16 +2,15 @@
 
 import re
 from collections.abc import Iterable
-from pathlib import Path
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 import shapely
 
 from napari_wheresee.exchange.annotations import Annotation, points_of
+from napari_wheresee.exchange.format import Format, Request
 from napari_wheresee.exchange.marks import FORMAT_VERSION, Mark, marks_of
 from napari_wheresee.files import write_text
 from napari_wheresee.regions import as_one_path, enclosed_by, polygons_of
-from napari_wheresee.review.findings import Findings
 
 ROOT = "ASAP_Annotations"
 
@@ -41,10 +40,10 @@ def _annotation(element: Element) -> Annotation:
     return Annotation(shape, "" if group == "None" else group, element.get("Name", ""))
 
 
-def write_asap(path: Path, findings: Findings) -> None:
+def _write(request: Request) -> None:
     root = Element(ROOT, format_version=str(FORMAT_VERSION))
     annotations, groups = SubElement(root, "Annotations"), SubElement(root, "AnnotationGroups")
-    marks = list(marks_of(findings))
+    marks = list(marks_of(request.findings))
     for mark in marks:
         for polygon in polygons_of(mark.shape):
             about = {"Name": mark.name, "Type": "Polygon", "PartOfGroup": mark.kind}
@@ -56,7 +55,7 @@ def write_asap(path: Path, findings: Findings) -> None:
         group = _add(groups, "Group", {"Name": name, "PartOfGroup": parent, "Color": colour})
         SubElement(group, "Attributes")
     indent(root, "\t")
-    write_text(path, f'<?xml version="1.0"?>\n{tostring(root, "unicode")}\n')
+    write_text(request.path, f'<?xml version="1.0"?>\n{tostring(root, "unicode")}\n')
 
 
 def _groups(marks: Iterable[Mark]) -> dict[str, tuple[str, str]]:
@@ -66,3 +65,6 @@ def _groups(marks: Iterable[Mark]) -> dict[str, tuple[str, str]]:
 
 def _add(parent: Element, tag: str, attributes: dict[str, str]) -> Element:
     return SubElement(parent, tag, {k: _NOT_IN_XML.sub("?", v) for k, v in attributes.items()})
+
+
+FORMAT = Format(".xml", "ASAP XML", _write, holds_regions=True)

@@ -1,60 +1,57 @@
 """A review in whichever format a file's name asks for."""
 
+import logging
 from contextlib import suppress
 from pathlib import Path
 
 from napari_wheresee.errors import WhereSeeError
-from napari_wheresee.exchange import tables
-from napari_wheresee.exchange.asap import write_asap
-from napari_wheresee.exchange.geojson import write_geojson
-from napari_wheresee.exchange.layers import stored_layers
-from napari_wheresee.exchange.overlays import write_overlays
-from napari_wheresee.exchange.report import write_report
+from napari_wheresee.exchange import asap, geojson, layers, report, tables
+from napari_wheresee.exchange.format import Format, Request
 from napari_wheresee.review.findings import Findings
 from napari_wheresee.scoring.reasons import Code
 from napari_wheresee.slides import Slide
 
-FORMATS = {
-    ".html": "Report",
-    ".geojson": "QuPath GeoJSON",
-    ".xml": "ASAP XML",
-    ".csv": "Tables of tiles and glimpses",
-    ".wheresee": "napari layers",
+# An export is one module here and one line below.
+FORMATS: dict[str, Format] = {
+    each.suffix: each
+    for each in (
+        report.FORMAT,
+        geojson.FORMAT,
+        asap.FORMAT,
+        tables.FORMAT,
+        layers.FORMAT,
+    )
 }
-_ANNOTATIONS = (".geojson", ".xml")
+
+_HEAD_BYTES = 2000
+
+log = logging.getLogger(__name__)
 
 
-def check_format(path: Path) -> str:
+def format_of(path: Path) -> Format:
     if path.suffix.lower() not in FORMATS:
         raise WhereSeeError(f"Cannot write {path}: its name must end in {', '.join(FORMATS)}.")
-    return path.suffix.lower()
+    return FORMATS[path.suffix.lower()]
 
 
-def check_replaceable(path: Path) -> None:
-    """Where no dialog asks first. Annotations are often named after their slide, as ours are."""
-    with suppress(OSError), path.open("rb") as file:
-        head = file.read(1000)
-        if path.suffix.lower() in _ANNOTATIONS and head and b"format_version" not in head:
-            raise WhereSeeError(f"Cannot write {path}: it holds annotations of your own.")
+def check_replaceable(path: Path, confirmed: bool = False) -> None:
+    """A user's files are often named after their slide, as ours are."""
+    kind = format_of(path)
+    for each in [path] * (not confirmed) + kind.companions(path):
+        with suppress(OSError), each.open("rb") as file:
+            if (head := file.read(_HEAD_BYTES)) and not kind.is_own(head):
+                what = "annotations of your own" if kind.holds_regions else "something else"
+                raise WhereSeeError(f"Cannot write {each}: it holds {what}, which would be lost.")
 
 
-def export(path: Path, findings: Findings, slide: Slide, anonymous: bool = False) -> list[Path]:
-    """Returns what it wrote. An `anonymous` report leaves out the slide's file name."""
-    kind = check_format(path)
-    if not (findings.basis or (findings.review.regions and kind in _ANNOTATIONS)):
+def export(
+    path: Path, findings: Findings, slide: Slide, anonymous: bool = False, confirmed: bool = False
+) -> list[Path]:
+    """Returns what it wrote. `confirmed` says that a dialog has asked about replacing `path`."""
+    kind = format_of(path)
+    if not (findings.basis or (findings.regions and kind.holds_regions)):
         raise WhereSeeError(f"Cannot write {path}. {Code.NOTHING_SCORED()}")
-    match kind:
-        case ".html":
-            write_report(path, findings, slide, anonymous)
-        case ".geojson":
-            write_geojson(path, findings, slide.source.bounds_offset)
-        case ".xml":
-            write_asap(path, findings)
-        case ".wheresee":
-            write_overlays(path, stored_layers(findings, slide.pixel_size))
-        case ".csv":
-            glimpses = path.with_name(f"{path.stem.removesuffix('.tiles')}.glimpses.csv")
-            tables.write_tiles(path, findings)
-            tables.write_glimpses(glimpses, findings)
-            return [path, glimpses]
-    return [path]
+    check_replaceable(path, confirmed)
+    kind.write(Request(path, findings, slide, anonymous))
+    log.info("Wrote %s.", path)
+    return [path, *kind.companions(path)]

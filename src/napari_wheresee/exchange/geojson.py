@@ -2,22 +2,23 @@
 
 import json
 import uuid
-from pathlib import Path
 from typing import Any
 
 import shapely
 from PIL import ImageColor
 
+from napari_wheresee.exchange.format import Format, Request
 from napari_wheresee.exchange.marks import FORMAT_VERSION, Mark, marks_of
 from napari_wheresee.files import write_text
 from napari_wheresee.regions import Area, polygons_of
-from napari_wheresee.review.findings import Entry, Findings
+from napari_wheresee.review.entry import Entry
 
 OWN_TILE = {"use": "research only"}
 
 
-def write_geojson(path: Path, findings: Findings, bounds_offset: tuple[int, int]) -> None:
-    """QuPath counts from the corner of the scanned area, which is at `bounds_offset`."""
+def _write(request: Request) -> None:
+    # QuPath counts from the corner of the scanned area.
+    findings, bounds_offset = request.findings, request.slide.source.bounds_offset
     features = [
         {
             "type": "Feature",
@@ -29,7 +30,7 @@ def write_geojson(path: Path, findings: Findings, bounds_offset: tuple[int, int]
         if mark.shape.area
     ]
     collection = {"type": "FeatureCollection", "format_version": FORMAT_VERSION}
-    write_text(path, json.dumps(collection | {"features": features}) + "\n")
+    write_text(request.path, json.dumps(collection | {"features": features}) + "\n")
 
 
 def _geometry(shape: Area, offset: tuple[int, int]) -> dict[str, Any]:
@@ -63,10 +64,13 @@ def _notes(entry: Entry) -> dict[str, str]:
     tile, decision = entry.shown, entry.decision
     notes = {"caption": entry.caption, "reason": tile.reason, "warnings": " ".join(tile.warnings)}
     if entry.state:
-        notes |= {"review": entry.state, "machine_score": entry.machine.score or "none"}
+        notes |= {"review": entry.state.value, "machine_score": entry.machine.score or "none"}
         notes["guided"] = "yes" if entry.guided else None
     if decision:
         notes |= {"review_reason": decision.reason, "reviewer": decision.by}
     if entry.edited_caption:
         notes["original_caption"] = tile.caption
     return {key: text for key, text in notes.items() if text}
+
+
+FORMAT = Format(".geojson", "QuPath GeoJSON", _write, holds_regions=True)

@@ -5,12 +5,16 @@ from typing import Any, NamedTuple
 
 from PIL import ImageColor
 
+from napari_wheresee.exchange.format import Format, Request
 from napari_wheresee.exchange.map_picture import MapPicture
 from napari_wheresee.exchange.marks import standing_of
-from napari_wheresee.exchange.overlays import StoredLayer, StoredMap
+from napari_wheresee.exchange.overlays import SUFFIX, StoredLayer, StoredMap, write_overlays
 from napari_wheresee.geometry import Box
-from napari_wheresee.review.findings import Entry, Findings
-from napari_wheresee.scoring.palette import glimpse_colour
+from napari_wheresee.regions import box_around
+from napari_wheresee.review.entry import Entry, TileState
+from napari_wheresee.review.findings import Findings
+from napari_wheresee.review.matching import Fate
+from napari_wheresee.scoring.palette import EXCLUDED, glimpse_colour
 from napari_wheresee.scoring.reasons import Code
 from napari_wheresee.slides.source import PixelSize
 
@@ -45,7 +49,7 @@ class Item(NamedTuple):
 def items_of(entry: Entry, steps: int | None = None) -> dict[str, list[Item]]:
     """With only the first `steps` glimpses, if given."""
     tile, fields = entry.shown, entry.basis.model.agent.field_names
-    sign = EXCLUDED_SIGN if entry.state == "excluded" else entry.score or NOT_SCORED
+    sign = EXCLUDED_SIGN if entry.is_excluded else entry.score or NOT_SCORED
     if sign == NOT_SCORED and tile.lacks_score_for(Code.NO_TUMOUR):
         sign = NO_TUMOUR_SIGN
     about = {"tile": entry.number, "score": sign}
@@ -56,7 +60,7 @@ def items_of(entry: Entry, steps: int | None = None) -> dict[str, list[Item]]:
         "reason": str(tile.reason or ""),
         "warnings": " ".join(tile.warnings),
         "machine_score": entry.machine.score or NOT_SCORED,
-        "review": entry.state,
+        "review": entry.state.value,
     }
     items: dict[str, list[Item]] = {role: [] for role in COLUMNS}
     items[TILES].append(Item(tile.box, standing_of(entry)[1], about | details))
@@ -69,12 +73,29 @@ def items_of(entry: Entry, steps: int | None = None) -> dict[str, list[Item]]:
     return items
 
 
-def stored_layers(findings: Findings, size: PixelSize | None) -> list[StoredLayer | StoredMap]:
+def cut_out_items(findings: Findings) -> dict[str, list[Item]]:
+    """Exclusions that leave a gap in the map, and have no tile of their own to show them."""
+    items: dict[str, list[Item]] = {role: [] for role in COLUMNS}
+    for decision, fate in findings.displaced:
+        own = findings.entry_of(decision.place.box)
+        if fate is Fate.CUT_OUT and (own is None or own.on_grid):
+            about = {"tile": decision.tile, "score": EXCLUDED_SIGN, "confidence": None}
+            details = dict.fromkeys(_ABOUT_TILE, "") | {"review": TileState.EXCLUDED.value}
+            items[TILES].append(Item(box_around(decision.place.shape), EXCLUDED, about | details))
+    return items
+
+
+def _write(request: Request) -> None:
+    layers = _stored_layers(request.findings, request.slide.pixel_size)
+    write_overlays(request.path, layers, request.findings.review.slide)
+
+
+def _stored_layers(findings: Findings, size: PixelSize | None) -> list[StoredLayer | StoredMap]:
     """Of many tiles, boxes and masks are kept for those that were reviewed or that decide."""
-    entries, gathered = findings.entries, {role: list[Item]() for role in COLUMNS}
+    entries, gathered = findings.entries, cut_out_items(findings)
     deciding = {entry.number for entry in findings.deciding}
     for entry in entries:
-        notable = entry.note or not entry.on_grid or entry.number in deciding
+        notable = entry.decisions or not entry.on_grid or entry.number in deciding
         for role, items in items_of(entry).items():
             if notable or len(entries) <= _MOST_WITH_BOXES or role in (TILES, POINTS):
                 gathered[role] += items
@@ -123,3 +144,6 @@ def _stored(role: str, items: Sequence[Item], size: PixelSize | None, shown: boo
     features = {name: [item.features[name] for item in items] for name in COLUMNS[role]}
     style = {"name": role, "opacity": MASK_OPACITY if role == MASK else 1, "visible": shown}
     return StoredLayer.model_validate(look | style | _placement(size) | {"features": features})
+
+
+FORMAT = Format(SUFFIX, "napari layers", _write)

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from napari_wheresee.geometry import Box
+from napari_wheresee.review.entry import Entry
 from napari_wheresee.review.findings import Findings
 from napari_wheresee.scoring import refusals
 from napari_wheresee.scoring.palette import EXCLUDED, MARKED, NO_TUMOUR, score_colour
@@ -50,10 +51,11 @@ class MapPicture:
         if marked := [tile for tile in findings.coverage.done if tile.marked_cells]:
             marks = unpacked([tile.marked_cells for tile in marked])
             self._paint(marked, marks, [1 + self.legend.index(_MARKED)] * len(marked))
-        entries, excluded = [e for e in findings.entries if e.on_grid], len(classes) + 2
-        codes = [
-            excluded if e.state == "excluded" else self._code(e.score, e.shown) for e in entries
-        ]
+        self.repaint(findings.entries)
+
+    def repaint(self, entries: Iterable[Entry]) -> None:
+        entries, excluded = [entry for entry in entries if entry.on_grid], len(self._codes) + 1
+        codes = [excluded if e.is_excluded else self._code(e.score, e.shown) for e in entries]
         tiles = [entry.machine for entry in entries]
         self._paint(tiles, unpacked_cells(tiles), codes)
 

@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 from napari_wheresee.regions import Area, rectangle
-from napari_wheresee.review.findings import Entry, Findings
+from napari_wheresee.review.entry import Entry
+from napari_wheresee.review.findings import Findings
 from napari_wheresee.scoring.palette import (
     EXCLUDED,
     NO_TUMOUR,
@@ -32,12 +33,12 @@ def marks_of(findings: Findings) -> Iterator[Mark]:
         on_image = entry.box.clipped(findings.bounds)
         if not (on_image.width and on_image.height):
             continue
-        name, shape = f"Tile {entry.number}", findings.part_of(entry) or rectangle(on_image)
+        name, shape = f"Tile {entry.number}", findings.tiles.part_of(entry) or rectangle(on_image)
         yield Mark("tile", shape, name, *standing_of(entry), entry)
         for step, glimpse in enumerate(entry.shown.glimpses, 1):
             label = f"{name}, glimpse {step}", f"Glimpse {step}", glimpse_colour(step)
             yield Mark("glimpse", rectangle(glimpse.boxes[0]), *label, entry, step)
-    for number, region in enumerate(findings.review.regions, 1):
+    for number, region in enumerate(findings.regions, 1):
         # QuPath's own classes for a region of interest and for what is to be left out.
         kind = "Every cell*" if region.every_cell else "Region*" if region.include else "Ignore*"
         name = region.name or f"Region {number}"
@@ -46,7 +47,7 @@ def marks_of(findings: Findings) -> Iterator[Mark]:
 
 def standing_of(entry: Entry) -> tuple[str, str]:
     """Its class and colour."""
-    if entry.state == "excluded":
+    if entry.is_excluded:
         return "Excluded", EXCLUDED
     if entry.score is None and entry.shown.lacks_score_for(Code.NO_TUMOUR):
         return "No tumour", NO_TUMOUR

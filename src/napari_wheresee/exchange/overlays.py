@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from pydantic import BaseModel, ConfigDict, Field, FiniteFloat, model_validator
 
 from napari_wheresee.files import read_versioned, write_text
+from napari_wheresee.review.stamp import SlideStamp
 
 SUFFIX = ".wheresee"
 
@@ -75,15 +76,19 @@ class StoredMap(_Stored):
         return self
 
 
-class _OverlayFile(BaseModel):
-    # Version 2 added maps.
-    format_version: Literal[1, 2] = 2
+class OverlayFile(BaseModel):
+    # Version 2 added maps, and version 3 the slide.
+    format_version: Literal[1, 2, 3] = 3
+    # What the layers were made for, if that is known.
+    slide: SlideStamp | None = None
     layers: list[Annotated[StoredLayer | StoredMap, Field(discriminator="kind")]]
 
 
-def write_overlays(path: Path, layers: Sequence[StoredLayer | StoredMap]) -> None:
-    write_text(path, _OverlayFile(layers=list(layers)).model_dump_json() + "\n")
+def write_overlays(
+    path: Path, layers: Sequence[StoredLayer | StoredMap], slide: SlideStamp | None
+) -> None:
+    write_text(path, OverlayFile(slide=slide, layers=list(layers)).model_dump_json() + "\n")
 
 
-def read_overlays(path: Path) -> list[StoredLayer | StoredMap]:
-    return read_versioned(path, _OverlayFile).layers
+def read_overlays(path: Path) -> OverlayFile:
+    return read_versioned(path, OverlayFile)

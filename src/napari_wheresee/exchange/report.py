@@ -3,19 +3,21 @@
 import base64
 import io
 from importlib.metadata import version
-from pathlib import Path
 from typing import Any
 
 import jinja2
 import numpy as np
+from markupsafe import Markup
 from PIL import Image, ImageColor, ImageDraw
 
 from napari_wheresee.errors import DamagedTileError
+from napari_wheresee.exchange.format import Format, Request
 from napari_wheresee.exchange.map_picture import MapPicture
 from napari_wheresee.exchange.marks import FORMAT_VERSION, standing_of
 from napari_wheresee.files import APP_NAME, write_text
 from napari_wheresee.geometry import Box
-from napari_wheresee.review.findings import Entry, Findings
+from napari_wheresee.review.entry import Entry, TileState
+from napari_wheresee.review.findings import Findings
 from napari_wheresee.review.record import now
 from napari_wheresee.scoring import wording
 from napari_wheresee.scoring.field import read_crops
@@ -27,19 +29,24 @@ from napari_wheresee.scoring.palette import (
     region_colour,
     score_colour,
 )
-from napari_wheresee.scoring.reasons import Reason
+from napari_wheresee.scoring.reasons import Code
 from napari_wheresee.slides import Slide
+from napari_wheresee.slides.pixel_size import override_warning
 
 _OVERVIEW_SIDE, _TILE_SIDE = 1000, 400
 _MAP_ALPHA = 140
 _MOST_LISTED = 30
 
 
-def write_report(path: Path, findings: Findings, slide: Slide, anonymous: bool) -> None:
+def _write(request: Request) -> None:
+    findings, slide, anonymous = request.findings, request.slide, request.anonymous
+    names = _file_names(findings, slide) if anonymous else []
+
     def without_name(value: object) -> object:
-        # The reason given for a damaged tile names the file.
-        hide = anonymous and type(value) in (str, Reason)
-        return value.replace(slide.name, "the slide") if hide else value  # type: ignore[attr-defined]
+        for name in names:
+            if isinstance(value, str) and name in value and not isinstance(value, Markup):
+                value = value.replace(name, "the slide")
+        return value
 
     pages = jinja2.Environment(
         loader=jinja2.PackageLoader(__package__ or "", "."), autoescape=True, finalize=without_name
@@ -66,14 +73,22 @@ def write_report(path: Path, findings: Findings, slide: Slide, anonymous: bool) 
         region_colours=REGION_COLOURS,
         overviews=[_embedded(plain), _embedded(marked)],
         evidence=[_evidence(entry, slide) for entry in findings.deciding],
-        changed=[e for e in findings.entries if e.state not in ("", "accepted") or e.guided],
-        accepted=sum(entry.state == "accepted" for entry in findings.entries),
+        size_warning=override_warning(basis.pixel_size, slide.source.pixel_size),
+        changed=[entry for entry in findings.entries if entry.is_changed],
+        accepted=sum(entry.state is TileState.ACCEPTED for entry in findings.entries),
         most_listed=_MOST_LISTED,
         written=now(),
         version=version(APP_NAME),
         format_version=FORMAT_VERSION,
     )
-    write_text(path, page)
+    write_text(request.path, page)
+
+
+def _file_names(findings: Findings, slide: Slide) -> list[str]:
+    """The reason for a damaged tile holds the name that the file had when it was scored."""
+    reasons = (entry.machine.reason for entry in findings.entries)
+    former = {each.details[0] for each in reasons if each and each.code is Code.DAMAGED}
+    return sorted({slide.name, *former}, key=len, reverse=True)
 
 
 def _overviews(findings: Findings, slide: Slide) -> tuple[Image.Image, Image.Image]:
@@ -98,7 +113,7 @@ def _overviews(findings: Findings, slide: Slide) -> tuple[Image.Image, Image.Ima
     for entry in findings.entries:
         if not entry.on_grid:
             pen.rectangle(on_page(entry.box.corners[::2]), outline=standing_of(entry)[1], width=4)
-    for region in findings.review.regions_in_force:
+    for region in findings.regions:
         for ring in region.rings:
             pen.line(on_page(ring), region_colour(region), width=4)
     style: dict[str, Any] = {"font_size": 44, "stroke_width": 4, "stroke_fill": "white"}
@@ -144,3 +159,6 @@ def _embedded(image: Image.Image) -> str:
     data = io.BytesIO()
     image.save(data, "JPEG", quality=88, subsampling=0)
     return "data:image/jpeg;base64," + base64.b64encode(data.getvalue()).decode()
+
+
+FORMAT = Format(".html", "Report", _write, lambda head: b'<meta name="format_version"' in head)

@@ -1,11 +1,13 @@
 """Tiles and glimpses as CSV."""
 
+import codecs
 import csv
 import io
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
+from napari_wheresee.exchange.format import Format, Request
 from napari_wheresee.exchange.marks import FORMAT_VERSION
 from napari_wheresee.files import write_text
 from napari_wheresee.review.findings import Findings
@@ -57,7 +59,7 @@ def count_columns(rows: Iterable[Row]) -> list[str]:
     return [*_OF_READERS, *_OF_CELLS, *shares]
 
 
-def write_tiles(path: Path, findings: Findings) -> None:
+def _write_tiles(path: Path, findings: Findings) -> None:
     rows = []
     for entry in findings.entries:
         tile, decision = entry.shown, entry.decision
@@ -67,12 +69,12 @@ def write_tiles(path: Path, findings: Findings) -> None:
         row |= {"review": entry.state, "guided": bool(entry.guided)} | count_figures(tile)
         if decision:
             row |= {"review_reason": decision.reason, "reviewer": decision.by}
-            row["reviewed_at"] = decision.at.isoformat()
+            row["reviewed_at"] = decision.at and decision.at.isoformat()
         rows.append(row | {f"p_{k}": chance for k, chance in (tile.probabilities or {}).items()})
     write_table(path, [*_TILE, *_chance_columns(findings), *_ABOUT_TILE], rows, count_columns(rows))
 
 
-def write_glimpses(path: Path, findings: Findings) -> None:
+def _write_glimpses(path: Path, findings: Findings) -> None:
     rows = (
         {"tile": entry.number, "step": step, "x": glimpse.x, "y": glimpse.y}
         | {"width": glimpse.boxes[0].width, "height": glimpse.boxes[0].height}
@@ -87,3 +89,27 @@ def write_glimpses(path: Path, findings: Findings) -> None:
 def _chance_columns(findings: Findings) -> list[str]:
     classes = (name for entry in findings.entries for name in entry.basis.model.classes)
     return [f"p_{name}" for name in dict.fromkeys(classes)]
+
+
+def has_heading(head: bytes, columns: Sequence[str]) -> bool:
+    """Whether a file's first bytes are those of a table of ours with these first columns."""
+    starts = head.removeprefix(codecs.BOM_UTF8).startswith(",".join(columns).encode())
+    return starts and b",format_version" in head
+
+
+def _glimpses_beside(path: Path) -> Path:
+    return path.with_name(f"{path.stem.removesuffix('.tiles')}.glimpses.csv")
+
+
+def _write(request: Request) -> None:
+    _write_tiles(request.path, request.findings)
+    _write_glimpses(_glimpses_beside(request.path), request.findings)
+
+
+FORMAT = Format(
+    ".csv",
+    "Tables of tiles and glimpses",
+    _write,
+    lambda head: has_heading(head, _TILE) or has_heading(head, _GLIMPSE),
+    lambda path: [_glimpses_beside(path)],
+)

@@ -5,6 +5,7 @@ from functools import cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
+from napari_wheresee.assays import Assay, assays_for
 from napari_wheresee.models.config import BUNDLED, hash_of, read_config
 from napari_wheresee.models.method import Choice, Method
 
@@ -30,6 +31,10 @@ class ChosenModel:
     @property
     def method(self) -> Method:
         return self._choice.method_of(self.config)
+
+    @property
+    def assays(self) -> list[Assay]:
+        return assays_for(self.config.marker, self.config.classes)
 
     @property
     def loaded(self) -> "Model":

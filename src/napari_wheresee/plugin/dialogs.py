@@ -18,7 +18,7 @@ from napari_wheresee.slides import open_slide
 ANONYMOUS = "Report without the file name (*.html)"
 AS_SHOWN = f"Overlays as they are on screen (*{overlays.SUFFIX})"
 
-_EXPORTS = {f"{name} (*{suffix})": suffix for suffix, name in FORMATS.items()}
+_EXPORTS = {f"{each.title} (*{suffix})": suffix for suffix, each in FORMATS.items()}
 _EXPORTS |= {ANONYMOUS: ".html", AS_SHOWN: overlays.SUFFIX}
 
 
@@ -56,7 +56,7 @@ def ask_to_export(parent: QWidget, session: SlideSession) -> list[Path]:
     if kind == AS_SHOWN and path.suffix.lower() == overlays.SUFFIX:
         write_layers(str(path), [layer.as_layer_data_tuple() for layer in session.overlays.layers])
         return [path]
-    return export(path, session.findings, slide, anonymous=kind == ANONYMOUS)
+    return export(path, session.findings, slide, anonymous=kind == ANONYMOUS, confirmed=True)
 
 
 def _folder_of(session: SlideSession | None) -> Path:

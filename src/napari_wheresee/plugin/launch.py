@@ -13,7 +13,9 @@ from napari_wheresee.plugin import DOCK_NAME, PLUGIN_NAME
 from napari_wheresee.plugin.chosen_model import ChosenModel
 from napari_wheresee.plugin.dock import Dock
 from napari_wheresee.plugin.layers.slide_layers import add_slide
+from napari_wheresee.plugin.state import TILE_MARGIN
 from napari_wheresee.samples import DEMO_POINT
+from napari_wheresee.scoring.field import tile_around
 from napari_wheresee.slides import open_slide
 from napari_wheresee.slides.finding import slides_at
 
@@ -21,14 +23,14 @@ from napari_wheresee.slides.finding import slides_at
 def view(paths: Sequence[Path], mpp: float | None, icc: bool, model: ChosenModel) -> bool:
     """Whether every slide could be opened."""
     viewer = napari.Viewer(title="WhereSee")
-    dock = open_dock(viewer)
-    dock.controller.use_model(model)
-    dock.tray.mpp, dock.tray.icc = mpp, icc
+    state = open_dock(viewer).state
+    state.use_model(model)
+    state.tray_mpp, state.tray_icc = mpp, icc
     opened = 0
     for path in paths:
         try:
             if slides_at(path) != [path]:
-                dock.controller.open_folder(path)
+                state.folder_chosen.emit(path)
                 opened += 1
                 continue
             slide = open_slide(path, mpp, icc)
@@ -48,8 +50,16 @@ def demo() -> None:
     dock = open_dock(viewer)
     viewer.open_sample(PLUGIN_NAME, "synthetic")
     # Once the window has its size.
-    QTimer.singleShot(0, lambda: dock.controller.go_and_score(DEMO_POINT))
+    QTimer.singleShot(0, lambda: go_and_score(dock, DEMO_POINT))
     napari.run()
+
+
+def go_and_score(dock: Dock, point: tuple[float, float]) -> None:
+    state = dock.state
+    if state.current_tile() and (session := state.session):
+        tile = tile_around(*point, session.slide.pixel_size, state.model.config.agent)
+        state.camera.jump(*session.view.framing(tile.corners, TILE_MARGIN))
+        dock.score.tile.click()
 
 
 def open_dock(viewer: napari.Viewer) -> Dock:

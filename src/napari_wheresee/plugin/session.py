@@ -1,24 +1,34 @@
 """One image layer being worked on: its slide, its review and their layers."""
 
-from collections.abc import Callable
+import uuid
 from typing import Any
+from weakref import WeakValueDictionary
 
 from napari.layers import Image
 
-from napari_wheresee.exchange.layers import items_of
+from napari_wheresee.exchange.layers import cut_out_items, items_of
 from napari_wheresee.geometry import Box
 from napari_wheresee.plugin.layers.coordinates import View, pixel_size_of, placement_for
 from napari_wheresee.plugin.layers.evidence import Captioned, Evidence
 from napari_wheresee.plugin.layers.map_layer import MapLayer
 from napari_wheresee.plugin.layers.overlays import REGIONS, Overlays
 from napari_wheresee.plugin.layers.region_layers import RegionLayers
+from napari_wheresee.plugin.layers.reopened import MADE_FOR
 from napari_wheresee.plugin.layers.slide_layers import slide_of
 from napari_wheresee.plugin.layers.styles import LEGIBLE_TILE
-from napari_wheresee.plugin.manifest import open_reviews
 from napari_wheresee.review.editor import Editor
+from napari_wheresee.review.entry import Entry
 from napari_wheresee.review.findings import Findings
 from napari_wheresee.slides import pixel_size
 from napari_wheresee.slides.remembered import remember_mpp
+
+_KEY = "wheresee_review"
+_by_token: "WeakValueDictionary[str, SlideSession]" = WeakValueDictionary()
+
+
+def session_of(metadata: dict[str, Any]) -> "SlideSession | None":
+    """From the metadata of its slide's layer or of an overlay, or a copy of that."""
+    return _by_token.get(metadata.get(_KEY, ""))
 
 
 class SlideSession:
@@ -26,8 +36,11 @@ class SlideSession:
         self.layer = layer
         self.slide = slide_of(layer)
         self.editor = Editor(self.slide)
+        token = layer.metadata[_KEY] = uuid.uuid4().hex
+        _by_token[token] = self
         self.view = View(viewer, layer)
-        self.overlays = Overlays(viewer, layer, open_reviews.register(self))
+        stamp = self.editor.review.slide if self.slide.path else None
+        self.overlays = Overlays(viewer, layer, {_KEY: token, MADE_FOR: stamp})
         self.evidence = Evidence(self.overlays, layer)
         self.map = MapLayer(self.overlays, layer)
         self.region_layers = RegionLayers(viewer, self.overlays, layer, self.view)
@@ -36,28 +49,37 @@ class SlideSession:
         # The tile on show, and how many of its glimpses while they are stepped through.
         self.shown: Box | None = spots[-1].tile.box if spots else None
         self.step: int | None = None
-        self.on_closing: list[Callable[[], object]] = []
+        # The one that Next doubtful last went to.
+        self.offered: Box | None = None
+        self._unkept: Entry | None = None
         self.follow_layer()
 
     @property
     def findings(self) -> Findings:
         return self.editor.findings
 
+    @property
+    def entry(self) -> Entry | None:
+        return self._unkept or (self.findings.entry_of(self.shown) if self.shown else None)
+
+    def show(self, box: Box | None, unkept: Entry | None = None) -> None:
+        self.shown, self.step, self._unkept = box, None, unkept
+        self.overlays.lift_mask(False)
+
     def close(self) -> None:
-        for listener in list(self.on_closing):
-            listener()
         self.editor.close()
         self.region_layers.detach()
 
     def draw(self) -> None:
         """Glimpses are drawn for single tiles, and of the grid only for the tile on show."""
-        findings = self.findings
+        findings, shown = self.findings, self.entry
         self.map.show(findings)
         self.region_layers.show(findings.review.regions)
-        spots = findings.entries[: len(findings.review.spots)]
-        shown = findings.entry_of(self.shown) if self.shown else None
-        drawn = spots if shown is None or shown.number <= len(spots) else [*spots, shown]
-        self.overlays.show([items_of(e, self.step if e is shown else None) for e in drawn])
+        spots = filter(None, (findings.entry_of(spot.tile.box) for spot in findings.review.spots))
+        drawn = {entry.box: entry for entry in sorted(spots, key=lambda entry: entry.number)}
+        drawn |= {shown.box: shown} if shown else {}
+        tiles = [items_of(e, self.step if e is shown else None) for e in drawn.values()]
+        self.overlays.show([cut_out_items(findings), *tiles])
 
     def zoomed(self, tile_width: int, edge_width: float) -> None:
         on_screen = tile_width / self.view.screen_pixel
@@ -78,8 +100,8 @@ class SlideSession:
             setattr(self.layer, name, value)
 
     def remember_mpp(self) -> None:
-        if self.slide.fingerprint and self.slide.mpp:
-            remember_mpp(self.slide.fingerprint, self.slide.mpp)
+        if self.slide.path and self.slide.mpp:
+            remember_mpp(self.slide.path, self.slide.mpp)
 
     def keep_captioned(self, region: Captioned) -> Captioned:
         """Captioning a region again adds no second copy, and keeps its edit."""

@@ -1,13 +1,14 @@
 """Which tile is current: the one in the middle of the view, or one placed with a click."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
+from psygnal import Signal
 
 from napari_wheresee.agent.config import AgentConfig
 from napari_wheresee.geometry import Box
-from napari_wheresee.plugin.background import one_shot
+from napari_wheresee.plugin.jobs import one_shot
 from napari_wheresee.plugin.layers import styles
 from napari_wheresee.plugin.layers.outline import Outline
 from napari_wheresee.plugin.session import SlideSession
@@ -20,15 +21,11 @@ _CLICK_SLACK_PIXELS = 4
 
 
 class TilePicker:
-    def __init__(
-        self,
-        viewer: Any,
-        config: AgentConfig,
-        clicked: Callable[[Point], object],
-        following: Callable[[bool], object],
-    ) -> None:
+    clicked = Signal(tuple)
+    following = Signal(bool)
+
+    def __init__(self, viewer: Any, config: AgentConfig) -> None:
         self._viewer, self.config = viewer, config
-        self._clicked, self._following = clicked, following
         self.outline = Outline(viewer)
         self._session: SlideSession | None = None
         self._placed: Point | None = None
@@ -52,7 +49,7 @@ class TilePicker:
     def place(self, point: Point | None) -> None:
         """None goes back to following the view."""
         self._placed = point
-        self._following(point is None)
+        self.following.emit(point is None)
         self.outline.restore()
         self._draw()
 
@@ -99,4 +96,4 @@ class TilePicker:
         if self._session and not dragged:
             point = self._session.view.point_at(event.position)
             self.place(point)
-            self._clicked(point)
+            self.clicked.emit(point)

@@ -1,1 +1,1 @@
-"""A pathologist's regions and decisions, and the file that keeps them."""
+"""The machine's results for a slide, a person's decisions on them, and their files."""

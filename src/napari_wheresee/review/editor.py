@@ -1,46 +1,42 @@
-"""Every change to a review. Each is saved before its method returns."""
+"""Every change to a review. Each is one command, and is saved before its method returns."""
 
-from collections.abc import Sequence
+import logging
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Any
 
 from napari_wheresee.errors import WhereSeeError
-from napari_wheresee.geometry import Box
 from napari_wheresee.regions import Region
-from napari_wheresee.review.file import IN_USE, ReviewFile
-from napari_wheresee.review.findings import Entry, Findings
-from napari_wheresee.review.record import (
-    Controls,
-    Decision,
-    Note,
-    Review,
-    SignOff,
-    SlideStamp,
-    Spot,
-    Verdict,
-    now,
-)
+from napari_wheresee.review.decisions import Decision, Kind, Place, Spot, Subject
+from napari_wheresee.review.entry import Entry
+from napari_wheresee.review.exclusions import regions_for
+from napari_wheresee.review.findings import Findings
+from napari_wheresee.review.history import Command, History
+from napari_wheresee.review.record import Controls, Final, Review, SignOff, now
 from napari_wheresee.review.reviewer import remember_reviewer, reviewer
+from napari_wheresee.review.stamp import SlideStamp
+from napari_wheresee.review.storage.saving import Saving
+from napari_wheresee.scoring import refusals
 from napari_wheresee.scoring.reasons import Code
 from napari_wheresee.scoring.results import Rule, TileResult
-from napari_wheresee.scoring.score_map import ScoreMap
+from napari_wheresee.scoring.score_map import Basis, ScoreMap
 from napari_wheresee.slides import Slide
 
-_UNDONE = ("regions", "whole_slide", "rule", "notes")
-_NO_FILE = "This image has no file of its own, so its review is not saved; export it to keep it."
+LOCKED = "This slide is signed off. Press Amend to change it."
+
+log = logging.getLogger(__name__)
 
 
 class Editor:
-    """If the file is `barred`, tiles can still be scored and looked at, but nothing is decided."""
+    """Without access to the file, tiles can still be scored and seen, but nothing is decided."""
 
     def __init__(self, slide: Slide) -> None:
-        self._stamp, self._name = SlideStamp.of(slide), slide.name
-        self.file = ReviewFile(slide.path, self._stamp) if slide.path else None
-        self.findings = Findings(Review(slide=self._stamp), self._name)
-        self.barred: str | None = None
-        self.warning: str | None = None
-        self.unsaved = False
-        self._history: list[tuple[dict[str, Any], Box | None]] = []
+        self._stamp = SlideStamp.of(slide)
+        self.saving = Saving(slide.path, self._stamp)
+        self.findings = Findings(Review(slide=self._stamp), slide.name)
+        self.history = History()
+        # The latest map of each basis, so that nothing is scored twice after an undo.
+        self._maps: list[ScoreMap] = []
         self.reload()
 
     @property
@@ -48,75 +44,150 @@ class Editor:
         return self.findings.review
 
     @property
-    def can_undo(self) -> bool:
-        return bool(self._history)
+    def obstacle(self) -> str | None:
+        """Why nothing can be decided."""
+        return self.saving.problem or (LOCKED if self.review.signed else None)
+
+    def check_open(self) -> None:
+        if self.obstacle:
+            raise WhereSeeError(self.obstacle)
 
     def reload(self) -> None:
-        if self.file is None:
-            return
-        self.barred, self.warning = None if self.file.hold() else IN_USE, None
-        try:
-            if stored := self.file.load():
-                self.findings = Findings(stored, self._name)
-        except WhereSeeError as error:
-            self.barred = self.barred or f"{error} It is left as it is, and nothing is saved."
-        if strays := self.file.strays():
-            self.warning = f"Another review of this slide is kept in {strays[0]}."
+        if stored := self.saving.load():
+            self.findings, self.history = Findings(stored, self.findings.name), History()
 
     def start_afresh(self) -> None:
-        if self.file and self.barred and self.barred != IN_USE:
-            aside = self.file.set_aside()
+        if aside := self.saving.set_aside():
             self.reload()
-            self.warning = f"The old file was kept as {aside.name}."
-
-    def close(self) -> None:
-        if self.unsaved:
-            self.save()
-        if self.file:
-            self.file.release()
-            self.barred = "This slide has been closed."
+            self.saving.warning = f"The old file was kept as {aside.name}."
 
     def save(self) -> None:
-        """A change that could not be saved is kept, and goes with the next that can."""
-        if self.barred:
-            return
-        try:
-            self.warning = self.file.save(self.review) if self.file else self._unfiled()
-            self.unsaved = False
-        except WhereSeeError as error:
-            self.warning, self.unsaved = str(error), True
+        self.saving.save(self.review)
+
+    def close(self) -> None:
+        self.saving.close(self.review)
+
+    # The machine's results
 
     def adopt(self, results: Review) -> None:
         """Results of `wheresee score --out`, for a slide that has none of its own."""
         if not (self.review.score_map or self.review.signed):
+            if self.history.to_undo or self.history.to_redo:
+                self.history.record(Command("Take stored results", owns_map=True), self.review)
             # They are on disk already, and a mere look should leave no file behind.
-            self.findings = Findings(self.review.with_results(results), self._name)
-
-    def keep_map(self, score_map: ScoreMap) -> None:
-        self._change(score_map=score_map)
+            self.findings = Findings(self.review.with_results(results), self.findings.name)
 
     def keep_spot(self, spot: Spot) -> None:
-        spots = {each.tile.box: each for each in self.review.spots} | {spot.tile.box: spot}
-        self._change(spots=tuple(spots.values()))
+        """Bare glass is not kept, and nor is a tile that the map has."""
+        self._check_unsigned()
+        tile, spots = spot.tile, self.review.spots
+        known = self.findings.entry_of(tile.box)
+        is_empty = not tile.tissue or tile.lacks_score_for(*refusals.EMPTY)
+        if not (is_empty or (known and known.on_grid)):
+            spots = (*(each for each in spots if each.tile.box != tile.box), spot)
+        self._do(Command("Score tile", tile.box), spots=spots)
+
+    def delete_spot(self, entry: Entry) -> None:
+        """With the decisions that were made on it."""
+        if self._listed(entry).on_grid:
+            raise WhereSeeError("A tile of the map cannot be deleted; exclude it instead.")
+        spots = tuple(each for each in self.review.spots if each.tile.box != entry.box)
+        own = (each for each in entry.decisions.values() if each.place.box == entry.box)
+        command = Command(f"Delete tile {entry.number}", entry.box)
+        self._edit(command, spots=spots, decisions=self._without(own))
+
+    def begin_scoring(self, whole_slide: bool, drawn: Sequence[Region] | None = None) -> None:
+        """The tiles follow through `keep_map`. `drawn` are regions that were drawn for it."""
+        self._check_unsigned()
+        regions = self.review.regions if drawn is None else tuple(drawn)
+        command = Command("Score slide" if whole_slide else "Score region", owns_map=True)
+        set_aside = whole_slide and any(region.include for region in regions)
+        self._do(command, regions=regions, whole_slide=set_aside)
+
+    def earlier_map(self, basis: Basis) -> ScoreMap | None:
+        """The one that scoring can go on from."""
+        maps = (self.review.score_map, self.review.next_map, *self._maps)
+        fitting = (each for each in maps if each and each.basis == basis)
+        return max(fitting, key=lambda each: len(each.tiles), default=None)
+
+    def keep_map(self, score_map: ScoreMap) -> None:
+        """A map that has tiles stays until the one that is to replace it is whole."""
+        self._check_unsigned()
+        review, shown = self.review, self.review.score_map
+        others = [each for each in (*self._maps, shown) if each and each.basis != score_map.basis]
+        self._maps = [*{id(each): each for each in others}.values(), score_map]
+        if shown and shown.basis == score_map.basis:
+            self._become(replace(review, score_map=score_map))
+        elif shown and shown.tiles and score_map.coverage(regions_for(review, score_map)).pending:
+            self._become(replace(review, next_map=score_map))
+        else:
+            self._become(replace(review, score_map=score_map, next_map=None))
+
+    # The slide
 
     def set_regions(self, regions: Sequence[Region]) -> None:
         def included(among: Sequence[Region]) -> list[Region]:
             return [region for region in among if region.include and not region.every_cell]
 
+        before = self.review.regions
         # Whoever draws a tumour region means it to count.
-        whole = self.review.whole_slide and included(regions) == included(self.review.regions)
-        self._edit(None, regions=tuple(regions), whole_slide=whole)
-
-    def set_whole_slide(self, whole: bool) -> None:
-        whole = whole and any(region.include for region in self.review.regions)
-        self._change(whole_slide=whole)
+        whole = self.review.whole_slide and included(regions) == included(before)
+        verb = "Add to" if set(regions) > set(before) else "Change"
+        self._edit(Command(f"{verb} the regions"), regions=tuple(regions), whole_slide=whole)
 
     def set_rule(self, rule: Rule) -> None:
-        self._edit(None, rule=rule)
+        self._edit(Command(f"Score by the {rule} rule"), rule=rule)
+
+    def set_final(self, score: str | None) -> None:
+        basis = self._basis()
+        _check_class(score, basis)
+        command = Command(f"Set the final score to {score or 'no score'}")
+        self._edit(command, final=Final(score, Subject.of(basis)))
+
+    def set_controls(self, controls: Controls) -> None:
+        self._edit(Command(f"Mark the controls as {controls}"), controls=controls)
 
     def set_comment(self, comment: str) -> None:
+        self._edit(Command("Edit the comment"), comment=comment.strip())
+
+    def sign_off(self, by: str) -> None:
+        """Signs what the review holds, and locks it."""
         self.check_open()
-        self._change(comment=comment.strip())
+        findings, review, basis = self.findings, self.review, self._basis()
+        if not by.strip():
+            raise WhereSeeError("Type your name to sign off.")
+        remember_reviewer(by.strip())
+        signed = SignOff(
+            score=findings.final,
+            comment=review.comment,
+            controls=review.controls,
+            by=by.strip(),
+            at=now(),
+            model_name=basis.model.name,
+            model_hash=basis.model_hash,
+            machine_score=findings.machine.score,
+            reviewed_score=findings.brief.score,
+            review=review.to_be_signed,
+        )
+        log.info("%s: signed off as %s.", findings.name, signed.score)
+        self.history = History()
+        self._become(replace(review, sign_offs=(*review.sign_offs, signed)))
+
+    def amend(self) -> None:
+        self.saving.check_access()
+        if signed := self.review.signed:
+            reopened = (*self.review.sign_offs[:-1], replace(signed, reopened_at=now()))
+            self._do(Command("Amend", owns_map=True), sign_offs=reopened)
+
+    def restore_signed(self) -> None:
+        """Back to what was last signed, which then has to be signed again."""
+        self.check_open()
+        review = self.review
+        if review.sign_offs and (kept := review.sign_offs[-1].review):
+            self.history.record(Command("Restore what was signed", owns_map=True), review)
+            self._become(replace(kept, numbered=review.numbered, sign_offs=review.sign_offs))
+
+    # A tile
 
     def accept(self, entry: Entry) -> None:
         if entry.shown.score is None:
@@ -124,89 +195,134 @@ class Editor:
         self.give_score(entry, entry.shown.score)
 
     def give_score(self, entry: Entry, score: str) -> None:
-        if score not in entry.basis.model.classes:
-            raise WhereSeeError(f"{score} is not a score of {entry.basis.model.marker}.")
-        self._decide(entry, "accepted" if score == entry.machine.score else "overridden", score)
+        """An excluded tile is taken back in."""
+        _check_class(score, entry.basis)
+        entry = self._listed(entry)
+        decisions, given = self._without(self._exclusions(entry)), entry.decisions.get(Kind.SCORE)
+        if not (given and given.score == score and given.place.box == entry.box):
+            reason = given.reason if given and given.score == score else ""
+            decisions = self._with(decisions, entry, Kind.SCORE, score=score, reason=reason)
+        accepts = score == entry.machine.score
+        name = f"Accept tile {entry.number}" if accepts else f"Score tile {entry.number} as {score}"
+        self._edit(Command(name, entry.box), decisions=decisions)
 
     def exclude(self, entry: Entry) -> None:
-        self._decide(entry, "excluded", None)
+        if not self._listed(entry).is_excluded:
+            decisions = self._with(self.review.decisions, entry, Kind.EXCLUSION)
+            self._edit(Command(f"Exclude tile {entry.number}", entry.box), decisions=decisions)
+
+    def take_back_in(self, entry: Entry) -> None:
+        command = Command(f"Take tile {entry.number} back in", entry.box)
+        self._edit(command, decisions=self._without(self._exclusions(self._listed(entry))))
 
     def give_reason(self, entry: Entry, reason: str) -> None:
-        if entry.decision:
-            self._annotate(entry, decision=replace(entry.decision, reason=reason.strip()))
-
-    def withdraw(self, entry: Entry) -> None:
-        self._annotate(entry, decision=None)
+        made = self._listed(entry).decision
+        decisions = tuple(
+            replace(each, reason=reason.strip()) if each is made else each
+            for each in self.review.decisions
+        )
+        command = Command(f"Edit the reason for tile {entry.number}", entry.box)
+        self._edit(command, decisions=decisions)
 
     def guide(self, entry: Entry, result: TileResult | None) -> None:
         """None goes back to the agent's own glimpses."""
-        self._annotate(entry, guided=result and Spot(result, entry.basis))
+        self._revise(entry, Kind.GLIMPSES, guided=result and Spot(result, entry.basis))
 
     def edit_caption(self, entry: Entry, text: str | None) -> None:
-        self._annotate(entry, caption=text)
+        """None goes back to the machine's own."""
+        if text != self._listed(entry).edited_caption:
+            self._revise(entry, Kind.CAPTION, caption=text)
 
-    def undo(self) -> Box | None:
-        """Returns the tile that it concerned. A sign-off is reopened, never taken back."""
+    def withdraw(self, decision: Decision) -> None:
+        command = Command(f"Withdraw a decision ({decision.title})")
+        self._edit(command, decisions=self._without([decision]))
+
+    # Undo and redo
+
+    def undo(self) -> Command:
         self.check_open()
-        if not self._history:
-            raise WhereSeeError("There is nothing to undo.")
-        fields, box = self._history.pop()
-        self._change(**fields)
-        return box
+        command, review = self.history.undo(self.review)
+        log.info("%s: undid %s.", self.findings.name, command.name)
+        self._become(review)
+        return command
 
-    def sign_off(self, score: str | None, controls: Controls, by: str) -> None:
-        self.check_open()
-        findings, by = self.findings, by.strip()
-        if findings.basis is None:
-            raise WhereSeeError(Code.NOTHING_SCORED())
-        if not by:
-            raise WhereSeeError("Type your name to sign off.")
-        remember_reviewer(by)
-        model = findings.basis.model.name, findings.basis.model_hash
-        answers = findings.machine.score, findings.reviewed.score
-        signed = SignOff(score, self.review.comment, controls, by, now(), *model, *answers)
-        self._change(sign_offs=(*self._reopened(), signed))
+    def redo(self) -> Command:
+        """On a signed slide there is nothing to redo but Amend."""
+        self.saving.check_access()
+        command, review = self.history.redo(self.review)
+        log.info("%s: redid %s.", self.findings.name, command.name)
+        self._become(review)
+        return command
 
-    def _decide(self, entry: Entry, verdict: Verdict, score: str | None) -> None:
-        before = entry.decision
-        if before and (before.verdict, before.score) == (verdict, score):
-            return
-        machine = entry.machine.score, entry.basis.model_hash
-        self._annotate(entry, decision=Decision(verdict, score, *machine, reviewer(), now()))
+    def _revise(self, entry: Entry, kind: Kind, **said: Any) -> None:
+        present = self._listed(entry).decisions.get(kind)
+        if None in said.values():
+            verb, decisions = "Reset", self._without(filter(None, [present]))
+        else:
+            verb, decisions = "Change", self._with(self.review.decisions, entry, kind, **said)
+        name = f"{verb} the {kind} of tile {entry.number}"
+        self._edit(Command(name, entry.box), decisions=decisions)
 
-    def _annotate(self, entry: Entry, **changes: Any) -> None:
-        notes, box = {note.box: note for note in self.review.notes}, entry.box
-        notes[box] = replace(notes.get(box, Note(box)), **changes)
-        if notes[box] == Note(box):
-            del notes[box]
-        self._edit(box, notes=tuple(notes.values()))
-
-    def _edit(self, box: Box | None, **fields: Any) -> None:
-        self.check_open()
-        before = {name: getattr(self.review, name) for name in _UNDONE}
-        if self._change(**fields):
-            self._history.append((before, box))
-
-    def _change(self, **fields: Any) -> bool:
-        review = self.review
-        changed = {k: value for k, value in fields.items() if value != getattr(review, k)}
-        if changed:
-            update = {"sign_offs": self._reopened()} | changed
-            self.findings = Findings(review.model_copy(update=update), self._name, self.findings)
-            self.unsaved = not self.barred
-        if self.unsaved:
-            self.save()
-        return bool(changed)
-
-    def _reopened(self) -> tuple[SignOff, ...]:
-        all_of_them, standing = self.review.sign_offs, self.review.signed
-        return (
-            (*all_of_them[:-1], replace(standing, reopened_at=now())) if standing else all_of_them
+    def _with(
+        self, decisions: Iterable[Decision], entry: Entry, kind: Kind, **said: Any
+    ) -> tuple[Decision, ...]:
+        """It takes the place of one of the same kind, outline and assay, and of no other."""
+        tile, basis = entry.machine, entry.basis
+        about = kind, Place.of(tile, self.findings.tiles.part_of(entry)), Subject.of(basis)
+        made = Decision(
+            *about, entry.number, tile.score, basis.model_hash, reviewer(), now(), **said
         )
+        return (*(d for d in decisions if (d.kind, d.place, d.subject) != about), made)
 
-    def check_open(self) -> None:
-        if self.barred:
-            raise WhereSeeError(self.barred)
+    def _without(self, dropped: Iterable[Decision]) -> tuple[Decision, ...]:
+        gone = list(dropped)
+        return tuple(each for each in self.review.decisions if each not in gone)
 
-    def _unfiled(self) -> str | None:
-        return _NO_FILE if self.review.notes or self.review.sign_offs else None
+    def _exclusions(self, entry: Entry) -> list[Decision]:
+        """All that keep the tile out, of which it shows only one."""
+        found: list[Decision] = []
+        while shown := entry.decisions.get(Kind.EXCLUSION):
+            found.append(shown)
+            rest = Findings(replace(self.review, decisions=self._without(found)), "", self.findings)
+            entry = rest.entry_of(entry.box) or replace(entry, decisions={})
+        return found
+
+    def _listed(self, entry: Entry) -> Entry:
+        """The tile as the review has it now."""
+        self.check_open()
+        listed = self.findings.entry_of(entry.box)
+        if not (entry.number and listed):
+            raise WhereSeeError("This tile is not in the review, so there is nothing to decide.")
+        return listed
+
+    def _basis(self) -> Basis:
+        if self.findings.basis is None:
+            raise WhereSeeError(Code.NOTHING_SCORED())
+        return self.findings.basis
+
+    def _check_unsigned(self) -> None:
+        if self.review.signed:
+            raise WhereSeeError(LOCKED)
+
+    def _edit(self, command: Command, **changes: Any) -> None:
+        self.check_open()
+        if replace(self.review, **changes) != self.review:
+            self._do(command, **changes)
+
+    def _do(self, command: Command, **changes: Any) -> None:
+        """Remembered even if nothing changes, so that Undo never reaches past the last action."""
+        log.info("%s: %s.", self.findings.name, command.name)
+        self.history.record(command, self.review)
+        self._become(replace(self.review, **changes))
+
+    def _become(self, review: Review) -> None:
+        if review != self.review:
+            self.findings = Findings(review, self.findings.name, self.findings)
+            self.save()
+        elif self.saving.is_behind:
+            self.save()
+
+
+def _check_class(score: str | None, basis: Basis) -> None:
+    if score not in (None, *basis.model.classes):
+        raise WhereSeeError(f"{score} is not a score of {basis.model.marker}.")

@@ -1,69 +1,51 @@
-"""What a review file holds. Positions are level-0 pixels."""
+"""A slide's review as one immutable value. Positions are level-0 pixels."""
 
-import re
-from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, fields, replace
 from datetime import datetime
-from typing import Literal, Self
-
-from pydantic import BaseModel, ConfigDict, field_validator, model_validator
+from enum import StrEnum
+from typing import Any, Self
 
 from napari_wheresee.geometry import Box
 from napari_wheresee.regions import Region, all_of
-from napari_wheresee.scoring.results import Rule, TileResult
-from napari_wheresee.scoring.score_map import Basis, ScoreMap
-from napari_wheresee.slides import Slide
-from napari_wheresee.slides.identity import identity_of
-
-Verdict = Literal["accepted", "overridden", "excluded"]
-Controls = Literal["adequate", "inadequate", "not assessed"]
-
-_CELLS = re.compile(r"([0-9a-f]{64})?")
+from napari_wheresee.review.decisions import Decision, Spot, Subject
+from napari_wheresee.review.stamp import SlideStamp
+from napari_wheresee.scoring.results import Rule
+from napari_wheresee.scoring.score_map import ScoreMap
 
 
-@dataclass(frozen=True)
-class SlideStamp:
-    identity: str
-    width: int
-    height: int
-
-    @classmethod
-    def of(cls, slide: Slide) -> Self:
-        return cls(identity_of(slide.path) if slide.path else "", slide.width, slide.height)
+class Controls(StrEnum):
+    ADEQUATE = "adequate"
+    INADEQUATE = "inadequate"
+    NOT_ASSESSED = "not assessed"
 
 
 @dataclass(frozen=True)
-class Spot:
-    """A tile that was scored by itself, off the slide's grid."""
+class Final:
+    """The score that a person has chosen for the slide."""
 
-    tile: TileResult
-    basis: Basis
-
-
-@dataclass(frozen=True)
-class Decision:
-    verdict: Verdict
+    # None: it cannot be determined.
     score: str | None
-    # What the machine had said, and which model it was.
-    machine_score: str | None
-    model_hash: str
-    by: str
-    at: datetime
-    reason: str = ""
+    subject: Subject
 
 
-@dataclass(frozen=True)
-class Note:
-    """All that a person has done to one tile."""
+@dataclass(frozen=True, kw_only=True)
+class Choices:
+    """All that a person has done, short of signing."""
 
-    box: Box
-    decision: Decision | None = None
-    guided: Spot | None = None
-    caption: str | None = None
+    regions: tuple[Region, ...] = ()
+    # Whether regions to include are set aside, so that all tissue counts but what is excluded.
+    whole_slide: bool = False
+    rule: Rule | None = None
+    # Oldest first.
+    decisions: tuple[Decision, ...] = ()
+    # None follows the score of the tiles as reviewed.
+    final: Final | None = None
+    controls: Controls = Controls.NOT_ASSESSED
+    comment: str = ""
 
 
-@dataclass(frozen=True)
-class SignOff:
+@dataclass(frozen=True, kw_only=True)
+class Signature:
     # None: it cannot be determined.
     score: str | None
     comment: str
@@ -78,83 +60,55 @@ class SignOff:
     reopened_at: datetime | None = None
 
 
-class Review(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid")
+@dataclass(frozen=True, kw_only=True)
+class SignOff(Signature):
+    # The choices and results that were signed. Older files kept them only while they stood.
+    review: "Review | None" = None
 
-    # Version 2 added counts, methods and pieces, and stores a reason as a code.
-    format_version: Literal[1, 2] = 2
+
+@dataclass(frozen=True, kw_only=True)
+class Review(Choices):
     slide: SlideStamp
-    regions: tuple[Region, ...] = ()
-    # Whether regions to include are set aside, so that all tissue counts but what is excluded.
-    whole_slide: bool = False
-    rule: Rule | None = None
-    notes: tuple[Note, ...] = ()
-    # For the next sign-off.
-    comment: str = ""
-    # Oldest first. Only the last can still stand.
-    sign_offs: tuple[SignOff, ...] = ()
-    # Digests of copies in the data folder that this one carries on from.
-    follows: tuple[str, ...] = ()
     spots: tuple[Spot, ...] = ()
     score_map: ScoreMap | None = None
+    # One by another model or on another grid, which takes over once it is whole.
+    next_map: ScoreMap | None = None
+    # Every tile that has been listed, from number 1 on. It only grows.
+    numbered: tuple[Box, ...] = ()
+    # Oldest first. Only the last can still stand.
+    sign_offs: tuple[SignOff, ...] = ()
 
     @property
-    def regions_in_force(self) -> tuple[Region, ...]:
+    def bounds(self) -> Box:
+        return Box(0, 0, self.slide.width, self.slide.height)
+
+    @property
+    def drawn_in_force(self) -> tuple[Region, ...]:
+        """The regions, without those that are set aside."""
         if not (self.whole_slide and any(each.include for each in self.regions)):
             return self.regions
         kept = tuple(each for each in self.regions if each.every_cell or not each.include)
         if not any(each.include for each in kept):
             return kept
         # Where every cell is tumour it stays so, while the rest of the slide counts too.
-        return (*kept, *all_of(Box(0, 0, self.slide.width, self.slide.height)))
+        return (*kept, *all_of(self.bounds))
 
     @property
     def signed(self) -> SignOff | None:
         return next((each for each in self.sign_offs[-1:] if not each.reopened_at), None)
 
+    @property
+    def to_be_signed(self) -> Self:
+        return replace(self, next_map=None, numbered=(), sign_offs=())
+
     def with_results(self, results: "Review") -> Self:
         """What this one lacks, taken from the results of `wheresee score --out`."""
         names = ("score_map", "spots", "regions", "rule")
-        return self.model_copy(update={k: getattr(self, k) or getattr(results, k) for k in names})
-
-    @field_validator("format_version")
-    @classmethod
-    def _as_it_will_be_written(cls, _stored: int) -> int:
-        return 2
-
-    @model_validator(mode="after")
-    def _tiles_fit_their_models(self) -> Self:
-        for tile, basis in self._tiles():
-            classes = basis.model.classes
-            scored = tile.score in classes and tuple(tile.probabilities or ()) == classes
-            sound = min(tile.width, tile.height) > 0 and 0 <= tile.tissue <= 1
-            sound &= (tile.tissue > 0 and not tile.reason) if scored else not tile.score
-            sound &= _count_fits(tile, basis)
-            sound &= all(map(_CELLS.fullmatch, (tile.tissue_cells, tile.marked_cells)))
-            if not (sound and (scored or tile.reason)):
-                raise ValueError(f"the tile at {tile.x}, {tile.y} is damaged")
-        if len({spot.tile.box for spot in self.spots}) < len(self.spots):
-            raise ValueError("a tile is listed twice")
-        if (tiles := self.score_map) and len(tiles.portions) not in (0, len(tiles.grid)):
-            raise ValueError("its map is damaged")
-        return self
-
-    def _tiles(self) -> Iterator[tuple[TileResult, Basis]]:
-        for spot in (*self.spots, *(note.guided for note in self.notes if note.guided)):
-            yield spot.tile, spot.basis
-        if self.score_map:
-            yield from ((tile, self.score_map.basis) for tile in self.score_map.tiles)
+        return replace(self, **{k: getattr(self, k) or getattr(results, k) for k in names})
 
 
-def _count_fits(tile: TileResult, basis: Basis) -> bool:
-    classes, count = basis.model.classes, tile.cells
-    if not {tile.agent_score, tile.count_score} <= {None, *classes}:
-        return False
-    return count is None or (
-        tuple(count.by_class) == classes
-        and len(count.effective) == len(count.clustered) == len(classes)
-        and count.tumour <= count.total
-    )
+def fields_of(value: Choices | Signature, part: type[Choices | Signature]) -> dict[str, Any]:
+    return {field.name: getattr(value, field.name) for field in fields(part)}
 
 
 def now() -> datetime:

@@ -1,6 +1,5 @@
 """The tiles of a slide that have been scored so far, and what they were scored with."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple, Self
@@ -19,9 +18,6 @@ from napari_wheresee.scoring.results import Rule, SlideResult, TileResult, label
 from napari_wheresee.scoring.summary import summarise
 from napari_wheresee.slides import Slide
 from napari_wheresee.slides.source import PixelSize
-
-# Enough for an undone change of regions to need no scoring.
-_KEPT_CUTS = 2
 
 
 @dataclass(frozen=True)
@@ -65,7 +61,7 @@ class ScoreMap:
     bounds: Box
     # The tiles that may hold tissue.
     grid: tuple[Box, ...] = ()
-    # May hold a tile several times, as different regions cut it.
+    # In the order of scoring. A tile is there once for each way in which regions have cut it.
     tiles: tuple[TileResult, ...] = ()
     # Why the slide cannot be scored at all.
     refusal: Reason | None = None
@@ -84,14 +80,7 @@ class ScoreMap:
         return found
 
     def with_tiles(self, added: Iterable[TileResult]) -> Self:
-        forms: defaultdict[tuple[int, int], dict[str, TileResult]] = defaultdict(dict)
-        for tile in (*self.tiles, *added):
-            forms[tile.x, tile.y][tile.cut] = tile
-        kept = []
-        for by_cut in forms.values():
-            whole = by_cut.pop("", None)
-            kept += [*filter(None, [whole]), *list(by_cut.values())[-_KEPT_CUTS:]]
-        return replace(self, tiles=tuple(kept))
+        return replace(self, tiles=(*self.tiles, *added))
 
     def result(
         self,
@@ -99,6 +88,7 @@ class ScoreMap:
         regions: Sequence[Region] = (),
         rule: Rule | None = None,
         coverage: Coverage | None = None,
+        brief: bool = False,
     ) -> SlideResult:
         """`coverage` takes the place of the map's own, as when a person has changed scores."""
         model, method = self.basis.model, self.basis.method
@@ -106,7 +96,7 @@ class ScoreMap:
             return labelled(SlideResult(path, reason=self.refusal), method)
         done, pending = coverage or self.coverage(regions)
         in_region = any(region.include and region.name != WHOLE_SLIDE for region in regions)
-        result = summarise(path, done, model, rule, in_region, method=method)
+        result = summarise(path, done, model, rule, in_region, method=method, brief=brief)
         if pending:
             # The tiles that happen to come first say nothing of the rest.
             reason = Code.UNFINISHED(len(done), len(done) + len(pending))

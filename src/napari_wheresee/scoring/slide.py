@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Generator, Sequence
 from contextlib import closing
+from dataclasses import replace
 
 from napari_wheresee.errors import WhereSeeError
 from napari_wheresee.geometry import Box
@@ -40,7 +41,8 @@ def score_slide(
         regions = counting_every_cell(regions, slide.bounds)
     steps = progress or unreported
     filled = fill(start_map(slide, model), slide, model, regions, lambda _, *of: steps(*of))
-    return filled.result(str(slide.path or slide.name), regions, rule)
+    result = filled.result(str(slide.path or slide.name), regions, rule)
+    return replace(result, warnings=(*slide.size_warnings, *result.warnings))
 
 
 def check_counts(model: Model) -> None:
@@ -75,12 +77,13 @@ def fill(
     regions: Sequence[Region],
     progress: Progress = unreported,
     run: Runner = on_threads,
+    take: Callable[[list[TileResult]], list[TileResult]] = list,
 ) -> ScoreMap:
-    """Scores only what the map lacks."""
+    """The one loop over tiles. It scores what the map lacks, and keeps what `take` returns."""
     pending = start.coverage(regions).pending
     results: list[TileResult] = []
     with closing(run(slide, pending, model)) as batches:
         for batch in batches:
-            results += batch
+            results += take(batch)
             progress(f"Scoring {slide.name}", len(results), len(pending))
     return start.with_tiles(sorted(results, key=lambda tile: (tile.y, tile.x)))

@@ -57,8 +57,10 @@ def summarise(
     in_region: bool = False,
     on_grid: bool = True,
     method: Method | None = None,
+    brief: bool = False,
 ) -> SlideResult:
-    """Pieces and foci are found among tiles `on_grid` only."""
+    """Pieces and foci are found among tiles `on_grid` only. A `brief` result has the score and
+    its figures, but no confidence, caption, pieces, foci or cautions."""
     rule, method = rule_for(model, rule), method or Method()
     assay = assay_for(model.marker, model.classes, method.assay)
     listed = tuple(tile for tile in tiles if not tile.lacks_score_for(*refusals.EMPTY))
@@ -68,6 +70,8 @@ def summarise(
         too_small = any(tile.lacks_score_for(Code.TOO_SMALL) and tile.tissue for tile in tiles)
         result = SlideResult("", reason=(Code.TOO_SMALL if too_small else Code.NO_TISSUE)())
     result = replace(result, path=path, tiles=listed, rule=rule, provisional=not in_region)
+    if brief:
+        return result
     if result.score:
         result = _with_evidence(result, model.classes, assay)
     if on_grid and result.area_mm2:

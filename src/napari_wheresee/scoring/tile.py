@@ -43,7 +43,8 @@ def score_tile(
     cells: bool = True,
 ) -> TileResult:
     """Score the tile centred on (x, y). The same input always gives the same result."""
-    return score_tile_in(slide, x, y, (model or load_model()).choosing(Choice(assay, cells)), None)
+    tile = score_tile_in(slide, x, y, (model or load_model()).choosing(Choice(assay, cells)), None)
+    return replace(tile, warnings=(*slide.size_warnings, *tile.warnings))
 
 
 def score_tile_in(

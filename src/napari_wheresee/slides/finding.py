@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from napari_wheresee.errors import SlideError, cause_of
-from napari_wheresee.slides.opening import is_zarr
+from napari_wheresee.slides.ome_zarr import is_zarr
 from napari_wheresee.slides.vendors import slide_file_for
 
 PICTURES = {".jpg", ".jpeg", ".png", ".bmp", ".webp"}

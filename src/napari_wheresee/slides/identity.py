@@ -2,34 +2,106 @@
 
 import hashlib
 import os
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import lru_cache
 from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
 
 from napari_wheresee.errors import SlideError, cause_of
-from napari_wheresee.slides.remembered import fingerprint
+from napari_wheresee.slides import vendors
 
-_SAMPLED_MEMBERS = 4
-# Reading more than this to see whether it changed would cost as much as scoring it.
-_HASHED_BYTES = 256 * 2**20
+_SAMPLE_BYTES = 16_384
+_HASHED_WHOLE, _SAMPLES = 64 * 2**20, 128
+# Compressed pixels cannot be packed further, and raw ones or bare glass can.
+_COMPRESSED = 0.93
+# Stored files hold values that were made with these, so they never change.
+_FINGERPRINT_STEPS, _FINGERPRINTED_MEMBERS, _EDITION_HASHED = 8, 4, 256 * 2**20
+
+
+class _Member(NamedTuple):
+    path: Path
+    size: int
+    # So that a hash is not reused after the file has changed.
+    state: tuple[int, ...]
+
+
+def content_of(slide: Path) -> str:
+    """Follows a move or a copy, and differs between slides that have most bytes in common."""
+    with _reading(slide):
+        paths = vendors.dicom_series(slide) or _members(slide)
+        stats = ((path, path.stat()) for path in paths)
+        return _content(
+            tuple(_Member(p, s.st_size, (s.st_ino, s.st_mtime_ns, s.st_ctime_ns)) for p, s in stats)
+        )
+
+
+@lru_cache(maxsize=64)
+def _content(members: tuple[_Member, ...]) -> str:
+    if sum(each.size for each in members) > _HASHED_WHOLE:
+        samples = list(_samples(members))
+        # A change in compressed data moves all that follows it, so samples are enough.
+        if np.median([len(zlib.compress(each, 1)) / len(each) for each in samples]) > _COMPRESSED:
+            sizes = (str(each.size) for each in members)
+            return _digest(*sizes, hashlib.sha256(b"".join(samples)).hexdigest())
+    return _digest(*(_hash_of(each.path) for each in members))
+
+
+def _samples(members: tuple[_Member, ...]) -> Iterator[bytes]:
+    """At even steps through all the files, as if they were one."""
+    ends = np.cumsum([each.size for each in members])
+    for step in range(_SAMPLES):
+        place = int(ends[-1]) * step // _SAMPLES
+        index = np.searchsorted(ends, place, "right")
+        with members[index].path.open("rb") as file:
+            file.seek(place - int(ends[index]), os.SEEK_END)
+            yield file.read(_SAMPLE_BYTES)
+
+
+def fingerprint(path: Path) -> str:
+    """Of a file's size and a few samples; of a folder's place. Two slides can share one."""
+    if path.is_dir():
+        return hashlib.sha256(bytes(path.resolve())).hexdigest()[:32]
+    size = path.stat().st_size
+    digest = hashlib.sha256(str(size).encode())
+    with path.open("rb") as file:
+        for index in range(_FINGERPRINT_STEPS + 1):
+            file.seek(max(0, size - _SAMPLE_BYTES) * index // _FINGERPRINT_STEPS)
+            digest.update(file.read(_SAMPLE_BYTES))
+    return digest.hexdigest()[:32]
 
 
 def identity_of(slide: Path) -> str:
-    """By content, so that it follows a move or a copy."""
-    try:
+    """All that files of the first release know their slide by. Two slides can share one."""
+    with _reading(slide):
         if not slide.is_dir():
             return fingerprint(slide)
         largest = sorted(_members(slide), key=lambda each: -each.stat().st_size)
-        return _digest(*map(fingerprint, largest[:_SAMPLED_MEMBERS]))
-    except OSError as error:
-        raise SlideError(f"Cannot read {slide}: {cause_of(error)}.") from error
+        return _digest(*map(fingerprint, largest[:_FINGERPRINTED_MEMBERS]))
 
 
 def edition_of(slide: Path) -> str:
-    """Changes when the slide does. A large one is judged by sizes and times alone."""
-    try:
+    """Changes when the slide's own files do. Large ones are judged by sizes and times alone."""
+    with _reading(slide):
         stats = {member: member.stat() for member in _members(slide)}
-        if sum(stat.st_size for stat in stats.values()) > _HASHED_BYTES:
+        if not is_edition_of_content(slide):
             return _digest(*(f"{stat.st_size} {stat.st_mtime_ns}" for stat in stats.values()))
-        return _digest(*map(_content, stats))
+        return _digest(*map(_hash_of, stats))
+
+
+def is_edition_of_content(slide: Path) -> bool:
+    """Whether a copy of the slide has the same edition."""
+    with _reading(slide):
+        return sum(member.stat().st_size for member in _members(slide)) <= _EDITION_HASHED
+
+
+@contextmanager
+def _reading(slide: Path) -> Iterator[None]:
+    try:
+        yield
     except OSError as error:
         raise SlideError(f"Cannot read {slide}: {cause_of(error)}.") from error
 
@@ -40,11 +112,13 @@ def _members(slide: Path) -> list[Path]:
     if not slide.is_dir():
         return [slide]
     found = (Path(folder, name) for folder, _, names in os.walk(slide) for name in names)
-    own = (each for each in found if not each.name.startswith(".") and ".review." not in each.name)
+    own = (each for each in found if not each.name.startswith("."))
+    # A review of one of a folder's files lies in that folder.
+    own = (each for each in own if ".review." not in str(each.relative_to(slide)))
     return sorted(own, key=Path.as_posix)
 
 
-def _content(path: Path) -> str:
+def _hash_of(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
 

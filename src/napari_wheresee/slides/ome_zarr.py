@@ -3,15 +3,14 @@
 import math
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
-
-import zarr
+from typing import TYPE_CHECKING, Any
 
 from napari_wheresee.slides import colour, pixel_size
 from napari_wheresee.slides.arrays import array_source
 from napari_wheresee.slides.source import (
     GLASS,
     RGB,
+    Format,
     Level,
     PixelSize,
     RefusedError,
@@ -19,10 +18,21 @@ from napari_wheresee.slides.source import (
     names_side_picture,
 )
 
+if TYPE_CHECKING:
+    import zarr
+
+MARKERS = ("zarr.json", ".zgroup", ".zattrs")
+
 _AXES_BEFORE_0_4 = "tczyx"
 
 
+def is_zarr(folder: Path) -> bool:
+    return any((folder / marker).exists() for marker in MARKERS)
+
+
 def open_ome_zarr(path: Path) -> Source:
+    import zarr  # slow to import
+
     root = zarr.open_group(path, mode="r")
     groups = [root] if "multiscales" in _ome(root) else [group for _, group in root.groups()]
     images = [
@@ -54,12 +64,12 @@ def open_ome_zarr(path: Path) -> Source:
     )
 
 
-def _ome(group: zarr.Group) -> dict[str, Any]:
+def _ome(group: "zarr.Group") -> dict[str, Any]:
     attributes: dict[str, Any] = dict(group.attrs)
     return attributes.get("ome", attributes)
 
 
-def _arrays(group: zarr.Group, image: dict[str, Any]) -> list[Any]:
+def _arrays(group: "zarr.Group", image: dict[str, Any]) -> list[Any]:
     arrays: list[Any] = [group[dataset["path"]] for dataset in image["datasets"]]
     if any("pickle" in repr(array.metadata).lower() for array in arrays):
         raise RefusedError("its pixels are stored as pickles, which are not safe to load")
@@ -109,3 +119,6 @@ def _sparse(level: Level, array: Any, letters: str, root: Path) -> Level:
         return pixels
 
     return replace(level, decode=decode)
+
+
+FORMAT = Format((".zarr",), lambda path, head: not head and is_zarr(path), open_ome_zarr)

@@ -10,7 +10,7 @@ import simplejpeg
 from PIL import BmpImagePlugin, Image, JpegImagePlugin, PngImagePlugin
 
 from napari_wheresee.slides import colour, pixel_size
-from napari_wheresee.slides.source import RGB, Level, RefusedError, Source, check_decodable
+from napari_wheresee.slides.source import RGB, Format, Level, RefusedError, Source, check_decodable
 
 # Named directly, since Image.open would apply Pillow's own, lower size limit.
 _PARSERS: dict[bytes, Callable[[io.BytesIO], Image.Image]] = {
@@ -18,7 +18,6 @@ _PARSERS: dict[bytes, Callable[[io.BytesIO], Image.Image]] = {
     b"\x89PNG": PngImagePlugin.PngImageFile,
     b"BM": BmpImagePlugin.BmpImageFile,
 }
-SIGNATURES = tuple(_PARSERS)
 _TILE = 256
 _PNG_BIT_DEPTH = 24
 
@@ -26,7 +25,10 @@ _PNG_BIT_DEPTH = 24
 def open_picture(path: Path) -> Source:
     content = path.read_bytes()
     parse = next(parser for start, parser in _PARSERS.items() if content.startswith(start))
-    image = parse(io.BytesIO(content))
+    try:
+        image = parse(io.BytesIO(content))
+    except SyntaxError as error:  # Pillow's word for a header that it cannot follow
+        raise RefusedError(f"it is truncated or corrupt ({error})") from error
     check_decodable(*image.size)
     dpi = image.info.get("dpi", (0, 0))
     pixels = _decoded(image, content)
@@ -59,3 +61,10 @@ def _decoded(image: Image.Image, content: bytes) -> RGB:
     if image.has_transparency_data:
         return colour.to_rgb(np.asarray(image.convert("RGBA")), alpha=True)
     return np.asarray(image.convert("RGB"))
+
+
+FORMAT = Format(
+    (".jpg", ".jpeg", ".png", ".bmp"),
+    lambda _, head: head.startswith(tuple(_PARSERS)),
+    open_picture,
+)

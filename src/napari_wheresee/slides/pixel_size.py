@@ -10,6 +10,8 @@ FINEST_MPP = 0.05
 COARSEST_MPP = 20.0
 # 20× scanners give 0.44 to 0.55 µm/px, all near enough to a model's 0.46.
 NOMINAL_SLACK = 1.2
+# Sizes this near are one size, rounded.
+_ROUNDING = 0.005
 
 _MICRONS = {
     name: microns
@@ -62,3 +64,13 @@ def checked(mpp: float) -> PixelSize:
             f"The pixel size must be between {FINEST_MPP} and {COARSEST_MPP:g} µm, not {mpp:g}."
         )
     return float(mpp), float(mpp)
+
+
+def override_warning(used: PixelSize | None, stated: PixelSize | None) -> str | None:
+    for ours, theirs in zip(used or (), stated or (), strict=False):
+        if not math.isclose(ours, theirs, rel_tol=_ROUNDING):
+            return (
+                f"A pixel size of {ours:.4g} µm is used, but the file states {theirs:.4g}; "
+                "a wrong size can change the score."
+            )
+    return None

@@ -27,7 +27,10 @@ _SLOW_PIXELS = 100_000_000
 
 class Pyramid:
     def __init__(
-        self, stored: list[Level], convert: Callable[[RGB], RGB] | None, keep_in: Path | None
+        self,
+        stored: list[Level],
+        convert: Callable[[RGB], RGB] | None,
+        keep_in: Callable[[], Path] | None,
     ) -> None:
         self._convert, self._keep_in = convert, keep_in
         self._cache = shared_cache()
@@ -100,7 +103,7 @@ class Pyramid:
     def _kept_path(self, level: Level, column: int, row: int) -> Path | None:
         if self._keep_in is None or not self._is_slow(level):
             return None
-        return self._keep_in / f"{level.width}-{column}-{row}.png"
+        return self._keep_in() / f"{level.width}-{column}-{row}.png"
 
     def _tile(self, level: Level, column: int, row: int) -> Decoded:
         key = (self._owner, level, column, row)

@@ -14,6 +14,7 @@ from napari_wheresee.errors import DamagedTileError, SlideError, WhereSeeError, 
 from napari_wheresee.geometry import Box
 from napari_wheresee.progress import Progress, unreported
 from napari_wheresee.slides.colour import icc_converter
+from napari_wheresee.slides.pixel_size import override_warning
 from napari_wheresee.slides.pyramid import Pyramid
 from napari_wheresee.slides.resampling import resampled
 from napari_wheresee.slides.source import GLASS, RGB, Level, Source
@@ -34,14 +35,13 @@ class Slide:
         name: str,
         path: Path | None = None,
         icc: bool = True,
-        keep_levels_in: Path | None = None,
+        keep_levels_in: Callable[[], Path] | None = None,
     ) -> None:
         self._finalizer = weakref.finalize(self, source.close)
         self.name, self.path = name, path
         self.width, self.height = source.levels[0].width, source.levels[0].height
         self.pixel_size = source.pixel_size
         self.source = source
-        self.fingerprint: str | None = None
         convert = icc_converter(source.icc_profile) if icc and source.icc_profile else None
         # None where the file has no colour profile.
         self.profile_applied = icc if source.icc_profile else None
@@ -61,6 +61,11 @@ class Slide:
     def mpp(self) -> float | None:
         """µm per pixel across, or None if unknown. `pixel_size` gives across and down."""
         return self.pixel_size[0] if self.pixel_size else None
+
+    @property
+    def size_warnings(self) -> tuple[str, ...]:
+        """One if the pixel size in use contradicts the file's own."""
+        return tuple(filter(None, [override_warning(self.pixel_size, self.source.pixel_size)]))
 
     @cached_property
     def pyramid(self) -> "list[da.Array]":

@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
@@ -119,3 +120,14 @@ def _placed(level: Level, base: Level) -> Level | None:
     if all(abs(extra) <= 2 for extra in spare(ratio)):
         return replace(level, downsample=(across, down))
     return None
+
+
+@dataclass(frozen=True)
+class Format:
+    """A kind of file or folder that holds a slide."""
+
+    # What is looked for in a folder of slides.
+    suffixes: tuple[str, ...]
+    # Given the file's first bytes, or none for a folder.
+    recognises: Callable[[Path, bytes], bool]
+    open: Callable[[Path], Source]

@@ -1,15 +1,18 @@
 """SVS, OME-TIFF and generic TIFF through tifffile: which pages are the slide."""
 
 import logging
+import struct
 import threading
 from contextlib import ExitStack
 from pathlib import Path
 
 import numpy as np
-from tifffile import PHOTOMETRIC, TiffFile, TiffFrame, TiffPage, TiffPageSeries
+from tifffile import PHOTOMETRIC, TiffFile, TiffFileError, TiffFrame, TiffPage, TiffPageSeries
 
+from napari_wheresee.errors import cause_of
 from napari_wheresee.slides import colour, tiff_metadata, vendors
 from napari_wheresee.slides.source import (
+    Format,
     RefusedError,
     Source,
     aligned,
@@ -18,7 +21,7 @@ from napari_wheresee.slides.source import (
 )
 from napari_wheresee.slides.tiff_tiles import TiffTiles
 
-SIGNATURES = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
+_SIGNATURES = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
 
 # Its complaints about a bad file would follow our own sentence onto the terminal.
 logging.getLogger("tifffile").addHandler(logging.NullHandler())
@@ -26,7 +29,10 @@ logging.getLogger("tifffile").addHandler(logging.NullHandler())
 
 def open_tiff(path: Path) -> Source:
     with ExitStack() as on_failure:
-        tiff = on_failure.enter_context(TiffFile(path))
+        try:
+            tiff = on_failure.enter_context(TiffFile(path))
+        except (TiffFileError, struct.error) as error:
+            raise RefusedError(f"it is truncated or corrupt ({cause_of(error)})") from error
         if not tiff.pages:
             raise RefusedError("it is truncated or corrupt: its header leads to no image")
         check_size(tiff.pages.first.imagewidth, tiff.pages.first.imagelength)
@@ -123,3 +129,10 @@ def _channel_pages(image: TiffPageSeries) -> list[TiffPage | TiffFrame]:
     if len(present) < len(pages):
         raise RefusedError("its channels are spread over several files")
     return present
+
+
+FORMAT = Format(
+    (".tif", ".tiff", ".btf", ".svs", ".ndpi", ".scn", ".bif"),
+    lambda _, head: head.startswith(_SIGNATURES),
+    open_tiff,
+)

@@ -1,5 +1,6 @@
 """DICOM, MIRAX, NDPI, Leica and Ventana slides, whose layouts OpenSlide knows best."""
 
+import re
 import threading
 from collections.abc import Mapping
 from contextlib import ExitStack, suppress
@@ -10,9 +11,20 @@ import numpy as np
 import openslide
 
 from napari_wheresee.slides import colour, pixel_size
-from napari_wheresee.slides.source import RGB, Level, PixelSize, RefusedError, Source, check_size
+from napari_wheresee.slides.source import (
+    RGB,
+    Format,
+    Level,
+    PixelSize,
+    RefusedError,
+    Source,
+    check_size,
+)
 
 _TILE = 256
+_DICOM_HEADER_BYTES = 2**16
+# The tag SeriesInstanceUID, its type and its length, and then its value.
+_SERIES = re.compile(rb"\x20\0\x0e\0(?:UI..|..\0\0)([0-9.]+)", re.DOTALL)
 
 
 def is_dicom(head: bytes) -> bool:
@@ -26,6 +38,24 @@ def slide_file_for(folder: Path) -> Path | None:
     return next(iter(_dicom_files(folder)), None)
 
 
+def dicom_series(slide: Path) -> list[Path]:
+    """The files of a DICOM slide, given one of them or their folder. Other slides have none."""
+    folder, own = (slide, None) if slide.is_dir() else (slide.parent, _series_of(slide))
+    if folder != slide and own is None:
+        return []
+    found = [path for path in folder.iterdir() if (of := _series_of(path)) and own in (None, of)]
+    # Not by name, which may be changed.
+    return sorted(found, key=lambda path: (path.stat().st_size, path.name))
+
+
+def _series_of(path: Path) -> bytes | None:
+    with suppress(OSError), path.open("rb") as file:
+        if is_dicom(file.read(132)):
+            # Series that it refers to come before its own.
+            return next(reversed(_SERIES.findall(file.read(_DICOM_HEADER_BYTES))), None)
+    return None
+
+
 def _dicom_files(folder: Path) -> list[Path]:
     found = []
     for path in sorted(folder.iterdir()):
@@ -35,7 +65,9 @@ def _dicom_files(folder: Path) -> list[Path]:
     return found
 
 
-def open_vendor(path: Path, whole_folder: bool = False) -> Source:
+def open_vendor(path: Path) -> Source:
+    if whole_folder := path.is_dir():
+        path = slide_file_for(path) or path
     try:
         with ExitStack() as on_failure:
             reader = _Reader(path)
@@ -123,3 +155,10 @@ class _Reader:
             raise OSError("the file has gone or changed since it was opened") from error
         self.handle.close()
         self.handle = fresh
+
+
+def _recognises(path: Path, head: bytes) -> bool:
+    return is_dicom(head) or path.suffix.lower() == ".mrxs" if head else bool(slide_file_for(path))
+
+
+FORMAT = Format((".mrxs",), _recognises, open_vendor)

@@ -71,10 +71,10 @@ def reviewed_tiles(path: Path, findings: Findings, config: ModelConfig) -> list[
         label, size = entry.decision and entry.decision.score, entry.basis.pixel_size
         if not (label and size and entry.basis.model.marker == config.marker):
             continue
-        box, tile = entry.box.clipped(findings.bounds), findings.task_of(entry)
+        box, tile = entry.box.clipped(findings.bounds), findings.tiles.task_of(entry)
         least = _MOSTLY_INSIDE * box.width * box.height
         if label in config.classes and tile and (tile.part is None or tile.part.area >= least):
-            case = findings.review.slide.identity
+            case = findings.review.slide.content
             found.append(LabelledImage(path, label, size[0], box, case, tile=tile))
     return found
 

@@ -26,8 +26,14 @@ class MapLayer:
     def show(self, findings: Findings) -> None:
         if findings is self._findings:
             return
-        self._findings, score_map, before = findings, findings.review.score_map, self._picture
-        if score_map and score_map.grid:
+        earlier, self._findings = self._findings, findings
+        score_map, before = findings.review.score_map, self._picture
+        if before and earlier and earlier.tiles is findings.tiles:
+            # Only decisions differ.
+            touched = earlier.decided.keys() | findings.decided.keys()
+            before.repaint(filter(None, map(findings.entry_of, touched)))
+            self._draw(False)
+        elif score_map and score_map.grid:
             self._picture = picture = MapPicture(findings)
             self._draw(not before or (before.grid, before.legend) != (picture.grid, picture.legend))
         elif before:

@@ -30,7 +30,7 @@ _CLEAR = "transparent"
 class Overlays:
     """`mark` goes into the metadata of every layer."""
 
-    def __init__(self, viewer: Any, image: Image, mark: dict[str, str]) -> None:
+    def __init__(self, viewer: Any, image: Image, mark: dict[str, Any]) -> None:
         self._viewer, self._image, self._mark = viewer, image, mark
         self._layers: dict[str, Layer] = {}
         self._drawn: dict[str, list[Item]] = {role: [] for role in COLUMNS}

@@ -1,6 +1,6 @@
 """The shapes layers in which regions are drawn, one for each purpose."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from enum import StrEnum
 from functools import partial
 from typing import Any
@@ -8,11 +8,13 @@ from typing import Any
 import numpy as np
 from napari.layers import Image, Shapes
 from numpy.typing import NDArray
+from psygnal import Signal
 
-from napari_wheresee.plugin.background import one_shot
+from napari_wheresee.plugin.jobs import one_shot
 from napari_wheresee.plugin.layers import styles
 from napari_wheresee.plugin.layers.coordinates import View, outline_of, placement_of, to_data
 from napari_wheresee.plugin.layers.overlays import Overlays, quietly
+from napari_wheresee.plugin.napari_private import is_being_drawn
 from napari_wheresee.regions import Region, as_one_path, enclosed_by, polygons_of, regions_from
 from napari_wheresee.scoring.palette import EVERY_CELL, REGION_COLOURS
 
@@ -45,9 +47,11 @@ _EDGE_WEIGHT = 1.5
 class RegionLayers:
     """Deleting a shape removes its region. Deleting a layer only takes them off the screen."""
 
+    # All the regions, as they now are.
+    edited = Signal(list)
+
     def __init__(self, viewer: Any, overlays: Overlays, image: Image, view: View) -> None:
         self._viewer, self._overlays, self._image, self._view = viewer, overlays, image, view
-        self.edited: Callable[[list[Region]], object] = bool
         self._shown: Sequence[Region] = ()
         # By a shape's vertices: the regions that it stands for.
         self._known: dict[tuple[Purpose, bytes], list[Region]] = {}
@@ -60,7 +64,7 @@ class RegionLayers:
 
     def detach(self) -> None:
         self._later.stop()
-        self.edited = bool
+        self.edited.disconnect()
 
     def show(self, regions: Sequence[Region]) -> None:
         if list(regions) != list(self._shown) and not self._touched:
@@ -92,7 +96,7 @@ class RegionLayers:
         if self._width != self._overlays.edge_width:
             self._width = self._overlays.edge_width
             for layer in filter(None, map(self._overlays.get, Purpose)):
-                if not layer._is_creating:
+                if not is_being_drawn(layer):
                     layer.edge_width = layer.current_edge_width = _EDGE_WEIGHT * self._width
                     layer.refresh()
 
@@ -145,7 +149,7 @@ class RegionLayers:
                 regions += dict.fromkeys(region for each in drawn for region in each)
         if set(regions) != set(self._shown):
             self._shown = regions
-            self.edited(regions)
+            self.edited.emit(regions)
 
     def _regions_of(self, layer: Shapes, index: int, purpose: Purpose) -> list[Region]:
         key = purpose, layer.data[index].tobytes()

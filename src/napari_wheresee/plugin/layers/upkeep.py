@@ -1,16 +1,17 @@
 """What a slide's layer needs with or without the dock: a scale bar, coarse levels, closing."""
 
-from contextlib import suppress
+from functools import partial
 from typing import Any
 from weakref import WeakSet
 
 from napari.layers import Image, Layer
 from napari.utils import progress
 from napari.utils.notifications import show_error
-from superqt.utils import ensure_main_thread
 
-from napari_wheresee.plugin.background import Background
+from napari_wheresee.plugin.jobs import Job
+from napari_wheresee.plugin.layers.reopened import warn_of_other_slide
 from napari_wheresee.plugin.layers.slide_layers import opened_slide
+from napari_wheresee.plugin.napari_private import make_canvas_current, unwrapped
 from napari_wheresee.slides import Slide
 from napari_wheresee.tissue.survey import survey
 
@@ -18,8 +19,7 @@ _watched: WeakSet[Any] = WeakSet()
 
 
 def look_after(viewer: Any) -> None:
-    # A dock is handed a proxy of the viewer.
-    viewer = getattr(viewer, "__wrapped__", viewer)
+    viewer = unwrapped(viewer)
     if viewer in _watched:
         return
     _watched.add(viewer)
@@ -38,7 +38,9 @@ def look_after(viewer: Any) -> None:
 
     def noticed(event: Any) -> None:
         if event.type == "removing":
-            _make_canvas_current(viewer)
+            make_canvas_current(viewer)
+        elif event.type in ("inserted", "removed", "visible"):
+            warn_of_other_slide(event.source)
         layer = event.value if event.type in ("inserted", "removed") else event.sources[0]
         if not isinstance(layer, Image):
             return
@@ -55,16 +57,6 @@ def look_after(viewer: Any) -> None:
     fit_scale_bar(viewer.layers)
 
 
-def _make_canvas_current(viewer: Any) -> None:
-    """On removing a layer napari runs the queued OpenGL commands in whichever context is current.
-
-    In the wrong one, those of a layer not yet drawn are lost, and drawing it crashes the process.
-    """
-    # There may be no window, or none any more.
-    with suppress(AttributeError, RuntimeError):
-        viewer.window._qt_viewer.canvas.native.makeCurrent()
-
-
 def _close_unless_shared(removed: Layer, layers: list[Layer]) -> None:
     slide = opened_slide(removed)
     if slide and not any(opened_slide(layer) is slide for layer in layers):
@@ -73,19 +65,18 @@ def _close_unless_shared(removed: Layer, layers: list[Layer]) -> None:
 
 def _build_levels(slide: Slide, layer: Layer) -> None:
     bar = progress(total=100, desc=f"Making an overview of {slide.name}")
-    background = Background()
+    job = Job("make an overview")
 
-    @ensure_main_thread
-    def advance(_stage: str, done: int, total: int) -> None:
+    def advance(_stage: str, done: int, total: int, _figures: object = None) -> None:
         bar.update(100 * done // total - bar.n)
 
     def finish(problem: str | None) -> None:
         bar.close()
-        background.stop()
+        job.close()
         if slide.reader.closed:
             return
         if problem:
             show_error(problem)
         layer.refresh()
 
-    background.run(lambda: survey(slide, advance), lambda _: finish(None), finish)
+    job.start(partial(survey, slide), lambda _: finish(None), finish, advance)

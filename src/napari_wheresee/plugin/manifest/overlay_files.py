@@ -18,6 +18,7 @@ from napari_wheresee.exchange.overlays import (
 )
 from napari_wheresee.plugin.layers import styles
 from napari_wheresee.plugin.layers.coordinates import from_data, to_data
+from napari_wheresee.plugin.layers.reopened import MADE_FOR, ORIGIN, Origin
 from napari_wheresee.plugin.layers.slide_layers import LayerData
 from napari_wheresee.plugin.manifest.reader import Paths, Reader, as_paths, or_message
 
@@ -40,7 +41,11 @@ def write_layers(path: str, layers: list[LayerData]) -> list[str]:
     if not stored:
         raise WhereSeeError("There are no points or shapes to save; score a tile first.")
     target = Path(path if path.lower().endswith(SUFFIX) else path + SUFFIX)
-    write_overlays(target, stored)
+    slides = {state["metadata"].get(MADE_FOR) for _, state, _ in layers} - {None}
+    if len(slides) > 1:
+        slides = {state["metadata"].get(MADE_FOR) for _, state, _ in layers if state["visible"]}
+        slides.discard(None)
+    write_overlays(target, stored, slides.pop() if len(slides) == 1 else None)
     return [str(target)]
 
 
@@ -49,9 +54,14 @@ def get_overlay_reader(path: Paths) -> Reader | None:
 
 
 def _read(path: Paths) -> list[LayerData]:
-    return or_message(
-        lambda: [_restored(layer) for each in as_paths(path) for layer in read_overlays(each)]
-    )
+    return or_message(lambda: [layer for each in as_paths(path) for layer in _layers_in(each)])
+
+
+def _layers_in(path: Path) -> list[LayerData]:
+    stored = read_overlays(path)
+    known = {MADE_FOR: stored.slide, ORIGIN: Origin(path.name)} if stored.slide else {}
+    restored = map(_restored, stored.layers)
+    return [(data, state | {"metadata": dict(known)}, kind) for data, state, kind in restored]
 
 
 def _common(state: dict[str, Any]) -> dict[str, Any]:

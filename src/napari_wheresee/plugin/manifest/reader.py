@@ -35,9 +35,8 @@ def or_message(read: Callable[[], list[LayerData]]) -> list[LayerData]:
 
 def as_layer(slide: Slide, name: str | None = None) -> LayerData:
     if viewer := napari.current_viewer():
-        from napari_wheresee.plugin.layers.upkeep import (
-            look_after,
-        )  # needs Qt, which reading does not
+        # It needs Qt, which reading does not.
+        from napari_wheresee.plugin.layers.upkeep import look_after
 
         look_after(viewer)
     return layer_data(slide, name)

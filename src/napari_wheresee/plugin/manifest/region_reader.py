@@ -9,6 +9,7 @@ import napari
 
 from napari_wheresee.plugin.layers.slide_layers import LayerData
 from napari_wheresee.plugin.manifest.reader import Paths, Reader, as_paths
+from napari_wheresee.plugin.napari_private import unwrapped
 
 # By viewer, while its dock is open.
 importers: WeakKeyDictionary[Any, Callable[[Path], object]] = WeakKeyDictionary()
@@ -21,7 +22,7 @@ def get_region_reader(path: Paths) -> Reader | None:
 
 def _importer() -> Callable[[Path], object] | None:
     viewer = napari.current_viewer()
-    return importers.get(getattr(viewer, "__wrapped__", viewer)) if viewer else None
+    return importers.get(unwrapped(viewer)) if viewer else None
 
 
 def _read(path: Paths) -> list[LayerData]:

@@ -1,0 +1,50 @@
+"""The files that an output folder holds for one slide."""
+
+from contextlib import suppress
+from pathlib import Path
+
+from napari_wheresee.cohort.index import SCORES_SUFFIX
+from napari_wheresee.errors import WhereSeeError
+from napari_wheresee.exchange import cell_file
+from napari_wheresee.exchange.export import check_replaceable, export, format_of
+from napari_wheresee.review.findings import Findings
+from napari_wheresee.review.record import Review
+from napari_wheresee.review.stamp import SlideStamp
+from napari_wheresee.review.storage.single_file import read_scores, write_scores
+from napari_wheresee.slides import Slide
+
+
+class Output:
+    def __init__(self, folder: Path, name: str, counts_cells: bool) -> None:
+        self._scores, self.cells = (
+            folder / f"{name}{s}" for s in (SCORES_SUFFIX, cell_file.SUFFIX)
+        )
+        self._exports = [folder / f"{name}{suffix}" for suffix in (".geojson", ".tiles.csv")]
+        self._counts_cells = counts_cells
+
+    @property
+    def is_whole(self) -> bool:
+        companions = [each for path in self._exports for each in format_of(path).companions(path)]
+        return all(
+            map(Path.exists, [*self._exports, *companions, *[self.cells] * self._counts_cells])
+        )
+
+    def earlier(self, stamp: SlideStamp) -> Review | None:
+        with suppress(WhereSeeError):
+            if (review := read_scores(self._scores)).slide.matches(stamp):
+                return review
+        return None
+
+    def check_replaceable(self) -> None:
+        for path in self._exports:
+            check_replaceable(path)
+
+    def write(self, review: Review, slide: Slide) -> None:
+        findings = Findings(review, slide.name)
+        for path in self._exports:
+            export(path, findings, slide)
+        if self._counts_cells:
+            cell_file.write_cells(self.cells, findings)
+        else:
+            self.cells.unlink(missing_ok=True)
+        write_scores(self._scores, review)

@@ -1,0 +1,30 @@
+"""What an export's module declares."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from napari_wheresee.review.findings import Findings
+from napari_wheresee.slides import Slide
+
+
+@dataclass(frozen=True)
+class Request:
+    path: Path
+    findings: Findings
+    slide: Slide
+    # Whether to leave out the slide's file name.
+    anonymous: bool = False
+
+
+@dataclass(frozen=True)
+class Format:
+    suffix: str
+    title: str
+    write: Callable[[Request], object]
+    # Of a file's first bytes: whether WhereSee wrote it.
+    is_own: Callable[[bytes], bool] = lambda head: b"format_version" in head
+    # What else is written beside the file.
+    companions: Callable[[Path], list[Path]] = lambda _: []
+    # Whether it has a use before anything is scored.
+    holds_regions: bool = False

@@ -1,0 +1,1 @@
+"""The part of the dock that stays in view above the pages."""

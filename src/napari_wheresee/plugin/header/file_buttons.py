@@ -1,0 +1,52 @@
+"""The buttons that open a slide, a folder or a model, and that export."""
+
+from napari.utils.notifications import show_info
+from qtpy.QtWidgets import QWidget
+
+from napari_wheresee.captions.bags.config import CONFIG_FILE as CAPTION_CONFIG_FILE
+from napari_wheresee.plugin import dialogs
+from napari_wheresee.plugin.chosen_model import ChosenModel
+from napari_wheresee.plugin.state import DockState
+from napari_wheresee.plugin.widgets.layouts import button, on_click, row
+
+
+class FileButtons(QWidget):
+    def __init__(self, state: DockState) -> None:
+        super().__init__()
+        self._state = state
+        self.slide = button("Slide…", "Open a slide.")
+        self.folder = button("Folder…", "Open a folder of slides as a tray.")
+        self.model = button("Model…", "Another scoring model, or a caption model of yours.")
+        self.export = button("Export…", "A report, annotations, tables or layers.")
+        self.setLayout(row(self.slide, self.folder, self.model, self.export))
+        on_click(self.slide, self._ask_for_slide)
+        on_click(self.folder, self._ask_for_folder)
+        on_click(self.model, self._ask_for_model)
+        on_click(self.export, self._ask_to_export)
+        state.slide_changed.connect(self._refresh)
+
+    def _refresh(self) -> None:
+        self.export.setEnabled(self._state.session is not None)
+
+    def _ask_for_slide(self) -> None:
+        with self._state.acting():
+            dialogs.ask_to_open(self, self._state.viewer)
+
+    def _ask_for_folder(self) -> None:
+        if folder := dialogs.ask_for_folder(self, "Folder of slides"):
+            self._state.folder_chosen.emit(folder)
+
+    def _ask_for_model(self) -> None:
+        with self._state.acting():
+            folder = dialogs.ask_for_folder(self, "Model folder")
+            if folder and (folder / CAPTION_CONFIG_FILE).exists():
+                self._state.caption_model_chosen.emit(folder)
+            elif folder:
+                self._state.use_model(ChosenModel(folder))
+
+    def _ask_to_export(self) -> None:
+        self._state.leaving.emit()
+        if session := self._state.session:
+            with self._state.acting():
+                if written := dialogs.ask_to_export(self, session):
+                    show_info(f"Wrote {' and '.join(each.name for each in written)}.")

@@ -1,0 +1,77 @@
+"""The lines that are always in view: where the slide stands, and whether its review is safe."""
+
+from qtpy.QtWidgets import QWidget
+
+from napari_wheresee.plugin import keys
+from napari_wheresee.plugin.state import DockState
+from napari_wheresee.plugin.widgets.layouts import button, column, on_click, row
+from napari_wheresee.plugin.widgets.text import SMALL_STYLE, WARNING_STYLE, Text
+from napari_wheresee.review.editor import Editor
+from napari_wheresee.review.findings import Findings
+from napari_wheresee.review.storage.saving import Access
+
+
+class ReviewState(QWidget):
+    def __init__(self, state: DockState) -> None:
+        super().__init__()
+        self._state = state
+        self.standing, self.trouble = Text(), Text(style=WARNING_STYLE + SMALL_STYLE)
+        self.message = Text()
+        self.amend = button("Amend", "Unlock the slide. What was signed stays on record.")
+        self.retry = button("Try again")
+        self.afresh = button("Set it aside and start afresh", "The file is renamed, not deleted.")
+        standing, remedies = row((self.standing, 1), self.amend), row(self.retry, self.afresh)
+        self.setLayout(column(standing, self.trouble, remedies, self.message))
+        on_click(self.amend, lambda: state.edit(Editor.amend))
+        on_click(self.retry, lambda: state.edit(_retry))
+        on_click(self.afresh, lambda: state.edit(Editor.start_afresh))
+        state.changed.connect(self._refresh)
+        state.said.connect(self._say)
+
+    def keys(self) -> keys.Actions:
+        return {keys.HIDE: self._toggle_overlays}
+
+    def _say(self, text: str | None, is_problem: bool) -> None:
+        if text:
+            self.message.setStyleSheet(WARNING_STYLE * is_problem + SMALL_STYLE)
+        self.message.say(text)
+
+    def _refresh(self) -> None:
+        session = self._state.session
+        if session is None:
+            for part in (self.standing, self.amend, self.trouble, self.retry, self.afresh):
+                part.hide()
+            return
+        saving, hidden = session.editor.saving, f"Overlays are hidden; {keys.HIDE} shows them."
+        self.standing.say(hidden if session.overlays.hidden else _standing(session.findings))
+        self.amend.setVisible(bool(session.editor.review.signed))
+        self.trouble.say(saving.problem or saving.warning)
+        self.retry.setVisible(saving.access is not Access.OPEN or saving.is_behind)
+        self.afresh.setVisible(saving.access is Access.UNUSABLE)
+
+    def _toggle_overlays(self) -> None:
+        if session := self._state.session:
+            session.overlays.hide(not session.overlays.hidden)
+            self._state.refresh()
+
+
+def _retry(editor: Editor) -> None:
+    if editor.saving.access is Access.OPEN:
+        editor.save()
+    else:
+        editor.reload()
+
+
+def _standing(findings: Findings) -> str | None:
+    review = findings.review
+    if signed := review.signed:
+        return f"Slide: {signed.score or 'no score'}, signed off and locked."
+    if not review.score_map:
+        return "Slide: being amended." if review.sign_offs else None
+    result = findings.brief
+    decided = sum(bool(entry.decision) for entry in findings.decided.values())
+    score = "unfinished" if findings.coverage.pending else result.score or "no score"
+    state = "being amended" if review.sign_offs else "provisional" * result.provisional
+    words = ", ".join(filter(None, (score, result.score and state)))
+    lapsed = f" Decisions that do not count: {findings.lapsed}." * bool(findings.lapsed)
+    return f"Slide: {words}. {decided} of {len(findings.tiles.by_box)} tiles reviewed.{lapsed}"

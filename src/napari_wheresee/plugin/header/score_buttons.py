@@ -1,0 +1,47 @@
+"""Score tile, Score region and Score slide, with the progress of the last two."""
+
+from collections.abc import Callable
+from functools import partial
+
+from qtpy.QtWidgets import QWidget
+
+from napari_wheresee.plugin import keys
+from napari_wheresee.plugin.scoring.slide_scoring import SlideScoring
+from napari_wheresee.plugin.scoring.tile_scoring import TileScoring
+from napari_wheresee.plugin.state import DockState
+from napari_wheresee.plugin.widgets.layouts import button, column, on_click, row
+from napari_wheresee.plugin.widgets.progress_row import ProgressRow
+
+
+class ScoreButtons(QWidget):
+    """`apply_settings` enters what was typed, and is false if that cannot be used."""
+
+    def __init__(self, state: DockState, apply_settings: Callable[[], bool]) -> None:
+        super().__init__()
+        self._state, self._apply_settings = state, apply_settings
+        self.tile = button("Score tile", f"Key: {keys.SCORE_TILE}")
+        self.region = button("Score region", f"The drawn regions. Key: {keys.SCORE_REGION}")
+        self.slide = button("Score slide", f"All that is not excluded. Key: {keys.SCORE_SLIDE}")
+        self.progress = ProgressRow()
+        self._tile_scoring = TileScoring(state, self.tile)
+        self._slide_scoring = SlideScoring(state, self.progress)
+        buttons = (self.tile, self.region, self.slide)
+        for each, action in zip(buttons, self.keys().values(), strict=True):
+            each.setStyleSheet("font-weight: bold; padding: 5px;")
+            on_click(each, action)
+        self.setLayout(column(row(*buttons), self.progress))
+
+    def keys(self) -> keys.Actions:
+        return {
+            keys.SCORE_TILE: self._score_tile,
+            keys.SCORE_REGION: partial(self._score_area, False),
+            keys.SCORE_SLIDE: partial(self._score_area, True),
+        }
+
+    def _score_tile(self) -> None:
+        if self._apply_settings():
+            self._tile_scoring.score()
+
+    def _score_area(self, whole_slide: bool) -> None:
+        if self._apply_settings() and self._state.current_tile():
+            self._slide_scoring.score(whole_slide)

@@ -1,0 +1,125 @@
+"""The viewer's slides. The current one is the one on show: the topmost visible RGB image."""
+
+from typing import Any
+
+from napari.layers import Image, Layer
+from psygnal import Signal
+
+from napari_wheresee.errors import WhereSeeError
+from napari_wheresee.plugin.jobs import one_shot
+from napari_wheresee.plugin.layers.slide_layers import is_scorable, opened_slide
+from napari_wheresee.plugin.session import SlideSession
+
+_PLACEMENT_EVENTS = {"scale", "translate", "rotate", "shear", "affine", "units"}
+_LIST_EVENTS = {"inserted", "removed", "moved", "reordered", "visible", "name"}
+
+
+class OpenSlides:
+    # Its session or None. Also sent when the current slide has been moved or rescaled.
+    current_changed = Signal(object)
+    closing_one = Signal(SlideSession)
+    # The slides' names, and the place of the current one among them.
+    listed = Signal(list, int)
+    failed = Signal(str)
+
+    def __init__(self, viewer: Any) -> None:
+        self._viewer = viewer
+        self._sessions: dict[Image, SlideSession] = {}
+        self._current: SlideSession | None = None
+        self._listed: tuple[list[str], int] | None = None
+        self._moved: set[Layer] = set()
+        self._repainted: set[Layer] = set()
+        self._hidden: dict[SlideSession, list[Layer]] = {}
+        # Layers must not be added or removed while napari is in the middle of doing so.
+        self._later = one_shot(self.catch_up)
+        viewer.layers.events.connect(self._noticed)
+
+    def bring_forward(self, index: int) -> None:
+        images = self._images()
+        for layer in images:
+            layer.visible = layer is images[index]
+        self._viewer.layers.selection.active = images[index]
+
+    def close(self) -> None:
+        for session in self._sessions.values():
+            self.closing_one.emit(session)
+            session.close()
+        self._later.stop()
+        self._viewer.layers.events.disconnect(self._noticed)
+
+    def catch_up(self) -> None:
+        """With the layer list."""
+        self._later.stop()
+        images = self._images()
+        for layer in [
+            each for each in self._sessions if each not in images or each in self._repainted
+        ]:
+            self.closing_one.emit(self._sessions[layer])
+            self._put_away(self._sessions.pop(layer))
+        moved, self._moved, self._repainted = self._moved, set(), set()
+        for layer in moved & self._sessions.keys():
+            self._sessions[layer].follow_layer()
+        top = self._on_show(images)
+        previous, self._current = self._current, self._session_for(top)
+        listed = [layer.name for layer in images], images.index(top) if top is not None else -1
+        if listed != self._listed:
+            self._listed = listed
+            self.listed.emit(*listed)
+        if self._current is not previous:
+            self._swap_overlays(previous)
+            self._show_alone(top)
+        if self._current is not previous or top in moved:
+            self.current_changed.emit(self._current)
+
+    def _on_show(self, images: list[Image]) -> Image | None:
+        if visible := [layer for layer in images if layer.visible]:
+            return visible[-1]
+        # With every slide hidden to look at the overlays alone, work goes on where it was.
+        if self._current and self._current.layer in images:
+            return self._current.layer
+        return images[-1] if images else None
+
+    def _images(self) -> list[Image]:
+        return [layer for layer in self._viewer.layers if is_scorable(layer)]
+
+    def _session_for(self, layer: Image | None) -> SlideSession | None:
+        if layer is not None and layer not in self._sessions:
+            try:
+                self._sessions[layer] = SlideSession(self._viewer, layer)
+            except WhereSeeError as error:
+                self.failed.emit(str(error))
+        return self._sessions.get(layer)
+
+    def _noticed(self, event: Any) -> None:
+        layer = event.sources[0]
+        if event.type in _PLACEMENT_EVENTS | {"data"} and isinstance(layer, Image):
+            (self._repainted if event.type == "data" else self._moved).add(layer)
+        elif event.type not in _LIST_EVENTS:
+            return
+        self._later.start(0)
+
+    def _show_alone(self, top: Image | None) -> None:
+        """Files share an origin, so a larger slide would show around a smaller one."""
+        for layer in self._images():
+            if layer is top or opened_slide(layer):
+                layer.visible = layer is top
+
+    def _put_away(self, session: SlideSession) -> None:
+        """Its overlays stay in the list, to be saved or deleted, under the slide's name."""
+        session.close()
+        session.overlays.discard_empty()
+        for layer in session.overlays.layers:
+            layer.name = f"{layer.name} of {session.layer.name}"
+            layer.visible = False
+        self._hidden.pop(session, None)
+
+    def _swap_overlays(self, previous: SlideSession | None) -> None:
+        """One slide's evidence must never be seen on top of another slide."""
+        if previous and previous in self._sessions.values():
+            previous.overlays.discard_empty()
+            self._hidden[previous] = [each for each in previous.overlays.layers if each.visible]
+            for layer in self._hidden[previous]:
+                layer.visible = False
+        if self._current:
+            for layer in self._hidden.pop(self._current, []):
+                layer.visible = True

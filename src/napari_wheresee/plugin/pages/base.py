@@ -1,0 +1,26 @@
+"""What the dock asks of a page."""
+
+from typing import ClassVar
+
+from qtpy.QtWidgets import QWidget
+
+from napari_wheresee.plugin.keys import Actions
+from napari_wheresee.plugin.state import DockState
+
+
+class Page(QWidget):
+    title: ClassVar[str]
+
+    def __init__(self, state: DockState) -> None:
+        super().__init__()
+        self.state = state
+
+    def keys(self) -> Actions:
+        """They work whichever page is on show."""
+        return {}
+
+    def refresh(self) -> None:
+        """Called after any change, but only while the page is on show."""
+
+    def come_forward(self) -> None:
+        self.state.page_wanted.emit(self)

@@ -1,0 +1,1 @@
+"""The Slide page: regions, the score of the slide, and signing off."""

@@ -1,0 +1,169 @@
+"""The slide's score: the map's legend with each share, the figures, foci and pieces."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from qtpy.QtCore import QRect, QSize, Qt
+from qtpy.QtGui import QColor, QPainter, QPaintEvent
+from qtpy.QtWidgets import QComboBox, QWidget
+
+from napari_wheresee.exchange.map_picture import Key, legend_of
+from napari_wheresee.plugin.widgets.count_panel import CountPanel
+from napari_wheresee.plugin.widgets.layouts import button, column, row
+from napari_wheresee.plugin.widgets.tables import Column, Table
+from napari_wheresee.plugin.widgets.text import HEADLINE_STYLE, SMALL_STYLE, WARNING_STYLE, Text
+from napari_wheresee.review.findings import Findings
+from napari_wheresee.scoring.palette import score_colour
+from napari_wheresee.scoring.reasons import Code
+from napari_wheresee.scoring.results import Patch, Rule, SlideResult
+from napari_wheresee.scoring.wording import as_percent, by_each_rule
+
+RULES: tuple[Rule, Rule] = ("guideline", "dominant")
+
+_ACROSS, _LINE, _SWATCH, _BAR = 3, 17, 11, 10
+_ROWS_SHOWN = 6
+
+
+class Place(NamedTuple):
+    name: str
+    patch: Patch
+    colour: str
+
+
+_PLACE_COLUMNS = (
+    Column("Click to go there", lambda place: place.name),
+    Column("Score", lambda p: p.patch.score or "none", colour=lambda p: p.colour, width=70),
+    Column("mm²", lambda p: f"{p.patch.area_mm2:.2f}", lambda p: p.patch.area_mm2),
+)
+
+
+class Legend(QWidget):
+    """A bar of the shares, over a key to the map's colours."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.keys: Sequence[Key] = ()
+        self.shares: dict[str, float] = {}
+
+    def show_shares(self, keys: Sequence[Key], shares: dict[str, float]) -> None:
+        self.keys, self.shares = keys, shares
+        self.setFixedHeight(self.sizeHint().height())
+        self.update()
+
+    def sizeHint(self) -> QSize:
+        return QSize(200, _BAR + 3 + _LINE * -(-len(self.keys) // _ACROSS))
+
+    def paintEvent(self, _event: QPaintEvent | None) -> None:
+        painter, left = QPainter(self), 0.0
+        for index, (name, colour) in enumerate(self.keys):
+            share = self.shares.get(name)
+            if share:
+                width = share * self.width()
+                painter.fillRect(QRect(int(left), 0, max(2, round(width)), _BAR), QColor(colour))
+                left += width
+            line, place = divmod(index, _ACROSS)
+            x, y = place * self.width() // _ACROSS, _BAR + 3 + line * _LINE
+            swatch = QRect(x, y + 2, _SWATCH, _SWATCH)
+            painter.fillRect(swatch, QColor(colour))
+            painter.drawRect(swatch)
+            words = name if share is None else f"{name}: {as_percent(share)}"
+            cell = QRect(x + _SWATCH + 5, y, self.width() // _ACROSS - _SWATCH - 5, _LINE)
+            painter.drawText(cell, Qt.AlignmentFlag.AlignVCenter, words)
+        painter.end()
+
+
+class SummaryPanel(QWidget):
+    def __init__(self, under_warnings: QWidget) -> None:
+        super().__init__()
+        self.include = button("Draw to include", "Drag around invasive tumour.")
+        self.exclude = button("Draw to exclude", "Drag around in-situ carcinoma or a control.")
+        self.every_cell = button(
+            "Count every cell in a region",
+            "Drag around tumour that was missed. Every cell in it then counts as tumour.",
+        )
+        self.load = button("Import…", "Regions from QuPath, ASAP or ImageScope.")
+        self.headline, self.category = Text(style=HEADLINE_STYLE), Text(style=SMALL_STYLE)
+        self.headline.setWordWrap(False)
+        self.category.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
+        self.rule, self.other_rule, self.legend = QComboBox(), Text(), Legend()
+        self.rule.addItems(["", ""])
+        self.count, self.comment = CountPanel(), Text(style=SMALL_STYLE)
+        self.synopsis = Text(style=SMALL_STYLE)
+        self.about_map, self.figures = Text(style=SMALL_STYLE), Text(style=SMALL_STYLE)
+        self.outdated = Text(style=WARNING_STYLE + SMALL_STYLE)
+        self.warnings = Text(style=WARNING_STYLE + SMALL_STYLE)
+        self.places = Table(_PLACE_COLUMNS, lambda _: None, 0)
+        self._result: SlideResult | None = None
+        self.setLayout(
+            column(
+                row(self.include, self.exclude, self.load),
+                self.every_cell,
+                self.outdated,
+                row(self.headline, (self.category, 1)),
+                self.comment,
+                self.count,
+                self.warnings,
+                under_warnings,
+                self.synopsis,
+                row((self.rule, 1), self.other_rule),
+                self.about_map,
+                self.legend,
+                self.figures,
+                self.places,
+            )
+        )
+
+    def show_findings(self, findings: Findings) -> None:
+        result, model = findings.reviewed, findings.model
+        # Also when nothing has changed, since a change of rule may have been refused.
+        self._show_rules(result)
+        if result is self._result:
+            return
+        self._result = result
+        unscored = "No tumour found" if result.lacks_score_for(Code.NO_TUMOUR) else "No score"
+        scored = f"{model.marker} {result.score}" if model and result.score else unscored
+        self.headline.say(scored if model else None)
+        own = f"machine alone: {findings.machine.score or 'none'}"
+        self.category.say("\n".join(filter(None, (result.category, own * findings.is_reviewed))))
+        self.comment.say(result.comment)
+        self.count.show_result(result)
+        self.synopsis.say(result.caption if result.cells else None)
+        self.about_map.say("The map, with shares of the scored area:" if result.cells else None)
+        self.legend.setVisible(model is not None)
+        classes = model.classes if model else ()
+        self.legend.show_shares(legend_of(findings), result.shares or {})
+        self.figures.say(" ".join(_figures(result)))
+        self.warnings.say("\n".join(filter(None, (result.reason, *result.warnings))))
+        listed = (("Focus", result.foci), ("Piece of tissue", result.pieces[1:] and result.pieces))
+        places = [
+            Place(f"{kind} {number}", patch, score_colour(patch.score, classes))
+            for kind, patches in listed
+            for number, patch in enumerate(patches, 1)
+        ]
+        self.places.fill(places)
+        self.places.setVisible(bool(places))
+        self.places.setFixedHeight(self.places.height_for(min(len(places), _ROWS_SHOWN)))
+
+    def _show_rules(self, result: SlideResult) -> None:
+        texts = by_each_rule(result)
+        chosen = RULES.index(result.rule or RULES[0])
+        for index, text in enumerate(texts):
+            self.rule.setItemText(index, text)
+        self.rule.setCurrentIndex(chosen)
+        self.rule.setVisible(bool(result.guideline_score))
+        self.other_rule.say(result.guideline_score and texts[1 - chosen])
+
+
+def _figures(result: SlideResult) -> list[str]:
+    found = []
+    if result.confidence is not None:
+        found.append(f"The agent's confidence {result.confidence:.0%}.")
+    if result.complete_membrane is not None and not result.cells:
+        found.append(f"Complete membrane staining about {as_percent(result.complete_membrane)}.")
+    if result.heterogeneity is not None:
+        found.append(f"Heterogeneity {result.heterogeneity:.2f}.")
+    if result.area_mm2 and result.unscored is not None:
+        found.append(
+            f"{result.area_mm2:.1f} mm² of tissue, {as_percent(result.unscored)} unscored."
+        )
+    return found

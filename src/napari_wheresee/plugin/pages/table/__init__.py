@@ -1,0 +1,1 @@
+"""The Table page: every scored tile in a row."""

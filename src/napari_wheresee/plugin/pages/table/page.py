@@ -1,0 +1,58 @@
+"""The table of scored tiles."""
+
+from napari_wheresee.exchange.marks import standing_of
+from napari_wheresee.plugin import keys
+from napari_wheresee.plugin.pages.base import Page
+from napari_wheresee.plugin.state import DockState
+from napari_wheresee.plugin.widgets.layouts import button, column, on_click
+from napari_wheresee.plugin.widgets.tables import Column, Table
+from napari_wheresee.plugin.widgets.text import SMALL_STYLE, Text
+from napari_wheresee.review.entry import Entry
+
+
+def _grade(entry: Entry, score: str | None) -> int:
+    return entry.basis.model.classes.index(score) if score else -1
+
+
+def _agents(entry: Entry) -> str | None:
+    return entry.machine.agent_score or entry.machine.score
+
+
+def _percent(share: float | None) -> str:
+    return "" if share is None else f"{share:.0%}"
+
+
+_COLUMNS = (
+    Column("Tile", lambda e: str(e.number), lambda e: e.number, width=44),
+    Column(
+        "Score", lambda e: e.score or "–", lambda e: _grade(e, e.score), lambda e: standing_of(e)[1]
+    ),
+    Column("Agent", lambda e: _agents(e) or "–", lambda e: _grade(e, _agents(e)), width=52),
+    Column("Sure", lambda e: _percent(e.shown.confidence), lambda e: e.shown.confidence or 0),
+    Column("Review", lambda e: e.state),
+)
+
+
+class TablePage(Page):
+    title = "Table"
+
+    def __init__(self, state: DockState) -> None:
+        super().__init__(state)
+        self.table = Table(_COLUMNS, lambda entry: entry.caption or entry.shown.reason, 4)
+        self.next = button("Next most doubtful", f"Key: {keys.NEXT_TILE}")
+        hint = "Click a heading to sort, a row to go there, and twice to see its glimpses."
+        self.setLayout(column((self.table, 1), self.next, Text(hint, SMALL_STYLE)))
+        on_click(self.next, state.show_next_doubtful)
+        # Whoever works down the table wants to stay in it.
+        self.table.picked.connect(lambda entry: state.show(entry.box, fly=True, stay=True))
+        self.table.opened.connect(self._open)
+
+    def refresh(self) -> None:
+        session, entry = self.state.session, self.state.entry
+        self.table.fill(session.findings.entries if session else (), lambda each: each is entry)
+
+    def _open(self, entry: Entry) -> None:
+        self.state.show(entry.box, fly=True)
+        # Or the focus would pass to whichever button comes next.
+        if tabs := self.parentWidget():
+            tabs.setFocus()

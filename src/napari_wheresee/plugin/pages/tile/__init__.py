@@ -1,0 +1,1 @@
+"""The Tile page: one tile with its evidence, and decisions on it."""

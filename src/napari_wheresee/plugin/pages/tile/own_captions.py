@@ -1,0 +1,156 @@
+"""Running a user's own caption model on the current tile or on a region."""
+
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from napari_wheresee.captions.phrases import Phrase
+from napari_wheresee.geometry import Box
+from napari_wheresee.plugin.layers.evidence import Captioned
+from napari_wheresee.plugin.pages.tile.own_panel import OwnPanel, description
+from napari_wheresee.plugin.pages.tile.region_picker import RegionPicker
+from napari_wheresee.plugin.session import SlideSession
+from napari_wheresee.plugin.state import DockState
+from napari_wheresee.progress import Progress
+from napari_wheresee.slides import Slide
+
+if TYPE_CHECKING:
+    from napari_wheresee.captions.bags.model import BagModel
+
+
+class OwnCaptions:
+    def __init__(self, state: DockState, panel: OwnPanel) -> None:
+        self._state, self._panel = state, panel
+        self._loading, self._job = state.job("load the caption model"), state.job("write a caption")
+        self._picker = RegionPicker(state.viewer, self._caption)
+        self._model: BagModel | None = None
+        self._session: SlideSession | None = None
+        self._is_working = False
+        self.shown: Captioned | None = None
+        panel.tile_button.clicked.connect(self._caption_tile)
+        panel.region_button.clicked.connect(self._caption_region)
+        panel.stop_button.clicked.connect(self._stop)
+        panel.caption.pointed.connect(self._point)
+        panel.caption.edited.connect(self._edit)
+        state.caption_model_chosen.connect(self._choose)
+        state.slide_changed.connect(self._use_slide)
+        state.tile_shown.connect(self._hide)
+        state.leaving.connect(panel.caption.finish_editing)
+        state.closing.connect(self._picker.stop)
+
+    @property
+    def is_in_use(self) -> bool:
+        return self._is_working or self.shown is not None
+
+    def _choose(self, folder: Path) -> None:
+        self._start("Loading the caption model…")
+        self._panel.show()
+        self._loading.start(partial(_load, folder), self._loaded, self._not_loaded)
+
+    def _use_slide(self) -> None:
+        if not self._loading.busy:
+            self._stop()
+        self._hide()
+        self._session = self._state.session
+
+    def _stop(self) -> None:
+        self._loading.cancel()
+        self._job.cancel()
+        self._is_working = False
+        self._picker.stop()
+        self._panel.show_work(None)
+
+    def _hide(self) -> None:
+        self._show(None)
+
+    def _show(self, region: Captioned | None) -> None:
+        self._panel.caption.finish_editing()
+        if self.shown and self._session and not region:
+            self._session.evidence.show_attention(None)
+        self.shown = region
+        if region:
+            self._state.show(None)
+        self._panel.show_region(region)
+
+    def show_at(self, x: float, y: float) -> None:
+        for region in reversed(self._session.captioned if self._session else []):
+            if cv2.pointPolygonTest(region.outline.astype(np.float32), (x, y), False) >= 0:
+                self._show(region)
+                return
+
+    def _make_room(self) -> None:
+        self._hide()
+        self._state.show(None)
+
+    def _start(self, status: str) -> None:
+        self._stop()
+        self._is_working = True
+        self._state.say(None)
+        self._panel.show_work(status)
+
+    def _loaded(self, model: "BagModel") -> None:
+        self._model = model
+        self._stop()
+        self._hide()
+        self._panel.about.say(description(model.config))
+
+    def _not_loaded(self, problem: str) -> None:
+        self._stop()
+        self._panel.setVisible(self._model is not None)
+        self._state.say(problem)
+
+    def _caption_tile(self) -> None:
+        if tile := self._state.current_tile():
+            self._caption(np.array(tile.corners, float))
+
+    def _caption_region(self) -> None:
+        if self._state.current_tile() and (session := self._state.session):
+            self._start("Drag a rectangle on the slide, or choose another of napari's shapes.")
+            self._make_room()
+            self._picker.pick(session)
+
+    def _caption(self, outline: NDArray) -> None:
+        if not (self._session and self._model):
+            self._stop()
+            return
+        self._start("Finding tissue…")
+        self._make_room()
+        work = partial(_captioned, self._model, self._session.slide, outline)
+        self._job.start(work, partial(self._answered, self._session), self._failed, self._advance)
+
+    def _advance(self, _stage: str, done: int, total: int, _figures: object = None) -> None:
+        self._panel.show_work(f"Reading patch {done} of {total}…")
+
+    def _failed(self, problem: str) -> None:
+        self._stop()
+        self._state.say(problem)
+
+    def _answered(self, session: SlideSession, answer: Captioned) -> None:
+        self._stop()
+        self._state.slides.catch_up()
+        if session is self._state.session:
+            self._show(session.keep_captioned(answer))
+
+    def _point(self, phrase: Phrase | None) -> None:
+        if self._session and self.shown:
+            self._session.evidence.show_attention(self.shown, phrase)
+
+    def _edit(self, text: str | None) -> None:
+        if self._session and self.shown:
+            self._session.edit_captioned(self.shown, text)
+
+
+def _captioned(model: "BagModel", slide: Slide, outline: NDArray, progress: Progress) -> Captioned:
+    box = Box.around(*(outline.min(axis=0) + outline.max(axis=0)) / 2, *np.ptp(outline, axis=0))
+    phrases, patches = model.caption_region(slide, box, outline, progress)
+    return Captioned(outline, patches, phrases, model.config)
+
+
+def _load(folder: Path, _progress: Progress) -> "BagModel":
+    from napari_wheresee.captions.bags.model import load_bag_model  # torch and timm are slow
+
+    return load_bag_model(folder)

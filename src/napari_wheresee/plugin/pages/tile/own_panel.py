@@ -1,0 +1,57 @@
+"""The part of the dock that appears once a user's own caption model is chosen."""
+
+from qtpy.QtWidgets import QHBoxLayout, QPushButton, QVBoxLayout, QWidget
+
+from napari_wheresee.captions.bags.config import BagConfig, Stain
+from napari_wheresee.plugin.layers.evidence import Captioned
+from napari_wheresee.plugin.pages.tile.caption_view import CaptionView
+from napari_wheresee.plugin.widgets.text import SMALL_STYLE, Text
+
+
+class OwnPanel(QWidget):
+    def __init__(self) -> None:
+        super().__init__()
+        self.tile_button = QPushButton("Caption tile")
+        self.region_button = QPushButton("Caption region")
+        self.region_button.setToolTip("The selected shape, or else one that you now draw.")
+        self.stop_button = QPushButton("Stop")
+        self.status = Text()
+        self.headline = Text(style="font-size: 13pt; font-weight: bold;")
+        self.caption = CaptionView()
+        self.about = Text(style=SMALL_STYLE)
+        row, column = QHBoxLayout(), QVBoxLayout(self)
+        column.setContentsMargins(0, 0, 0, 0)
+        column.addLayout(row)
+        for button in (self.tile_button, self.region_button, self.stop_button):
+            row.addWidget(button)
+        for part in (self.status, self.headline, self.caption, self.about):
+            column.addWidget(part)
+        self.show_work(None)
+        self.show_region(None)
+        self.hide()
+
+    def show_work(self, status: str | None) -> None:
+        self.status.say(status)
+        self.stop_button.setVisible(bool(status))
+        for button in (self.tile_button, self.region_button):
+            button.setEnabled(not status)
+
+    def show_region(self, region: Captioned | None) -> None:
+        if region is None:
+            for part in (self.headline, self.caption, self.about):
+                part.hide()
+            return
+        self.headline.say(f"Region {region.number}")
+        self.caption.show_caption(region.caption, region.phrases, region.edit)
+        self.about.say(
+            f"Patches read: {len(region.patches)}. Green is where the model looked. Nothing checks "
+            f"this caption. {description(region.model)}"
+        )
+
+
+def description(model: BagConfig) -> str:
+    stain = "any stain" if model.stain is Stain.ANY else model.stain
+    return (
+        f"Caption model {model.name}, for {stain} at {model.patching.magnification:g}×, "
+        f"trained on {model.trained_on}."
+    )

@@ -1,0 +1,189 @@
+"""The worklist: a folder's slides with their state, and moving from one to the next."""
+
+from collections import deque
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+from napari_wheresee.cohort.results import Results
+from napari_wheresee.cohort.worklist import SlideState, Standing, Worklist, standing_of
+from napari_wheresee.errors import WhereSeeError
+from napari_wheresee.files import printable
+from napari_wheresee.plugin import dialogs, keys
+from napari_wheresee.plugin.layers.slide_layers import add_slide
+from napari_wheresee.plugin.pages.base import Page
+from napari_wheresee.plugin.pages.tray.adapt_panel import AdaptPanel
+from napari_wheresee.plugin.pages.tray.export_panel import ExportPanel
+from napari_wheresee.plugin.session import SlideSession
+from napari_wheresee.plugin.state import DockState
+from napari_wheresee.plugin.widgets.layouts import button, column, on_click, row
+from napari_wheresee.plugin.widgets.tables import Column, Table
+from napari_wheresee.plugin.widgets.text import SMALL_STYLE, Text
+from napari_wheresee.progress import Progress
+from napari_wheresee.slides import open_slide
+
+_EMPTY = "Press Folder to list a tray of slides here."
+
+
+class _Row(NamedTuple):
+    path: Path
+    name: str
+    standing: Standing
+
+
+_COLUMNS = (
+    Column("Slide", lambda row: row.name),
+    Column("State", lambda row: row.standing.state, width=100),
+    Column("Score", lambda row: row.standing.score or "", width=52),
+)
+
+
+class TrayPage(Page):
+    title = "Tray"
+
+    def __init__(self, state: DockState) -> None:
+        super().__init__(state)
+        self._job = state.job("list the tray")
+        self.worklist: Worklist | None = None
+        self._results = Results()
+        self._standings: dict[Path, Standing] = {}
+        # From the job's thread.
+        self._surveyed: deque[tuple[Path, Standing]] = deque()
+        self.about = Text(_EMPTY, SMALL_STYLE)
+        self.table = Table(_COLUMNS, lambda row: row.standing.problem or row.name, 0)
+        self.next = button("Next slide", f"The next that is not signed off. Key: {keys.NEXT_SLIDE}")
+        self.results = button("Results…", "The --out folder of wheresee score.")
+        self.export, self.adapt = ExportPanel(state), AdaptPanel(state, lambda: self.worklist)
+        buttons = row(self.next, self.results, self.export.start)
+        self.setLayout(
+            column(self.about, (self.table, 1), buttons, self.export.progress, self.adapt)
+        )
+        on_click(self.export.start, self._export_all)
+        self.table.opened.connect(self._row_opened)
+        on_click(self.next, self._open_next)
+        on_click(self.results, self._ask_for_results)
+        # Before the page is refreshed.
+        state.changed.connect(self._note_current, priority=1)
+        state.folder_chosen.connect(self._open_folder)
+        state.slide_opened.connect(self._lend_results)
+
+    def keys(self) -> keys.Actions:
+        return {keys.NEXT_SLIDE: self._open_next}
+
+    def _open_folder(self, folder: Path) -> None:
+        self.come_forward()
+        with self.state.acting():
+            self.worklist = Worklist(folder)
+            self._results, self._standings = self.worklist.results, {}
+            self._survey()
+            self._open_after(None)
+
+    def _open_next(self) -> None:
+        with self.state.acting():
+            self._open_after(self._current())
+
+    def _lend_results(self, session: SlideSession) -> None:
+        try:
+            if results := self._results.of(session.slide.path, session.editor.review.slide):
+                session.editor.adopt(results)
+        except WhereSeeError as error:
+            self.state.say(str(error))
+
+    def refresh(self) -> None:
+        if listed := self.worklist:
+            waiting, current = Standing(SlideState.UNKNOWN), self._current()
+            rows = [
+                _Row(path, _name_in(listed.folder, path), self._standings.get(path, waiting))
+                for path in listed.slides
+            ]
+            self.table.fill(rows, lambda row: row.path == current)
+            signed = sum(row.standing.state is SlideState.SIGNED for row in rows)
+            self.about.say(f"{signed} of {len(rows)} signed off. Double-click a slide to open it.")
+
+    def _current(self) -> Path | None:
+        return self.state.session.slide.path if self.state.session else None
+
+    def _survey(self) -> None:
+        if self.worklist:
+            self._surveyed = deque()
+            work = partial(_survey, self.worklist, self._surveyed)
+            self._job.start(work, failed=self.state.say, progressed=self._take_surveyed)
+
+    def _take_surveyed(self, *_: object) -> None:
+        while self._surveyed:
+            path, standing = self._surveyed.popleft()
+            if path != self._current():
+                self._standings[path] = standing
+        if self.isVisible():
+            self.refresh()
+
+    def _note_current(self) -> None:
+        if self.worklist and (session := self.state.session) and (path := self._current()):
+            self._standings[path] = standing_of(session.findings)
+
+    def _open_after(self, current: Path | None) -> None:
+        if self.worklist is None:
+            raise WhereSeeError(_EMPTY)
+        self.refresh()
+        # In the order on show, starting again from the top.
+        paths = [row.path for row in self.table.rows.items]
+        start = paths.index(current) + 1 if current in paths else 0
+        for path in paths[start:] + paths[: max(0, start - 1)]:
+            if path not in self._standings:
+                self._standings[path] = self.worklist.standing(path)
+            if self._standings[path].state not in (SlideState.SIGNED, SlideState.UNREADABLE):
+                self._open(path)
+                return
+        raise WhereSeeError("No other slide in this folder is waiting to be signed off.")
+
+    def _row_opened(self, row: _Row) -> None:
+        if row.path != self._current():
+            with self.state.acting():
+                self._open(row.path)
+
+    def _open(self, path: Path) -> None:
+        layers, session = self.state.viewer.layers, self.state.session
+        self.state.leaving.emit()
+        if session and session.editor.saving.is_behind:
+            session.editor.save()
+            if session.editor.saving.is_behind:
+                raise WhereSeeError("This slide's review is not saved yet, so it stays open.")
+        slide = open_slide(path, self.state.tray_mpp, self.state.tray_icc)
+        if session and self.worklist and session.slide.path in self.worklist.slides:
+            # Its review brings them all back. Captions of a user's own model are not in it.
+            with layers.batched_update():
+                for layer in [
+                    *([] if session.captioned else session.overlays.layers),
+                    session.layer,
+                ]:
+                    layers.remove(layer)
+        add_slide(self.state.viewer, slide)
+        self.state.slides.catch_up()
+        if self.state.session:
+            self.state.frame_slide()
+
+    def _export_all(self) -> None:
+        self.state.leaving.emit()
+        if self.worklist is None:
+            self.state.say(_EMPTY)
+        elif folder := dialogs.ask_for_folder(self, "Export every slide to", self.worklist.folder):
+            self.export.run(self.worklist.slides, self._results, folder)
+
+    def _ask_for_results(self) -> None:
+        with self.state.acting():
+            start = self.worklist.folder if self.worklist else None
+            if folder := dialogs.ask_for_folder(self, "Results of wheresee score --out", start):
+                self._results.add(folder)
+                self._survey()
+                if self.state.session:
+                    self._lend_results(self.state.session)
+
+
+def _survey(tray: Worklist, found: deque[tuple[Path, Standing]], progress: Progress) -> None:
+    for done, path in enumerate(tray.slides, 1):
+        found.append((path, tray.standing(path)))
+        progress("Listing", done, len(tray.slides))
+
+
+def _name_in(folder: Path, path: Path) -> str:
+    return printable(path.name if path == folder else path.relative_to(folder).as_posix())

@@ -1,0 +1,1 @@
+"""Scoring in the background, and entering its results in the review."""

@@ -1,0 +1,127 @@
+"""Score tile, and getting everything slow done before its first click."""
+
+from functools import partial
+
+import numpy as np
+from napari.layers import Image
+from qtpy.QtWidgets import QPushButton
+
+from napari_wheresee.exchange.layers import NO_TUMOUR_SIGN, NOT_SCORED
+from napari_wheresee.geometry import Box
+from napari_wheresee.plugin.chosen_model import ChosenModel
+from napari_wheresee.plugin.jobs import one_shot
+from napari_wheresee.plugin.layers.styles import LEGIBLE_TILE
+from napari_wheresee.plugin.session import SlideSession
+from napari_wheresee.plugin.state import TILE_MARGIN, DockState
+from napari_wheresee.progress import Progress
+from napari_wheresee.regions import Area
+from napari_wheresee.review.decisions import Spot
+from napari_wheresee.review.entry import Entry
+from napari_wheresee.samples import DEMO_POINT, synthetic_slide
+from napari_wheresee.scoring.score_map import Basis
+from napari_wheresee.slides import Slide, open_slide
+from napari_wheresee.tissue.survey import survey
+
+# Lets the slide be drawn before importing torch competes for the interpreter.
+_WARM_UP_MILLISECONDS = 400
+# A quicker answer is not worth a flicker of the button, nor the redraw.
+_SLOW_MILLISECONDS = 150
+
+_rehearsed: set[str] = set()
+
+
+class TileScoring:
+    def __init__(self, state: DockState, button: QPushButton) -> None:
+        self._state, self._button = state, button
+        self._job = state.job("score the tile", on_tile_thread=True)
+        self._loading = state.job("load the model", on_tile_thread=True)
+        self._warm_up, self._slow = one_shot(self._prepare), one_shot(self._show_busy)
+        state.slide_changed.connect(self._start_over)
+        state.closing.connect(self._stop_timers)
+
+    def score(self) -> None:
+        state = self._state
+        tile, session, model = state.current_tile(), state.session, state.model
+        if self._job.busy or not (session and tile):
+            return
+        state.say(None)
+        tiles = session.findings.tiles
+        area = tiles.area_for(tile) if session.editor.review.regions else None
+        work = partial(spot_at, session.slide, tile, area, model, tiles.all_tumour)
+        self._job.start(lambda _: work(), partial(self._answered, session), self._failed)
+        self._slow.start(_SLOW_MILLISECONDS)
+
+    def _stop_timers(self) -> None:
+        self._warm_up.stop()
+        self._slow.stop()
+
+    def _start_over(self) -> None:
+        self._job.cancel()
+        self._show_busy()
+        self._warm_up.start(_WARM_UP_MILLISECONDS)
+
+    def _failed(self, problem: str) -> None:
+        self._show_busy()
+        self._state.show(None)
+        self._state.say(problem)
+
+    def _answered(self, session: SlideSession, spot: Spot) -> None:
+        state, tile = self._state, spot.tile
+        self._show_busy()
+        # The layer list may have changed a moment ago.
+        current = state.current_tile()
+        if session is not state.session or spot.basis != state.basis:
+            return
+        state.leaving.emit()
+        signed = session.editor.review.signed
+        if not signed:
+            session.editor.keep_spot(spot)
+        listed = session.findings.entry_of(tile.box)
+        is_listed = listed and (listed.on_grid or listed.machine == tile)
+        if listed and listed.on_grid and listed.basis != spot.basis:
+            state.say("This tile is part of the map: Score region or Score slide scores it anew.")
+        elif signed and not is_listed:
+            state.tell("The slide is signed off, so this tile is shown but not kept.")
+        state.show(tile.box, unkept=None if is_listed else Entry(0, tile, spot.basis, False))
+        too_small = tile.width / session.view.screen_pixel < LEGIBLE_TILE
+        if too_small and tile.glimpses and current == tile.box:
+            state.glide_to(tile.box, TILE_MARGIN)
+
+    def _prepare(self) -> None:
+        """A little at a time."""
+        self._state.slides.catch_up()
+        session = self._state.session
+        if session is None:
+            # napari's first layer loads its table of units, which takes half a second.
+            Image(np.zeros((2, 2), np.uint8), units=("um", "um"))
+        elif session.slide.pixel_size and session.overlays.prepare():
+            self._warm_up.start(0)
+        else:
+            self._state.picker.outline.preload(f"0123456+{NOT_SCORED}{NO_TUMOUR_SIGN}")
+            self._loading.start(partial(_load_ahead, session.slide, self._state.model))
+
+    def _show_busy(self) -> None:
+        # Not disabled, which would pass the keyboard's focus on to another control.
+        self._button.setText("Scoring…" if self._job.busy else "Score tile")
+
+
+def spot_at(
+    slide: Slide, tile: Box, area: Area | None, model: ChosenModel, all_tumour: Area | None = None
+) -> Spot:
+    """Runs off the main thread, which is also where torch gets imported."""
+    from napari_wheresee.scoring.tile import score_tile_in
+
+    loaded = model.loaded
+    basis = Basis.of(slide, model.config, loaded.hash, loaded.method)
+    return Spot(score_tile_in(slide, *tile.centre, loaded, area, all_tumour), basis)
+
+
+def _load_ahead(slide: Slide, model: ChosenModel, _progress: Progress) -> None:
+    """Loads the model, and has its runtime choose its kernels."""
+    from napari_wheresee.scoring.tile import score_tile
+
+    survey(slide)
+    if model.hash not in _rehearsed:
+        _rehearsed.add(model.hash)
+        with open_slide(synthetic_slide()) as sample:
+            score_tile(sample, *DEMO_POINT, model.loaded)

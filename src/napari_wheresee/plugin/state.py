@@ -1,0 +1,215 @@
+"""What the parts of the dock share. They speak to one another only through its signals."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+from psygnal import Signal, SignalInstance
+
+from napari_wheresee.errors import WhereSeeError
+from napari_wheresee.geometry import Box
+from napari_wheresee.logs import explained
+from napari_wheresee.plugin.camera import Camera
+from napari_wheresee.plugin.chosen_model import ChosenModel
+from napari_wheresee.plugin.jobs import Job, new_thread
+from napari_wheresee.plugin.open_slides import OpenSlides
+from napari_wheresee.plugin.session import SlideSession
+from napari_wheresee.plugin.tile_picker import TilePicker
+from napari_wheresee.review.editor import Editor
+from napari_wheresee.review.entry import Entry
+from napari_wheresee.scoring.score_map import Basis
+
+TILE_MARGIN = 1.15
+
+_NEED_NO_WIDGETS = ("closing", "scoring_must_stop")
+
+
+class DockState:
+    # After anything has changed.
+    changed = Signal()
+    # Before another tile or slide is shown, or the review is read: the time to save typing.
+    leaving = Signal()
+    # A slide has become the current one, and stored results may still be lent to it.
+    slide_opened = Signal(SlideSession)
+    # The current slide, its pixels, its placement or the model is another.
+    slide_changed = Signal()
+    # The user has asked for a tile. False if they want to stay on the page that they are on.
+    tile_shown = Signal(bool)
+    # A sentence or None, and whether it tells of a problem.
+    said = Signal(object, bool)
+    scoring_began = Signal()
+    # Scoring must end now, because its slide is closing or its command is being undone.
+    scoring_must_stop = Signal()
+    page_wanted = Signal(object)
+    folder_chosen = Signal(Path)
+    regions_chosen = Signal(Path)
+    caption_model_chosen = Signal(Path)
+    # The widgets may be gone already.
+    closing = Signal()
+
+    def __init__(self, viewer: Any) -> None:
+        self.viewer, self.model = viewer, ChosenModel()
+        self.session: SlideSession | None = None
+        self.is_scoring_slide = False
+        # For the slides that are opened from a tray.
+        self.tray_mpp: float | None = None
+        self.tray_icc = True
+        self.jobs: list[Job] = []
+        self.camera = Camera(viewer.scene.camera)
+        self.picker = TilePicker(viewer, self.model.config.agent)
+        self.slides = OpenSlides(viewer)
+        self.slides.current_changed.connect(self._use)
+        self.slides.closing_one.connect(self._let_go)
+        self.slides.failed.connect(self.say)
+        self._tile_thread, self._closed = new_thread(), False
+
+    def start(self) -> None:
+        """Once every part is listening."""
+        self._use(None)
+        self.slides.catch_up()
+
+    def close(self) -> None:
+        if self._closed:
+            return
+        self._closed = True
+        for signal in vars(self).values():
+            if isinstance(signal, SignalInstance) and signal.name not in _NEED_NO_WIDGETS:
+                signal.disconnect()
+        # First, so that reviews are saved and unlocked even if Qt is already half gone.
+        for job in self.jobs:
+            job.close()
+        self.slides.close()
+        self.closing.emit()
+        self.camera.stop()
+        if self.session:
+            self.session.overlays.discard_empty()
+        self.picker.detach()
+
+    def job(self, task: str, on_tile_thread: bool = False) -> Job:
+        """Quick work on one tile shares a thread, so that it waits for the model to load."""
+        self.jobs.append(Job(task, self._tile_thread if on_tile_thread else None))
+        return self.jobs[-1]
+
+    @property
+    def is_busy(self) -> bool:
+        return any(job.busy for job in self.jobs)
+
+    @property
+    def entry(self) -> Entry | None:
+        return self.session.entry if self.session else None
+
+    @property
+    def basis(self) -> Basis | None:
+        """What a tile would be scored with now."""
+        model, session = self.model, self.session
+        return Basis.of(session.slide, model.config, model.hash, model.method) if session else None
+
+    def current_tile(self) -> Box | None:
+        """The one that would be scored."""
+        self.slides.catch_up()
+        return self.picker.current()
+
+    def use_model(self, model: ChosenModel) -> None:
+        self.model, self.picker.config = model, model.config.agent
+        self._use(self.session)
+
+    def say(self, problem: str | None) -> None:
+        self.said.emit(problem, True)
+
+    def tell(self, news: str | None) -> None:
+        self.said.emit(news, False)
+
+    def refresh(self) -> None:
+        if self.session and self.session.layer in self.viewer.layers:
+            self.session.draw()
+        self.picker.outline.hide(bool(self.session and self.session.overlays.hidden))
+        self.changed.emit()
+
+    @contextmanager
+    def acting(self) -> Iterator[None]:
+        """Around whatever the user asks for."""
+        self.say(None)
+        try:
+            yield
+        except Exception as error:
+            self.say(explained(error, "do that"))
+        self.refresh()
+
+    def edit(self, change: Callable[[Editor], object]) -> None:
+        if session := self.session:
+            with self.acting():
+                change(session.editor)
+
+    def show(
+        self, box: Box | None, fly: bool = False, stay: bool = False, unkept: Entry | None = None
+    ) -> None:
+        """`unkept` is the tile, if it is not in the review."""
+        self.leaving.emit()
+        if session := self.session:
+            session.show(box, unkept)
+            if box and fly:
+                self.fly_to(box)
+        self.refresh()
+        if box and session:
+            session.region_layers.stop_drawing()
+            self.tile_shown.emit(not stay)
+
+    def show_next_doubtful(self) -> None:
+        if session := self.session:
+            # After a tile that was picked in some other way, start again from the most doubtful.
+            last = session.entry if session.shown == session.offered else None
+            following = session.findings.next_doubtful(last)
+            self.tell(None if following else "No other tile is waiting for a decision.")
+            if following:
+                session.offered = following.box
+                self.show(following.box, fly=True)
+
+    def glide_to(self, box: Box, margin: float = 1.3) -> None:
+        if self.session:
+            self.camera.glide(*self.session.view.framing(box.corners, margin))
+
+    def frame_slide(self) -> None:
+        if session := self.session:
+            self.camera.jump(*session.view.framing(session.slide.bounds.corners, 1.05))
+
+    def fly_to(self, box: Box, margin: float = TILE_MARGIN) -> None:
+        if session := self.session:
+            # The outline stays on the tile whose evidence is being looked at.
+            centre = (session.shown or box).centre
+            self.picker.place(centre)
+            framing = session.view.framing(box.corners, margin)
+            self.camera.glide(*framing, arrived=lambda: self.picker.place(centre))
+
+    def _let_go(self, session: SlideSession) -> None:
+        if session is self.session:
+            self.leaving.emit()
+            self.scoring_must_stop.emit()
+
+    def _use(self, session: SlideSession | None) -> None:
+        previous = self.session
+        self.camera.stop()
+        self.leaving.emit()
+        self.scoring_must_stop.emit()
+        self.session = session
+        if session and previous and session.layer is not previous.layer:
+            self.frame_slide()
+        self.say(None)
+        if session and session is not previous:
+            self.slide_opened.emit(session)
+            self._take_up_settings(session)
+        self.picker.use(session)
+        self.slide_changed.emit()
+        self.refresh()
+
+    def _take_up_settings(self, session: SlideSession) -> None:
+        """Those that the slide was scored with, on the command line or elsewhere."""
+        if (basis := session.findings.basis) is None:
+            return
+        if basis.method.assay and basis.assay in self.model.assays:
+            self.model = self.model.for_assay(basis.method.assay)
+        if session.slide.mpp is None and basis.pixel_size:
+            with suppress(WhereSeeError):
+                session.set_mpp(basis.pixel_size[0])
+                session.follow_layer()
+                self.frame_slide()

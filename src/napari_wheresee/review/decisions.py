@@ -1,0 +1,107 @@
+"""One thing that a person has said of one place on the slide."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from enum import StrEnum
+from functools import cached_property
+from typing import Self
+
+import shapely
+
+from napari_wheresee.geometry import Box
+from napari_wheresee.regions import Area, Region, rectangle, regions_from, surface
+from napari_wheresee.scoring.results import TileResult
+from napari_wheresee.scoring.score_map import Basis
+
+
+class Kind(StrEnum):
+    """A tile can have one decision of each kind, and none of them erases another."""
+
+    SCORE = "score"
+    EXCLUSION = "exclusion"
+    GLIMPSES = "glimpses"
+    CAPTION = "caption"
+
+
+@dataclass(frozen=True)
+class Spot:
+    """A tile that was scored by itself, off the slide's grid."""
+
+    tile: TileResult
+    basis: Basis
+
+
+@dataclass(frozen=True)
+class Place:
+    """What was on show when a decision was made."""
+
+    box: Box
+    # As in `TileResult`: empty if no region cut the tile.
+    cut: str = ""
+    # Empty if it is all of the box.
+    outline: tuple[Region, ...] = ()
+
+    @classmethod
+    def of(cls, tile: TileResult, part: Area | None) -> Self:
+        return cls(tile.box, tile.cut, () if part is None else tuple(regions_from(part)))
+
+    @cached_property
+    def shape(self) -> Area:
+        if not self.outline:
+            return rectangle(self.box)
+        return surface(shapely.union_all([each.shape for each in self.outline]))
+
+
+@dataclass(frozen=True)
+class Subject:
+    """What is being scored. A marker that has no guideline has no assay."""
+
+    marker: str
+    assay: str | None = None
+
+    @classmethod
+    def of(cls, basis: Basis) -> Self:
+        assay = basis.assay
+        return cls(assay.marker, assay.name) if assay else cls(basis.model.marker)
+
+
+@dataclass(frozen=True)
+class Decision:
+    kind: Kind
+    place: Place
+    subject: Subject
+    # The number of the tile that it was made on, what the machine had said, and which model.
+    tile: int
+    machine_score: str | None
+    model_hash: str
+    # Older files do not say who edited a caption or chose glimpses, or when.
+    by: str = ""
+    at: datetime | None = None
+    score: str | None = None
+    reason: str = ""
+    caption: str | None = None
+    guided: Spot | None = None
+    # False for one that did not count in an older file, and must not begin to on opening it.
+    carries_over: bool = True
+
+    def __post_init__(self) -> None:
+        said = {Kind.SCORE: self.score, Kind.CAPTION: self.caption, Kind.GLIMPSES: self.guided}
+        if any((value is None) == (kind is self.kind) for kind, value in said.items()):
+            raise ValueError(f"the decision on tile {self.tile} is damaged")
+
+    def is_for(self, basis: Basis) -> bool:
+        """What is left out stays out by any guideline, but a score means one guideline's."""
+        subject = Subject.of(basis)
+        if self.kind is Kind.EXCLUSION:
+            return self.subject.marker == subject.marker
+        return self.subject == subject and self.score in (None, *basis.model.classes)
+
+    @property
+    def title(self) -> str:
+        what = {
+            Kind.SCORE: f"scored {self.score}",
+            Kind.EXCLUSION: "excluded",
+            Kind.GLIMPSES: "guided",
+            Kind.CAPTION: "caption edited",
+        }[self.kind]
+        return f"Tile {self.tile}, {what}" if self.tile else f"A former tile, {what}"

@@ -1,0 +1,108 @@
+"""A tile: the machine's own result, and what a person made of it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from enum import StrEnum
+
+from napari_wheresee.geometry import Box
+from napari_wheresee.review.decisions import Decision, Kind
+from napari_wheresee.scoring.joining import grade_of
+from napari_wheresee.scoring.reasons import Code
+from napari_wheresee.scoring.results import TileResult
+from napari_wheresee.scoring.score_map import Basis
+
+
+class TileState(StrEnum):
+    """Exports hold the values."""
+
+    UNREVIEWED = ""
+    GUIDED = "guided"
+    ACCEPTED = "accepted"
+    OVERRIDDEN = "overridden"
+    EXCLUDED = "excluded"
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    # 0 for a tile that is only being looked at, and is not in the review.
+    number: int
+    machine: TileResult
+    basis: Basis
+    on_grid: bool
+    decisions: Mapping[Kind, Decision] = field(default_factory=dict)
+
+    @property
+    def box(self) -> Box:
+        return self.machine.box
+
+    @property
+    def guided(self) -> TileResult | None:
+        made = self.decisions.get(Kind.GLIMPSES)
+        return made.guided.tile if made and made.guided else None
+
+    @property
+    def shown(self) -> TileResult:
+        return self.guided or self.machine
+
+    @property
+    def decision(self) -> Decision | None:
+        """The one that settles its score. An exclusion hides a score, and leaves it intact."""
+        return self.decisions.get(Kind.EXCLUSION) or self.decisions.get(Kind.SCORE)
+
+    @property
+    def is_excluded(self) -> bool:
+        return Kind.EXCLUSION in self.decisions
+
+    @property
+    def score(self) -> str | None:
+        return decision.score if (decision := self.decision) else self.shown.score
+
+    @property
+    def edited_caption(self) -> str | None:
+        made = self.decisions.get(Kind.CAPTION)
+        return made.caption if made else None
+
+    @property
+    def caption(self) -> str | None:
+        return self.edited_caption or self.shown.caption
+
+    @property
+    def state(self) -> TileState:
+        """Against the machine's present score, which may have changed since the decision."""
+        if self.is_excluded:
+            return TileState.EXCLUDED
+        if (decision := self.decision) is None:
+            return TileState.GUIDED if self.guided else TileState.UNREVIEWED
+        return TileState.ACCEPTED if decision.score == self.machine.score else TileState.OVERRIDDEN
+
+    @property
+    def is_changed(self) -> bool:
+        return bool(self.guided) or self.state in (TileState.OVERRIDDEN, TileState.EXCLUDED)
+
+    @property
+    def doubt(self) -> float:
+        """1 for no score; else the smaller its score's lead with the agent, the higher."""
+        tile = self.shown
+        if tile.lacks_score_for(Code.NO_TUMOUR):
+            return float(bool(tile.warnings))
+        if not (tile.probabilities and tile.confidence is not None):
+            return 1
+        rival = max(chance for name, chance in tile.probabilities.items() if name != tile.score)
+        return (1 - tile.confidence + rival) / 2
+
+    @property
+    def counted(self) -> TileResult:
+        """As it enters the slide's score. A person's score is taken as certain."""
+        if not self.decisions:
+            return self.machine
+        tile, score = self.shown, self.score
+        if not (self.decision and score):
+            return tile
+        chances = {name: float(name == score) for name in self.basis.model.classes}
+        caption = self.caption if score == tile.score else self.edited_caption
+        tile = replace(tile, score=score, reason=None, probabilities=chances, caption=caption)
+        if not (tile.cells and (assay := self.basis.assay)):
+            return tile
+        grade, own = assay.classes.index(score), grade_of(tile.cells, assay)
+        count = tile.cells if grade == own else tile.cells.overruled(grade, own)
+        return replace(tile, cells=replace(count, counted=1.0), agent_score=score)

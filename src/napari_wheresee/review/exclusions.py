@@ -1,0 +1,56 @@
+"""Exclusions that are no whole tile of a map. Their outlines are cut out of it, like regions."""
+
+from collections import defaultdict
+
+import shapely
+
+from napari_wheresee.regions import Region, area_of, rectangle, regions_from
+from napari_wheresee.review.decisions import Decision, Kind
+from napari_wheresee.review.record import Review
+from napari_wheresee.scoring.grid import tasks_in
+from napari_wheresee.scoring.portions import Portion
+from napari_wheresee.scoring.score_map import ScoreMap
+
+# The share of a tile that may lie outside an outline through rounding alone.
+_ROUNDING = 0.001
+
+
+def regions_for(review: Review, score_map: ScoreMap | None) -> tuple[Region, ...]:
+    """All that decides which parts of the map's tiles are scored."""
+    return (*review.drawn_in_force, *_as_regions(cut_out(review, score_map), review))
+
+
+def cut_out(review: Review, score_map: ScoreMap | None) -> list[Decision]:
+    exclusions = [each for each in review.decisions if each.kind is Kind.EXCLUSION]
+    if not (score_map and exclusions):
+        return []
+    portions = dict.fromkeys(score_map.grid, Portion())
+    portions.update(zip(score_map.grid, score_map.portions, strict=False))
+    off_grid, by_tile = [], defaultdict(list)
+    for each in exclusions:
+        if each.carries_over and each.is_for(score_map.basis):
+            portion = portions.get(each.place.box)
+            if portion is None or (portion.outline and not each.place.outline):
+                off_grid.append(each)
+            else:
+                by_tile[each.place.box].append(each)
+    of_parts = [box for box, made in by_tile.items() if all(each.place.cut for each in made)]
+    if not of_parts:
+        return off_grid
+    area = area_of((*review.drawn_in_force, *_as_regions(off_grid, review)), review.bounds)
+    too_small = []
+    for task in tasks_in(of_parts, area, review.bounds, [portions[box] for box in of_parts]):
+        shape = task.part or rectangle(task.tile.clipped(review.bounds))
+        left = shape - shapely.union_all([each.place.shape for each in by_tile[task.tile]])
+        if left.area > _ROUNDING * shape.area:
+            too_small += by_tile[task.tile]
+    return off_grid + too_small
+
+
+def _as_regions(exclusions: list[Decision], review: Review) -> list[Region]:
+    slide = rectangle(review.bounds)
+    return [
+        region
+        for each in exclusions
+        for region in regions_from(each.place.shape & slide, False, f"Excluded tile {each.tile}")
+    ]

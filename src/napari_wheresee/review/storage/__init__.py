@@ -1,0 +1,1 @@
+"""Reviews on disk: their formats, where they lie, and saving them safely."""

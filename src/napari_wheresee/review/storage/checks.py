@@ -1,0 +1,46 @@
+"""Whether stored results are such as the machine could have given."""
+
+import re
+from collections.abc import Iterable
+
+from napari_wheresee.review.decisions import Spot
+from napari_wheresee.scoring.results import TileResult
+from napari_wheresee.scoring.score_map import Basis, ScoreMap
+
+_CELLS = re.compile(r"([0-9a-f]{64})?")
+
+
+def check_results(
+    score_map: ScoreMap | None, spots: tuple[Spot, ...], guided: Iterable[Spot | None]
+) -> None:
+    """Raises ValueError."""
+    for spot in (*spots, *filter(None, guided)):
+        _check_tile(spot.tile, spot.basis)
+    if len({spot.tile.box for spot in spots}) < len(spots):
+        raise ValueError("a tile is listed twice")
+    if score_map:
+        if len(score_map.portions) not in (0, len(score_map.grid)):
+            raise ValueError("its map is damaged")
+        for tile in score_map.tiles:
+            _check_tile(tile, score_map.basis)
+
+
+def _check_tile(tile: TileResult, basis: Basis) -> None:
+    classes = basis.model.classes
+    scored = tile.score in classes and tuple(tile.probabilities or ()) == classes
+    sound = min(tile.width, tile.height) > 0 and 0 <= tile.tissue <= 1
+    sound &= (tile.tissue > 0 and not tile.reason) if scored else not tile.score
+    sound &= _count_fits(tile, classes)
+    sound &= all(map(_CELLS.fullmatch, (tile.tissue_cells, tile.marked_cells)))
+    if not (sound and (scored or tile.reason)):
+        raise ValueError(f"the tile at {tile.x}, {tile.y} is damaged")
+
+
+def _count_fits(tile: TileResult, classes: tuple[str, ...]) -> bool:
+    if not {tile.agent_score, tile.count_score} <= {None, *classes}:
+        return False
+    return (count := tile.cells) is None or (
+        tuple(count.by_class) == classes
+        and len(count.effective) == len(count.clustered) == len(classes)
+        and count.tumour <= count.total
+    )

@@ -1,0 +1,194 @@
+"""Where a slide's review is kept, and keeping it without ever overwriting another."""
+
+import hashlib
+import os
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
+
+from filelock import FileLock, Timeout
+
+from napari_wheresee import samples
+from napari_wheresee.errors import WhereSeeError, cause_of
+from napari_wheresee.files import clear_scratch, data_folder, read_versioned, write_durably
+from napari_wheresee.review.record import Review, now
+from napari_wheresee.review.stamp import SlideStamp
+from napari_wheresee.review.storage.results import ResultFolder, folder_of
+from napari_wheresee.review.storage.schema import StoredReview, from_stored, to_stored
+from napari_wheresee.review.storage.single_file import SingleFile, migrated
+
+SUFFIX = ".review.json"
+
+_ABSENT = "new"
+
+
+class Opened(NamedTuple):
+    review: Review
+    stored: StoredReview | SingleFile
+    results: ResultFolder
+
+
+def read_review(path: Path, stamp: SlideStamp) -> Opened:
+    """Of any format."""
+    stored, results = read_versioned(path, StoredReview, SingleFile), ResultFolder(path)
+    if not stored.slide.matches(stamp):
+        raise WhereSeeError(
+            f"Cannot use {path}: it was made for another slide, or before this one was changed."
+        )
+    try:
+        review = (
+            migrated(stored) if isinstance(stored, SingleFile) else from_stored(stored, results)
+        )
+    except ValueError as error:
+        raise WhereSeeError(f"Cannot read {path}: {cause_of(error)}.") from error
+    return Opened(replace(review, slide=stamp), stored, results)
+
+
+def find_review(slide: Path, stamp: SlideStamp) -> Path | None:
+    """A copy in the data folder is named after the file that it could not replace."""
+    beside = _beside(slide)
+    digest = _digest(beside)
+    copies = (_in_data(name, digest) for name in _names_of(stamp))
+    return next(filter(Path.exists, (*copies, beside)), None)
+
+
+class ReviewFile:
+    """One window's hold on a slide's review."""
+
+    def __init__(self, slide: Path, stamp: SlideStamp) -> None:
+        self._slide, self._stamp, self._beside = slide.absolute(), stamp, _beside(slide)
+        key = hashlib.sha256(os.fsencode(self._beside)).hexdigest()[:32]
+        self._lock = FileLock(data_folder() / "locks" / key, thread_local=False)
+        self._expected, self._follows = _ABSENT, tuple[str, ...]()
+        self._results = ResultFolder(self._beside)
+        # What `path` holds, and the digest of it where this window wrote it.
+        self._stored: StoredReview | None = None
+        self._written: str | None = None
+        self.path: Path | None = None
+
+    def hold(self) -> bool:
+        """False if another window has it."""
+        try:
+            self._lock.acquire(timeout=0)
+        except Timeout:
+            return False
+        except OSError:
+            # Without a lock, `save` still notices another writer.
+            return True
+        clear_scratch(self._beside)
+        return True
+
+    def release(self) -> None:
+        """Results that undo could have brought back go with it."""
+        if self._stored and self.path and _digest(self.path) == self._written:
+            self._results.delete_all_but(set(self._stored.result_names()))
+        self._written = None
+        self._lock.release(force=True)
+
+    def load(self) -> Review | None:
+        self._expected, self._follows, self._stored = _digest(self._beside), (), None
+        self.path = find_review(self._slide, self._stamp)
+        self._results = ResultFolder(self.path or self._beside)
+        if self.path is None:
+            return None
+        review, stored, self._results = read_review(self.path, self._stamp)
+        self._follows = stored.follows
+        self._stored = stored if isinstance(stored, StoredReview) else None
+        return review
+
+    def warnings(self) -> list[str]:
+        found = []
+        if self._results.missing:
+            found.append(
+                f"Results are missing from {self._results.path}. Put that folder back and open the "
+                "slide again, or score it again. Your decisions are kept."
+            )
+        # Copies in the data folder with work that the review beside the slide may lack.
+        for name in _names_of(self._stamp):
+            for copy in sorted(_in_data(name, "").parent.glob(f"{name}-*{SUFFIX}")):
+                if copy != self.path and _digest(copy) not in self._follows:
+                    return [*found, f"Another review of this slide is kept in {copy}."]
+        return found
+
+    def set_aside(self) -> Path:
+        """Renames a file that cannot be used, and its results."""
+        path = self.path or self._beside
+        aside = path.with_name(f"{path.name}.{now():%Y%m%d-%H%M%S}.old")
+        try:
+            if aside.exists():
+                raise FileExistsError(f"{aside.name} is in the way")
+            if folder_of(path).exists():
+                folder_of(path).rename(folder_of(aside))
+            return path.rename(aside)
+        except OSError as error:
+            raise WhereSeeError(f"Cannot rename {path}: {cause_of(error)}.") from error
+
+    def save(self, review: Review) -> str | None:
+        """Returns a warning if it had to go to the data folder for an unusual cause."""
+        problem = None
+        if _digest(self._beside) not in (self._expected, _ABSENT):
+            problem = f"{self._beside} was changed by someone else, and is left as it is."
+        elif self._may_write_beside():
+            try:
+                self._expected = self._write(self._beside, review)
+            except WhereSeeError as error:
+                problem = str(error)
+            else:
+                return None
+        elsewhere = _in_data(self._stamp.content, self._expected)
+        try:
+            self._write(elsewhere, review)
+        except WhereSeeError as error:
+            raise WhereSeeError(f"Not saved. {problem or error}") from error
+        return problem and f"{problem} This review was saved as {elsewhere}."
+
+    def _write(self, path: Path, review: Review) -> str:
+        """The results first, so that a kill at any moment leaves a whole review."""
+        follows, results = self._follows, self._results
+        if self.path and self.path not in (path, self._beside):
+            follows = (*follows, _digest(self.path))
+        if results.path != folder_of(path):
+            results = ResultFolder(path)
+        stored = to_stored(review, results, follows, self._stored)
+        content = f"{stored.model_dump_json()}\n".encode()
+        write_durably(path, content)
+        self.path, self._follows, self._results, self._stored = path, follows, results, stored
+        self._written = _digest_of(content)
+        return self._written
+
+    def _may_write_beside(self) -> bool:
+        with suppress(OSError):
+            own = filter(Path.exists, (self._beside, folder_of(self._beside)))
+            places = [self._slide.parent, *own]
+            # The mode is asked as well, since the superuser may write anywhere.
+            writable = all(os.access(p, os.W_OK) and p.stat().st_mode & 0o222 for p in places)
+            return writable and self._slide.exists() and not samples.is_sample(self._slide)
+        return False
+
+
+def _beside(slide: Path) -> Path:
+    slide = Path(os.path.abspath(slide))  # noqa: PTH100  a link's review lies beside the link
+    return slide.parent.resolve() / (slide.name + SUFFIX)
+
+
+def _names_of(stamp: SlideStamp) -> tuple[str, str]:
+    """In the data folder. The first release used the second."""
+    return stamp.content, stamp.identity
+
+
+def _in_data(name: str, digest: str) -> Path:
+    return data_folder() / "reviews" / f"{name}-{digest}{SUFFIX}"
+
+
+def _digest(path: Path) -> str:
+    try:
+        return _digest_of(path.read_bytes())
+    except FileNotFoundError:
+        return _ABSENT
+    except OSError:
+        return "unreadable"
+
+
+def _digest_of(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()[:16]

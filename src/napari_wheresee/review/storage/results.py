@@ -1,0 +1,109 @@
+"""A review's folder of machine results. Each file is written once, and named by its hash."""
+
+import hashlib
+import logging
+from collections import defaultdict
+from collections.abc import Collection
+from contextlib import suppress
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from napari_wheresee.files import write_durably
+from napari_wheresee.geometry import Box
+from napari_wheresee.review.decisions import Spot
+from napari_wheresee.scoring.results import TileResult
+from napari_wheresee.scoring.score_map import ScoreMap
+
+Names = tuple[Annotated[str, Field(pattern="^[0-9a-f]{20}$")], ...]
+Series = Literal["maps", "tiles", "spots", "numbered"]
+
+log = logging.getLogger(__name__)
+
+
+class _Part(BaseModel):
+    """A stretch of one series."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    format_version: Literal[1] = 1
+    # Without their tiles.
+    maps: tuple[ScoreMap, ...] = ()
+    tiles: tuple[TileResult, ...] = ()
+    spots: tuple[Spot, ...] = ()
+    numbered: tuple[Box, ...] = ()
+
+
+class ResultFolder:
+    def __init__(self, review_file: Path) -> None:
+        self.path = folder_of(review_file)
+        self.missing: set[str] = set()
+        # What has been read or written, by name and by its first item.
+        self._parts: dict[str, tuple[Any, ...]] = {}
+        self._starting: defaultdict[object, list[str]] = defaultdict(list)
+
+    def read(self, series: Series, names: Names) -> tuple[Any, ...]:
+        """What is lost or damaged is left out, and noted in `missing`."""
+        for name in names:
+            if name not in self._parts:
+                try:
+                    content = self._file(name).read_bytes()
+                    if _name_of(content) != name:
+                        raise ValueError("its content has changed")
+                    self._note(series, name, getattr(_Part.model_validate_json(content), series))
+                except (OSError, ValueError) as error:
+                    log.info("Cannot read %s: %s", self._file(name), error)
+                    self.missing.add(name)
+        return tuple(item for name in names for item in self._parts.get(name, ()))
+
+    def write(self, series: Series, items: tuple[Any, ...]) -> Names:
+        """Only what the folder lacks. Returns the files that hold the items between them."""
+        if self._parts and not self.path.is_dir():
+            self._parts.clear()
+            self._starting.clear()
+        names, done = [], 0
+        while done < len(items):
+            for name in reversed(self._starting[_key(series, items[done])]):
+                if (part := self._parts[name]) == items[done : done + len(part)]:
+                    break
+            else:
+                part = items[done:]
+                stored = _Part.model_construct(None, **{series: part})
+                content = stored.model_dump_json(include={"format_version", series}).encode()
+                write_durably(self._file(name := _name_of(content)), content)
+                self._note(series, name, part)
+            names.append(name)
+            done += len(part)
+        return tuple(names)
+
+    def delete_all_but(self, names: Collection[str]) -> None:
+        """Only files that this window has used, since another computer may have added some."""
+        for name in self._parts.keys() - names:
+            with suppress(OSError):
+                self._file(name).unlink()
+        self._parts.clear()
+        self._starting.clear()
+        with suppress(OSError):
+            self.path.rmdir()
+
+    def _note(self, series: Series, name: str, items: tuple[Any, ...]) -> None:
+        self._parts[name] = items
+        for first in items[:1]:
+            self._starting[_key(series, first)].append(name)
+
+    def _file(self, name: str) -> Path:
+        return self.path / f"{name}.json"
+
+
+def folder_of(review_file: Path) -> Path:
+    return review_file.with_suffix(".results")
+
+
+def _key(series: Series, item: Any) -> object:
+    tile = item.tile if series == "spots" else item
+    return series, tile.box if isinstance(tile, TileResult) else item if series == "numbered" else 0
+
+
+def _name_of(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()[:20]

@@ -1,0 +1,73 @@
+"""Whether a window may change a review, and whether its changes are safe."""
+
+from enum import Enum, auto
+from pathlib import Path
+
+from napari_wheresee.errors import WhereSeeError
+from napari_wheresee.review.record import Review
+from napari_wheresee.review.stamp import SlideStamp
+from napari_wheresee.review.storage.file import ReviewFile
+
+_NO_FILE = "This image has no file of its own, so its review is not saved; export it to keep it."
+
+
+class Access(Enum):
+    OPEN = auto()
+    IN_USE = auto()
+    UNUSABLE = auto()
+    CLOSED = auto()
+
+
+class Saving:
+    def __init__(self, slide: Path | None, stamp: SlideStamp) -> None:
+        self.file = ReviewFile(slide, stamp) if slide else None
+        self.access, self._fault = Access.OPEN, ""
+        self.warning: str | None = None
+        # A change that could not be saved is kept, and goes with the next that can.
+        self.is_behind = False
+
+    @property
+    def problem(self) -> str | None:
+        return {
+            Access.IN_USE: "This slide is being reviewed in another window, so nothing can be "
+            "changed here.",
+            Access.UNUSABLE: f"{self._fault} It is left as it is, and nothing is saved.",
+            Access.CLOSED: "This slide has been closed.",
+        }.get(self.access)
+
+    def check_access(self) -> None:
+        if self.problem:
+            raise WhereSeeError(self.problem)
+
+    def load(self) -> Review | None:
+        if self.file is None:
+            return None
+        self.access, review = Access.OPEN if self.file.hold() else Access.IN_USE, None
+        try:
+            review = self.file.load()
+        except WhereSeeError as error:
+            if self.access is Access.OPEN:
+                self.access, self._fault = Access.UNUSABLE, str(error)
+        self.warning = " ".join(self.file.warnings()) or None
+        return review
+
+    def set_aside(self) -> Path | None:
+        return self.file.set_aside() if self.file and self.access is Access.UNUSABLE else None
+
+    def save(self, review: Review) -> None:
+        if self.access is not Access.OPEN:
+            return
+        if self.file is None:
+            self.warning = _NO_FILE if review.decisions or review.sign_offs else None
+            return
+        try:
+            self.warning, self.is_behind = self.file.save(review), False
+        except WhereSeeError as error:
+            self.warning, self.is_behind = str(error), True
+
+    def close(self, review: Review) -> None:
+        if self.is_behind:
+            self.save(review)
+        if self.file:
+            self.file.release()
+            self.access = Access.CLOSED

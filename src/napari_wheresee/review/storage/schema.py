@@ -1,0 +1,115 @@
+"""Format 3: a small file of decisions, which names its results in a folder beside it."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict
+
+from napari_wheresee.review.record import Choices, Review, Signature, SignOff, fields_of
+from napari_wheresee.review.stamp import SlideStamp
+from napari_wheresee.review.storage.checks import check_results
+from napari_wheresee.review.storage.results import Names, ResultFolder
+from napari_wheresee.scoring.score_map import ScoreMap
+
+
+@dataclass(frozen=True)
+class _Map:
+    grid: Names
+    tiles: Names
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Work(Choices):
+    spots: Names = ()
+    score_map: _Map | None = None
+    next_map: _Map | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class _SignOff(Signature):
+    review: _Work | None = None
+
+
+class StoredReview(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    format_version: Literal[3] = 3
+    slide: SlideStamp
+    review: _Work
+    sign_offs: tuple[_SignOff, ...] = ()
+    numbered: Names = ()
+    # Digests of copies in the data folder that this one carries on from.
+    follows: tuple[str, ...] = ()
+
+    def result_names(self) -> Iterator[str]:
+        yield from self.numbered
+        for work in filter(None, (self.review, *(each.review for each in self.sign_offs))):
+            yield from work.spots
+            for score_map in filter(None, (work.score_map, work.next_map)):
+                yield from (*score_map.grid, *score_map.tiles)
+
+
+def to_stored(
+    review: Review, results: ResultFolder, follows: tuple[str, ...], earlier: StoredReview | None
+) -> StoredReview:
+    """Writes the results. Signed ones that could not be read keep their names from `earlier`."""
+
+    def stored_map(score_map: ScoreMap | None) -> _Map | None:
+        if score_map is None:
+            return None
+        grid = results.write("maps", (replace(score_map, tiles=()),))
+        return _Map(grid, results.write("tiles", score_map.tiles))
+
+    def stored_work(of: Review) -> _Work:
+        return _Work(
+            **fields_of(of, Choices),
+            spots=results.write("spots", of.spots),
+            score_map=stored_map(of.score_map),
+            next_map=stored_map(of.next_map),
+        )
+
+    unread = dict(enumerate(each.review for each in (earlier.sign_offs if earlier else ())))
+    sign_offs = tuple(
+        _SignOff(
+            **fields_of(each, Signature),
+            review=stored_work(each.review) if each.review else unread.get(index),
+        )
+        for index, each in enumerate(review.sign_offs)
+    )
+    return StoredReview(
+        slide=review.slide,
+        review=stored_work(review),
+        sign_offs=sign_offs,
+        numbered=results.write("numbered", review.numbered),
+        follows=follows,
+    )
+
+
+def from_stored(stored: StoredReview, results: ResultFolder) -> Review:
+    """Without any results that are missing. Raises ValueError for ones that are not sound."""
+
+    def score_map(of: _Map | None) -> ScoreMap | None:
+        grid = results.read("maps", of.grid) if of else ()
+        return replace(grid[0], tiles=results.read("tiles", of.tiles)) if of and grid else None
+
+    def review(work: _Work) -> Review:
+        found = Review(
+            **fields_of(work, Choices),
+            slide=stored.slide,
+            spots=results.read("spots", work.spots),
+            score_map=score_map(work.score_map),
+            next_map=score_map(work.next_map),
+        )
+        check_results(found.score_map, found.spots, (each.guided for each in found.decisions))
+        check_results(found.next_map, (), ())
+        return found
+
+    present = review(stored.review)
+    kept = [review(each.review) if each.review else None for each in stored.sign_offs]
+    numbered = results.read("numbered", stored.numbered)
+    sign_offs = tuple(
+        SignOff(**fields_of(each, Signature), review=None if results.missing else signed)
+        for each, signed in zip(stored.sign_offs, kept, strict=True)
+    )
+    return replace(present, numbered=numbered, sign_offs=sign_offs)

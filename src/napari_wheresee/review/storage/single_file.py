@@ -1,0 +1,123 @@
+"""Formats 1 and 2, which hold results and decisions in one file.
+
+`wheresee score --out` writes its results so, and reviews in them are migrated on opening.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from datetime import datetime
+from pathlib import Path
+from typing import Literal, Self
+
+from pydantic import BaseModel, ConfigDict, model_validator
+
+from napari_wheresee.files import read_versioned, write_text
+from napari_wheresee.geometry import Box
+from napari_wheresee.regions import Region
+from napari_wheresee.review.decisions import Decision, Kind, Place, Spot, Subject
+from napari_wheresee.review.record import Final, Review, Signature, SignOff, fields_of
+from napari_wheresee.review.stamp import SlideStamp
+from napari_wheresee.review.storage.checks import check_results
+from napari_wheresee.review.tiles import Tiles
+from napari_wheresee.scoring.results import Rule
+from napari_wheresee.scoring.score_map import ScoreMap
+
+_SHARED = ("slide", "regions", "whole_slide", "rule", "comment", "spots", "score_map")
+# For a decision whose model is no longer known.
+_UNKNOWN = Subject("")
+
+
+@dataclass(frozen=True)
+class _Verdict:
+    verdict: Literal["accepted", "overridden", "excluded"]
+    score: str | None
+    machine_score: str | None
+    model_hash: str
+    by: str
+    at: datetime
+    reason: str = ""
+
+
+@dataclass(frozen=True)
+class _Note:
+    box: Box
+    decision: _Verdict | None = None
+    guided: Spot | None = None
+    caption: str | None = None
+
+
+class SingleFile(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    # Version 2 added counts, methods, pieces and the slide's content, and codes for reasons.
+    format_version: Literal[1, 2] = 2
+    slide: SlideStamp
+    regions: tuple[Region, ...] = ()
+    whole_slide: bool = False
+    rule: Rule | None = None
+    notes: tuple[_Note, ...] = ()
+    comment: str = ""
+    sign_offs: tuple[Signature, ...] = ()
+    follows: tuple[str, ...] = ()
+    spots: tuple[Spot, ...] = ()
+    score_map: ScoreMap | None = None
+
+    @model_validator(mode="after")
+    def _results_are_sound(self) -> Self:
+        check_results(self.score_map, self.spots, (note.guided for note in self.notes))
+        return self
+
+
+def read_scores(path: Path) -> Review:
+    return migrated(read_versioned(path, SingleFile))
+
+
+def write_scores(path: Path, results: Review) -> None:
+    stored = SingleFile(**{name: getattr(results, name) for name in _SHARED})
+    write_text(path, stored.model_dump_json() + "\n")
+
+
+def migrated(stored: SingleFile) -> Review:
+    """It shows the same tiles, numbers and scores as it did."""
+    review = Review(**{name: getattr(stored, name) for name in _SHARED})
+    if not (stored.notes or stored.sign_offs):
+        return review
+    tiles = Tiles(review, review.drawn_in_force, "")
+    decisions = tuple(each for note in stored.notes for each in _decisions(note, tiles))
+    review = replace(review, decisions=decisions, numbered=tiles.numbered)
+    sign_offs = [SignOff(**fields_of(each, Signature)) for each in stored.sign_offs]
+    if sign_offs:
+        last = sign_offs[-1]
+        review = replace(review, controls=last.controls)
+        if tiles.basis and last.score != last.reviewed_score:
+            review = replace(review, final=Final(last.score, Subject.of(tiles.basis)))
+        if not last.reopened_at:
+            sign_offs[-1] = replace(last, review=review.to_be_signed)
+    return replace(review, sign_offs=tuple(sign_offs))
+
+
+def _decisions(note: _Note, tiles: Tiles) -> Iterator[Decision]:
+    entry = tiles.by_box.get(note.box)
+    basis = entry.basis if entry else tiles.basis
+    grid = tiles.score_map.grid if tiles.score_map else ()
+    place = Place.of(entry.machine, tiles.part_of(entry)) if entry else Place(note.box)
+    plain = Decision(
+        Kind.EXCLUSION,
+        place,
+        Subject.of(basis) if basis else _UNKNOWN,
+        entry.number if entry else 0,
+        entry.machine.score if entry else None,
+        basis.model_hash if basis else "",
+        carries_over=note.box in tiles.counting or note.box in grid,
+    )
+    if made := note.decision:
+        said = {name: value for name, value in vars(made).items() if name != "verdict"}
+        known = basis and made.score in (None, *basis.model.classes)
+        kind = Kind.EXCLUSION if made.score is None else Kind.SCORE
+        yield replace(plain, kind=kind, subject=plain.subject if known else _UNKNOWN, **said)
+    if spot := note.guided:
+        seen = place if place.cut == spot.tile.cut else Place(note.box, spot.tile.cut)
+        subject = Subject.of(spot.basis)
+        yield replace(plain, kind=Kind.GLIMPSES, place=seen, subject=subject, guided=spot)
+    if note.caption is not None:
+        yield replace(plain, kind=Kind.CAPTION, caption=note.caption)

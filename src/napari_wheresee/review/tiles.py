@@ -1,0 +1,151 @@
+"""The machine's tiles under the regions in force, before any decision on them."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cached_property
+
+import numpy as np
+import shapely
+
+from napari_wheresee.geometry import Box
+from napari_wheresee.regions import Area, Region, all_tumour_in, area_of, rectangle
+from napari_wheresee.review.decisions import Place
+from napari_wheresee.review.entry import Entry
+from napari_wheresee.review.record import Review
+from napari_wheresee.scoring import refusals
+from napari_wheresee.scoring.grid import Task, tasks_in
+from napari_wheresee.scoring.reasons import Code
+from napari_wheresee.scoring.results import SlideResult, TileResult
+from napari_wheresee.scoring.score_map import Coverage
+from napari_wheresee.scoring.summary import summarise
+
+_SINGLE_TILES = "From tiles placed one by one, which may overlap; not from the whole tissue."
+
+
+class Tiles:
+    """Slow to work out for a large slide, so it is kept for as long as it `holds_for` a review."""
+
+    def __init__(self, review: Review, regions: tuple[Region, ...], name: str) -> None:
+        self._review, self._name, self.regions = review, name, regions
+        self.bounds, self.score_map = review.bounds, review.score_map
+        source = review.score_map or next(reversed(review.spots), None)
+        self.basis = source.basis if source else None
+        self._overlaps: dict[Place, list[tuple[Entry, float]]] = {}
+
+    def holds_for(self, review: Review, regions: tuple[Region, ...]) -> bool:
+        same = ("score_map", "spots", "regions", "rule")
+        return regions == self.regions and all(
+            getattr(review, name) is getattr(self._review, name) for name in same
+        )
+
+    @cached_property
+    def area(self) -> Area:
+        return area_of(self.regions, self.bounds)
+
+    @cached_property
+    def all_tumour(self) -> Area | None:
+        return all_tumour_in(self._review.regions)
+
+    @cached_property
+    def coverage(self) -> Coverage:
+        return self.score_map.coverage(self.regions) if self.score_map else Coverage([], [])
+
+    @cached_property
+    def numbered(self) -> tuple[Box, ...]:
+        """The review's, and then any new ones: single tiles first, and the grid row by row."""
+        known = set(self._review.numbered)
+        return self._review.numbered + tuple(box for box in self._listed if box not in known)
+
+    @cached_property
+    def by_box(self) -> dict[Box, Entry]:
+        """In the order of their numbers."""
+        listed = self._listed
+        numbers = enumerate(self.numbered, 1)
+        return {box: Entry(number, *listed[box]) for number, box in numbers if box in listed}
+
+    @cached_property
+    def counting(self) -> dict[Box, Entry]:
+        """Those that the slide's score rests on: the map's, or else the single tiles."""
+        if self.score_map:
+            return {box: entry for box in self._on_grid if (entry := self.by_box[box]).on_grid}
+        met = {task.tile for task in tasks_in([*self.by_box], self.area, self.bounds)}
+        return {box: e for box, e in self.by_box.items() if e.basis == self.basis and box in met}
+
+    @cached_property
+    def _listed(self) -> dict[Box, tuple]:
+        found = {spot.tile.box: (spot.tile, spot.basis, False) for spot in self._review.spots}
+        # A single tile that lies exactly on the grid gives way to the grid's.
+        return found | {box: (tile, self.basis, True) for box, tile in self._on_grid.items()}
+
+    @cached_property
+    def _on_grid(self) -> dict[Box, TileResult]:
+        return {t.box: t for t in self.coverage.done if not t.lacks_score_for(*refusals.EMPTY)}
+
+    @cached_property
+    def empty(self) -> list[TileResult]:
+        return [tile for tile in self.coverage.done if tile.lacks_score_for(*refusals.EMPTY)]
+
+    def area_for(self, tile: Box) -> Area:
+        """A single tile may lie outside the regions to include, but not on excluded ones."""
+        return self._drawn if shapely.intersects_xy(self._drawn, *tile.centre) else self._allowed
+
+    @cached_property
+    def _drawn(self) -> Area:
+        return area_of(self._review.drawn_in_force, self.bounds)
+
+    @cached_property
+    def _allowed(self) -> Area:
+        return area_of([each for each in self._review.regions if not each.include], self.bounds)
+
+    def task_of(self, entry: Entry) -> Task | None:
+        area = self.area if entry.on_grid else self.area_for(entry.box)
+        tasks = tasks_in([entry.box], area, self.bounds, [entry.machine.portion], self.all_tumour)
+        return next(iter(tasks), None)
+
+    def part_of(self, entry: Entry) -> Area | None:
+        """What regions and other pieces of tissue left of a tile, if they still cut it so."""
+        task = self.task_of(entry) if entry.machine.cut or entry.machine.portion.outline else None
+        return task.part if task and task.cut == entry.machine.cut else None
+
+    def is_cut_otherwise(self, entry: Entry) -> bool:
+        """Than when it was scored. The grid follows the regions by itself."""
+        if entry.on_grid or not entry.machine.glimpses:
+            return False
+        return (task := self.task_of(entry)) is None or task.cut != entry.machine.cut
+
+    def under(self, place: Place) -> list[tuple[Entry, float]]:
+        """The counting tiles that a place overlaps, with the share of each that it covers."""
+        if place not in self._overlaps:
+            boxes, corners = self._corners
+            box = place.box
+            near = (corners[:, :2] < (box.right, box.bottom)) & (corners[:, 2:] > box[:2])
+            found = self._overlaps[place] = []
+            for entry in (self.counting[boxes[index]] for index in np.flatnonzero(near.all(axis=1))):
+                shape = self.part_of(entry) or rectangle(entry.box.clipped(self.bounds))
+                found.append((entry, (shape & place.shape).area / shape.area))
+        return self._overlaps[place]
+
+    @cached_property
+    def _corners(self) -> tuple[list[Box], np.ndarray]:
+        boxes = [*self.counting]
+        corners = np.reshape(boxes, (-1, 4))
+        return boxes, np.hstack([corners[:, :2], corners[:, :2] + corners[:, 2:]])
+
+    @cached_property
+    def machine(self) -> SlideResult:
+        return self.result([entry.machine for entry in self.counting.values()])
+
+    def result(self, tiles: Sequence[TileResult], brief: bool = False) -> SlideResult:
+        """Of `tiles`, which stand for the counting ones. For `brief`, see `summarise`."""
+        basis = self.basis
+        rule = self._review.rule if basis and basis.assay else None
+        if self.score_map:
+            counted = Coverage([*tiles, *self.empty], self.coverage.pending)
+            return self.score_map.result(self._name, self.regions, rule, counted, brief)
+        if not (basis and self.counting):
+            return SlideResult(self._name, reason=Code.NOTHING_SCORED())
+        if not any(tile.tissue for tile in tiles):
+            reason = next((tile.reason for tile in tiles[-1:]), None)
+            return SlideResult(self._name, reason=reason or Code.NO_TISSUE())
+        result = summarise(self._name, tiles, basis.model, rule, False, False, basis.method)
+        return replace(result, warnings=(_SINGLE_TILES, *result.warnings))
