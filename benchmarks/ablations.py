@@ -13,10 +13,10 @@ from common import DATA, require_data
 from focus import agent_data
 
 from napari_wheresee.agent.devices import choose_device
-from napari_wheresee.training.agent_loop import train_agent
+from napari_wheresee.training.agent.loop import train_agent
 from napari_wheresee.training.checkpoint import Checkpoint
 from napari_wheresee.training.config import PRESETS, Settings, TrainingConfig, merged
-from napari_wheresee.training.stored import StoredBatches, StoredField, StoredTile
+from napari_wheresee.training.data.stored import StoredBatches, StoredField, StoredTile
 
 TRAINED, TESTED = 600, 500
 COMMON = agent_data.CONFIG.model_dump() | {"batch_size": 16}

@@ -16,9 +16,9 @@ from napari_wheresee import load_model, open_slide, score_slide
 from napari_wheresee.assays import her2
 from napari_wheresee.models.config import BUNDLED
 from napari_wheresee.tissue.stains import DAB, HAEMATOXYLIN, UNMIX, to_pixels
-from napari_wheresee.training.labels import OFF_TARGET
-from napari_wheresee.training.scenes import SceneMaker
-from napari_wheresee.training.synthetic.layers import Crop
+from napari_wheresee.training.data.labels import OFF_TARGET
+from napari_wheresee.training.data.scene_maker import SceneMaker
+from napari_wheresee.training.data.synthetic.layers import Crop
 
 MPP, GLASS = 0.46, (236, 236, 240)
 SHOWN, TESTED = 5, 25

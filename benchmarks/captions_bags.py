@@ -22,11 +22,11 @@ from napari_wheresee.captions.bags.decoder import BagDecoder
 from napari_wheresee.captions.bags.encoder import PatchEncoder
 from napari_wheresee.captions.bags.words import Words
 from napari_wheresee.captions.phrases import text_of
-from napari_wheresee.training.captioning import evaluation, run
-from napari_wheresee.training.captioning.loop import Schedule, train_decoder
-from napari_wheresee.training.captioning.record import Baselines
-from napari_wheresee.training.captioning.reports import Bag, read_bags, read_reports
-from napari_wheresee.training.captioning.split import split_cases
+from napari_wheresee.training.captions.bags import evaluation, run
+from napari_wheresee.training.captions.bags.loop import Schedule, train_decoder
+from napari_wheresee.training.captions.bags.record import Baselines
+from napari_wheresee.training.captions.bags.reports import Bag, read_bags, read_reports
+from napari_wheresee.training.captions.bags.split import split_cases
 
 ENCODER = "resnet18.a1_in1k"
 GASTRIC = DATA / "captions" / "patchgastric"

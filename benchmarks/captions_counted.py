@@ -26,7 +26,7 @@ from napari_wheresee.captions.counted.decoder import CountedDecoder
 from napari_wheresee.captions.counted.writing import write_counted
 from napari_wheresee.captions.phrases import Phrase
 from napari_wheresee.models.folder import Model
-from napari_wheresee.training.counted_caption_loop import Example, example
+from napari_wheresee.training.captions.counted import Example, example
 
 TILES = 400
 CLAIM_OF = {text: c for each in (WORDING, AMONG_FAINTER, FOCAL) for c, text in each.items()}

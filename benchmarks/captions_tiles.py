@@ -26,10 +26,10 @@ from napari_wheresee.samples import synthetic_slide
 from napari_wheresee.scoring import refusals
 from napari_wheresee.scoring.field import SlideField
 from napari_wheresee.tissue.survey import survey
-from napari_wheresee.training.caption_loop import glimpsed_tiles
-from napari_wheresee.training.scenes import SceneMaker
-from napari_wheresee.training.synthetic.reports import claims_of
-from napari_wheresee.training.synthetic.staining import UNKNOWN
+from napari_wheresee.training.captions.glimpses import glimpsed_tiles
+from napari_wheresee.training.data.scene_maker import SceneMaker
+from napari_wheresee.training.data.synthetic.reports import claims_of
+from napari_wheresee.training.data.synthetic.staining import UNKNOWN
 
 TILES = 1000
 # Other cells and other tiles than the captioner was trained or tuned on.

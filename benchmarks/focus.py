@@ -12,8 +12,8 @@ import torch
 from napari_wheresee.agent.config import AgentConfig
 from napari_wheresee.agent.episode import Episode, rollout
 from napari_wheresee.agent.network import Agent
-from napari_wheresee.training.stored import StoredTile
-from napari_wheresee.training.synthetic.scene import Truth
+from napari_wheresee.training.data.stored import StoredTile
+from napari_wheresee.training.data.synthetic.scene import Truth
 
 sys.path.append(str(Path(__file__).parents[1] / "recipes"))
 import agent_data

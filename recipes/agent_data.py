@@ -10,18 +10,18 @@ from cell_data import bcss, brecahad, density_of, of_ihc, outlined_fields, tnbc
 
 from napari_wheresee import load_model
 from napari_wheresee.files import replacing
-from napari_wheresee.training.cells.canvas import Canvas, found_nuclei, outlined_nuclei
-from napari_wheresee.training.cells.outlines import Outlines
-from napari_wheresee.training.cells.sections import Section
 from napari_wheresee.training.config import TrainingConfig, gather_settings
-from napari_wheresee.training.labels import read_labels
-from napari_wheresee.training.painted.painting import Tissues
-from napari_wheresee.training.painted.scenes import PaintedScenes
-from napari_wheresee.training.real_tiles import RealTiles
-from napari_wheresee.training.scenes import SceneMaker
-from napari_wheresee.training.specimens import Specimen
-from napari_wheresee.training.stored import StoredTile
-from napari_wheresee.training.synthetic.stock import Stock
+from napari_wheresee.training.data.labels import read_labels
+from napari_wheresee.training.data.painted.painting import Tissues
+from napari_wheresee.training.data.painted.scenes import PaintedScenes
+from napari_wheresee.training.data.real.specimens import Specimen
+from napari_wheresee.training.data.real.tiles import RealTiles
+from napari_wheresee.training.data.scene_maker import SceneMaker
+from napari_wheresee.training.data.sections.canvas import Canvas, found_nuclei, outlined_nuclei
+from napari_wheresee.training.data.sections.outlines import Outlines
+from napari_wheresee.training.data.sections.section import Section
+from napari_wheresee.training.data.stored import StoredTile
+from napari_wheresee.training.data.synthetic.stock import Stock
 
 CONFIG = TrainingConfig.of(gather_settings("default", Path(__file__).with_name("her2.toml"), {}))
 # By case. All other cases are trained on.

@@ -14,8 +14,8 @@ from PIL import Image
 from napari_wheresee import open_slide
 from napari_wheresee.geometry import Box
 from napari_wheresee.training.config import TrainingConfig
-from napari_wheresee.training.labels import OFF_TARGET, LabelledImage
-from napari_wheresee.training.specimens import Specimen
+from napari_wheresee.training.data.labels import OFF_TARGET, LabelledImage
+from napari_wheresee.training.data.real.specimens import Specimen
 
 # The rest of these cores holds dust or a dark edge, which would pass for their stain.
 TRAINED_REGIONS = {"core_f8a2cea0": "0 500 5468 4968", "core_fb95908d": "0 1500 5468 3400"}

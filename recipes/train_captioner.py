@@ -9,9 +9,9 @@ from napari_wheresee.cli.progress import progress_display
 from napari_wheresee.errors import WhereSeeError
 from napari_wheresee.models.config import BUNDLED, ModelConfig
 from napari_wheresee.models.folder import Model, load_model, save_model
-from napari_wheresee.training.caption_loop import train_captioner
+from napari_wheresee.training.captions.glimpses import train_captioner
 from napari_wheresee.training.config import TrainingConfig
-from napari_wheresee.training.scenes import SceneMaker
+from napari_wheresee.training.data.scene_maker import SceneMaker
 
 
 def retrain(folder: Path) -> None:

@@ -11,10 +11,10 @@ from cell_data import FOLDS, all_sections
 from napari_wheresee.captions.weights import save_weights
 from napari_wheresee.cells.finding import CellFinder
 from napari_wheresee.cells.network import CellNetwork
-from napari_wheresee.training.cells.canvas import Canvas, found_nuclei, outlined_nuclei
 from napari_wheresee.training.cells.loop import train
 from napari_wheresee.training.cells.samples import Samples
 from napari_wheresee.training.checkpoint import Checkpoint
+from napari_wheresee.training.data.sections.canvas import Canvas, found_nuclei, outlined_nuclei
 
 RATE = 0.003
 # The last steps are gentler, and some of their tiles have nuclei that took no counterstain.

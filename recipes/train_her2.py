@@ -14,15 +14,15 @@ from napari_wheresee.agent.network import Agent
 from napari_wheresee.captions.glimpses.decoder import PhraseDecoder
 from napari_wheresee.models.config import ModelConfig
 from napari_wheresee.models.folder import Model, save_model
-from napari_wheresee.training.agent_loop import train_agent
-from napari_wheresee.training.caption_loop import train_captioner
+from napari_wheresee.training.agent.loop import train_agent
+from napari_wheresee.training.agent.validation import HeldOutTiles, fit_temperature
+from napari_wheresee.training.captions.counted import example, fit_counted
+from napari_wheresee.training.captions.glimpses import train_captioner
 from napari_wheresee.training.checkpoint import Checkpoint
-from napari_wheresee.training.counted_caption_loop import example, fit_counted
-from napari_wheresee.training.labels import read_labels
-from napari_wheresee.training.scenes import SceneMaker
-from napari_wheresee.training.specimens import Specimen
-from napari_wheresee.training.stored import StoredBatches, StoredField, StoredTile
-from napari_wheresee.training.validation import HeldOutTiles, fit_temperature
+from napari_wheresee.training.data.labels import read_labels
+from napari_wheresee.training.data.real.specimens import Specimen
+from napari_wheresee.training.data.scene_maker import SceneMaker
+from napari_wheresee.training.data.stored import StoredBatches, StoredField, StoredTile
 
 KEPT, REUSES = 600, 44
 # Tiles to calibrate on: painted ones, and those of each held-out core that shows any stain.

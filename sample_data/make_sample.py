@@ -7,13 +7,13 @@ import numpy as np
 import tifffile
 
 from napari_wheresee.tissue.stains import DAB, HAEMATOXYLIN, Density, to_pixels
-from napari_wheresee.training.synthetic.laboratory import Dyes
-from napari_wheresee.training.synthetic.layers import Crop, DrawnLayer, FlatLayer, Placement
-from napari_wheresee.training.synthetic.scene import Stack, render
-from napari_wheresee.training.synthetic.staining import Staining
-from napari_wheresee.training.synthetic.stroma import draw_stroma
-from napari_wheresee.training.synthetic.swatch import Swatch, noise, soft
-from napari_wheresee.training.synthetic.tumour import Growth, draw_tumour
+from napari_wheresee.training.data.synthetic.laboratory import Dyes
+from napari_wheresee.training.data.synthetic.layers import Crop, DrawnLayer, FlatLayer, Placement
+from napari_wheresee.training.data.synthetic.scene import Stack, render
+from napari_wheresee.training.data.synthetic.staining import Staining
+from napari_wheresee.training.data.synthetic.stroma import draw_stroma
+from napari_wheresee.training.data.synthetic.swatch import Swatch, noise, soft
+from napari_wheresee.training.data.synthetic.tumour import Growth, draw_tumour
 
 MPP, SIDE, ZONE_PIXEL = 0.23, 2048, 4
 GLASS = (240, 239, 243)

@@ -10,10 +10,10 @@ from napari_wheresee.slides import Slide
 from napari_wheresee.slides.arrays import array_source
 from napari_wheresee.slides.lattice import read_window
 from napari_wheresee.tissue.stains import DAB, HAEMATOXYLIN, to_pixels
-from napari_wheresee.training.synthetic.laboratory import Dyes
-from napari_wheresee.training.synthetic.layers import Crop, Placement
-from napari_wheresee.training.synthetic.staining import Staining
-from napari_wheresee.training.synthetic.stroma import draw_stroma
+from napari_wheresee.training.data.synthetic.laboratory import Dyes
+from napari_wheresee.training.data.synthetic.layers import Crop, Placement
+from napari_wheresee.training.data.synthetic.staining import Staining
+from napari_wheresee.training.data.synthetic.stroma import draw_stroma
 
 GLASS = (240.0, 239.0, 243.0)
 FINE, SIDE = 0.1, 64

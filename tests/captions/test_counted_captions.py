@@ -18,7 +18,7 @@ from napari_wheresee.cells.table import no_cells
 from napari_wheresee.scoring.count import Count
 from napari_wheresee.scoring.results import SlideResult, TileResult
 from napari_wheresee.scoring.synopsis import synopsis
-from napari_wheresee.training.counted_caption_loop import Example, fit_counted
+from napari_wheresee.training.captions.counted import Example, fit_counted
 
 BREAST, MPP = ASSAYS["her2-breast"], 3.68
 ROWS, COLUMNS = np.indices((128, 128))

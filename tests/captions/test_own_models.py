@@ -17,10 +17,10 @@ from napari_wheresee.captions.bags.encoder import PatchEncoder
 from napari_wheresee.captions.bags.model import load_bag_model
 from napari_wheresee.captions.phrases import text_of
 from napari_wheresee.cli import app
-from napari_wheresee.training.captioning import loop, run
-from napari_wheresee.training.captioning.features import FeatureCache
-from napari_wheresee.training.captioning.reports import read_bags
-from napari_wheresee.training.captioning.split import split_cases
+from napari_wheresee.training.captions.bags import loop, run
+from napari_wheresee.training.captions.bags.features import FeatureCache
+from napari_wheresee.training.captions.bags.reports import read_bags
+from napari_wheresee.training.captions.bags.split import split_cases
 
 
 def captions(*arguments):

@@ -14,8 +14,8 @@ from napari_wheresee.captions.glimpses.measures import Measures, measure
 from napari_wheresee.scoring import describing
 from napari_wheresee.scoring.results import as_json, as_slide_result
 from napari_wheresee.tissue.stains import DAB, HAEMATOXYLIN
-from napari_wheresee.training.caption_loop import Examples, fit_captioner
-from napari_wheresee.training.synthetic.reports import claims_of
+from napari_wheresee.training.captions.glimpses import Examples, fit_captioner
+from napari_wheresee.training.data.synthetic.reports import claims_of
 
 CLEAR, PALE = Measures(0.02, 0.01, 0, 0), Measures(0.2, 0.15, 0.03, 0)
 DARK = Measures(1.9, 1.3, 0.6, 14)

@@ -17,7 +17,7 @@ from napari_wheresee.plugin.layers.region_layers import Purpose
 from napari_wheresee.review.editor import Editor
 from napari_wheresee.samples import synthetic_slide
 from napari_wheresee.scoring import threads
-from napari_wheresee.training import adapting, from_reviews
+from napari_wheresee.training.agent import adapting, from_reviews
 
 
 @pytest.fixture

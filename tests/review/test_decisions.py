@@ -7,8 +7,8 @@ from napari_wheresee import WhereSeeError, load_model, score_tile
 from napari_wheresee.review.editor import Editor
 from napari_wheresee.review.record import Spot
 from napari_wheresee.scoring.guided import Guide
+from napari_wheresee.training.agent.from_reviews import reviewed_tiles
 from napari_wheresee.training.evaluation.predictions import predict
-from napari_wheresee.training.from_reviews import reviewed_tiles
 
 
 @pytest.fixture

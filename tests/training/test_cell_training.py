@@ -7,11 +7,11 @@ import torch
 
 from napari_wheresee.cells.network import CellNetwork
 from napari_wheresee.training.cells import loop
-from napari_wheresee.training.cells.canvas import Canvas, outlined_nuclei
-from napari_wheresee.training.cells.outlines import Outlines
 from napari_wheresee.training.cells.samples import Samples
-from napari_wheresee.training.cells.sections import Label
 from napari_wheresee.training.checkpoint import Checkpoint
+from napari_wheresee.training.data.sections.canvas import Canvas, outlined_nuclei
+from napari_wheresee.training.data.sections.outlines import Outlines
+from napari_wheresee.training.data.sections.section import Label
 
 
 @pytest.fixture(scope="module")

@@ -15,13 +15,13 @@ from napari_wheresee.cli import app
 from napari_wheresee.files import read_versioned
 from napari_wheresee.models.config import read_config
 from napari_wheresee.tissue.stains import UNMIX, optical_density, to_pixels
-from napari_wheresee.training import adapting
+from napari_wheresee.training.agent import adapting
+from napari_wheresee.training.data.labels import LabelledImage
 from napari_wheresee.training.evaluation.baseline import fit_thresholds
 from napari_wheresee.training.evaluation.figures import Evaluation
 from napari_wheresee.training.evaluation.metrics import evaluation_of
 from napari_wheresee.training.evaluation.page import write_evaluation
 from napari_wheresee.training.evaluation.predictions import Prediction
-from napari_wheresee.training.labels import LabelledImage
 
 
 def prediction(truth, given, sure=0.5, percentages=(None, None), case="", name="a.png"):

@@ -4,8 +4,8 @@ import openpyxl
 import pytest
 
 from napari_wheresee import WhereSeeError
-from napari_wheresee.training import splits
-from napari_wheresee.training.labels import LabelledImage, read_labels
+from napari_wheresee.training.data import splits
+from napari_wheresee.training.data.labels import LabelledImage, read_labels
 
 
 @pytest.fixture

@@ -12,17 +12,17 @@ from napari_wheresee.agent.field import point_of
 from napari_wheresee.agent.network import Agent
 from napari_wheresee.captions.counted.claims import Claim
 from napari_wheresee.tissue.stains import brown
-from napari_wheresee.training import losses
-from napari_wheresee.training.cells.canvas import Canvas, Channel, outlined_nuclei
-from napari_wheresee.training.cells.sections import Label
+from napari_wheresee.training.agent import losses
+from napari_wheresee.training.agent.replay import Seen
 from napari_wheresee.training.config import TrainingConfig
-from napari_wheresee.training.painted.membranes import Brush, Paint
-from napari_wheresee.training.painted.painting import Tissues
-from napari_wheresee.training.painted.reports import claims_of
-from napari_wheresee.training.painted.scenes import PaintedScenes, PaintedTile
-from napari_wheresee.training.replay import Seen
-from napari_wheresee.training.stored import StoredBatches, StoredField, StoredTile
-from napari_wheresee.training.synthetic.stock import Stock
+from napari_wheresee.training.data.painted.membranes import Brush, Paint
+from napari_wheresee.training.data.painted.painting import Tissues
+from napari_wheresee.training.data.painted.reports import claims_of
+from napari_wheresee.training.data.painted.scenes import PaintedScenes, PaintedTile
+from napari_wheresee.training.data.sections.canvas import Canvas, Channel, outlined_nuclei
+from napari_wheresee.training.data.sections.section import Label
+from napari_wheresee.training.data.stored import StoredBatches, StoredField, StoredTile
+from napari_wheresee.training.data.synthetic.stock import Stock
 
 RECIPES = Path(__file__).parents[2] / "recipes"
 AGENT = AgentConfig(tile_size=1024, binning=2)

@@ -7,10 +7,10 @@ from napari_wheresee import WhereSeeError
 from napari_wheresee.agent.field import point_of
 from napari_wheresee.tissue.stains import brown
 from napari_wheresee.training.config import TrainingConfig
-from napari_wheresee.training.labels import LabelledImage, read_labels
-from napari_wheresee.training.real_tiles import RealTiles
-from napari_wheresee.training.scenes import SceneMaker
-from napari_wheresee.training.specimens import Specimen
+from napari_wheresee.training.data.labels import LabelledImage, read_labels
+from napari_wheresee.training.data.real.specimens import Specimen
+from napari_wheresee.training.data.real.tiles import RealTiles
+from napari_wheresee.training.data.scene_maker import SceneMaker
 
 CONFIG = TrainingConfig()
 

@@ -13,10 +13,10 @@ from typer.testing import CliRunner
 from napari_wheresee import WhereSeeError, load_model, open_slide, score_slide, score_tile
 from napari_wheresee.agent.config import AgentConfig
 from napari_wheresee.cli import app
-from napari_wheresee.training import agent_loop, optimising, run
+from napari_wheresee.training.agent import loop, optimising, run
+from napari_wheresee.training.agent.validation import fit_temperature
 from napari_wheresee.training.config import PRESETS, TrainingConfig, gather_settings, merged
-from napari_wheresee.training.labels import read_labels
-from napari_wheresee.training.validation import fit_temperature
+from napari_wheresee.training.data.labels import read_labels
 
 
 @pytest.fixture
@@ -63,7 +63,7 @@ def test_her2_gets_synthetic_tiles_and_a_captioner(train, sample, tmp_path):
 
 
 def test_a_killed_run_resumes_to_the_weights_of_an_unbroken_one(train, tmp_path, monkeypatch):
-    monkeypatch.setattr(agent_loop, "_SAVE_EVERY", 2)
+    monkeypatch.setattr(loop, "_SAVE_EVERY", 2)
 
     def kill(stage, step, *_):
         if (stage, step) == ("agent", 3):

@@ -79,13 +79,13 @@ def train(
     cache: Cache = None,
 ) -> None:
     """Train on 70% of the cases. The epoch that does best on another 10% is kept."""
-    from napari_wheresee.training.captioning.reports import read_bags
+    from napari_wheresee.training.captions.bags.reports import read_bags
 
     bags = read_bags(table, images, _warn)
 
     from napari_wheresee.captions.bags.config import Patching, Stain
-    from napari_wheresee.training.captioning import run
-    from napari_wheresee.training.captioning.loop import Schedule
+    from napari_wheresee.training.captions.bags import run
+    from napari_wheresee.training.captions.bags.loop import Schedule
 
     cells: Literal[1, 3] = 3 if pooling is Pooling.GRID else 1
     recipe = run.Recipe(
@@ -119,11 +119,11 @@ def evaluate(
     as_json: AsJson = False,
 ) -> None:
     """Score the captions of unseen cases, beside two baselines."""
-    from napari_wheresee.training.captioning.reports import read_bags
+    from napari_wheresee.training.captions.bags.reports import read_bags
 
     bags = read_bags(table, images, _warn)
 
-    from napari_wheresee.training.captioning import evaluation
+    from napari_wheresee.training.captions.bags import evaluation
 
     with progress_display() as report:
         result = evaluation.evaluate(bags, model, report, beam, every_case, mpp, cache)
@@ -149,7 +149,7 @@ def generate(
     from napari_wheresee.captions.bags.model import load_bag_model
     from napari_wheresee.captions.bags.patches import ExcludedError
     from napari_wheresee.captions.phrases import text_of
-    from napari_wheresee.training.captioning.reports import bags_at
+    from napari_wheresee.training.captions.bags.reports import bags_at
 
     bags = [bag for path in paths for bag in bags_at(path, one_bag).items()]
     loaded, failed = load_bag_model(model), False

@@ -39,8 +39,8 @@ def evaluate(
 ) -> None:
     """Measure a model, or a way of training, on scored images. Baselines stand beside it."""
     from napari_wheresee.models.config import BUNDLED, read_config
-    from napari_wheresee.training.labels import read_labels
-    from napari_wheresee.training.splits import testable
+    from napari_wheresee.training.data.labels import read_labels
+    from napari_wheresee.training.data.splits import testable
 
     options = {"marker": marker, "classes": classes, "episodes": episodes, "seed": seed}
     if folds:
@@ -65,8 +65,8 @@ def evaluate(
     predictions.check_readable(tested)
     with progress_display() as report:
         if folds and out:
-            from napari_wheresee.training.evaluation.folds import cross_validate
-            from napari_wheresee.training.run import Hardware
+            from napari_wheresee.training.agent.cross_validation import cross_validate
+            from napari_wheresee.training.agent.run import Hardware
 
             hardware = Hardware(device, workers)
             evaluation = cross_validate(labelled, folds, out, settings, report, hardware, choice)
@@ -94,13 +94,13 @@ def adapt(
 ) -> None:
     """Fine-tune a model on a few scored images. It shows held-out agreement before and after."""
     from napari_wheresee.models.config import BUNDLED, read_config
-    from napari_wheresee.training.labels import read_labels
+    from napari_wheresee.training.data.labels import read_labels
 
     labelled = read_labels(labels, images, mpp, read_config(model or BUNDLED).classes).images
 
     from napari_wheresee.agent.devices import choose_device
     from napari_wheresee.models.folder import load_model
-    from napari_wheresee.training import adapting
+    from napari_wheresee.training.agent import adapting
 
     loaded, chosen = load_model(model), choose_device(device)
     with progress_display() as report:

@@ -9,7 +9,7 @@ from napari_wheresee.cli.progress import progress_display
 
 if TYPE_CHECKING:
     from napari_wheresee.training.config import TrainingConfig
-    from napari_wheresee.training.labels import LabelledImage
+    from napari_wheresee.training.data.labels import LabelledImage
 
 Labels = Annotated[
     Path, typer.Argument(help="A CSV or xlsx table of path and score, or a folder for each score.")
@@ -58,7 +58,7 @@ def train(
     options = {"marker": marker, "classes": classes, "episodes": episodes, "seed": seed}
     labelled, settings = planned(labels, images, mpp, preset, config, options)
 
-    from napari_wheresee.training import run
+    from napari_wheresee.training.agent import run
 
     with progress_display() as report:
         run.train(labelled, out, settings, report, description, run.Hardware(device, workers))
@@ -76,7 +76,7 @@ def planned(
     """Checks labels and settings before torch is loaded, so that a mistake is named at once."""
     from napari_wheresee.assays import assays_for
     from napari_wheresee.training.config import TrainingConfig, gather_settings
-    from napari_wheresee.training.labels import read_labels
+    from napari_wheresee.training.data.labels import read_labels
 
     if options["classes"]:
         options = options | {"classes": [name.strip() for name in options["classes"].split(",")]}

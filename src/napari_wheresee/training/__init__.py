@@ -1,1 +1,1 @@
-"""Data sets, synthetic tiles and the training loops."""
+"""Training and measuring the three kinds of network, and the data that they learn from."""

@@ -1,1 +1,1 @@
-"""Training the cell finder: real tissue, stained again in many ways."""
+"""Training the cell finder."""

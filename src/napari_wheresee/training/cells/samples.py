@@ -1,6 +1,5 @@
 """Training tiles for the cell finder: chosen, turned, scaled, joined, stained and scanned."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
@@ -12,19 +11,14 @@ from numpy.typing import NDArray
 from napari_wheresee.cells.finding import Plane, lifted
 from napari_wheresee.cells.network import NUCLEUS_STRIDE, TUMOUR_STRIDE
 from napari_wheresee.tissue.stains import Density
-from napari_wheresee.training.cells.canvas import FULL_SCALE, Canvas, Channel
-from napari_wheresee.training.cells.restaining import Rng, dyed, noise_like, restained
-from napari_wheresee.training.cells.sections import Label
-from napari_wheresee.training.synthetic.laboratory import Scanner, log_uniform
+from napari_wheresee.training.data.sections.canvas import FULL_SCALE, Canvas, Channel
+from napari_wheresee.training.data.sections.pool import Pool
+from napari_wheresee.training.data.sections.restaining import Rng, dyed, noise_like, restained
+from napari_wheresee.training.data.sections.section import Label
+from napari_wheresee.training.data.synthetic.laboratory import Scanner
 
 SIZE = 256
 
-# Cells differ in size, and a stated pixel size may be wrong by 40%.
-_ZOOM_SPREAD, _MOST_ZOOM = 0.3, 0.58
-# Outlined nuclei are mostly of normal tissues, so they are enlarged up to a carcinoma's size.
-_NUCLEUS_WIDTHS, _ENLARGING = (10, 28), (0.45, 1.4)
-# A large case counts for more than a small one, but far less than by its size.
-_SIZE_POWER = 0.4
 _OUTLINED_SHARE = 0.2
 _RAREST = 0.08
 # In a paler counterstain the first network misses the tumour's nuclei, so its marks would mislead.
@@ -41,49 +35,6 @@ class Sample(NamedTuple):
     tumour: Plane
 
 
-class Pool:
-    """Nuclei to centre a tile on, drawn case by case."""
-
-    def __init__(self, canvases: Sequence[Canvas], label: Label | None) -> None:
-        self._for_nuclei_alone = label is None
-        self._entries = [
-            (canvas, places)
-            for canvas in canvases
-            if len(places := canvas.places[(canvas.places[:, 2] == label) | (label is None)])
-        ]
-        # By area, or crowded lymphocytes would leave few draws to stroma, which is harder to tell.
-        sizes = [
-            (canvas.case, len(places) if label is None else canvas.area_of(label))
-            for canvas, places in self._entries
-        ]
-        of_case: defaultdict[str, int] = defaultdict(int)
-        for case, size in sizes:
-            of_case[case] += size
-        weights = [size * of_case[case] ** (_SIZE_POWER - 1) for case, size in sizes]
-        self._limits = np.cumsum(weights) / sum(weights)
-
-    def draw(
-        self, rng: Rng, size: int = SIZE, scale: float = 1, stretching: float = 0.06
-    ) -> tuple[Canvas, NDArray[np.uint8]]:
-        """`scale` is the usual number of the canvas's pixels in one of the cut's."""
-        canvas, places = self._entries[int(np.searchsorted(self._limits[:-1], rng.random()))]
-        height, width = canvas.halves[0].shape[:2]
-        margin = min(size, height, width) / 2
-        x, y = np.clip(
-            places[rng.integers(len(places)), :2] + rng.normal(0, size / 8, 2),
-            margin,
-            (width - margin, height - margin),
-        )
-        angle = rng.uniform(0, 2 * np.pi)
-        zoom = scale * np.exp(np.clip(rng.normal(0, _ZOOM_SPREAD), -_MOST_ZOOM, _MOST_ZOOM))
-        if self._for_nuclei_alone:
-            zoom = np.clip(canvas.nucleus_width / log_uniform(rng, *_NUCLEUS_WIDTHS), *_ENLARGING)
-        stretch = np.exp(rng.normal(0, stretching))
-        turn = np.array([[np.cos(angle), -np.sin(angle)], [np.sin(angle), np.cos(angle)]])
-        turn *= (zoom * stretch * rng.choice([-1, 1]), zoom / stretch)
-        return canvas, canvas.cut(x, y, size, turn)
-
-
 class Samples:
     """Without `of_tumour`, only sections whose nuclei were outlined are drawn.
 
@@ -98,13 +49,13 @@ class Samples:
 
     def draw(self, rng: Rng) -> Sample:
         if not self._labelled or rng.random() < _OUTLINED_SHARE:
-            sample = self._sample(*self._outlined.draw(rng), rng)
+            sample = self._sample(*self._outlined.draw(rng, SIZE), rng)
             # An enlarged lymphocyte must not teach that large nuclei are no tumour.
             return sample._replace(tumour=np.zeros_like(sample.tumour))
-        canvas, cut = self._labelled[rng.integers(2)].draw(rng)
+        canvas, cut = self._labelled[rng.integers(2)].draw(rng, SIZE)
         if rng.random() < 0.3:
             # Islands of another case teach small nests, and borders that no look of a case tells.
-            other, islands = self._labelled[rng.integers(2)].draw(rng)
+            other, islands = self._labelled[rng.integers(2)].draw(rng, SIZE)
             if not other.is_indelible and (canvas.strength or not other.strength):
                 relief = noise_like(cut[0], int(rng.choice([30, 50, 110])), rng)
                 np.copyto(cut, islands, where=relief > rng.uniform(0, 0.9))

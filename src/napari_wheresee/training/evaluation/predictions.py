@@ -12,8 +12,8 @@ from napari_wheresee.scoring.slide import score_area
 from napari_wheresee.scoring.summary import summarise
 from napari_wheresee.scoring.tile import score_batch
 from napari_wheresee.slides import Slide, open_slide
+from napari_wheresee.training.data.labels import LabelledImage
 from napari_wheresee.training.evaluation.baseline import dab_peak
-from napari_wheresee.training.labels import LabelledImage
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,1 @@
+"""Training the agent, adapting it and cross-validating it."""

@@ -1,0 +1,37 @@
+"""The model card that training and adapting write."""
+
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from napari_wheresee.files import write_text
+from napari_wheresee.models.config import ModelConfig
+from napari_wheresee.training.data.labels import LabelledImage
+
+
+def write(folder: Path, model: ModelConfig, images: Sequence[LabelledImage], checks: str) -> None:
+    counts = sorted(Counter(image.label for image in images).items())
+    captions = " Its captions were learnt from synthetic text." if model.captions else ""
+    lines = [
+        f"# Model card: {model.name}\n",
+        "**For research use only. Not for diagnosis.**\n",
+        f"It scores {model.marker}, and was trained on {model.trained_on}.{captions}\n",
+        "| label | images |\n|---|---|",
+        *(f"| {label} | {count} |" for label, count in counts),
+        f"\n{checks}\n\nMeasure it on other cases with `wheresee evaluate`.\n",
+    ]
+    write_text(folder / "MODEL_CARD.md", "\n".join(lines))
+
+
+def validation(
+    images: Sequence[LabelledImage], logits: np.ndarray | None, grades: np.ndarray | None
+) -> str:
+    if logits is None or grades is None:
+        return "No cases were held out, so it is neither checked nor calibrated."
+    return (
+        f"On {len(grades)} tiles of {len({image.case for image in images})} held-out cases it got "
+        f"{(logits.argmax(axis=1) == grades).mean():.0%} right, and the commonest score "
+        f"{np.bincount(grades).max() / len(grades):.0%}. It was calibrated on those tiles."
+    )

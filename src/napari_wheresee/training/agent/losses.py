@@ -1,0 +1,122 @@
+"""The terms that the agent is trained on. Equation numbers are the paper's."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+from napari_wheresee.agent.config import AgentConfig
+from napari_wheresee.agent.episode import Episode, cell_offsets
+from napari_wheresee.training.agent.replay import Seen
+from napari_wheresee.training.config import TrainingConfig
+from napari_wheresee.training.data.synthetic.scene import Truth
+from napari_wheresee.training.data.synthetic.staining import TRAIT_CLASSES, UNKNOWN
+
+
+class Targets(NamedTuple):
+    """A batch of `Truth`."""
+
+    score: Tensor
+    off_target: Tensor
+    traits: Tensor
+    deciding: Tensor
+    relevant: Tensor
+
+    @classmethod
+    def of(cls, truths: Sequence[Truth], device: torch.device) -> "Targets":
+        columns = (np.stack([getattr(truth, name) for truth in truths]) for name in cls._fields)
+        return cls(*(torch.from_numpy(column).to(device) for column in columns))
+
+    def traits_at(self, cells: Tensor) -> Tensor:
+        return self.traits.take_along_dim(cells[..., None], dim=1)
+
+
+def reading(
+    trait_logits: Tensor, logits: Tensor, off_target: Tensor, seen: Seen, config: TrainingConfig
+) -> dict[str, Tensor]:
+    """The weighted terms on what the agent makes of its glimpses."""
+    return {
+        "classification": classification(logits, off_target, seen, config.label_smoothing),
+        "score_distance": config.score_distance_weight * score_distance(logits, seen),
+        "traits": config.trait_weight * traits(trait_logits, seen.traits),
+    }
+
+
+def looking(
+    episode: Episode, targets: Targets, explore: Tensor, config: TrainingConfig
+) -> dict[str, Tensor]:
+    """The weighted terms on where it takes them."""
+    policy, baseline = reinforce(episode, targets, explore)
+    entropy = -(episode.log_policy.exp() * episode.log_policy).sum(dim=2).mean()
+    return {
+        "policy": config.policy_weight * policy,
+        "baseline": config.policy_weight * baseline,
+        "overlap": config.overlap_weight * overlap(episode, config.agent),
+        "entropy": -config.entropy_weight * entropy,
+        "guide": config.guide_weight * guide(episode, targets.deciding, targets.relevant),
+    }
+
+
+def classification(logits: Tensor, off_target: Tensor, seen: Seen, smoothing: float) -> Tensor:
+    """After every look, though the last counts most. Doubt goes to the neighbouring grades."""
+    apart = (torch.arange(logits.shape[2], device=logits.device) - seen.score[:, None]).abs()
+    wanted = (smoothing / 2) ** apart
+    wanted = wanted / wanted.sum(dim=1, keepdim=True)
+    # Off-target brown has no score. Taught as 0, it would make doubtful membranes negative.
+    wrong = -(wanted[:, None] * logits.log_softmax(dim=2)).sum(dim=2) * ~seen.off_target[:, None]
+    strays = seen.off_target[:, None].expand_as(off_target).float()
+    wrong = wrong + F.binary_cross_entropy_with_logits(off_target, strays, reduction="none")
+    return wrong.mean() / 2 + wrong[:, -1].mean() / 2
+
+
+def is_right(episode: Episode, targets: Targets) -> Tensor:
+    """Tiles × steps. The right answer to off-target brown is to refuse it."""
+    scored_right = episode.logits.argmax(dim=2) == targets.score[:, None]
+    return torch.where(targets.off_target[:, None], episode.off_target > 0, scored_right)
+
+
+def reinforce(episode: Episode, targets: Targets, explore: Tensor) -> tuple[Tensor, Tensor]:
+    """Equations 5, 6 and 10 with γ = 1, and the baseline's own error. Returns are per step."""
+    rewards = is_right(episode, targets).float()
+    returns = rewards.flip(1).cumsum(dim=1).flip(1) / rewards.shape[1]
+    taken = episode.log_policy.take_along_dim(episode.cells[..., None], dim=2)[..., 0]
+    advantage = (returns - episode.baseline).detach() * explore[:, None]
+    return -(taken * advantage).sum(dim=1).mean(), F.mse_loss(episode.baseline, returns)
+
+
+def score_distance(logits: Tensor, seen: Seen) -> Tensor:
+    """Equation 12, as an expectation over the predicted scores: argmax has no gradient."""
+    probabilities = logits[:, -1].softmax(dim=1)
+    grades = torch.arange(probabilities.shape[1], device=logits.device)
+    distances = (probabilities * (grades - seen.score[:, None]).abs()).sum(dim=1)
+    return (distances * ~seen.off_target).mean()
+
+
+def overlap(episode: Episode, config: AgentConfig) -> Tensor:
+    """Equation 11 on the wide crops, as an expectation over where each look might have gone."""
+    reach = config.widest_field / config.cell_size
+    shared = (1 - cell_offsets(episode.cells, config) / reach).clamp(min=0).prod(dim=0)
+    with_earlier = shared.cumsum(dim=1) - shared
+    pairs = max(1, config.glimpses * (config.glimpses - 1) // 2)
+    return (episode.log_policy.exp() * with_earlier).sum(dim=(1, 2)).mean() / pairs
+
+
+def guide(episode: Episode, deciding: Tensor, relevant: Tensor) -> Tensor:
+    """−log of the chance of looking at a deciding cell, or at a relevant one once none is open."""
+    is_open = episode.log_policy > -1e3
+    reachable = deciding[:, None] & is_open
+    reachable |= relevant[:, None] & is_open & ~reachable.any(dim=2, keepdim=True)
+    chance = episode.log_policy.masked_fill(~reachable, -1e4).logsumexp(dim=2)
+    return -(chance * reachable.any(dim=2)).mean()
+
+
+def traits(logits: Tensor, truth: Tensor) -> Tensor:
+    heads = logits.flatten(0, 1).split(list(TRAIT_CLASSES), dim=1)
+    errors = [
+        F.cross_entropy(head, wanted, ignore_index=UNKNOWN, reduction="none").mean()
+        for head, wanted in zip(heads, truth.flatten(0, 1).unbind(dim=1), strict=True)
+    ]
+    return torch.stack(errors).sum()

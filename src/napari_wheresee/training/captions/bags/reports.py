@@ -1,0 +1,133 @@
+"""The table of ids and texts, and the files that belong to each id."""
+
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from napari_wheresee.captions.bags.patches import PICTURE_SUFFIXES, SLIDE_SUFFIXES, is_image
+from napari_wheresee.errors import WhereSeeError, cause_of
+from napari_wheresee.training.data.tables import Column, read_table
+
+_COLUMNS = (
+    Column("id", ("slide id", "slide", "image id", "image", "file name", "file")),
+    Column("text", ("caption", "report", "description")),
+    Column("subtype", ("diagnosis", "label", "class"), required=False),
+    Column("case", ("case id", "patient", "patient id"), required=False),
+)
+# As the PatchGastricADC22 download names them, then other likely names.
+_TABLE, _IMAGE_FOLDERS = "captions.csv", ("patches_captions", "patches", "slides", "images")
+_MOST_WORDS = 1000
+
+
+@dataclass(frozen=True)
+class Bag:
+    id: str
+    text: str
+    # Empty where the table gives none.
+    subtype: str
+    case: str
+    files: tuple[Path, ...] = ()
+
+
+def read_bags(path: Path, images: Path | None, warn: Callable[[str], object]) -> list[Bag]:
+    """`path` is a table, or a folder with captions.csv. Rows without an image are left out."""
+    table = path / _TABLE if path.is_dir() else path
+    bags = read_reports(table)
+    beside = (table.parent / name for name in _IMAGE_FOLDERS)
+    folder = images or next(filter(Path.is_dir, beside), table.parent)
+    files = files_by_id(folder, (bag.id for bag in bags))
+    if not files:
+        raise WhereSeeError(
+            f"No image in {folder} belongs to an id of {table.name}: expected such as "
+            f"{bags[0].id}_1.jpg, {bags[0].id}/1.jpg or {bags[0].id}.svs; see --images."
+        )
+    if missing := [bag.id for bag in bags if bag.id not in files]:
+        warn(f"{len(missing)} of {len(bags)} rows have no image in {folder}, such as {missing[0]}.")
+    return [replace(bag, files=tuple(files[bag.id])) for bag in bags if bag.id in files]
+
+
+def read_reports(table: Path) -> list[Bag]:
+    rows = read_table(table, _COLUMNS)
+    has_cases = any(row.cells["case"] for row in rows)
+    bags: dict[str, Bag] = {}
+    spellings: dict[str, str] = {}
+    for number, cells in rows:
+        name, text, subtype, case = (_tidy(cells[column.name]) for column in _COLUMNS)
+        subtype = spellings.setdefault(
+            unicodedata.normalize("NFKC", subtype).casefold().rstrip("."), subtype
+        )
+        bag = Bag(name, text, subtype, (case or name).casefold())
+        problems = {
+            "has no id": not name,
+            "has no text": not re.search(r"\w", text),
+            f"has more than {_MOST_WORDS} words": len(text.split()) > _MOST_WORDS,
+            "has no case, though other rows have": has_cases and not case,
+            f"repeats the id {name} with other values": bags.setdefault(_key(name), bag) != bag,
+        }
+        if problem := next((problem for problem, found in problems.items() if found), None):
+            raise WhereSeeError(f"Cannot use {table}: row {number} {problem}.")
+    if not bags:
+        raise WhereSeeError(f"Cannot use {table}: it has no rows.")
+    return sorted(bags.values(), key=lambda bag: bag.id)
+
+
+def files_by_id(folder: Path, ids: Iterable[str]) -> dict[str, list[Path]]:
+    """`<id>.ext`, `<id>_<suffix>.ext` and `<id>/…`. Where two ids fit, the longer wins."""
+    known = {_key(name): name for name in ids}
+    found: dict[str, list[Path]] = defaultdict(list)
+    for path in _listed(folder):
+        start = _key(path.name)
+        while start and start not in known:
+            start = start.rpartition("_")[0]
+        if start and (files := images_at(path)):
+            found[known[start]] += files
+    return dict(found)
+
+
+def bags_at(path: Path, one_bag: bool) -> dict[str, list[Path]]:
+    """Without a table: a file is a bag, and so is each `<id>_…` or subfolder of a folder."""
+    if not path.is_dir() or is_image(path):
+        return {str(path): [path]}
+    found: dict[str, list[Path]] = defaultdict(list)
+    for entry in _listed(path):
+        name = entry.name
+        if entry.suffix.lower() in PICTURE_SUFFIXES - {".tif", ".tiff"}:
+            name = entry.stem.rpartition("_")[0] or name
+        if files := images_at(entry):
+            found[str(path) if one_bag else name] += files
+    if not found:
+        raise WhereSeeError(f"There are no images in {path}.")
+    return dict(found)
+
+
+def images_at(path: Path) -> list[Path]:
+    if is_image(path):
+        return [path]
+    # A MIRAX slide keeps its data in a folder of its own name.
+    if not path.is_dir() or path.with_name(f"{path.name}.mrxs").exists():
+        return []
+    files = [file for file in _listed(path) if is_image(file)]
+    # The files of a DICOM folder are the levels of one slide.
+    return [path] if any(file.suffix.lower() == ".dcm" for file in files) else files
+
+
+def _listed(folder: Path) -> list[Path]:
+    try:
+        return sorted(path for path in folder.iterdir() if not path.name.startswith("."))
+    except OSError as error:
+        raise WhereSeeError(f"Cannot read {folder}: {cause_of(error)}.") from error
+
+
+def _tidy(cell: str) -> str:
+    return " ".join(unicodedata.normalize("NFC", cell).split())
+
+
+def _key(name: str) -> str:
+    """An id or a file's name, without case or an image's endings."""
+    name = unicodedata.normalize("NFC", name).casefold()
+    stem, dot, ending = name.rpartition(".")
+    is_ending = dot + ending in PICTURE_SUFFIXES | SLIDE_SUFFIXES | {".ome"}
+    return _key(stem) if is_ending else name

@@ -1,0 +1,93 @@
+"""Training the counted tiles' decoder on painted tiles, each scored as a user's image would be."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+from napari_wheresee.agent.episode import rollout
+from napari_wheresee.captions.counted.claims import KINDS, OF_STAINING, Claim
+from napari_wheresee.captions.counted.decoder import CountedDecoder, figures_of
+from napari_wheresee.captions.counted.facts import Facts
+from napari_wheresee.captions.glimpses.config import PhraseConfig
+from napari_wheresee.models.folder import Model
+from napari_wheresee.scoring.describing import facts_in
+from napari_wheresee.scoring.field import tile_around
+from napari_wheresee.scoring.grid import Task
+from napari_wheresee.scoring.tile import judged, prepared
+from napari_wheresee.slides import Slide
+from napari_wheresee.slides.arrays import array_source
+from napari_wheresee.training.data.painted.reports import claims_of
+from napari_wheresee.training.data.painted.scenes import PaintedScenes
+from napari_wheresee.training.data.stored import StoredTile
+
+_BATCH, _RATE = 64, 5e-3
+# Added to the tile's figures, as a share of their spread.
+_NOISE = 0.12
+# The cells that each kind of claim should attend to.
+_BEARING = dict.fromkeys(KINDS, "tumour") | {
+    **dict.fromkeys(("darkness", *OF_STAINING), "telling"),
+    **{"cytoplasm": "cytoplasm", "lymphocytes": "crowded", "edge": "at_edge"},
+}
+# So many cells make a glimpse bear a claim out fully.
+_PLENTY = 5
+
+
+class Example(NamedTuple):
+    features: Tensor
+    facts: Facts
+    claims: dict[str, Claim]
+
+
+@torch.no_grad()
+def example(model: Model, scenes: PaintedScenes, seed: int) -> Example | None:
+    """None if the tile gets no score."""
+    config = model.config.agent
+    painted, scene = scenes.make_described(np.random.default_rng([seed, 1]))
+    slide = Slide(array_source([StoredTile.of(scene, config).pixels]), "painted")
+    slide.pixel_size = (config.mpp * config.reductions[-1],) * 2
+    box = tile_around(*slide.bounds.centre, slide.pixel_size, config)
+    blank, field = prepared(slide, Task(box), model)
+    if blank.reason or not model.assay:
+        return None
+    (episode,) = rollout(model.scorer, [field], allowed=field.open[None]).of_each_tile()
+    if not (tile := judged(blank, field, episode, model, slide)).score:
+        return None
+    claims = claims_of(painted, config.mpp * config.context_reduction)
+    return Example(episode.features, facts_in(tile, field, model.assay), claims)
+
+
+def fit_counted(
+    seen: Sequence[Example], config: PhraseConfig, steps: int, seed: int
+) -> CountedDecoder:
+    torch.manual_seed(seed)
+    features = torch.stack([each.features for each in seen])
+    of_tile, of_glimpses = map(torch.stack, zip(*(figures_of(e.facts) for e in seen), strict=True))
+    tokens = torch.tensor([[*each.claims.values()] for each in seen])
+    nearby = [[getattr(e.facts.nearby, name) for name in _BEARING.values()] for e in seen]
+    bearing = F.normalize((torch.tensor(np.array(nearby)) / _PLENTY).tanh(), p=1, dim=2)
+    decoder = CountedDecoder(config, features.shape[2])
+    decoder.centre, decoder.spread = of_tile.mean(dim=0), of_tile.std(dim=0) + 1e-3
+    optimiser = torch.optim.AdamW(decoder.parameters(), weight_decay=0.2, fused=True)
+    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, _RATE, steps)
+    for _ in range(steps):
+        picks = torch.randint(len(seen), (_BATCH,))
+        noisy = of_tile[picks] + _NOISE * decoder.spread * torch.randn_like(of_tile[picks])
+        writing = decoder.start(features[picks], noisy, of_glimpses[picks])
+        loss, previous = torch.zeros(()), torch.full((_BATCH,), Claim.SILENT)
+        for step, claims in enumerate(KINDS.values()):
+            logits, energies = writing.after(previous)
+            previous = tokens[picks, step]
+            # All zero where the kind is not asked.
+            wanted = previous[:, None] == torch.tensor(claims)
+            wrong = -(wanted * logits[:, list(claims)].log_softmax(dim=1)).sum(dim=1)
+            astray = -(bearing[picks, step] * energies.log_softmax(dim=1)).sum(dim=1)
+            loss = loss + (wrong + 2 * astray * (previous != Claim.SILENT)).mean()
+        optimiser.zero_grad()
+        loss.backward()
+        optimiser.step()
+        schedule.step()
+    return decoder.eval().requires_grad_(False)

@@ -1,0 +1,1 @@
+"""Labels, and the tiles that are cut, drawn or painted for training."""

@@ -1,0 +1,159 @@
+"""Reading which image has which score: from a table, class folders, or file names."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cache
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from napari_wheresee.assays import DEFAULT
+from napari_wheresee.errors import WhereSeeError
+from napari_wheresee.geometry import Box
+from napari_wheresee.scoring.grid import Task
+from napari_wheresee.training.data.image_files import ImageFinder, images_under
+from napari_wheresee.training.data.tables import Column, Row, read_table
+
+OFF_TARGET = "off-target"
+
+Use = Literal["both", "train", "test"]
+
+_USES: dict[str, Use] = {"": "both", "both": "both", "train": "train", "test": "test"}
+_BLANK = {"", "-", "na", "n/a", "nan"}
+_NUMBERED = re.compile(r"(?:(?:score|class|grade|ihc|her2)[ _:-]*)*\+?(\d+)(?:[.,]0+)?\s*(\+?)")
+_COLUMNS = (
+    Column("path", ("file", "file name", "image", "slide", "name"), required=False),
+    Column("score", ("her2 score", "ihc score", "label", "class", "grade", "her2")),
+    Column("case", ("case id", "case no", "case number", "patient", "patient id", "id"), False),
+    Column("percentage", ("pcms", "percent", "percentage cells with complete membrane"), False),
+    Column("mpp", required=False),
+    Column("region", required=False),
+    Column("use", required=False),
+)
+
+
+@dataclass(frozen=True)
+class LabelledImage:
+    path: Path
+    # One of the classes, or OFF_TARGET for strong brown that is not on membranes.
+    label: str
+    mpp: float | None = None
+    region: Box | None = None
+    # Images of one case never fall on both sides of a split.
+    case: str = ""
+    # Of cells with complete membrane staining.
+    percentage: float | None = None
+    use: Use = "both"
+    # Where the score is a reviewed tile's: another grid would redraw just the doubtful answers.
+    tile: Task | None = None
+
+
+class Labels(NamedTuple):
+    images: list[LabelledImage]
+    classes: tuple[str, ...]
+
+
+def read_labels(
+    source: Path,
+    images: Path | None = None,
+    mpp: float | None = None,
+    classes: Sequence[str] | None = DEFAULT.classes,
+) -> Labels:
+    """`images` is where a table's paths start. Without `classes`, the labels' numbers give them."""
+    if source.is_dir():
+        found = [(str(image.path), image) for image in _from_folder(source, mpp)]
+    else:
+        found = _from_table(source, ImageFinder(images or source.parent), mpp)
+    if not found:
+        raise WhereSeeError(f"Cannot use {source}: it lists no images.")
+    classes = tuple(classes or _classes_in([image.label for _, image in found]))
+    named = {_key(name): name for name in (*classes, OFF_TARGET)}
+    seen: dict[tuple[Path, Box | None], LabelledImage] = {}
+    for place, written in found:
+        if (label := named.get(_key(written.label))) is None:
+            known = ", ".join(classes) or "the classes; name them in order with --classes"
+            raise WhereSeeError(
+                f"Cannot use {place}: the score {written.label!r} is none of {known}."
+            )
+        image = replace(written, label=label)
+        if seen.setdefault((image.path, image.region), image) != image:
+            raise WhereSeeError(f"Cannot use {place}: an earlier row says otherwise of that image.")
+    if len(classes) < 2:
+        raise WhereSeeError(f"Cannot use {source}: it holds fewer than two classes.")
+    return Labels(list(seen.values()), classes)
+
+
+@cache
+def _key(label: str) -> int | str:
+    """What `2`, `2+`, `2.0` and `Score 2+` have in common."""
+    text = unicodedata.normalize("NFKC", label).strip().casefold()
+    numbered = _NUMBERED.fullmatch(text)
+    return int(numbered[1]) if numbered else re.sub(r"[ _-]+", "-", text)
+
+
+def _classes_in(labels: Sequence[str]) -> list[str]:
+    numbers = sorted({key for key in map(_key, labels) if isinstance(key, int)})
+    plus = any(label.rstrip().endswith("+") for label in labels)
+    return [f"{number}+" if plus and number else str(number) for number in numbers]
+
+
+def _from_folder(root: Path, mpp: float | None) -> list[LabelledImage]:
+    """The folder is the label, whatever the file's name says; a folder inside it is a case."""
+    found, paths = [], list(images_under(root))
+    for path in [path for path in paths if path.parent != root] or paths:
+        parts = path.relative_to(root).parts
+        label = parts[0] if len(parts) > 1 else path.stem.rpartition("_")[2]
+        case = parts[1] if len(parts) > 2 else "/".join(parts)
+        found.append(LabelledImage(path, label, mpp, case=case))
+    return found
+
+
+def _from_table(
+    table: Path, finder: ImageFinder, mpp: float | None
+) -> list[tuple[str, LabelledImage]]:
+    found, rows = [], read_table(table, _COLUMNS)
+    by_case = any(row.cells["case"] for row in rows)
+    for row in rows:
+        place = f"row {row.number} of {table}"
+        try:
+            # As under a merged cell. Taken for a case of its own, it would leak across a split.
+            if by_case and not row.cells["case"]:
+                raise ValueError("it gives no case, though other rows do")
+            found.append((place, _from_row(row, finder, mpp)))
+        except ValueError as error:
+            raise WhereSeeError(f"Cannot use {place}: {error}.") from error
+    return found
+
+
+def _from_row(row: Row, finder: ImageFinder, mpp: float | None) -> LabelledImage:
+    cells = row.cells
+    if not (cells["path"] or cells["case"]):
+        raise ValueError("it gives neither a path nor a case")
+    path = finder.named(cells["path"]) if cells["path"] else finder.of_case(cells["case"])
+    sides = cells["region"].split()
+    if sides and not (len(sides) == 4 and all(side.isdecimal() for side in sides)):
+        raise ValueError("a region is four whole numbers: x y width height")
+    if (use := _USES.get(cells["use"].casefold())) is None:
+        raise ValueError(f"the use {cells['use']!r} is none of train, test or both")
+    return LabelledImage(
+        path,
+        cells["score"],
+        _number(cells, "mpp", 0.01, 100) or mpp,
+        Box(*map(int, sides)) if sides else None,
+        unicodedata.normalize("NFKC", cells["case"]).casefold() or cells["path"],
+        _number(cells, "percentage", 0, 100),
+        use,
+    )
+
+
+def _number(cells: dict[str, str], column: str, least: float, most: float) -> float | None:
+    if cells[column].casefold() in _BLANK:
+        return None
+    try:
+        value = float(cells[column].replace(",", ".").removesuffix("%"))
+    except ValueError:
+        raise ValueError(f"the {column} {cells[column]!r} is not a number") from None
+    if not least <= value <= most:
+        raise ValueError(f"the {column} {cells[column]!r} is not between {least} and {most}")
+    return value

@@ -1,0 +1,1 @@
+"""Training tiles cut from scored images."""

@@ -1,0 +1,126 @@
+"""A scored image: which of its tiles bear out its label. Its pixels stay on disk."""
+
+from collections.abc import Callable
+from functools import cache, partial
+from pathlib import Path
+
+import numpy as np
+from cachetools import LRUCache
+
+from napari_wheresee.errors import WhereSeeError
+from napari_wheresee.geometry import Box
+from napari_wheresee.scoring import refusals
+from napari_wheresee.scoring.field import read_density
+from napari_wheresee.slides import Slide, open_slide
+from napari_wheresee.slides.cache import shared_cache
+from napari_wheresee.tissue.stains import Density, brown
+from napari_wheresee.tissue.survey import survey
+from napari_wheresee.training.config import TrainingConfig
+from napari_wheresee.training.data.labels import OFF_TARGET, LabelledImage
+from napari_wheresee.training.data.real import tiling
+
+VISIBLE_BROWN = 0.025
+
+Reader = Callable[[Box, tuple[int, int]], Density]
+
+_ANCHORS_A_TILE, _MOST_ANCHORS = 100, 2000
+_LARGEST_MAP = 3000
+_MOST_OPEN = 100
+_DECODED_WHOLE = {".jpg", ".jpeg", ".png", ".bmp"}
+
+
+@cache
+def _open_slides() -> LRUCache[tuple[Path, float | None], Slide]:
+    """Pictures are decoded whole, so they count by their size: up to four tile caches' worth."""
+    budget = 4 * shared_cache().megabytes * 2**20
+
+    def weight(slide: Slide) -> int:
+        whole = slide.path is not None and slide.path.suffix.lower() in _DECODED_WHOLE
+        return int(np.clip(3 * slide.width * slide.height * whole, budget // _MOST_OPEN, budget))
+
+    return LRUCache(budget, weight)
+
+
+def _opened(image: LabelledImage) -> Slide:
+    slides, key = _open_slides(), (image.path, image.mpp)
+    if key not in slides:
+        slides[key] = open_slide(*key)
+    return slides[key]
+
+
+def let_go_of_images() -> None:
+    """For a process that lives on after training."""
+    _open_slides().clear()
+
+
+class Specimen:
+    def __init__(self, image: LabelledImage, config: TrainingConfig) -> None:
+        self.image = image
+        slide, agent = _opened(image), config.agent
+        if slide.pixel_size is None:
+            raise self._unfit("its pixel size is unknown; add an mpp column or give --mpp.")
+        if reason := refusals.for_slide(slide):
+            raise self._unfit(reason)
+        self.glass = survey(slide).glass
+        # Level-0 pixels in one field pixel.
+        self.scale = agent.mpp / np.array(slide.pixel_size)
+        whole = slide.bounds
+        self.region = (image.region or whole).clipped(whole)
+        extent = np.array(self.region[2:])
+        if (extent / self.scale).min() < agent.closest_field:
+            raise self._unfit("it, or its region, is smaller than one glimpse.")
+        step = np.maximum(self.scale * agent.context_reduction, extent.max() / _LARGEST_MAP)
+        width, height = np.maximum(1, extent // step).astype(int).tolist()
+        read = self.reader()
+        density = read(self.region, (width, height))
+        tissue, browns = tiling.tissue_by_entropy(density), tiling.local_brown(density)
+        # Whether the label speaks of stain, so that unstained tissue says nothing of it.
+        self.by_stain = config.dab_filter and image.label != "0"
+        if image.label == OFF_TARGET:
+            telling = tissue & (browns > VISIBLE_BROWN)
+        else:
+            telling = tiling.dab_filter(tissue, browns) if self.by_stain else tissue
+        rows, columns = np.nonzero(telling)
+        if not len(rows):
+            raise self._unfit("no tissue in it fits its score.")
+        side = agent.tile_size * self.scale / step
+        centres = tiling.tile_centres(tissue, telling, side, config.tile_overlap)
+        # Level-0 centres of its tiles, and points of its telling tissue.
+        self.tiles = (centres * extent / (width, height) + self.region[:2]).astype(np.float32)
+        # Solid sheets of off-target brown would crowd out its scattered, more deceptive forms.
+        odds = browns[rows, columns].astype(float) ** (-0.3 if image.label == OFF_TARGET else 0)
+        count = min(_MOST_ANCHORS, _ANCHORS_A_TILE * len(self.tiles))
+        picks = np.random.default_rng(config.seed).choice(len(rows), count, p=odds / odds.sum())
+        rows, columns = rows[picks], columns[picks]
+        points = (np.stack([columns, rows], axis=1) + 0.5) * step + self.region[:2]
+        self.anchors = points.astype(np.float32)
+        self.counterstain = float(np.percentile(density[rows, columns, 0], 90)) + 0.02
+        # How much darker membranes are, seen closely, than the mean that the context shows.
+        boxes = [Box.around(x, y, *self.scale * 128) for x, y in points[:24]]
+        peaks = [np.percentile(brown(read(box, (64, 64))), 98) for box in boxes]
+        self.peak_ratio = float(np.median(peaks / (browns[rows, columns][:24] + 1e-3))) + 1e-3
+
+    def reader(self) -> Reader:
+        """It keeps the image open for as long as it is held."""
+        return partial(read_density, _opened(self.image), glass=self.glass, area=self.region)
+
+    def _unfit(self, why: str) -> WhereSeeError:
+        return WhereSeeError(f"Cannot train on {self.image.path}: {why}")
+
+
+class Shelves:
+    """Specimens by label, drawn so that a case with many images counts as one with few."""
+
+    def __init__(self, specimens: list[Specimen]) -> None:
+        self._cases: dict[str, dict[str, list[Specimen]]] = {}
+        for each in specimens:
+            cases = self._cases.setdefault(each.image.label, {})
+            cases.setdefault(each.image.case, []).append(each)
+
+    def has(self, *labels: str) -> bool:
+        return any(label in self._cases for label in labels)
+
+    def pick(self, rng: np.random.Generator, *labels: str) -> Specimen:
+        cases = [case for label in labels for case in self._cases.get(label, {}).values()]
+        case = cases[int(rng.integers(len(cases)))]
+        return case[int(rng.integers(len(case)))]

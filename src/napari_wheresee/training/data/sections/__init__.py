@@ -1,0 +1,1 @@
+"""Real tissue with known cells, which can be stained again in many ways."""

@@ -1,0 +1,55 @@
+"""Splitting images by case, with the classes spread evenly."""
+
+import warnings
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from napari_wheresee.errors import WhereSeeError
+from napari_wheresee.training.data.labels import OFF_TARGET, LabelledImage
+
+
+class Split(NamedTuple):
+    train: list[LabelledImage]
+    test: list[LabelledImage]
+
+
+def trainable(images: Sequence[LabelledImage]) -> list[LabelledImage]:
+    return [image for image in images if image.use != "test"]
+
+
+def testable(images: Sequence[LabelledImage]) -> list[LabelledImage]:
+    return [image for image in images if image.use != "train" and image.label != OFF_TARGET]
+
+
+def folds_by_case(images: Sequence[LabelledImage], count: int, seed: int) -> list[Split]:
+    from sklearn.model_selection import StratifiedGroupKFold
+
+    tested = testable(images)
+    labels, cases = [each.label for each in tested], [each.case for each in tested]
+    if len(set(cases)) < count or max(map(labels.count, set(labels))) < count:
+        raise WhereSeeError(
+            f"Cannot make {count} folds of {len(set(cases))} cases: "
+            "the commonest score needs a case for each fold."
+        )
+    with warnings.catch_warnings():
+        # A class of few cases is simply missing from some folds.
+        warnings.filterwarnings("ignore", "The least populated class")
+        folds = StratifiedGroupKFold(count, shuffle=True, random_state=seed)
+        parts = [test for _, test in folds.split(tested, labels, cases)]
+    splits = []
+    for part in parts:
+        out = {cases[index] for index in part}
+        train = [image for image in trainable(images) if image.case not in out]
+        splits.append(Split(train, [tested[index] for index in part]))
+    return [split for split in splits if split.test]
+
+
+def held_out(images: Sequence[LabelledImage], share: float, seed: int) -> Split:
+    """Nothing is held out unless every score has cases to spare."""
+    images = trainable(images)
+    tested = testable(images)
+    scores = {image.label for image in tested}
+    fewest = min((len({i.case for i in tested if i.label == s}) for s in scores), default=0)
+    if share * fewest < 1:
+        return Split(images, [])
+    return folds_by_case(images, round(1 / share), seed)[0]

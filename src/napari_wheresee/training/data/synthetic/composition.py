@@ -1,0 +1,71 @@
+"""Stacks the layers of one training tile, and tracks what shows where."""
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from napari_wheresee.agent.config import CONTEXT_STRIDE, AgentConfig
+from napari_wheresee.agent.field import open_cells
+from napari_wheresee.geometry import Box
+from napari_wheresee.training.data.synthetic.layers import Layer
+from napari_wheresee.training.data.synthetic.scene import Stack, Truth, context_crop
+from napari_wheresee.training.data.synthetic.staining import UNKNOWN, Traits
+from napari_wheresee.training.data.synthetic.swatch import Map
+
+# Shares of a wide crop: enough to be told, and too little to be seen.
+_SEEN, _UNSEEN = 0.15, 0.01
+
+
+class Composition:
+    """Zones and covers are maps the size of the context."""
+
+    def __init__(self, config: AgentConfig, visible: Box) -> None:
+        self.config, self.visible = config, visible
+        self.crop = context_crop(config)
+        self.stack: Stack = []
+        self._shown: list[tuple[Traits, Map]] = []
+        centres = (np.arange(self.crop.size) + 0.5) * self.crop.reduction
+        across = (centres > visible.x) & (centres < visible.right)
+        down = (centres > visible.y) & (centres < visible.bottom)
+        self.on_image = np.outer(down, across).astype(np.float32)
+
+    def add(self, layer: Layer, zone: Map | None = None, cover: Map | None = None) -> None:
+        """It hides what lies under `cover`, or else under all its zone."""
+        self.stack.append((layer, zone))
+        if (hidden := zone if cover is None else cover) is not None:
+            self._hide(hidden)
+
+    def show(self, traits: Traits, cover: NDArray) -> None:
+        self._hide(cover)
+        self._shown.append((traits, cover.astype(np.float32)))
+
+    def truth(self, score: int, off_target: bool) -> Truth | None:
+        """None if the evidence for the score was covered up, or fell off the image."""
+        cells = self.config.cells
+        traits = np.tile(np.array(Traits()), (cells**2, 1))
+        anything = np.zeros(cells**2, bool)
+        for each, cover in sorted(self._shown, key=lambda shown: _rank(shown[0])):
+            share = self.share_in_view(cover)
+            traits[(share > _UNSEEN)[:, None] & (traits != each)] = UNKNOWN
+            traits[share > _SEEN] = each
+            anything |= share > _SEEN
+        darkness, _, _, strays = traits.T
+        deciding = strays == 1 if off_target else anything & (darkness >= score)
+        is_open = open_cells(self.visible, self.config).ravel()
+        truth = Truth(score, off_target, traits, deciding & is_open, anything & is_open)
+        return truth if truth.deciding.any() else None
+
+    def share_in_view(self, cover: NDArray) -> Map:
+        """For each map cell, how much of a wide crop there is covered."""
+        side = max(1, self.config.widest_field // self.config.context_reduction)
+        share = cv2.blur(cover * self.on_image, (side, side))
+        middle = slice(CONTEXT_STRIDE // 2, None, CONTEXT_STRIDE)
+        return np.asarray(share[middle, middle].ravel(), np.float32)
+
+    def _hide(self, cover: NDArray) -> None:
+        self._shown = [(traits, (below - cover).clip(0)) for traits, below in self._shown]
+
+
+def _rank(traits: Traits) -> tuple[float, int]:
+    """Where two patterns share a crop, the darker membrane speaks for it."""
+    return 0.5 if traits.darkness == UNKNOWN else traits.darkness, abs(traits.off_target)
