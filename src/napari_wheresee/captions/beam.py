@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from napari_wheresee.captions.vocabulary import BOUNDARY
+from napari_wheresee.captions.bags.words import BOUNDARY
 
 Tokens = tuple[int, ...]
 # From each beam's last token and state, to its logits, attention and next state.

@@ -6,8 +6,7 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from napari_wheresee.agent.config import AgentConfig
-from napari_wheresee.captions.config import CaptionConfig
+from napari_wheresee.agent.config import AgentConfig, Width
 from napari_wheresee.captions.glimpses.config import PhraseConfig
 from napari_wheresee.errors import WhereSeeError, cause_of
 from napari_wheresee.files import read_versioned
@@ -15,6 +14,17 @@ from napari_wheresee.files import read_versioned
 BUNDLED = Path(__file__).with_name("her2")
 CONFIG_FILE = "config.json"
 AGENT_FILE, CAPTIONER_FILE = "agent.safetensors", "captioner.safetensors"
+
+
+class LegacyCaptions(BaseModel):
+    """The arguments of `captions.legacy`, which cannot hold them because it imports torch."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    vocabulary: tuple[str, ...] = Field(min_length=2, max_length=50_000)
+    embedding_size: Width = 96
+    attention_size: Width = 64
+    hidden_size: Width = 128
 
 
 class ModelConfig(BaseModel):
@@ -29,7 +39,7 @@ class ModelConfig(BaseModel):
     # Completes "Trained on …"; shown wherever the model is used.
     trained_on: str
     agent: AgentConfig
-    captions: CaptionConfig | PhraseConfig | None = None
+    captions: LegacyCaptions | PhraseConfig | None = None
     # Whether it was shown brown that is not on membranes, and so can refuse it.
     knows_off_target: bool = True
     # Divides the logits. None: the probabilities are not calibrated.

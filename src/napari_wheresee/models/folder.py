@@ -12,9 +12,9 @@ import torch
 from napari_wheresee.agent.devices import choose_device
 from napari_wheresee.agent.network import Agent
 from napari_wheresee.assays import Assay
-from napari_wheresee.captions.decoder import CaptionDecoder
 from napari_wheresee.captions.glimpses.config import PhraseConfig
 from napari_wheresee.captions.glimpses.decoder import PhraseDecoder
+from napari_wheresee.captions.legacy import LegacyDecoder
 from napari_wheresee.captions.weights import load_weights, save_weights
 from napari_wheresee.files import write_text
 from napari_wheresee.models.config import (
@@ -41,7 +41,7 @@ class Model:
 
     config: ModelConfig
     agent: Agent
-    captioner: PhraseDecoder | CaptionDecoder | None = None
+    captioner: PhraseDecoder | LegacyDecoder | None = None
     # Of the folder that it came from.
     folder: Path | None = None
     hash: str = ""
@@ -111,7 +111,7 @@ def _load(folder: Path) -> Model:
     captioner = (
         PhraseDecoder(config.captions, config.agent.feature_size)
         if isinstance(config.captions, PhraseConfig)
-        else CaptionDecoder(config.captions, config.agent.feature_size, len(config.classes))
+        else LegacyDecoder(config.agent.feature_size, len(config.classes), **dict(config.captions))
     )
     load_weights(captioner, folder / CAPTIONER_FILE, CONFIG_FILE)
     return Model(config, agent, captioner, *origin)

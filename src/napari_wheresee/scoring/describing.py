@@ -10,9 +10,9 @@ from napari_wheresee.assays import Assay
 from napari_wheresee.captions.counted.facts import Facts, facts_of
 from napari_wheresee.captions.counted.layout import Grid, layout_of
 from napari_wheresee.captions.counted.writing import write_counted
-from napari_wheresee.captions.decoder import CaptionDecoder
 from napari_wheresee.captions.glimpses.measures import measure_glimpses
 from napari_wheresee.captions.glimpses.writing import measured, write_caption
+from napari_wheresee.captions.legacy import LegacyDecoder
 from napari_wheresee.captions.phrases import text_of
 from napari_wheresee.models.folder import Model
 from napari_wheresee.scoring.field import SlideField
@@ -24,7 +24,7 @@ def captioned(tile: TileResult, field: SlideField, features: Tensor, model: Mode
     if captioner is None or tile.probabilities is None:
         return tile
     own = tile.agent_score or tile.score or ""
-    if isinstance(captioner, CaptionDecoder):
+    if isinstance(captioner, LegacyDecoder):
         caption = captioner.describe(features, config.classes.index(own))
         return replace(tile, caption=caption, caption_source="model")
     if captioner.counted and assay and tile.score and tile.cell_table is not None:

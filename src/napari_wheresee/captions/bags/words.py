@@ -8,7 +8,8 @@ from typing import Self
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from napari_wheresee.captions.vocabulary import BOUNDARY
+# One token starts a caption, ends it and pads it.
+BOUNDARY = 0
 
 _WORD = re.compile(r"[<>≤≥]?(?:\d+[.,](?=\d))?\w+(?:[-'’/&]\w+)*[+%]*|[.,;:()]")  # noqa: RUF001
 _STOPS = (".", ",", ";", ":")

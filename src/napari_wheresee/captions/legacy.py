@@ -1,31 +1,39 @@
-"""The word-by-word captioner of older model folders. Nothing trains or checks it any more."""
+"""The word-by-word captioner of version 1 model folders. Nothing trains or checks it any more."""
 
 import re
+from collections.abc import Sequence
 
 import torch
 from torch import Tensor, nn
 
-from napari_wheresee.captions.config import CaptionConfig
-from napari_wheresee.captions.vocabulary import BOUNDARY
-
+# One token starts a caption and ends it.
+_BOUNDARY = 0
 _LONGEST_CAPTION = 50
 
 
-class CaptionDecoder(nn.Module):
+class LegacyDecoder(nn.Module):
     # Classes × words: which words were ever written for a tile of that score.
     sayable: Tensor
 
-    def __init__(self, config: CaptionConfig, feature_size: int, classes: int) -> None:
+    def __init__(
+        self,
+        feature_size: int,
+        classes: int,
+        vocabulary: Sequence[str],
+        embedding_size: int,
+        attention_size: int,
+        hidden_size: int,
+    ) -> None:
         super().__init__()
-        self.config = config
-        words, size, hidden = len(config.vocabulary), config.embedding_size, config.hidden_size
+        self._vocabulary = vocabulary
+        words, size, hidden = len(vocabulary), embedding_size, hidden_size
         self.embed_patch = nn.Sequential(nn.Linear(feature_size, size), nn.ReLU())
         self.embed_word = nn.Embedding(words, size)
         self.embed_score = nn.Embedding(classes, hidden)
         self.begin = nn.Linear(size, hidden)
-        self.key = nn.Linear(size, config.attention_size)
-        self.query = nn.Linear(hidden + size, config.attention_size)
-        self.energy = nn.Linear(config.attention_size, 1)
+        self.key = nn.Linear(size, attention_size)
+        self.query = nn.Linear(hidden + size, attention_size)
+        self.energy = nn.Linear(attention_size, 1)
         self.gru = nn.GRUCell(2 * size, hidden)
         self.word = nn.Linear(hidden, words)
         self.register_buffer("sayable", torch.ones(classes, words, dtype=torch.bool))
@@ -34,15 +42,15 @@ class CaptionDecoder(nn.Module):
     def describe(self, features: Tensor, score: int) -> str:
         """The caption of one tile's glimpses, in words that go with its score."""
         patches, hidden = self._start(features[None], torch.tensor([score], device=features.device))
-        previous = torch.tensor([BOUNDARY], device=features.device)
+        previous = torch.tensor([_BOUNDARY], device=features.device)
         tokens = []
         for _ in range(_LONGEST_CAPTION):
             hidden = self._step(patches, previous, hidden)
             previous = self.word(hidden).masked_fill(~self.sayable[score], -torch.inf).argmax(dim=1)
-            if previous.item() == BOUNDARY:
+            if previous.item() == _BOUNDARY:
                 break
             tokens.append(int(previous))
-        return re.sub(r" (?=[.,;])", "", " ".join(self.config.vocabulary[t] for t in tokens))
+        return re.sub(r" (?=[.,;])", "", " ".join(self._vocabulary[t] for t in tokens))
 
     def _start(self, features: Tensor, scores: Tensor) -> tuple[Tensor, Tensor]:
         patches = self.embed_patch(features)
