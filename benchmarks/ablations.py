@@ -13,6 +13,7 @@ from common import DATA, require_data
 from focus import agent_data
 
 from napari_wheresee.agent.devices import choose_device
+from napari_wheresee.progress import unreported
 from napari_wheresee.training.agent.loop import train_agent
 from napari_wheresee.training.checkpoint import Checkpoint
 from napari_wheresee.training.config import PRESETS, Settings, TrainingConfig, merged
@@ -43,7 +44,7 @@ def outcomes(
     """For each tested tile: its score, whether it was right, overlap, and looks on the focus."""
     batches = StoredBatches(trained.__getitem__, config, len(trained))
     checkpoint = Checkpoint(folder / "checkpoint.safetensors", config.model_dump_json())
-    agent = train_agent(batches, config, checkpoint, lambda *_: None, choose_device())
+    agent = train_agent(batches, config, checkpoint, unreported, choose_device())
     fields = (StoredField(tile, config.agent) for tile in tested)
     rows = [
         (

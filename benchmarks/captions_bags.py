@@ -22,6 +22,7 @@ from napari_wheresee.captions.bags.decoder import BagDecoder
 from napari_wheresee.captions.bags.encoder import PatchEncoder
 from napari_wheresee.captions.bags.words import Words
 from napari_wheresee.captions.phrases import text_of
+from napari_wheresee.progress import unreported
 from napari_wheresee.training.captions.bags import evaluation, run
 from napari_wheresee.training.captions.bags.loop import Schedule, train_decoder
 from napari_wheresee.training.captions.bags.record import Baselines
@@ -30,10 +31,6 @@ from napari_wheresee.training.captions.bags.split import split_cases
 
 ENCODER = "resnet18.a1_in1k"
 GASTRIC = DATA / "captions" / "patchgastric"
-
-
-def quiet(*_: object) -> None:
-    pass
 
 
 def show(scores: dict) -> None:
@@ -58,8 +55,8 @@ def colorectal() -> None:
 
         def captions_after(training: list[Bag], name: str) -> list[str]:
             recipe = run.Recipe(ENCODER, Patching(), Schedule(batch_size=8, epochs=20))
-            run.train([*training, *test], Path(scratch, name), recipe, quiet)
-            result = evaluation.evaluate(test, Path(scratch, name), quiet, beam=3)
+            run.train([*training, *test], Path(scratch, name), recipe, unreported)
+            result = evaluation.evaluate(test, Path(scratch, name), unreported, beam=3)
             if training is rest:
                 show(result["overall"])
             return [each["caption"] for each in result["captions"]]
@@ -91,10 +88,10 @@ def decoder() -> None:
         return torch.eye(len(subtypes))[subtypes.index(bag.subtype)].repeat(1, 1, 8)
 
     schedule = Schedule(batch_size=16, epochs=8)
-    model, _ = train_decoder(training, validation, stand_in, schedule, quiet)
+    model, _ = train_decoder(training, validation, stand_in, schedule, unreported)
     captions = [text_of(model.describe([stand_in(bag)])) for bag in test]
     show(evaluation.summarise(test, captions, Baselines.learnt_from(training))["overall"])
-    files = read_bags(GASTRIC, None, quiet)[0].files
+    files = read_bags(GASTRIC, None, unreported)[0].files
     encoder = PatchEncoder(timm_models.folder_of(ENCODER))
     features = torch.cat(list(encoder.encode(patches.read_files(files, Patching(), None), 3)))
     print(f"  the real patches through {ENCODER}: {tuple(features.shape)}")

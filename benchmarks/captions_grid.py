@@ -20,6 +20,7 @@ from napari_wheresee.captions.bags import patches, timm_models
 from napari_wheresee.captions.bags.config import Patching
 from napari_wheresee.captions.bags.encoder import PatchEncoder
 from napari_wheresee.captions.phrases import text_of
+from napari_wheresee.progress import unreported
 from napari_wheresee.training.captions.bags.features import view_of
 from napari_wheresee.training.captions.bags.loop import Features, Schedule, train_decoder
 from napari_wheresee.training.captions.bags.metrics import bleu4
@@ -81,7 +82,7 @@ def main(encoders: list[str]) -> None:
             by_seed = []
             for seed, (training, validation, test) in zip(SEEDS, splits, strict=True):
                 schedule = Schedule(seed=seed, batch_size=8, epochs=20, augmentations=copies)
-                model, _ = train_decoder(training, validation, features, schedule, lambda *_: None)
+                model, _ = train_decoder(training, validation, features, schedule, unreported)
                 captions = [text_of(model.describe([features(bag, 0)], 3)) for bag in test]
                 by_seed.append(scores(test, captions))
             show(f"{name} | {pooling} | {'yes' if copies else 'no'}", by_seed)

@@ -20,8 +20,8 @@ def retrain(folder: Path) -> None:
         raise WhereSeeError(f"Cannot caption {model.config.marker}: the synthetic text is of HER2.")
     config = TrainingConfig(agent=model.config.agent, swatches=42, caption_episodes=4000)
     scenes = SceneMaker([], config.agent, config.swatches, config.seed)
-    with progress_display() as report:
-        captioner = train_captioner(model.agent, scenes, config, report)
+    with progress_display() as progress:
+        captioner = train_captioner(model.agent, scenes, config, progress)
     if isinstance(model.captioner, PhraseDecoder):
         # The decoder of counted tiles needs real tissue, so it is kept as it is.
         captioner.config, captioner.counted = model.captioner.config, model.captioner.counted

@@ -1,7 +1,6 @@
 """Trains the cell finder. See recipes/train-cells."""
 
 import argparse
-from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +10,8 @@ from cell_data import FOLDS, all_sections
 from napari_wheresee.captions.weights import save_weights
 from napari_wheresee.cells.finding import CellFinder
 from napari_wheresee.cells.network import CellNetwork
+from napari_wheresee.cli.progress import progress_display
+from napari_wheresee.progress import prefixed
 from napari_wheresee.training.cells.loop import train
 from napari_wheresee.training.cells.samples import Samples
 from napari_wheresee.training.checkpoint import Checkpoint
@@ -27,7 +28,8 @@ def trained(
     network = CellNetwork()
     network.load_state_dict(start.state_dict())
     checkpoint = Checkpoint(out / f"{name}.checkpoint", f"{name} {steps}")
-    train(network, samples, steps, checkpoint, partial(print, name, flush=True), rate)
+    with progress_display() as progress:
+        train(network, samples, steps, checkpoint, prefixed(progress, name), rate)
     save_weights(network, out / f"{name}.safetensors")
     return network
 

@@ -12,8 +12,10 @@ from napari_wheresee.agent.devices import choose_device
 from napari_wheresee.agent.episode import rollout
 from napari_wheresee.agent.network import Agent
 from napari_wheresee.captions.glimpses.decoder import PhraseDecoder
+from napari_wheresee.cli.progress import progress_display
 from napari_wheresee.models.config import ModelConfig
 from napari_wheresee.models.folder import Model, save_model
+from napari_wheresee.progress import Progress
 from napari_wheresee.training.agent.loop import train_agent
 from napari_wheresee.training.agent.validation import HeldOutTiles, fit_temperature
 from napari_wheresee.training.captions.counted import example, fit_counted
@@ -34,15 +36,10 @@ TRAINED_ON = (
 )
 
 
-def report(stage: str, done: int, total: int, figures: dict[str, float]) -> None:
-    if done % 250 == 0 or done == total:
-        print(f"{stage}: {done} of {total}", flush=True)
-
-
-def trained_agent(runs: Path) -> Agent:
+def trained_agent(runs: Path, progress: Progress) -> Agent:
     batches = StoredBatches(agent_data.TrainingTiles(runs, CONFIG), CONFIG, KEPT, REUSES)
     checkpoint = Checkpoint(runs / "agent/checkpoint.safetensors", CONFIG.model_dump_json())
-    return train_agent(batches, CONFIG, checkpoint, report, choose_device()).cpu()
+    return train_agent(batches, CONFIG, checkpoint, progress, choose_device()).cpu()
 
 
 def temperature_of(agent: Agent, runs: Path) -> float:
@@ -59,10 +56,10 @@ def temperature_of(agent: Agent, runs: Path) -> float:
     return fit_temperature(*map(np.concatenate, zip(*answers, strict=True)))
 
 
-def trained_captioner(model: Model, runs: Path) -> PhraseDecoder:
+def trained_captioner(model: Model, runs: Path, progress: Progress) -> PhraseDecoder:
     drawn = SceneMaker([], CONFIG.agent, CONFIG.swatches, CONFIG.seed, runs / "swatches")
     config = CONFIG.model_copy(update={"caption_episodes": GLIMPSED_TILES})
-    captioner = train_captioner(model.agent, drawn, config, report)
+    captioner = train_captioner(model.agent, drawn, config, progress)
     painted = agent_data.painted(runs, "training", CONFIG)
     with ThreadPoolExecutor(2) as pool:
         seen = [
@@ -73,9 +70,9 @@ def trained_captioner(model: Model, runs: Path) -> PhraseDecoder:
     return captioner
 
 
-def main(data: Path, runs: Path) -> None:
+def main(data: Path, runs: Path, progress: Progress) -> None:
     agent_data.prepare(data, runs)
-    agent = trained_agent(runs)
+    agent = trained_agent(runs, progress)
     config = ModelConfig(
         name="her2",
         marker=CONFIG.marker,
@@ -84,7 +81,7 @@ def main(data: Path, runs: Path) -> None:
         agent=CONFIG.agent,
         temperature=temperature_of(agent, runs),
     )
-    captioner = trained_captioner(Model(config, agent), runs)
+    captioner = trained_captioner(Model(config, agent), runs, progress)
     config = config.model_copy(update={"captions": captioner.config})
     save_model(Model(config, agent, captioner), runs / "her2")
 
@@ -93,4 +90,5 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser()
     parser.add_argument("data", type=Path)
     parser.add_argument("runs", type=Path)
-    main(**vars(parser.parse_args()))
+    with progress_display() as display:
+        main(**vars(parser.parse_args()), progress=display)

@@ -6,6 +6,7 @@ import pytest
 import torch
 
 from napari_wheresee.cells.network import CellNetwork
+from napari_wheresee.progress import unreported
 from napari_wheresee.training.cells import loop
 from napari_wheresee.training.cells.samples import Samples
 from napari_wheresee.training.checkpoint import Checkpoint
@@ -25,22 +26,23 @@ def test_training_lowers_the_loss_and_a_stopped_run_ends_the_same(recipe, tmp_pa
     section = next(recipe["drawn"]())
     canvas = Canvas.of(section, outlined_nuclei(section.nuclei), np.random.default_rng(0))
 
-    def trained(name, say):
+    def trained(name, progress):
         torch.manual_seed(0)
         checkpoint = Checkpoint(tmp_path / name, "run")
         samples = Samples([canvas], True, empty_share=0.2)
-        return loop.train(CellNetwork(), samples, 30, checkpoint, say, 0.003).state_dict()
+        return loop.train(CellNetwork(), samples, 30, checkpoint, progress, 0.003).state_dict()
 
-    def stop(_line):
-        raise KeyboardInterrupt
+    def stop(_stage, done, *_):
+        if done == 12:
+            raise KeyboardInterrupt
 
-    lines = []
-    whole = trained("a", lines.append)
-    first, *_, last = (sum(map(float, line.split("[")[1][:-1].split())) for line in lines)
+    losses = []
+    whole = trained("a", lambda *step: losses.append(sum(step[3].values())))
+    first, last = np.mean(losses[:10]), np.mean(losses[-10:])
     assert last < 0.9 * first
     with pytest.raises(KeyboardInterrupt):
         trained("b", stop)
-    assert all(torch.equal(whole[name], value) for name, value in trained("b", str).items())
+    assert all(torch.equal(whole[name], value) for name, value in trained("b", unreported).items())
 
 
 def test_outlines_leave_their_surroundings_unlabelled():

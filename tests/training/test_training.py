@@ -21,11 +21,11 @@ from napari_wheresee.training.data.labels import read_labels
 
 @pytest.fixture
 def train(images, tmp_path, small):
-    def train(name, report=lambda *_: None, workers=0, device="cpu", **settings):
+    def train(name, progress=lambda *_: None, workers=0, device="cpu", **settings):
         quick = small | {"episodes": 10, "batch_size": 2, "synthetic_share": 0}
         config, hardware = TrainingConfig.of(merged(quick, settings)), run.Hardware(device, workers)
         return run.train(
-            read_labels(images).images, tmp_path / name, config, report, None, hardware
+            read_labels(images).images, tmp_path / name, config, progress, None, hardware
         )
 
     return train

@@ -96,8 +96,8 @@ def train(
         Stain[stain.name] if stain else None,
         description,
     )
-    with progress_display() as report:
-        model, record = run.train(bags, out, recipe, report, cache)
+    with progress_display() as progress:
+        model, record = run.train(bags, out, recipe, progress, cache)
     typer.echo(
         f"Wrote the model to {out} (stain: {model.config.stain}, {magnification:g}×). Its best "
         f"validation BLEU-4 was {max(record.validation_bleu4):.3f}; "
@@ -125,8 +125,8 @@ def evaluate(
 
     from napari_wheresee.training.captions.bags import evaluation
 
-    with progress_display() as report:
-        result = evaluation.evaluate(bags, model, report, beam, every_case, mpp, cache)
+    with progress_display() as progress:
+        result = evaluation.evaluate(bags, model, progress, beam, every_case, mpp, cache)
     if seen := result["seen_in_training"]:
         _warn(f"{seen} of these bags are of cases that training used, which flatters the model.")
     typer.echo(json.dumps(result) if as_json else "\n".join(_score_lines(result)))
@@ -156,9 +156,8 @@ def generate(
     for name, files in bags:
         caption = reason = None
         try:
-            with progress_display() as report:
-                progress = prefixed(report, name)
-                caption = text_of(loaded.caption_files(files, mpp, progress, beam))
+            with progress_display() as progress:
+                caption = text_of(loaded.caption_files(files, mpp, prefixed(progress, name), beam))
         except ExcludedError as error:
             reason = str(error)
         except WhereSeeError as error:

@@ -63,16 +63,16 @@ def evaluate(
     if out:
         check_writable(out)
     predictions.check_readable(tested)
-    with progress_display() as report:
+    with progress_display() as progress:
         if folds and out:
             from napari_wheresee.training.agent.cross_validation import cross_validate
             from napari_wheresee.training.agent.run import Hardware
 
             hardware = Hardware(device, workers)
-            evaluation = cross_validate(labelled, folds, out, settings, report, hardware, choice)
+            evaluation = cross_validate(labelled, folds, out, settings, progress, hardware, choice)
         else:
             loaded = load_model(model).choosing(choice)
-            answers = predictions.predict(tested, loaded, report)
+            answers = predictions.predict(tested, loaded, progress)
             evaluation = metrics.evaluation_of(answers, loaded.config, loaded.config.name, assay)
     typer.echo(json.dumps(evaluation.model_dump()) if as_json else page.summary(evaluation))
     if out:
@@ -103,9 +103,9 @@ def adapt(
     from napari_wheresee.training.agent import adapting
 
     loaded, chosen = load_model(model), choose_device(device)
-    with progress_display() as report:
+    with progress_display() as progress:
         result = adapting.adapt(
-            loaded, labelled, out, report, episodes, seed or 0, description, chosen
+            loaded, labelled, out, progress, episodes, seed or 0, description, chosen
         )
     both = {name: each.model_dump() for name, each in result._asdict().items()}
     typer.echo(json.dumps(both) if as_json else f"On held-out cases\n{result.summary}")

@@ -60,8 +60,8 @@ def train(
 
     from napari_wheresee.training.agent import run
 
-    with progress_display() as report:
-        run.train(labelled, out, settings, report, description, run.Hardware(device, workers))
+    with progress_display() as progress:
+        run.train(labelled, out, settings, progress, description, run.Hardware(device, workers))
     typer.echo(f"Wrote the model, its card and its curves to {out}.")
 
 

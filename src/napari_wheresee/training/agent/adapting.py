@@ -50,7 +50,7 @@ def adapt(
     model: Model,
     images: Sequence[LabelledImage],
     folder: Path,
-    report: Progress,
+    progress: Progress,
     episodes: int,
     seed: int = 0,
     description: str | None = None,
@@ -69,16 +69,16 @@ def adapt(
         )
     folds = splits.folds_by_case(images, _FOLDS, seed)
     claim(folder)
-    specimens = dict(zip(learnt, run.prepare(learnt, config, Batches(), report), strict=True))
+    specimens = dict(zip(learnt, run.prepare(learnt, config, Batches(), progress), strict=True))
 
-    def tuned(on: Sequence[LabelledImage], report: Progress) -> Agent:
-        return _tuned(model.agent, [specimens[image] for image in on], config, report, device)
+    def tuned(on: Sequence[LabelledImage], progress: Progress) -> Agent:
+        return _tuned(model.agent, [specimens[image] for image in on], config, progress, device)
 
     before: list[Prediction] = []
     after: list[Prediction] = []
     held_out = []
     for number, (train, test) in enumerate(folds, 1):
-        in_fold = prefixed(report, f"check {number} of {len(folds)}")
+        in_fold = prefixed(progress, f"check {number} of {len(folds)}")
         agent = tuned(train, in_fold)
         before += predict(test, model.choosing(AGENT_ALONE), in_fold, number, "scoring before")
         after += predict(
@@ -99,7 +99,7 @@ def adapt(
             "temperature": max(fitted, about.temperature or 1),
         }
     )
-    adapted = Model(described, tuned(learnt, report), model.captioner)
+    adapted = Model(described, tuned(learnt, progress), model.captioner)
     write_evaluation(result.after, folder)
     checks = f"In two folds by case, on held-out images:\n\n{result.summary}"
     card.write(folder, described, learnt, checks)
@@ -111,7 +111,7 @@ def _tuned(
     start: Agent,
     specimens: list[Specimen],
     config: TrainingConfig,
-    report: Progress,
+    progress: Progress,
     device: torch.device | None,
 ) -> Agent:
     agent = copy.deepcopy(start).to(device).eval().requires_grad_(False)
@@ -147,7 +147,7 @@ def _tuned(
         torch.nn.utils.clip_grad_norm_([w for weights, _ in groups for w in weights], 3)
         optimiser.step()
         schedule.step()
-        report("adapting", step + 1, steps, {"loss": loss.item()})
+        progress("adapting", step + 1, steps, {"loss": loss.item()})
     with torch.no_grad():
         restain()
     return agent.cpu().requires_grad_(False)

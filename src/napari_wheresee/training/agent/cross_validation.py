@@ -25,7 +25,7 @@ def fold_model(
     images: Sequence[LabelledImage],
     folder: Path,
     config: TrainingConfig,
-    report: Progress,
+    progress: Progress,
     hardware: run.Hardware,
 ) -> Model:
     """A model that an earlier, broken-off evaluation finished is used again."""
@@ -33,7 +33,7 @@ def fold_model(
     origin, noted = run.fingerprint(images, config), folder / _ORIGIN_FILE
     if not (folder / CONFIG_FILE).exists():
         write_text(noted, origin)
-        return run.train(images, folder, config, report, hardware=hardware)
+        return run.train(images, folder, config, progress, hardware=hardware)
     if not noted.exists() or noted.read_text(encoding="utf-8") != origin:
         raise WhereSeeError(
             f"Cannot use {folder}: it holds a model of other labels or settings; "
@@ -47,14 +47,14 @@ def cross_validate(
     count: int,
     out: Path,
     config: TrainingConfig,
-    report: Progress,
+    progress: Progress,
     hardware: run.Hardware,
     choice: Choice = AGENT_ALONE,
 ) -> Evaluation:
     assay_for(config.marker, config.classes, choice.assay)
     predictions = []
     for number, (learnt, tested) in enumerate(folds_by_case(images, count, config.seed), 1):
-        in_fold = prefixed(report, f"fold {number}")
+        in_fold = prefixed(progress, f"fold {number}")
         model = fold_model(learnt, out / f"fold-{number}", config, in_fold, hardware)
         predictions += predict(tested, model.choosing(choice), in_fold, number)
     return evaluation_of(predictions, model.config, "one for each fold", choice.assay)

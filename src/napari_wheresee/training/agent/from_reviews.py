@@ -33,7 +33,7 @@ class Offer(NamedTuple):
     verdict: str
 
 
-def adapt_to_reviews(model: Model, reviewed: Mapping[Path, Findings], report: Progress) -> Offer:
+def adapt_to_reviews(model: Model, reviewed: Mapping[Path, Findings], progress: Progress) -> Offer:
     config = model.config
     tiles = [tile for each in reviewed.items() for tile in reviewed_tiles(*each, config)]
     if len(tiles) < _FEWEST_TILES:
@@ -48,7 +48,7 @@ def adapt_to_reviews(model: Model, reviewed: Mapping[Path, Findings], report: Pr
     folder = data_folder() / "models" / f"adapted-{now():%Y%m%d-%H%M%S}"
     images, is_new = tiles + _stand_ins(tiles, config), not folder.exists()
     try:
-        result = adapt(model, images, folder, report, EPISODES, 0, source, choose_device())
+        result = adapt(model, images, folder, progress, EPISODES, 0, source, choose_device())
     except WhereSeeError:
         if is_new:
             shutil.rmtree(folder, ignore_errors=True)

@@ -31,7 +31,7 @@ def train_agent(
     batches: Batches,
     config: TrainingConfig,
     checkpoint: Checkpoint,
-    report: Progress,
+    progress: Progress,
     device: torch.device,
     validate: Validate | None = None,
 ) -> Agent:
@@ -91,6 +91,6 @@ def train_agent(
         if last or (step + 1) % _SAVE_EVERY == 0:
             curves.write((step + 1) * config.batch_size)
             checkpoint.save(networks, optimiser, step + 1)
-        report("agent", step + 1, steps, figures)
+        progress("agent", step + 1, steps, figures)
     curves.draw()
     return agent.eval().requires_grad_(False)

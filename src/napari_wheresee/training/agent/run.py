@@ -44,7 +44,7 @@ def train(
     images: Sequence[LabelledImage],
     folder: Path,
     config: TrainingConfig,
-    report: Progress,
+    progress: Progress,
     description: str | None = None,
     hardware: Hardware | None = None,
 ) -> Model:
@@ -59,20 +59,20 @@ def train(
     # On a processor alone, the network needs the cores as much as the tiles do.
     spare = (os.cpu_count() or 1) // 2 - 1 if device.type == "cpu" else (os.cpu_count() or 1) - 1
     with batches_for(config, spare if hardware.workers is None else hardware.workers) as batches:
-        specimens = prepare([*learnt, *held_out], config, batches, report)
+        specimens = prepare([*learnt, *held_out], config, batches, progress)
         curriculum = Curriculum(specimens[: len(learnt)], config, folder / _UNFINISHED)
         if config.synthetic_share:
             stock = curriculum.synthetic.stock
             for done, _ in enumerate(batches.map(stock.store, stock.names), 1):
-                report("drawing cells", done, len(stock.names), {})
+                progress("drawing cells", done, len(stock.names))
         batches.use(curriculum)
         tiles = HeldOutTiles(specimens[len(learnt) :], config) if held_out else None
         validate = tiles.figures if tiles else None
-        agent = train_agent(batches, config, checkpoint, report, device, validate)
+        agent = train_agent(batches, config, checkpoint, progress, device, validate)
     agent.cpu()
     captioner = None
     if config.synthetic_share and config.caption_episodes:
-        captioner = train_captioner(agent, curriculum.synthetic, config, report)
+        captioner = train_captioner(agent, curriculum.synthetic, config, progress)
     logits, grades = tiles.logits(agent) if tiles else (None, None)
     synthetic = ", and synthetic tiles" if config.synthetic_share else ""
     start = f", starting from {Path(config.start_from).name}" if config.start_from else ""
@@ -101,12 +101,12 @@ def fingerprint(images: Sequence[LabelledImage], config: TrainingConfig) -> str:
 
 
 def prepare(
-    images: Sequence[LabelledImage], config: TrainingConfig, batches: Batches, report: Progress
+    images: Sequence[LabelledImage], config: TrainingConfig, batches: Batches, progress: Progress
 ) -> list[Specimen]:
     specimens = []
     for specimen in batches.map(partial(Specimen, config=config), images):
         specimens.append(specimen)
-        report("finding tissue", len(specimens), len(images), {})
+        progress("finding tissue", len(specimens), len(images))
     return specimens
 
 

@@ -55,18 +55,18 @@ def glimpsed_tiles(
 
 
 def train_captioner(
-    agent: Agent, scenes: SceneMaker, config: TrainingConfig, report: Progress
+    agent: Agent, scenes: SceneMaker, config: TrainingConfig, progress: Progress
 ) -> PhraseDecoder:
     rng, total = np.random.default_rng([config.seed, 2**31]), config.caption_episodes
     parts = []
     for _, part in glimpsed_tiles(agent, scenes, total, rng):
         parts.append(part)
-        report("caption examples", min(total, len(parts) * _TILES_AT_ONCE), total, {})
+        progress("caption examples", min(total, len(parts) * _TILES_AT_ONCE), total)
     examples = Examples(*map(torch.cat, zip(*parts, strict=True)))
-    return fit_captioner(examples, config.caption_epochs, config.seed, report)
+    return fit_captioner(examples, config.caption_epochs, config.seed, progress)
 
 
-def fit_captioner(examples: Examples, epochs: int, seed: int, report: Progress) -> PhraseDecoder:
+def fit_captioner(examples: Examples, epochs: int, seed: int, progress: Progress) -> PhraseDecoder:
     torch.manual_seed(seed)
     evidence = evidence_of(examples.features, examples.measures)
     decoder = PhraseDecoder(PhraseConfig(), examples.features.shape[2])
@@ -91,7 +91,7 @@ def fit_captioner(examples: Examples, epochs: int, seed: int, report: Progress) 
             loss.backward()
             optimiser.step()
             schedule.step()
-        report("captioner", epoch + 1, epochs, {"loss": loss.item()})
+        progress("captioner", epoch + 1, epochs, {"loss": loss.item()})
     return decoder.eval().requires_grad_(False)
 
 

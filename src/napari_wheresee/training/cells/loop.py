@@ -1,8 +1,6 @@
 """The cell finder's training loop. A run that is stopped carries on from its checkpoint."""
 
 import math
-import time
-from collections.abc import Callable
 
 import numpy as np
 import torch
@@ -11,6 +9,7 @@ from torch.nn.functional import binary_cross_entropy_with_logits as cross_entrop
 
 from napari_wheresee.agent.devices import choose_device
 from napari_wheresee.cells.network import CellNetwork
+from napari_wheresee.progress import Progress
 from napari_wheresee.training.cells.samples import Samples
 from napari_wheresee.training.checkpoint import Checkpoint
 
@@ -18,6 +17,7 @@ _BATCH, _WARM_UP, _SAVE_EVERY = 12, 0.03, 250
 _CENTRE_WEIGHT, _AREA_WEIGHT = 8.0, 1.0
 # Outlines are rough, and hold cells of the other kind.
 _SMOOTHING = 0.03
+_LOSSES = ("centres", "area", "tumour")
 
 
 def train(
@@ -25,13 +25,12 @@ def train(
     samples: Samples,
     steps: int,
     checkpoint: Checkpoint,
-    say: Callable[[str], object],
+    progress: Progress,
     rate: float,
 ) -> CellNetwork:
     device = choose_device()
     network.to(device, memory_format=torch.channels_last).train()  # type: ignore[call-overload]
     optimiser = torch.optim.AdamW(network.parameters(), betas=(0.9, 0.99), weight_decay=0.05)
-    history, started = [], time.monotonic()
     for step in range(checkpoint.restore(network, optimiser) + 1, steps + 1):
         rng = np.random.default_rng((steps, step))
         batch = zip(*(samples.draw(rng) for _ in range(_BATCH)), strict=True)
@@ -45,11 +44,9 @@ def train(
         losses.sum().backward()
         torch.nn.utils.clip_grad_norm_(network.parameters(), 2)
         optimiser.step()
-        history.append(losses.detach().cpu().numpy())
         if step % _SAVE_EVERY == 0 or step == steps:
             checkpoint.save(network, optimiser, step)
-            means = np.mean(history[-_SAVE_EVERY:], axis=0).round(3)
-            say(f"{step} of {steps}, {time.monotonic() - started:.0f} s: losses {means}")
+        progress("cell finder", step, steps, dict(zip(_LOSSES, losses.tolist(), strict=True)))
     return network.cpu().eval()
 
 

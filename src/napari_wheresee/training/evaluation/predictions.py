@@ -47,7 +47,7 @@ def check_readable(images: Sequence[LabelledImage]) -> None:
 def predict(
     images: Sequence[LabelledImage],
     model: Model,
-    report: Progress,
+    progress: Progress,
     fold: int | None = None,
     stage: str = "scoring",
 ) -> list[Prediction]:
@@ -81,7 +81,7 @@ def predict(
                     tumour_cells=result.cells.tumour if result.cells else None,
                 )
             )
-        report(stage, len(predictions), len(images), {})
+        progress(stage, len(predictions), len(images))
     return predictions
 
 

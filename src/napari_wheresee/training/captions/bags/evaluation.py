@@ -20,7 +20,7 @@ from napari_wheresee.training.captions.bags.reports import Bag
 def evaluate(
     bags: Sequence[Bag],
     folder: Path,
-    report: Progress,
+    progress: Progress,
     beam: int,
     every_case: bool = False,
     mpp: float | None = None,
@@ -39,7 +39,7 @@ def evaluate(
     captions = []
     for bag in chosen:
         captions.append(text_of(model.decoder.describe([features(bag)], beam)))
-        report("captioning", len(captions), len(chosen), {})
+        progress("captioning", len(captions), len(chosen))
     return {
         "seen_in_training": len(chosen) - len(unseen),
         **summarise(chosen, captions, record.baselines),

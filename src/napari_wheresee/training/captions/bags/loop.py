@@ -59,7 +59,7 @@ def train_decoder(
     validation: Sequence[Bag],
     features: Features,
     schedule: Schedule,
-    report: Progress,
+    progress: Progress,
     checkpoint: Checkpoint | None = None,
 ) -> tuple[BagDecoder, list[float]]:
     """The best decoder, and each epoch's validation BLEU-4."""
@@ -83,7 +83,7 @@ def train_decoder(
             nn.utils.clip_grad_norm_(decoder.parameters(), 5)
             optimiser.step()
             done = epoch * len(order) + start + len(bags)
-            report("training", done, schedule.epochs * len(order), {})
+            progress("training", done, schedule.epochs * len(order))
 
         decoder.eval()
         pairs = [(bag.text, text_of(decoder.describe([features(bag, 0)]))) for bag in validation]
@@ -94,7 +94,7 @@ def train_decoder(
         run.history[epoch] = run.history.new_tensor(scores)
         if checkpoint:
             checkpoint.save(run, optimiser, epoch + 1)
-        report("epoch", epoch + 1, schedule.epochs, {"validation BLEU-4": scores[0]})
+        progress("epoch", epoch + 1, schedule.epochs, {"validation BLEU-4": scores[0]})
     return run.best.eval().requires_grad_(False), run.history[:, 0].tolist()
 
 

@@ -37,7 +37,7 @@ class Recipe:
 
 
 def train(
-    bags: Sequence[Bag], folder: Path, recipe: Recipe, report: Progress, cache: Path | None = None
+    bags: Sequence[Bag], folder: Path, recipe: Recipe, progress: Progress, cache: Path | None = None
 ) -> tuple[BagModel, Record]:
     """The test cases are not opened."""
     check_vacant(folder)
@@ -59,9 +59,9 @@ def train(
     views += [(bag, 1 + n) for n in range(recipe.schedule.augmentations) for bag in training]
     for done, (bag, view) in enumerate(views, 1):
         features(bag, view)
-        report("encoding", done, len(views), {})
+        progress("encoding", done, len(views))
     decoder, history = train_decoder(
-        training, validation, features, recipe.schedule, report, checkpoint
+        training, validation, features, recipe.schedule, progress, checkpoint
     )
 
     cases = Counter(split.values())
