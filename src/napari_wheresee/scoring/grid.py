@@ -13,6 +13,7 @@ from napari_wheresee.regions import Area, rectangle, surface
 from napari_wheresee.scoring.field import tile_around
 from napari_wheresee.scoring.portions import LowPower, Portion
 from napari_wheresee.slides import Slide
+from napari_wheresee.tissue.grid import Fit, Grid
 
 # Well under what the tissue mask asks, so that the search loses nothing that it would keep.
 _ANY_SHARE = 0.002
@@ -32,13 +33,12 @@ class Task(NamedTuple):
 
 def grid_over(area: Box, slide: Slide, config: AgentConfig) -> list[list[Box]]:
     """Rows of tiles, centred so that no edge tile is a sliver."""
+    return _grid(area, slide, config).rows
+
+
+def _grid(area: Box, slide: Slide, config: AgentConfig) -> Grid:
     _, _, width, height = tile_around(0, 0, slide.pixel_size, config)
-    columns, rows = _starts(area.width, width), _starts(area.height, height)
-    return [[Box(area.x + x, area.y + y, width, height) for x in columns] for y in rows]
-
-
-def _starts(length: int, tile: int) -> range:
-    return range(-(-length % tile // 2), length, tile)
+    return Grid.over(area, width, height, Fit.COVER)
 
 
 def tiles_with_tissue(
@@ -48,14 +48,14 @@ def tiles_with_tissue(
 
     A tile that spans several pieces of tissue is there once for each.
     """
-    rows = grid_over(area or slide.bounds, slide, config)
-    low_power, few = LowPower(slide, rows), len(rows) * len(rows[0]) <= _FEW_TILES
+    grid = _grid(area or slide.bounds, slide, config)
+    low_power = LowPower(slide, grid)
+    shares = low_power.tissue_shares()
     found: dict[Box, Portion] = {}
-    for tile in (tile for row in rows for tile in row):
-        if few or low_power.tissue_share(tile) >= _ANY_SHARE:
-            # A tile is known by its box, so each further piece's is moved by a pixel.
-            portions = enumerate(low_power.portions(tile))
-            found |= {tile._replace(x=tile.x + moved): each for moved, each in portions}
+    for tile in grid.tiles((shares >= _ANY_SHARE) | (shares.size <= _FEW_TILES)):
+        # A tile is known by its box, so each further piece's is moved by a pixel.
+        portions = enumerate(low_power.portions(tile))
+        found |= {tile._replace(x=tile.x + moved): each for moved, each in portions}
     return found
 
 

@@ -10,6 +10,7 @@ from napari_wheresee.geometry import Box
 from napari_wheresee.regions import Region, area_under, regions_from
 from napari_wheresee.slides import Slide
 from napari_wheresee.tissue import pieces
+from napari_wheresee.tissue.grid import Fit, Grid
 from napari_wheresee.tissue.stains import darkness, optical_density
 from napari_wheresee.tissue.survey import survey
 
@@ -33,25 +34,24 @@ class Portion:
 
 
 class LowPower:
-    """The tissue and its pieces under rows of tiles."""
+    """The tissue and its pieces under a grid."""
 
-    def __init__(self, slide: Slide, rows: list[list[Box]]) -> None:
+    def __init__(self, slide: Slide, grid: Grid) -> None:
         assert slide.mpp is not None
-        self._first = first = rows[0][0]
-        self._side = side = max(1, round(first.width * slide.mpp / pieces.PIXEL_MICRONS))
-        bands = []
-        for row in rows:
-            band = row[0]._replace(width=first.width * len(row))
+        self._grid, self._bounds = grid, grid.bounds
+        self._side = side = max(1, round(grid.width * slide.mpp / pieces.PIXEL_MICRONS))
+        bands, (_, columns) = [], grid.shape
+        for _, band in grid.blocks(1, columns):
             # Damage shows as black, so that its tiles are reported and not taken for glass.
-            pixels = slide.read_despite_damage(band, (side * len(row), side), 0)
+            pixels = slide.read_despite_damage(band.bounds, (side * columns, side), 0)
             grey = darkness(optical_density(pixels, survey(slide).glass))
             bands.append(grey > pieces.TISSUE_DARKNESS)
         tissue = np.vstack(bands)
         self._tissue = np.pad(tissue, _REACH)
         self._numbers = np.pad(pieces.numbered_pieces(tissue), _REACH)
 
-    def tissue_share(self, tile: Box) -> float:
-        return float(self._tissue[self._under(tile)].mean())
+    def tissue_shares(self) -> NDArray[np.float64]:
+        return self._grid.shares(self._tissue[_REACH:-_REACH, _REACH:-_REACH], self._bounds)
 
     def portions(self, tile: Box) -> list[Portion]:
         """The largest first. Between them they hold the whole tile."""
@@ -69,8 +69,8 @@ class LowPower:
 
     def _under(self, tile: Box, margin: int = 0) -> tuple[slice, slice]:
         row, column = (
-            (tile.y - self._first.y) // tile.height,
-            (tile.x - self._first.x) // tile.width,
+            (tile.y - self._bounds.y) // tile.height,
+            (tile.x - self._bounds.x) // tile.width,
         )
         top, left = (_REACH + place * self._side - margin for place in (row, column))
         return np.s_[top : top + self._side + 2 * margin, left : left + self._side + 2 * margin]
@@ -78,14 +78,9 @@ class LowPower:
 
 def central_portion(slide: Slide, tile: Box) -> Portion:
     """For a tile by itself: the piece at its centre. Pieces that join nearby are one."""
-    rows = [
-        [
-            tile._replace(x=tile.x + across * tile.width, y=tile.y + down * tile.height)
-            for across in (-1, 0, 1)
-        ]
-        for down in (-1, 0, 1)
-    ]
-    for portion in LowPower(slide, rows).portions(tile):
+    x, y, width, height = tile
+    grid = Grid.over(Box(x - width, y - height, 3 * width, 3 * height), width, height, Fit.COVER)
+    for portion in LowPower(slide, grid).portions(tile):
         if portion.holds(*tile.centre):
             return Portion(0, portion.outline)
     return Portion()

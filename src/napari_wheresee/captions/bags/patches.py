@@ -16,6 +16,7 @@ from napari_wheresee.slides import Slide, open_slide
 from napari_wheresee.slides.pixel_size import NOMINAL_SLACK
 from napari_wheresee.slides.source import RGB
 from napari_wheresee.tissue.eosin import has_eosin
+from napari_wheresee.tissue.grid import Fit, Grid
 from napari_wheresee.tissue.mask import tissue_mask
 from napari_wheresee.tissue.stains import Colour, darkness, optical_density
 from napari_wheresee.tissue.survey import survey
@@ -57,16 +58,11 @@ def tissue_patches(
     whole = slide.bounds
     region = (region or whole).clipped(whole)
     width, height = (round(patching.size * patching.mpp / side) for side in slide.pixel_size)
-    columns, rows = round(region.width / width), round(region.height / height)
-    if not (columns and rows):
+    grid = Grid.over(region, width, height, Fit.NEAREST)
+    if 0 in grid.shape:
         side = patching.size * patching.mpp
         raise ExcludedError(f"The region is smaller than one patch, which is {side:.0f} µm a side.")
-    grid = Box.around(*region.centre, columns * width, rows * height)
-    shares = _tissue_shares(slide, grid, columns, rows, patching)
-    boxes = [
-        Box(grid.x + column * width, grid.y + row * height, width, height)
-        for row, column in np.argwhere(shares >= _LEAST_TISSUE).tolist()
-    ]
+    boxes = grid.tiles(_tissue_shares(slide, grid, patching) >= _LEAST_TISSUE)
     if outline is not None:
         contour = np.asarray(outline, np.float32)
         boxes = [box for box in boxes if cv2.pointPolygonTest(contour, box.centre, False) >= 0]
@@ -137,17 +133,13 @@ def _at_magnification(patch: Slide, patching: Patching) -> RGB:
     return patch.read_region(0, 0, patch.width, patch.height, size=size)
 
 
-def _tissue_shares(slide: Slide, grid: Box, columns: int, rows: int, patching: Patching) -> NDArray:
+def _tissue_shares(slide: Slide, grid: Grid, patching: Patching) -> NDArray:
     """Block by block, so that a whole slide takes no more memory than a tile."""
     side = max(4, round(patching.size * patching.mpp / _MASK_MPP))
-    step, width, height = max(1, _MASK_BLOCK // side), grid.width // columns, grid.height // rows
-    shares = np.zeros((rows, columns))
-    for row in range(0, rows, step):
-        for column in range(0, columns, step):
-            block = shares[row : row + step, column : column + step]
-            down, across = block.shape
-            box = Box(grid.x + column * width, grid.y + row * height, across * width, down * height)
-            pixels = slide.read_region(*box, size=(across * side, down * side))
-            mask = tissue_mask(optical_density(pixels, survey(slide).glass))
-            block[:] = mask.reshape(down, side, across, side).mean(axis=(1, 3))
+    step, shares = max(1, _MASK_BLOCK // side), np.zeros(grid.shape)
+    for place, block in grid.blocks(step, step):
+        rows, columns = block.shape
+        pixels = slide.read_region(*block.bounds, size=(columns * side, rows * side))
+        mask = tissue_mask(optical_density(pixels, survey(slide).glass))
+        shares[place] = block.shares(mask, block.bounds)
     return shares

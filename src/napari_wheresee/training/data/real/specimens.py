@@ -84,7 +84,9 @@ class Specimen:
         if not len(rows):
             raise self._unfit("no tissue in it fits its score.")
         side = agent.tile_size * self.scale / step
-        centres = tiling.tile_centres(tissue, telling, side, config.tile_overlap)
+        centres, self.tiles_left_out = tiling.tile_centres(
+            tissue, telling, side, config.tile_overlap
+        )
         # Level-0 centres of its tiles, and points of its telling tissue.
         self.tiles = (centres * extent / (width, height) + self.region[:2]).astype(np.float32)
         # Solid sheets of off-target brown would crowd out its scattered, more deceptive forms.

@@ -5,6 +5,8 @@ import numpy as np
 from numpy.typing import NDArray
 from skimage.filters.rank import entropy
 
+from napari_wheresee.geometry import Box
+from napari_wheresee.tissue.grid import Fit, Grid
 from napari_wheresee.tissue.stains import Density, brown, darkness
 
 # Pale stroma is still several grey levels deep, and the grain of glass is less than one.
@@ -42,21 +44,14 @@ def dab_filter(tissue: Mask, browns: Density) -> Mask:
 
 def tile_centres(
     tissue: Mask, telling: Mask, side: NDArray[np.float64], overlap: float
-) -> NDArray[np.float64]:
-    """(x, y) in mask pixels, of the tiles of `side` that hold tissue and enough of `telling`."""
-    across, down = (
-        _centres(length, tile, overlap)
-        for length, tile in zip(tissue.shape[::-1], side, strict=True)
-    )
-    centres = np.stack(np.meshgrid(across, down), axis=-1).reshape(-1, 2)
-    starts = np.rint(centres - side / 2).clip(0).astype(int)
-    ends = np.rint(centres + side / 2).astype(int)
-    windows = [np.s_[y0:y1, x0:x1] for (x0, y0), (x1, y1) in zip(starts, ends, strict=True)]
-    covered, told = (np.array([mask[w].mean() for w in windows]) for mask in (tissue, telling))
-    enough = covered >= min(_LEAST_TISSUE, covered[told.argmax()])
-    return centres[enough & (told >= _TELLING_SHARE * told.max())]
+) -> tuple[NDArray[np.float64], int]:
+    """(x, y) in mask pixels, of the tiles of `side` that hold tissue and enough of `telling`.
 
-
-def _centres(length: int, tile: float, overlap: float) -> NDArray[np.float64]:
-    count = 1 + max(0, round((length - tile) / (tile * (1 - overlap))))
-    return np.linspace(tile / 2, length - tile / 2, count) if count > 1 else np.array([length / 2])
+    And the number that hold tissue, but too little of `telling`.
+    """
+    whole, (width, height) = Box(0, 0, tissue.shape[1], tissue.shape[0]), side
+    grid = Grid.over(whole, width, height, Fit.FLUSH, overlap)
+    covered, told = grid.shares(tissue, whole), grid.shares(telling, whole)
+    has_tissue = covered >= min(_LEAST_TISSUE, covered.flat[told.argmax()])
+    kept = has_tissue & (told >= _TELLING_SHARE * told.max())
+    return grid.centres[kept], int((has_tissue & ~kept).sum())
