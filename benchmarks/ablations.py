@@ -42,9 +42,9 @@ def outcomes(
     config: TrainingConfig, trained: list[StoredTile], tested: list[StoredTile], folder: Path
 ) -> np.ndarray:
     """For each tested tile: its score, whether it was right, overlap, and looks on the focus."""
-    batches = StoredBatches(trained.__getitem__, config, len(trained))
     checkpoint = Checkpoint(folder / "checkpoint.safetensors", config.model_dump_json())
-    agent = train_agent(batches, config, checkpoint, unreported, choose_device())
+    with StoredBatches(trained.__getitem__, config, len(trained)) as batches:
+        agent = train_agent(batches, config, checkpoint, unreported, choose_device())
     fields = (StoredField(tile, config.agent) for tile in tested)
     rows = [
         (

@@ -4,14 +4,13 @@ Usage: python benchmarks/agent_alone.py RUNS [MODEL_FOLDER]
 RUNS is the folder of `recipes/train-her2`, or a new one.
 """
 
-import argparse
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 import focus
 import numpy as np
-from common import DATA, GIGAPIXEL, require_data
+from common import DATA, GIGAPIXEL, runs_and_model
 from counted import as_slide, cell_data
 from focus import agent_data
 from readers import SETS
@@ -152,8 +151,4 @@ def main(runs: Path, model: Path | None) -> None:
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("runs", type=Path)
-    parser.add_argument("model", type=Path, nargs="?")
-    require_data()
-    main(**vars(parser.parse_args()))
+    main(*runs_and_model(__doc__))

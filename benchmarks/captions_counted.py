@@ -4,13 +4,12 @@ Usage: python benchmarks/captions_counted.py RUNS [MODEL_FOLDER]
 RUNS is the folder of `recipes/train-her2`, or a new one.
 """
 
-import argparse
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
-from common import DATA, require_data
+from common import DATA, runs_and_model
 from focus import SEED, agent_data
 
 from napari_wheresee import load_model, open_slide, score_slide
@@ -84,8 +83,4 @@ def main(runs: Path, model: Path | None) -> None:
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("runs", type=Path)
-    parser.add_argument("model", type=Path, nargs="?")
-    require_data()
-    main(**vars(parser.parse_args()))
+    main(*runs_and_model(__doc__))

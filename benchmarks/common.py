@@ -1,5 +1,6 @@
 """What the benchmarks share: the real data, and points on its tissue."""
 
+import argparse
 import os
 import sys
 from pathlib import Path
@@ -14,6 +15,16 @@ def require_data() -> None:
     if not DATA.is_dir():
         print(f"Skipped: the real images are not in {DATA}; set WHERESEE_DATA.")
         sys.exit(0)
+
+
+def runs_and_model(description: str) -> tuple[Path, Path | None]:
+    """The arguments RUNS [MODEL_FOLDER] of a benchmark that needs the real images."""
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("runs", type=Path)
+    parser.add_argument("model", type=Path, nargs="?")
+    require_data()
+    arguments = parser.parse_args()
+    return arguments.runs, arguments.model
 
 
 def tissue_points(count: int) -> list[list[int]]:

@@ -37,9 +37,9 @@ TRAINED_ON = (
 
 
 def trained_agent(runs: Path, progress: Progress) -> Agent:
-    batches = StoredBatches(agent_data.TrainingTiles(runs, CONFIG), CONFIG, KEPT, REUSES)
     checkpoint = Checkpoint(runs / "agent/checkpoint.safetensors", CONFIG.model_dump_json())
-    return train_agent(batches, CONFIG, checkpoint, progress, choose_device()).cpu()
+    with StoredBatches(agent_data.TrainingTiles(runs, CONFIG), CONFIG, KEPT, REUSES) as batches:
+        return train_agent(batches, CONFIG, checkpoint, progress, choose_device()).cpu()
 
 
 def temperature_of(agent: Agent, runs: Path) -> float:

@@ -1,4 +1,5 @@
 import runpy
+import threading
 from dataclasses import replace
 from pathlib import Path
 
@@ -36,7 +37,8 @@ def maker():
 
 
 def half_painted(maker, seed, share=0.4):
-    tile = PaintedTile(maker, np.random.default_rng(seed), 0.8)
+    rng = np.random.default_rng(seed)
+    tile = PaintedTile(maker, maker.cut(rng, 0.8), rng)
     tile.paint(Paint())
     tile.paint(Paint(3, 1.5, 2, 1, 0.4), share)
     tile.lay()
@@ -46,7 +48,7 @@ def half_painted(maker, seed, share=0.4):
 def test_paint_has_the_darkness_and_completeness_that_it_states(maker):
     rng, ratios, shares = np.random.default_rng(0), [], []
     for _ in range(8):
-        cut = maker.tissues.cut(rng, 256, 0.46, Label.TUMOUR)[1]
+        cut = maker.tissues.cut(rng, 256, 0.46, Label.TUMOUR).planes
         brush = Brush(cut, rng)
         whole, half = (brush.dab(Paint(2, 0.6, 1, each)) for each in (1, 0.5))
         ratios.append(np.percentile(whole[cut[Channel.CELL] > 0], 95) / 0.6)
@@ -88,12 +90,16 @@ def test_a_resumed_run_meets_the_same_tiles_and_old_ones_make_way(maker):
     one = StoredTile.of(maker.make(np.random.default_rng(0)), AGENT)
     config = TrainingConfig(agent=AGENT, batch_size=8)
 
-    def numbers(steps):
-        batches = StoredBatches(
-            lambda n: replace(one, truth=replace(one.truth, score=n)), config, 5, 4
-        )
-        return [[truth.score for truth in batches.batch(step)[1]] for step in steps]
+    def numbered(number):
+        return replace(one, truth=replace(one.truth, score=number))
 
+    def numbers(steps):
+        with StoredBatches(numbered, config, 5, 4) as batches:
+            found = [[truth.score for truth in batches.batch(step)[1]] for step in steps]
+        assert set(threading.enumerate()) <= threads
+        return found
+
+    threads = set(threading.enumerate())
     whole = numbers(range(10))
     assert whole[7:] == numbers(range(7, 10))
     assert set(whole[0]) <= set(range(5))

@@ -11,7 +11,7 @@ from scipy.special import expit, logit
 from napari_wheresee.cells.network import NUCLEUS_STRIDE, TUMOUR_STRIDE, CellNetwork
 from napari_wheresee.onnx_graph import INPUT, folded, session_for
 from napari_wheresee.slides.source import RGB
-from napari_wheresee.tissue.stains import Colour, optical_density
+from napari_wheresee.tissue.stains import Colour, grey_densities
 
 # µm per pixel of all that the network sees.
 MPP = 0.5
@@ -52,8 +52,7 @@ def network_input(pixels: RGB, glass: Colour) -> Plane:
 
 @lru_cache(maxsize=16)
 def _levels(glass: Colour) -> Plane:
-    greys = np.repeat(np.arange(256, dtype=np.uint8), 3).reshape(1, 256, 3)
-    return np.ascontiguousarray(lifted(optical_density(greys, glass)[0].T))
+    return np.ascontiguousarray(lifted(grey_densities(*glass)[:, 0].T))
 
 
 def lifted(density: Plane) -> Plane:

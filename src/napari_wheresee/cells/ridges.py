@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from napari_wheresee.slides.source import RGB
-from napari_wheresee.tissue.stains import DAB, HAEMATOXYLIN, Colour, optical_density
+from napari_wheresee.tissue.stains import DAB, HAEMATOXYLIN, Colour, grey_densities
 
 Bytes = NDArray[np.uint8]
 
@@ -35,8 +35,7 @@ class Stain(NamedTuple):
 
 
 def stain_of(pixels: RGB, glass: Colour) -> Stain:
-    greys = np.repeat(np.arange(256, dtype=np.uint8), 3).reshape(1, 256, 3)
-    levels = np.rint(optical_density(greys, glass)[0].T * UNIT).clip(0, 255).astype(np.uint8)
+    levels = np.rint(grey_densities(*glass)[:, 0].T * UNIT).clip(0, 255).astype(np.uint8)
     red, blue = (cv2.LUT(cv2.extractChannel(pixels, each), levels[each]) for each in (0, 2))
     of_red, of_blue = np.linalg.inv(np.stack([HAEMATOXYLIN, DAB])[:, ::2])[:, 1].tolist()
     # Once DAB has absorbed nearly all blue it darkens in red, which would unmix as haematoxylin.

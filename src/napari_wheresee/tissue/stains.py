@@ -20,11 +20,12 @@ UNMIX = np.linalg.inv(np.stack([HAEMATOXYLIN, DAB, _RESIDUAL])).astype(np.float3
 
 def optical_density(pixels: RGB, glass: Colour, out: Density | None = None) -> Density:
     """−log10 of the light let through. Nothing is clearer than glass, padding included."""
-    return np.asarray(cv2.LUT(pixels, _densities(*glass), out), np.float32)
+    return np.asarray(cv2.LUT(pixels, grey_densities(*glass), out), np.float32)
 
 
 @lru_cache(maxsize=16)
-def _densities(*glass: float) -> Density:
+def grey_densities(*glass: float) -> Density:
+    """256 × 1 × 3: the density of each value of a channel. It is shared, so do not change it."""
     levels = np.arange(256, dtype=np.float32).clip(1)[:, None, None]
     return np.log10(np.array(glass, np.float32) / levels).clip(0)
 

@@ -16,7 +16,7 @@ from napari_wheresee.agent.field import FieldList
 from napari_wheresee.geometry import Box
 from napari_wheresee.slides.source import RGB
 from napari_wheresee.tissue.glass import glass_colour
-from napari_wheresee.tissue.stains import Colour, Density, optical_density
+from napari_wheresee.tissue.stains import Colour, Density, grey_densities
 from napari_wheresee.training.config import TrainingConfig
 from napari_wheresee.training.data.batches import Batches
 from napari_wheresee.training.data.synthetic.layers import Crop
@@ -65,8 +65,7 @@ class StoredField:
             glass = np.array(tile.glasses[int(rng.random() < _GUESSED_GLASS_SHARE)])
             glass *= rng.lognormal(0, 0.008, 3)
             gain, turn = rng.lognormal(rng.normal(0, 0.04), 0.035, 3), int(rng.integers(8))
-        greys = np.repeat(np.arange(256, dtype=np.uint8), 3).reshape(256, 1, 3)
-        self._densities = optical_density(greys, tuple(glass.tolist())) * gain.astype(np.float32)
+        self._densities = grey_densities(*glass.tolist()) * gain.astype(np.float32)
         self._transposed, self._flips = turn >= 4, np.array([turn & 1, turn & 2], bool)
         overview = self._turned(tile.overview)
         margins = [((config.context_size - side) // 2,) * 2 for side in overview.shape[:2]]
@@ -116,7 +115,7 @@ class StoredBatches(Batches):
     """Draws from `kept` tiles, of which the oldest makes way every `reuses` episodes, if any.
 
     `tile` makes a tile from its number, so a resumed run meets the same ones. It is called on
-    another thread, a little ahead of need.
+    another thread, a little ahead of need, until the `with` block ends.
     """
 
     def __init__(
@@ -125,6 +124,12 @@ class StoredBatches(Batches):
         self._tile, self._config, self._kept, self._reuses = tile, config, kept, reuses
         self._renderer = ThreadPoolExecutor(1)
         self._tiles: dict[int, Future[StoredTile]] = {}
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._renderer.shutdown(cancel_futures=True)
 
     def batch(self, step: int) -> tuple[FieldList, list[Truth]]:
         config = self._config

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -32,6 +33,12 @@ _STRETCHING = 0.15
 _MOST_UNLABELLED = 0.2
 
 
+class Cut(NamedTuple):
+    canvas: Canvas
+    # Channels × rows × columns.
+    planes: Plane
+
+
 class Tissues:
     """The canvases that can be painted on, and those with strong membranes of their own."""
 
@@ -40,20 +47,20 @@ class Tissues:
         self._pools = {label: Pool(plain, label) for label in (Label.TUMOUR, Label.OTHER)}
         self._stained = Pool(stained, Label.TUMOUR) if stained else None
 
-    def cut(self, rng: Rng, size: int, mpp: float, label: Label) -> tuple[Canvas, Plane]:
+    def cut(self, rng: Rng, size: int, mpp: float, label: Label) -> Cut:
         canvas, cut = self._pools[label].draw(rng, size, mpp / MPP, _STRETCHING)
         if rng.random() < 0.35:
             # Stroma of another case, so that no look of a case tells where its tumour is.
             islands = self._pools[Label.OTHER].draw(rng, size, mpp / MPP, _STRETCHING)[1]
             relief = noise_like(cut[0], int(rng.choice([110, 220])), rng)
             np.copyto(cut, islands, where=relief > rng.uniform(-0.3, 0.8))
-        return canvas, _unpacked(cut)
+        return Cut(canvas, _unpacked(cut))
 
-    def cut_stained(self, rng: Rng, size: int, mpp: float) -> tuple[Canvas, Plane] | None:
+    def cut_stained(self, rng: Rng, size: int, mpp: float) -> Cut | None:
         if self._stained is None:
             return None
         canvas, cut = self._stained.draw(rng, size, mpp / MPP, _STRETCHING)
-        return canvas, _unpacked(cut)
+        return Cut(canvas, _unpacked(cut))
 
 
 def is_mostly_labelled(cut: Plane) -> bool:

@@ -8,6 +8,7 @@ from napari_wheresee.geometry import Box
 from napari_wheresee.training.data.painted.membranes import Paint, off_target_paint, random_paint
 from napari_wheresee.training.data.painted.painting import (
     PITCH,
+    Cut,
     Painting,
     Tissues,
     is_mostly_labelled,
@@ -46,12 +47,15 @@ class PaintedScenes:
             small = rng.random() < _SMALL_IMAGE_SHARE
             bare = not (score or off_target) and rng.random() < _WITHOUT_TUMOUR
             own = score > 0 and rng.random() < _OWN_MEMBRANES
-            tile = PaintedTile(self, rng, log_uniform(rng, 0.12, 0.95) if small else 1, bare, own)
+            share = log_uniform(rng, 0.12, 0.95) if small else 1
+            stained = self.tissues.cut_stained(rng, *self._size_and_mpp(share)) if own else None
+            cut = stained or self.cut(rng, share, Label.OTHER if bare else Label.TUMOUR)
+            tile = PaintedTile(self, cut, rng)
             if rng.random() < 0.25:
                 tile.cut_edge()
             if off_target:
                 tile.paint(off_target_paint(rng))
-            elif tile.has_own_membranes:
+            elif stained:
                 tile.rescale_own(score)
             else:
                 tile.paint_score(score)
@@ -67,7 +71,7 @@ class PaintedScenes:
         """A tile whose score is decided by 10 to 25% of its tumour, among other brown."""
         score = int(rng.integers(len(her2.CLASSES)))
         while True:
-            tile = PaintedTile(self, rng, 1)
+            tile = PaintedTile(self, self.cut(rng, 1), rng)
             if tile.tumour.mean() < _ROOM_FOR_A_FOCUS:
                 continue
             tile.paint(random_paint(rng, int(rng.integers(max(1, score)))))
@@ -86,7 +90,11 @@ class PaintedScenes:
         """For captions: any share of the tumour stains, and nothing hides any of it."""
         score = int(rng.integers(len(her2.CLASSES)))
         while True:
-            tile = PaintedTile(self, rng, rng.choice([1, rng.uniform(0.25, 0.9)]), labelled=True)
+            share = rng.choice([1, rng.uniform(0.25, 0.9)])
+            cut = self.cut(rng, share)
+            while not is_mostly_labelled(cut.planes):
+                cut = self.cut(rng, share)
+            tile = PaintedTile(self, cut, rng)
             if rng.random() < 0.35:
                 tile.cut_edge()
             patchy = score > 0 and rng.random() < 0.65
@@ -98,34 +106,27 @@ class PaintedScenes:
             if scene := tile.finish(score, False, Scanner.random(rng, _COARSEST_PIXEL)):
                 return tile, scene
 
+    def cut(self, rng: Rng, share: float, label: Label = Label.TUMOUR) -> Cut:
+        """`share` is the image's side as a share of the tile's."""
+        return self.tissues.cut(rng, *self._size_and_mpp(share), label)
+
+    def _size_and_mpp(self, share: float) -> tuple[int, float]:
+        config = self.config
+        # In context pixels, with as many left over on either side.
+        side = config.context_size - 2 * int(config.context_size * (1 - share) / 2)
+        return side * config.context_reduction // PITCH, config.mpp * PITCH
+
 
 class PaintedTile:
-    """`share` is the image's side as a share of the tile's. A `bare` one is cut from stroma, and
-    one with its `own` membranes from a stained section, if there is any. In a `labelled` one,
-    nearly all the tumour is known."""
+    """A cut in the middle of a tile, and the paint that is put on it."""
 
-    def __init__(
-        self,
-        maker: PaintedScenes,
-        rng: Rng,
-        share: float,
-        bare: bool = False,
-        own: bool = False,
-        labelled: bool = False,
-    ) -> None:
+    def __init__(self, maker: PaintedScenes, cut: Cut, rng: Rng) -> None:
         config, self._rng = maker.config, rng
-        # In context pixels, with as many left over on either side.
-        self._margin = int(config.context_size * (1 - share) / 2)
-        self._side = config.context_size - 2 * self._margin
-        side, self._middle = self._side * config.context_reduction, config.tile_size / 2
-        label = Label.OTHER if bare else Label.TUMOUR
-        size, mpp = side // PITCH, config.mpp * PITCH
-        stained = maker.tissues.cut_stained(rng, size, mpp) if own else None
-        self.has_own_membranes = stained is not None
-        canvas, cut = stained or maker.tissues.cut(rng, size, mpp, label)
-        while labelled and not is_mostly_labelled(cut):
-            canvas, cut = maker.tissues.cut(rng, size, mpp, label)
-        self.painting = Painting(canvas, cut, rng)
+        side, self._middle = cut.planes.shape[-1] * PITCH, config.tile_size / 2
+        # In context pixels.
+        self._side = side // config.context_reduction
+        self._margin = (config.context_size - self._side) // 2
+        self.painting = Painting(*cut, rng)
         self.tumour = self.painting.tumour(self._side)
         self._tile = Composition(config, Box.around(self._middle, self._middle, side, side))
         self.artefacts = Artefacts(self._tile, maker.stock, Dyes.random(rng), rng)
