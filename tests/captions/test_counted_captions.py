@@ -1,3 +1,4 @@
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -150,13 +151,33 @@ def test_a_slide_gets_a_paragraph_with_its_counts_figures(sample):
     assert "Distribution: patchy." in result.caption
 
 
-def test_the_paragraph_repeats_only_what_much_of_the_tumour_shows():
-    def tile(cells, *claims):
-        count = Count(cells, {"0": 0, "1+": 0, "2+": cells, "3+": 0}, (), ())
-        phrases = tuple(Phrase(WORDING[claim], ()) for claim in claims)
-        return TileResult(0, 0, 1, 1, "2+", phrases=phrases, cells=count)
+def counted_tile(cells, *claims, score="2+"):
+    count = Count(cells, {"0": 0, "1+": 0, "2+": cells, "3+": 0}, (), ())
+    phrases = tuple(Phrase(WORDING[claim], ()) for claim in claims)
+    return TileResult(0, 0, 1, 1, score, phrases=phrases, cells=count)
 
-    tiles = (tile(900, Claim.SHEETS, Claim.CYTOPLASM), tile(100, Claim.GLANDS, Claim.EDGE))
+
+@pytest.mark.parametrize(
+    ("claims", "other_score", "words"),
+    [
+        ((), "2+", []),
+        ((), "1+", ["patchy"]),
+        ((Claim.UNIFORM,), "2+", ["uniform"]),
+        ((Claim.UNIFORM,), "1+", ["patchy"]),
+        ((Claim.PATCHY,), "2+", ["patchy"]),
+    ],
+)
+def test_the_paragraph_names_a_distribution_only_on_evidence(claims, other_score, words):
+    tiles = (counted_tile(500, *claims), counted_tile(500, score=other_score))
+    text = synopsis(SlideResult("", "2+", tiles=tiles), counted_tile(1000).cells, BREAST)
+    assert re.findall(r"Distribution: (\w*)", text) == words
+
+
+def test_the_paragraph_repeats_only_what_much_of_the_tumour_shows():
+    tiles = (
+        counted_tile(900, Claim.SHEETS, Claim.UNIFORM, Claim.CYTOPLASM),
+        counted_tile(100, Claim.GLANDS, Claim.PATCHY, Claim.EDGE),
+    )
     count = replace(tiles[0].cells, by_class={"0": 0, "1+": 250, "2+": 750, "3+": 0})
     assert synopsis(SlideResult("", "2+", tiles=tiles), count, BREAST) == (
         "HER2, breast: 2+, equivocal: needs in-situ hybridisation (ISH). Tumour cells: 1,000. "

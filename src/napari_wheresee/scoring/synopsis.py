@@ -36,14 +36,16 @@ def synopsis(result: SlideResult, count: Count, assay: Assay) -> str:
 
     shares = reversed((count.shares or {}).items())
     tile_scores = {tile.score for tile in result.tiles if tile.score}
-    even = len(tile_scores) == 1 and not said({Claim.PATCHY: ""})
+    # Patchiness outranks uniformity, and without evidence of either nothing is said.
+    spread = said({Claim.PATCHY: "patchy"}) or said({Claim.UNIFORM: "uniform"})
+    distribution = "patchy" if len(tile_scores) > 1 else "".join(spread)
     category = assay.category(score)
     lines = {
         assay.title: f"{score}, {category[0].lower()}{category[1:]}",
         "Tumour cells": f"{count.tumour:,}",
         "Pattern": "; also ".join(said(_PATTERN_NAMES)[:2]),
         "Staining": ", ".join(f"{name} in {as_percent(share)}" for name, share in shares if share),
-        "Distribution": ("uniform" if even else "patchy") * (score != assay.classes[0]),
+        "Distribution": distribution if score != assay.classes[0] else "",
         "May mislead": ", ".join(said(_CAUTION_NAMES)),
     }
     return " ".join(f"{heading}: {words}." for heading, words in lines.items() if words)
