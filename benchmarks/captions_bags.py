@@ -91,7 +91,7 @@ def decoder() -> None:
     model, _ = train_decoder(training, validation, stand_in, schedule, unreported)
     captions = [text_of(model.describe([stand_in(bag)])) for bag in test]
     show(evaluation.summarise(test, captions, Baselines.learnt_from(training))["overall"])
-    files = read_bags(GASTRIC, None, unreported)[0].files
+    files = read_bags(GASTRIC, None)[0].files
     encoder = PatchEncoder(timm_models.folder_of(ENCODER))
     features = torch.cat(list(encoder.encode(patches.read_files(files, Patching(), None), 3)))
     print(f"  the real patches through {ENCODER}: {tuple(features.shape)}")

@@ -26,7 +26,7 @@ def captioned_bags() -> list[Bag]:
     table["text"] = "The biopsy shows " + table.subtype + "."
     with tempfile.TemporaryDirectory() as scratch:
         table.to_csv(Path(scratch, "captions.csv"), index=False)
-        return read_bags(Path(scratch), FOLDER / "patches", print)
+        return read_bags(Path(scratch), FOLDER / "patches")
 
 
 def named_right(bags: Sequence[Bag], captions: Sequence[str]) -> int:

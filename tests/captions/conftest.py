@@ -27,6 +27,6 @@ def recipe(encoder_folder):
 @pytest.fixture(scope="session")
 def trained(download, recipe, tmp_path_factory):
     folder = tmp_path_factory.mktemp("trained")
-    bags = read_bags(download, None, pytest.fail)
+    bags = read_bags(download, None)
     run.train(bags, folder / "model", recipe, lambda *_: None, folder / "cache")
     return folder / "model"

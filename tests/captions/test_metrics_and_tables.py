@@ -67,21 +67,23 @@ def test_the_split_is_by_case_stratified_and_blind_to_row_order():
         split_cases(bags[:6], 0)
 
 
-def test_each_image_goes_to_the_longest_id_that_fits(tmp_path):
+def test_each_image_goes_to_the_longest_id_that_fits(tmp_path, caplog):
     (tmp_path / "t.csv").write_text("ID;Report\na;one\na_1;two\nb.svs;three\nc;four\nd;five\n")
     names = ["a_0.jpg", "A_2_3.JPG", "a_1_0.jpg", "ab_0.jpg", "._a_0.jpg", "b.svs", "c/1.png"]
     for name in [*names, "a_notes.txt"]:
         (tmp_path / name).parent.mkdir(exist_ok=True)
         (tmp_path / name).touch()
-    warnings = []
-    bags = read_bags(tmp_path / "t.csv", None, warnings.append)
+    bags = read_bags(tmp_path / "t.csv", None)
     assert {bag.id: [file.name for file in bag.files] for bag in bags} == {
         "a": ["A_2_3.JPG", "a_0.jpg"],
         "a_1": ["a_1_0.jpg"],
         "b.svs": ["b.svs"],
         "c": ["1.png"],
     }
-    assert "1 of 5 rows have no image" in warnings[0]
+    unclaimed, no_image, no_file = caplog.messages
+    assert "ab_0.jpg: no id in the table fits" in unclaimed
+    assert "a_notes.txt: a bag takes only images" in no_image
+    assert "1 of 5 rows have no image" in no_file
     assert sorted(bags_at(tmp_path, False)) == ["A_2", "a", "a_1", "ab", "b.svs", "c"]
     assert [len(files) for files in bags_at(tmp_path, True).values()] == [6]
 
@@ -101,4 +103,17 @@ def test_each_image_goes_to_the_longest_id_that_fits(tmp_path):
 def test_a_bad_table_names_its_fault(tmp_path, table, cause):
     (tmp_path / "captions.csv").write_text(table)
     with pytest.raises(WhereSeeError, match=cause):
-        read_bags(tmp_path, None, pytest.fail)
+        read_bags(tmp_path, None)
+
+
+def test_a_bag_takes_every_kind_of_image_in_plain_order_and_warns_of_the_rest(tmp_path, caplog):
+    (tmp_path / "captions.csv").write_text("id,text\na,one\nb,two\nc,three\na,one\n")
+    names = ["a/10.png", "a/2.webp", "a/3.qptiff", "b.dcm", "c.mrxs"]
+    for name in [*names, "a/deeper/1.png", "c/Slidedat.ini"]:
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).touch()
+    files = [file for bag in read_bags(tmp_path, None) for file in bag.files]
+    assert files == [tmp_path / name for name in names]
+    repeated, deeper = caplog.messages
+    assert "the row 5: an earlier row" in repeated
+    assert "deeper: a bag takes only images" in deeper

@@ -68,7 +68,7 @@ def test_the_command_trains_at_10x_with_global_pooling(download, encoder_folder,
 def test_a_killed_run_resumes_to_the_same_model_without_opening_test_cases(
     download, recipe, trained, tmp_path, monkeypatch
 ):
-    bags, encoded = read_bags(download, None, pytest.fail), []
+    bags, encoded = read_bags(download, None), []
     split, encode = split_cases(bags, 0), FeatureCache._encode
 
     def spy(cache, bag, view):
@@ -91,7 +91,7 @@ def test_a_killed_run_resumes_to_the_same_model_without_opening_test_cases(
 
 
 def test_the_epoch_with_the_best_validation_bleu_is_kept(download, recipe, monkeypatch):
-    bags = read_bags(download, None, pytest.fail)
+    bags = read_bags(download, None)
 
     def weights_after(*bleus):
         scores = iter(bleus)
@@ -107,7 +107,7 @@ def test_the_epoch_with_the_best_validation_bleu_is_kept(download, recipe, monke
 
 def test_cached_features_follow_their_files(download, encoder_folder, tmp_path):
     path = tmp_path / "a_1.png"
-    bag = replace(read_bags(download, None, pytest.fail)[0], files=(path,))
+    bag = replace(read_bags(download, None)[0], files=(path,))
 
     def features(view=0):
         cache = FeatureCache(PatchEncoder(encoder_folder), Patching(), None, tmp_path / "cache")
@@ -145,7 +145,7 @@ def test_real_patches_through_a_pretrained_encoder_match_timms_own(data):
         encoder = PatchEncoder(timm_models.folder_of("resnet18.a1_in1k"))
     except WhereSeeError as error:
         pytest.skip(str(error))
-    (bag,) = read_bags(data / "captions" / "patchgastric", None, lambda _: None)
+    (bag,) = read_bags(data / "captions" / "patchgastric", None)
     images = list(patches.read_files(bag.files, Patching(), None))
     features = torch.cat(list(encoder.encode(images, cells=1)))
     assert features.shape == (20, 1, 512)

@@ -81,7 +81,7 @@ def train(
     """Train on 70% of the cases. The epoch that does best on another 10% is kept."""
     from napari_wheresee.training.captions.bags.reports import read_bags
 
-    bags = read_bags(table, images, _warn)
+    bags = read_bags(table, images)
 
     from napari_wheresee.captions.bags.config import Patching, Stain
     from napari_wheresee.training.captions.bags import run
@@ -121,7 +121,7 @@ def evaluate(
     """Score the captions of unseen cases, beside two baselines."""
     from napari_wheresee.training.captions.bags.reports import read_bags
 
-    bags = read_bags(table, images, _warn)
+    bags = read_bags(table, images)
 
     from napari_wheresee.training.captions.bags import evaluation
 

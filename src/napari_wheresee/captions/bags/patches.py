@@ -1,5 +1,6 @@
 """Cutting slides into patches by physical size, and reading patches that are files."""
 
+import logging
 import math
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
@@ -21,8 +22,8 @@ from napari_wheresee.tissue.mask import tissue_mask
 from napari_wheresee.tissue.stains import Colour, darkness, optical_density
 from napari_wheresee.tissue.survey import survey
 
-PICTURE_SUFFIXES = {".jpg", ".jpeg", ".png", ".bmp", ".tif", ".tiff"}
-SLIDE_SUFFIXES = {".svs", ".ndpi", ".scn", ".bif", ".mrxs", ".dcm", ".zarr", ".qptiff", ".btf"}
+_log = logging.getLogger(__name__)
+
 # A file no larger than this is a patch already.
 _LARGEST_PATCH = 1024
 _SMALLEST_PATCH = 32
@@ -35,11 +36,6 @@ _USUAL_GLASS = (240.0, 240.0, 240.0)
 
 class ExcludedError(WhereSeeError):
     """A sound image that this model must not be run on."""
-
-
-def is_image(path: Path) -> bool:
-    hidden = path.name.startswith(".")
-    return not hidden and path.suffix.lower() in PICTURE_SUFFIXES | SLIDE_SUFFIXES
 
 
 def is_patch(slide: Slide) -> bool:
@@ -68,6 +64,7 @@ def tissue_patches(
         boxes = [box for box in boxes if cv2.pointPolygonTest(contour, box.centre, False) >= 0]
     if not boxes:
         raise ExcludedError("There is too little tissue here to caption.")
+    _log.info("%s: %d of %d patches have tissue.", slide.name, len(boxes), math.prod(grid.shape))
     return boxes
 
 

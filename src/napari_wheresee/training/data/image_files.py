@@ -1,23 +1,43 @@
 """Finding the images that a label table speaks of."""
 
+import logging
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
 
-from napari_wheresee.slides.finding import SUFFIXES
+from napari_wheresee.slides.finding import Kind, walk
+from napari_wheresee.training.data.left_out import warn_left_out
+
+_log = logging.getLogger(__name__)
 
 _H_AND_E = re.compile(r"(?<![a-z])h[&_-]?e(?![a-z])")
+_NEEDS_A_TABLE = "such a slide is used only if a table gives its path"
+_UNUSED = {
+    Kind.DICOM_FOLDER: ("DICOM folder", _NEEDS_A_TABLE),
+    Kind.DOUBTFUL: ("file", _NEEDS_A_TABLE),
+    Kind.OTHER_FILE: ("file", "the name is not that of a slide or picture"),
+    Kind.UNREADABLE_FOLDER: ("folder", "it cannot be read"),
+    Kind.UNENTERED_FOLDER: ("folder", "links to folders are not followed"),
+}
 
 
-def images_under(folder: Path) -> Iterator[Path]:
-    for path in sorted(folder.glob("[!.]*")):
-        if path.suffix.lower() in SUFFIXES:
-            yield path
-        elif path.is_dir() and not path.is_symlink():
-            yield from images_under(path)
+def images_under(folder: Path) -> list[Path]:
+    """It warns of all else that is there."""
+    found = _walked(folder)
+    for kind, (noun, cause) in _UNUSED.items():
+        warn_left_out(_log, [path for path in found if found[path] is kind], noun, cause)
+    return _images_in(found)
+
+
+def _walked(folder: Path) -> dict[Path, Kind]:
+    return walk(folder, enter=lambda below: not below.is_symlink())
+
+
+def _images_in(found: dict[Path, Kind]) -> list[Path]:
+    # In plain order, on which a seed's split and tiles depend.
+    return sorted(path for path, kind in found.items() if kind not in _UNUSED)
 
 
 class ImageFinder:
@@ -52,7 +72,7 @@ class ImageFinder:
 
     @cached_property
     def _all(self) -> list[Path]:
-        return list(images_under(self._root))
+        return _images_in(_walked(self._root)) if self._root.is_dir() else []
 
     @cached_property
     def _by_name(self) -> dict[str, list[Path]]:

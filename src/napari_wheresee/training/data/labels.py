@@ -100,7 +100,7 @@ def _classes_in(labels: Sequence[str]) -> list[str]:
 
 def _from_folder(root: Path, mpp: float | None) -> list[LabelledImage]:
     """The folder is the label, whatever the file's name says; a folder inside it is a case."""
-    found, paths = [], list(images_under(root))
+    found, paths = [], images_under(root)
     for path in [path for path in paths if path.parent != root] or paths:
         parts = path.relative_to(root).parts
         label = parts[0] if len(parts) > 1 else path.stem.rpartition("_")[2]

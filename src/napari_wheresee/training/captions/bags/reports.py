@@ -1,15 +1,27 @@
 """The table of ids and texts, and the files that belong to each id."""
 
+import logging
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from napari_wheresee.captions.bags.patches import PICTURE_SUFFIXES, SLIDE_SUFFIXES, is_image
-from napari_wheresee.errors import WhereSeeError, cause_of
+from napari_wheresee.errors import WhereSeeError
+from napari_wheresee.slides.finding import (
+    IMAGE_SUFFIXES,
+    PICTURES,
+    Kind,
+    is_image,
+    is_mirax_data,
+    members_of,
+    walk,
+)
+from napari_wheresee.training.data.left_out import warn_left_out
 from napari_wheresee.training.data.tables import Column, read_table
+
+_log = logging.getLogger(__name__)
 
 _COLUMNS = (
     Column("id", ("slide id", "slide", "image id", "image", "file name", "file")),
@@ -20,6 +32,7 @@ _COLUMNS = (
 # As the PatchGastricADC22 download names them, then other likely names.
 _TABLE, _IMAGE_FOLDERS = "captions.csv", ("patches_captions", "patches", "slides", "images")
 _MOST_WORDS = 1000
+_NO_IMAGE = "a bag takes only images, and none from folders below its own"
 
 
 @dataclass(frozen=True)
@@ -32,7 +45,7 @@ class Bag:
     files: tuple[Path, ...] = ()
 
 
-def read_bags(path: Path, images: Path | None, warn: Callable[[str], object]) -> list[Bag]:
+def read_bags(path: Path, images: Path | None) -> list[Bag]:
     """`path` is a table, or a folder with captions.csv. Rows without an image are left out."""
     table = path / _TABLE if path.is_dir() else path
     bags = read_reports(table)
@@ -45,7 +58,13 @@ def read_bags(path: Path, images: Path | None, warn: Callable[[str], object]) ->
             f"{bags[0].id}_1.jpg, {bags[0].id}/1.jpg or {bags[0].id}.svs; see --images."
         )
     if missing := [bag.id for bag in bags if bag.id not in files]:
-        warn(f"{len(missing)} of {len(bags)} rows have no image in {folder}, such as {missing[0]}.")
+        _log.warning(
+            "%d of %d rows have no image in %s, such as %s.",
+            len(missing),
+            len(bags),
+            folder,
+            missing[0],
+        )
     return [replace(bag, files=tuple(files[bag.id])) for bag in bags if bag.id in files]
 
 
@@ -54,12 +73,15 @@ def read_reports(table: Path) -> list[Bag]:
     has_cases = any(row.cells["case"] for row in rows)
     bags: dict[str, Bag] = {}
     spellings: dict[str, str] = {}
+    repeated = []
     for number, cells in rows:
         name, text, subtype, case = (_tidy(cells[column.name]) for column in _COLUMNS)
         subtype = spellings.setdefault(
             unicodedata.normalize("NFKC", subtype).casefold().rstrip("."), subtype
         )
         bag = Bag(name, text, subtype, (case or name).casefold())
+        if _key(name) in bags:
+            repeated.append(number)
         problems = {
             "has no id": not name,
             "has no text": not re.search(r"\w", text),
@@ -71,6 +93,7 @@ def read_reports(table: Path) -> list[Bag]:
             raise WhereSeeError(f"Cannot use {table}: row {number} {problem}.")
     if not bags:
         raise WhereSeeError(f"Cannot use {table}: it has no rows.")
+    warn_left_out(_log, repeated, "row", f"an earlier row of {table} says the same")
     return sorted(bags.values(), key=lambda bag: bag.id)
 
 
@@ -78,13 +101,23 @@ def files_by_id(folder: Path, ids: Iterable[str]) -> dict[str, list[Path]]:
     """`<id>.ext`, `<id>_<suffix>.ext` and `<id>/…`. Where two ids fit, the longer wins."""
     known = {_key(name): name for name in ids}
     found: dict[str, list[Path]] = defaultdict(list)
-    for path in _listed(folder):
+    unclaimed, unused = [], []
+    for path in sorted(members_of(folder)):
         start = _key(path.name)
         while start and start not in known:
             start = start.rpartition("_")[0]
-        if start and (files := images_at(path)):
+        if start:
+            files, others = _images_at(path)
             found[known[start]] += files
-    return dict(found)
+            unused += others
+        elif is_image(path) or (path.is_dir() and not is_mirax_data(path)):
+            unclaimed.append(path)
+    found = {name: files for name, files in found.items() if files}
+    # If nothing fits, the error says so.
+    if found:
+        warn_left_out(_log, unclaimed, "path", "no id in the table fits the name")
+        warn_left_out(_log, unused, "path", _NO_IMAGE)
+    return found
 
 
 def bags_at(path: Path, one_bag: bool) -> dict[str, list[Path]]:
@@ -92,33 +125,31 @@ def bags_at(path: Path, one_bag: bool) -> dict[str, list[Path]]:
     if not path.is_dir() or is_image(path):
         return {str(path): [path]}
     found: dict[str, list[Path]] = defaultdict(list)
-    for entry in _listed(path):
+    for entry in sorted(members_of(path)):
         name = entry.name
-        if entry.suffix.lower() in PICTURE_SUFFIXES - {".tif", ".tiff"}:
+        if entry.suffix.lower() in PICTURES:
             name = entry.stem.rpartition("_")[0] or name
-        if files := images_at(entry):
+        if files := _images_at(entry)[0]:
             found[str(path) if one_bag else name] += files
     if not found:
         raise WhereSeeError(f"There are no images in {path}.")
     return dict(found)
 
 
-def images_at(path: Path) -> list[Path]:
+def _images_at(path: Path) -> tuple[list[Path], list[Path]]:
+    """The images, and all else that is there."""
     if is_image(path):
-        return [path]
-    # A MIRAX slide keeps its data in a folder of its own name.
-    if not path.is_dir() or path.with_name(f"{path.name}.mrxs").exists():
-        return []
-    files = [file for file in _listed(path) if is_image(file)]
+        return [path], []
+    if not path.is_dir():
+        return [], [path]
+    if is_mirax_data(path):
+        return [], []
+    found = walk(path, enter=lambda _: False)
     # The files of a DICOM folder are the levels of one slide.
-    return [path] if any(file.suffix.lower() == ".dcm" for file in files) else files
-
-
-def _listed(folder: Path) -> list[Path]:
-    try:
-        return sorted(path for path in folder.iterdir() if not path.name.startswith("."))
-    except OSError as error:
-        raise WhereSeeError(f"Cannot read {folder}: {cause_of(error)}.") from error
+    if found.get(path) is Kind.DICOM_FOLDER:
+        return [path], []
+    # In plain order, on which a seed's augmentations depend.
+    return sorted(filter(is_image, found)), [each for each in found if not is_image(each)]
 
 
 def _tidy(cell: str) -> str:
@@ -129,5 +160,5 @@ def _key(name: str) -> str:
     """An id or a file's name, without case or an image's endings."""
     name = unicodedata.normalize("NFC", name).casefold()
     stem, dot, ending = name.rpartition(".")
-    is_ending = dot + ending in PICTURE_SUFFIXES | SLIDE_SUFFIXES | {".ome"}
+    is_ending = dot + ending in IMAGE_SUFFIXES | {".ome"}
     return _key(stem) if is_ending else name
