@@ -1,18 +1,20 @@
 """Finding a timm model's files, and building it from them without loading a pickle."""
 
 import json
-import sys
+import logging
 from contextlib import suppress
 from importlib.util import find_spec
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-import torch
 from safetensors import SafetensorError
 from safetensors.torch import load_file
 
 from napari_wheresee.errors import WhereSeeError, cause_of
+from napari_wheresee.logs import explained
+
+_log = logging.getLogger(__name__)
 
 FILES = CONFIG_FILE, WEIGHTS_FILE = "config.json", "model.safetensors"
 # The paper's two encoders.
@@ -37,11 +39,13 @@ def folder_of(name: str) -> Path:
         )
     try:
         return [Path(hf_hub_download(repository, file)) for file in FILES][-1].parent
-    except Exception as error:  # the hub's client has many kinds, and they change
+    except (OSError, ValueError) as error:
         raise WhereSeeError(
             f"Cannot download the encoder {repository} ({cause_of(error).split('. ')[0]}). "
             f"A folder with its {' and '.join(FILES)} can be given instead."
         ) from error
+    except Exception as error:  # the hub's HTTP client has kinds of its own, and they change
+        raise WhereSeeError(explained(error, f"download the encoder {repository}")) from error
 
 
 def build(folder: Path) -> tuple[Any, dict[str, Any]]:
@@ -68,15 +72,11 @@ def import_timm() -> ModuleType:
     if not find_spec("timm"):
         raise WhereSeeError("Caption models need timm; install the project's `captions` extra.")
     try:
-        import torchvision  # noqa: F401
-    except RuntimeError:
-        # A CUDA build of torchvision cannot load its compiled operators beside a CPU build of
-        # torch, and then trips over two of them on import. timm uses neither: declare them.
-        for module in [name for name in sys.modules if name.startswith("torchvision.")]:
-            del sys.modules[module]
-        for operator in ("nms", "qnms"):
-            schema = "(Tensor dets, Tensor scores, float iou_threshold) -> Tensor"
-            torch.library.define(f"torchvision::{operator}", schema)
-    import timm
-
+        import timm
+    except (ImportError, OSError, RuntimeError) as error:
+        _log.error("Cannot import timm.", exc_info=error)
+        raise WhereSeeError(
+            f"Cannot import timm ({cause_of(error)}); install torch and torchvision together, "
+            "both for the CPU or both for CUDA."
+        ) from error
     return timm
