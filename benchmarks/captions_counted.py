@@ -25,7 +25,7 @@ from napari_wheresee.captions.counted.decoder import CountedDecoder
 from napari_wheresee.captions.counted.writing import write_counted
 from napari_wheresee.captions.phrases import Phrase
 from napari_wheresee.models.folder import Model
-from napari_wheresee.training.captions.counted import Example, example
+from napari_wheresee.training.captions.counted import Example, example, scored
 
 TILES = 400
 CLAIM_OF = {text: c for each in (WORDING, AMONG_FAINTER, FOCAL) for c, text in each.items()}
@@ -78,7 +78,7 @@ def main(runs: Path, model: Path | None) -> None:
     agent_data.prepare(DATA, runs)
     scenes = agent_data.painted(runs, "test", agent_data.CONFIG)
     print(f"Of {TILES} painted tiles of the test cases:")
-    seen = [*filter(None, (example(chosen, scenes, SEED + n) for n in range(TILES)))]
+    seen = scored(example(chosen, scenes, SEED + n) for n in range(TILES))
     accuracies(chosen.captioner.counted, seen)
 
 

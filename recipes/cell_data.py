@@ -1,6 +1,7 @@
 """Reads the public data that the cell finder is trained on, and draws some synthetic tissue."""
 
 import csv
+import logging
 import tomllib
 from collections import defaultdict
 from collections.abc import Iterator
@@ -15,6 +16,7 @@ from scipy import ndimage
 from napari_wheresee.cells.finding import MPP
 from napari_wheresee.tissue.glass import glass_colour
 from napari_wheresee.tissue.stains import DAB, HAEMATOXYLIN, Density, brown, optical_density
+from napari_wheresee.training.data.left_out import warn_left_out
 from napari_wheresee.training.data.sections.outlines import Outlines
 from napari_wheresee.training.data.sections.section import (
     Label,
@@ -29,6 +31,8 @@ from napari_wheresee.training.data.synthetic.staining import Staining, random_st
 from napari_wheresee.training.data.synthetic.stroma import draw_stroma
 from napari_wheresee.training.data.synthetic.swatch import Part
 from napari_wheresee.training.data.synthetic.tumour import GROWTHS, draw_tumour
+
+_log = logging.getLogger(__name__)
 
 OUTLINES = {
     name: Outlines(**entry)
@@ -146,7 +150,10 @@ def brecahad(data: Path) -> Iterator[Section]:
 
 
 def colorectal(data: Path) -> Iterator[Section]:
-    for row in rows_of(folder := data / "tumour/colorectal-tiles"):
+    rows = rows_of(folder := data / "tumour/colorectal-tiles")
+    unused = [row["file"] for row in rows if row["label"] not in TILE_CLASSES]
+    warn_left_out(_log, unused, "tile", "the class is not clearly tumour or free of it")
+    for row in rows:
         if label := TILE_CLASSES.get(row["label"]):
             density = density_of(folder / row["file"], glass_seen=False)
             yield of_he(f"tumour/colorectal-tiles/{row['file']}", row["case"], density, label)
@@ -157,6 +164,8 @@ def outlined_fields(data: Path) -> Iterator[Section]:
     rows = {"other-ihc/stomach-negative-20x.tiff": {"case": "stomach-negative-20x", "mpp": "0.5"}}
     for folder in (*folders, "tumour/keratin-ihc", "tumour/lobular-breast"):
         rows |= {f"{folder}/{r.get('file', r['path'])}": r for r in rows_of(data / folder)}
+    unused = [name for name in rows if name not in OUTLINES]
+    warn_left_out(_log, unused, "field", "tumour-outlines.toml has no entry")
     for name, row in rows.items():
         if name not in OUTLINES:
             continue

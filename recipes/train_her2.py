@@ -18,7 +18,7 @@ from napari_wheresee.models.folder import Model, save_model
 from napari_wheresee.progress import Progress
 from napari_wheresee.training.agent.loop import train_agent
 from napari_wheresee.training.agent.validation import HeldOutTiles, fit_temperature
-from napari_wheresee.training.captions.counted import example, fit_counted
+from napari_wheresee.training.captions.counted import example, fit_counted, scored
 from napari_wheresee.training.captions.glimpses import train_captioner
 from napari_wheresee.training.checkpoint import Checkpoint
 from napari_wheresee.training.data.labels import read_labels
@@ -62,9 +62,7 @@ def trained_captioner(model: Model, runs: Path, progress: Progress) -> PhraseDec
     captioner = train_captioner(model.agent, drawn, config, progress)
     painted = agent_data.painted(runs, "training", CONFIG)
     with ThreadPoolExecutor(2) as pool:
-        seen = [
-            *filter(None, pool.map(lambda n: example(model, painted, n), range(CAPTIONED_TILES)))
-        ]
+        seen = scored(pool.map(lambda n: example(model, painted, n), range(CAPTIONED_TILES)))
     captioner.config = captioner.config.model_copy(update={"format_version": 2})
     captioner.counted = fit_counted(seen, captioner.config, CAPTION_STEPS, CONFIG.seed)
     return captioner

@@ -1,6 +1,8 @@
 import json
 import shutil
+import sys
 from dataclasses import replace
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -17,7 +19,9 @@ from napari_wheresee.captions.bags.encoder import PatchEncoder
 from napari_wheresee.captions.bags.model import load_bag_model
 from napari_wheresee.captions.phrases import text_of
 from napari_wheresee.cli import app
+from napari_wheresee.progress import unreported
 from napari_wheresee.training.captions.bags import loop, run
+from napari_wheresee.training.captions.bags.evaluation import evaluate
 from napari_wheresee.training.captions.bags.features import FeatureCache
 from napari_wheresee.training.captions.bags.reports import read_bags
 from napari_wheresee.training.captions.bags.split import split_cases
@@ -187,3 +191,34 @@ def test_an_encoder_is_never_read_from_a_pickle(encoder_folder, tmp_path):
         PatchEncoder(timm_models.folder_of(str(tmp_path)))
     with pytest.raises(WhereSeeError, match="not a folder, a pretrained timm model"):
         timm_models.folder_of("unheard_of")
+
+
+def test_a_timm_that_cannot_be_imported_gives_one_sentence(tmp_path, monkeypatch, caplog):
+    (tmp_path / "timm.py").write_text("raise RuntimeError('operator nms does not exist')")
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.delitem(sys.modules, "timm", raising=False)
+    with pytest.raises(WhereSeeError, match=r"nms does not exist\); install torch and torchvision"):
+        timm_models.import_timm()
+    assert "Traceback" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("error", "words"),
+    [(OSError("offline"), r"\(offline\). A folder"), (KeyError("etag"), "unexpected error")],
+)
+def test_a_failed_download_names_its_cause(monkeypatch, error, words):
+    monkeypatch.setattr("huggingface_hub.hf_hub_download", Mock(side_effect=error))
+    with pytest.raises(WhereSeeError, match=words):
+        timm_models.folder_of("densenet-121")
+
+
+def test_evaluation_warns_of_the_bags_that_it_skips_and_of_a_damaged_cache(
+    download, trained, tmp_path, caplog
+):
+    caplog.set_level("WARNING", "napari_wheresee")
+    arguments = (read_bags(download, None), trained, unreported, 1)
+    first = evaluate(*arguments, cache=tmp_path / "cache")
+    assert caplog.messages == ["Left out 16 of 20 bags: training used their cases; see --all."]
+    next((tmp_path / "cache").iterdir()).write_bytes(b"damaged")
+    assert evaluate(*arguments, cache=tmp_path / "cache") == first
+    assert caplog.text.count("again: cannot read") == 1

@@ -6,6 +6,7 @@ import pytest
 from napari_wheresee import WhereSeeError
 from napari_wheresee.training.data import splits
 from napari_wheresee.training.data.labels import LabelledImage, read_labels
+from napari_wheresee.training.data.tables import Column, read_table
 
 
 @pytest.fixture
@@ -40,6 +41,23 @@ def files(root, *names):
 def test_tables_as_people_save_them(table, text, encoding):
     (image,) = read_labels(table(text, encoding)).images
     assert (image.path.name, image.label, image.mpp) == ("é.png", "2+", 0.25)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "cp1252"])
+@pytest.mark.parametrize(
+    "name", ["é", "Müller", "señal_1", "côté gauche", "Åse Ørsted", "cœur – 20µm", "ÄÖÜ", "40×"]
+)
+@pytest.mark.parametrize("plain_rows", [0, 900])
+def test_accented_names_are_read_as_written(table, name, encoding, plain_rows):
+    text = "path;score\r\n" + "a_1.png;1\r\n" * plain_rows + f"{name}.png;2\r\n"
+    assert read_table(table(text, encoding), [Column("path")])[-1].cells["path"] == f"{name}.png"
+
+
+def test_text_in_another_script_must_be_unicode(table):
+    text = "path,score\nопухоль молочной железы.png,2\nжелудок.png,1\n"  # noqa: RUF001
+    assert read_table(table(text), [Column("path")])[1].cells["path"] == "желудок.png"
+    with pytest.raises(WhereSeeError, match="UTF-8, UTF-16 or Windows-1252"):
+        read_table(table(text, "cp1251"), [Column("path")])
 
 
 def test_the_warwick_layout_in_a_workbook(tmp_path):

@@ -40,7 +40,7 @@ def evaluate(
     """Measure a model, or a way of training, on scored images. Baselines stand beside it."""
     from napari_wheresee.models.config import BUNDLED, read_config
     from napari_wheresee.training.data.labels import read_labels
-    from napari_wheresee.training.data.splits import testable
+    from napari_wheresee.training.data.splits import testable, warn_of_untested
 
     options = {"marker": marker, "classes": classes, "episodes": episodes, "seed": seed}
     if folds:
@@ -53,6 +53,7 @@ def evaluate(
         labelled = read_labels(labels, images, mpp, read_config(model or BUNDLED).classes).images
     if not (tested := testable(labelled)):
         raise WhereSeeError(f"Cannot use {labels}: none of its images is for testing.")
+    warn_of_untested(labelled)
 
     from napari_wheresee.files import check_writable
     from napari_wheresee.models.folder import load_model

@@ -1,5 +1,6 @@
 """The slides in a folder."""
 
+import os
 import re
 from collections.abc import Callable, Iterator
 from enum import Enum, auto
@@ -79,6 +80,8 @@ def _below(
     for path in members:
         if not path.is_dir():
             yield path, kinds.get(path.suffix.lower(), Kind.OTHER_FILE)
+        elif not os.access(path, os.X_OK):
+            yield path, Kind.UNREADABLE_FOLDER
         elif is_zarr(path):
             yield path, Kind.SLIDE
         elif is_mirax_data(path) or path.resolve() in seen:

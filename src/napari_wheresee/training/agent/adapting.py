@@ -1,6 +1,7 @@
 """Fine-tuning a model on a few scored images of another laboratory."""
 
 import copy
+import logging
 import math
 from collections.abc import Sequence
 from pathlib import Path
@@ -29,6 +30,8 @@ from napari_wheresee.training.evaluation.metrics import evaluation_of
 from napari_wheresee.training.evaluation.page import line, write_evaluation
 from napari_wheresee.training.evaluation.predictions import Prediction, predict
 from napari_wheresee.training.output_folder import claim
+
+_log = logging.getLogger(__name__)
 
 _FOLDS, _BATCH, _CALIBRATION_TILES = 2, 8, 64
 # A laboratory differs most in its colours. Learning those first, and leaving the filters alone,
@@ -69,6 +72,9 @@ def adapt(
         )
     folds = splits.folds_by_case(images, _FOLDS, seed)
     claim(folder)
+    splits.warn_of_untrained(images)
+    splits.warn_of_untested(images)
+    _log.info("Adapting %s on %d images, checked in %d folds.", about.name, len(learnt), len(folds))
     specimens = dict(zip(learnt, run.prepare(learnt, config, Batches(), progress), strict=True))
 
     def tuned(on: Sequence[LabelledImage], progress: Progress) -> Agent:
@@ -104,6 +110,7 @@ def adapt(
     checks = f"In two folds by case, on held-out images:\n\n{result.summary}"
     card.write(folder, described, learnt, checks)
     save_model(adapted, folder)
+    _log.info("Wrote the adapted model to %s.", folder)
     return result
 
 

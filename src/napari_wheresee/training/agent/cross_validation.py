@@ -1,5 +1,6 @@
 """Cross-validation by case: a model for each fold, trained without that fold's cases."""
 
+import logging
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -13,10 +14,12 @@ from napari_wheresee.progress import Progress, prefixed
 from napari_wheresee.training.agent import run
 from napari_wheresee.training.config import TrainingConfig
 from napari_wheresee.training.data.labels import LabelledImage
-from napari_wheresee.training.data.splits import folds_by_case
+from napari_wheresee.training.data.splits import folds_by_case, warn_of_untrained
 from napari_wheresee.training.evaluation.figures import Evaluation
 from napari_wheresee.training.evaluation.metrics import evaluation_of
 from napari_wheresee.training.evaluation.predictions import predict
+
+_log = logging.getLogger(__name__)
 
 _ORIGIN_FILE = "origin.txt"
 
@@ -52,8 +55,10 @@ def cross_validate(
     choice: Choice = AGENT_ALONE,
 ) -> Evaluation:
     assay_for(config.marker, config.classes, choice.assay)
+    warn_of_untrained(images)
     predictions = []
     for number, (learnt, tested) in enumerate(folds_by_case(images, count, config.seed), 1):
+        _log.info("Fold %d: %d images to train on, %d to test.", number, len(learnt), len(tested))
         in_fold = prefixed(progress, f"fold {number}")
         model = fold_model(learnt, out / f"fold-{number}", config, in_fold, hardware)
         predictions += predict(tested, model.choosing(choice), in_fold, number)

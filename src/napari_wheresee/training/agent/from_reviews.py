@@ -1,6 +1,8 @@
 """Adapting a model to the tiles that a person accepted or corrected."""
 
+import logging
 import shutil
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -20,6 +22,8 @@ from napari_wheresee.review.record import now
 from napari_wheresee.training.agent.adapting import adapt
 from napari_wheresee.training.data.labels import LabelledImage
 from napari_wheresee.training.data.real.specimens import let_go_of_images
+
+_log = logging.getLogger(__name__)
 
 EPISODES = 480
 
@@ -66,16 +70,24 @@ def adapt_to_reviews(model: Model, reviewed: Mapping[Path, Findings], progress: 
 
 
 def reviewed_tiles(path: Path, findings: Findings, config: ModelConfig) -> list[LabelledImage]:
-    found = []
+    found, left_out = [], Counter[str]()
     for entry in findings.entries:
         label, size = entry.decision and entry.decision.score, entry.basis.pixel_size
-        if not (label and size and entry.basis.model.marker == config.marker):
+        if not label:
             continue
         box, tile = entry.box.clipped(findings.bounds), findings.task_of(entry)
         least = _MOSTLY_INSIDE * box.width * box.height
-        if label in config.classes and tile and (tile.part is None or tile.part.area >= least):
+        if not size:
+            left_out["the pixel size is unknown"] += 1
+        elif entry.basis.model.marker != config.marker or label not in config.classes:
+            left_out["the score is of another marker or other classes"] += 1
+        elif not tile or (tile.part is not None and tile.part.area < least):
+            left_out["regions cut or exclude them"] += 1
+        else:
             case = findings.review.slide.identity
             found.append(LabelledImage(path, label, size[0], box, case, tile=tile))
+    for cause, count in left_out.items():
+        _log.warning("Left out %d of the reviewed tiles of %s: %s.", count, path.name, cause)
     return found
 
 

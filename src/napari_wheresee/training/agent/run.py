@@ -1,6 +1,7 @@
 """A whole run: labelled images in, a model folder out."""
 
 import hashlib
+import logging
 import os
 import shutil
 from collections.abc import Sequence
@@ -24,8 +25,10 @@ from napari_wheresee.training.data import splits
 from napari_wheresee.training.data.batches import Batches, batches_for
 from napari_wheresee.training.data.curriculum import Curriculum
 from napari_wheresee.training.data.labels import OFF_TARGET, LabelledImage
-from napari_wheresee.training.data.real.specimens import Specimen
+from napari_wheresee.training.data.real.specimens import Specimen, warn_of_unused_parts
 from napari_wheresee.training.output_folder import claim
+
+_log = logging.getLogger(__name__)
 
 SETTINGS_FILE = "settings.json"
 # Holds the checkpoint and the drawn swatches until the run ends.
@@ -55,7 +58,9 @@ def train(
     _check_classes(learnt, config)
     claim(folder)
     checkpoint = Checkpoint(folder / "checkpoint.safetensors", fingerprint(images, config))
-    checkpoint.check()
+    if steps := checkpoint.check():
+        _log.info("Resuming after step %d.", steps)
+    _log.info("Training on %s with %d images; %d are held out.", device, len(learnt), len(held_out))
     # On a processor alone, the network needs the cores as much as the tiles do.
     spare = (os.cpu_count() or 1) // 2 - 1 if device.type == "cpu" else (os.cpu_count() or 1) - 1
     with batches_for(config, spare if hardware.workers is None else hardware.workers) as batches:
@@ -72,6 +77,7 @@ def train(
     agent.cpu()
     captioner = None
     if config.synthetic_share and config.caption_episodes:
+        _log.info("Training the captioner on %d tiles.", config.caption_episodes)
         captioner = train_captioner(agent, curriculum.synthetic, config, progress)
     logits, grades = tiles.logits(agent) if tiles else (None, None)
     synthetic = ", and synthetic tiles" if config.synthetic_share else ""
@@ -92,6 +98,7 @@ def train(
     save_model(model, folder)
     checkpoint.path.unlink()
     shutil.rmtree(folder / _UNFINISHED, ignore_errors=True)
+    _log.info("Wrote the model to %s.", folder)
     return model
 
 
@@ -107,6 +114,7 @@ def prepare(
     for specimen in batches.map(partial(Specimen, config=config), images):
         specimens.append(specimen)
         progress("finding tissue", len(specimens), len(images))
+    warn_of_unused_parts(specimens)
     return specimens
 
 

@@ -1,6 +1,7 @@
 """Training the counted tiles' decoder on painted tiles, each scored as a user's image would be."""
 
-from collections.abc import Sequence
+import logging
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -23,6 +24,8 @@ from napari_wheresee.slides.arrays import array_source
 from napari_wheresee.training.data.painted.reports import claims_of
 from napari_wheresee.training.data.painted.scenes import PaintedScenes
 from napari_wheresee.training.data.stored import StoredTile
+
+_log = logging.getLogger(__name__)
 
 _BATCH, _RATE = 64, 5e-3
 # Added to the tile's figures, as a share of their spread.
@@ -58,6 +61,14 @@ def example(model: Model, scenes: PaintedScenes, seed: int) -> Example | None:
         return None
     claims = claims_of(painted, config.mpp * config.context_reduction)
     return Example(episode.features, facts_in(tile, field, model.assay), claims)
+
+
+def scored(examples: Iterable[Example | None]) -> list[Example]:
+    tried = list(examples)
+    kept = [each for each in tried if each]
+    if lost := len(tried) - len(kept):
+        _log.warning("Left out %d of %d painted tiles: they got no score.", lost, len(tried))
+    return kept
 
 
 def fit_counted(

@@ -1,25 +1,32 @@
 """Reading which image has which score: from a table, class folders, or file names."""
 
+import logging
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 from typing import Literal, NamedTuple
 
 from napari_wheresee.assays import DEFAULT
-from napari_wheresee.errors import WhereSeeError
+from napari_wheresee.errors import SlideError, WhereSeeError
 from napari_wheresee.geometry import Box
 from napari_wheresee.scoring.grid import Task
+from napari_wheresee.slides import open_slide
 from napari_wheresee.training.data.image_files import ImageFinder, images_under
+from napari_wheresee.training.data.left_out import warn_left_out
 from napari_wheresee.training.data.tables import Column, Row, read_table
+
+_log = logging.getLogger(__name__)
 
 OFF_TARGET = "off-target"
 
 Use = Literal["both", "train", "test"]
 
 _USES: dict[str, Use] = {"": "both", "both": "both", "train": "train", "test": "test"}
+_SAME_MPP = 0.005
 _BLANK = {"", "-", "na", "n/a", "nan"}
 _NUMBERED = re.compile(r"(?:(?:score|class|grade|ihc|her2)[ _:-]*)*\+?(\d+)(?:[.,]0+)?\s*(\+?)")
 _COLUMNS = (
@@ -62,26 +69,48 @@ def read_labels(
 ) -> Labels:
     """`images` is where a table's paths start. Without `classes`, the labels' numbers give them."""
     if source.is_dir():
-        found = [(str(image.path), image) for image in _from_folder(source, mpp)]
+        found = [(str(image.path), image) for image in _from_folder(source)]
     else:
-        found = _from_table(source, ImageFinder(images or source.parent), mpp)
+        found = _from_table(source, ImageFinder(images or source.parent))
     if not found:
         raise WhereSeeError(f"Cannot use {source}: it lists no images.")
     classes = tuple(classes or _classes_in([image.label for _, image in found]))
     named = {_key(name): name for name in (*classes, OFF_TARGET)}
     seen: dict[tuple[Path, Box | None], LabelledImage] = {}
+    repeated = []
     for place, written in found:
         if (label := named.get(_key(written.label))) is None:
             known = ", ".join(classes) or "the classes; name them in order with --classes"
             raise WhereSeeError(
                 f"Cannot use {place}: the score {written.label!r} is none of {known}."
             )
-        image = replace(written, label=label)
+        image = replace(written, label=label, mpp=written.mpp or mpp)
+        if (image.path, image.region) in seen:
+            repeated.append(image.path)
         if seen.setdefault((image.path, image.region), image) != image:
             raise WhereSeeError(f"Cannot use {place}: an earlier row says otherwise of that image.")
     if len(classes) < 2:
         raise WhereSeeError(f"Cannot use {source}: it holds fewer than two classes.")
+    warn_left_out(_log, repeated, "repeated image", "an earlier row says the same")
+    if mpp:
+        _warn_if_overridden(dict.fromkeys(i.path for _, i in found if i.mpp is None), mpp)
+    _log.info("Read the scores of %d images from %s.", len(seen), source)
     return Labels(list(seen.values()), classes)
+
+
+def _warn_if_overridden(paths: Iterable[Path], mpp: float) -> None:
+    for path in paths:
+        # A file that does not open is reported when it is used.
+        with suppress(SlideError), open_slide(path) as slide:
+            for stated in slide.source.pixel_size or ():
+                if abs(mpp / stated - 1) > _SAME_MPP:
+                    _log.warning(
+                        "--mpp %g overrides the pixel size that files state, such as %g µm in %s.",
+                        mpp,
+                        stated,
+                        path,
+                    )
+                    return
 
 
 @cache
@@ -98,20 +127,21 @@ def _classes_in(labels: Sequence[str]) -> list[str]:
     return [f"{number}+" if plus and number else str(number) for number in numbers]
 
 
-def _from_folder(root: Path, mpp: float | None) -> list[LabelledImage]:
+def _from_folder(root: Path) -> list[LabelledImage]:
     """The folder is the label, whatever the file's name says; a folder inside it is a case."""
     found, paths = [], images_under(root)
-    for path in [path for path in paths if path.parent != root] or paths:
+    if in_folders := [path for path in paths if path.parent != root]:
+        loose = [path for path in paths if path.parent == root]
+        warn_left_out(_log, loose, "image", "only images in a score's folder are used")
+    for path in in_folders or paths:
         parts = path.relative_to(root).parts
         label = parts[0] if len(parts) > 1 else path.stem.rpartition("_")[2]
         case = parts[1] if len(parts) > 2 else "/".join(parts)
-        found.append(LabelledImage(path, label, mpp, case=case))
+        found.append(LabelledImage(path, label, case=case))
     return found
 
 
-def _from_table(
-    table: Path, finder: ImageFinder, mpp: float | None
-) -> list[tuple[str, LabelledImage]]:
+def _from_table(table: Path, finder: ImageFinder) -> list[tuple[str, LabelledImage]]:
     found, rows = [], read_table(table, _COLUMNS)
     by_case = any(row.cells["case"] for row in rows)
     for row in rows:
@@ -120,13 +150,13 @@ def _from_table(
             # As under a merged cell. Taken for a case of its own, it would leak across a split.
             if by_case and not row.cells["case"]:
                 raise ValueError("it gives no case, though other rows do")
-            found.append((place, _from_row(row, finder, mpp)))
+            found.append((place, _from_row(row, finder)))
         except ValueError as error:
             raise WhereSeeError(f"Cannot use {place}: {error}.") from error
     return found
 
 
-def _from_row(row: Row, finder: ImageFinder, mpp: float | None) -> LabelledImage:
+def _from_row(row: Row, finder: ImageFinder) -> LabelledImage:
     cells = row.cells
     if not (cells["path"] or cells["case"]):
         raise ValueError("it gives neither a path nor a case")
@@ -139,7 +169,7 @@ def _from_row(row: Row, finder: ImageFinder, mpp: float | None) -> LabelledImage
     return LabelledImage(
         path,
         cells["score"],
-        _number(cells, "mpp", 0.01, 100) or mpp,
+        _number(cells, "mpp", 0.01, 100),
         Box(*map(int, sides)) if sides else None,
         unicodedata.normalize("NFKC", cells["case"]).casefold() or cells["path"],
         _number(cells, "percentage", 0, 100),

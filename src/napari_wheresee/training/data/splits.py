@@ -1,11 +1,15 @@
 """Splitting images by case, with the classes spread evenly."""
 
+import logging
 import warnings
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from napari_wheresee.errors import WhereSeeError
 from napari_wheresee.training.data.labels import OFF_TARGET, LabelledImage
+from napari_wheresee.training.data.left_out import warn_left_out
+
+_log = logging.getLogger(__name__)
 
 
 class Split(NamedTuple):
@@ -19,6 +23,18 @@ def trainable(images: Sequence[LabelledImage]) -> list[LabelledImage]:
 
 def testable(images: Sequence[LabelledImage]) -> list[LabelledImage]:
     return [image for image in images if image.use != "train" and image.label != OFF_TARGET]
+
+
+def warn_of_untrained(images: Sequence[LabelledImage]) -> None:
+    paths = [image.path for image in images if image.use == "test"]
+    warn_left_out(_log, paths, "image", "the use `test` is not trained on")
+
+
+def warn_of_untested(images: Sequence[LabelledImage]) -> None:
+    paths = [image.path for image in images if image.use == "train"]
+    warn_left_out(_log, paths, "image", "the use `train` is not tested")
+    paths = [image.path for image in images if image.use != "train" and image.label == OFF_TARGET]
+    warn_left_out(_log, paths, "image", f"{OFF_TARGET} is no score to test against")
 
 
 def folds_by_case(images: Sequence[LabelledImage], count: int, seed: int) -> list[Split]:
@@ -46,10 +62,15 @@ def folds_by_case(images: Sequence[LabelledImage], count: int, seed: int) -> lis
 
 def held_out(images: Sequence[LabelledImage], share: float, seed: int) -> Split:
     """Nothing is held out unless every score has cases to spare."""
+    warn_of_untrained(images)
     images = trainable(images)
     tested = testable(images)
     scores = {image.label for image in tested}
     fewest = min((len({i.case for i in tested if i.label == s}) for s in scores), default=0)
     if share * fewest < 1:
         return Split(images, [])
-    return folds_by_case(images, round(1 / share), seed)[0]
+    split = folds_by_case(images, round(1 / share), seed)[0]
+    used = {*split.train, *split.test}
+    unused = [image.path for image in images if image not in used]
+    warn_left_out(_log, unused, "image", "the case is held out, but the image is not for testing")
+    return split

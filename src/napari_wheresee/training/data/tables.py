@@ -1,23 +1,33 @@
-"""Tables as people save them: xlsx, or text in any encoding and separator, under title rows."""
+"""Tables as people save them: xlsx, or text with any separator, under title rows."""
 
 import csv
 import io
+import logging
 import re
 import unicodedata
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
+from zipfile import BadZipFile
 
 import charset_normalizer
 
 from napari_wheresee.errors import WhereSeeError, cause_of
+from napari_wheresee.logs import explained
+from napari_wheresee.training.data.left_out import warn_left_out
+
+_log = logging.getLogger(__name__)
 
 _SEPARATORS = ",;\t|"
+# A few accents fit many code pages equally well, so only Excel's Western one is offered.
+_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252"]
+# At the default of 0.2 a run of accents is taken for noise; from 0.35, UTF-8 can be misread.
+_ODDEST = 0.3
 _MOST_TITLE_ROWS = 50
 _LARGEST_BYTES = 200 * 2**20
 
 Cells = list[list[str]]
+Places = dict[str, int | None]
 
 
 class Column(NamedTuple):
@@ -39,31 +49,38 @@ def read_table(path: Path, columns: Sequence[Column]) -> list[Row]:
     try:
         if path.stat().st_size > _LARGEST_BYTES:
             raise ValueError("it is too large to be a table")
-        for cells in _readings(path.read_bytes()):
-            for index, header in enumerate(cells[:_MOST_TITLE_ROWS]):
-                if places := _places(header, columns):
-                    return list(_rows(cells, index, places))
-    except Exception as error:  # openpyxl passes on the errors of zip and XML
+        content = path.read_bytes()
+        is_workbook = content.startswith(b"PK\x03\x04")
+        readings = _sheets(content) if is_workbook else _splittings(content)
+        for name, cells in readings:
+            if header := _header(cells, columns):
+                if is_workbook:
+                    others = [other for other, rest in readings if _has_header(rest, columns)]
+                    warn_left_out(_log, others, "sheet", f"only {name} of {path} is read")
+                return _rows(path, cells, *header)
+    except (OSError, ValueError, csv.Error, BadZipFile) as error:
         raise WhereSeeError(f"Cannot read {path}: {cause_of(error)}.") from error
+    except Exception as error:  # openpyxl passes on the errors of zlib and XML
+        raise WhereSeeError(explained(error, f"read {path}")) from error
     wanted = " and ".join(column.name for column in columns if column.required)
     raise WhereSeeError(f"Cannot use {path}: no row in it has the heading {wanted}.")
 
 
-def _readings(content: bytes) -> Iterator[Cells]:
-    """Each sheet of a workbook, or the text split at each separator."""
+def _sheets(content: bytes) -> Iterator[tuple[str, Cells]]:
+    import openpyxl
+
+    for sheet in openpyxl.load_workbook(io.BytesIO(content), data_only=True).worksheets:
+        yield sheet.title, [[_shown(cell) for cell in row] for row in sheet.rows]
+
+
+def _splittings(content: bytes) -> Iterator[tuple[str, Cells]]:
+    """The text, split at each separator in turn."""
     if content.startswith(b"\xd0\xcf\x11\xe0"):
         raise ValueError("it is an old or encrypted Excel file; save it as xlsx or CSV")
-    if content.startswith(b"PK\x03\x04"):
-        import openpyxl
-
-        for sheet in openpyxl.load_workbook(io.BytesIO(content), data_only=True).worksheets:
-            yield [[_shown(cell) for cell in row] for row in sheet.rows]
-        return
     text = _text(content)
     for separator in _SEPARATORS:
-        yield list(
-            csv.reader(io.StringIO(text, newline=None), delimiter=separator, skipinitialspace=True)
-        )
+        lines = io.StringIO(text, newline=None)
+        yield separator, list(csv.reader(lines, delimiter=separator, skipinitialspace=True))
 
 
 def _shown(cell: Any) -> str:
@@ -73,22 +90,30 @@ def _shown(cell: Any) -> str:
 
 
 def _text(content: bytes) -> str:
-    with suppress(UnicodeDecodeError):
-        # UTF-16 of plain letters is valid UTF-8 too, but for its zeros.
-        if b"\0" not in content[:100]:
-            return content.decode("utf-8-sig")
-    guesses = charset_normalizer.from_bytes(content)
-    best = guesses.best()
-    if best is None:
-        raise ValueError("it is neither text nor an xlsx workbook")
-    # A few accents fit many code pages equally well, and Excel's is the likeliest.
-    western = (g for g in guesses if "cp1252" in g.could_be_from_charset and g.chaos <= best.chaos)
-    return str(best if best.encoding.startswith("utf") else next(western, best)).lstrip("\ufeff")
+    text = charset_normalizer.from_bytes(content, cp_isolation=_ENCODINGS, threshold=_ODDEST).best()
+    if text is None:
+        raise ValueError("it is neither xlsx nor text in UTF-8, UTF-16 or Windows-1252")
+    return str(text)
 
 
-def _places(header: list[str], columns: Sequence[Column]) -> dict[str, int | None] | None:
+def _header(cells: Cells, columns: Sequence[Column]) -> tuple[int, Places] | None:
+    for index, row in enumerate(cells[:_MOST_TITLE_ROWS]):
+        if places := _places(row, columns):
+            return index, places
+    return None
+
+
+def _has_header(cells: Cells, columns: Sequence[Column]) -> bool:
+    """Whether a row names the required columns, be it twice."""
+    try:
+        return _header(cells, columns) is not None
+    except ValueError:
+        return True
+
+
+def _places(header: list[str], columns: Sequence[Column]) -> Places | None:
     headings = [_plain(cell) for cell in header]
-    places: dict[str, int | None] = {}
+    places: Places = {}
     for column in columns:
         names = map(_plain, (column.name, *column.aliases))
         name = next((name for name in names if name in headings), None)
@@ -104,11 +129,16 @@ def _plain(heading: str) -> str:
     return re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", heading).casefold())
 
 
-def _rows(cells: Cells, header: int, places: dict[str, int | None]) -> Iterator[Row]:
+def _rows(path: Path, cells: Cells, header: int, places: Places) -> list[Row]:
+    rows, unused = [], []
     for number, row in enumerate(cells[header + 1 :], header + 2):
         found = {
             name: row[place].strip() if place is not None and place < len(row) else ""
             for name, place in places.items()
         }
         if any(found.values()) and row != cells[header]:
-            yield Row(number, found)
+            rows.append(Row(number, found))
+        elif row != cells[header] and any(map(str.strip, row)):
+            unused.append(number)
+    warn_left_out(_log, unused, "row", f"the columns that are read from {path} are empty there")
+    return rows

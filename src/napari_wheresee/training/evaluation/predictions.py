@@ -1,5 +1,6 @@
 """A model's answer for each scored image, given as `wheresee score` would give it."""
 
+import logging
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
@@ -14,6 +15,8 @@ from napari_wheresee.scoring.tile import score_batch
 from napari_wheresee.slides import Slide, open_slide
 from napari_wheresee.training.data.labels import LabelledImage
 from napari_wheresee.training.evaluation.baseline import dab_peak
+
+_log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -42,6 +45,8 @@ def check_readable(images: Sequence[LabelledImage]) -> None:
                     f"Cannot score {image.path}: its pixel size is unknown; "
                     "add an mpp column or give --mpp."
                 )
+            if image.region and image.region.clipped(slide.bounds) != image.region:
+                _log.warning("A region is cut at the edge of %s.", image.path)
 
 
 def predict(
@@ -51,6 +56,7 @@ def predict(
     fold: int | None = None,
     stage: str = "scoring",
 ) -> list[Prediction]:
+    _log.info("Scoring %d images with %s.", len(images), model.config.name)
     classes, predictions = model.config.classes, []
     grades: dict[str | None, int | None] = {None: None} | {n: g for g, n in enumerate(classes)}
     for image in images:

@@ -1,5 +1,6 @@
 """A model's captions scored beside the two baselines, overall and by subtype."""
 
+import logging
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
@@ -15,6 +16,8 @@ from napari_wheresee.training.captions.bags.features import FeatureCache
 from napari_wheresee.training.captions.bags.metrics import bleu4, rouge_l, subtype_score
 from napari_wheresee.training.captions.bags.record import RECORD_FILE, Baselines, Record
 from napari_wheresee.training.captions.bags.reports import Bag
+
+_log = logging.getLogger(__name__)
 
 
 def evaluate(
@@ -33,6 +36,10 @@ def evaluate(
     chosen = bags if every_case else unseen
     if not chosen:
         raise WhereSeeError("The model was trained on all these cases; --all scores them anyway.")
+    if seen := len(bags) - len(chosen):
+        _log.warning(
+            "Left out %d of %d bags: training used their cases; see --all.", seen, len(bags)
+        )
     # The table is judged as a whole, so that one pale bag does not cost the result.
     model.check_files([bag.files[0] for bag in chosen], mpp)
     features = FeatureCache(model.encoder, model.config.patching, mpp, cache)

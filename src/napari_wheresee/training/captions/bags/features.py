@@ -1,6 +1,7 @@
 """Each bag's features, encoded once and kept on disk."""
 
 import hashlib
+import logging
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -18,6 +19,8 @@ from napari_wheresee.errors import WhereSeeError, cause_of
 from napari_wheresee.files import cache_folder, replacing
 from napari_wheresee.slides.source import RGB
 from napari_wheresee.training.captions.bags.reports import Bag
+
+_log = logging.getLogger(__name__)
 
 # Part of each file's name, so that a file of another version is never opened.
 _FORMAT_VERSION = 1
@@ -55,7 +58,11 @@ class FeatureCache:
         path = self._paths[bag, view]
         try:
             return load(path.read_bytes())["features"]
-        except (OSError, SafetensorError, KeyError):
+        except (OSError, SafetensorError, KeyError) as error:
+            if not isinstance(error, FileNotFoundError):
+                _log.warning(
+                    "Encoding %s again: cannot read %s (%s).", bag.id, path, cause_of(error)
+                )
             features = self._encode(bag, view)
         with replacing(path) as scratch:
             version = {"format_version": str(_FORMAT_VERSION)}

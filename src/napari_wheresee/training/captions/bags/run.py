@@ -1,6 +1,7 @@
 """A whole run: captioned bags in, a caption model folder out."""
 
 import hashlib
+import logging
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -19,6 +20,8 @@ from napari_wheresee.training.captions.bags.reports import Bag
 from napari_wheresee.training.captions.bags.split import Part, split_cases
 from napari_wheresee.training.checkpoint import Checkpoint
 from napari_wheresee.training.output_folder import check_vacant, claim
+
+_log = logging.getLogger(__name__)
 
 _CARD_FILE = "MODEL_CARD.md"
 _SAMPLED_BAGS, _USUAL = 30, 0.9
@@ -52,7 +55,14 @@ def train(
     run = f"{encoder.digest} {patching} {recipe.mpp} {recipe.schedule} {listed}"
     fingerprint = hashlib.sha256(run.encode()).hexdigest()
     checkpoint = Checkpoint(folder / "checkpoint.safetensors", fingerprint)
-    checkpoint.check()
+    if epochs := checkpoint.check():
+        _log.info("Resuming after epoch %d.", epochs)
+    _log.info(
+        "Of %d bags, %d train the model and %d choose its epoch; the rest are kept for testing.",
+        len(bags),
+        len(training),
+        len(validation),
+    )
 
     features = FeatureCache(encoder, patching, recipe.mpp, cache)
     views = [(bag, 0) for bag in training + validation]
@@ -82,6 +92,7 @@ def train(
     write_text(folder / _CARD_FILE, _card(config, cases, recipe.schedule))
     save_bag_model(model, folder)
     checkpoint.path.unlink()
+    _log.info("Wrote the caption model to %s.", folder)
     return model, record
 
 

@@ -1,6 +1,7 @@
 """A scored image: which of its tiles bear out its label. Its pixels stay on disk."""
 
-from collections.abc import Callable
+import logging
+from collections.abc import Callable, Sequence
 from functools import cache, partial
 from pathlib import Path
 
@@ -18,6 +19,8 @@ from napari_wheresee.tissue.survey import survey
 from napari_wheresee.training.config import TrainingConfig
 from napari_wheresee.training.data.labels import OFF_TARGET, LabelledImage
 from napari_wheresee.training.data.real import tiling
+
+_log = logging.getLogger(__name__)
 
 VISIBLE_BROWN = 0.025
 
@@ -108,6 +111,25 @@ class Specimen:
 
     def _unfit(self, why: str) -> WhereSeeError:
         return WhereSeeError(f"Cannot train on {self.image.path}: {why}")
+
+
+def warn_of_unused_parts(specimens: Sequence[Specimen]) -> None:
+    """For the main process to call: a worker's log goes nowhere."""
+    cut = [each.image.path for each in specimens if each.image.region not in (None, each.region)]
+    if cut:
+        _log.warning("Regions are cut at the image's edge: %d, as in %s.", len(cut), cut[0])
+    kept = sum(len(each.tiles) for each in specimens)
+    _log.info("Found %d tiles of tissue to use in %d images.", kept, len(specimens))
+    if unused := sum(each.tiles_left_out for each in specimens):
+        worst = max(specimens, key=lambda each: each.tiles_left_out)
+        _log.warning(
+            "Left out %d of %d tiles of tissue, %d of them in %s: they hold far less of the "
+            "stain or tissue that bears out the score than the image's best tile.",
+            unused,
+            kept + unused,
+            worst.tiles_left_out,
+            worst.image.path,
+        )
 
 
 class Shelves:
