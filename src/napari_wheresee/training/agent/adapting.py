@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 import torch
 
+from napari_wheresee.agent.devices import choose_device
 from napari_wheresee.agent.episode import rollout
 from napari_wheresee.agent.network import Agent, Stem
 from napari_wheresee.errors import WhereSeeError
@@ -60,7 +61,7 @@ def adapt(
     device: torch.device | None = None,
 ) -> Adapted:
     """Measures the agent's gain in two folds by case, then adapts on all images and saves that."""
-    about = model.config
+    about, device = model.config, device or choose_device()
     settings = {"marker": about.marker, "classes": about.classes, "agent": about.agent}
     config = TrainingConfig.of(
         settings | {"episodes": episodes, "seed": seed, "vary_stains": False}
@@ -119,7 +120,7 @@ def _tuned(
     specimens: list[Specimen],
     config: TrainingConfig,
     progress: Progress,
-    device: torch.device | None,
+    device: torch.device,
 ) -> Agent:
     agent = copy.deepcopy(start).to(device).eval().requires_grad_(False)
     stems = [module for module in agent.modules() if isinstance(module, Stem)]

@@ -54,7 +54,7 @@ def _has_bfloat16(device: torch.device) -> bool:
     """It halves a step's time where the hardware has it, and is very slow elsewhere."""
     if device.type == "cuda":
         return torch.cuda.is_bf16_supported(including_emulation=False)
-    return device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
+    return device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()  # noqa: SLF001, RUF100
 
 
 def _losses(logits: list[Tensor], nuclei: Tensor, tumour: Tensor) -> Tensor:
