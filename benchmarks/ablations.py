@@ -13,10 +13,11 @@ from common import DATA, require_data
 from focus import agent_data
 
 from napari_wheresee.agent.devices import choose_device
-from napari_wheresee.training.agent_loop import train_agent
+from napari_wheresee.progress import unreported
+from napari_wheresee.training.agent.loop import train_agent
 from napari_wheresee.training.checkpoint import Checkpoint
 from napari_wheresee.training.config import PRESETS, Settings, TrainingConfig, merged
-from napari_wheresee.training.stored import StoredBatches, StoredField, StoredTile
+from napari_wheresee.training.data.stored import StoredBatches, StoredField, StoredTile
 
 TRAINED, TESTED = 600, 500
 COMMON = agent_data.CONFIG.model_dump() | {"batch_size": 16}
@@ -41,9 +42,9 @@ def outcomes(
     config: TrainingConfig, trained: list[StoredTile], tested: list[StoredTile], folder: Path
 ) -> np.ndarray:
     """For each tested tile: its score, whether it was right, overlap, and looks on the focus."""
-    batches = StoredBatches(trained.__getitem__, config, len(trained))
     checkpoint = Checkpoint(folder / "checkpoint.safetensors", config.model_dump_json())
-    agent = train_agent(batches, config, checkpoint, lambda *_: None, choose_device())
+    with StoredBatches(trained.__getitem__, config, len(trained)) as batches:
+        agent = train_agent(batches, config, checkpoint, unreported, choose_device())
     fields = (StoredField(tile, config.agent) for tile in tested)
     rows = [
         (

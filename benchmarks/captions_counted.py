@@ -4,13 +4,12 @@ Usage: python benchmarks/captions_counted.py RUNS [MODEL_FOLDER]
 RUNS is the folder of `recipes/train-her2`, or a new one.
 """
 
-import argparse
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
-from common import DATA, require_data
+from common import DATA, runs_and_model
 from focus import SEED, agent_data
 
 from napari_wheresee import load_model, open_slide, score_slide
@@ -26,7 +25,7 @@ from napari_wheresee.captions.counted.decoder import CountedDecoder
 from napari_wheresee.captions.counted.writing import write_counted
 from napari_wheresee.captions.phrases import Phrase
 from napari_wheresee.models.folder import Model
-from napari_wheresee.training.counted_caption_loop import Example, example
+from napari_wheresee.training.captions.counted import Example, example, scored
 
 TILES = 400
 CLAIM_OF = {text: c for each in (WORDING, AMONG_FAINTER, FOCAL) for c, text in each.items()}
@@ -79,13 +78,9 @@ def main(runs: Path, model: Path | None) -> None:
     agent_data.prepare(DATA, runs)
     scenes = agent_data.painted(runs, "test", agent_data.CONFIG)
     print(f"Of {TILES} painted tiles of the test cases:")
-    seen = [*filter(None, (example(chosen, scenes, SEED + n) for n in range(TILES)))]
+    seen = scored(example(chosen, scenes, SEED + n) for n in range(TILES))
     accuracies(chosen.captioner.counted, seen)
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("runs", type=Path)
-    parser.add_argument("model", type=Path, nargs="?")
-    require_data()
-    main(**vars(parser.parse_args()))
+    main(*runs_and_model(__doc__))

@@ -7,7 +7,7 @@ from pathlib import Path
 import pandas as pd
 from common import DATA
 
-from napari_wheresee.training.captioning.reports import Bag, read_bags
+from napari_wheresee.training.captions.bags.reports import Bag, read_bags
 
 FOLDER = DATA / "captions" / "colorectal"
 DIAGNOSES = {
@@ -26,7 +26,7 @@ def captioned_bags() -> list[Bag]:
     table["text"] = "The biopsy shows " + table.subtype + "."
     with tempfile.TemporaryDirectory() as scratch:
         table.to_csv(Path(scratch, "captions.csv"), index=False)
-        return read_bags(Path(scratch), FOLDER / "patches", print)
+        return read_bags(Path(scratch), FOLDER / "patches")
 
 
 def named_right(bags: Sequence[Bag], captions: Sequence[str]) -> int:

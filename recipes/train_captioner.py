@@ -9,9 +9,9 @@ from napari_wheresee.cli.progress import progress_display
 from napari_wheresee.errors import WhereSeeError
 from napari_wheresee.models.config import BUNDLED, ModelConfig
 from napari_wheresee.models.folder import Model, load_model, save_model
-from napari_wheresee.training.caption_loop import train_captioner
+from napari_wheresee.training.captions.glimpses import train_captioner
 from napari_wheresee.training.config import TrainingConfig
-from napari_wheresee.training.scenes import SceneMaker
+from napari_wheresee.training.data.scene_maker import SceneMaker
 
 
 def retrain(folder: Path) -> None:
@@ -20,8 +20,8 @@ def retrain(folder: Path) -> None:
         raise WhereSeeError(f"Cannot caption {model.config.marker}: the synthetic text is of HER2.")
     config = TrainingConfig(agent=model.config.agent, swatches=42, caption_episodes=4000)
     scenes = SceneMaker([], config.agent, config.swatches, config.seed)
-    with progress_display() as report:
-        captioner = train_captioner(model.agent, scenes, config, report)
+    with progress_display() as progress:
+        captioner = train_captioner(model.agent, scenes, config, progress)
     if isinstance(model.captioner, PhraseDecoder):
         # The decoder of counted tiles needs real tissue, so it is kept as it is.
         captioner.config, captioner.counted = model.captioner.config, model.captioner.counted

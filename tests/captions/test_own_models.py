@@ -1,6 +1,8 @@
 import json
 import shutil
+import sys
 from dataclasses import replace
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -17,10 +19,12 @@ from napari_wheresee.captions.bags.encoder import PatchEncoder
 from napari_wheresee.captions.bags.model import load_bag_model
 from napari_wheresee.captions.phrases import text_of
 from napari_wheresee.cli import app
-from napari_wheresee.training.captioning import loop, run
-from napari_wheresee.training.captioning.features import FeatureCache
-from napari_wheresee.training.captioning.reports import read_bags
-from napari_wheresee.training.captioning.split import split_cases
+from napari_wheresee.progress import unreported
+from napari_wheresee.training.captions.bags import loop, run
+from napari_wheresee.training.captions.bags.evaluation import evaluate
+from napari_wheresee.training.captions.bags.features import FeatureCache
+from napari_wheresee.training.captions.bags.reports import read_bags
+from napari_wheresee.training.captions.bags.split import split_cases
 
 
 def captions(*arguments):
@@ -68,7 +72,7 @@ def test_the_command_trains_at_10x_with_global_pooling(download, encoder_folder,
 def test_a_killed_run_resumes_to_the_same_model_without_opening_test_cases(
     download, recipe, trained, tmp_path, monkeypatch
 ):
-    bags, encoded = read_bags(download, None, pytest.fail), []
+    bags, encoded = read_bags(download, None), []
     split, encode = split_cases(bags, 0), FeatureCache._encode
 
     def spy(cache, bag, view):
@@ -91,7 +95,7 @@ def test_a_killed_run_resumes_to_the_same_model_without_opening_test_cases(
 
 
 def test_the_epoch_with_the_best_validation_bleu_is_kept(download, recipe, monkeypatch):
-    bags = read_bags(download, None, pytest.fail)
+    bags = read_bags(download, None)
 
     def weights_after(*bleus):
         scores = iter(bleus)
@@ -107,7 +111,7 @@ def test_the_epoch_with_the_best_validation_bleu_is_kept(download, recipe, monke
 
 def test_cached_features_follow_their_files(download, encoder_folder, tmp_path):
     path = tmp_path / "a_1.png"
-    bag = replace(read_bags(download, None, pytest.fail)[0], files=(path,))
+    bag = replace(read_bags(download, None)[0], files=(path,))
 
     def features(view=0):
         cache = FeatureCache(PatchEncoder(encoder_folder), Patching(), None, tmp_path / "cache")
@@ -145,7 +149,7 @@ def test_real_patches_through_a_pretrained_encoder_match_timms_own(data):
         encoder = PatchEncoder(timm_models.folder_of("resnet18.a1_in1k"))
     except WhereSeeError as error:
         pytest.skip(str(error))
-    (bag,) = read_bags(data / "captions" / "patchgastric", None, lambda _: None)
+    (bag,) = read_bags(data / "captions" / "patchgastric", None)
     images = list(patches.read_files(bag.files, Patching(), None))
     features = torch.cat(list(encoder.encode(images, cells=1)))
     assert features.shape == (20, 1, 512)
@@ -187,3 +191,34 @@ def test_an_encoder_is_never_read_from_a_pickle(encoder_folder, tmp_path):
         PatchEncoder(timm_models.folder_of(str(tmp_path)))
     with pytest.raises(WhereSeeError, match="not a folder, a pretrained timm model"):
         timm_models.folder_of("unheard_of")
+
+
+def test_a_timm_that_cannot_be_imported_gives_one_sentence(tmp_path, monkeypatch, caplog):
+    (tmp_path / "timm.py").write_text("raise RuntimeError('operator nms does not exist')")
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.delitem(sys.modules, "timm", raising=False)
+    with pytest.raises(WhereSeeError, match=r"nms does not exist\); install torch and torchvision"):
+        timm_models.import_timm()
+    assert "Traceback" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("error", "words"),
+    [(OSError("offline"), r"\(offline\). A folder"), (KeyError("etag"), "unexpected error")],
+)
+def test_a_failed_download_names_its_cause(monkeypatch, error, words):
+    monkeypatch.setattr("huggingface_hub.hf_hub_download", Mock(side_effect=error))
+    with pytest.raises(WhereSeeError, match=words):
+        timm_models.folder_of("densenet-121")
+
+
+def test_evaluation_warns_of_the_bags_that_it_skips_and_of_a_damaged_cache(
+    download, trained, tmp_path, caplog
+):
+    caplog.set_level("WARNING", "napari_wheresee")
+    arguments = (read_bags(download, None), trained, unreported, 1)
+    first = evaluate(*arguments, cache=tmp_path / "cache")
+    assert caplog.messages == ["Left out 16 of 20 bags: training used their cases; see --all."]
+    next((tmp_path / "cache").iterdir()).write_bytes(b"damaged")
+    assert evaluate(*arguments, cache=tmp_path / "cache") == first
+    assert caplog.text.count("again: cannot read") == 1

@@ -1,4 +1,5 @@
 import runpy
+import threading
 from dataclasses import replace
 from pathlib import Path
 
@@ -12,17 +13,17 @@ from napari_wheresee.agent.field import point_of
 from napari_wheresee.agent.network import Agent
 from napari_wheresee.captions.counted.claims import Claim
 from napari_wheresee.tissue.stains import brown
-from napari_wheresee.training import losses
-from napari_wheresee.training.cells.canvas import Canvas, Channel, outlined_nuclei
-from napari_wheresee.training.cells.sections import Label
+from napari_wheresee.training.agent import losses
+from napari_wheresee.training.agent.replay import Seen
 from napari_wheresee.training.config import TrainingConfig
-from napari_wheresee.training.painted.membranes import Brush, Paint
-from napari_wheresee.training.painted.painting import Tissues
-from napari_wheresee.training.painted.reports import claims_of
-from napari_wheresee.training.painted.scenes import PaintedScenes, PaintedTile
-from napari_wheresee.training.replay import Seen
-from napari_wheresee.training.stored import StoredBatches, StoredField, StoredTile
-from napari_wheresee.training.synthetic.stock import Stock
+from napari_wheresee.training.data.painted.membranes import Brush, Paint
+from napari_wheresee.training.data.painted.painting import Tissues
+from napari_wheresee.training.data.painted.reports import claims_of
+from napari_wheresee.training.data.painted.scenes import PaintedScenes, PaintedTile
+from napari_wheresee.training.data.sections.canvas import Canvas, Channel, outlined_nuclei
+from napari_wheresee.training.data.sections.section import Label
+from napari_wheresee.training.data.stored import StoredBatches, StoredField, StoredTile
+from napari_wheresee.training.data.synthetic.stock import Stock
 
 RECIPES = Path(__file__).parents[2] / "recipes"
 AGENT = AgentConfig(tile_size=1024, binning=2)
@@ -36,7 +37,8 @@ def maker():
 
 
 def half_painted(maker, seed, share=0.4):
-    tile = PaintedTile(maker, np.random.default_rng(seed), 0.8)
+    rng = np.random.default_rng(seed)
+    tile = PaintedTile(maker, maker.cut(rng, 0.8), rng)
     tile.paint(Paint())
     tile.paint(Paint(3, 1.5, 2, 1, 0.4), share)
     tile.lay()
@@ -46,7 +48,7 @@ def half_painted(maker, seed, share=0.4):
 def test_paint_has_the_darkness_and_completeness_that_it_states(maker):
     rng, ratios, shares = np.random.default_rng(0), [], []
     for _ in range(8):
-        cut = maker.tissues.cut(rng, 256, 0.46, Label.TUMOUR)[1]
+        cut = maker.tissues.cut(rng, 256, 0.46, Label.TUMOUR).planes
         brush = Brush(cut, rng)
         whole, half = (brush.dab(Paint(2, 0.6, 1, each)) for each in (1, 0.5))
         ratios.append(np.percentile(whole[cut[Channel.CELL] > 0], 95) / 0.6)
@@ -88,12 +90,16 @@ def test_a_resumed_run_meets_the_same_tiles_and_old_ones_make_way(maker):
     one = StoredTile.of(maker.make(np.random.default_rng(0)), AGENT)
     config = TrainingConfig(agent=AGENT, batch_size=8)
 
-    def numbers(steps):
-        batches = StoredBatches(
-            lambda n: replace(one, truth=replace(one.truth, score=n)), config, 5, 4
-        )
-        return [[truth.score for truth in batches.batch(step)[1]] for step in steps]
+    def numbered(number):
+        return replace(one, truth=replace(one.truth, score=number))
 
+    def numbers(steps):
+        with StoredBatches(numbered, config, 5, 4) as batches:
+            found = [[truth.score for truth in batches.batch(step)[1]] for step in steps]
+        assert set(threading.enumerate()) <= threads
+        return found
+
+    threads = set(threading.enumerate())
     whole = numbers(range(10))
     assert whole[7:] == numbers(range(7, 10))
     assert set(whole[0]) <= set(range(5))

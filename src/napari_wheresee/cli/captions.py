@@ -79,13 +79,13 @@ def train(
     cache: Cache = None,
 ) -> None:
     """Train on 70% of the cases. The epoch that does best on another 10% is kept."""
-    from napari_wheresee.training.captioning.reports import read_bags
+    from napari_wheresee.training.captions.bags.reports import read_bags
 
-    bags = read_bags(table, images, _warn)
+    bags = read_bags(table, images)
 
     from napari_wheresee.captions.bags.config import Patching, Stain
-    from napari_wheresee.training.captioning import run
-    from napari_wheresee.training.captioning.loop import Schedule
+    from napari_wheresee.training.captions.bags import run
+    from napari_wheresee.training.captions.bags.loop import Schedule
 
     cells: Literal[1, 3] = 3 if pooling is Pooling.GRID else 1
     recipe = run.Recipe(
@@ -96,8 +96,8 @@ def train(
         Stain[stain.name] if stain else None,
         description,
     )
-    with progress_display() as report:
-        model, record = run.train(bags, out, recipe, report, cache)
+    with progress_display() as progress:
+        model, record = run.train(bags, out, recipe, progress, cache)
     typer.echo(
         f"Wrote the model to {out} (stain: {model.config.stain}, {magnification:g}×). Its best "
         f"validation BLEU-4 was {max(record.validation_bleu4):.3f}; "
@@ -119,14 +119,14 @@ def evaluate(
     as_json: AsJson = False,
 ) -> None:
     """Score the captions of unseen cases, beside two baselines."""
-    from napari_wheresee.training.captioning.reports import read_bags
+    from napari_wheresee.training.captions.bags.reports import read_bags
 
-    bags = read_bags(table, images, _warn)
+    bags = read_bags(table, images)
 
-    from napari_wheresee.training.captioning import evaluation
+    from napari_wheresee.training.captions.bags import evaluation
 
-    with progress_display() as report:
-        result = evaluation.evaluate(bags, model, report, beam, every_case, mpp, cache)
+    with progress_display() as progress:
+        result = evaluation.evaluate(bags, model, progress, beam, every_case, mpp, cache)
     if seen := result["seen_in_training"]:
         _warn(f"{seen} of these bags are of cases that training used, which flatters the model.")
     typer.echo(json.dumps(result) if as_json else "\n".join(_score_lines(result)))
@@ -149,16 +149,15 @@ def generate(
     from napari_wheresee.captions.bags.model import load_bag_model
     from napari_wheresee.captions.bags.patches import ExcludedError
     from napari_wheresee.captions.phrases import text_of
-    from napari_wheresee.training.captioning.reports import bags_at
+    from napari_wheresee.training.captions.bags.reports import bags_at
 
     bags = [bag for path in paths for bag in bags_at(path, one_bag).items()]
     loaded, failed = load_bag_model(model), False
     for name, files in bags:
         caption = reason = None
         try:
-            with progress_display() as report:
-                progress = prefixed(report, name)
-                caption = text_of(loaded.caption_files(files, mpp, progress, beam))
+            with progress_display() as progress:
+                caption = text_of(loaded.caption_files(files, mpp, prefixed(progress, name), beam))
         except ExcludedError as error:
             reason = str(error)
         except WhereSeeError as error:

@@ -39,8 +39,8 @@ def evaluate(
 ) -> None:
     """Measure a model, or a way of training, on scored images. Baselines stand beside it."""
     from napari_wheresee.models.config import BUNDLED, read_config
-    from napari_wheresee.training.labels import read_labels
-    from napari_wheresee.training.splits import testable
+    from napari_wheresee.training.data.labels import read_labels
+    from napari_wheresee.training.data.splits import testable, warn_of_untested
 
     options = {"marker": marker, "classes": classes, "episodes": episodes, "seed": seed}
     if folds:
@@ -53,6 +53,7 @@ def evaluate(
         labelled = read_labels(labels, images, mpp, read_config(model or BUNDLED).classes).images
     if not (tested := testable(labelled)):
         raise WhereSeeError(f"Cannot use {labels}: none of its images is for testing.")
+    warn_of_untested(labelled)
 
     from napari_wheresee.files import check_writable
     from napari_wheresee.models.folder import load_model
@@ -63,16 +64,16 @@ def evaluate(
     if out:
         check_writable(out)
     predictions.check_readable(tested)
-    with progress_display() as report:
+    with progress_display() as progress:
         if folds and out:
-            from napari_wheresee.training.evaluation.folds import cross_validate
-            from napari_wheresee.training.run import Hardware
+            from napari_wheresee.training.agent.cross_validation import cross_validate
+            from napari_wheresee.training.agent.run import Hardware
 
             hardware = Hardware(device, workers)
-            evaluation = cross_validate(labelled, folds, out, settings, report, hardware, choice)
+            evaluation = cross_validate(labelled, folds, out, settings, progress, hardware, choice)
         else:
             loaded = load_model(model).choosing(choice)
-            answers = predictions.predict(tested, loaded, report)
+            answers = predictions.predict(tested, loaded, progress)
             evaluation = metrics.evaluation_of(answers, loaded.config, loaded.config.name, assay)
     typer.echo(json.dumps(evaluation.model_dump()) if as_json else page.summary(evaluation))
     if out:
@@ -94,18 +95,18 @@ def adapt(
 ) -> None:
     """Fine-tune a model on a few scored images. It shows held-out agreement before and after."""
     from napari_wheresee.models.config import BUNDLED, read_config
-    from napari_wheresee.training.labels import read_labels
+    from napari_wheresee.training.data.labels import read_labels
 
     labelled = read_labels(labels, images, mpp, read_config(model or BUNDLED).classes).images
 
     from napari_wheresee.agent.devices import choose_device
     from napari_wheresee.models.folder import load_model
-    from napari_wheresee.training import adapting
+    from napari_wheresee.training.agent import adapting
 
     loaded, chosen = load_model(model), choose_device(device)
-    with progress_display() as report:
+    with progress_display() as progress:
         result = adapting.adapt(
-            loaded, labelled, out, report, episodes, seed or 0, description, chosen
+            loaded, labelled, out, progress, episodes, seed or 0, description, chosen
         )
     both = {name: each.model_dump() for name, each in result._asdict().items()}
     typer.echo(json.dumps(both) if as_json else f"On held-out cases\n{result.summary}")

@@ -1,5 +1,6 @@
 """A model's answer for each scored image, given as `wheresee score` would give it."""
 
+import logging
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
@@ -12,8 +13,10 @@ from napari_wheresee.scoring.slide import score_area
 from napari_wheresee.scoring.summary import summarise
 from napari_wheresee.scoring.tile import score_batch
 from napari_wheresee.slides import Slide, open_slide
+from napari_wheresee.training.data.labels import LabelledImage
 from napari_wheresee.training.evaluation.baseline import dab_peak
-from napari_wheresee.training.labels import LabelledImage
+
+_log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -42,15 +45,18 @@ def check_readable(images: Sequence[LabelledImage]) -> None:
                     f"Cannot score {image.path}: its pixel size is unknown; "
                     "add an mpp column or give --mpp."
                 )
+            if image.region and image.region.clipped(slide.bounds) != image.region:
+                _log.warning("A region is cut at the edge of %s.", image.path)
 
 
 def predict(
     images: Sequence[LabelledImage],
     model: Model,
-    report: Progress,
+    progress: Progress,
     fold: int | None = None,
     stage: str = "scoring",
 ) -> list[Prediction]:
+    _log.info("Scoring %d images with %s.", len(images), model.config.name)
     classes, predictions = model.config.classes, []
     grades: dict[str | None, int | None] = {None: None} | {n: g for g, n in enumerate(classes)}
     for image in images:
@@ -81,7 +87,7 @@ def predict(
                     tumour_cells=result.cells.tumour if result.cells else None,
                 )
             )
-        report(stage, len(predictions), len(images), {})
+        progress(stage, len(predictions), len(images))
     return predictions
 
 

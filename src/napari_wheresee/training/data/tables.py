@@ -1,0 +1,144 @@
+"""Tables as people save them: xlsx, or text with any separator, under title rows."""
+
+import csv
+import io
+import logging
+import re
+import unicodedata
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+from zipfile import BadZipFile
+
+import charset_normalizer
+
+from napari_wheresee.errors import WhereSeeError, cause_of
+from napari_wheresee.logs import explained
+from napari_wheresee.training.data.left_out import warn_left_out
+
+_log = logging.getLogger(__name__)
+
+_SEPARATORS = ",;\t|"
+# A few accents fit many code pages equally well, so only Excel's Western one is offered.
+_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252"]
+# At the default of 0.2 a run of accents is taken for noise; from 0.35, UTF-8 can be misread.
+_ODDEST = 0.3
+_MOST_TITLE_ROWS = 50
+_LARGEST_BYTES = 200 * 2**20
+
+Cells = list[list[str]]
+Places = dict[str, int | None]
+
+
+class Column(NamedTuple):
+    name: str
+    # Other headings for it, the likeliest first.
+    aliases: tuple[str, ...] = ()
+    required: bool = True
+
+
+class Row(NamedTuple):
+    # As a spreadsheet shows it.
+    number: int
+    # By column name. A column that the table lacks is empty.
+    cells: dict[str, str]
+
+
+def read_table(path: Path, columns: Sequence[Column]) -> list[Row]:
+    """The rows under the first one that names the required columns."""
+    try:
+        if path.stat().st_size > _LARGEST_BYTES:
+            raise ValueError("it is too large to be a table")
+        content = path.read_bytes()
+        is_workbook = content.startswith(b"PK\x03\x04")
+        readings = _sheets(content) if is_workbook else _splittings(content)
+        for name, cells in readings:
+            if header := _header(cells, columns):
+                if is_workbook:
+                    others = [other for other, rest in readings if _has_header(rest, columns)]
+                    warn_left_out(_log, others, "sheet", f"only {name} of {path} is read")
+                return _rows(path, cells, *header)
+    except (OSError, ValueError, csv.Error, BadZipFile) as error:
+        raise WhereSeeError(f"Cannot read {path}: {cause_of(error)}.") from error
+    except Exception as error:  # openpyxl passes on the errors of zlib and XML
+        raise WhereSeeError(explained(error, f"read {path}")) from error
+    wanted = " and ".join(column.name for column in columns if column.required)
+    raise WhereSeeError(f"Cannot use {path}: no row in it has the heading {wanted}.")
+
+
+def _sheets(content: bytes) -> Iterator[tuple[str, Cells]]:
+    import openpyxl
+
+    for sheet in openpyxl.load_workbook(io.BytesIO(content), data_only=True).worksheets:
+        yield sheet.title, [[_shown(cell) for cell in row] for row in sheet.rows]
+
+
+def _splittings(content: bytes) -> Iterator[tuple[str, Cells]]:
+    """The text, split at each separator in turn."""
+    if content.startswith(b"\xd0\xcf\x11\xe0"):
+        raise ValueError("it is an old or encrypted Excel file; save it as xlsx or CSV")
+    text = _text(content)
+    for separator in _SEPARATORS:
+        lines = io.StringIO(text, newline=None)
+        yield separator, list(csv.reader(lines, delimiter=separator, skipinitialspace=True))
+
+
+def _shown(cell: Any) -> str:
+    if isinstance(cell.value, int | float) and "%" in cell.number_format:
+        return f"{100 * cell.value:g}%"
+    return "" if cell.value is None else str(cell.value)
+
+
+def _text(content: bytes) -> str:
+    text = charset_normalizer.from_bytes(content, cp_isolation=_ENCODINGS, threshold=_ODDEST).best()
+    if text is None:
+        raise ValueError("it is neither xlsx nor text in UTF-8, UTF-16 or Windows-1252")
+    return str(text)
+
+
+def _header(cells: Cells, columns: Sequence[Column]) -> tuple[int, Places] | None:
+    for index, row in enumerate(cells[:_MOST_TITLE_ROWS]):
+        if places := _places(row, columns):
+            return index, places
+    return None
+
+
+def _has_header(cells: Cells, columns: Sequence[Column]) -> bool:
+    """Whether a row names the required columns, be it twice."""
+    try:
+        return _header(cells, columns) is not None
+    except ValueError:
+        return True
+
+
+def _places(header: list[str], columns: Sequence[Column]) -> Places | None:
+    headings = [_plain(cell) for cell in header]
+    places: Places = {}
+    for column in columns:
+        names = map(_plain, (column.name, *column.aliases))
+        name = next((name for name in names if name in headings), None)
+        if name is None and column.required:
+            return None
+        if name is not None and headings.count(name) > 1:
+            raise ValueError(f"two columns are headed {header[headings.index(name)].strip()!r}")
+        places[column.name] = None if name is None else headings.index(name)
+    return places
+
+
+def _plain(heading: str) -> str:
+    return re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", heading).casefold())
+
+
+def _rows(path: Path, cells: Cells, header: int, places: Places) -> list[Row]:
+    rows, unused = [], []
+    for number, row in enumerate(cells[header + 1 :], header + 2):
+        found = {
+            name: row[place].strip() if place is not None and place < len(row) else ""
+            for name, place in places.items()
+        }
+        if any(found.values()) and row != cells[header]:
+            rows.append(Row(number, found))
+        elif row != cells[header] and any(map(str.strip, row)):
+            unused.append(number)
+    warn_left_out(_log, unused, "row", f"the columns that are read from {path} are empty there")
+    return rows
