@@ -12,9 +12,11 @@ import napari_wheresee
 from napari_wheresee.cli import app
 from napari_wheresee.samples import synthetic_slide
 
-ROOT = Path(__file__).parents[1]
+ROOT = Path(__file__).resolve().parents[1]
 PAGES = {
-    path.name: path.read_text("utf-8") for path in (ROOT / "README.md", *ROOT.glob("docs/*.md"))
+    path: path.read_text("utf-8")
+    for pattern in ("README.md", "docs/**/*.md", "src/napari_wheresee/models/*/MODEL_CARD.md")
+    for path in ROOT.glob(pattern)
 }
 
 
@@ -27,15 +29,16 @@ def workplace(tmp_path, monkeypatch):
     Path("regions/a.geojson").write_text(shapely.to_geojson(shapely.box(0, 0, 2048, 4096)))
 
 
-@pytest.mark.parametrize("page", ["command-line-and-python.md", "cohorts.md"])
+@pytest.mark.parametrize("page", ["reference/command-line-and-python.md", "score-many-slides.md"])
 def test_the_examples_run(workplace, capsys, page):
-    commands = re.findall(r"^    wheresee (.*)$", PAGES[page], re.MULTILINE)
+    text = PAGES[ROOT / "docs" / page]
+    commands = re.findall(r"^    wheresee (.*)$", text, re.MULTILINE)
     # The cluster's own tests start workers.
     commands = [shlex.split(each) for each in commands if "--workers" not in each]
     assert len(commands) >= 2
     for command in commands:
         assert CliRunner().invoke(app, command, catch_exceptions=False).exit_code == 0
-    exec(PAGES[page].split("```python")[1].split("```")[0], {"__name__": "__main__"})
+    exec(text.split("```python")[1].split("```")[0], {"__name__": "__main__"})
     assert "2+ " in capsys.readouterr().out.splitlines()[-1]
 
 
@@ -50,14 +53,21 @@ def test_every_command_and_flag_in_the_manual_exists():
         assert set(re.findall(r"--[a-z-]+", rest)) <= known, name
 
 
+def anchors_in(text):
+    """As GitHub makes them."""
+    headings = re.findall(r"^#+ (.*)", text, re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
 def test_links_and_named_modules_exist():
-    for name, text in PAGES.items():
-        folder = ROOT if name == "README.md" else ROOT / "docs"
-        for target, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", text):
-            assert (folder / target).exists(), (name, target)
-            headings = re.findall(r"^#+ (.*)", PAGES.get(Path(target or name).name, ""), re.M)
-            slugs = {heading.lower().replace(" ", "-") for heading in headings}
-            assert not anchor or anchor.removesuffix("-1") in slugs, (name, anchor)
+    package, linked = Path(napari_wheresee.__file__).parent, {ROOT / "README.md"}
+    for page, text in PAGES.items():
+        for link, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", text):
+            target = (page.parent / link).resolve() if link else page
+            assert target.exists(), (page, link)
+            assert not anchor or anchor in anchors_in(PAGES[target]), (page, link, anchor)
+            if page == ROOT / "README.md":
+                linked.add(target)
         for module in re.findall(r"`([a-z_/]+\.py)`", text):
-            package = Path(napari_wheresee.__file__).parent
-            assert (package / module).exists() or (ROOT / module).exists(), (name, module)
+            assert (package / module).exists() or (ROOT / module).exists(), (page, module)
+    assert PAGES.keys() <= linked, "the README must list every page"
