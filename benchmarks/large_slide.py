@@ -86,7 +86,7 @@ def in_viewer(path: str) -> dict[str, float]:
     viewer = napari.Viewer()
     viewer.window.resize(1366, 740)
     dock = open_dock(viewer)
-    control, camera = dock.controller, viewer.scene.camera
+    state, camera = dock.state, viewer.scene.camera
     viewer.open(path, plugin="napari-wheresee")
     pauses: list[float] = []
 
@@ -113,22 +113,19 @@ def in_viewer(path: str) -> dict[str, float]:
     nudges = itertools.cycle((200, -200))
     idle(15)
     figures = {"pan before scoring, ms": typical(pan)}
-    dock.slide_button.click()
+    dock.score.slide.click()
     start, pans = time.perf_counter(), []
     pauses.clear()
-    while control.run.busy:
+    while state.is_busy:
         idle(5)
         pans.append(drawn(pan))
     figures |= {"seconds": time.perf_counter() - start, "pan while scoring, ms": median(pans)}
     figures["pause while scoring, 99th percentile, ms"] = float(np.percentile(pauses, 99))
     figures["longest pause, ms"] = max(pauses)
-    figures["tiles"] = len(control.desk.session.findings.entries)
+    figures["tiles"] = len(state.session.findings.entries)
     figures["pan with all shown, ms"] = typical(pan)
-    figures["next tile, ms"] = typical(control.review.next_doubtful, 1)
-    grades = itertools.cycle((0, 3))
-    figures["override and save, ms"] = typical(lambda: control.review.give_grade(next(grades)))
-    figures["open the table, ms"] = drawn(lambda: dock.tabs.setCurrentWidget(dock.tile_table))
-    figures["review file, MB"] = control.desk.session.editor.file.path.stat().st_size / 1e6
+    figures["next tile, ms"] = typical(state.show_next_doubtful, 1)
+    figures["open the table, ms"] = drawn(lambda: dock.tabs.setCurrentWidget(dock.pages["Table"]))
     figures["peak MB"] = peak_megabytes()
     viewer.close()
     return figures

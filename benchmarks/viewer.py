@@ -70,8 +70,8 @@ def measure(mode: str, path: str, points: list[list[int]]) -> dict[str, float]:
         for x, y in points:
             move(x, y, 0.3)
             idle(0.5)
-            clicks.append(timed(dock.score_button.click, lambda: dock.controller.scoring.busy))
-        looked = [bool(e.machine.glimpses) for e in dock.controller.desk.session.findings.entries]
+            clicks.append(timed(dock.score.tile.click, lambda: dock.state.is_busy))
+        looked = [bool(e.machine.glimpses) for e in dock.state.session.findings.entries]
         assert looked == [True] * len(points), "a click that ran no agent would flatter the time"
         figures |= {"first click, s": clicks[0], "later clicks, s": median(clicks[1:])}
     else:

@@ -10,7 +10,7 @@ from qtpy.QtTest import QTest
 from shapely import Point
 
 from napari_wheresee.plugin import PLUGIN_NAME
-from napari_wheresee.plugin.launch import open_dock
+from napari_wheresee.plugin.launch import go_and_score, open_dock
 from napari_wheresee.regions import regions_from
 from napari_wheresee.review.reviewer import remember_reviewer
 from napari_wheresee.samples import DEMO_POINT
@@ -20,11 +20,11 @@ remember_reviewer("Your name")
 viewer = napari.Viewer(title="WhereSee")
 viewer.window.resize(1366, 740)
 dock = open_dock(viewer)
-controller = dock.controller
+state = dock.state
 
 
 def take(name: str) -> None:
-    while controller.scoring.busy or controller.run.busy:
+    while state.is_busy:
         QTest.qWait(50)
     QTest.qWait(1500)
     picture = Image.fromarray(viewer.window.screenshot(flash=False)).convert("RGB")
@@ -33,13 +33,11 @@ def take(name: str) -> None:
 
 viewer.open_sample(PLUGIN_NAME, "synthetic")
 QTest.qWait(1000)
-controller.go_and_score(DEMO_POINT)
+go_and_score(dock, DEMO_POINT)
 take("screenshot.jpg")
 tumour = regions_from(Point(1900, 1950).buffer(1800), name="Tumour")
-controller.desk.session.editor.set_regions(
-    [*tumour, *regions_from(Point(900, 2900).buffer(380), False)]
-)
-controller.desk.frame_slide()
-dock.region_button.click()
+state.session.editor.set_regions([*tumour, *regions_from(Point(900, 2900).buffer(380), False)])
+state.frame_slide()
+dock.score.region.click()
 take("screenshot-slide.jpg")
 viewer.close()

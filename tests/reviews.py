@@ -1,5 +1,7 @@
 """Slides with several kinds of tissue, and reviews of them."""
 
+import json
+
 import numpy as np
 import shapely
 from images import reduced, stained, write_pyramid
@@ -7,6 +9,10 @@ from images import reduced, stained, write_pyramid
 from napari_wheresee import load_model
 from napari_wheresee.regions import regions_from
 from napari_wheresee.review.editor import Editor
+from napari_wheresee.review.exclusions import regions_for
+from napari_wheresee.review.stamp import SlideStamp
+from napari_wheresee.review.storage.file import read_review
+from napari_wheresee.scoring.score_map import Basis
 from napari_wheresee.scoring.slide import fill, start_map
 
 # At this pixel size a tile is 1024 pixels wide.
@@ -27,11 +33,22 @@ def region(left, top, right, bottom, include=True, name=""):
     return regions_from(shapely.box(left, top, right, bottom), include, name)[0]
 
 
-def score_into(editor, slide):
-    start = start_map(slide, load_model(), editor.review.score_map)
-    editor.keep_map(fill(start, slide, load_model(), editor.review.regions_in_force))
+def score_into(editor, slide, model=None):
+    model = model or load_model()
+    basis = Basis.of(slide, model.config, model.hash, model.method)
+    start = start_map(slide, model, editor.earlier_map(basis))
+    editor.keep_map(fill(start, slide, model, regions_for(editor.review, start)))
     return editor
 
 
 def scored_editor(slide):
     return score_into(Editor(slide), slide)
+
+
+def tile(editor, number):
+    return next(entry for entry in editor.findings.entries if entry.number == number)
+
+
+def stored(path):
+    """The review in a file, whatever its slide."""
+    return read_review(path, SlideStamp(**json.loads(path.read_bytes())["slide"])).review

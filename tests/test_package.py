@@ -1,4 +1,5 @@
 import json
+import re
 import shutil
 import subprocess
 import sys
@@ -88,3 +89,9 @@ def test_a_broken_model_folder_names_its_fault(frozen, tmp_path, name, old, new,
     file.write_bytes(file.read_bytes().replace(old, new))
     with pytest.raises(WhereSeeError, match=cause):
         load_model(file.parent)
+
+
+def test_gui_tests_work_the_dock_through_the_user_only():
+    sources = [each.read_text("utf-8") for each in Path(__file__).parent.glob("plugin/test_*.py")]
+    assert len(sources) > 5
+    assert not re.findall(r"qtbot|QTest|\._dock\b", "".join(sources))

@@ -110,7 +110,7 @@ def test_changing_regions_rescores_only_what_changed(sample):
     both = fill(cut, sample, model, more, run=counting(scored))
     fill(both, sample, model, [], run=counting(scored))
     assert scored[1:] == [(0, 0, 2048, 2048)]
-    assert start_map(sample, replace(model, _hash="other"), both).tiles == ()
+    assert start_map(sample, replace(model, hash="other"), both).tiles == ()
 
 
 @pytest.mark.parametrize(

@@ -3,11 +3,10 @@ import numpy as np
 import pytest
 from drawn_cells import GLASS, as_slide
 from images import reduced, stained, write_pyramid
-from reviews import region, scored_editor
+from reviews import region, scored_editor, stored
 
 from napari_wheresee import WhereSeeError, load_model, open_slide, score_slide, score_tile
 from napari_wheresee.exchange.map_picture import MapPicture
-from napari_wheresee.review.record import Review
 from napari_wheresee.scoring.flaws import MARKS_LEFT_OUT
 from napari_wheresee.scoring.guided import Guide
 from napari_wheresee.tissue.stains import UNMIX, optical_density, to_pixels
@@ -103,7 +102,7 @@ def test_marks_are_shown_on_the_map_and_stored(tmp_path):
         names = ["", *(key.name for key in picture.legend)]
         shown = [names[picture.cells[4, column]] for column in (4, 10, 14, 25)]
         assert shown == ["3+", "", "Ink or black", "Ink or black"]
-        assert Review.model_validate_json(editor.review.model_dump_json()) == editor.review
+        assert stored(tmp_path / "a.tif.review.json") == editor.review
         assert not says(score_slide(slide, regions=[region(0, 0, 600, 600)]), "Pen")
         editor.close()
 

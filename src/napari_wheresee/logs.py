@@ -1,6 +1,7 @@
 """The log file, what the console shows of it, and errors that nobody foresaw."""
 
 import logging
+import sys
 from contextlib import suppress
 from logging.handlers import RotatingFileHandler
 from pathlib import Path
@@ -33,10 +34,16 @@ def log_to_file() -> None:
 
 def log_to_console(verbose: bool) -> None:
     """Warnings, and if `verbose` each step and each traceback too."""
-    handler = logging.StreamHandler()
+    handler = _ConsoleHandler()
     # An error has a sentence of its own on the console.
     handler.addFilter(lambda record: verbose or record.levelno == logging.WARNING)
     _install(_CONSOLE, handler)
+
+
+class _ConsoleHandler(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        # Looked up each time, because a progress bar stands in for it to keep lines whole.
+        print(self.format(record), file=sys.stderr)
 
 
 def _install(name: str, handler: logging.Handler) -> None:

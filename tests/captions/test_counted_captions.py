@@ -8,12 +8,12 @@ from images import AREAS
 
 from napari_wheresee import load_model, score_slide, score_tile
 from napari_wheresee.assays import ASSAYS
+from napari_wheresee.captions.config import PhraseConfig
 from napari_wheresee.captions.counted.checks import is_borne_out
 from napari_wheresee.captions.counted.claims import KINDS, PATTERNS, WORDING, Claim
 from napari_wheresee.captions.counted.facts import facts_of
 from napari_wheresee.captions.counted.layout import Grid, layout_of
 from napari_wheresee.captions.counted.writing import write_counted
-from napari_wheresee.captions.glimpses.config import PhraseConfig
 from napari_wheresee.captions.phrases import Phrase, text_of
 from napari_wheresee.cells.table import no_cells
 from napari_wheresee.scoring.count import Count

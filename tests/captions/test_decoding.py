@@ -5,9 +5,9 @@ import torch
 from tiny_bags import SIZES
 
 from napari_wheresee.captions import attention
+from napari_wheresee.captions.bags.beam import beam_search
 from napari_wheresee.captions.bags.decoder import BagDecoder
 from napari_wheresee.captions.bags.words import Words
-from napari_wheresee.captions.beam import beam_search
 
 
 def searched(table, width, longest, banned=lambda _: ()):

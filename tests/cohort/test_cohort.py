@@ -14,7 +14,7 @@ from typer.testing import CliRunner
 
 from napari_wheresee import WhereSeeError, load_model, open_slide, score_cohort
 from napari_wheresee.cli import app
-from napari_wheresee.cohort import index, run
+from napari_wheresee.cohort import index, output, run
 from napari_wheresee.cohort.index import read_index
 from napari_wheresee.cohort.worklist import Worklist
 from napari_wheresee.review.editor import Editor
@@ -82,7 +82,7 @@ def test_names_hold_across_runs_and_after_the_slides_have_moved(folder, tmp_path
 
 
 def test_a_run_that_dies_while_writing_is_taken_up_where_it_stopped(folder, tmp_path, monkeypatch):
-    export = run.export
+    export = output.export
 
     def dying(path, *others):
         if path.name == "a.tiles.csv":
@@ -90,7 +90,7 @@ def test_a_run_that_dies_while_writing_is_taken_up_where_it_stopped(folder, tmp_
         return export(path, *others)
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(run, "export", dying)
+        patch.setattr(output, "export", dying)
         score_cohort(folder, tmp_path / "o")
     assert [row["status"] for row in table(tmp_path / "o")] == ["scored", *["not finished"] * 2]
     assert redone(folder, tmp_path / "o") == ["case 2", "case 10"]
@@ -122,7 +122,8 @@ def test_an_unforeseen_error_fails_one_slide_alone(folder, tmp_path, monkeypatch
 
     monkeypatch.setattr(run, "survey", failing)
     errors = [each.error for each in score_cohort(folder, tmp_path / "o")]
-    assert errors == [f"Cannot score {folder / '=b.tif'}: MemoryError.", None, None]
+    assert errors[0].startswith(f"Cannot score {folder / '=b.tif'}: an unexpected error")
+    assert ("MemoryError" in errors[0], errors[1:]) == (True, [None, None])
     assert [row["status"] for row in table(tmp_path / "o")] == ["failed", "scored", "scored"]
 
 
@@ -171,8 +172,9 @@ def test_the_worklist_finds_results_nearby_and_shows_each_state(folder, tmp_path
     worklist = Worklist(folder)
     with open_slide(folder / "case 10/a.tif") as slide:
         editor = Editor(slide)
-        editor.adopt(worklist.results.of(editor.review.slide))
-        editor.sign_off("2+", "adequate", "Name")
+        editor.adopt(worklist.results.of(slide.path, editor.review.slide))
+        editor.set_final("2+")
+        editor.sign_off("Name")
     assert [worklist.standing(path)[:2] for path in worklist.slides] == [
         ("not scored", None),
         ("unreadable", None),

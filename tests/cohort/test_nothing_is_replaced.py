@@ -26,7 +26,9 @@ def test_one_tile_does_not_replace_a_slides_result(folder, tmp_path):
     before = contents(out)
     assert json.loads(run("score", slide, "--tile", "1536,512", "--out", out, "--json").stdout)
     assert before.items() < contents(out).items()
-    (row,) = csv.DictReader((out / "=b.tile-1536-512.tiles.csv").read_text("utf-8-sig").splitlines())
+    (row,) = csv.DictReader(
+        (out / "=b.tile-1536-512.tiles.csv").read_text("utf-8-sig").splitlines()
+    )
     assert row["score"] == "1+"
 
 
@@ -85,5 +87,8 @@ def test_a_pixel_size_against_the_files_own_is_warned_of(folder, tmp_path, mpp, 
     run("export", path, tmp_path / "a.html", "--results", tmp_path / "o")
     with open_slide(path, mpp) as slide:
         results = score_slide(slide).warnings, score_tile(slide, 512, 512).warnings
-    for text in (*map(" ".join, (printed["warnings"], *results)), (tmp_path / "a.html").read_text("utf-8")):
+    for text in (
+        *map(" ".join, (printed["warnings"], *results)),
+        (tmp_path / "a.html").read_text("utf-8"),
+    ):
         assert text.count("the file states 0.46") == warned

@@ -93,7 +93,6 @@ def test_a_large_compressed_slide_is_sampled_and_not_read_whole(tmp_path, monkey
 
 def test_a_typed_pixel_size_stays_with_its_own_biopsy(tmp_path):
 
-
     a, b = biopsy(tmp_path / "a.tif", "0"), biopsy(tmp_path / "b.tif", "3+")
     remember_mpp(a, 0.3)
     with open_slide(a) as first, open_slide(b) as second:

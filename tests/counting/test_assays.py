@@ -81,6 +81,8 @@ def test_an_assay_must_exist_and_fit_the_model(sample, other_marker):
 
 
 def test_the_manual_gives_every_cut_off_with_its_default():
-    page = (Path(napari_wheresee.__file__).parents[2] / "docs/assays.md").read_text("utf-8")
+    page = (Path(napari_wheresee.__file__).parents[2] / "docs/reference/assays.md").read_text(
+        "utf-8"
+    )
     listed = dict(re.findall(r"^\| `(\w+)` \| ([\d.]+)", page, re.MULTILINE))
     assert {name: float(value) for name, value in listed.items()} == MembraneCutOffs().model_dump()

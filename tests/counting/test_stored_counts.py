@@ -7,15 +7,13 @@ from collections import Counter
 
 import pytest
 import shapely
-from reviews import write_patchwork
+from reviews import stored, write_patchwork
 from typer.testing import CliRunner
 
 from napari_wheresee import WhereSeeError, score_cohort
 from napari_wheresee.cli import app
 from napari_wheresee.models import method
-from napari_wheresee.review.file import read_review
 from napari_wheresee.review.findings import Findings
-from napari_wheresee.review.record import Review, SlideStamp
 from napari_wheresee.scoring import threads
 from napari_wheresee.scoring.reasons import Code
 from napari_wheresee.scoring.results import as_json
@@ -50,10 +48,6 @@ def printed(*arguments):
 def cell_rows(out):
     with gzip.open(out / "a.cells.csv.gz", "rt", encoding="utf-8") as file:
         return list(csv.DictReader(file))
-
-
-def opened(path):
-    return read_review(path, SlideStamp(**json.loads(path.read_bytes())["slide"]))
 
 
 def test_the_json_the_table_and_the_cells_file_agree(slide, tmp_path):
@@ -140,11 +134,10 @@ def test_a_region_of_the_class_every_cell_is_counted_whole_and_exported_so(slide
 
 
 def test_refused_and_empty_tiles_of_format_1_get_their_codes(frozen):
-    review = opened(frozen / "refused-v1.scores.json")
+    review = stored(frozen / "refused-v1.scores.json")
     assert [tile.reason_code for tile in review.score_map.tiles] == [
         *(None, "blurred", "eosin", "damaged", "no_tissue", "off_target", None, "too_small")
     ]
-    assert Review.model_validate_json(review.model_dump_json()) == review
     then = json.loads((frozen / "refused-v1-result.json").read_text("utf-8"))
     now = json.loads(json.dumps(as_json(Findings(review, "a.tif").machine)))
     for key, value in then.items():
@@ -152,15 +145,6 @@ def test_refused_and_empty_tiles_of_format_1_get_their_codes(frozen):
             assert all(a.items() <= b.items() for a, b in zip(value, now[key], strict=True))
         else:
             assert now[key] == value
-
-
-def test_a_review_of_format_2_opens_whole(frozen):
-    path = frozen / "review-v2.json"
-    review = opened(path)
-    assert json.loads(review.model_dump_json()) == json.loads(path.read_bytes())
-    result = Findings(review, "a").machine
-    assert (result.assay, result.score, result.cells.counted) == (GASTRIC, "3+", 1)
-    assert "no_tumour" in [tile.reason_code for tile in result.tiles]
 
 
 @pytest.mark.parametrize(
@@ -171,7 +155,7 @@ def test_a_damaged_count_is_refused(frozen, tmp_path, old, new):
     text = (frozen / "review-v2.json").read_text("utf-8")
     (tmp_path / "a.json").write_text(text.replace(old, new), "utf-8")
     with pytest.raises(WhereSeeError, match="Cannot read"):
-        opened(tmp_path / "a.json")
+        stored(tmp_path / "a.json")
 
 
 def test_a_reason_is_its_sentence_and_keeps_its_code_on_the_way_to_a_worker():

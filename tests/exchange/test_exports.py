@@ -2,6 +2,7 @@ import csv
 import json
 import re
 import uuid
+from dataclasses import replace
 from html.parser import HTMLParser
 from xml.etree import ElementTree
 
@@ -19,6 +20,7 @@ from napari_wheresee.exchange.export import FORMATS, export
 from napari_wheresee.exchange.overlays import read_overlays
 from napari_wheresee.regions import area_of, regions_from
 from napari_wheresee.review.editor import Editor
+from napari_wheresee.review.findings import Findings
 
 HOSTILE = '=HYPERLINK("x") <script>alert(1)</script> ]]> & é'
 OFFSET = (1280, 1024)
@@ -40,7 +42,8 @@ def reviewed(tmp_path_factory):
             editor.give_score(entry, "2+")
             editor.give_reason(editor.findings.entries[0], HOSTILE)
             editor.set_comment(HOSTILE)
-            editor.sign_off("2+", "adequate", "<i>Name</i>")
+            editor.set_final("2+")
+            editor.sign_off("<i>Name</i>")
             editor.close()
             yield editor.findings, slide
 
@@ -50,7 +53,7 @@ def test_regions_come_back_in_place(reviewed, tmp_path, suffix):
     findings, slide = reviewed
     (path,) = export(tmp_path / f"a{suffix}", findings, slide)
     back = area_of(read_regions(path, slide), slide.bounds)
-    assert (back ^ findings.area).area < 1e-3
+    assert (back ^ findings.tiles.area).area < 1e-3
     assert shapely.get_num_interior_rings(back) == 1
 
 
@@ -143,9 +146,17 @@ def test_the_command_writes_every_format_from_the_stored_review(reviewed, tmp_pa
     targets = [str(tmp_path / f"a{suffix}") for suffix in FORMATS]
     done = CliRunner().invoke(app, ["export", str(slide.path), *targets], catch_exceptions=False)
     assert len(done.stdout.splitlines()) == len(list(tmp_path.glob("a.*"))) == 6
-    score_map, *_, points = read_overlays(tmp_path / "a.wheresee")
+    score_map, *_, points = read_overlays(tmp_path / "a.wheresee").layers
     assert score_map.names[score_map.cells[score_map.cells > 0][0] - 1] == "2+"
     assert len(points.items) == 6 * len(findings.entries)
+
+
+@pytest.mark.parametrize("suffix", [".geojson", ".xml"])
+def test_regions_that_are_set_aside_are_not_exported(reviewed, tmp_path, suffix):
+    findings, slide = reviewed
+    aside = Findings(replace(findings.review, whole_slide=True), "a")
+    (path,) = export(tmp_path / f"a{suffix}", aside, slide)
+    assert [each.include for each in read_regions(path, slide)] == [False]
 
 
 @pytest.mark.parametrize(("name", "cause"), [("a.pdf", "must end in"), ("a.html", "has no review")])

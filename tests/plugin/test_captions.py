@@ -3,36 +3,37 @@ import threading
 import numpy as np
 import pytest
 from images import AREAS, write_pyramid
-from qtpy.QtCore import QPoint, Qt
+from qtpy.QtCore import QPoint
 from qtpy.QtGui import QTextDocumentFragment
 from tiny_bags import TEXTS, pink
 
 from napari_wheresee.captions.bags.model import BagModel
 from napari_wheresee.exchange.layers import TILES
 from napari_wheresee.exchange.overlays import read_overlays
-from napari_wheresee.plugin import dialogs, region_picker
 from napari_wheresee.plugin.layers import evidence, overlays
 from napari_wheresee.plugin.layers.coordinates import from_data, to_data
 from napari_wheresee.plugin.manifest.overlay_files import write_layers
+from napari_wheresee.plugin.pages.tile import region_picker
 from napari_wheresee.samples import synthetic_slide
 
 
 def rewrite(user, caption, text):
     caption.label.linkActivated.emit("edit")
-    caption.editor.clear()
-    user.qtbot.keyClicks(caption.editor, text)
+    user.type(caption.editor, text)
 
 
 def saved(user, path):
     layers = user.session.overlays.layers
     write_layers(str(path), [layer.as_layer_data_tuple() for layer in layers])
-    return {layer.name: layer.features for layer in read_overlays(path.with_suffix(".wheresee"))}
+    return {
+        layer.name: layer.features for layer in read_overlays(path.with_suffix(".wheresee")).layers
+    }
 
 
-def test_a_phrase_lights_its_glimpses_and_an_edit_keeps_the_original(user, qtbot, tmp_path):
+def test_a_phrase_lights_its_glimpses_and_an_edit_keeps_the_original(user, tmp_path):
     user.open(synthetic_slide())
     tile = user.score(*AREAS["2+"])
-    caption, strip = user.dock.result.caption, user.dock.result.strip
+    caption, strip = user.result.caption, user.result.strip
 
     def lit():
         frames = {(x + w / 2, y + h / 2) for x, y, w, h in user.boxes(evidence.LIT)}
@@ -66,40 +67,41 @@ def test_a_phrase_lights_its_glimpses_and_an_edit_keeps_the_original(user, qtbot
     assert layers[TILES]["original_caption"][0] == tile.caption
 
     rewrite(user, caption, "dropped")
-    qtbot.keyClick(caption.editor, Qt.Key.Key_Escape)
+    user.hit("Escape", caption.editor)
     assert caption.text() == mine
     caption.label.linkActivated.emit("restore")
-    assert user.viewer.layers[TILES].features["caption"][0] == tile.caption
+    assert user.layers[TILES].features["caption"][0] == tile.caption
 
 
-def test_an_own_model_captions_tiles_and_regions(user, qtbot, frozen, tmp_path, monkeypatch):
-    dock, own, layers = user.dock, user.dock.controller.own, user.viewer.layers
+def test_an_own_model_captions_tiles_and_regions(user, frozen, tmp_path, monkeypatch):
+    layers = user.layers
 
     def press(button):
         user.click(button)
-        qtbot.waitUntil(lambda: not own.busy, timeout=60_000)
+        user.settle()
 
     image = np.full((256, 1536, 3), 240, np.uint8)
     image[:, :256], image[:, -256:] = pink("Loose type", 256), pink("Dense type", 256)
     slide = user.open(write_pyramid(tmp_path / "he.tif", image, 0.5))
-    monkeypatch.setattr(dialogs, "ask_for_folder", lambda *_: frozen / "caption-model-v1")
-    press(dock.model_button)
+    user.choose_folder(user.files.model, frozen / "caption-model-v1")
+    user.settle()
     user.look_at(768, 128)
-    press(dock.own.tile_button)
-    assert "too little tissue" in dock.problem.text()
+    press(user.tile_page.own.tile_button)
+    assert "too little tissue" in user.message
     user.look_at(40, 128)
-    press(dock.own.tile_button)
-    assert dock.own.caption.text() == TEXTS["Loose type"]
+    press(user.tile_page.own.tile_button)
+    assert user.tile_page.own.caption.text() == TEXTS["Loose type"]
 
-    user.click(dock.own.region_button)
+    user.click(user.tile_page.own.region_button)
     layers[region_picker.DRAWING].add_rectangles(to_data([(1280, 64), (1536, 192)]))
-    qtbot.waitUntil(lambda: not own.busy, timeout=60_000)
-    assert (dock.own.caption.text(), len(own.shown.patches)) == (TEXTS["Dense type"], 8)
+    user.settle()
+    shown = user.session.captioned[-1]
+    assert (user.tile_page.own.caption.text(), len(shown.patches)) == (TEXTS["Dense type"], 8)
     assert region_picker.DRAWING not in layers
 
-    dock.own.caption.label.linkHovered.emit("1")
+    user.tile_page.own.caption.label.linkHovered.emit("1")
     attention = layers[evidence.ATTENTION]
-    weights = np.array(own.shown.phrases[1].attention)
+    weights = np.array(shown.phrases[1].attention)
     assert attention.data[3:6, 3:6].ravel() == pytest.approx(weights[45:54] / weights.max())
     for change in ({}, {"rotate": 30, "translate": (7, 90)}):
         for name, value in change.items():
@@ -109,8 +111,8 @@ def test_an_own_model_captions_tiles_and_regions(user, qtbot, frozen, tmp_path, 
         on_slide = from_data([slide.world_to_data(corner) for corner in corners])
         assert on_slide.ravel() == pytest.approx([1280, 64, 1536, 192], abs=0.01)
 
-    rewrite(user, dock.own.caption, "Mine")
-    qtbot.keyClick(dock.own.caption.editor, Qt.Key.Key_Return)
+    rewrite(user, user.tile_page.own.caption, "Mine")
+    user.hit("Return", user.tile_page.own.caption.editor)
     kept = saved(user, tmp_path / "a")[overlays.REGIONS]
     assert kept["caption"] == [TEXTS["Loose type"], "Mine"]
     assert kept["original_caption"] == [TEXTS["Loose type"], TEXTS["Dense type"]]
@@ -120,11 +122,9 @@ def test_an_own_model_captions_tiles_and_regions(user, qtbot, frozen, tmp_path, 
     monkeypatch.setattr(
         BagModel, "caption_region", lambda *given: release.wait(30) and caption_region(*given[:4])
     )
-    user.click(dock.own.tile_button)
+    user.click(user.tile_page.own.tile_button)
     user.wait_for(user.viewer.add_image(pink("Loose type"), rgb=True))
     release.set()
-    delivered = []
-    own._background.run(lambda: None, delivered.append)
-    qtbot.waitUntil(lambda: bool(delivered), timeout=60_000)
-    assert (own.shown, own.busy, user.session.captioned) == (None, False, [])
+    user.wait_for_cancelled_work()
+    assert (user.tile_page.own.caption.isVisible(), user.session.captioned) == (False, [])
     assert not layers[overlays.REGIONS].visible

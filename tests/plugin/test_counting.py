@@ -1,6 +1,5 @@
 from drawn_cells import stroma
 from images import AREAS, write_pyramid
-from qtpy.QtCore import Qt
 from reviews import MPP, write_patchwork
 
 from napari_wheresee.plugin.layers.region_layers import Purpose
@@ -9,7 +8,7 @@ from napari_wheresee.samples import synthetic_slide
 
 def test_a_tile_shows_its_glimpses_its_caption_and_then_its_count(user):
     user.open(synthetic_slide())
-    tile, panel = user.score(*AREAS["2+"]), user.dock.result
+    tile, panel = user.score(*AREAS["2+"]), user.result
     assert f"Agent: 2+. Count: 2+.\n{tile.cells.tumour:,} of" in panel.count.found.text()
     assert panel.count.shares.isVisible()
     assert panel.count.shares.count == tile.cells
@@ -17,35 +16,34 @@ def test_a_tile_shows_its_glimpses_its_caption_and_then_its_count(user):
 
 
 def test_the_assay_is_chosen_in_the_dock_and_comes_back_with_its_slide(user, tmp_path):
-    dock, path = user.dock, write_patchwork(tmp_path / "a.tif", "02")
+    path = write_patchwork(tmp_path / "a.tif", "02")
     user.open(path)
     user.press("W")
-    assert user.session.findings.machine.assay == "her2-breast"
-    user.qtbot.keyClick(dock.assay, Qt.Key.Key_Down)
-    assert "scored as HER2, breast" in dock.summary.outdated.text()
+    assert user.findings.machine.assay == "her2-breast"
+    user.hit("Down", user.settings.assay)
+    assert "scored as HER2, breast" in user.summary.outdated.text()
     user.press("W")
-    assert user.session.findings.machine.assay == "her2-gastric-resection"
-    assert not dock.summary.outdated.isVisible()
-    assert "cells are tumour. H-score" in dock.summary.count.found.text()
-    user.qtbot.keyClick(dock.assay, Qt.Key.Key_Down)
-    user.viewer.layers.clear()
-    user.qtbot.waitUntil(lambda: user.session is None)
+    assert user.findings.machine.assay == "her2-gastric-resection"
+    assert not user.summary.outdated.isVisible()
+    assert "cells are tumour. H-score" in user.summary.count.found.text()
+    user.hit("Down", user.settings.assay)
+    user.layers.clear()
+    user.wait_until(lambda: user.session is None)
     user.open(path)
-    assert dock.assay.currentData() == "her2-gastric-resection"
+    assert user.settings.assay.currentData() == "her2-gastric-resection"
 
 
 def test_a_drawn_region_makes_every_cell_in_it_count(user, tmp_path):
-    dock = user.dock
     user.open(write_pyramid(tmp_path / "a.tif", stroma(), MPP))
     user.press("W")
-    assert dock.summary.headline.text() == "No tumour found"
-    whole = user.session.findings.machine
-    user.click(dock.summary.every_cell)
+    assert user.summary.headline.text() == "No tumour found"
+    whole = user.findings.machine
+    user.click(user.summary.every_cell)
     user.drag((100, 100), (600, 100), (600, 900), (100, 900), (100, 130))
     user.settle()
-    assert len(user.viewer.layers[Purpose.EVERY_CELL.value].data) == 1
-    result = user.session.findings.machine
+    assert len(user.layers[Purpose.EVERY_CELL.value].data) == 1
+    result = user.findings.machine
     assert (result.score, result.provisional) == ("0", False)
     assert 0 < result.cells.tumour == result.cells.total < whole.cells.total
     user.press("u")
-    assert dock.summary.headline.text() == "No tumour found"
+    assert user.summary.headline.text() == "No tumour found"

@@ -12,7 +12,6 @@ import tifffile
 import vendor_files
 from images import AREAS, LINEAR_PROFILE, pattern, reduced, stained, write_ome_zarr, write_pyramid
 from PIL import Image
-from qtpy.QtWidgets import QFileDialog
 
 from napari_wheresee import WhereSeeError, samples
 from napari_wheresee.exchange.layers import BOXES, MASK, POINTS, TILES
@@ -24,17 +23,16 @@ NAMES = [MASK, TILES, BOXES, POINTS]
 
 
 @pytest.mark.parametrize("by", ["menu", "button"])
-def test_overlays_are_saved_and_reopen_in_place(user, tmp_path, monkeypatch, by):
+def test_overlays_are_saved_and_reopen_in_place(user, tmp_path, by):
     user.open(synthetic_slide())
     user.score(*AREAS["0"])
     user.score(*AREAS["2+"])
-    layers, path = user.viewer.layers, str(tmp_path / "é a.wheresee")
+    layers, path = user.layers, str(tmp_path / "é a.wheresee")
     before, boxes = [layers[name] for name in NAMES], user.boxes(BOXES)
     if by == "menu":
         assert layers.save(path) == [path]
     else:
-        monkeypatch.setattr(QFileDialog, "getSaveFileName", lambda *_: (path, dialogs.AS_SHOWN))
-        user.click(user.dock.export_button)
+        user.export(path, dialogs.AS_SHOWN)
     layers.clear()
     user.open(synthetic_slide())
     after = user.viewer.open(path, plugin=PLUGIN_NAME)
@@ -54,6 +52,14 @@ def test_overlays_of_format_1_open_whole(viewer, frozen):
     assert layers[1].data[0].min(axis=0).tolist() == [2047.5, 2047.5]
     assert layers[1].scale == pytest.approx([0.23, 0.23])
     assert list(layers[3].features["score"]) == ["3+"] * 6
+
+
+def test_overlays_of_format_3_open_whole_and_know_their_slide(viewer, frozen, messages):
+    viewer.open(synthetic_slide(), plugin=PLUGIN_NAME)
+    layers = viewer.open(frozen / "overlays-v3.wheresee", plugin=PLUGIN_NAME)
+    assert [each.name for each in layers] == ["Score map", *NAMES]
+    assert list(layers[2].features["score"]) == ["×", "0", "2+", "3+"]
+    assert "made for another slide" in messages()[0]
 
 
 @pytest.mark.parametrize(
@@ -103,7 +109,7 @@ def test_a_file_closes_with_its_last_layer(viewer, tmp_path):
 
 
 def test_a_one_level_slide_opens_at_once_and_gets_its_overview(
-    viewer, qtbot, tmp_path, monkeypatch
+    user_without_dock, tmp_path, monkeypatch
 ):
     monkeypatch.setattr(pyramid, "_SLOW_PIXELS", 1000)
     on_main_thread, decode = [], pyramid.Pyramid._decode
@@ -114,8 +120,8 @@ def test_a_one_level_slide_opens_at_once_and_gets_its_overview(
 
     monkeypatch.setattr(pyramid.Pyramid, "_decode", watched)
     tifffile.imwrite(tmp_path / "a.tif", np.tile(pattern(), (2, 24, 1)), tile=(256, 256))
-    (layer,) = viewer.open(tmp_path / "a.tif", plugin=PLUGIN_NAME)
-    qtbot.waitUntil(lambda: bool(np.ptp(layer._slice.image.raw) > 100), timeout=30_000)
+    (layer,) = user_without_dock.viewer.open(tmp_path / "a.tif", plugin=PLUGIN_NAME)
+    user_without_dock.wait_until(lambda: bool(np.ptp(layer._slice.image.raw) > 100))
     assert on_main_thread
     assert not any(on_main_thread)
 
@@ -131,25 +137,25 @@ def test_another_plugins_layer_is_scored_in_its_own_place(user, unit, scale):
     assert user.boxes(TILES) == [tile.box]
 
 
-def test_a_scale_without_a_unit_is_no_pixel_size_and_new_data_is_a_new_slide(user, qtbot):
+def test_a_scale_without_a_unit_is_no_pixel_size_and_new_data_is_a_new_slide(user):
     layer = user.wait_for(user.viewer.add_image(stained("3+", 900), rgb=True, scale=(0.25, 0.25)))
-    assert user.dock.mpp.value == ""
+    assert user.settings.mpp.text() == ""
     user.type_mpp("0.23")
     assert user.score(450, 450).score == "3+"
     layer.data = stained("0", 900)
     assert user.score(450, 450).score == "0"
 
 
-def test_the_colour_profile_can_be_switched_off_in_the_dock(user, qtbot, tmp_path):
+def test_the_colour_profile_can_be_switched_off_in_the_dock(user, tmp_path):
     image = stained("3+", 1100)
     layer = user.open(write_pyramid(tmp_path / "a.tif", image, 0.23, iccprofile=LINEAR_PROFILE))
-    assert user.dock.profile.value
+    assert user.settings.profile.isChecked()
     assert layer.data[0].mean().compute() > image.mean() + 20
-    user.dock.profile.native.click()
-    qtbot.waitUntil(lambda: np.array_equal(user.session.slide.read_region(0, 0, 1100, 1100), image))
+    user.press(" ", on=user.settings.profile)
+    user.wait_until(lambda: np.array_equal(user.session.slide.read_region(0, 0, 1100, 1100), image))
     assert np.array_equal(layer.data[0].compute(), image)
-    assert not user.dock.profile.value
-    user.viewer.layers.clear()
+    assert not user.settings.profile.isChecked()
+    user.layers.clear()
     assert str(tmp_path / "a.tif") not in [file.path for file in psutil.Process().open_files()]
 
 

@@ -1,4 +1,3 @@
-import json
 import threading
 
 import numpy as np
@@ -7,7 +6,7 @@ import shapely
 from images import AREAS
 from napari.utils.shortcuts import default_shortcuts
 from qtpy.QtCore import Qt
-from reviews import TILE, write_patchwork
+from reviews import TILE, stored, write_patchwork
 
 from napari_wheresee import open_slide
 from napari_wheresee.exchange.export import export
@@ -40,29 +39,29 @@ def on_map(layer, slide_layer, x, y):
 
 def test_no_key_is_one_of_naparis():
     theirs = {str(key) for bound in default_shortcuts.values() for key in bound}
-    ours = [value for name, value in vars(keys).items() if name.isupper() and name[0] != "_"]
-    assert len(set(ours)) == len(ours) == 16
+    ours = [
+        value for name, value in vars(keys).items() if name.isupper() and isinstance(value, str)
+    ]
+    assert len(set(ours)) == len(ours) == 17
     assert not {key.replace("-", "+") for key in ours} & theirs
 
 
-def test_the_map_fills_in_and_cancel_keeps_what_is_done(
-    user, qtbot, tmp_path, monkeypatch, batches
-):
+def test_the_map_fills_in_and_cancel_keeps_what_is_done(user, tmp_path, monkeypatch, batches):
     score, go_on = threads.score_batch, threading.Event()
     monkeypatch.setenv("WHERESEE_THREADS", "1")
     monkeypatch.setattr(
         threads, "score_batch", lambda *given: (not batches or go_on.wait(30)) and score(*given)
     )
     user.open(write_patchwork(tmp_path / "a.tif", "0000", "0010", "0003"))
-    dock, layers = user.dock, user.viewer.layers
-    user.click(dock.slide_button)
-    qtbot.waitUntil(lambda: dock.progress.bar.text().startswith("6 of 12 tiles"), timeout=60_000)
+    layers = user.layers
+    user.click(user.scoring.slide)
+    user.wait_until(lambda: user.scoring.progress.bar.text().startswith("6 of 12 tiles"))
     # Tiles that arrive during a tick are counted at once, and drawn at the next.
-    qtbot.waitUntil(lambda: on_map(layers[SCORE_MAP], user.layer, 1536, 1536) == "0")
+    user.wait_until(lambda: on_map(layers[SCORE_MAP], user.layer, 1536, 1536) == "0")
     assert on_map(layers[SCORE_MAP], user.layer, 2560, 1536) == ""
-    user.click(dock.progress.cancel)
-    assert "Only 6 of 12 tiles" in dock.summary.warnings.text()
-    assert len(json.loads((tmp_path / "a.tif.review.json").read_bytes())["score_map"]["tiles"]) == 6
+    user.click(user.scoring.progress.cancel)
+    assert "Only 6 of 12 tiles" in user.summary.warnings.text()
+    assert len(stored(tmp_path / "a.tif.review.json").score_map.tiles) == 6
 
     go_on.set()
     user.press("W")
@@ -71,14 +70,14 @@ def test_the_map_fills_in_and_cancel_keeps_what_is_done(
     assert np.allclose(
         layers[SCORE_MAP]._extent_world_augmented, user.layer._extent_world_augmented
     )
-    assert dock.summary.headline.text() == "HER2 2+"
-    user.click_row(dock.summary.places, 0)
-    qtbot.waitUntil(lambda: user.session.view.centre == pytest.approx((3584, 2560), abs=1))
-    qtbot.keyClick(dock.summary.rule, Qt.Key.Key_Down)
-    assert dock.summary.headline.text() == "HER2 0"
+    assert user.summary.headline.text() == "HER2 2+"
+    user.click_row(user.summary.places, 0)
+    user.wait_until(lambda: user.session.view.centre == pytest.approx((3584, 2560), abs=1))
+    user.hit("Down", user.summary.rule)
+    assert user.summary.headline.text() == "HER2 0"
 
-    user.turn_to(dock.tile_table)
-    table = dock.tile_table.table
+    user.turn_to(user.table_page)
+    table = user.table_page.table
     table.horizontalHeader().setSortIndicator(1, Qt.SortOrder.DescendingOrder)
     user.click_row(table, 0)
     user.press("2", on=table)
@@ -87,18 +86,18 @@ def test_the_map_fills_in_and_cancel_keeps_what_is_done(
 
 def test_regions_are_imported_edited_and_undone_and_only_changes_rescored(user, tmp_path, batches):
     user.open(write_patchwork(tmp_path / "a.tif", "03", "00"))
-    layers = user.viewer.layers
+    layers = user.layers
     user.press("W")
     holed = shapely.box(0, 0, 2100, 2048) - shapely.box(1000, 10, 2040, 1030)
     (tmp_path / "a.geojson").write_text(shapely.to_geojson(holed))
     user.viewer.open(tmp_path / "a.geojson", plugin=PLUGIN_NAME)
     user.settle()
-    assert "partly outside the slide" in user.dock.problem.text()
-    assert user.session.findings.reviewed.score == "0"
+    assert "partly outside the slide" in user.message
+    assert user.findings.reviewed.score == "0"
     assert (0, TILE, TILE, TILE) in batches[0]
 
     batches.clear()
-    user.click(user.dock.summary.exclude)
+    user.click(user.summary.exclude)
     user.drag((200, 1200), (500, 1190), (800, 1200), (800, 1800), (200, 1800), (190, 1400))
     assert batches == [[(0, TILE, TILE, TILE)]]
     assert layers.selection.active is user.layer
@@ -106,17 +105,17 @@ def test_regions_are_imported_edited_and_undone_and_only_changes_rescored(user, 
     include = layers[Purpose.INCLUDE.value]
     include.data = [each + np.array([0, 4]) for each in include.data]
     user.settle()
-    (moved,) = [each for each in user.session.editor.review.regions if each.include]
+    (moved,) = [each for each in user.review.regions if each.include]
     assert (moved.shape.area, moved.shape.bounds[0]) == (pytest.approx(holed.area), 4)
     layers.remove(layers[Purpose.EXCLUDE.value])
     user.press("u")
-    assert user.session.editor.review.regions[0].shape.equals(holed)
+    assert user.review.regions[0].shape.equals(holed)
     assert len(layers[Purpose.EXCLUDE.value].data) == 1
 
 
-def test_guiding_hiding_and_meddling_with_layers(user, qtbot):
+def test_guiding_hiding_and_meddling_with_layers(user):
     user.open(synthetic_slide())
-    own, panel, layers = user.score(*AREAS["3+"]), user.dock.result, user.viewer.layers
+    own, panel, layers = user.score(*AREAS["3+"]), user.result, user.layers
     user.click(panel.strip.buttons[0], pos=panel.strip.buttons[0].cross.center())
     assert [each.boxes for each in user.answer().glimpses] == [e.boxes for e in own.glimpses[1:]]
     user.click(panel.look)
@@ -126,10 +125,10 @@ def test_guiding_hiding_and_meddling_with_layers(user, qtbot):
     assert "guided" in panel.standing.text()
     assert (user.entry.machine, user.boxes(BOXES)[-2]) == (own, added.boxes[0])
 
-    before = user.session.editor.review
+    before = user.review
     layers[POINTS].data = layers[POINTS].data[:2] + 99
     layers.remove(layers[TILES])
-    assert user.session.editor.review is before
+    assert user.review is before
     user.click(panel.unguide)
     assert (len(layers[POINTS].data), user.boxes(TILES)) == (6, [own.box])
 
@@ -137,7 +136,7 @@ def test_guiding_hiding_and_meddling_with_layers(user, qtbot):
     assert [each for each in layers if each.visible] == [user.layer]
     user.press("h", "j")
     assert all(each.visible for each in layers)
-    qtbot.waitUntil(lambda: user.session.step == 1)
+    user.wait_until(lambda: user.session.step == 1)
 
     shapes = user.viewer.add_shapes()
     user.press("2")
@@ -146,25 +145,25 @@ def test_guiding_hiding_and_meddling_with_layers(user, qtbot):
 
 def test_layers_and_other_formats_are_saved_from_the_menu(user, tmp_path, frozen):
     user.open(write_patchwork(tmp_path / "a.tif", "03"))
-    layers = user.viewer.layers
+    layers = user.layers
     user.press("W", "n")
     for name in ("b.geojson", "b.xml", "b.html", "b.csv", "b.wheresee"):
         assert layers.save(str(tmp_path / name))[0] == str(tmp_path / name)
     assert (tmp_path / "b.glimpses.csv").exists()
     assert b"Tile 2, glimpse 6" in (tmp_path / "b.xml").read_bytes()
-    export(tmp_path / "c.wheresee", user.session.findings, user.session.slide)
+    export(tmp_path / "c.wheresee", user.findings, user.session.slide)
     for name in "bc":
         score_map, *others = user.viewer.open(tmp_path / f"{name}.wheresee", plugin=PLUGIN_NAME)
         assert np.allclose(score_map.extent.world, layers[SCORE_MAP].extent.world)
         assert on_map(score_map, user.layer, 1536, 512) == "3+"
-    assert user.boxes(others[1].name) == [entry.box for entry in user.session.findings.entries]
+    assert user.boxes(others[1].name) == [entry.box for entry in user.findings.entries]
     assert list(others[1].features["score"]) == ["0", "3+"]
     then = user.viewer.open(frozen / "overlays-v2.wheresee", plugin=PLUGIN_NAME)
     assert [len(each.data) for each in then] == [32, 29, 5, 58, 29]
 
 
 def test_a_review_in_use_or_damaged_is_explained_and_left_alone(user, tmp_path):
-    path, state = write_patchwork(tmp_path / "a.tif", "3"), user.dock.review_state
+    path, state = write_patchwork(tmp_path / "a.tif", "3"), user.status
     with open_slide(path) as elsewhere:
         other = Editor(elsewhere)
         user.open(path)
@@ -180,28 +179,27 @@ def test_a_review_in_use_or_damaged_is_explained_and_left_alone(user, tmp_path):
     assert review.read_text() == "{"
     user.click(state.afresh)
     user.press("k")
-    assert len(json.loads(review.read_bytes())["notes"]) == 1
+    assert len(stored(review).decisions) == 1
 
 
-def test_adapt_model_trains_on_reviewed_tiles_and_offers_the_result(
-    user, qtbot, tmp_path, monkeypatch
-):
+def test_adapt_model_trains_on_reviewed_tiles_and_offers_the_result(user, tmp_path, monkeypatch):
     monkeypatch.setattr(from_reviews, "EPISODES", 8)
     monkeypatch.setattr(adapting, "_CALIBRATION_TILES", 16)
     user.open(write_patchwork(tmp_path / "a.tif", "000", "112"))
-    adapt = user.dock.adapt
+    adapt = user.tray.adapt
     user.press("W")
     user.press(*"nk" * 5)
-    user.turn_to(user.dock.tray_page)
+    user.turn_to(user.tray)
     user.click(adapt.start)
-    qtbot.waitUntil(adapt.start.isEnabled, timeout=60_000)
+    user.wait_until(adapt.start.isEnabled)
     assert "there are 5" in adapt.outcome.text()
 
     user.press("n", "k")
-    user.turn_to(user.dock.tray_page)
+    user.turn_to(user.tray)
     user.click(adapt.start)
-    qtbot.waitUntil(adapt.start.isEnabled, timeout=180_000)
+    user.wait_until(adapt.start.isEnabled)
     assert "Agreement with your 6 tiles: 6 before" in adapt.outcome.text()
     user.click(adapt.use)
-    assert "adapted on 6 reviewed tiles of 1 slide" in user.dock.about_model.text()
-    assert "another model" in user.dock.result.warnings.text()
+    user.turn_to(user.tile_page)
+    assert "adapted on 6 reviewed tiles of 1 slide" in user.tile_page.about_model.text()
+    assert "another model" in user.result.warnings.text()

@@ -5,12 +5,12 @@ import numpy as np
 import pytest
 from images import AREAS, distance, stained, write_pyramid
 from napari.utils.colormaps.standardize_color import transform_color
-from qtpy.QtCore import QPoint, Qt
+from qtpy.QtCore import QPoint
 
 from napari_wheresee import load_model
 from napari_wheresee.exchange.layers import BOXES, MASK, POINTS, TILES
-from napari_wheresee.plugin import dialogs, tile_scoring
 from napari_wheresee.plugin.layers.coordinates import from_data
+from napari_wheresee.plugin.scoring import tile_scoring
 from napari_wheresee.samples import synthetic_slide
 from napari_wheresee.tissue.stains import optical_density
 from napari_wheresee.tissue.survey import survey
@@ -32,7 +32,7 @@ def test_the_pixels_under_each_box_are_those_the_agent_saw(user, large_slide_pat
 
     assert tile.width * layer.scale[1] == pytest.approx(471, abs=0.5)
     glass = survey(user.session.slide).glass
-    in_strip = [crop for button in user.dock.result.strip.buttons for crop in button.crops]
+    in_strip = [crop for button in user.result.strip.buttons for crop in button.crops]
     boxes = user.boxes(BOXES)
     assert len(boxes) == 12
     for (x, y, width, height), density, shown in zip(boxes, seen, in_strip, strict=True):
@@ -51,7 +51,7 @@ def test_the_pixels_under_each_box_are_those_the_agent_saw(user, large_slide_pat
 def test_dock_and_layers_show_the_result_and_tiles_stay(user):
     user.open(synthetic_slide())
     first, second = user.score(*AREAS["1+"]), user.score(*AREAS["3+"])
-    panel, layers = user.dock.result, user.viewer.layers
+    panel, layers = user.result, user.layers
     assert panel.headline.text() == "HER2 3+"
     assert panel.caption.text() == second.caption
     assert [bar.value() for bar in panel.chances.bars.values()] == [
@@ -80,48 +80,48 @@ def test_dock_and_layers_show_the_result_and_tiles_stay(user):
     assert list(layers[POINTS].features["tile"]) == [1] * 6 + [2] * 6 + [3] * 6
 
 
-def test_clicking_a_glimpse_flies_there_and_lifts_the_mask(user, qtbot):
+def test_clicking_a_glimpse_flies_there_and_lifts_the_mask(user):
     user.open(synthetic_slide())
     tile, camera = user.score(*AREAS["2+"]), user.viewer.scene.camera
     zoom, view = camera.zoom, user.session.view
-    user.click(user.dock.result.strip.buttons[3])
+    user.click(user.result.strip.buttons[3])
     target = (tile.glimpses[3].x, tile.glimpses[3].y)
-    qtbot.waitUntil(lambda: view.centre == pytest.approx(target, abs=0.01))
+    user.wait_until(lambda: view.centre == pytest.approx(target, abs=0.01))
     assert camera.zoom > 4 * zoom
-    assert user.dock.controller.picker.current() == tile.box
-    assert not user.viewer.layers[MASK].visible
-    user.click(user.dock.result.whole_tile)
-    qtbot.waitUntil(lambda: view.centre == pytest.approx(tile.box.centre, abs=0.01))
-    assert user.viewer.layers[MASK].visible
+    assert user.current_tile == tile.box
+    assert not user.layers[MASK].visible
+    user.click(user.result.whole_tile)
+    user.wait_until(lambda: view.centre == pytest.approx(tile.box.centre, abs=0.01))
+    assert user.layers[MASK].visible
 
 
-def test_the_outline_follows_the_view_until_a_click_places_it(user, qtbot):
+def test_the_outline_follows_the_view_until_a_click_places_it(user):
     user.open(synthetic_slide())
     user.look_at(1500, 2500)
-    qtbot.waitUntil(lambda: user.boxes("Current tile") == [(476, 1476, 2048, 2048)])
-    canvas, screen_pixel = user.canvas.native, user.session.view.screen_pixel
+    user.wait_until(lambda: user.boxes("Current tile") == [(476, 1476, 2048, 2048)])
+    canvas, screen_pixel = user.canvas, user.session.view.screen_pixel
     user.click(canvas, pos=canvas.rect().center() + QPoint(100, -50))
     (placed,) = user.boxes("Current tile")
     expected = (476 + 100 * screen_pixel, 1476 - 50 * screen_pixel)
     assert placed[:2] == pytest.approx(expected, abs=2 * screen_pixel)
-    assert not user.dock.follow.value
+    assert not user.tile_page.follow.isChecked()
     assert user.score(1600, 2600).box == placed
 
     user.viewer.scene.camera.zoom *= 20
     assert user.score(300, 3900).box.centre == (300, 3900)
-    assert user.dock.follow.value
+    assert user.tile_page.follow.isChecked()
 
 
-def test_the_key_scores(user, qtbot):
+def test_the_key_scores(user):
     user.open(synthetic_slide())
     user.look_at(*AREAS["2+"])
-    qtbot.keyClick(user.canvas.native, "S", Qt.KeyboardModifier.ShiftModifier)
+    user.press("S")
     assert user.answer().score == "2+"
 
 
 @pytest.mark.parametrize("change", ["closed", "replaced", "rescaled"])
 def test_a_result_for_a_slide_that_changed_meanwhile_is_dropped(
-    user, qtbot, monkeypatch, tmp_path, change
+    user, monkeypatch, tmp_path, change
 ):
     score, scored, release = tile_scoring.spot_at, threading.Event(), threading.Event()
 
@@ -134,115 +134,108 @@ def test_a_result_for_a_slide_that_changed_meanwhile_is_dropped(
 
     monkeypatch.setattr(tile_scoring, "spot_at", slow)
     layer = user.open(synthetic_slide())
-    user.press_score()
-    qtbot.waitUntil(scored.is_set, timeout=60_000)
-    qtbot.waitUntil(lambda: user.dock.score_button.text() == "Scoring…")
+    user.click(user.scoring.tile)
+    user.wait_until(scored.is_set)
+    user.wait_until(lambda: user.scoring.tile.text() == "Scoring…")
     if change == "closed":
-        user.viewer.layers.remove(layer)
+        user.layers.remove(layer)
     elif change == "replaced":
         user.open(write_pyramid(tmp_path / "b.tif", stained("0", 600), 0.23))
     else:
         layer.scale = (0.4, 0.4)
     release.set()
-    delivered = []
-    user.dock.controller.desk.background.run(lambda: None, delivered.append)
-    qtbot.waitUntil(lambda: bool(delivered), timeout=60_000)
-    assert user.dock.result.isHidden()
-    assert not user.dock.controller.scoring.busy
-    drawn = [each for each in user.viewer.layers if "tile" in getattr(each, "features", ())]
+    user.wait_for_cancelled_work()
+    assert user.result.isHidden()
+    assert not user.is_waiting
+    drawn = [each for each in user.layers if "tile" in getattr(each, "features", ())]
     assert not any(len(each.data) for each in drawn)
 
 
-def test_without_a_slide_the_dock_says_what_to_do(user, qtbot):
-    user.press_score()
-    assert user.dock.advice.text().startswith("Open a slide")
-    assert not user.dock.controller.scoring.busy
-    user.viewer.layers.remove(user.open(synthetic_slide()))
-    qtbot.waitUntil(lambda: user.dock.advice.text().startswith("Open a slide"))
-    assert len(user.viewer.layers) == 0
+def test_without_a_slide_the_dock_says_what_to_do(user):
+    user.click(user.scoring.tile)
+    assert user.tile_page.advice.text().startswith("Open a slide")
+    assert not user.is_waiting
+    user.layers.remove(user.open(synthetic_slide()))
+    user.wait_until(lambda: user.tile_page.advice.text().startswith("Open a slide"))
+    assert len(user.layers) == 0
 
 
 def test_an_unknown_pixel_size_is_asked_for_and_remembered(user, tmp_path):
     path = write_pyramid(tmp_path / "a.tif", stained("3+", 900))
     user.open(path)
-    user.press_score()
-    assert "does not state its pixel size" in user.dock.problem.text()
-    assert not user.dock.controller.scoring.busy
+    user.click(user.scoring.tile)
+    assert "does not state its pixel size" in user.settings.warning.text()
+    assert not user.is_waiting
     for text, cause in (("fine", "must be a number"), ("250", "must be between")):
         user.type_mpp(text)
-        assert cause in user.dock.problem.text()
+        assert cause in user.message
     user.type_mpp("0,23")
     assert user.session.view.centre == pytest.approx((450, 450), abs=1)
     assert user.score(450, 450).score == "3+"
     user.type_mpp("0.3")
-    assert "another pixel size" in user.dock.result.warnings.text()
+    assert "another pixel size" in user.result.warnings.text()
     assert user.boxes(TILES) == [(-574, -574, 2048, 2048)]
-    user.viewer.layers.clear()
+    user.layers.clear()
     assert user.open(path).scale.tolist() == [0.3, 0.3]
 
 
-def test_each_slide_keeps_its_own_overlays(user, qtbot, tmp_path):
+def test_each_slide_keeps_its_own_overlays(user, tmp_path):
     first = user.open(synthetic_slide())
     user.score(*AREAS["3+"])
-    points = user.viewer.layers[POINTS]
-    assert not user.dock.slide_choice.visible
+    points = user.layers[POINTS]
+    assert not user.settings.slides.isVisible()
     user.open(write_pyramid(tmp_path / "b.tif", stained("0", 900), 0.23))
-    assert user.dock.slide_choice.visible
+    assert user.settings.slides.isVisible()
     assert not points.visible
     assert not first.visible
-    assert user.dock.result.isHidden()
-    qtbot.keyClick(user.dock.slide_choice.native, Qt.Key.Key_Up)
+    assert user.result.isHidden()
+    user.hit("Up", user.settings.slides)
     user.wait_for(first)
     assert points.visible
-    assert user.dock.result.headline.text() == "HER2 3+"
-    user.viewer.layers.remove(first)
-    assert user.wait_for(user.viewer.layers["b.tif"]).visible
+    assert user.result.headline.text() == "HER2 3+"
+    user.layers.remove(first)
+    assert user.wait_for(user.layers["b.tif"]).visible
 
 
-def test_a_removed_dock_leaves_nothing_behind(user, qtbot):
+def test_a_removed_dock_leaves_nothing_behind(user):
     user.open(synthetic_slide())
     clicks = len(user.viewer.mouse_drag_callbacks)
-    user.viewer.window.remove_dock_widget(user.dock)
+    user.remove_dock()
     user.look_at(5, 5)
-    qtbot.wait(50)
-    assert list(user.viewer.layers) == [user.layer]
+    user.wait(50)
+    assert list(user.layers) == [user.layer]
     assert len(user.viewer.mouse_drag_callbacks) == clicks - 1
 
 
-def test_the_dock_can_be_hidden_after_qt_has_deleted_its_timers(user, qtbot):
+def test_the_dock_can_be_hidden_after_qt_has_deleted_its_timers(user):
     """As when a script ends with the window open."""
-    user.dock.controller.stepping._player.deleteLater()
-    qtbot.wait(50)
-    with qtbot.captureExceptions() as raised:
-        user.dock.hide()
-    assert raised == []
+    user.tile_page._stepping._player.deleteLater()
+    user.wait(50)
+    assert user.hide_dock() == []
 
 
-def test_a_tile_too_small_to_read_is_flown_to_once_scored(user, qtbot):
+def test_a_tile_too_small_to_read_is_flown_to_once_scored(user):
     user.open(synthetic_slide())
     user.viewer.scene.camera.zoom /= 10
     tile, view = user.score(*AREAS["3+"]), user.session.view
-    qtbot.waitUntil(lambda: tile.width / view.screen_pixel > 400)
-    qtbot.waitUntil(lambda: user.viewer.layers[POINTS].text.visible)
+    user.wait_until(lambda: tile.width / view.screen_pixel > 400)
+    user.wait_until(lambda: user.layers[POINTS].text.visible)
     assert view.centre == pytest.approx(tile.box.centre, abs=1)
 
 
-def test_the_dock_follows_the_chosen_model(user, other_marker, tmp_path, monkeypatch):
-    dock = user.dock
+def test_the_dock_follows_the_chosen_model(user, other_marker, tmp_path):
     user.open(synthetic_slide())
     user.score(*AREAS["0"])
-    assert dock.result.headline.text() == "HER2 0"
+    assert user.result.headline.text() == "HER2 0"
 
-    monkeypatch.setattr(dialogs, "ask_for_folder", lambda *_: tmp_path)
-    user.click(dock.model_button)
-    assert "config.json" in dock.problem.text()
+    user.choose_folder(user.files.model, tmp_path)
+    assert "config.json" in user.message
 
-    monkeypatch.setattr(dialogs, "ask_for_folder", lambda *_: other_marker)
-    user.click(dock.model_button)
-    assert "scored by another model" in dock.result.warnings.text()
+    user.choose_folder(user.files.model, other_marker)
+    assert "scored by another model" in user.result.warnings.text()
     tile = user.score(*AREAS["3+"])
-    assert dock.result.headline.text() == "Glo1 strong"
-    assert list(dock.result.chances.bars) == ["weak", "moderate", "strong"]
-    assert (tile.width, len(dock.result.strip.buttons)) == (1024, 4)
-    assert set(user.viewer.layers["Glimpse boxes"].features["field"][-8:]) == {"40×", "10×"}
-    assert "not calibrated" in dock.about_model.text()
+    assert user.result.headline.text() == "Glo1 strong"
+    assert list(user.result.chances.bars) == ["weak", "moderate", "strong"]
+    assert (tile.width, len(user.result.strip.buttons)) == (1024, 4)
+    assert set(user.layers["Glimpse boxes"].features["field"][-8:]) == {"40×", "10×"}
+    assert "not calibrated" in user.tile_page.about_model.text()

@@ -155,7 +155,7 @@ def test_a_wrong_setting_is_named(tmp_path, text, cause):
 
 
 def test_every_setting_is_documented():
-    page = (Path(__file__).parents[2] / "docs/settings.md").read_text(encoding="utf-8")
+    page = (Path(__file__).parents[2] / "docs/reference/settings.md").read_text(encoding="utf-8")
     settings = {*TrainingConfig.model_fields, *AgentConfig.model_fields}
     assert settings - set(re.findall(r"`(\w+)`", page)) == set()
 

@@ -20,7 +20,7 @@ Reduction = Annotated[int, Field(ge=1, le=16)]
 
 
 class AgentConfig(BaseModel):
-    """docs/settings.md explains each. Version 1 model folders rely on these defaults."""
+    """docs/reference/settings.md explains each. Version 1 model folders rely on these defaults."""
 
     model_config = ConfigDict(frozen=True, extra="forbid")
 

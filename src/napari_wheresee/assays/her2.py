@@ -32,7 +32,7 @@ _LEAST_INTENSE = 0.25
 
 
 class MembraneCutOffs(BaseModel):
-    """docs/assays.md gives the reason for each. Densities are of DAB, in log10 units."""
+    """docs/reference/assays.md gives the reason for each. Densities are of DAB, in log10 units."""
 
     model_config = ConfigDict(frozen=True, extra="forbid")
 

@@ -9,7 +9,7 @@ from typing import Annotated, Any, Literal
 
 import typer
 
-from napari_wheresee.cli.options import Mpp
+from napari_wheresee.cli.options import Mpp, Verbose
 from napari_wheresee.cli.progress import progress_display
 from napari_wheresee.errors import WhereSeeError
 from napari_wheresee.progress import prefixed
@@ -77,6 +77,7 @@ def train(
         str | None, typer.Option(help="What the images are, shown wherever the model is used.")
     ] = None,
     cache: Cache = None,
+    _verbose: Verbose = False,
 ) -> None:
     """Train on 70% of the cases. The epoch that does best on another 10% is kept."""
     from napari_wheresee.training.captions.bags.reports import read_bags
@@ -117,6 +118,7 @@ def evaluate(
     beam: Beam = 3,
     cache: Cache = None,
     as_json: AsJson = False,
+    _verbose: Verbose = False,
 ) -> None:
     """Score the captions of unseen cases, beside two baselines."""
     from napari_wheresee.training.captions.bags.reports import read_bags
@@ -144,6 +146,7 @@ def generate(
     ] = False,
     beam: Beam = 3,
     as_json: AsJson = False,
+    _verbose: Verbose = False,
 ) -> None:
     """Caption each slide, and each bag of patches named <id>_<suffix>."""
     from napari_wheresee.captions.bags.model import load_bag_model

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from napari_wheresee.cli import training
-from napari_wheresee.cli.options import AssayName, ModelFolder, NoCells
+from napari_wheresee.cli.options import AssayName, ModelFolder, NoCells, Verbose
 from napari_wheresee.cli.progress import progress_display
 from napari_wheresee.errors import WhereSeeError
 
@@ -36,6 +36,7 @@ def evaluate(
     device: training.Device = None,
     workers: training.Workers = None,
     as_json: AsJson = False,
+    _verbose: Verbose = False,
 ) -> None:
     """Measure a model, or a way of training, on scored images. Baselines stand beside it."""
     from napari_wheresee.models.config import BUNDLED, read_config
@@ -92,6 +93,7 @@ def adapt(
     description: training.Description = None,
     device: training.Device = None,
     as_json: AsJson = False,
+    _verbose: Verbose = False,
 ) -> None:
     """Fine-tune a model on a few scored images. It shows held-out agreement before and after."""
     from napari_wheresee.models.config import BUNDLED, read_config

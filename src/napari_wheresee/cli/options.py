@@ -5,6 +5,19 @@ from typing import Annotated
 
 import typer
 
+from napari_wheresee.logs import log_to_console, log_to_file
+
+
+def _start_logging(verbose: bool) -> None:
+    log_to_file()
+    log_to_console(verbose)
+
+
+# Every command takes it, and its callback runs whether or not it is given.
+Verbose = Annotated[
+    bool,
+    typer.Option("--verbose", callback=_start_logging, help="Print each step, as the log does."),
+]
 Mpp = Annotated[
     float | None, typer.Option(help="µm per pixel, where the file states none or a wrong one.")
 ]

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from napari_wheresee.cli.options import AssayName, ModelFolder, Mpp, NoCells, NoIcc
+from napari_wheresee.cli.options import AssayName, ModelFolder, Mpp, NoCells, NoIcc, Verbose
 from napari_wheresee.cli.progress import progress_display
 from napari_wheresee.errors import WhereSeeError
 
@@ -18,7 +18,11 @@ AsJson = Annotated[bool, typer.Option("--json", help="Print one line of JSON for
 _MOST_PRINTED = 5
 
 
-def info(slide: Annotated[Path, typer.Argument(readable=False)], as_json: AsJson = False) -> None:
+def info(
+    slide: Annotated[Path, typer.Argument(readable=False)],
+    as_json: AsJson = False,
+    _verbose: Verbose = False,
+) -> None:
     """Print a slide's size, pixel size and stored levels."""
     from napari_wheresee.slides import open_slide
 
@@ -66,6 +70,7 @@ def score(
     ] = False,
     no_icc: NoIcc = False,
     as_json: AsJson = False,
+    _verbose: Verbose = False,
 ) -> None:
     """Score all the tissue of each slide, or one tile."""
     centre = None if tile is None else _point(tile)
@@ -109,6 +114,7 @@ def export(
     anonymous: Annotated[
         bool, typer.Option("--anonymous", help="Leave the slide's file name out of a report.")
     ] = False,
+    _verbose: Verbose = False,
 ) -> None:
     """Write a review as a report, annotations, tables or layers."""
     from napari_wheresee.cohort.exporting import export_stored

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from napari_wheresee.cli.options import Verbose
 from napari_wheresee.cli.progress import progress_display
 
 if TYPE_CHECKING:
@@ -53,6 +54,7 @@ def train(
     description: Description = None,
     device: Device = None,
     workers: Workers = None,
+    _verbose: Verbose = False,
 ) -> None:
     """Train an agent on scored slides or patches."""
     options = {"marker": marker, "classes": classes, "episodes": episodes, "seed": seed}

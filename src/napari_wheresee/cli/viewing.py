@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from napari_wheresee.cli.options import ModelFolder, Mpp, NoIcc
+from napari_wheresee.cli.options import ModelFolder, Mpp, NoIcc, Verbose
 from napari_wheresee.cli.scoring import described
 from napari_wheresee.errors import WhereSeeError
 
@@ -19,6 +19,7 @@ def view(
     mpp: Mpp = None,
     no_icc: NoIcc = False,
     model: ModelFolder = None,
+    _verbose: Verbose = False,
 ) -> None:
     """Open napari with the WhereSee dock."""
     if problem := _why_no_window():
@@ -32,7 +33,7 @@ def view(
     raise typer.Exit(0 if launch.view(slides or [], mpp, not no_icc, chosen) else 1)
 
 
-def demo() -> None:
+def demo(_verbose: Verbose = False) -> None:
     """Score a tile of the synthetic sample slide. It opens in napari if there is a display."""
     if not (problem := _why_no_window()):
         from napari_wheresee.plugin import launch

@@ -7,7 +7,7 @@ from typing import Literal
 from pydantic import BaseModel, ConfigDict, Field
 
 from napari_wheresee.agent.config import AgentConfig, Width
-from napari_wheresee.captions.glimpses.config import PhraseConfig
+from napari_wheresee.captions.config import PhraseConfig
 from napari_wheresee.errors import WhereSeeError, cause_of
 from napari_wheresee.files import read_versioned
 

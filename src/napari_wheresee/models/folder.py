@@ -12,7 +12,7 @@ import torch
 from napari_wheresee.agent.devices import choose_device
 from napari_wheresee.agent.network import Agent
 from napari_wheresee.assays import Assay
-from napari_wheresee.captions.glimpses.config import PhraseConfig
+from napari_wheresee.captions.config import PhraseConfig
 from napari_wheresee.captions.glimpses.decoder import PhraseDecoder
 from napari_wheresee.captions.legacy import LegacyDecoder
 from napari_wheresee.captions.weights import load_weights, save_weights

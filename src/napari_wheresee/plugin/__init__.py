@@ -1,4 +1,4 @@
-"""The only code that imports napari, magicgui or Qt. It holds no scoring logic."""
+"""The only code that imports napari or Qt. It holds no scoring logic."""
 
 PLUGIN_NAME = "napari-wheresee"
 DOCK_NAME = "Score tiles"

@@ -18,19 +18,19 @@ class ChosenModel:
 
     def __init__(self, folder: Path | None = None) -> None:
         self._load = cache(partial(_load, folder))
-        self._choice = Choice()
+        self.choice = Choice()
         self.config = read_config(folder or BUNDLED)
         self.hash = hash_of(folder or BUNDLED, self.config)
 
     def for_assay(self, name: str | None) -> Self:
         """A copy, so that work that has begun keeps the assay that it began with."""
         other = copy.copy(self)
-        other._choice = Choice(name)
+        other.choice = Choice(name)
         return other
 
     @property
     def method(self) -> Method:
-        return self._choice.method_of(self.config)
+        return self.choice.method_of(self.config)
 
     @property
     def assays(self) -> list[Assay]:
@@ -38,7 +38,7 @@ class ChosenModel:
 
     @property
     def loaded(self) -> "Model":
-        return self._load().choosing(self._choice)
+        return self._load().choosing(self.choice)
 
     @property
     def description(self) -> str:

@@ -63,7 +63,7 @@ class Dock(QWidget):
         self._keys = Keys(viewer, actions)
         self.tabs.currentChanged.connect(self._refresh)
         state.changed.connect(self._refresh)
-        state.page_wanted.connect(self.tabs.setCurrentWidget)
+        state.page_wanted.connect(lambda page: self.tabs.setCurrentWidget(page))
         region_reader.importers[viewer] = state.regions_chosen.emit
         state.closing.connect(lambda: region_reader.importers.pop(viewer, None))
         state.closing.connect(self._keys.detach)
@@ -112,6 +112,7 @@ class Dock(QWidget):
         # napari removes a dock by orphaning its widget, without closing it.
         if event and event.type() == QEvent.Type.ParentChange and self.parent() is None:
             self.state.close()
+            self.deleteLater()
         super().changeEvent(event)
 
 

@@ -11,7 +11,7 @@ from napari_wheresee.review.entry import Entry
 from napari_wheresee.review.tiles import Tiles
 
 # The share of another tile that a decision's outline must cover. The lower one is enough where
-# the person saw a whole tile and the machine reads the other as it read that one.
+# the person saw a whole tile, which is gone, and the machine reads the other as it read that one.
 _NEARLY_ALL, _MOST = 0.9, 0.5
 
 
@@ -75,7 +75,7 @@ def _reached_by(decision: Decision, is_cut_out: bool, tiles: Tiles) -> Iterator[
     if decision.kind is Kind.EXCLUSION and tiles.score_map:
         return
     for entry, share in tiles.under(place):
-        alike = not place.cut and entry.machine.score == decision.machine_score
+        alike = not (own or place.cut) and entry.machine.score == decision.machine_score
         if share > (_MOST if alike or decision.kind is Kind.EXCLUSION else _NEARLY_ALL):
             yield entry.box
 

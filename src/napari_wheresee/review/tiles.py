@@ -120,7 +120,9 @@ class Tiles:
             box = place.box
             near = (corners[:, :2] < (box.right, box.bottom)) & (corners[:, 2:] > box[:2])
             found = self._overlaps[place] = []
-            for entry in (self.counting[boxes[index]] for index in np.flatnonzero(near.all(axis=1))):
+            for entry in (
+                self.counting[boxes[index]] for index in np.flatnonzero(near.all(axis=1))
+            ):
                 shape = self.part_of(entry) or rectangle(entry.box.clipped(self.bounds))
                 found.append((entry, (shape & place.shape).area / shape.area))
         return self._overlaps[place]

@@ -7,12 +7,13 @@ from enum import Enum, auto
 from pathlib import Path
 
 from napari_wheresee.errors import SlideError, cause_of
+from napari_wheresee.slides import picture
 from napari_wheresee.slides.ome_zarr import is_zarr
+from napari_wheresee.slides.opening import FORMATS
 from napari_wheresee.slides.vendors import slide_file_for
 
-PICTURES = {".jpg", ".jpeg", ".png", ".bmp", ".webp"}
-SUFFIXES = PICTURES | {".tif", ".tiff", ".btf", ".zarr", ".svs", ".ndpi", ".scn", ".bif"}
-SUFFIXES |= {".mrxs", ".vms"}
+PICTURES = {*picture.FORMAT.suffixes, ".webp"}
+SUFFIXES = PICTURES | {suffix for each in FORMATS for suffix in each.suffixes} | {".vms"}
 # Listed too, so that they are tried and reported, and not passed over.
 _DOUBTFUL = {".qptiff", ".vsi", ".czi", ".isyntax"}
 # With those that may open when they are named, though a folder's listing does not rely on them.

@@ -1,4 +1,4 @@
-"""Every setting of a training run. docs/settings.md explains each."""
+"""Every setting of a training run. docs/reference/settings.md explains each."""
 
 import json
 import tomllib

@@ -7,9 +7,9 @@ import torch
 from torch import Tensor, nn
 
 from napari_wheresee.captions.attention import AdditiveAttention
+from napari_wheresee.captions.bags.beam import beam_search
 from napari_wheresee.captions.bags.config import DecoderSizes
 from napari_wheresee.captions.bags.words import BOUNDARY, Words
-from napari_wheresee.captions.beam import beam_search
 from napari_wheresee.captions.phrases import Phrase
 
 BEAM_WIDTH = 3

@@ -5,9 +5,9 @@ import torch
 from torch import Tensor, nn
 
 from napari_wheresee.captions.attention import AdditiveAttention
+from napari_wheresee.captions.config import PhraseConfig
 from napari_wheresee.captions.counted.claims import DARKNESS, Claim
 from napari_wheresee.captions.counted.facts import Arrangement, Facts, Nearby, Staining
-from napari_wheresee.captions.glimpses.config import PhraseConfig
 
 _FIGURES = len(Arrangement._fields) + len(Staining._fields) + len(DARKNESS) - 1
 # The agent's many features are narrowed, or they would drown the few numbers of cells.

@@ -9,11 +9,10 @@ from functools import cache
 import torch
 from torch import Tensor, nn
 
-from napari_wheresee.captions.attention import AdditiveAttention
-from napari_wheresee.captions.beam import Hypothesis
+from napari_wheresee.captions.attention import AdditiveAttention, Hypothesis
+from napari_wheresee.captions.config import PhraseConfig
 from napari_wheresee.captions.counted.decoder import CountedDecoder
 from napari_wheresee.captions.glimpses.claims import ATTRIBUTES, CAPTIONS, Claim
-from napari_wheresee.captions.glimpses.config import PhraseConfig
 from napari_wheresee.captions.glimpses.measures import Measures
 
 _CANDIDATES = 8

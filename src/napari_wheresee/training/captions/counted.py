@@ -10,10 +10,10 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from napari_wheresee.agent.episode import rollout
+from napari_wheresee.captions.config import PhraseConfig
 from napari_wheresee.captions.counted.claims import KINDS, OF_STAINING, Claim
 from napari_wheresee.captions.counted.decoder import CountedDecoder, figures_of
 from napari_wheresee.captions.counted.facts import Facts
-from napari_wheresee.captions.glimpses.config import PhraseConfig
 from napari_wheresee.models.folder import Model
 from napari_wheresee.scoring.describing import facts_in
 from napari_wheresee.scoring.field import tile_around

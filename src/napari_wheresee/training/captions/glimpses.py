@@ -10,8 +10,8 @@ from torch import Tensor, nn
 
 from napari_wheresee.agent.episode import Episode, rollout
 from napari_wheresee.agent.network import Agent
+from napari_wheresee.captions.config import PhraseConfig
 from napari_wheresee.captions.glimpses.claims import ATTRIBUTES, Claim
-from napari_wheresee.captions.glimpses.config import PhraseConfig
 from napari_wheresee.captions.glimpses.decoder import PhraseDecoder, evidence_of
 from napari_wheresee.captions.glimpses.measures import measure_glimpses
 from napari_wheresee.progress import Progress

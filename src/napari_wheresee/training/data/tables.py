@@ -92,7 +92,9 @@ def _shown(cell: Any) -> str:
 def _text(content: bytes) -> str:
     text = charset_normalizer.from_bytes(content, cp_isolation=_ENCODINGS, threshold=_ODDEST).best()
     if text is None:
-        raise ValueError("it is neither xlsx nor text in UTF-8, UTF-16 or Windows-1252")
+        raise ValueError(
+            "it is not text in UTF-8, UTF-16 or Windows-1252; save it as xlsx or CSV UTF-8"
+        )
     return str(text)
 
 

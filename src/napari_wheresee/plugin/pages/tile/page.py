@@ -42,7 +42,7 @@ class TilePage(Page):
         self._review, self._stepping = TileReview(state, self.result), Stepping(state, self.result)
         self._own_captions = OwnCaptions(state, self.own)
         on_click(self.follow, self._follow_toggled)
-        state.picker.following.connect(self.follow.setChecked)
+        state.picker.following.connect(lambda following: self.follow.setChecked(following))
         state.picker.clicked.connect(self._clicked)
         state.tile_shown.connect(self._tile_shown)
         state.caption_model_chosen.connect(self.come_forward)

@@ -1,0 +1,99 @@
+"""How long an override takes to be saved and drawn among 10,000 tiles, against an earlier release.
+
+Usage: python benchmarks/override.py [COMMIT]
+It needs a display and the git history. Each side runs in a fresh process, scores the same few
+tiles with its own readers, and repeats their results over the whole of a generated slide.
+"""
+
+import io
+import itertools
+import json
+import os
+import subprocess
+import sys
+import tarfile
+import tempfile
+import time
+from dataclasses import replace
+from pathlib import Path
+from statistics import median
+
+RELEASE, ROUNDS, OVERRIDES, REALLY_SCORED = "40b5dbd", 3, 11, 12
+ROOT = Path(__file__).parents[1]
+
+
+def measure(path: str) -> dict[str, float]:
+    import napari
+    from qtpy.QtTest import QTest
+    from qtpy.QtWidgets import QApplication
+
+    from napari_wheresee import load_model, open_slide
+    from napari_wheresee.plugin.launch import open_dock
+    from napari_wheresee.review.editor import Editor
+    from napari_wheresee.scoring.slide import start_map
+    from napari_wheresee.scoring.tile import score_batch
+
+    with open_slide(path) as slide:
+        empty = start_map(slide, load_model())
+        tasks = empty.coverage(()).pending
+        scored = [
+            each for each in score_batch(slide, tasks[:REALLY_SCORED], load_model()) if each.score
+        ]
+        places = zip(tasks, itertools.cycle(scored))
+        editor = Editor(slide)
+        editor.keep_map(empty.with_tiles(replace(t, x=at.tile.x, y=at.tile.y) for at, t in places))
+        editor.close()
+    viewer = napari.Viewer()
+    viewer.window.resize(1366, 740)
+    dock = open_dock(viewer)
+    viewer.open(path, plugin="napari-wheresee")
+    QTest.qWait(10_000)
+    QTest.keyClick(dock, "n")
+    QTest.qWait(3000)
+    review, times = Path(f"{path}.review.json"), []
+    for grade in itertools.islice(itertools.cycle("03"), OVERRIDES):
+        before, start = review.stat().st_mtime_ns, time.perf_counter()
+        QTest.keyClick(dock, grade)
+        QApplication.processEvents()
+        viewer.window._qt_viewer.canvas.native.repaint()
+        times.append(1000 * (time.perf_counter() - start))
+        assert review.stat().st_mtime_ns != before, (
+            "a key that saved nothing would flatter the time"
+        )
+        QTest.qWait(400)
+    viewer.close()
+    return {"tiles": len(tasks), "ms": median(times), "file, kB": review.stat().st_size / 1000}
+
+
+def main(commit: str = RELEASE) -> None:
+    from large_slide import write_slide
+
+    runs: dict[str, list[dict[str, float]]] = {commit: [], "now": []}
+    with tempfile.TemporaryDirectory() as folder:
+        archive = subprocess.check_output(
+            ["git", "archive", commit, "src", "sample_data"], cwd=ROOT
+        )
+        with tarfile.open(fileobj=io.BytesIO(archive)) as files:
+            files.extractall(folder, filter="data")
+        write_slide(slide := Path(folder, "large.tif"), 1, 0.472)
+        for _, (name, source) in itertools.product(
+            range(ROUNDS), {commit: Path(folder), "now": ROOT}.items()
+        ):
+            Path(f"{slide}.review.json").unlink(missing_ok=True)
+            settings = os.environ | {"WHERESEE_HOME": folder, "PYTHONPATH": str(source / "src")}
+            output = subprocess.check_output(
+                [sys.executable, __file__, "--child", slide], env=settings
+            )
+            runs[name].append(json.loads(output.splitlines()[-1]))
+            print(name, runs[name][-1], flush=True)
+    then, now = (median(run["ms"] for run in each) for each in runs.values())
+    print(
+        f"An override takes {now:.0f} ms, and {then:.0f} ms in {commit}: {then / now:.1f}× as fast."
+    )
+
+
+if __name__ == "__main__":
+    if sys.argv[1:2] == ["--child"]:
+        print(json.dumps(measure(sys.argv[2])))
+    else:
+        main(*sys.argv[1:])

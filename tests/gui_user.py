@@ -1,0 +1,193 @@
+"""The one way in which tests work the dock."""
+
+import napari
+import numpy as np
+from qtpy.QtCore import QPoint, Qt
+from qtpy.QtWidgets import QFileDialog
+
+from napari_wheresee.plugin import PLUGIN_NAME
+from napari_wheresee.plugin.launch import open_dock
+from napari_wheresee.plugin.layers.coordinates import to_data
+
+_LEFT = Qt.MouseButton.LeftButton
+
+
+class User:
+    """Does what a person at the window would, with real clicks, and knows where things are."""
+
+    def __init__(self, qtbot, monkeypatch):
+        self._qtbot, self._monkeypatch = qtbot, monkeypatch
+        self.viewer = self._dock = None
+
+    def start_napari(self, with_dock=True):
+        self.viewer = napari.Viewer()
+        self.viewer.window.resize(1366, 740)
+        with self._qtbot.waitExposed(self.viewer.window._qt_window):
+            pass
+        self.layers, self.canvas = self.viewer.layers, self.viewer.window._qt_viewer.canvas.native
+        if with_dock:
+            self._dock = dock = open_dock(self.viewer)
+            self.files, self.settings, self.scoring = dock.files, dock.settings, dock.score
+            self.status, self.history = dock.review_state, dock.history
+            self.tile_page, self.slide_page, self.table_page, self.tray = dock.pages.values()
+            self.result, self.summary = self.tile_page.result, self.slide_page.summary
+            self.form = self.slide_page.sign_off
+            self.wait_until(dock.isVisible)
+
+    def quit(self):
+        if self.viewer is not None:
+            self.viewer.close()
+            self.viewer = None
+
+    def remove_dock(self):
+        self.viewer.window.remove_dock_widget(self._dock)
+        self.wait(50)
+
+    def hide_dock(self):
+        """Returns the errors that it caused."""
+        with self._qtbot.captureExceptions() as raised:
+            self._dock.hide()
+        return raised
+
+    @property
+    def session(self):
+        return self._dock.state.session
+
+    @property
+    def entry(self):
+        return self._dock.state.entry
+
+    @property
+    def findings(self):
+        return self.session.findings
+
+    @property
+    def review(self):
+        return self.findings.review
+
+    @property
+    def current_tile(self):
+        return self._dock.state.current_tile()
+
+    @property
+    def message(self):
+        return self.status.message.text()
+
+    @property
+    def is_waiting(self):
+        return self._dock.state.is_busy
+
+    def wait(self, milliseconds):
+        self._qtbot.wait(milliseconds)
+
+    def wait_until(self, condition, seconds=60):
+        self._qtbot.waitUntil(lambda: bool(condition()), timeout=1000 * seconds)
+
+    def settle(self):
+        self.wait(1)
+        self.wait_until(lambda: not self.is_waiting, 180)
+
+    def wait_for_cancelled_work(self):
+        self.wait_until(lambda: not any(job.unfinished for job in self._dock.state.jobs))
+
+    def open(self, path):
+        (layer,) = self.viewer.open(path, plugin=PLUGIN_NAME)
+        return self.wait_for(layer)
+
+    def wait_for(self, layer):
+        self.layer = layer
+        self.wait_until(lambda: self.session and self.session.layer is layer, 5)
+        return layer
+
+    def close_slides(self):
+        self.layers.clear()
+        self.wait_until(lambda: self.session is None, 5)
+
+    def look_at(self, x, y):
+        self.viewer.scene.camera.center = self.layer.data_to_world(to_data((x, y)))
+
+    def click(self, widget, **where):
+        assert widget.isVisible()
+        self._qtbot.mouseClick(widget, _LEFT, **where)
+
+    def choose_folder(self, button, folder):
+        self._monkeypatch.setattr(QFileDialog, "getExistingDirectory", lambda *_: str(folder))
+        self.click(button)
+
+    def export(self, path, kind=""):
+        self._monkeypatch.setattr(QFileDialog, "getSaveFileName", lambda *_: (str(path), kind))
+        self.click(self.files.export)
+
+    def press(self, *keys, on=None):
+        """On the canvas, unless told otherwise. Capitals are typed with Shift."""
+        for key in keys:
+            held = "Shift" if key.isupper() else "No"
+            modifier = getattr(Qt.KeyboardModifier, f"{held}Modifier")
+            self._qtbot.keyClick(on or self.canvas, key, modifier)
+        self.settle()
+
+    def hit(self, key, on):
+        """A key with a name, such as Return."""
+        self._qtbot.keyClick(on, getattr(Qt.Key, f"Key_{key}"))
+
+    def type(self, field, text, then=None):
+        field.selectAll()
+        self._qtbot.keyClicks(field, text)
+        if then:
+            self.hit(then, field)
+
+    def pick(self, choices, text):
+        while (place := choices.findText(text)) != (now := choices.currentIndex()):
+            self.hit("Down" if place > now else "Up", choices)
+            assert choices.currentIndex() != now
+
+    def on_canvas(self, x, y):
+        world, camera = self.session.view.world_of(to_data((x, y))), self.viewer.scene.camera
+        down, across = (np.array(world) - camera.center[-2:]) * camera.zoom
+        return self.canvas.rect().center() + QPoint(round(across), round(down))
+
+    def click_slide(self, x, y):
+        self._dock.state.camera.stop()
+        self.click(self.canvas, pos=self.on_canvas(x, y))
+        self.settle()
+
+    def drag(self, *points):
+        self._qtbot.mousePress(self.canvas, _LEFT, pos=self.on_canvas(*points[0]))
+        for point in points[1:]:
+            # The canvas drops moves that follow one another too closely.
+            self.wait(30)
+            self._qtbot.mouseMove(self.canvas, self.on_canvas(*point))
+        self.wait(30)
+        self._qtbot.mouseRelease(self.canvas, _LEFT, pos=self.on_canvas(*points[-1]))
+        self.settle()
+
+    def turn_to(self, page):
+        tabs = self._dock.tabs
+        self.click(tabs.tabBar(), pos=tabs.tabBar().tabRect(tabs.indexOf(page)).center())
+
+    def click_row(self, table, row):
+        self.click(table.viewport(), pos=table.visualRect(table.rows.index(row, 0)).center())
+
+    def answer(self):
+        self.settle()
+        return self.entry.shown
+
+    def score(self, x, y):
+        self.look_at(x, y)
+        self.click(self.scoring.tile)
+        return self.answer()
+
+    def type_mpp(self, text):
+        self.type(self.settings.mpp, text, then="Return")
+
+    def boxes(self, name):
+        """A shapes layer's rectangles, as slide pixels, by way of world coordinates."""
+        shapes = self.layers[name]
+        on_slide = [
+            np.array([self.layer.world_to_data(shapes.data_to_world(v)) for v in shape]) + 0.5
+            for shape in shapes.data
+        ]
+        return [
+            tuple(np.rint([*each.min(0)[::-1], *np.ptp(each, axis=0)[::-1]]).astype(int).tolist())
+            for each in on_slide
+        ]

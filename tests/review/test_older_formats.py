@@ -1,0 +1,107 @@
+import json
+import shutil
+from dataclasses import replace
+
+import pytest
+from reviews import stored
+
+from napari_wheresee.review.editor import Editor
+from napari_wheresee.review.findings import Findings
+from napari_wheresee.review.matching import Fate
+from napari_wheresee.review.stamp import SlideStamp
+from napari_wheresee.review.storage.file import ReviewFile
+from napari_wheresee.review.storage.single_file import SingleFile, write_scores
+
+
+def holds(now, then):
+    """Whether all that was stored is still there, whatever keys have been added."""
+    if isinstance(then, dict):
+        return all(holds(now[key], value) for key, value in then.items())
+    if isinstance(then, list):
+        return all(holds(*pair) for pair in zip(now, then, strict=True))
+    return now == then
+
+
+@pytest.mark.parametrize("version", [1, 2])
+def test_all_of_an_older_review_is_in_the_migrated_one(frozen, tmp_path, version):
+    path = frozen / f"review-v{version}.json"
+    then, review = json.loads(path.read_bytes()), stored(path)
+    (tmp_path / "a.tif").touch()
+    ReviewFile(tmp_path / "a.tif", review.slide).save(review)
+    assert stored(tmp_path / "a.tif.review.json") == review
+
+    now = json.loads((tmp_path / "a.tif.review.json").read_bytes())
+    assert holds(now["sign_offs"], then["sign_offs"])
+    assert holds(now["review"], {k: then[k] for k in ("regions", "whole_slide", "rule", "comment")})
+    write_scores(tmp_path / "scores.json", review)
+    results = json.loads((tmp_path / "scores.json").read_bytes())
+    assert holds(results, {key: then[key] for key in ("slide", "spots", "score_map")})
+    for note in then["notes"]:
+        made = [each for each in now["review"]["decisions"] if each["place"]["box"] == note["box"]]
+        said = [{key: note[key]} for key in ("guided", "caption") if note[key]]
+        if note["decision"]:
+            said.insert(0, {k: v for k, v in note["decision"].items() if k != "verdict"})
+        assert holds(made, said)
+
+
+def test_a_review_of_format_1_shows_what_it_showed(frozen):
+    findings = Findings(stored(frozen / "review-v1.json"), "a")
+    states = ["", "accepted", "excluded", "guided", "overridden"]
+    assert [(e.number, e.state) for e in findings.entries] == list(enumerate(states, 1))
+    assert (findings.machine.score, findings.reviewed.score, findings.final) == ("3+", "2+", "2+")
+    assert (findings.coverage.pending, findings.displaced) == ([], [])
+    assert findings.entries[4].caption == "Rewritten."
+    assert findings.review.signed.review == findings.review.to_be_signed
+
+
+def test_a_review_of_format_2_shows_what_it_showed(frozen):
+    findings = Findings(stored(frozen / "review-v2.json"), "a")
+    result = findings.machine
+    assert (result.assay, result.score, result.cells.counted) == ("her2-gastric-resection", "3+", 1)
+    assert "no_tumour" in [tile.reason_code for tile in result.tiles]
+    assert (findings.reviewed.score, findings.review.final.score) == ("2+", "3+")
+
+
+def test_a_review_of_format_3_opens_whole(frozen, tmp_path):
+    path = frozen / "review-v3/a.tif.review.json"
+    review = stored(path)
+    findings = Findings(review, "a")
+    assert [fate for _, fate in findings.fates] == [
+        Fate.CUT_OUT,
+        *[Fate.CARRIED_OVER] * 2,
+        Fate.APPLIES,
+    ]
+    assert (findings.machine.score, findings.reviewed.score, findings.final) == ("3+", "2+", "1+")
+    assert Findings(review.sign_offs[0].review, "a").basis.pixel_size == (0.46, 0.46)
+    (tmp_path / "a.tif").touch()
+    ReviewFile(tmp_path / "a.tif", review.slide).save(review)
+    assert stored(tmp_path / "a.tif.review.json") == review
+
+
+def test_an_exclusion_that_no_longer_counted_is_shown_and_changes_no_signed_score(frozen, tmp_path):
+    content = json.loads((frozen / "review-v1.json").read_bytes())
+    content["notes"].append(content["notes"][1] | {"box": [900, 900, 1020, 1020]})
+    (tmp_path / "a.json").write_text(json.dumps(content))
+    findings = Findings(stored(tmp_path / "a.json"), "a")
+    assert (findings.reviewed.score, findings.coverage.pending) == ("2+", [])
+    assert [(d.title, fate) for d, fate in findings.displaced] == [
+        ("A former tile, excluded", Fate.NO_TILE)
+    ]
+
+
+@pytest.mark.parametrize("in_data_folder", [False, True])
+def test_an_older_review_is_found_and_left_as_it_is_until_it_changes(slide, home, in_data_folder):
+    beside = slide.path.with_name("a.tif.review.json")
+    review, stamp = stored(beside), replace(SlideStamp.of(slide), content="")
+    beside.unlink()
+    shutil.rmtree(beside.with_suffix(".results"))
+    older = home / f"data/reviews/{stamp.identity}-new.review.json" if in_data_folder else beside
+    older.parent.mkdir(parents=True, exist_ok=True)
+    older.write_text(text := SingleFile(slide=stamp, score_map=review.score_map).model_dump_json())
+    editor = Editor(slide)
+    assert (editor.review, older.read_text()) == (review, text)
+    editor.accept(editor.findings.entries[0])
+    editor.close()
+    again = Editor(slide)
+    assert (again.review, again.saving.warning) == (editor.review, None)
+    assert json.loads(beside.read_bytes())["format_version"] == 3
