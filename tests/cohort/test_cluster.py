@@ -37,7 +37,7 @@ def test_a_worker_killed_part_way_changes_no_result(folder, tmp_path, monkeypatc
                 killed.append(busy[0])
                 workers[int(busy[0][1])].kill()
 
-        run = Run(load_model(), tmp_path / "there", report=kill_a_busy_worker)
+        run = Run(load_model(), tmp_path / "there", progress=kill_a_busy_worker)
         there = list(run.over([folder], scheduler=address))
     assert killed
     assert there == score_cohort(folder, tmp_path / "here")

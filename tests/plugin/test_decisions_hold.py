@@ -45,7 +45,7 @@ def test_the_final_score_on_show_is_the_one_that_is_signed_again(user, tmp_path)
     assert user.form.score.currentText() == "1+"
     user.click(user.form.sign)
     assert [each.score for each in user.review.sign_offs] == ["1+", "1+"]
-    assert not user.form.comment.isEnabled()
+    assert user.form.standing.text().endswith("Controls not assessed. Second look")
 
 
 def test_undo_takes_back_the_last_action_and_says_which(user, tmp_path):

@@ -47,7 +47,7 @@ def test_a_score_follows_its_place_to_a_grid_that_is_nearly_the_same(editor, sli
     findings = rescored(editor, slide, 0.457)
     assert (findings.machine.score, findings.reviewed.score) == ("3+", "2+")
     assert (fates(editor), findings.entry_at(1536, 1536).score) == ([Fate.CARRIED_OVER], "2+")
-    assert "made on another tile" in findings.reviewed.warnings[0]
+    assert "carried over" in findings.reviewed.warnings[0]
     rescored(editor, slide, MPP)
     assert (fates(editor), tile(editor, 4).score) == ([Fate.APPLIES], "2+")
 

@@ -5,6 +5,7 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from enum import StrEnum
 from pathlib import Path
 from typing import Literal
 from urllib.parse import unquote_to_bytes, urlsplit
@@ -31,13 +32,20 @@ _QUICK_SECONDS = 0.05
 Figures = dict[str, bool | int | float | str | None]
 
 
+class Status(StrEnum):
+    SCORED = "scored"
+    NO_SCORE = "no score"
+    FAILED = "failed"
+    UNFINISHED = "not finished"
+
+
 class Listed(BaseModel):
     # What its files in the folder are called, before their suffixes.
     name: str = Field(pattern=r"^[^/\\]+$")
     identity: str = ""
     # The slide's, once its files are whole.
     edition: str = ""
-    figures: Figures = {"status": "not finished"}
+    figures: Figures = {"status": Status.UNFINISHED}
 
 
 class _Index(BaseModel):
@@ -58,7 +66,7 @@ def figures_of(result: SlideResult, model: str, model_hash: str) -> Figures:
     figures |= {"reason": result.reason and printable(result.reason)}
     figures |= {"warnings": printable(" ".join(result.warnings))}
     figures |= {name: getattr(result, name) for name in _OF_ASSAY} | count_figures(result)
-    status = "scored" if result.score else "no score"
+    status = Status.SCORED if result.score else Status.NO_SCORE
     return figures | {"status": status, "model": model, "model_hash": model_hash}
 
 
@@ -71,7 +79,7 @@ class Index:
         self.keys: list[str] = []
         seen: dict[str, int] = {}
         for path in paths:
-            address = Path(os.path.abspath(path)).as_uri()  # noqa: PTH100  links stay apart
+            address = listed_path(path).as_uri()
             seen[address] = seen.get(address, 0) + 1
             self.keys.append(address + (f"#{seen[address]}" if seen[address] > 1 else ""))
         self._gone: set[str] = set()
@@ -160,6 +168,10 @@ def _identity(path: Path) -> str:
 
 def _file_name(key: str) -> str:
     return key.rpartition("/")[2]
+
+
+def listed_path(slide: Path) -> Path:
+    return Path(os.path.abspath(slide))  # noqa: PTH100  links stay apart
 
 
 def path_of(key: str) -> Path:

@@ -1,5 +1,8 @@
 """Finding a slide's results in the folders that `wheresee score --out` wrote."""
 
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -7,6 +10,8 @@ from napari_wheresee.cohort.index import (
     INDEX_FILE,
     SCORES_SUFFIX,
     Listed,
+    Status,
+    listed_path,
     path_of,
     read_index,
 )
@@ -17,53 +22,66 @@ from napari_wheresee.review.storage.single_file import read_scores
 from napari_wheresee.slides.identity import edition_of, is_edition_of_content
 
 
-class Found(NamedTuple):
+class _Found(NamedTuple):
     # In the folder's table.
     name: str
+    # Where the slide was when it was scored.
+    was: Path
     review: Review
+
+
+class _Folder:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.slides = {path_of(key): listed for key, listed in reversed(read_index(path).items())}
+        self._by_identity = defaultdict[str, list[Path]](list)
+        for was, listed in self.slides.items():
+            self._by_identity[listed.identity].append(was)
+
+    def copies_of(self, slide: Path, stamp: SlideStamp) -> Iterator[_Found]:
+        # The identity of a slide that is a folder changes with any file that is put there.
+        for was in dict.fromkeys((listed_path(slide), *self._by_identity.get(stamp.identity, ()))):
+            listed = self.slides.get(was)
+            if listed and listed.edition and listed.figures.get("status") != Status.FAILED:
+                review = read_scores(self.path / f"{listed.name}{SCORES_SUFFIX}")
+                if _is_of(slide, stamp, review.slide, listed, was):
+                    yield _Found(listed.name, was, review)
 
 
 class Results:
     """A slide is found by its content, wherever it has moved. A later folder takes precedence."""
 
     def __init__(self) -> None:
-        self._folders: list[tuple[Path, dict[str, Listed]]] = []
+        self._folders: list[_Folder] = []
 
     def add(self, folder: Path) -> None:
         if not (folder / INDEX_FILE).exists():
             raise WhereSeeError(f"{folder} holds no results of `wheresee score --out`.")
-        self._folders = [(folder, read_index(folder)), *self._folders]
+        self._folders = [_Folder(folder), *self._folders]
 
     @property
     def names(self) -> set[str]:
-        return {each.name for _, slides in self._folders for each in slides.values()}
+        return {listed.name for folder in self._folders for listed in folder.slides.values()}
 
     def name_of(self, slide: Path, stamp: SlideStamp) -> str | None:
-        """What the table calls the slide, even if it has no result there."""
-        for _, slides in self._folders:
-            for key, listed in slides.items():
-                if path_of(key) == slide.absolute():
-                    return listed.name
-        found = self._found(slide, stamp)
-        # A copy under another name is not the slide that the table names.
-        return found.name if found and found.name.startswith(slide.stem) else None
+        """What the table calls the slide, unless its file has been renamed since."""
+        for folder in self._folders:
+            if listed := folder.slides.get(listed_path(slide)):
+                return listed.name
+        # A slide that has a review of its own needs no results.
+        with suppress(WhereSeeError):
+            if (found := self._found(slide, stamp)) and found.was.name == slide.name:
+                return found.name
+        return None
 
     def of(self, slide: Path | None, stamp: SlideStamp) -> Review | None:
         found = self._found(slide, stamp) if slide else None
         return found.review if found else None
 
-    def _found(self, slide: Path, stamp: SlideStamp) -> Found | None:
-        for folder, slides in self._folders:
-            same = {}
-            for key, listed in slides.items():
-                # The identity of a slide that is a folder changes with any file that is put there.
-                likely = listed.identity == stamp.identity or path_of(key) == slide.absolute()
-                if likely and listed.edition and listed.figures.get("status") != "failed":
-                    review = read_scores(folder / f"{listed.name}{SCORES_SUFFIX}")
-                    if _is_of(slide, stamp, review.slide, listed, path_of(key)):
-                        same[path_of(key)] = Found(listed.name, review)
-            if same:
-                return _nearest(slide, same)
+    def _found(self, slide: Path, stamp: SlideStamp) -> _Found | None:
+        for folder in self._folders:
+            if copies := [*folder.copies_of(slide, stamp)]:
+                return _nearest(slide, copies)
         return None
 
 
@@ -76,15 +94,15 @@ def _is_of(slide: Path, stamp: SlideStamp, stored: SlideStamp, listed: Listed, w
     return not is_edition_of_content(slide) and was.name == slide.name
 
 
-def _nearest(slide: Path, copies: dict[Path, Found]) -> Found:
+def _nearest(slide: Path, copies: list[_Found]) -> _Found:
     """Copies of one slide may have been scored with different regions."""
 
-    def shared_ending(other: Path) -> int:
-        pairs = zip(reversed(slide.absolute().parts), reversed(other.parts), strict=False)
+    def shared_ending(copy: _Found) -> int:
+        pairs = zip(reversed(listed_path(slide).parts), reversed(copy.was.parts), strict=False)
         return [*(ours == theirs for ours, theirs in pairs), False].index(False)
 
     longest = max(map(shared_ending, copies))
-    first, *others = (found for path, found in copies.items() if shared_ending(path) == longest)
+    first, *others = (each for each in copies if shared_ending(each) == longest)
     if rival := next((each for each in others if each.review != first.review), None):
         raise WhereSeeError(
             f"{slide} is a copy of both {first.name} and {rival.name}, which have different "

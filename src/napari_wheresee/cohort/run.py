@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from pathlib import Path
 
-from napari_wheresee.cohort.index import Index, Listed, figures_of
+from napari_wheresee.cohort.index import Index, Listed, Status, figures_of
 from napari_wheresee.cohort.output import Output
 from napari_wheresee.errors import WhereSeeError
 from napari_wheresee.exchange import cell_file, region_files
@@ -145,7 +145,7 @@ class Run:
             problem = explained(error, f"score {path}")
             # A tile that fails says nothing against the slide's own result.
             if index and not (self.centre and index.listed[key].edition):
-                figures = {"status": "failed", "reason": printable(problem)}
+                figures = {"status": Status.FAILED, "reason": printable(problem)}
                 with suppress(WhereSeeError):
                     index.record(key, index.listed[key].model_copy(update={"figures": figures}))
             return Outcome(path, error=problem)

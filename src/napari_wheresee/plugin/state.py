@@ -39,7 +39,7 @@ class DockState:
     # A sentence or None, and whether it tells of a problem.
     said = Signal(object, bool)
     scoring_began = Signal()
-    # Scoring must end now, because its slide is closing or its command is being undone.
+    # Scoring must end now, because its slide is closing or its map is about to be replaced.
     scoring_must_stop = Signal()
     page_wanted = Signal(object)
     folder_chosen = Signal(Path)

@@ -154,5 +154,5 @@ class Findings:
             found.append(f"{which} not count in this score.")
         if carried:
             which = "1 decision was" if carried == 1 else f"{carried} decisions were"
-            found.append(f"{which} made on another tile in the same place.")
+            found.append(f"{which} carried over from another tile; check the result.")
         return found

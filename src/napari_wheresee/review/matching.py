@@ -19,7 +19,7 @@ class Fate(Enum):
     """The value tells a person what has become of their decision."""
 
     APPLIES = "It applies."
-    CARRIED_OVER = "It now applies to the tile that lies in the same place."
+    CARRIED_OVER = "It now applies to any tile that lies mostly within its outline."
     CUT_OUT = "Its outline is left out of the tiles that now lie there."
     REPLACED = "A later decision applies there instead."
     OUTSIDE = "It lies outside the regions that are scored."

@@ -121,7 +121,7 @@ def judged(
         tile = with_count(tile, blank.cells, model.assay)
     tile = captioned(tile, field, episode.features, model)
     found = {
-        Flaw.SOFT: focus is Focus.SOFT,
+        Flaw.SOFT: focus is Focus.SOFT or (focus is Focus.FAIR and _count_is_lower(tile, model)),
         Flaw.CLIPPED: is_clipped(field.wide_crops, survey(slide).glass),
     }
     flaws = tuple(flaw for flaw, is_found in found.items() if is_found)
@@ -130,6 +130,11 @@ def judged(
     warnings += [MARKS_LEFT_OUT] * bool(tile.marked_cells)
     warnings += [_OTHER_PIECE] * bool(tile.portion.outline)
     return replace(tile, flaws=flaws, warnings=(*tile.warnings, *warnings))
+
+
+def _count_is_lower(tile: TileResult, model: Model) -> bool:
+    grade, count, agent = model.config.classes.index, tile.count_score, tile.agent_score
+    return bool(count and agent and grade(count) < grade(agent))
 
 
 def _read_by_agent(

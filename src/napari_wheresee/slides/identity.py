@@ -16,7 +16,7 @@ from napari_wheresee.slides import vendors
 
 _SAMPLE_BYTES = 16_384
 _HASHED_WHOLE, _SAMPLES = 64 * 2**20, 128
-# Compressed pixels cannot be packed further, and raw ones or bare glass can.
+# Compressed tissue cannot be packed further. Raw pixels can, and so can compressed glass.
 _COMPRESSED = 0.93
 # Stored files hold values that were made with these, so they never change.
 _FINGERPRINT_STEPS, _FINGERPRINTED_MEMBERS, _EDITION_HASHED = 8, 4, 256 * 2**20
@@ -44,7 +44,8 @@ def _content(members: tuple[_Member, ...]) -> str:
     if sum(each.size for each in members) > _HASHED_WHOLE:
         samples = list(_samples(members))
         # A change in compressed data moves all that follows it, so samples are enough.
-        if np.median([len(zlib.compress(each, 1)) / len(each) for each in samples]) > _COMPRESSED:
+        packed = [len(zlib.compress(each, 1)) / len(each) for each in samples]
+        if np.quantile(packed, 0.9) > _COMPRESSED:
             sizes = (str(each.size) for each in members)
             return _digest(*sizes, hashlib.sha256(b"".join(samples)).hexdigest())
     return _digest(*(_hash_of(each.path) for each in members))

@@ -11,7 +11,7 @@ from napari_wheresee.tissue.stains import Density, darkness
 # The scales are Gaussians of 1 and 3 pixels of this size, in µm.
 _MPP, _FINE, _COARSE = 0.46, 1, 3
 # Real scans give 1.6 to 4.3. The sharpest give about 1.8 once blurred by 1 µm, and 1.3 by 2 µm.
-_SHARP, _READABLE = 1.9, 1.5
+_SHARP, _FAIR, _READABLE = 2.75, 1.9, 1.5
 # Noise steepens the fine scale, so it is asked again at half the size. Real scans give over 2.1.
 _READABLE_HALVED = 1.6
 _FLAT, _BESIDE_FLAT = np.ones((5, 5), np.uint8), np.ones((25, 25), np.uint8)
@@ -19,6 +19,8 @@ _FLAT, _BESIDE_FLAT = np.ones((5, 5), np.uint8), np.ones((25, 25), np.uint8)
 
 class Focus(Enum):
     SHARP = auto()
+    # As many scanners give. The count's membranes are a little paler, but seldom the agent's.
+    FAIR = auto()
     # Membranes seem paler than they are.
     SOFT = auto()
     BLURRED = auto()
@@ -36,7 +38,7 @@ def focus_of(crops: Sequence[Density], mpp: float) -> Focus:
     halved = sharpness(*([_resized(each, 0.5) for each in planes] for planes in (greys, masks)))
     if full < _READABLE or halved < _READABLE_HALVED:
         return Focus.BLURRED
-    return Focus.SOFT if full < _SHARP else Focus.SHARP
+    return Focus.SOFT if full < _FAIR else Focus.FAIR if full < _SHARP else Focus.SHARP
 
 
 def sharpness(greys: Sequence[np.ndarray], masks: Sequence[np.ndarray]) -> float:

@@ -23,7 +23,7 @@ class ReviewState(QWidget):
         standing, remedies = row((self.standing, 1), self.amend), row(self.retry, self.afresh)
         self.setLayout(column(standing, self.trouble, remedies, self.message))
         on_click(self.amend, lambda: state.edit(Editor.amend))
-        on_click(self.retry, lambda: state.edit(_retry))
+        on_click(self.retry, self._retry)
         on_click(self.afresh, lambda: state.edit(Editor.start_afresh))
         state.changed.connect(self._refresh)
         state.said.connect(self._say)
@@ -49,17 +49,18 @@ class ReviewState(QWidget):
         self.retry.setVisible(saving.access is not Access.OPEN or saving.is_behind)
         self.afresh.setVisible(saving.access is Access.UNUSABLE)
 
+    def _retry(self) -> None:
+        session = self._state.session
+        if session and session.editor.saving.access is Access.OPEN:
+            self._state.edit(Editor.save)
+        else:
+            self._state.scoring_must_stop.emit()
+            self._state.edit(Editor.reload)
+
     def _toggle_overlays(self) -> None:
         if session := self._state.session:
             session.overlays.hide(not session.overlays.hidden)
             self._state.refresh()
-
-
-def _retry(editor: Editor) -> None:
-    if editor.saving.access is Access.OPEN:
-        editor.save()
-    else:
-        editor.reload()
 
 
 def _standing(findings: Findings) -> str | None:

@@ -25,7 +25,7 @@ class SlideSettings(QWidget):
         self.assay.setToolTip("The guideline whose classes and rule give the score.")
         self.mpp.setToolTip("Micrometres per pixel. Type a size and press Enter.")
         self.mpp.setPlaceholderText("unknown")
-        self.mpp.setFixedWidth(62)
+        self.mpp.setFixedWidth(74)
         self.warning = Text(style=WARNING_STYLE + SMALL_STYLE)
         self.profile = QCheckBox("Apply the slide's colour profile")
         sizes = row(self.assay, None, self.mpp, QLabel("µm/px"))

@@ -62,10 +62,13 @@ def adapt_to_reviews(model: Model, reviewed: Mapping[Path, Findings], progress: 
     before, after = result.before.agent.right, result.after.agent.right
     held_out = "slides" if slides > 1 else "tiles of the same slide, which flatters it"
     gain = "" if after > before else " That is no gain: keep the model you have."
+    scored = (e for findings in reviewed.values() for e in findings.decided.values() if e.decision)
+    unused = sum(bool(entry.score) for entry in scored) - len(tiles)
+    left_out = f" Reviewed tiles left out: {unused}; the log says why." * bool(unused)
     return Offer(
         folder,
         f"Agreement with your {len(tiles)} tiles: {before} before, {after} after, "
-        f"measured on held-out {held_out}.{gain}",
+        f"measured on held-out {held_out}.{gain}{left_out}",
     )
 
 

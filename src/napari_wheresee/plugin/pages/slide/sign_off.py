@@ -6,9 +6,9 @@ from napari_wheresee.errors import WhereSeeError
 from napari_wheresee.plugin import keys
 from napari_wheresee.plugin.state import DockState
 from napari_wheresee.plugin.widgets.layouts import button, column, on_click, row
-from napari_wheresee.plugin.widgets.text import SMALL_STYLE, Text
+from napari_wheresee.plugin.widgets.text import Text
 from napari_wheresee.review.editor import Editor
-from napari_wheresee.review.record import Controls
+from napari_wheresee.review.record import Controls, SignOff
 from napari_wheresee.review.reviewer import reviewer
 
 _CONTROLS = list(Controls)
@@ -26,17 +26,12 @@ class SignOffPanel(QWidget):
         self.name.setPlaceholderText("Your name")
         self.sign = button("Sign off", f"{keys.SIGN_OFF} comes here, and Enter signs.")
         self.restore = button("Restore", "Go back to the decisions and results that were signed.")
-        self.standing = Text(style=SMALL_STYLE)
-        self.setLayout(
-            column(
-                row(QLabel("Final"), (self.score, 2), (self.controls, 3)),
-                self.comment,
-                row((self.name, 1), self.sign),
-                row((self.standing, 1), self.restore),
-            )
-        )
+        self.standing, self._form = Text(), QWidget()
+        choices = row(QLabel("Final"), (self.score, 2), (self.controls, 3))
+        self._form.setLayout(column(choices, self.comment, row((self.name, 1), self.sign)))
+        self.setLayout(column(self._form, row((self.standing, 1), self.restore)))
         on_click(self.sign, self._sign)
-        on_click(self.restore, lambda: state.edit(Editor.restore_signed))
+        on_click(self.restore, self._restore)
         for field in (self.comment, self.name):
             field.returnPressed.connect(self._sign)
         self.comment.editingFinished.connect(self._keep_comment)
@@ -51,8 +46,7 @@ class SignOffPanel(QWidget):
             return
         findings, review = session.findings, session.editor.review
         classes, final = findings.model.classes if findings.model else (), findings.final
-        # The score that was signed is shown even if its results are missing.
-        if (scores := [*dict.fromkeys((*classes, final, None))]) != self._scores:
+        if (scores := [*dict.fromkeys((*classes, None, final))]) != self._scores:
             self._scores = scores
             self.score.clear()
             self.score.addItems([each or "No score" for each in scores])
@@ -61,13 +55,11 @@ class SignOffPanel(QWidget):
         if not self.comment.isModified() and self.comment.text() != review.comment:
             self.comment.setText(review.comment)
         is_open, last = not session.editor.obstacle, next(reversed(review.sign_offs), None)
-        for control in (self.score, self.controls, self.comment, self.name, self.sign):
-            control.setEnabled(is_open)
-        self.sign.setText("Sign off again" if last and not review.signed else "Sign off")
+        self._form.setEnabled(is_open)
+        self._form.setVisible(not review.signed)
+        self.sign.setText("Sign off again" if last else "Sign off")
         self.restore.setVisible(bool(is_open and last and last.review))
-        verb = "Signed off" if review.signed else "Was signed"
-        when = last and f"{last.score or 'no score'} by {last.by}, {last.at:%Y-%m-%d %H:%M}"
-        self.standing.say(f"{verb} as {when}." if last else None)
+        self.standing.say(_told(last) if last else None)
 
     def _keep_comment(self) -> None:
         if self.comment.isModified():
@@ -80,6 +72,10 @@ class SignOffPanel(QWidget):
     def _controls_chosen(self, index: int) -> None:
         self._state.edit(lambda editor: editor.set_controls(_CONTROLS[index]))
 
+    def _restore(self) -> None:
+        self._state.scoring_must_stop.emit()
+        self._state.edit(Editor.restore_signed)
+
     def _sign(self) -> None:
         self._state.leaving.emit()
         self._state.edit(self._sign_with)
@@ -90,3 +86,10 @@ class SignOffPanel(QWidget):
         editor.sign_off(self.name.text())
         # So that the next key is a command, and does not land on a button.
         self.setFocus()
+
+
+def _told(of: SignOff) -> str:
+    what = f"{of.score or 'no score'} by {of.by}, {of.at:%Y-%m-%d %H:%M}"
+    if of.reopened_at:
+        return f"Was signed as {what}."
+    return f"Signed off as {what}. Controls {of.controls}. {of.comment}".strip()

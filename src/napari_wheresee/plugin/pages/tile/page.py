@@ -37,7 +37,6 @@ class TilePage(Page):
         self.advice, self.about_model = Text(), Text(style=SMALL_STYLE)
         self.own, self.result = OwnPanel(), ResultPanel()
         evidence = column(self.own, self.advice, self.result, None, self.follow, self.about_model)
-        # The buttons that decide stay in view, however long the caption is.
         self.setLayout(column((scrolled(evidence), 1), self.result.deciding))
         self._review, self._stepping = TileReview(state, self.result), Stepping(state, self.result)
         self._own_captions = OwnCaptions(state, self.own)

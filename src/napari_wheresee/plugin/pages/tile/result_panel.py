@@ -96,14 +96,13 @@ class ResultPanel(QWidget):
                 self.caption,
                 self.strip,
                 self.count,
-                self.warnings,
                 row(self.back, self.forward, self.play, self.whole_tile, self.look, self.unguide),
             )
         )
-        # The page places it.
+        # The page keeps it in view, so that no tile is accepted with its warnings unseen.
         self.deciding = QWidget()
         buttons = row(self.accept, self.exclude, self.delete, self.next)
-        self.deciding.setLayout(column(self.reason, buttons))
+        self.deciding.setLayout(column(self.warnings, self.reason, buttons))
         self.hide()
 
     def show_entry(
