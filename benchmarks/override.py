@@ -50,19 +50,32 @@ def measure(path: str) -> dict[str, float]:
     QTest.qWait(10_000)
     QTest.keyClick(dock, "n")
     QTest.qWait(3000)
-    review, times = Path(f"{path}.review.json"), []
+    review, canvas = Path(f"{path}.review.json"), viewer.window._qt_viewer.canvas.native
+    saved, times, idle = [], [], []
     for grade in itertools.islice(itertools.cycle("03"), OVERRIDES):
         before, start = review.stat().st_mtime_ns, time.perf_counter()
         QTest.keyClick(dock, grade)
+        saved.append(1000 * (time.perf_counter() - start))
+        # Joins the redraw that is due.
+        canvas.update()
         QApplication.processEvents()
-        viewer.window._qt_viewer.canvas.native.repaint()
         times.append(1000 * (time.perf_counter() - start))
         assert review.stat().st_mtime_ns != before, (
             "a key that saved nothing would flatter the time"
         )
         QTest.qWait(400)
+        start = time.perf_counter()
+        canvas.update()
+        QApplication.processEvents()
+        idle.append(1000 * (time.perf_counter() - start))
     viewer.close()
-    return {"tiles": len(tasks), "ms": median(times), "file, kB": review.stat().st_size / 1000}
+    return {
+        "tiles": len(tasks),
+        "saved, with the layers and the dock updated, ms": median(saved),
+        "the same, and drawn, ms": median(times),
+        "drawing the unchanged canvas, ms": median(idle),
+        "the file that is rewritten, kB": review.stat().st_size / 1000,
+    }
 
 
 def main(commit: str = RELEASE) -> None:
@@ -85,11 +98,9 @@ def main(commit: str = RELEASE) -> None:
                 [sys.executable, __file__, "--child", slide], env=settings
             )
             runs[name].append(json.loads(output.splitlines()[-1]))
-            print(name, runs[name][-1], flush=True)
-    then, now = (median(run["ms"] for run in each) for each in runs.values())
-    print(
-        f"An override takes {now:.0f} ms, and {then:.0f} ms in {commit}: {then / now:.1f}× as fast."
-    )
+    for figure in runs["now"][0]:
+        then, now = (median(run[figure] for run in each) for each in runs.values())
+        print(f"{figure}: {now:.0f} now, {then:.0f} in {commit}, a ratio of {then / now:.1f}")
 
 
 if __name__ == "__main__":

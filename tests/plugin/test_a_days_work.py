@@ -49,6 +49,7 @@ def test_a_days_work_is_found_as_it_was_left(user, tmp_path):
 
     user.press("3")
     assert user.status.standing.text().startswith("Slide: 3+.")
+    assert set(layers[POINTS].features["score"]) == {"3+"}
     user.press("u", "2")
     assert user.layer.mode == "pan_zoom"
     user.press("C")

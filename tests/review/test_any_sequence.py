@@ -209,6 +209,10 @@ class Reviewing(RuleBasedStateMachine):
             self.taken["signed"] += 1
 
     @invariant()
+    def the_brief_result_has_the_same_score(self):
+        assert self.editor.findings.brief.score == self.editor.findings.reviewed.score
+
+    @invariant()
     def tiles_keep_their_numbers(self):
         for entry in self.editor.findings.entries:
             assert self.numbers.setdefault(entry.number, entry.box) == entry.box

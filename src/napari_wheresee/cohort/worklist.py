@@ -58,7 +58,9 @@ def standing_of(findings: Findings | None) -> Standing:
         state = SlideState.IN_REVIEW
     else:
         state = SlideState.SCORED
-    return Standing(state, findings.brief.score, findings.brief.reason)
+    return Standing(
+        state, findings.brief.score, None if findings.coverage.pending else findings.brief.reason
+    )
 
 
 class Worklist:

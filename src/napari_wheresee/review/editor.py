@@ -166,7 +166,7 @@ class Editor:
             model_name=basis.model.name,
             model_hash=basis.model_hash,
             machine_score=findings.machine.score,
-            reviewed_score=findings.brief.score,
+            reviewed_score=findings.reviewed.score,
             review=review.to_be_signed,
         )
         log.info("%s: signed off as %s.", findings.name, signed.score)

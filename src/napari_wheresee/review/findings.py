@@ -1,5 +1,6 @@
 """What a review comes to: each tile's standing, and the slide's score before and after."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 from functools import cached_property
 
@@ -12,7 +13,7 @@ from napari_wheresee.review.matching import Fate, Matched, matched
 from napari_wheresee.review.record import Review
 from napari_wheresee.review.tiles import Tiles
 from napari_wheresee.scoring.reasons import Code
-from napari_wheresee.scoring.results import SlideResult
+from napari_wheresee.scoring.results import SlideResult, TileResult
 
 
 class Findings:
@@ -95,15 +96,16 @@ class Findings:
     @cached_property
     def reviewed(self) -> SlideResult:
         """With guided results, overrides and exclusions."""
-        result = self._reviewed(False) if self.is_reviewed else self.machine
+        result = self._result([], self._counting, False) if self.is_reviewed else self.machine
         if not (warnings := self._warnings()):
             return result
         return replace(result, warnings=(*warnings, *result.warnings))
 
     @cached_property
     def brief(self) -> SlideResult:
-        """The score of `reviewed` with its reason, which is much quicker to work out."""
-        return vars(self).get("reviewed") or self._reviewed(True)
+        """Has the score of `reviewed` and the kind of its reason, and is much quicker."""
+        decided = {box: entry for box, entry in self.decided.items() if box in self.tiles.counting}
+        return self._result(self.tiles.merged_without(decided), decided.values(), True)
 
     @property
     def is_reviewed(self) -> bool:
@@ -121,7 +123,7 @@ class Findings:
         fits = basis and chosen and chosen.score in (None, *basis.model.classes)
         if basis and chosen and fits and chosen.subject == Subject.of(basis):
             return chosen.score
-        return self.brief.score
+        return self.reviewed.score
 
     @cached_property
     def deciding(self) -> list[Entry]:
@@ -140,10 +142,10 @@ class Findings:
         counting = self.tiles.counting
         return [*(counting | {b: e for b, e in self.decided.items() if b in counting}).values()]
 
-    def _reviewed(self, brief: bool) -> SlideResult:
-        kept = [entry.counted for entry in self._counting if not entry.is_excluded]
+    def _result(self, plain: list[TileResult], others: Iterable[Entry], brief: bool) -> SlideResult:
+        kept = plain + [entry.counted for entry in others if not entry.is_excluded]
         result = self.tiles.result(kept, brief)
-        if self._counting and not (kept or self.coverage.pending):
+        if self.tiles.counting and not (kept or self.coverage.pending):
             return replace(result, reason=Code.ALL_EXCLUDED())
         return result
 

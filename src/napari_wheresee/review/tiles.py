@@ -1,6 +1,6 @@
 """The machine's tiles under the regions in force, before any decision on them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import cached_property
 
@@ -14,11 +14,13 @@ from napari_wheresee.review.entry import Entry
 from napari_wheresee.review.record import Review
 from napari_wheresee.scoring import refusals
 from napari_wheresee.scoring.grid import Task, tasks_in
+from napari_wheresee.scoring.merging import merged
 from napari_wheresee.scoring.reasons import Code
 from napari_wheresee.scoring.results import SlideResult, TileResult
 from napari_wheresee.scoring.score_map import Coverage
 from napari_wheresee.scoring.summary import summarise
 
+_BLOCK = 500
 _SINGLE_TILES = "From tiles placed one by one, which may overlap; not from the whole tissue."
 
 
@@ -30,6 +32,8 @@ class Tiles:
         self.bounds, self.score_map = review.bounds, review.score_map
         source = review.score_map or next(reversed(review.spots), None)
         self.basis = source.basis if source else None
+        # By block: the tiles that were left out of it, and the rest, merged.
+        self._merged: dict[int, tuple[set[Box], list[TileResult]]] = {}
         self._overlaps: dict[Place, list[tuple[Entry, float]]] = {}
 
     def holds_for(self, review: Review, regions: tuple[Region, ...]) -> bool:
@@ -82,7 +86,7 @@ class Tiles:
         return {t.box: t for t in self.coverage.done if not t.lacks_score_for(*refusals.EMPTY)}
 
     @cached_property
-    def empty(self) -> list[TileResult]:
+    def _empty(self) -> list[TileResult]:
         return [tile for tile in self.coverage.done if tile.lacks_score_for(*refusals.EMPTY)]
 
     def area_for(self, tile: Box) -> Area:
@@ -133,6 +137,27 @@ class Tiles:
         corners = np.reshape(boxes, (-1, 4))
         return boxes, np.hstack([corners[:, :2], corners[:, :2] + corners[:, 2:]])
 
+    def merged_without(self, boxes: Iterable[Box]) -> list[TileResult]:
+        """Stand-ins for the other counting tiles. A block is merged anew only when it changes."""
+        blocks, block_of = self._blocks
+        left_out = [set[Box]() for _ in blocks]
+        for box in boxes:
+            left_out[block_of[box]].add(box)
+        for index, (block, out) in enumerate(zip(blocks, left_out, strict=True)):
+            if index not in self._merged or self._merged[index][0] != out:
+                self._merged[index] = out, merged(e.machine for e in block if e.box not in out)
+        return [tile for _, tiles in self._merged.values() for tile in tiles]
+
+    @cached_property
+    def _blocks(self) -> tuple[list[list[Entry]], dict[Box, int]]:
+        entries = [*self.counting.values()]
+        blocks = [entries[start : start + _BLOCK] for start in range(0, len(entries), _BLOCK)]
+        return blocks, {box: place // _BLOCK for place, box in enumerate(self.counting)}
+
+    @cached_property
+    def _merged_empty(self) -> list[TileResult]:
+        return merged(self._empty)
+
     @cached_property
     def machine(self) -> SlideResult:
         return self.result([entry.machine for entry in self.counting.values()])
@@ -142,7 +167,8 @@ class Tiles:
         basis = self.basis
         rule = self._review.rule if basis and basis.assay else None
         if self.score_map:
-            counted = Coverage([*tiles, *self.empty], self.coverage.pending)
+            empty = self._merged_empty if brief else self._empty
+            counted = Coverage([*tiles, *empty], self.coverage.pending)
             return self.score_map.result(self._name, self.regions, rule, counted, brief)
         if not (basis and self.counting):
             return SlideResult(self._name, reason=Code.NOTHING_SCORED())

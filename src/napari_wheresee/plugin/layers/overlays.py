@@ -95,6 +95,9 @@ class Overlays:
             elif items == drawn:
                 continue
             alike = [old[:2] == new[:2] for old, new in zip(drawn, items, strict=False)]
+            if role != TILES and len(items) == len(drawn) == sum(alike):
+                _update_features(layer, _features(role, items))
+                continue
             with quietly(layer):
                 self._replace_from(role, layer, [*alike, False].index(False), items)
         self._drawn = wanted
@@ -168,6 +171,14 @@ def _features(role: str, items: Sequence[Item]) -> pd.DataFrame:
             for name, kind in COLUMNS[role].items()
         }
     )
+
+
+def _update_features(layer: Layer, features: pd.DataFrame) -> None:
+    """In place, since setting them has napari rebuild the whole layer."""
+    for name, column in features.items():
+        layer.features[name] = column
+    with quietly(layer):
+        layer.events.features()
 
 
 @contextmanager
