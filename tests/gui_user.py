@@ -1,9 +1,11 @@
 """The one way in which tests work the dock."""
 
+from contextlib import contextmanager
+
 import napari
 import numpy as np
 from qtpy.QtCore import QPoint, Qt
-from qtpy.QtWidgets import QFileDialog
+from qtpy.QtWidgets import QFileDialog, QInputDialog, QMessageBox
 
 from napari_wheresee.plugin import PLUGIN_NAME
 from napari_wheresee.plugin.launch import open_dock
@@ -29,7 +31,8 @@ class User:
             self._dock = dock = open_dock(self.viewer)
             self.files, self.settings, self.scoring = dock.files, dock.settings, dock.score
             self.status, self.history = dock.review_state, dock.history
-            self.tile_page, self.slide_page, self.table_page, self.tray = dock.pages.values()
+            pages, self.navigator = dock.pages.values(), dock.navigator
+            self.tile_page, self.cells_page, self.slide_page, self.table_page, self.tray = pages
             self.result, self.summary = self.tile_page.result, self.slide_page.summary
             self.form = self.slide_page.sign_off
             self.wait_until(dock.isVisible)
@@ -114,9 +117,40 @@ class User:
         self._monkeypatch.setattr(QFileDialog, "getExistingDirectory", lambda *_: str(folder))
         self.click(button)
 
-    def export(self, path, kind=""):
-        self._monkeypatch.setattr(QFileDialog, "getSaveFileName", lambda *_: (str(path), kind))
+    def export(self, path, kind="Report"):
+        """Returns the name that was proposed."""
+        asked, menu = [], self.files.exports
+        self._monkeypatch.setattr(
+            QFileDialog, "getSaveFileName", lambda *given: asked.append(given[2]) or (str(path), "")
+        )
         self.click(self.files.export)
+        (action,) = (each for each in menu.actions() if each.text() == kind)
+        self.click(menu, pos=menu.actionGeometry(action).center())
+        return asked[0]
+
+    def answer_questions(self, yes=True, name=""):
+        """Returns the list that the questions are added to."""
+        asked, button = [], QMessageBox.StandardButton
+        answer = button.Yes if yes else button.No
+        self._monkeypatch.setattr(QMessageBox, "question", lambda *a: asked.append(a[2]) or answer)
+        self._monkeypatch.setattr(
+            QInputDialog, "getText", lambda *a, **_: asked.append(a[2]) or (name, yes)
+        )
+        return asked
+
+    def point_at(self, x, y):
+        self.wait(30)
+        self._qtbot.mouseMove(self.canvas, self.on_canvas(x, y))
+        self.wait(30)
+
+    @contextmanager
+    def sliding(self, slider, value):
+        """As a drag does."""
+        slider.setSliderDown(True)
+        slider.setValue(round(100 * value))
+        yield
+        slider.setSliderDown(False)
+        self.settle()
 
     def press(self, *keys, on=None):
         """On the canvas, unless told otherwise. Capitals are typed with Shift."""

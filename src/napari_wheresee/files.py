@@ -1,5 +1,6 @@
 """Where the product keeps things, and how it writes them without losing any."""
 
+import gzip
 import json
 import os
 import re
@@ -89,6 +90,17 @@ def unused_name(path: Path, taken: set[str]) -> str:
 def write_text(path: Path, text: str) -> None:
     with replacing(path) as scratch:
         scratch.write_bytes(text.encode(errors="replace"))
+
+
+@contextmanager
+def writing_gzip(path: Path) -> Iterator[gzip.GzipFile]:
+    """Without a name or a time in it. Higher levels take several times as long, to save a tenth."""
+    with (
+        replacing(path) as scratch,
+        scratch.open("wb") as plain,
+        gzip.GzipFile("", "wb", 3, plain, mtime=0) as file,
+    ):
+        yield file
 
 
 def write_durably(path: Path, content: bytes) -> None:

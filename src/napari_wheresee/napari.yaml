@@ -59,24 +59,24 @@ contributions:
     # Images are accepted and left out, so that Save All Layers works beside a slide.
     - command: napari-wheresee.write_overlays
       display_name: overlays
-      layer_types: ["points*", "shapes*", "labels*", "image*"]
+      layer_types: ["points*", "shapes*", "labels*", "vectors*", "image*"]
       filename_extensions: [".wheresee"]
     - command: napari-wheresee.write_geojson
       display_name: QuPath GeoJSON
-      layer_types: ["points*", "shapes*", "labels*", "image*"]
+      layer_types: ["points*", "shapes*", "labels*", "vectors*", "image*"]
       filename_extensions: [".geojson"]
     - command: napari-wheresee.write_asap
       display_name: ASAP XML
-      layer_types: ["points*", "shapes*", "labels*", "image*"]
+      layer_types: ["points*", "shapes*", "labels*", "vectors*", "image*"]
       filename_extensions: [".xml"]
     - command: napari-wheresee.write_report
       display_name: report
-      layer_types: ["points*", "shapes*", "labels*", "image*"]
+      layer_types: ["points*", "shapes*", "labels*", "vectors*", "image*"]
       filename_extensions: [".html"]
     # With the slide only, so that a single layer's CSV stays napari's own.
     - command: napari-wheresee.write_tables
       display_name: tiles and glimpses
-      layer_types: ["points*", "shapes*", "labels*", "image+"]
+      layer_types: ["points*", "shapes*", "labels*", "vectors*", "image+"]
       filename_extensions: [".csv"]
   widgets:
     - command: napari-wheresee.dock

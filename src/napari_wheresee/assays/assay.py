@@ -1,14 +1,15 @@
 """What the rest of the product may ask of an assay."""
 
+import copy
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from enum import Enum, auto
-from typing import ClassVar
+from typing import ClassVar, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import BaseModel
 
+from napari_wheresee.assays.cut_offs import CutOffs, Profile
 from napari_wheresee.cells.table import Cells
 from napari_wheresee.tissue.stains import Density
 
@@ -22,6 +23,13 @@ class Contradiction(Enum):
     TOO_PALE = auto()
 
 
+class Grounds(NamedTuple):
+    """The grade whose share explains a score, and a clause to follow that share."""
+
+    grade: int
+    remark: str = ""
+
+
 class Assay(ABC):
     """A grade is a class's place in `classes`, which run from no stain to the strongest."""
 
@@ -29,6 +37,8 @@ class Assay(ABC):
     title: ClassVar[str]
     marker: ClassVar[str]
     classes: ClassVar[tuple[str, ...]]
+    # For each class, what its cells have.
+    stainings: ClassVar[tuple[str, ...]]
     # Whom the rule and the categories follow.
     source: ClassVar[str]
     # The rule in two or three words, and the share at which it turns, if it goes by shares.
@@ -42,11 +52,21 @@ class Assay(ABC):
     enough_cells: ClassVar[int] = 100
     # Said of the lowest score when no cells were counted.
     absence_unproven: ClassVar[str | None] = None
+    # What the lowest score is called if some cells stain, where that is reported.
+    ultralow_name: ClassVar[str | None] = None
     # Whether the project can draw tiles of it, and whether the HER2 contest's points apply.
     can_be_drawn: ClassVar[bool] = False
     has_contest: ClassVar[bool] = False
 
-    cut_offs: BaseModel
+    cut_offs: CutOffs
+
+    def with_profile(self, profile: Profile | None) -> Self:
+        """One for another marker changes nothing. Raises ValueError for unusable cut-offs."""
+        if profile is None or profile.marker != self.marker:
+            return self
+        other = copy.copy(self)
+        other.cut_offs = self.cut_offs.model_validate(profile.cut_offs)
+        return other
 
     @abstractmethod
     def cell_grades(self, cells: Cells) -> NDArray[np.uint8]:
@@ -55,6 +75,18 @@ class Assay(ABC):
     @abstractmethod
     def grade(self, at_least: Shares, clustered: Sequence[bool]) -> int:
         """For each grade, the share that reaches it, and whether a cluster does."""
+
+    @abstractmethod
+    def grounds(self, at_least: Shares, clustered: Sequence[bool]) -> Grounds:
+        """Why `grade` gives what it gives."""
+
+    @abstractmethod
+    def rescaled(self, cells: Cells, factor: float) -> Cells:
+        """A copy whose stain is so many times as strong, to see how near a cut-off each is."""
+
+    @abstractmethod
+    def measures_in_words(self, cell: np.void) -> str:
+        """For whoever points at the cell."""
 
     @abstractmethod
     def category(self, score: str) -> str:

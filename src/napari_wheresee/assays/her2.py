@@ -1,12 +1,14 @@
 """What the HER2 guidelines share: the classes, the cut-offs of a membrane, and the categories."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import BaseModel, ConfigDict
+from pydantic import Field
 
 from napari_wheresee.assays.assay import Assay, Contradiction, Shares
+from napari_wheresee.assays.cut_offs import CutOffs
 from napari_wheresee.cells.table import Cells
 from napari_wheresee.tissue.stains import Density, brown
 
@@ -31,20 +33,37 @@ _TOO_BROWN = (0.3, 0.55)
 _LEAST_INTENSE = 0.25
 
 
-class MembraneCutOffs(BaseModel):
+def _density(default: float, title: str, description: str) -> Any:
+    return Field(default, ge=0, le=1.5, title=title, description=description)
+
+
+def _share(default: float, title: str, description: str) -> Any:
+    return Field(default, ge=0.05, le=1, title=title, description=description)
+
+
+class MembraneCutOffs(CutOffs):
     """docs/reference/assays.md gives the reason for each. Densities are of DAB, in log10 units."""
 
-    model_config = ConfigDict(frozen=True, extra="forbid")
+    rising = (("faint", "weak", "moderate", "intense"), ("partial", "basolateral", "complete"))
 
-    weak: float = 0.2
-    moderate: float = 0.4
-    intense: float = 0.6
-    # µm. A thinner line must be darker in proportion to be intense.
-    intense_width: float = 2.5
-    # Shares of the way around a cell.
-    partial: float = 0.25
-    basolateral: float = 0.5
-    complete: float = 0.7
+    faint: float = _density(0.0, "Faint", "A paler membrane does not count as stained.")
+    weak: float = _density(0.2, "Weak", "The density from which a membrane is weakly stained.")
+    moderate: float = _density(0.4, "Moderate", "The density from which it is moderately stained.")
+    intense: float = _density(0.6, "Intense", "The density from which it is intensely stained.")
+    intense_width: float = Field(
+        default=2.5,
+        ge=0.5,
+        le=5,
+        title="Width",
+        description="A thinner line, in µm, must be darker to be intense.",
+    )
+    partial: float = _share(
+        0.25, "Partial", "The least share of a membrane that counts as stained."
+    )
+    basolateral: float = _share(
+        0.5, "Basolateral", "The share that makes the staining basolateral."
+    )
+    complete: float = _share(0.7, "Complete", "The share that makes the staining complete.")
 
 
 class Her2(Assay):
@@ -61,7 +80,20 @@ class Her2(Assay):
         levels = FAINT + np.digitize(darkness, (at.weak, at.moderate)) + (thinned >= at.intense)
         # A line no darker than the nucleus inside it is that nucleus's rim.
         is_membrane = reaches(cells, at.partial) & (darkness > cells["nucleus"])
-        return np.where(is_membrane, levels, NONE)
+        return np.where(is_membrane & (darkness >= at.faint), levels, NONE)
+
+    def rescaled(self, cells: Cells, factor: float) -> Cells:
+        other = cells.copy()
+        for name in ("darkness", "completeness"):
+            other[name] *= factor
+        return other
+
+    def measures_in_words(self, cell: np.void) -> str:
+        around = f"Cytoplasm {cell['cytoplasm']:.2f}, nucleus {cell['nucleus']:.2f}."
+        if not cell["completeness"]:
+            return f"No membrane is stained. {around}"
+        line = f"density {cell['darkness']:.2f}, {cell['width']:.1f} µm wide"
+        return f"Membrane {cell['completeness']:.0%} stained, {line}. {around}"
 
     def category(self, score: str) -> str:
         return _CATEGORIES[score]
@@ -83,6 +115,7 @@ class GastricHer2(Her2):
     """Glands stain at their sides and base, so intensity alone makes a cell's class."""
 
     source = "CAP/ASCP/ASCO 2016 for gastro-oesophageal adenocarcinoma"
+    stainings = ("no staining", "faint staining", "weak to moderate staining", "strong staining")
 
     def cell_grades(self, cells: Cells) -> NDArray[np.uint8]:
         return np.array([0, 1, 2, 2, 3], np.uint8)[self.intensities(cells)]

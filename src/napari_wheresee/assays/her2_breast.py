@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from napari_wheresee.assays import her2
-from napari_wheresee.assays.assay import Shares
+from napari_wheresee.assays.assay import Grounds, Shares
 from napari_wheresee.cells.table import Cells
 
 _SHARE = 0.1
@@ -16,6 +16,13 @@ class Her2Breast(her2.Her2):
     name, title = "her2-breast", "HER2, breast"
     source = "ASCO/CAP 2018 for breast carcinoma"
     rule_name, deciding_share = "10% rule", _SHARE
+    stainings = (
+        "no staining",
+        "faint or incomplete staining",
+        "weak to moderate complete staining",
+        "intense complete staining",
+    )
+    ultralow_name = "0+"
 
     def cell_grades(self, cells: Cells) -> NDArray[np.uint8]:
         intensity = self.intensities(cells)
@@ -32,6 +39,14 @@ class Her2Breast(her2.Her2):
         grade = int(np.flatnonzero(at_least > _SHARE + her2.ROUNDING)[-1])
         # A 3+ must be contiguous, and intense staining of 10% or less is never negative.
         return max(grade, 2) if clustered[3] else min(grade, 2)
+
+    def grounds(self, at_least: Shares, clustered: Sequence[bool]) -> Grounds:
+        grade, enough = self.grade(at_least, clustered), at_least > _SHARE + her2.ROUNDING
+        if grade == 0:
+            return Grounds(1, "which is not over 10%")
+        if enough[3] and grade < 3:
+            return Grounds(3, "but they are scattered")
+        return Grounds(grade) if enough[grade] else Grounds(3, "some of them in a cluster")
 
     def comment(self, score: str, ultralow: bool | None) -> str | None:
         """The terms are those of drug trials, and no categories of the guideline."""

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from napari_wheresee.assays import her2
-from napari_wheresee.assays.assay import Shares
+from napari_wheresee.assays.assay import Grounds, Shares
 
 
 class Her2GastricBiopsy(her2.GastricHer2):
@@ -13,3 +13,7 @@ class Her2GastricBiopsy(her2.GastricHer2):
     def grade(self, at_least: Shares, clustered: Sequence[bool]) -> int:
         """One cluster decides, whatever its share."""
         return max((grade for grade, found in enumerate(clustered) if found), default=0)
+
+    def grounds(self, at_least: Shares, clustered: Sequence[bool]) -> Grounds:
+        grade = self.grade(at_least, clustered)
+        return Grounds(max(grade, 1), "some of them in a cluster" if grade else "but in no cluster")

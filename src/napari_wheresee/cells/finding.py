@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from scipy.special import expit, logit
 
 from napari_wheresee.cells.network import NUCLEUS_STRIDE, TUMOUR_STRIDE, CellNetwork
+from napari_wheresee.cells.traits import TraitNetwork
 from napari_wheresee.onnx_graph import INPUT, folded, session_for
 from napari_wheresee.slides.source import RGB
 from napari_wheresee.tissue.stains import Colour, grey_densities
@@ -61,12 +62,25 @@ def lifted(density: Plane) -> Plane:
 
 class CellFinder:
     def __init__(self, network: CellNetwork) -> None:
-        self._session = session_for(folded(network))
+        self._session = session_for(folded(TraitNetwork(network)))
 
     def maps(self, pixels: RGB, glass: Colour) -> Maps:
         """The sides of `pixels` are multiples of the network's deepest stride."""
-        nuclei, tumour = self._session.run(None, {INPUT: network_input(pixels, glass)[None]})
-        return Maps(nuclei[0, 0], nuclei[0, 1], tumour[0, 0])
+        return self.maps_and_features(pixels, glass)[0]
+
+    def maps_and_features(self, pixels: RGB, glass: Colour) -> tuple[Maps, list[Plane]]:
+        """The features are stacks of planes, for `features_at`."""
+        stains = network_input(pixels, glass)[None]
+        nuclei, tumour, *features = (each[0] for each in self._session.run(None, {INPUT: stains}))
+        return Maps(nuclei[0], nuclei[1], tumour[0]), features
+
+
+def features_at(found: Found, features: list[Plane]) -> Plane:
+    """Cells × features."""
+    columns = []
+    for stack, stride in zip(features, (TUMOUR_STRIDE, 2 * TUMOUR_STRIDE), strict=True):
+        columns += [sampled(plane, found.x[:, None], found.y[:, None], stride) for plane in stack]
+    return np.hstack(columns)
 
 
 def nuclei_in(maps: Maps, least: float = _LEAST_PEAK) -> Found:

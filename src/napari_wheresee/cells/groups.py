@@ -35,6 +35,12 @@ class Neighbours:
         likely = chances > _LIKELY
         return likely if singly else self.in_group(likely, chances > _SURE) >= _FEWEST_SURE
 
+    def missed_clusters(self, stained: Mask, tumour: Mask, cluster: int) -> Mask:
+        """Stained clusters that the finder mostly missed. Where it found most, the rest are the
+        stroma's cells, whose rays have met the tumour's membranes."""
+        together = self.in_group(stained)
+        return (together >= cluster) & (2 * self.in_group(stained, tumour) < together)
+
     def possible_tumour(self, chances: NDArray[np.floating]) -> Mask:
         grouped = self.in_group(chances > _LIKELY) >= _FEWEST_UNSURE
         return grouped & (grouped.sum() >= _LEAST_UNSURE_SHARE * len(grouped))

@@ -9,10 +9,10 @@ from scipy.spatial import KDTree
 from napari_wheresee.cells.finding import Found, Maps, Plane, sampled
 from napari_wheresee.cells.network import NUCLEUS_STRIDE
 from napari_wheresee.cells.ridges import UNIT, Stain
-from napari_wheresee.cells.table import Cells, no_cells
+from napari_wheresee.cells.table import ARC_STEP, RAYS, Cells, no_cells
 from napari_wheresee.slides.lattice import Window
 
-_RAYS, _NEIGHBOURS = 20, 6
+_NEIGHBOURS = 6
 _RADII = np.arange(3, 29, dtype=np.float32)
 # A membrane may lie nearer to the neighbour's nucleus than to its own.
 _PAST_THE_MIDDLE = 1.6
@@ -30,7 +30,8 @@ _TYPICAL_WIDTH = 1.3
 # A measured width grows by this power of the blurring, in images that were coarsened on purpose.
 _WIDENING = 0.5
 
-_ANGLES = np.arange(_RAYS) * 2 * np.pi / _RAYS
+_OF_MEMBRANE = ("darkness", "width", "completeness", "arcs")
+_ANGLES = np.arange(RAYS) * 2 * np.pi / RAYS
 _DIRECTIONS = np.stack([np.cos(_ANGLES), np.sin(_ANGLES)]).astype(np.float32)
 
 
@@ -68,7 +69,7 @@ def measured(found: Found, maps: Maps, stain: Stain, window: Window) -> Cells:
     if near.any():
         reach = _PAST_THE_MIDDLE * borders[near]
         membranes = _membranes(_Rays(found.x[near], found.y[near]), reach, stain, window)
-        for name, values in zip(("darkness", "width", "completeness"), membranes, strict=True):
+        for name, values in zip(_OF_MEMBRANE, membranes, strict=True):
             cells[name][near] = values
     return cells
 
@@ -105,12 +106,16 @@ def _membranes(rays: _Rays, reach: Plane, stain: Stain, window: Window) -> tuple
     stained &= ~at_edge | inner[:, None]
     # A single ray without a line has met a corner, and a single one with a line has met noise.
     beside = np.roll(stained, 1, axis=1).astype(np.uint8) + np.roll(stained, -1, axis=1)
-    completeness = (beside + stained >= 2).mean(axis=1)
+    closed = beside + stained >= 2
+    completeness = closed.mean(axis=1)
+    distances = radii[..., 0] * (window.mpp / ARC_STEP)
+    between = (np.roll(distances, 1, axis=1) + np.roll(distances, -1, axis=1)) / 2
     stained &= (completeness > 0)[:, None]
     return (
         _median(darkness, stained),
         _median(spread, stained) * window.mpp / blurring**_WIDENING,
         completeness,
+        np.rint(closed * np.where(stained, distances, between)),
     )
 
 

@@ -46,8 +46,13 @@ class CellNetwork(nn.Module):
 
         Gives the logits of nuclei (two planes: their centres, and their whole area) and of tumour.
         """
+        return self.with_features(stains)[:2]
+
+    def with_features(self, stains: Tensor) -> tuple[Tensor, Tensor, Tensor, Tensor]:
+        """Also what tumour is judged from, at `TUMOUR_STRIDE` and at twice that."""
         at4 = self.at4(stains)
         at8 = self.at8(at4)
         at16 = self.at16(at8)
         context = self.up8(at16 + self.up16(self.at32(at16)))
-        return self.nuclei(at4 + self.up4(at8)), self.tumour(at8 + context)
+        nuclei, features = self.nuclei(at4 + self.up4(at8)), at8 + context
+        return nuclei, self.tumour(features), features, at16

@@ -29,6 +29,10 @@ AssayName = Annotated[
         help="her2-breast (the default), her2-gastric-resection or her2-gastric-biopsy.",
     ),
 ]
+ProfileName = Annotated[
+    str | None,
+    typer.Option(metavar="NAME", help="A laboratory's cut-offs: a saved profile, or its file."),
+]
 NoCells = Annotated[
     bool, typer.Option("--no-cells", help="Count no cells: the agent scores alone.")
 ]

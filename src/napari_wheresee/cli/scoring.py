@@ -6,7 +6,15 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from napari_wheresee.cli.options import AssayName, ModelFolder, Mpp, NoCells, NoIcc, Verbose
+from napari_wheresee.cli.options import (
+    AssayName,
+    ModelFolder,
+    Mpp,
+    NoCells,
+    NoIcc,
+    ProfileName,
+    Verbose,
+)
 from napari_wheresee.cli.progress import progress_display
 from napari_wheresee.errors import WhereSeeError
 
@@ -64,6 +72,7 @@ def score(
         str | None, typer.Option(metavar="ADDRESS", help="Score on this Dask cluster.")
     ] = None,
     assay: AssayName = None,
+    profile: ProfileName = None,
     no_cells: NoCells = False,
     every_cell: Annotated[
         bool, typer.Option("--every-cell", help="Count every cell in the regions as tumour.")
@@ -79,12 +88,16 @@ def score(
     from napari_wheresee.models.folder import load_model
     from napari_wheresee.models.method import Choice
     from napari_wheresee.scoring import results
+    from napari_wheresee.scoring.corrections import Corrections
 
     failed, reused, count = [], 0, 0
     with progress_display() as report:
         rule: results.Rule | None = "dominant" if dominant else None
         chosen = load_model(model).choosing(Choice(assay, not no_cells))
-        run = Run(chosen, out, mpp, regions, rule, not no_icc, centre, report, every_cell)
+        corrections = Corrections.named(profile, chosen.counting_assay)
+        run = Run(
+            chosen, out, mpp, regions, rule, not no_icc, centre, report, every_cell, corrections
+        )
         for outcome in run.over(paths, workers, scheduler):
             count, reused = count + 1, reused + outcome.reused
             if result := outcome.result:
@@ -106,7 +119,10 @@ def export(
         Path, typer.Argument(readable=False, help="Or a folder; then put NAME in each file's name.")
     ],
     files: Annotated[
-        list[Path], typer.Argument(help="Each ends in .html, .geojson, .xml, .csv or .wheresee.")
+        list[Path],
+        typer.Argument(
+            help="Each ends in .html, .geojson, .xml, .csv, .wheresee, .csv.gz or .geojson.gz."
+        ),
     ],
     results: Annotated[
         Path | None, typer.Option(help="The --out folder of `score`, if the slide has no review.")
@@ -139,9 +155,12 @@ def described(result: "SlideResult") -> str:
     else:
         whose = "the agent's " if result.cells else ""
         headline = f"{result.path}: {result.score} ({whose}probability {result.confidence:.0%})"
-    lines = [headline, result.caption]
+    reason = wording.explanation(result)
+    lines = [headline, result.caption, None if reason == result.caption else reason]
     if result.category:
         lines.append(f"{result.category}, by {result.assay}. {result.comment or ''}".strip())
+    if result.profile:
+        lines.append(f"Cut-offs of the profile {result.profile}.")
     if (count := result.cells) and count.counted:
         lines.append(f"{wording.readers(result) or ''} {wording.cells_found(count)}".strip())
         by_class = [f"{name} {a} ({b})" for name, (a, b) in wording.cell_shares(count).items()]

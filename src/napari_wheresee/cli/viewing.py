@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from napari_wheresee.cli.options import ModelFolder, Mpp, NoIcc, Verbose
+from napari_wheresee.cli.options import ModelFolder, Mpp, NoIcc, ProfileName, Verbose
 from napari_wheresee.cli.scoring import described
 from napari_wheresee.errors import WhereSeeError
 
@@ -19,18 +19,21 @@ def view(
     mpp: Mpp = None,
     no_icc: NoIcc = False,
     model: ModelFolder = None,
+    profile: ProfileName = None,
     _verbose: Verbose = False,
 ) -> None:
     """Open napari with the WhereSee dock."""
     if problem := _why_no_window():
         raise WhereSeeError(f"Cannot open napari: {problem}; `wheresee score` needs no window.")
     from napari_wheresee.plugin.chosen_model import ChosenModel
+    from napari_wheresee.scoring.corrections import Corrections
 
     chosen = ChosenModel(model)
+    usual = Corrections.named(profile, next(iter(chosen.assays), None))
 
     from napari_wheresee.plugin import launch
 
-    raise typer.Exit(0 if launch.view(slides or [], mpp, not no_icc, chosen) else 1)
+    raise typer.Exit(0 if launch.view(slides or [], mpp, not no_icc, chosen, usual) else 1)
 
 
 def demo(_verbose: Verbose = False) -> None:

@@ -26,9 +26,9 @@ def export_stored(
 ) -> Iterator[Path | str]:
     """Each file that is written, and each slide's problem. NAME in a pattern is a slide's name."""
     for pattern in patterns:
-        format_of(pattern)
+        suffix = format_of(pattern).suffix
         if slides[1:] and NAME not in pattern.name:
-            example = pattern.with_stem(NAME)
+            example = pattern.with_name(NAME + suffix)
             raise WhereSeeError(f"For several slides, put {NAME} in each file's name: {example}.")
     names = _Names(results)
     for done, path in enumerate(slides):

@@ -25,7 +25,7 @@ _FIRST = ("name", "path", "status")
 _FIGURES = ("score", "confidence", "rule", "guideline_score", "dominant_score")
 _MORE_FIGURES = ("complete_membrane", "heterogeneity", "unscored", "area_mm2", "provisional")
 _ENDS = ("tiles", "pieces", "foci", "reason", "warnings", "caption", "model", "model_hash")
-_OF_ASSAY = ("assay", "category", "comment")
+_OF_ASSAY = ("assay", "category", "comment", "profile")
 
 _QUICK_SECONDS = 0.05
 

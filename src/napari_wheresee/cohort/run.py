@@ -12,7 +12,7 @@ from pathlib import Path
 from napari_wheresee.cohort.index import Index, Listed, Status, figures_of
 from napari_wheresee.cohort.output import Output
 from napari_wheresee.errors import WhereSeeError
-from napari_wheresee.exchange import cell_file, region_files
+from napari_wheresee.exchange import region_files
 from napari_wheresee.exchange.annotations import Annotation
 from napari_wheresee.files import check_writable, printable
 from napari_wheresee.logs import explained
@@ -21,9 +21,10 @@ from napari_wheresee.models.method import Choice
 from napari_wheresee.progress import Progress, unreported
 from napari_wheresee.regions import all_tumour_in, area_of, counting_every_cell, outside_warning
 from napari_wheresee.review.decisions import Spot
-from napari_wheresee.review.findings import Findings
 from napari_wheresee.review.record import Review
 from napari_wheresee.review.stamp import SlideStamp
+from napari_wheresee.scoring.corrections import Corrections
+from napari_wheresee.scoring.recounting import Recount
 from napari_wheresee.scoring.results import Rule, SlideResult, as_slide_result
 from napari_wheresee.scoring.score_map import Basis
 from napari_wheresee.scoring.slide import Runner, check_counts, fill, start_map
@@ -66,12 +67,16 @@ def score_cohort(
     assay: str | None = None,
     cells: bool = True,
     every_cell: bool = False,
+    profile: PathLike | None = None,
 ) -> list[Outcome]:
     """What `wheresee score` does, for slides and folders of slides."""
     given = [paths] if isinstance(paths, str | os.PathLike) else paths
     folder, annotations = (None if each is None else Path(each) for each in (out, regions))
     model = (model or load_model()).choosing(Choice(assay, cells))
-    run = Run(model, folder, mpp, annotations, rule, every_cell=every_cell)
+    corrections = Corrections.named(
+        None if profile is None else Path(profile), model.counting_assay
+    )
+    run = Run(model, folder, mpp, annotations, rule, every_cell=every_cell, corrections=corrections)
     return list(run.over([Path(path) for path in given], workers, scheduler))
 
 
@@ -88,6 +93,7 @@ class Run:
     centre: tuple[float, float] | None = None
     progress: Progress = unreported
     every_cell: bool = False
+    corrections: Corrections = Corrections()  # noqa: RUF009  it is frozen
 
     def over(
         self, given: list[Path], workers: int | None = None, scheduler: str | None = None
@@ -169,11 +175,6 @@ class Run:
         )
         if not reused:
             output.check_replaceable()
-            if counts and earlier and review.score_map:
-                # Tiles that were taken over have their cells in the file only.
-                written = Findings(earlier, "")
-                known = cell_file.with_stored_cells(review.score_map, output.cells, written)
-                review, result = self._scored(slide, path, runner, replace(review, score_map=known))
             index.retract(key)
             output.write(review, slide)
         figures = figures_of(result, self.model.config.name, self.model.hash)
@@ -187,24 +188,33 @@ class Run:
         model, (regions, warnings) = self.model, self._regions_of(slide, path)
         if self.every_cell:
             regions = counting_every_cell(regions, slide.bounds)
-        review = Review(slide=SlideStamp.of(slide), regions=tuple(regions), rule=self.rule)
+        review = Review(
+            slide=SlideStamp.of(slide),
+            regions=tuple(regions),
+            rule=self.rule,
+            corrections=self.corrections,
+        )
         # Without a pixel size there is no tile, and the slide's result says why.
         single = self.centre if slide.mpp else None
         basis = Basis.of(slide, model.config, model.hash, model.method)
-        known = earlier.score_map if earlier else None
+        known, recount = (
+            earlier.score_map if earlier else None,
+            Recount(self.corrections, basis, slide.bounds),
+        )
         if single or not (known and known.basis == basis):
             survey(slide, self.progress)
         if single:
             area = area_of(regions, slide.bounds) if regions else None
             tile = score_tile_in(slide, *single, model, area, all_tumour_in(regions))
             review = replace(review, spots=(Spot(tile, basis),))
-            result = as_slide_result(str(slide.path), tile, model.method)
+            result = as_slide_result(str(slide.path), recount.tile(tile), model.method)
             warnings += filter(None, [outside_warning(regions, slide.bounds)])
         else:
             start = start_map(slide, model, known)
             filled = fill(start, slide, model, regions, self.progress, runner)
             review = replace(review, score_map=filled)
-            result = filled.result(str(slide.path), regions, self.rule)
+            result = recount.map(filled).result(str(slide.path), regions, self.rule)
+        result = recount.labelled(result)
         log.info("%s: %s", path, result.score or result.reason)
         return review, replace(result, warnings=(*slide.size_warnings, *warnings, *result.warnings))
 

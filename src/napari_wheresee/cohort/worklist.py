@@ -4,17 +4,24 @@ import logging
 from contextlib import suppress
 from enum import StrEnum
 from pathlib import Path
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
+from pydantic import BaseModel
+
+from napari_wheresee.cells.classifier import Classifier
 from napari_wheresee.cohort.index import INDEX_FILE
 from napari_wheresee.cohort.results import Results
 from napari_wheresee.errors import WhereSeeError
+from napari_wheresee.files import read_versioned, write_text
 from napari_wheresee.review.findings import Findings
 from napari_wheresee.review.record import Review
 from napari_wheresee.review.stamp import SlideStamp
 from napari_wheresee.review.storage.file import find_review, read_review
+from napari_wheresee.scoring.wording import score_name
 from napari_wheresee.slides import Slide, open_slide
 from napari_wheresee.slides.finding import slides_at
+
+CLASSIFIER_FILE = "wheresee-classifier.json"
 
 log = logging.getLogger(__name__)
 
@@ -47,20 +54,29 @@ def stored_review(slide: Slide, results: Results) -> Review | None:
 
 
 def standing_of(findings: Findings | None) -> Standing:
-    if findings and (signed := findings.review.signed):
-        return Standing(SlideState.SIGNED, signed.score)
+    if findings and findings.review.signed:
+        return Standing(SlideState.SIGNED, findings.conclusion.name)
     if findings is None or not (findings.basis or findings.regions):
         return Standing(SlideState.NOT_SCORED)
     review = findings.review
     if review.sign_offs:
         state = SlideState.REOPENED
-    elif review.decisions or review.final or not review.score_map or findings.coverage.pending:
+    elif _has_work(review) or not review.score_map or findings.coverage.pending:
         state = SlideState.IN_REVIEW
     else:
         state = SlideState.SCORED
-    return Standing(
-        state, findings.brief.score, None if findings.coverage.pending else findings.brief.reason
-    )
+    result, assay = findings.brief, findings.assay
+    score = score_name(result.score, result.ultralow, assay)
+    return Standing(state, score, None if findings.coverage.pending else result.reason)
+
+
+def _has_work(review: Review) -> bool:
+    return any((review.decisions, review.final, review.control_pieces, review.corrections.strokes))
+
+
+class _KeptClassifier(BaseModel):
+    format_version: Literal[1] = 1
+    classifier: Classifier | None
 
 
 class Worklist:
@@ -74,6 +90,15 @@ class Worklist:
                         self.results.add(index.parent)
                     except WhereSeeError as error:
                         log.warning("%s", error)
+
+    def kept_classifier(self) -> Classifier | None:
+        path = self.folder / CLASSIFIER_FILE
+        return read_versioned(path, _KeptClassifier).classifier if path.is_file() else None
+
+    def keep_classifier(self, classifier: Classifier | None) -> None:
+        """None takes it away."""
+        kept = _KeptClassifier(classifier=classifier and classifier.for_other_slides)
+        write_text(self.folder / CLASSIFIER_FILE, kept.model_dump_json() + "\n")
 
     def findings(self, path: Path) -> Findings | None:
         with open_slide(path, icc=False) as slide:

@@ -9,6 +9,7 @@ import shapely
 from napari_wheresee.exchange.annotations import Annotation, points_of
 from napari_wheresee.exchange.format import Format, Request
 from napari_wheresee.exchange.marks import FORMAT_VERSION, Mark, marks_of
+from napari_wheresee.exchange.result_fields import result_fields
 from napari_wheresee.files import write_text
 from napari_wheresee.regions import as_one_path, enclosed_by, polygons_of
 
@@ -41,13 +42,14 @@ def _annotation(element: Element) -> Annotation:
 
 
 def _write(request: Request) -> None:
-    root = Element(ROOT, format_version=str(FORMAT_VERSION))
+    about = {"format_version": str(FORMAT_VERSION)} | result_fields(request.findings)
+    root = Element(ROOT, _as_xml(about))
     annotations, groups = SubElement(root, "Annotations"), SubElement(root, "AnnotationGroups")
     marks = list(marks_of(request.findings))
     for mark in marks:
         for polygon in polygons_of(mark.shape):
-            about = {"Name": mark.name, "Type": "Polygon", "PartOfGroup": mark.kind}
-            outline = _add(annotations, "Annotation", about | {"Color": mark.colour})
+            named = {"Name": mark.name, "Type": "Polygon", "PartOfGroup": mark.kind}
+            outline = _add(annotations, "Annotation", named | {"Color": mark.colour})
             coordinates = SubElement(outline, "Coordinates")
             for order, (x, y) in enumerate(as_one_path(polygon).tolist()):
                 SubElement(coordinates, "Coordinate", Order=str(order), X=repr(x), Y=repr(y))
@@ -64,7 +66,11 @@ def _groups(marks: Iterable[Mark]) -> dict[str, tuple[str, str]]:
 
 
 def _add(parent: Element, tag: str, attributes: dict[str, str]) -> Element:
-    return SubElement(parent, tag, {k: _NOT_IN_XML.sub("?", v) for k, v in attributes.items()})
+    return SubElement(parent, tag, _as_xml(attributes))
+
+
+def _as_xml(attributes: dict[str, str]) -> dict[str, str]:
+    return {name: _NOT_IN_XML.sub("?", text) for name, text in attributes.items()}
 
 
 FORMAT = Format(".xml", "ASAP XML", _write, holds_regions=True)

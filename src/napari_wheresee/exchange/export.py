@@ -1,12 +1,23 @@
 """A review in whichever format a file's name asks for."""
 
+import gzip
 import logging
+import zlib
 from contextlib import suppress
 from pathlib import Path
 
 from napari_wheresee.errors import WhereSeeError
-from napari_wheresee.exchange import asap, geojson, layers, report, tables
+from napari_wheresee.exchange import (
+    asap,
+    cell_detections,
+    cell_table,
+    geojson,
+    layers,
+    report,
+    tables,
+)
 from napari_wheresee.exchange.format import Format, Request
+from napari_wheresee.review.counted_cells import NOT_STORED, has_cells
 from napari_wheresee.review.findings import Findings
 from napari_wheresee.scoring.reasons import Code
 from napari_wheresee.slides import Slide
@@ -20,6 +31,8 @@ FORMATS: dict[str, Format] = {
         asap.FORMAT,
         tables.FORMAT,
         layers.FORMAT,
+        cell_table.FORMAT,
+        cell_detections.FORMAT,
     )
 }
 
@@ -29,19 +42,26 @@ log = logging.getLogger(__name__)
 
 
 def format_of(path: Path) -> Format:
-    if path.suffix.lower() not in FORMATS:
-        raise WhereSeeError(f"Cannot write {path}: its name must end in {', '.join(FORMATS)}.")
-    return FORMATS[path.suffix.lower()]
+    for suffix, kind in FORMATS.items():
+        if path.name.lower().endswith(suffix):
+            return kind
+    raise WhereSeeError(f"Cannot write {path}: its name must end in {', '.join(FORMATS)}.")
 
 
 def check_replaceable(path: Path, confirmed: bool = False) -> None:
     """A user's files are often named after their slide, as ours are."""
     kind = format_of(path)
     for each in [path] * (not confirmed) + kind.companions(path):
-        with suppress(OSError), each.open("rb") as file:
-            if (head := file.read(_HEAD_BYTES)) and not kind.is_own(head):
-                what = "annotations of your own" if kind.holds_regions else "something else"
-                raise WhereSeeError(f"Cannot write {each}: it holds {what}, which would be lost.")
+        if (head := _head_of(each)) and not kind.is_own(head):
+            what = "annotations of your own" if kind.holds_regions else "something else"
+            raise WhereSeeError(f"Cannot write {each}: it holds {what}, which would be lost.")
+
+
+def _head_of(path: Path) -> bytes:
+    for read in (gzip.open, open):
+        with suppress(OSError, EOFError, zlib.error), read(path, "rb") as file:
+            return bytes(file.read(_HEAD_BYTES))
+    return b""
 
 
 def export(
@@ -51,6 +71,8 @@ def export(
     kind = format_of(path)
     if not (findings.basis or (findings.regions and kind.holds_regions)):
         raise WhereSeeError(f"Cannot write {path}. {Code.NOTHING_SCORED()}")
+    if kind.needs_cells and not has_cells(findings):
+        raise WhereSeeError(f"Cannot write {path}. {NOT_STORED}")
     check_replaceable(path, confirmed)
     kind.write(Request(path, findings, slide, anonymous))
     log.info("Wrote %s.", path)

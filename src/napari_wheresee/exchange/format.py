@@ -28,3 +28,4 @@ class Format:
     companions: Callable[[Path], list[Path]] = lambda _: []
     # Whether it has a use before anything is scored.
     holds_regions: bool = False
+    needs_cells: bool = False

@@ -9,6 +9,7 @@ from PIL import ImageColor
 
 from napari_wheresee.exchange.format import Format, Request
 from napari_wheresee.exchange.marks import FORMAT_VERSION, Mark, marks_of
+from napari_wheresee.exchange.result_fields import result_fields
 from napari_wheresee.files import write_text
 from napari_wheresee.regions import Area, polygons_of
 from napari_wheresee.review.entry import Entry
@@ -19,21 +20,22 @@ OWN_TILE = {"use": "research only"}
 def _write(request: Request) -> None:
     # QuPath counts from the corner of the scanned area.
     findings, bounds_offset = request.findings, request.slide.source.bounds_offset
+    about = result_fields(findings)
     features = [
         {
             "type": "Feature",
             "id": str(uuid.uuid5(uuid.NAMESPACE_OID, f"{findings.review.slide} {index}")),
-            "geometry": _geometry(mark.shape, bounds_offset),
-            "properties": _properties(mark),
+            "geometry": geometry_of(mark.shape, bounds_offset),
+            "properties": _properties(mark, about),
         }
         for index, mark in enumerate(marks_of(findings))
         if mark.shape.area
     ]
-    collection = {"type": "FeatureCollection", "format_version": FORMAT_VERSION}
+    collection = {"type": "FeatureCollection", "format_version": FORMAT_VERSION} | about
     write_text(request.path, json.dumps(collection | {"features": features}) + "\n")
 
 
-def _geometry(shape: Area, offset: tuple[int, int]) -> dict[str, Any]:
+def geometry_of(shape: Area, offset: tuple[int, int]) -> dict[str, Any]:
     def ring(points: shapely.LinearRing) -> list[list[float]]:
         moved = (shapely.get_coordinates(points) - offset).tolist()
         return [[int(value) if value.is_integer() else value for value in xy] for xy in moved]
@@ -44,7 +46,7 @@ def _geometry(shape: Area, offset: tuple[int, int]) -> dict[str, Any]:
     return {"type": "MultiPolygon", "coordinates": polygons}
 
 
-def _properties(mark: Mark) -> dict[str, Any]:
+def _properties(mark: Mark, about: dict[str, str]) -> dict[str, Any]:
     common = {
         "objectType": "annotation",
         "name": mark.name,
@@ -57,7 +59,9 @@ def _properties(mark: Mark) -> dict[str, Any]:
         return common | {"objectType": "detection", "measurements": counts}
     chances = (mark.entry.shown.probabilities or {}).items()
     measurements = {f"Probability {name}": chance for name, chance in chances}
-    return common | {"measurements": measurements, "metadata": OWN_TILE | _notes(mark.entry)}
+    # QuPath keeps nothing of the file but its objects.
+    metadata = OWN_TILE | {name: text for name, text in about.items() if text} | _notes(mark.entry)
+    return common | {"measurements": measurements, "metadata": metadata}
 
 
 def _notes(entry: Entry) -> dict[str, str]:
@@ -68,7 +72,7 @@ def _notes(entry: Entry) -> dict[str, str]:
         notes["guided"] = "yes" if entry.guided else None
     if decision:
         notes |= {"review_reason": decision.reason, "reviewer": decision.by}
-    if entry.edited_caption:
+    if entry.caption != tile.caption:
         notes["original_caption"] = tile.caption
     return {key: text for key, text in notes.items() if text}
 

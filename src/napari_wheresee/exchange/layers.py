@@ -5,10 +5,18 @@ from typing import Any, NamedTuple
 
 from PIL import ImageColor
 
+from napari_wheresee.exchange.cell_layers import stored_cell_layers
 from napari_wheresee.exchange.format import Format, Request
 from napari_wheresee.exchange.map_picture import MapPicture
 from napari_wheresee.exchange.marks import standing_of
-from napari_wheresee.exchange.overlays import SUFFIX, StoredLayer, StoredMap, write_overlays
+from napari_wheresee.exchange.overlays import (
+    SUFFIX,
+    StoredLayer,
+    StoredMap,
+    placement_at,
+    write_overlays,
+)
+from napari_wheresee.exchange.result_fields import result_fields
 from napari_wheresee.geometry import Box
 from napari_wheresee.regions import box_around
 from napari_wheresee.review.entry import Entry, TileState
@@ -21,7 +29,7 @@ from napari_wheresee.slides.source import PixelSize
 MASK, TILES, BOXES, POINTS = "Inhibition of return", "Scored tiles", "Glimpse boxes", "Glimpses"
 SCORE_MAP = "Score map"
 NOT_SCORED, EXCLUDED_SIGN, NO_TUMOUR_SIGN = "?", "×", "–"
-MASK_OPACITY, MAP_OPACITY = 0.2, 0.5
+MASK_OPACITY, MAP_OPACITY = 0.2, 0.55
 POINT_SHARE = 0.55
 
 _STEP_COLUMNS = {"tile": int, "step": int, "score": object}
@@ -54,7 +62,7 @@ def items_of(entry: Entry, steps: int | None = None) -> dict[str, list[Item]]:
         sign = NO_TUMOUR_SIGN
     about = {"tile": entry.number, "score": sign}
     details = {
-        "confidence": tile.confidence,
+        "confidence": entry.confidence,
         "caption": entry.caption or "",
         "original_caption": tile.caption or "",
         "reason": str(tile.reason or ""),
@@ -86,8 +94,9 @@ def cut_out_items(findings: Findings) -> dict[str, list[Item]]:
 
 
 def _write(request: Request) -> None:
-    layers = _stored_layers(request.findings, request.slide.pixel_size)
-    write_overlays(request.path, layers, request.findings.review.slide)
+    findings, size = request.findings, request.slide.pixel_size
+    layers = [*_stored_layers(findings, size), *stored_cell_layers(findings, size)]
+    write_overlays(request.path, layers, findings.review.slide, result_fields(findings))
 
 
 def _stored_layers(findings: Findings, size: PixelSize | None) -> list[StoredLayer | StoredMap]:
@@ -107,22 +116,11 @@ def _stored_layers(findings: Findings, size: PixelSize | None) -> list[StoredLay
     x, y, width, height = picture.grid
     across, down = size or (1, 1)
     centre = [(y + height / 2 - 0.5) * down, (x + width / 2 - 0.5) * across]
-    placement = _placement(size) | {"scale": [height * down, width * across], "translate": centre}
+    placement = placement_at(size) | {"scale": [height * down, width * across], "translate": centre}
     legend = {"names": [key.name for key in picture.legend]}
     legend["colours"] = [key.colour for key in picture.legend]
     style = {"name": SCORE_MAP, "opacity": MAP_OPACITY, "visible": True}
     return [StoredMap.of(picture.cells, **legend, **style, **placement), *layers]
-
-
-def _placement(size: PixelSize | None) -> dict[str, Any]:
-    return {
-        "scale": list(size[::-1]) if size else [1, 1],
-        "translate": [0, 0],
-        "rotate": [[1, 0], [0, 1]],
-        "shear": [0],
-        "affine": [[1, 0, 0], [0, 1, 0], [0, 0, 1]],
-        "units": ["micrometer" if size else "pixel"] * 2,
-    }
 
 
 def _stored(role: str, items: Sequence[Item], size: PixelSize | None, shown: bool) -> StoredLayer:
@@ -143,7 +141,7 @@ def _stored(role: str, items: Sequence[Item], size: PixelSize | None, shown: boo
         look["label"] = "score" if role == TILES and count <= _MOST_WITH_BOXES else None
     features = {name: [item.features[name] for item in items] for name in COLUMNS[role]}
     style = {"name": role, "opacity": MASK_OPACITY if role == MASK else 1, "visible": shown}
-    return StoredLayer.model_validate(look | style | _placement(size) | {"features": features})
+    return StoredLayer.model_validate(look | style | placement_at(size) | {"features": features})
 
 
 FORMAT = Format(SUFFIX, "napari layers", _write)

@@ -4,16 +4,17 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from napari_wheresee.geometry import Box
 from napari_wheresee.review.entry import Entry
 from napari_wheresee.review.findings import Findings
 from napari_wheresee.scoring import refusals
-from napari_wheresee.scoring.palette import EXCLUDED, MARKED, NO_TUMOUR, score_colour
-from napari_wheresee.scoring.pieces import CELLS, unpacked, unpacked_cells
+from napari_wheresee.scoring.joining import grade_of
+from napari_wheresee.scoring.outlines import Mosaic
+from napari_wheresee.scoring.palette import CONTROL, EXCLUDED, MARKED, NO_TUMOUR, score_colour
+from napari_wheresee.scoring.pieces import unpacked, unpacked_cells
 from napari_wheresee.scoring.reasons import Code
 from napari_wheresee.scoring.results import TileResult
+from napari_wheresee.scoring.tumour_map import unpacked_maps
 
 
 class Key(NamedTuple):
@@ -21,62 +22,72 @@ class Key(NamedTuple):
     colour: str
 
 
+_UNSCORED, _EXCLUDED = Key("Not scored", score_colour(None, None)), Key("Excluded", EXCLUDED)
 _NO_TUMOUR, _MARKED = Key("No tumour", NO_TUMOUR), Key("Ink or black", MARKED)
+_CONTROL = Key("Control", CONTROL)
 
 
 def legend_of(findings: Findings) -> list[Key]:
+    """The classes come first."""
     if (basis := findings.basis) is None:
         return []
-    classes = basis.model.classes
-    others = [Key("Not scored", score_colour(None, None)), Key("Excluded", EXCLUDED)]
-    others += [_NO_TUMOUR] * bool(basis.method.finder)
-    others += [_MARKED] * any(tile.marked_cells for tile in findings.coverage.done)
+    classes, tiles = basis.model.classes, findings.coverage.done
+    others = [_UNSCORED, _EXCLUDED, *[_CONTROL] * bool(findings.review.control_pieces)]
+    others += [_NO_TUMOUR] * any(tile.cells and not tile.tumour_map for tile in tiles)
+    others += [_MARKED] * any(tile.marked_cells for tile in tiles)
     return [Key(name, score_colour(name, classes)) for name in classes] + others
 
 
 class MapPicture:
-    """A cell of tissue holds its tile's place in `legend`, from 1. Glass stays 0."""
+    """A square holds a place in `legend`, from 1. Where cells were counted, only the tumour has a
+    class, and other tissue stays 0 as glass does. Elsewhere all of a tile's tissue has its score.
+    """
 
     def __init__(self, findings: Findings) -> None:
         score_map = findings.review.score_map
         assert score_map is not None and score_map.grid
-        classes = score_map.basis.model.classes
-        self.legend = legend_of(findings)
-        self._codes = {name: code for code, name in enumerate((*classes, None), 1)}
-        extent, (_, _, width, height) = Box.holding(score_map.grid), score_map.grid[0]
-        # The corner of the first cell, and a cell's width and height.
-        self.grid = (extent.x, extent.y, width / CELLS, height / CELLS)
-        shape = (extent.height // height * CELLS, round(extent.width / width) * CELLS)
-        self.cells: NDArray[np.uint8] = np.zeros(shape, np.uint8)
+        self._basis, self.legend = score_map.basis, legend_of(findings)
+        self._codes = {key.name: code for code, key in enumerate(self.legend, 1)}
+        self._mosaic = Mosaic.over(score_map.grid)
+        # The corner of the first square, and a square's width and height.
+        self.grid, self.cells = self._mosaic[:4], self._mosaic.squares
         if marked := [tile for tile in findings.coverage.done if tile.marked_cells]:
             marks = unpacked([tile.marked_cells for tile in marked])
-            self._paint(marked, marks, [1 + self.legend.index(_MARKED)] * len(marked))
+            self._mosaic.paint(marked, marks, np.array(self._codes[_MARKED.name], np.uint8))
         self.repaint(findings.entries)
 
     def repaint(self, entries: Iterable[Entry]) -> None:
-        entries, excluded = [entry for entry in entries if entry.on_grid], len(self._codes) + 1
-        codes = [excluded if e.is_excluded else self._code(e.score, e.shown) for e in entries]
-        tiles = [entry.machine for entry in entries]
-        self._paint(tiles, unpacked_cells(tiles), codes)
+        self._paint([entry for entry in entries if entry.on_grid])
 
     def add(self, tiles: Iterable[TileResult]) -> None:
-        listed = [tile for tile in tiles if not tile.lacks_score_for(*refusals.EMPTY)]
-        self._paint(
-            listed, unpacked_cells(listed), [self._code(tile.score, tile) for tile in listed]
+        listed = (tile for tile in tiles if not tile.lacks_score_for(*refusals.EMPTY))
+        self._paint([Entry(0, tile, self._basis, True) for tile in listed])
+
+    def _paint(self, entries: Sequence[Entry]) -> None:
+        tiles = [entry.machine for entry in entries]
+        tumour = unpacked_maps([tile.tumour_map for tile in tiles])
+        codes = np.array([self._codes_of(entry) for entry in entries], np.uint8).reshape(-1, 3)
+        elsewhere, lowest, highest = codes.T[..., None, None]
+        values = np.where(tumour, tumour.clip(lowest, highest), elsewhere)
+        self._mosaic.paint(tiles, unpacked_cells(tiles) | tumour, values)
+
+    def _codes_of(self, entry: Entry) -> tuple[int, int, int]:
+        """That of its tissue without tumour, and the lowest and highest for its tumour."""
+        tile, assay, top = entry.shown, self._basis.assay, len(self._basis.model.classes)
+        if entry.is_left_out:
+            return (self._codes[(_EXCLUDED if entry.is_excluded else _CONTROL).name],) * 3
+        no_tumour = entry.score is None and tile.lacks_score_for(Code.NO_TUMOUR)
+        code = (
+            self._codes.get(_NO_TUMOUR.name, 0)
+            if no_tumour
+            else self._codes[entry.score or _UNSCORED.name]
         )
-
-    def _code(self, score: str | None, tile: TileResult) -> int:
-        no_tumour = score is None and tile.lacks_score_for(Code.NO_TUMOUR)
-        return 1 + self.legend.index(_NO_TUMOUR) if no_tumour else self._codes[score]
-
-    def _paint(
-        self, tiles: Sequence[TileResult], masks: NDArray[np.uint8], codes: Sequence[int]
-    ) -> None:
-        """Two pieces of tissue can share a tile's place, so each paints its own cells only."""
-        places = [
-            ((tile.y - self.grid[1]) // tile.height, round((tile.x - self.grid[0]) / tile.width))
-            for tile in tiles
-        ]
-        which, rows, columns = masks.nonzero()
-        top, left = CELLS * np.array(places, int).reshape(-1, 2)[which].T
-        self.cells[top + rows, left + columns] = np.array(codes, np.uint8)[which]
+        if not (entry.machine.tumour_map and tile.cells and assay):
+            return code, code, code
+        own = grade_of(tile.cells, assay)
+        if entry.score is None:
+            return (0 if no_tumour else code, 1, top) if tile.is_counted else (code, code, code)
+        if own is None:
+            return code * (code > 1), code, code
+        # As `Count.overruled` does.
+        return 0, code if code - 1 > own else 1, code if code - 1 < own else top

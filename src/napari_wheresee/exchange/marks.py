@@ -3,12 +3,17 @@
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
-from napari_wheresee.regions import Area, rectangle
+from shapely import Polygon
+
+from napari_wheresee.regions import Area, polygons_of, rectangle
+from napari_wheresee.review.counted_cells import tumour_of
 from napari_wheresee.review.entry import Entry
 from napari_wheresee.review.findings import Findings
 from napari_wheresee.scoring.palette import (
+    CONTROL,
     EXCLUDED,
     NO_TUMOUR,
+    REGION_COLOURS,
     glimpse_colour,
     region_colour,
     score_colour,
@@ -43,12 +48,22 @@ def marks_of(findings: Findings) -> Iterator[Mark]:
         kind = "Every cell*" if region.every_cell else "Region*" if region.include else "Ignore*"
         name = region.name or f"Region {number}"
         yield Mark("region", region.shape, name, kind, region_colour(region))
+    for control in findings.controls:
+        yield Mark("region", control.piece.shape, control.verdict, "Ignore*", REGION_COLOURS[False])
+
+
+def tumour_polygons(findings: Findings) -> list[Polygon]:
+    """The largest first."""
+    tumour = tumour_of(findings)
+    return sorted(polygons_of(tumour.outline()), key=lambda each: -each.area) if tumour else []
 
 
 def standing_of(entry: Entry) -> tuple[str, str]:
     """Its class and colour."""
     if entry.is_excluded:
         return "Excluded", EXCLUDED
+    if entry.in_control:
+        return "Control", CONTROL
     if entry.score is None and entry.shown.lacks_score_for(Code.NO_TUMOUR):
         return "No tumour", NO_TUMOUR
     return entry.score or "Not scored", score_colour(entry.score, entry.basis.model.classes)

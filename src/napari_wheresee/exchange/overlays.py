@@ -10,6 +10,7 @@ from pydantic import BaseModel, ConfigDict, Field, FiniteFloat, model_validator
 
 from napari_wheresee.files import read_versioned, write_text
 from napari_wheresee.review.stamp import SlideStamp
+from napari_wheresee.slides.source import PixelSize
 
 SUFFIX = ".wheresee"
 
@@ -77,17 +78,35 @@ class StoredMap(_Stored):
 
 
 class OverlayFile(BaseModel):
-    # Version 2 added maps, and version 3 the slide.
+    # Version 2 added maps, and version 3 the slide and its result.
     format_version: Literal[1, 2, 3] = 3
     # What the layers were made for, if that is known.
     slide: SlideStamp | None = None
+    # The assay and the signed result, as `result_fields` names them.
+    result: dict[str, str] = {}
     layers: list[Annotated[StoredLayer | StoredMap, Field(discriminator="kind")]]
 
 
+def placement_at(size: PixelSize | None) -> dict[str, Any]:
+    return {
+        "scale": list(size[::-1]) if size else [1, 1],
+        "translate": [0, 0],
+        "rotate": [[1, 0], [0, 1]],
+        "shear": [0],
+        "affine": [[1, 0, 0], [0, 1, 0], [0, 0, 1]],
+        "units": ["micrometer" if size else "pixel"] * 2,
+    }
+
+
 def write_overlays(
-    path: Path, layers: Sequence[StoredLayer | StoredMap], slide: SlideStamp | None
+    path: Path,
+    layers: Sequence[StoredLayer | StoredMap],
+    slide: SlideStamp | None,
+    result: dict[str, str],
 ) -> None:
-    write_text(path, OverlayFile(slide=slide, layers=list(layers)).model_dump_json() + "\n")
+    write_text(
+        path, OverlayFile(slide=slide, result=result, layers=list(layers)).model_dump_json() + "\n"
+    )
 
 
 def read_overlays(path: Path) -> OverlayFile:

@@ -9,6 +9,7 @@ from typing import Any
 
 from napari_wheresee.exchange.format import Format, Request
 from napari_wheresee.exchange.marks import FORMAT_VERSION
+from napari_wheresee.exchange.result_fields import result_fields
 from napari_wheresee.files import write_text
 from napari_wheresee.review.findings import Findings
 from napari_wheresee.scoring.results import SlideResult, TileResult
@@ -31,13 +32,13 @@ def write_table(
     writer = csv.DictWriter(text, [*columns, "format_version", *added], extrasaction="ignore")
     writer.writeheader()
     for row in rows:
-        cells = {name: _as_text(value) for name, value in row.items()}
+        cells = {name: as_text(value) for name, value in row.items()}
         writer.writerow(cells | {"format_version": FORMAT_VERSION})
     # The mark tells a spreadsheet that this is UTF-8.
     write_text(path, "\ufeff" + text.getvalue())
 
 
-def _as_text(value: object) -> object:
+def as_text(value: object) -> object:
     """A spreadsheet would run text that starts like a formula."""
     risky = isinstance(value, str) and value.lstrip().startswith(_FORMULA_STARTS)
     return f"'{value}" if risky else value
@@ -60,30 +61,34 @@ def count_columns(rows: Iterable[Row]) -> list[str]:
 
 
 def _write_tiles(path: Path, findings: Findings) -> None:
-    rows = []
+    rows, about = [], result_fields(findings)
     for entry in findings.entries:
         tile, decision = entry.shown, entry.decision
         row: Row = {"tile": entry.number, **tile.box._asdict(), "tissue": tile.tissue}
         row |= {"score": entry.score, "machine_score": entry.machine.score}
-        row |= {"confidence": tile.confidence, "caption": entry.caption, "reason": tile.reason}
+        row |= {"confidence": entry.confidence, "caption": entry.caption, "reason": tile.reason}
         row |= {"review": entry.state, "guided": bool(entry.guided)} | count_figures(tile)
+        row |= about | {"control": entry.in_control}
+        row["machine_caption"] = tile.caption if entry.caption != tile.caption else None
         if decision:
             row |= {"review_reason": decision.reason, "reviewer": decision.by}
             row["reviewed_at"] = decision.at and decision.at.isoformat()
         rows.append(row | {f"p_{k}": chance for k, chance in (tile.probabilities or {}).items()})
-    write_table(path, [*_TILE, *_chance_columns(findings), *_ABOUT_TILE], rows, count_columns(rows))
+    added = [*count_columns(rows), "control", "machine_caption", *about]
+    write_table(path, [*_TILE, *_chance_columns(findings), *_ABOUT_TILE], rows, added)
 
 
 def _write_glimpses(path: Path, findings: Findings) -> None:
+    about = result_fields(findings)
     rows = (
         {"tile": entry.number, "step": step, "x": glimpse.x, "y": glimpse.y}
         | {"width": glimpse.boxes[0].width, "height": glimpse.boxes[0].height}
-        | {"guided": bool(entry.guided)}
+        | {"guided": bool(entry.guided), **about}
         | {f"p_{k}": p for k, p in zip(entry.basis.model.classes, glimpse.chances, strict=False)}
         for entry in findings.entries
         for step, glimpse in enumerate(entry.shown.glimpses, 1)
     )
-    write_table(path, [*_GLIMPSE, *_chance_columns(findings)], rows)
+    write_table(path, [*_GLIMPSE, *_chance_columns(findings)], rows, [*about])
 
 
 def _chance_columns(findings: Findings) -> list[str]:

@@ -56,6 +56,11 @@ class Model:
     def assay(self) -> Assay | None:
         return self.choice.assay_of(self.config)
 
+    @property
+    def counting_assay(self) -> Assay | None:
+        """None if no cells are counted."""
+        return self.assay if self.method.finder else None
+
     @cached_property
     def method(self) -> Method:
         return self.choice.method_of(self.config)

@@ -32,6 +32,10 @@ class Camera:
         self.stop()
         self._camera.center, self._camera.zoom = centre, zoom
 
+    @property
+    def is_gliding(self) -> bool:
+        return self._animation.state() == QVariantAnimation.State.Running
+
     def stop(self) -> None:
         self._animation.stop()
 

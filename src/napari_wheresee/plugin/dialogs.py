@@ -4,22 +4,21 @@ from pathlib import Path
 from typing import Any
 
 from napari.utils.history import get_open_history, update_open_history
-from qtpy.QtWidgets import QFileDialog, QWidget
+from qtpy.QtWidgets import QFileDialog, QInputDialog, QMessageBox, QWidget
 
 from napari_wheresee import samples
-from napari_wheresee.errors import WhereSeeError
 from napari_wheresee.exchange import overlays, region_files
 from napari_wheresee.exchange.export import FORMATS, export
 from napari_wheresee.plugin.layers.slide_layers import add_slide
 from napari_wheresee.plugin.manifest.overlay_files import write_layers
 from napari_wheresee.plugin.session import SlideSession
+from napari_wheresee.plugin.widgets.text import as_tooltip
 from napari_wheresee.slides import open_slide
 
-ANONYMOUS = "Report without the file name (*.html)"
-AS_SHOWN = f"Overlays as they are on screen (*{overlays.SUFFIX})"
-
-_EXPORTS = {f"{each.title} (*{suffix})": suffix for suffix, each in FORMATS.items()}
-_EXPORTS |= {ANONYMOUS: ".html", AS_SHOWN: overlays.SUFFIX}
+ANONYMOUS, AS_SHOWN = "Report without the file name", "Overlays as they are on screen"
+# The ending of each, by its title.
+EXPORTS = {each.title: suffix for suffix, each in FORMATS.items()}
+EXPORTS |= {ANONYMOUS: ".html", AS_SHOWN: overlays.SUFFIX}
 
 
 def ask_to_open(parent: QWidget, viewer: Any) -> None:
@@ -40,23 +39,40 @@ def ask_for_regions(parent: QWidget, session: SlideSession | None) -> Path | Non
     return Path(path) if path else None
 
 
-def ask_to_export(parent: QWidget, session: SlideSession) -> list[Path]:
-    slide = session.slide
+def ask_to_export(parent: QWidget, session: SlideSession, title: str) -> list[Path]:
+    """`title` is one of `EXPORTS`."""
+    slide, suffix = session.slide, EXPORTS[title]
     # Not the slide's bare stem, under which scanners and ImageScope keep files of their own.
-    proposal = str(_folder_of(session) / f"{Path(slide.name).stem}-wheresee")
-    chosen, kind = QFileDialog.getSaveFileName(parent, "Export", proposal, ";;".join(_EXPORTS))
+    stem = "report" if title == ANONYMOUS else f"{Path(slide.name).stem}-wheresee"
+    proposal = str(_folder_of(session) / f"{stem}{suffix}")
+    chosen, _ = QFileDialog.getSaveFileName(parent, "Export", proposal, f"{title} (*{suffix})")
     if not chosen:
         return []
     path = Path(chosen)
-    if path.suffix.lower() not in FORMATS:
-        path = path.with_name(path.name + _EXPORTS.get(kind, ".html"))
+    if not path.name.lower().endswith(tuple(FORMATS)):
+        path = path.with_name(path.name + suffix)
         # The dialog asked about replacing another name than this.
-        if path.exists():
-            raise WhereSeeError(f"{path} exists; choose it by its full name to replace it.")
-    if kind == AS_SHOWN and path.suffix.lower() == overlays.SUFFIX:
+        if path.exists() and not agrees(parent, f"{path.name} exists. Replace it?"):
+            return []
+    if title == AS_SHOWN and path.suffix.lower() == overlays.SUFFIX:
         write_layers(str(path), [layer.as_layer_data_tuple() for layer in session.overlays.layers])
         return [path]
-    return export(path, session.findings, slide, anonymous=kind == ANONYMOUS, confirmed=True)
+    return export(path, session.findings, slide, anonymous=title == ANONYMOUS, confirmed=True)
+
+
+def agrees(parent: QWidget, question: str) -> bool:
+    answer = QMessageBox.question(parent, "WhereSee", as_tooltip(question))
+    return answer == QMessageBox.StandardButton.Yes
+
+
+def ask_for_name(parent: QWidget, question: str, proposal: str) -> str | None:
+    name, is_given = QInputDialog.getText(parent, "WhereSee", question, text=proposal)
+    return name.strip() if is_given else None
+
+
+def ask_for_profile(parent: QWidget) -> Path | None:
+    path, _ = QFileDialog.getOpenFileName(parent, "Profile", get_open_history()[0], "*.json")
+    return Path(path) if path else None
 
 
 def _folder_of(session: SlideSession | None) -> Path:

@@ -7,10 +7,11 @@ import napari
 from psygnal import EmitLoopError
 from qtpy.QtCore import QEvent, Qt
 from qtpy.QtGui import QCloseEvent, QHideEvent, QKeyEvent
-from qtpy.QtWidgets import QSizePolicy, QTabWidget, QWidget
+from qtpy.QtWidgets import QLineEdit, QSizePolicy, QTabWidget, QWidget
 
 from napari_wheresee.logs import log_to_file
 from napari_wheresee.plugin.header.file_buttons import FileButtons
+from napari_wheresee.plugin.header.navigator import Navigator
 from napari_wheresee.plugin.header.review_state import ReviewState
 from napari_wheresee.plugin.header.score_buttons import ScoreButtons
 from napari_wheresee.plugin.header.slide_settings import SlideSettings
@@ -20,6 +21,7 @@ from napari_wheresee.plugin.layers.upkeep import look_after
 from napari_wheresee.plugin.manifest import region_reader
 from napari_wheresee.plugin.napari_private import unwrapped
 from napari_wheresee.plugin.pages.base import Page
+from napari_wheresee.plugin.pages.cells.page import CellsPage
 from napari_wheresee.plugin.pages.slide.page import SlidePage
 from napari_wheresee.plugin.pages.table.page import TablePage
 from napari_wheresee.plugin.pages.tile.page import TilePage
@@ -31,6 +33,7 @@ from napari_wheresee.plugin.widgets.text import Text
 # A page is one folder in `pages` and one line below.
 PAGES: tuple[type[Page], ...] = (
     TilePage,
+    CellsPage,
     SlidePage,
     TablePage,
     TrayPage,
@@ -39,7 +42,7 @@ PAGES: tuple[type[Page], ...] = (
 _WIDTH = 350
 _STYLE = """
 QTabWidget::pane { border: none; padding: 3px 0 0 0; margin: 0; }
-QTabBar::tab { min-width: 40px; padding: 2px 8px; }
+QTabBar::tab { min-width: 30px; padding: 2px 6px; }
 QPushButton { padding: 3px; min-height: 16px; min-width: 18px; }
 UndoButtons QPushButton { padding: 1px 5px; }
 QHeaderView::section { padding: 1px 3px; border: none; }
@@ -56,6 +59,7 @@ class Dock(QWidget):
         self.score = ScoreButtons(state, self.settings.apply_mpp)
         self.review_state, self.history = ReviewState(state), UndoButtons(state)
         self.pages, self.tabs = {page.title: page(state) for page in PAGES}, QTabWidget()
+        self.navigator = Navigator(state)
         self._lay_out()
         actions = self.score.keys() | self.review_state.keys() | self.history.keys()
         for page in self.pages.values():
@@ -87,13 +91,13 @@ class Dock(QWidget):
         self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Expanding)
 
     def _refresh(self, _index: int = 0) -> None:
-        session, entry = self.state.session, self.state.entry
-        digits = (session.layer, len(entry.basis.model.classes)) if session and entry else (None, 0)
-        self._keys.claim_digits(*digits)
+        self._keys.claim_digits(self.state.session and self.state.session.layer)
         self.pages[self.tabs.tabText(self.tabs.currentIndex())].refresh()
 
     def keyPressEvent(self, event: QKeyEvent | None) -> None:
-        if not (event and self._keys.handle(event)):
+        # A field that is locked passes on what is typed into it.
+        is_typing = isinstance(field := self.focusWidget(), QLineEdit) and field.hasFocus()
+        if is_typing or not (event and self._keys.handle(event)):
             super().keyPressEvent(event)
 
     def closeEvent(self, event: QCloseEvent | None) -> None:

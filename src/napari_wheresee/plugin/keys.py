@@ -13,10 +13,35 @@ ACCEPT, EXCLUDE, REASON = "K", "Q", "Shift-C"
 UNDO, REDO = "U", "Shift-U"
 NEXT_TILE, NEXT_SLIDE, SIGN_OFF = "N", "Shift-N", "Shift-O"
 
-# Those of the classes. Each works only while a tile that has its class is on show.
+PREVIOUS_CELL, NEXT_CELL = "Shift-Y", "Y"
+BRUSH_TUMOUR, BRUSH_OTHER, LEARN = "Shift-T", "Shift-X", "Shift-E"
+# Those of the classes.
 DIGITS = tuple("0123456789")
 
-Actions = dict[str, Callable[[], object]]
+MEANINGS = {
+    SCORE_TILE: "Score tile",
+    SCORE_REGION: "Score region",
+    SCORE_SLIDE: "Score slide",
+    NEXT_TILE: "Next doubtful tile",
+    f"{BACK} and {FORWARD}": "Previous and next glimpse",
+    PLAY: "Play the glimpses",
+    LOOK_HERE: "Add a glimpse at the pointer",
+    STRIKE_OUT: "Strike out the current glimpse",
+    ACCEPT: "Accept the tile's score",
+    "0 to 3": "Give the tile that score",
+    EXCLUDE: "Exclude the tile, or take it back in",
+    REASON: "Type a reason",
+    f"{NEXT_CELL} and {PREVIOUS_CELL}": "Next and previous deciding cell",
+    f"{BRUSH_TUMOUR} and {BRUSH_OTHER}": "Brush tumour, and not tumour",
+    LEARN: "Learn from the strokes",
+    f"{UNDO} and {REDO}": "Undo and redo",
+    HIDE: "Hide or show all overlays",
+    SIGN_OFF: "Go to the sign-off",
+    NEXT_SLIDE: "Next slide",
+}
+
+Action = Callable[[], object]
+Actions = dict[str, Action]
 
 _HELD = Qt.KeyboardModifier
 
@@ -24,19 +49,22 @@ _HELD = Qt.KeyboardModifier
 class Keys:
     def __init__(self, viewer: Any, actions: Actions) -> None:
         self._viewer, self._actions = viewer, actions
-        self._claimed: tuple[Any, int] = (None, 0)
+        self._claimed: Any = None
         self._bind(viewer, actions.keys() - DIGITS)
 
     def detach(self) -> None:
-        self.claim_digits(None, 0)
+        self.claim_digits(None)
         _unbind(self._viewer, self._actions.keys() - DIGITS)
 
-    def claim_digits(self, slide: Any, count: int) -> None:
-        """Digits choose a layer's tools, so they are taken on the slide's own layer only."""
-        if (slide, count) != self._claimed:
-            (before, taken), self._claimed = self._claimed, (slide, count)
-            _unbind(before, DIGITS[:taken])
-            self._bind(slide, DIGITS[:count])
+    def claim_digits(self, slide: Any) -> None:
+        """Digits choose a layer's tools, so they are taken on the slide's own layer only.
+
+        They are taken even without a tile, since napari's 2 lets a drag move the slide.
+        """
+        if slide is not self._claimed:
+            before, self._claimed = self._claimed, slide
+            _unbind(before, DIGITS * (before is not None))
+            self._bind(slide, DIGITS * (slide is not None))
 
     def handle(self, event: QKeyEvent) -> bool:
         """For keys pressed in the dock, where the selected layer does not matter."""
@@ -45,7 +73,7 @@ class Keys:
             return False
         shifted = held & _HELD.ShiftModifier and text.isalpha()
         key = f"Shift-{text.upper()}" if shifted else text.upper()
-        if key not in self._actions or (key in DIGITS and self._claimed[0] is None):
+        if key not in self._actions:
             return False
         self._actions[key]()
         return True
@@ -60,6 +88,6 @@ def _unbind(target: Any, keys: Iterable[str]) -> None:
         target.bind_key(key, None, overwrite=True)
 
 
-def _run(action: Callable[[], object]) -> None:
+def _run(action: Action) -> None:
     """napari would call whatever a binding returns."""
     action()

@@ -13,19 +13,23 @@ from napari_wheresee.plugin import DOCK_NAME, PLUGIN_NAME
 from napari_wheresee.plugin.chosen_model import ChosenModel
 from napari_wheresee.plugin.dock import Dock
 from napari_wheresee.plugin.layers.slide_layers import add_slide
+from napari_wheresee.plugin.napari_private import fold_layer_panels
 from napari_wheresee.plugin.state import TILE_MARGIN
 from napari_wheresee.samples import DEMO_POINT
+from napari_wheresee.scoring.corrections import Corrections
 from napari_wheresee.scoring.field import tile_around
 from napari_wheresee.slides import open_slide
 from napari_wheresee.slides.finding import slides_at
 
 
-def view(paths: Sequence[Path], mpp: float | None, icc: bool, model: ChosenModel) -> bool:
+def view(
+    paths: Sequence[Path], mpp: float | None, icc: bool, model: ChosenModel, usual: Corrections
+) -> bool:
     """Whether every slide could be opened."""
-    viewer = napari.Viewer(title="WhereSee")
-    state = open_dock(viewer).state
+    viewer, dock = new_window()
+    state = dock.state
     state.use_model(model)
-    state.tray_mpp, state.tray_icc = mpp, icc
+    state.tray_mpp, state.tray_icc, state.usual = mpp, icc, usual
     opened = 0
     for path in paths:
         try:
@@ -46,8 +50,7 @@ def view(paths: Sequence[Path], mpp: float | None, icc: bool, model: ChosenModel
 
 
 def demo() -> None:
-    viewer = napari.Viewer(title="WhereSee")
-    dock = open_dock(viewer)
+    viewer, dock = new_window()
     viewer.open_sample(PLUGIN_NAME, "synthetic")
     # Once the window has its size.
     QTimer.singleShot(0, lambda: go_and_score(dock, DEMO_POINT))
@@ -60,6 +63,13 @@ def go_and_score(dock: Dock, point: tuple[float, float]) -> None:
         tile = tile_around(*point, session.slide.pixel_size, state.model.config.agent)
         state.camera.jump(*session.view.framing(tile.corners, TILE_MARGIN))
         dock.score.tile.click()
+
+
+def new_window() -> tuple[napari.Viewer, Dock]:
+    """The slide gets the room of napari's own panels."""
+    viewer = napari.Viewer(title="WhereSee")
+    fold_layer_panels(viewer)
+    return viewer, open_dock(viewer)
 
 
 def open_dock(viewer: napari.Viewer) -> Dock:

@@ -1,9 +1,9 @@
 """Every use of a part of napari that is not public, and so may change with a new release."""
 
-from contextlib import suppress
+from contextlib import AbstractContextManager, suppress
 from typing import Any
 
-from napari.layers import Shapes
+from napari.layers import Layer, Shapes
 
 
 def unwrapped(viewer: Any) -> Any:
@@ -15,6 +15,24 @@ def is_being_drawn(layer: Shapes) -> bool:
     return bool(layer._is_creating)
 
 
+def refreshing_once(layer: Layer) -> AbstractContextManager[None]:
+    """Holds back the refresh that follows each change. The caller refreshes afterwards."""
+    return layer._block_refresh()
+
+
+def canvas_widget(viewer: Any) -> Any:
+    return viewer.window._qt_viewer.canvas.native
+
+
+def fold_layer_panels(viewer: Any) -> None:
+    """napari's Window menu brings them back."""
+    for panel in (
+        viewer.window._qt_viewer.dockLayerControls,
+        viewer.window._qt_viewer.dockLayerList,
+    ):
+        panel.hide()
+
+
 def make_canvas_current(viewer: Any) -> None:
     """On removing a layer napari runs the queued OpenGL commands in whichever context is current.
 
@@ -22,4 +40,4 @@ def make_canvas_current(viewer: Any) -> None:
     """
     # There may be no window, or none any more.
     with suppress(AttributeError, RuntimeError):
-        viewer.window._qt_viewer.canvas.native.makeCurrent()
+        canvas_widget(viewer).makeCurrent()

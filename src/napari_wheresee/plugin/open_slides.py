@@ -1,12 +1,14 @@
 """The viewer's slides. The current one is the one on show: the topmost visible RGB image."""
 
 from typing import Any
+from weakref import WeakSet
 
 from napari.layers import Image, Layer
 from psygnal import Signal
 
 from napari_wheresee.errors import WhereSeeError
 from napari_wheresee.plugin.jobs import one_shot
+from napari_wheresee.plugin.layers.reopened import ORIGIN
 from napari_wheresee.plugin.layers.slide_layers import is_scorable, opened_slide
 from napari_wheresee.plugin.session import SlideSession
 
@@ -30,6 +32,7 @@ class OpenSlides:
         self._moved: set[Layer] = set()
         self._repainted: set[Layer] = set()
         self._hidden: dict[SlideSession, list[Layer]] = {}
+        self._handed_out: WeakSet[Layer] = WeakSet()
         # Layers must not be added or removed while napari is in the middle of doing so.
         self._later = one_shot(self.catch_up)
         viewer.layers.events.connect(self._noticed)
@@ -68,8 +71,17 @@ class OpenSlides:
         if self._current is not previous:
             self._swap_overlays(previous)
             self._show_alone(top)
+        self._hand_out_reopened()
         if self._current is not previous or top in moved:
             self.current_changed.emit(self._current)
+
+    def _hand_out_reopened(self) -> None:
+        """To the slide on show, with whose own overlays they then come and go."""
+        if self._current:
+            for layer in self._viewer.layers:
+                if ORIGIN in layer.metadata and layer not in self._handed_out:
+                    self._handed_out.add(layer)
+                    self._current.overlays.take_in(layer)
 
     def _on_show(self, images: list[Image]) -> Image | None:
         if visible := [layer for layer in images if layer.visible]:
@@ -110,6 +122,7 @@ class OpenSlides:
         session.overlays.discard_empty()
         for layer in session.overlays.layers:
             layer.name = f"{layer.name} of {session.layer.name}"
+        for layer in session.overlays.with_reopened:
             layer.visible = False
         self._hidden.pop(session, None)
 
@@ -117,7 +130,9 @@ class OpenSlides:
         """One slide's evidence must never be seen on top of another slide."""
         if previous and previous in self._sessions.values():
             previous.overlays.discard_empty()
-            self._hidden[previous] = [each for each in previous.overlays.layers if each.visible]
+            self._hidden[previous] = [
+                each for each in previous.overlays.with_reopened if each.visible
+            ]
             for layer in self._hidden[previous]:
                 layer.visible = False
         if self._current:

@@ -7,15 +7,19 @@ from weakref import WeakValueDictionary
 from napari.layers import Image
 
 from napari_wheresee.exchange.layers import cut_out_items, items_of
+from napari_wheresee.exchange.result_fields import result_fields
 from napari_wheresee.geometry import Box
+from napari_wheresee.plugin.layers.cell_layer import CellLayer
 from napari_wheresee.plugin.layers.coordinates import View, pixel_size_of, placement_for
 from napari_wheresee.plugin.layers.evidence import Captioned, Evidence
 from napari_wheresee.plugin.layers.map_layer import MapLayer
 from napari_wheresee.plugin.layers.overlays import REGIONS, Overlays
 from napari_wheresee.plugin.layers.region_layers import RegionLayers
-from napari_wheresee.plugin.layers.reopened import MADE_FOR
+from napari_wheresee.plugin.layers.reopened import MADE_FOR, RESULT
 from napari_wheresee.plugin.layers.slide_layers import slide_of
+from napari_wheresee.plugin.layers.stroke_layer import StrokeLayer
 from napari_wheresee.plugin.layers.styles import LEGIBLE_TILE
+from napari_wheresee.plugin.layers.tumour_outline import TumourOutline
 from napari_wheresee.review.editor import Editor
 from napari_wheresee.review.entry import Entry
 from napari_wheresee.review.findings import Findings
@@ -44,13 +48,18 @@ class SlideSession:
         self.evidence = Evidence(self.overlays, layer)
         self.map = MapLayer(self.overlays, layer)
         self.region_layers = RegionLayers(viewer, self.overlays, layer, self.view)
+        self.cells = CellLayer(self.overlays, layer, self.view)
+        self.strokes = StrokeLayer(self.overlays, layer)
+        self._outline = TumourOutline(self.overlays, layer, self.view)
+        # What the review would come to with a classifier that is on offer.
+        self.preview: Findings | None = None
         self.captioned: list[Captioned] = []
         spots = self.editor.review.spots
         # The tile on show, and how many of its glimpses while they are stepped through.
         self.shown: Box | None = spots[-1].tile.box if spots else None
         self.step: int | None = None
-        # The one that Next doubtful last went to.
-        self.offered: Box | None = None
+        # Those that Next doubtful has gone to.
+        self.offered: set[Box] = set()
         self._unkept: Entry | None = None
         self.follow_layer()
 
@@ -73,13 +82,21 @@ class SlideSession:
     def draw(self) -> None:
         """Glimpses are drawn for single tiles, and of the grid only for the tile on show."""
         findings, shown = self.findings, self.entry
-        self.map.show(findings)
+        self.overlays.note(RESULT, result_fields(findings))
+        self.map.show(self.preview or findings)
         self.region_layers.show(findings.review.regions)
         spots = filter(None, (findings.entry_of(spot.tile.box) for spot in findings.review.spots))
         drawn = {entry.box: entry for entry in sorted(spots, key=lambda entry: entry.number)}
         drawn |= {shown.box: shown} if shown else {}
         tiles = [items_of(e, self.step if e is shown else None) for e in drawn.values()]
         self.overlays.show([cut_out_items(findings), *tiles])
+
+    def draw_cells(self) -> None:
+        """What depends on the view, and waits until that has come to rest."""
+        findings, shown = self.preview or self.findings, self.entry
+        self._outline.show(findings)
+        self.cells.show(findings, shown)
+        self.strokes.show(findings.review.corrections.strokes)
 
     def zoomed(self, tile_width: int, edge_width: float) -> None:
         on_screen = tile_width / self.view.screen_pixel

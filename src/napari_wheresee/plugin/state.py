@@ -2,25 +2,31 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from napari.utils.notifications import show_warning
 from psygnal import Signal, SignalInstance
 
+from napari_wheresee.cohort.worklist import Worklist
 from napari_wheresee.errors import WhereSeeError
 from napari_wheresee.geometry import Box
 from napari_wheresee.logs import explained
 from napari_wheresee.plugin.camera import Camera
 from napari_wheresee.plugin.chosen_model import ChosenModel
-from napari_wheresee.plugin.jobs import Job, new_thread
+from napari_wheresee.plugin.jobs import Job, new_thread, one_shot
 from napari_wheresee.plugin.open_slides import OpenSlides
 from napari_wheresee.plugin.session import SlideSession
 from napari_wheresee.plugin.tile_picker import TilePicker
+from napari_wheresee.review.doubts import next_doubtful
 from napari_wheresee.review.editor import Editor
 from napari_wheresee.review.entry import Entry
+from napari_wheresee.scoring.corrections import Corrections
 from napari_wheresee.scoring.score_map import Basis
 
 TILE_MARGIN = 1.15
+_AT_REST, _AFTER_DRAWING = 90, 20
 
 _NEED_NO_WIDGETS = ("closing", "scoring_must_stop")
 
@@ -38,6 +44,8 @@ class DockState:
     tile_shown = Signal(bool)
     # A sentence or None, and whether it tells of a problem.
     said = Signal(object, bool)
+    # Another cell is pointed at, or none.
+    cell_pointed = Signal()
     scoring_began = Signal()
     # Scoring must end now, because its slide is closing or its map is about to be replaced.
     scoring_must_stop = Signal()
@@ -51,10 +59,13 @@ class DockState:
     def __init__(self, viewer: Any) -> None:
         self.viewer, self.model = viewer, ChosenModel()
         self.session: SlideSession | None = None
-        self.is_scoring_slide = False
+        self.is_scoring_slide = self._is_started = False
+        self.tray: Worklist | None = None
         # For the slides that are opened from a tray.
         self.tray_mpp: float | None = None
         self.tray_icc = True
+        # The profile and the classifier that a slide starts with.
+        self.usual = Corrections()
         self.jobs: list[Job] = []
         self.camera = Camera(viewer.scene.camera)
         self.picker = TilePicker(viewer, self.model.config.agent)
@@ -63,11 +74,15 @@ class DockState:
         self.slides.closing_one.connect(self._let_go)
         self.slides.failed.connect(self.say)
         self._tile_thread, self._closed = new_thread(), False
+        self._at_rest = one_shot(self._draw_cells)
+        viewer.scene.camera.events.connect(self._view_moved)
 
     def start(self) -> None:
         """Once every part is listening."""
         self._use(None)
         self.slides.catch_up()
+        # A slide that was open before the dock keeps the view that the user gave it.
+        self._is_started = True
 
     def close(self) -> None:
         if self._closed:
@@ -82,6 +97,8 @@ class DockState:
         self.slides.close()
         self.closing.emit()
         self.camera.stop()
+        self._at_rest.stop()
+        self.viewer.scene.camera.events.disconnect(self._view_moved)
         if self.session:
             self.session.overlays.discard_empty()
         self.picker.detach()
@@ -93,7 +110,7 @@ class DockState:
 
     @property
     def is_busy(self) -> bool:
-        return any(job.busy for job in self.jobs)
+        return self._at_rest.isActive() or any(job.busy for job in self.jobs)
 
     @property
     def entry(self) -> Entry | None:
@@ -114,6 +131,14 @@ class DockState:
         self.model, self.picker.config = model, model.config.agent
         self._use(self.session)
 
+    def use_tray(self, tray: Worklist) -> None:
+        self.tray, classifier = tray, None
+        try:
+            classifier = tray.kept_classifier()
+        except WhereSeeError as error:
+            show_warning(f"{error} The tray is read without it.")
+        self.usual = replace(self.usual, classifier=classifier)
+
     def say(self, problem: str | None) -> None:
         self.said.emit(problem, True)
 
@@ -123,6 +148,8 @@ class DockState:
     def refresh(self) -> None:
         if self.session and self.session.layer in self.viewer.layers:
             self.session.draw()
+            # After the canvas has shown the rest, which is quicker.
+            self._at_rest.start(_AFTER_DRAWING)
         self.picker.outline.hide(bool(self.session and self.session.overlays.hidden))
         self.changed.emit()
 
@@ -157,13 +184,23 @@ class DockState:
 
     def show_next_doubtful(self) -> None:
         if session := self.session:
-            # After a tile that was picked in some other way, start again from the most doubtful.
-            last = session.entry if session.shown == session.offered else None
-            following = session.findings.next_doubtful(last)
-            self.tell(None if following else "No other tile is waiting for a decision.")
+            here = set(filter(None, [session.shown]))
+            following = next_doubtful(session.findings, session.offered | here)
+            if following is None:
+                session.offered.clear()
+                following = next_doubtful(session.findings, here)
+            self.tell(
+                following.doubt.value if following else "No other tile is waiting for a decision."
+            )
             if following:
-                session.offered = following.box
-                self.show(following.box, fly=True)
+                session.offered.add(following.entry.box)
+                self.show(following.entry.box, fly=True)
+
+    def show_only(self, grade: int | None) -> None:
+        """The tumour cells of one class. The same grade again shows all cells."""
+        if session := self.session:
+            session.cells.only = None if grade == session.cells.only else grade
+            self.refresh()
 
     def glide_to(self, box: Box, margin: float = 1.3) -> None:
         if self.session:
@@ -181,6 +218,14 @@ class DockState:
             framing = session.view.framing(box.corners, margin)
             self.camera.glide(*framing, arrived=lambda: self.picker.place(centre))
 
+    def _view_moved(self, _event: object) -> None:
+        self._at_rest.start(_AT_REST)
+
+    def _draw_cells(self) -> None:
+        if self.session and self.session.layer in self.viewer.layers:
+            self.session.draw_cells()
+            self.cell_pointed.emit()
+
     def _let_go(self, session: SlideSession) -> None:
         if session is self.session:
             self.leaving.emit()
@@ -191,16 +236,25 @@ class DockState:
         self.camera.stop()
         self.leaving.emit()
         self.scoring_must_stop.emit()
+        if previous:
+            previous.preview = None
         self.session = session
-        if session and previous and session.layer is not previous.layer:
+        if session and not (previous and session.layer is previous.layer) and self._is_started:
             self.frame_slide()
         self.say(None)
         if session and session is not previous:
             self.slide_opened.emit(session)
             self._take_up_settings(session)
+            self._start_as_usual(session)
         self.picker.use(session)
         self.slide_changed.emit()
         self.refresh()
+
+    def _start_as_usual(self, session: SlideSession) -> None:
+        in_tray = self.tray and session.slide.path in self.tray.slides
+        usual = self.usual if in_tray else replace(self.usual, classifier=None)
+        if names := session.editor.start_with(usual):
+            self.tell(f"This slide starts with {names}. Undo takes that back.")
 
     def _take_up_settings(self, session: SlideSession) -> None:
         """Those that the slide was scored with, on the command line or elsewhere."""

@@ -29,6 +29,8 @@ class TilePicker:
         self.outline = Outline(viewer)
         self._session: SlideSession | None = None
         self._placed: Point | None = None
+        # While the brush has the mouse.
+        self.ignores_clicks = False
         # A drag moves the camera far more often than the outline needs drawing.
         self._redraw = one_shot(self._view_settled)
         viewer.scene.camera.events.connect(self._view_moved)
@@ -86,7 +88,7 @@ class TilePicker:
     def _pressed(self, _viewer: object, event: Any) -> Iterator[None]:
         active = self._viewer.layers.selection.active
         drawing = active is not None and active.mode != "pan_zoom"
-        if event.button != 1 or drawing:
+        if event.button != 1 or drawing or self.ignores_clicks:
             return
         start, dragged = np.array(event.pos), False
         yield

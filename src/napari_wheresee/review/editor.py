@@ -1,22 +1,27 @@
 """Every change to a review. Each is one command, and is saved before its method returns."""
 
 import logging
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from typing import Any
 
 from napari_wheresee.errors import WhereSeeError
 from napari_wheresee.regions import Region
+from napari_wheresee.review.conclusion import Conclusion
+from napari_wheresee.review.controls import ControlPiece
 from napari_wheresee.review.decisions import Decision, Kind, Place, Spot, Subject
+from napari_wheresee.review.doubts import unresolved
 from napari_wheresee.review.entry import Entry
 from napari_wheresee.review.exclusions import regions_for
 from napari_wheresee.review.findings import Findings
 from napari_wheresee.review.history import Command, History
-from napari_wheresee.review.record import Controls, Final, Review, SignOff, now
+from napari_wheresee.review.record import Case, Controls, Final, Review, SignOff, now
 from napari_wheresee.review.reviewer import remember_reviewer, reviewer
 from napari_wheresee.review.stamp import SlideStamp
 from napari_wheresee.review.storage.saving import Saving
 from napari_wheresee.scoring import refusals
+from napari_wheresee.scoring.corrections import Corrections, Stroke
+from napari_wheresee.scoring.pieces import Group, pieces_of
 from napari_wheresee.scoring.reasons import Code
 from napari_wheresee.scoring.results import Rule, TileResult
 from napari_wheresee.scoring.score_map import Basis, ScoreMap
@@ -138,11 +143,70 @@ class Editor:
     def set_rule(self, rule: Rule) -> None:
         self._edit(Command(f"Score by the {rule} rule"), rule=rule)
 
-    def set_final(self, score: str | None) -> None:
+    def correct(self, name: str, corrections: Corrections) -> None:
+        """`name` says what was done, for Undo."""
+        self._edit(Command(name), corrections=corrections)
+
+    def start_with(self, usual: Corrections) -> str | None:
+        """Only a slide that nobody has worked on. Returns what it now has, in words."""
+        file, present = self.saving.file, self.review.corrections
+        if self.obstacle or self.history.to_undo or (file and file.path) or not usual:
+            return None
+        start = replace(usual, profile=present.profile or usual.profile)
+        if start == present:
+            return None
+        parts = (
+            start.profile.title if start.profile else "",
+            "the tray's classifier" * bool(start.classifier),
+        )
+        names = " and ".join(filter(None, parts))
+        self.correct(f"Start with {names}", start)
+        return names
+
+    def brush(self, stroke: Stroke) -> None:
+        present = self.review.corrections
+        name = "Brush tumour" if stroke.tumour else "Brush not tumour"
+        self.correct(name, replace(present, strokes=(*present.strokes, stroke)))
+
+    def mark_control(self, holding: Callable[[Group], bool]) -> None:
+        """The first piece of the patient's tissue for which `holding` is true."""
+        findings, classes = self.findings, self._basis().model.classes
+        pieces = pieces_of(findings.reviewed.tiles) if self.review.score_map else []
+        if (group := next(filter(holding, pieces), None)) is None:
+            raise WhereSeeError("This is no piece of the patient's tissue on the slide's map.")
+        # Never what it reads, or a control that has failed would pass.
+        pieces_now = (*self.review.control_pieces, ControlPiece.of(group.tiles, classes[-1]))
+        self._edit(Command("Mark a piece as a control"), control_pieces=pieces_now)
+
+    def expect_of_control(self, piece: ControlPiece, score: str) -> None:
+        _check_class(score, self._basis())
+        pieces = tuple(
+            replace(each, expected=score) if each == piece else each
+            for each in self.review.control_pieces
+        )
+        self._edit(Command(f"Expect {score} of a control"), control_pieces=pieces)
+
+    def unmark_control(self, piece: ControlPiece) -> None:
+        pieces = tuple(each for each in self.review.control_pieces if each != piece)
+        self._edit(Command("Count a control as the patient's"), control_pieces=pieces)
+
+    # Signing
+
+    def set_final(self, score: str | None, ultralow: bool | None = None) -> None:
         basis = self._basis()
         _check_class(score, basis)
-        command = Command(f"Set the final score to {score or 'no score'}")
-        self._edit(command, final=Final(score, Subject.of(basis)))
+        command = Command(
+            f"Set the final result to {Conclusion(score, ultralow, basis.assay).name}"
+        )
+        self._edit(command, final=Final(score, Subject.of(basis), ultralow))
+
+    def set_percent(self, percent: float | None) -> None:
+        if not (percent is None or 0 <= percent <= 100):
+            raise WhereSeeError("The percentage must be a number from 0 to 100.")
+        self._edit(Command("Edit your percentage"), percent=percent)
+
+    def set_case(self, case: Case) -> None:
+        self._edit(Command("Edit the case's details"), case=case)
 
     def set_controls(self, controls: Controls) -> None:
         self._edit(Command(f"Mark the controls as {controls}"), controls=controls)
@@ -159,6 +223,8 @@ class Editor:
         remember_reviewer(by.strip())
         signed = SignOff(
             score=findings.final,
+            ultralow=findings.conclusion.ultralow,
+            despite=tuple(unresolved(findings)),
             comment=review.comment,
             controls=review.controls,
             by=by.strip(),

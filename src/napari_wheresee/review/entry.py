@@ -8,6 +8,7 @@ from napari_wheresee.geometry import Box
 from napari_wheresee.review.decisions import Decision, Kind
 from napari_wheresee.scoring.joining import grade_of
 from napari_wheresee.scoring.reasons import Code
+from napari_wheresee.scoring.recounting import rejoined
 from napari_wheresee.scoring.results import TileResult
 from napari_wheresee.scoring.score_map import Basis
 
@@ -26,9 +27,11 @@ class TileState(StrEnum):
 class Entry:
     # 0 for a tile that is only being looked at, and is not in the review.
     number: int
+    # With any corrections of its cells.
     machine: TileResult
     basis: Basis
     on_grid: bool
+    in_control: bool = False
     decisions: Mapping[Kind, Decision] = field(default_factory=dict)
 
     @property
@@ -38,7 +41,18 @@ class Entry:
     @property
     def guided(self) -> TileResult | None:
         made = self.decisions.get(Kind.GLIMPSES)
-        return made.guided.tile if made and made.guided else None
+        if not (made and made.guided):
+            return None
+        tile, count, assay = made.guided.tile, self.machine.cells, self.basis.assay
+        if (
+            not (count and assay and tile.cells)
+            or replace(count, counted=tile.cells.counted) == tile.cells
+        ):
+            return tile
+        # Its cells have been corrected since.
+        if (key := repr(count)) not in tile.recounts:
+            tile.recounts[key] = rejoined(tile, count, assay)
+        return tile.recounts[key]
 
     @property
     def shown(self) -> TileResult:
@@ -54,6 +68,21 @@ class Entry:
         return Kind.EXCLUSION in self.decisions
 
     @property
+    def is_left_out(self) -> bool:
+        """Of the patient's score."""
+        return self.is_excluded or self.in_control
+
+    @property
+    def is_rescored(self) -> bool:
+        """Whether a person's score has taken the place of the one that the evidence is for."""
+        return not self.is_excluded and self.score != self.shown.score
+
+    @property
+    def confidence(self) -> float | None:
+        """The agent's, which says nothing of a score that a person gave."""
+        return None if self.is_rescored else self.shown.confidence
+
+    @property
     def score(self) -> str | None:
         return decision.score if (decision := self.decision) else self.shown.score
 
@@ -64,7 +93,7 @@ class Entry:
 
     @property
     def caption(self) -> str | None:
-        return self.edited_caption or self.shown.caption
+        return self.edited_caption or (None if self.is_rescored else self.shown.caption)
 
     @property
     def state(self) -> TileState:
@@ -99,8 +128,7 @@ class Entry:
         if not (self.decision and score):
             return tile
         chances = {name: float(name == score) for name in self.basis.model.classes}
-        caption = self.caption if score == tile.score else self.edited_caption
-        tile = replace(tile, score=score, reason=None, probabilities=chances, caption=caption)
+        tile = replace(tile, score=score, reason=None, probabilities=chances, caption=self.caption)
         if not (tile.cells and (assay := self.basis.assay)):
             return tile
         grade, own = assay.classes.index(score), grade_of(tile.cells, assay)

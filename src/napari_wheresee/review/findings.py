@@ -4,8 +4,11 @@ from collections.abc import Iterable
 from dataclasses import replace
 from functools import cached_property
 
+from napari_wheresee.assays import Assay
 from napari_wheresee.geometry import Box
 from napari_wheresee.models.config import ModelConfig
+from napari_wheresee.review.conclusion import Conclusion
+from napari_wheresee.review.controls import ControlPiece, ScoredControl, likely_controls
 from napari_wheresee.review.decisions import Decision, Kind, Subject
 from napari_wheresee.review.entry import Entry
 from napari_wheresee.review.exclusions import cut_out, regions_for
@@ -13,7 +16,10 @@ from napari_wheresee.review.matching import Fate, Matched, matched
 from napari_wheresee.review.record import Review
 from napari_wheresee.review.tiles import Tiles
 from napari_wheresee.scoring.reasons import Code
-from napari_wheresee.scoring.results import SlideResult, TileResult
+from napari_wheresee.scoring.results import Patch, SlideResult, TileResult
+from napari_wheresee.scoring.summary import PROVISIONAL, PROVISIONAL_COUNT, summarise
+
+_PROVISIONAL = (PROVISIONAL, PROVISIONAL_COUNT)
 
 
 class Findings:
@@ -22,7 +28,8 @@ class Findings:
     def __init__(self, review: Review, name: str, earlier: "Findings | None" = None) -> None:
         regions = regions_for(review, review.score_map)
         lent = earlier and earlier.tiles.holds_for(review, regions)
-        self.tiles: Tiles = earlier.tiles if earlier and lent else Tiles(review, regions, name)
+        before = earlier.tiles if earlier else None
+        self.tiles: Tiles = before if before and lent else Tiles(review, regions, name, before)
         self.review, self.name = replace(review, numbered=self.tiles.numbered), name
         self.bounds, self.basis, self.regions = review.bounds, self.tiles.basis, regions
         self.coverage = self.tiles.coverage
@@ -30,6 +37,10 @@ class Findings:
     @property
     def model(self) -> ModelConfig | None:
         return self.basis.model if self.basis else None
+
+    @property
+    def assay(self) -> Assay | None:
+        return self.basis.assay if self.basis else None
 
     @cached_property
     def _matched(self) -> Matched:
@@ -78,25 +89,22 @@ class Findings:
         top = max(under, key=lambda entry: (not entry.on_grid, entry.number), default=None)
         return top and self.entry_of(top.box)
 
-    def next_doubtful(self, after: Entry | None) -> Entry | None:
-        """Among undecided tiles, in falling order of doubt, and then again from the top."""
-
-        def rank(entry: Entry) -> tuple[float, int]:
-            return -entry.doubt, entry.number
-
-        waiting = [entry for entry in self.entries if not entry.decision and entry is not after]
-        later = [entry for entry in waiting if rank(entry) > rank(after)] if after else []
-        return min(later or waiting, key=rank, default=None)
-
     @property
     def machine(self) -> SlideResult:
-        """From the machine's own tiles."""
-        return self.tiles.machine
+        """From the machine's own tiles and cells, within the regions and without controls."""
+        return self.tiles.uncorrected.undecided
 
     @cached_property
     def reviewed(self) -> SlideResult:
-        """With guided results, overrides and exclusions."""
-        result = self._result([], self._counting, False) if self.is_reviewed else self.machine
+        """With corrected cells, guided results, overrides and exclusions."""
+        is_plain = not (self._has_decisions or self.review.control_pieces)
+        result = self.tiles.undecided if is_plain else self._result([], self._counting, False)
+        if self._has_decisions:
+            # A person's score enters as certain, which would pass for the agent's confidence.
+            result = replace(result, confidence=None)
+        if self.review.signed:
+            settled = tuple(each for each in result.warnings if each not in _PROVISIONAL)
+            result = replace(result, provisional=False, warnings=settled)
         if not (warnings := self._warnings()):
             return result
         return replace(result, warnings=(*warnings, *result.warnings))
@@ -109,27 +117,65 @@ class Findings:
 
     @property
     def is_reviewed(self) -> bool:
+        return self._has_decisions or bool(self.review.corrections)
+
+    @property
+    def _has_decisions(self) -> bool:
         return any(
             entry.state and box in self.tiles.counting for box, entry in self.decided.items()
         )
 
     @property
-    def final(self) -> str | None:
+    def conclusion(self) -> Conclusion:
         """What was signed, or else what would be."""
         review, basis = self.review, self.basis
+        assay, chosen = self.assay, review.final
         if signed := review.signed:
-            return signed.score
-        chosen = review.final
+            return Conclusion.signed_as(signed, assay)
         fits = basis and chosen and chosen.score in (None, *basis.model.classes)
-        if basis and chosen and fits and chosen.subject == Subject.of(basis):
-            return chosen.score
-        return self.reviewed.score
+        is_chosen = basis and chosen and fits and chosen.subject == Subject.of(basis)
+        source = chosen if chosen and is_chosen else self.brief
+        return Conclusion.given(source.score, source.ultralow, review.controls, assay)
+
+    @property
+    def final(self) -> str | None:
+        return self.conclusion.score
+
+    @cached_property
+    def controls(self) -> list[ScoredControl]:
+        """Each is scored by itself."""
+        pieces = enumerate(self.review.control_pieces, 1)
+        return [ScoredControl(number, piece, self._of_control(piece)) for number, piece in pieces]
+
+    def _of_control(self, piece: ControlPiece) -> SlideResult:
+        score_map = self.review.score_map
+        if score_map is None:
+            return SlideResult(self.name, reason=Code.NOTHING_SCORED())
+        own = [e for e in self._counting if e.in_control and piece.holds(e.machine)]
+        tiles, basis = [entry.counted for entry in own if not entry.is_excluded], score_map.basis
+        if not own:
+            # Regions that were drawn later leave it out, and the map still has its tiles.
+            whole = filter(piece.holds, score_map.coverage(()).done)
+            tiles = [*map(self.tiles.recount(basis).tile, whole)]
+        return summarise(self.name, tiles, basis.model, None, True, False, basis.method)
+
+    @cached_property
+    def likely_controls(self) -> list[Patch]:
+        basis = self.basis
+        if not (basis and basis.assay and basis.pixel_size):
+            return []
+        return likely_controls(self.reviewed.pieces, basis.assay, max(basis.pixel_size))
+
+    @cached_property
+    def of_patient(self) -> list[Entry]:
+        """The tiles that the slide's score rests on."""
+        return [entry for entry in self._counting if not entry.is_left_out]
 
     @cached_property
     def deciding(self) -> list[Entry]:
         """The tiles that best show why the slide got its score: its own, then stronger ones."""
         score, classes = self.reviewed.score, self.model.classes if self.model else ()
-        shown = [e for e in self._counting if e.score and e.shown.glimpses]
+        shown = [e for e in self.of_patient if e.score and e.shown.glimpses]
         shown.sort(key=lambda entry: (entry.score != entry.shown.score, entry.doubt))
         stronger = classes[classes.index(score) + 1 :] if score else classes
         return [
@@ -143,7 +189,7 @@ class Findings:
         return [*(counting | {b: e for b, e in self.decided.items() if b in counting}).values()]
 
     def _result(self, plain: list[TileResult], others: Iterable[Entry], brief: bool) -> SlideResult:
-        kept = plain + [entry.counted for entry in others if not entry.is_excluded]
+        kept = plain + [entry.counted for entry in others if not entry.is_left_out]
         result = self.tiles.result(kept, brief)
         if self.tiles.counting and not (kept or self.coverage.pending):
             return replace(result, reason=Code.ALL_EXCLUDED())
@@ -157,4 +203,23 @@ class Findings:
         if carried:
             which = "1 decision was" if carried == 1 else f"{carried} decisions were"
             found.append(f"{which} carried over from another tile; check the result.")
+        return [*found, *self.unapplied_corrections]
+
+    @cached_property
+    def unapplied_corrections(self) -> list[str]:
+        found, corrections, basis = [], self.review.corrections, self.basis
+        if not (corrections and basis):
+            return []
+        if lacking := sum(
+            bool(e.machine.cells and not e.machine.tumour_map) for e in self.of_patient
+        ):
+            found.append(
+                f"Corrections do not reach tiles whose cells are not stored ({lacking}); "
+                "score the slide again."
+            )
+        recount = self.tiles.recount(basis)
+        if not basis.method.finder or (corrections.profile and not recount.profile):
+            found.append("The corrections of cells were made for another count, and do not apply.")
+        elif corrections.classifier and not recount.classifier:
+            found.append("The classifier was taught with another cell finder, and does not apply.")
         return found

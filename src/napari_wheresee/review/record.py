@@ -3,12 +3,16 @@
 from dataclasses import dataclass, fields, replace
 from datetime import datetime
 from enum import StrEnum
-from typing import Any, Self
+from typing import Annotated, Any, Self
+
+from pydantic import Field
 
 from napari_wheresee.geometry import Box
 from napari_wheresee.regions import Region, all_of
+from napari_wheresee.review.controls import ControlPiece
 from napari_wheresee.review.decisions import Decision, Spot, Subject
 from napari_wheresee.review.stamp import SlideStamp
+from napari_wheresee.scoring.corrections import Corrections
 from napari_wheresee.scoring.results import Rule
 from napari_wheresee.scoring.score_map import ScoreMap
 
@@ -26,6 +30,18 @@ class Final:
     # None: it cannot be determined.
     score: str | None
     subject: Subject
+    # For the lowest score: whether some cells stain all the same.
+    ultralow: bool | None = None
+
+
+@dataclass(frozen=True)
+class Case:
+    """All of it is optional, and is only printed."""
+
+    accession: str = ""
+    block: str = ""
+    antibody: str = ""
+    fixation: str = ""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -38,10 +54,15 @@ class Choices:
     rule: Rule | None = None
     # Oldest first.
     decisions: tuple[Decision, ...] = ()
+    corrections: Corrections = Corrections()  # noqa: RUF009  it is frozen
+    control_pieces: tuple[ControlPiece, ...] = ()
     # None follows the score of the tiles as reviewed.
     final: Final | None = None
     controls: Controls = Controls.NOT_ASSESSED
     comment: str = ""
+    # The reader's own estimate of the tumour cells that stain.
+    percent: Annotated[float, Field(ge=0, le=100)] | None = None
+    case: Case = Case()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -58,6 +79,9 @@ class Signature:
     machine_score: str | None
     reviewed_score: str | None
     reopened_at: datetime | None = None
+    ultralow: bool | None = None
+    # The warnings that were shown, and that it was signed in spite of.
+    despite: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -104,7 +128,9 @@ class Review(Choices):
     def with_results(self, results: "Review") -> Self:
         """What this one lacks, taken from the results of `wheresee score --out`."""
         names = ("score_map", "spots", "regions", "rule")
-        return replace(self, **{k: getattr(self, k) or getattr(results, k) for k in names})
+        taken = {name: getattr(self, name) or getattr(results, name) for name in names}
+        profile = self.corrections.profile or results.corrections.profile
+        return replace(self, corrections=replace(self.corrections, profile=profile), **taken)
 
 
 def fields_of(value: Choices | Signature, part: type[Choices | Signature]) -> dict[str, Any]:

@@ -1,8 +1,9 @@
-"""The machine's tiles under the regions in force, before any decision on them."""
+"""The machine's tiles under the regions and corrections in force, before any decision on them."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import shapely
@@ -13,11 +14,13 @@ from napari_wheresee.review.decisions import Place
 from napari_wheresee.review.entry import Entry
 from napari_wheresee.review.record import Review
 from napari_wheresee.scoring import refusals
+from napari_wheresee.scoring.corrections import Corrections
 from napari_wheresee.scoring.grid import Task, tasks_in
 from napari_wheresee.scoring.merging import merged
 from napari_wheresee.scoring.reasons import Code
+from napari_wheresee.scoring.recounting import Recount
 from napari_wheresee.scoring.results import SlideResult, TileResult
-from napari_wheresee.scoring.score_map import Coverage
+from napari_wheresee.scoring.score_map import Basis, Coverage
 from napari_wheresee.scoring.summary import summarise
 
 _BLOCK = 500
@@ -27,7 +30,9 @@ _SINGLE_TILES = "From tiles placed one by one, which may overlap; not from the w
 class Tiles:
     """Slow to work out for a large slide, so it is kept for as long as it `holds_for` a review."""
 
-    def __init__(self, review: Review, regions: tuple[Region, ...], name: str) -> None:
+    def __init__(
+        self, review: Review, regions: tuple[Region, ...], name: str, earlier: "Tiles | None" = None
+    ) -> None:
         self._review, self._name, self.regions = review, name, regions
         self.bounds, self.score_map = review.bounds, review.score_map
         source = review.score_map or next(reversed(review.spots), None)
@@ -35,10 +40,23 @@ class Tiles:
         # By block: the tiles that were left out of it, and the rest, merged.
         self._merged: dict[int, tuple[set[Box], list[TileResult]]] = {}
         self._overlaps: dict[Place, list[tuple[Entry, float]]] = {}
+        self._uncorrected: Tiles | None = None
+        if review.corrections:
+            plain = replace(review, corrections=Corrections())
+            lent = earlier and earlier.uncorrected
+            holds = lent and lent.holds_for(plain, regions)
+            self._uncorrected = lent if holds else Tiles(plain, regions, name)
+
+    @property
+    def uncorrected(self) -> "Tiles":
+        return self._uncorrected or self
+
+    def recount(self, basis: Basis) -> Recount:
+        return Recount(self._review.corrections, basis, self.bounds)
 
     def holds_for(self, review: Review, regions: tuple[Region, ...]) -> bool:
-        same = ("score_map", "spots", "regions", "rule")
-        return regions == self.regions and all(
+        same = ("score_map", "spots", "regions", "rule", "control_pieces")
+        return (regions, review.corrections) == (self.regions, self._review.corrections) and all(
             getattr(review, name) is getattr(self._review, name) for name in same
         )
 
@@ -52,7 +70,12 @@ class Tiles:
 
     @cached_property
     def coverage(self) -> Coverage:
-        return self.score_map.coverage(self.regions) if self.score_map else Coverage([], [])
+        if not self.score_map:
+            return Coverage([], [])
+        if self.uncorrected is self:
+            return self.score_map.coverage(self.regions)
+        done, pending = self.uncorrected.coverage
+        return Coverage([*map(self.recount(self.score_map.basis).tile, done)], pending)
 
     @cached_property
     def numbered(self) -> tuple[Box, ...]:
@@ -65,19 +88,29 @@ class Tiles:
         """In the order of their numbers."""
         listed = self._listed
         numbers = enumerate(self.numbered, 1)
-        return {box: Entry(number, *listed[box]) for number, box in numbers if box in listed}
+        return {
+            box: Entry(number, *listed[box], self._is_control(listed[box][0]))
+            for number, box in numbers
+            if box in listed
+        }
+
+    def _is_control(self, tile: TileResult) -> bool:
+        return any(piece.holds(tile) for piece in self._review.control_pieces)
 
     @cached_property
     def counting(self) -> dict[Box, Entry]:
-        """Those that the slide's score rests on: the map's, or else the single tiles."""
+        """Those that are scored for the patient or a control: the map's, or else single ones."""
         if self.score_map:
             return {box: entry for box in self._on_grid if (entry := self.by_box[box]).on_grid}
         met = {task.tile for task in tasks_in([*self.by_box], self.area, self.bounds)}
         return {box: e for box, e in self.by_box.items() if e.basis == self.basis and box in met}
 
     @cached_property
-    def _listed(self) -> dict[Box, tuple]:
-        found = {spot.tile.box: (spot.tile, spot.basis, False) for spot in self._review.spots}
+    def _listed(self) -> dict[Box, tuple[TileResult, Any, bool]]:
+        found = {
+            spot.tile.box: (self.recount(spot.basis).tile(spot.tile), spot.basis, False)
+            for spot in self._review.spots
+        }
         # A single tile that lies exactly on the grid gives way to the grid's.
         return found | {box: (tile, self.basis, True) for box, tile in self._on_grid.items()}
 
@@ -86,8 +119,10 @@ class Tiles:
         return {t.box: t for t in self.coverage.done if not t.lacks_score_for(*refusals.EMPTY)}
 
     @cached_property
-    def _empty(self) -> list[TileResult]:
-        return [tile for tile in self.coverage.done if tile.lacks_score_for(*refusals.EMPTY)]
+    def slivers(self) -> list[TileResult]:
+        """The patient's tiles that are not listed. Those too thin for the agent have cells."""
+        empty = (tile for tile in self.coverage.done if tile.lacks_score_for(*refusals.EMPTY))
+        return [tile for tile in empty if not self._is_control(tile)]
 
     def area_for(self, tile: Box) -> Area:
         """A single tile may lie outside the regions to include, but not on excluded ones."""
@@ -120,16 +155,17 @@ class Tiles:
     def under(self, place: Place) -> list[tuple[Entry, float]]:
         """The counting tiles that a place overlaps, with the share of each that it covers."""
         if place not in self._overlaps:
-            boxes, corners = self._corners
-            box = place.box
-            near = (corners[:, :2] < (box.right, box.bottom)) & (corners[:, 2:] > box[:2])
             found = self._overlaps[place] = []
-            for entry in (
-                self.counting[boxes[index]] for index in np.flatnonzero(near.all(axis=1))
-            ):
+            for entry in (self.counting[box] for box in self.boxes_in(place.box)):
                 shape = self.part_of(entry) or rectangle(entry.box.clipped(self.bounds))
                 found.append((entry, (shape & place.shape).area / shape.area))
         return self._overlaps[place]
+
+    def boxes_in(self, box: Box) -> list[Box]:
+        """Of the counting tiles that overlap it."""
+        boxes, corners = self._corners
+        near = (corners[:, :2] < (box.right, box.bottom)) & (corners[:, 2:] > box[:2])
+        return [boxes[index] for index in np.flatnonzero(near.all(axis=1))]
 
     @cached_property
     def _corners(self) -> tuple[list[Box], np.ndarray]:
@@ -145,7 +181,10 @@ class Tiles:
             left_out[block_of[box]].add(box)
         for index, (block, out) in enumerate(zip(blocks, left_out, strict=True)):
             if index not in self._merged or self._merged[index][0] != out:
-                self._merged[index] = out, merged(e.machine for e in block if e.box not in out)
+                self._merged[index] = (
+                    out,
+                    merged(e.machine for e in block if not (e.box in out or e.in_control)),
+                )
         return [tile for _, tiles in self._merged.values() for tile in tiles]
 
     @cached_property
@@ -156,18 +195,22 @@ class Tiles:
 
     @cached_property
     def _merged_empty(self) -> list[TileResult]:
-        return merged(self._empty)
+        return merged(self.slivers)
 
     @cached_property
-    def machine(self) -> SlideResult:
-        return self.result([entry.machine for entry in self.counting.values()])
+    def undecided(self) -> SlideResult:
+        return self.result([e.machine for e in self.counting.values() if not e.in_control])
 
     def result(self, tiles: Sequence[TileResult], brief: bool = False) -> SlideResult:
         """Of `tiles`, which stand for the counting ones. For `brief`, see `summarise`."""
+        result = self._result(tiles, brief)
+        return self.recount(self.basis).labelled(result) if self.basis else result
+
+    def _result(self, tiles: Sequence[TileResult], brief: bool) -> SlideResult:
         basis = self.basis
         rule = self._review.rule if basis and basis.assay else None
         if self.score_map:
-            empty = self._merged_empty if brief else self._empty
+            empty = self._merged_empty if brief else self.slivers
             counted = Coverage([*tiles, *empty], self.coverage.pending)
             return self.score_map.result(self._name, self.regions, rule, counted, brief)
         if not (basis and self.counting):

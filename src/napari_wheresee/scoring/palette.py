@@ -6,12 +6,15 @@ from napari_wheresee.regions import Region
 
 # The paper's order: blue, cyan, yellow, magenta, green, red.
 _GLIMPSES = ("#0000ff", "#00ffff", "#ffff00", "#ff00ff", "#00c000", "#ff0000")
-# From Okabe and Ito's set, which colour-blind readers can tell apart.
-_SCORES = {"0": "#0072b2", "1+": "#009e73", "2+": "#e69f00", "3+": "#d55e00"}
+# Far from one another and from every shade of DAB, also in each kind of colour blindness.
+_SCORES = {"0": "#2850e0", "1+": "#40e0d0", "2+": "#e8f800", "3+": "#e6008a"}
 _UNSCORED = "#808080"
 EXCLUDED, NO_TUMOUR, MARKED = "#000000", "#a08cc8", "#d0d0d0"
 # By whether they are included.
-REGION_COLOURS = {True: "#3fa9f5", False: "#cc2fa7"}
+REGION_COLOURS = {True: "#3fa9f5", False: "#404040"}
+CONTROL, TUMOUR_OUTLINE, OTHER_CELL = "#ffffff", "#00632f", "#707070"
+# By whether they mark tumour.
+STROKE_COLOURS = {True: "#00c853", False: "#303030"}
 EVERY_CELL = "#6a3de8"
 
 

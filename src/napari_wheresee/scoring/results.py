@@ -1,6 +1,7 @@
 """What scoring returns. Positions are level-0 pixels."""
 
 from dataclasses import asdict, dataclass, field, replace
+from functools import cached_property
 from typing import Annotated, Any, Literal
 
 from pydantic import Field
@@ -81,8 +82,15 @@ class TileResult(_Placed, Reasoned):
     flaws: tuple[Flaw, ...] = ()
     # Where pen marks and black areas were left out, packed as `tissue_cells` are.
     marked_cells: str = ""
-    # The cells themselves, as `cells.table.Cells`. They are not stored with the tile.
+    # Where its tumour lies and how it stains, as `tumour_map` packs it. Empty without `cell_table`.
+    tumour_map: str = ""
+    # The cells themselves, as `cells.table.Cells`. They are stored in a file of their own.
     cell_table: Annotated[Any, Field(exclude=True)] = field(default=None, compare=False, repr=False)
+
+    @cached_property
+    def recounts(self) -> dict[object, "TileResult"]:
+        """What corrections have made of it, kept for as long as it is."""
+        return {}
 
     @property
     def is_counted(self) -> bool:
@@ -132,6 +140,8 @@ class SlideResult(Reasoned):
     count_score: str | None = None
     ultralow: bool | None = None
     method: Method | None = None
+    # The name of the laboratory's profile whose cut-offs were used.
+    profile: str | None = None
 
 
 def as_slide_result(path: str, tile: TileResult, method: Method) -> SlideResult:

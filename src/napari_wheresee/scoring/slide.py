@@ -3,6 +3,7 @@
 from collections.abc import Callable, Generator, Sequence
 from contextlib import closing
 from dataclasses import replace
+from pathlib import Path
 
 from napari_wheresee.errors import WhereSeeError
 from napari_wheresee.geometry import Box
@@ -11,7 +12,9 @@ from napari_wheresee.models.method import Choice
 from napari_wheresee.progress import Progress, unreported
 from napari_wheresee.regions import Region, counting_every_cell, rectangle, regions_from
 from napari_wheresee.scoring import refusals
+from napari_wheresee.scoring.corrections import Corrections
 from napari_wheresee.scoring.grid import Task, tiles_with_tissue
+from napari_wheresee.scoring.recounting import Recount
 from napari_wheresee.scoring.results import Rule, SlideResult, TileResult
 from napari_wheresee.scoring.score_map import Basis, ScoreMap
 from napari_wheresee.scoring.summary import rule_for
@@ -32,16 +35,21 @@ def score_slide(
     assay: str | None = None,
     cells: bool = True,
     every_cell: bool = False,
+    profile: str | Path | None = None,
 ) -> SlideResult:
     """Score every tile with tissue, within the regions. `progress(done, total)` counts tiles."""
     model = (model or load_model()).choosing(Choice(assay, cells))
     rule_for(model.config, rule)
+    corrections = Corrections.named(profile, model.counting_assay)
     if every_cell:
         check_counts(model)
         regions = counting_every_cell(regions, slide.bounds)
     steps = progress or unreported
     filled = fill(start_map(slide, model), slide, model, regions, lambda _, *of: steps(*of))
-    result = filled.result(str(slide.path or slide.name), regions, rule)
+    recount = Recount(corrections, filled.basis, filled.bounds)
+    result = recount.labelled(
+        recount.map(filled).result(str(slide.path or slide.name), regions, rule)
+    )
     return replace(result, warnings=(*slide.size_warnings, *result.warnings))
 
 
@@ -63,7 +71,9 @@ def start_map(
     """The earlier map if its tiles still hold, or else an empty one."""
     basis = Basis.of(slide, model.config, model.hash, model.method)
     if earlier and earlier.basis == basis:
-        return earlier
+        # Tiles whose stored cells were lost are scored again.
+        whole = tuple(tile for tile in earlier.tiles if tile.tumour_map or not tile.cells)
+        return earlier if len(whole) == len(earlier.tiles) else replace(earlier, tiles=whole)
     if reason := refusals.for_slide(slide):
         return ScoreMap(basis, slide.bounds, refusal=reason)
     found = tiles_with_tissue(slide, model.config.agent, area)

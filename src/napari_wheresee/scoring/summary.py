@@ -70,8 +70,9 @@ def summarise(
         too_small = any(tile.lacks_score_for(Code.TOO_SMALL) and tile.tissue for tile in tiles)
         result = SlideResult("", reason=(Code.TOO_SMALL if too_small else Code.NO_TISSUE)())
     result = replace(result, path=path, tiles=listed, rule=rule, provisional=not in_region)
+    method = replace(method, assay=assay.name if assay else None)
     if brief:
-        return result
+        return labelled(result, method)
     if result.score:
         result = _with_evidence(result, model.classes, assay)
     if on_grid and result.area_mm2:
@@ -83,7 +84,7 @@ def summarise(
         result = replace(result, pieces=_largest_first(pieces), foci=foci)
     marked = [MARKS_LEFT_OUT] * any(tile.marked_cells for tile in tiles)
     result = replace(result, warnings=(*result.warnings, *marked, *_cautions(result, model)))
-    return labelled(result, replace(method, assay=assay.name if assay else None))
+    return labelled(result, method)
 
 
 def _with_evidence(result: SlideResult, classes: Sequence[str], assay: Assay | None) -> SlideResult:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import torch
@@ -14,6 +15,7 @@ from napari_wheresee.models.folder import Model, load_model
 from napari_wheresee.models.method import Choice
 from napari_wheresee.regions import Area, rectangle
 from napari_wheresee.scoring import refusals
+from napari_wheresee.scoring.corrections import Corrections
 from napari_wheresee.scoring.counting import count_cells
 from napari_wheresee.scoring.describing import captioned
 from napari_wheresee.scoring.field import SlideField, tile_around
@@ -23,7 +25,10 @@ from napari_wheresee.scoring.joining import with_count
 from napari_wheresee.scoring.pieces import packed_cells
 from napari_wheresee.scoring.portions import central_portion
 from napari_wheresee.scoring.reasons import Code
+from napari_wheresee.scoring.recounting import Recount
 from napari_wheresee.scoring.results import Glimpse, TileResult, close_call
+from napari_wheresee.scoring.score_map import Basis
+from napari_wheresee.scoring.tumour_map import tumour_map_of
 from napari_wheresee.slides import Slide
 from napari_wheresee.tissue.exposure import is_clipped
 from napari_wheresee.tissue.focus import Focus
@@ -41,9 +46,14 @@ def score_tile(
     *,
     assay: str | None = None,
     cells: bool = True,
+    profile: str | Path | None = None,
 ) -> TileResult:
     """Score the tile centred on (x, y). The same input always gives the same result."""
-    tile = score_tile_in(slide, x, y, (model or load_model()).choosing(Choice(assay, cells)), None)
+    model = (model or load_model()).choosing(Choice(assay, cells))
+    corrections = Corrections.named(profile, model.counting_assay)
+    basis = Basis.of(slide, model.config, model.hash, model.method)
+    tile = score_tile_in(slide, x, y, model, None)
+    tile = Recount(corrections, basis, slide.bounds).whole_tile(tile)
     return replace(tile, warnings=(*slide.size_warnings, *tile.warnings))
 
 
@@ -108,7 +118,8 @@ def prepared(slide: Slide, task: Task, model: Model) -> tuple[TileResult, SlideF
     scant = tile.tissue < refusals.LEAST_TISSUE * field.share_inside
     if scant and not count.tumour and count.total < assay.cluster_size:
         return replace(tile, reason=tile.reason or Code.NO_TISSUE()), field
-    return replace(tile, cells=count, cell_table=table), field
+    tumour_map = tumour_map_of(table, task.tile, len(assay.classes))
+    return replace(tile, cells=count, tumour_map=tumour_map, cell_table=table), field
 
 
 def judged(

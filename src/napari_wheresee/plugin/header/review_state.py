@@ -6,9 +6,12 @@ from napari_wheresee.plugin import keys
 from napari_wheresee.plugin.state import DockState
 from napari_wheresee.plugin.widgets.layouts import button, column, on_click, row
 from napari_wheresee.plugin.widgets.text import SMALL_STYLE, WARNING_STYLE, Text
+from napari_wheresee.review.conclusion import INDETERMINATE
 from napari_wheresee.review.editor import Editor
 from napari_wheresee.review.findings import Findings
+from napari_wheresee.review.record import Controls
 from napari_wheresee.review.storage.saving import Access
+from napari_wheresee.scoring.wording import score_name
 
 
 class ReviewState(QWidget):
@@ -65,13 +68,19 @@ class ReviewState(QWidget):
 
 def _standing(findings: Findings) -> str | None:
     review = findings.review
+    assay = findings.assay
     if signed := review.signed:
-        return f"Slide: {signed.score or 'no score'}, signed off and locked."
+        name, own = findings.conclusion.name, findings.machine
+        machine = score_name(own.score, own.ultralow, assay) or signed.machine_score or "none"
+        return f"Slide: {name}, signed off and locked. Machine: {machine}."
     if not review.score_map:
         return "Slide: being amended." if review.sign_offs else None
     result = findings.brief
     decided = sum(bool(entry.decision) for entry in findings.decided.values())
-    score = "unfinished" if findings.coverage.pending else result.score or "no score"
+    counted = score_name(result.score, result.ultralow, assay)
+    score = "unfinished" if findings.coverage.pending else counted or "no score"
+    if review.controls is Controls.INADEQUATE:
+        score = INDETERMINATE
     state = "being amended" if review.sign_offs else "provisional" * result.provisional
     words = ", ".join(filter(None, (score, result.score and state)))
     lapsed = f" Decisions that do not count: {findings.lapsed}." * bool(findings.lapsed)

@@ -1,12 +1,13 @@
 """Which slide is current, and its assay, pixel size and colour profile."""
 
-from qtpy.QtWidgets import QCheckBox, QComboBox, QLabel, QLineEdit, QSizePolicy, QWidget
+from qtpy.QtWidgets import QCheckBox, QLabel, QLineEdit, QSizePolicy, QWidget
 
 from napari_wheresee.errors import WhereSeeError
 from napari_wheresee.geometry import Box
 from napari_wheresee.plugin.layers.slide_layers import reopen
 from napari_wheresee.plugin.session import SlideSession
 from napari_wheresee.plugin.state import DockState
+from napari_wheresee.plugin.widgets.choices import Choices
 from napari_wheresee.plugin.widgets.layouts import column, on_click, row
 from napari_wheresee.plugin.widgets.text import SMALL_STYLE, WARNING_STYLE, Text
 
@@ -20,7 +21,7 @@ class SlideSettings(QWidget):
     def __init__(self, state: DockState) -> None:
         super().__init__()
         self._state = state
-        self.slides, self.assay, self.mpp = QComboBox(), QComboBox(), QLineEdit()
+        self.slides, self.assay, self.mpp = Choices(), Choices(), QLineEdit()
         self.slides.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         self.assay.setToolTip("The guideline whose classes and rule give the score.")
         self.mpp.setToolTip("Micrometres per pixel. Type a size and press Enter.")

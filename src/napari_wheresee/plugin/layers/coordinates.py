@@ -8,6 +8,7 @@ from napari.layers import Layer, Shapes
 from napari.utils.transforms import CompositeAffine
 from numpy.typing import ArrayLike, NDArray
 
+from napari_wheresee.geometry import Box
 from napari_wheresee.slides import pixel_size
 from napari_wheresee.slides.source import PixelSize
 
@@ -77,6 +78,14 @@ class View:
         """In level-0 pixels."""
         in_world = abs(self._layer.scale[-1]) * self._unit_ratio()[-1]
         return float(1 / (self._viewer.scene.camera.zoom * in_world))
+
+    def visible(self, margin: float = 1) -> Box:
+        """The part of the slide on the canvas, so many times as wide."""
+        camera = self._viewer.scene.camera
+        half = margin * self._canvas_size() / camera.zoom / 2
+        corners = camera.center[-2:] + half * [(-1, -1), (-1, 1), (1, -1), (1, 1)]
+        points = np.array([self.point_at(self._unswapped(each)) for each in corners])
+        return Box.around(*points.mean(axis=0), *np.ptp(points, axis=0))
 
     def shows(self, corners: ArrayLike) -> bool:
         """Whether any of the box around these points is on the canvas."""

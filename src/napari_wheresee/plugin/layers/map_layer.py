@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+import numpy as np
 from napari.layers import Image, Labels
 
 from napari_wheresee.exchange.layers import MAP_OPACITY, SCORE_MAP
@@ -12,8 +13,8 @@ from napari_wheresee.plugin.layers.overlays import Overlays
 from napari_wheresee.review.findings import Findings
 from napari_wheresee.scoring.results import TileResult
 
-# Screen pixels across a tile, from which its stain matters more than its colour on the map.
-_CLOSE_UP = 420
+# Screen pixels across a tile, between which the map fades. By the second its cells are drawn.
+_FADING = (styles.CELLS_FROM * 0.6, styles.CELLS_FROM * 1.3)
 
 
 class MapLayer:
@@ -21,7 +22,7 @@ class MapLayer:
         self._overlays, self._image = overlays, image
         self._findings: Findings | None = None
         self._picture: MapPicture | None = None
-        self._faded = False
+        self._opacity = MAP_OPACITY
 
     def show(self, findings: Findings) -> None:
         if findings is self._findings:
@@ -47,17 +48,17 @@ class MapLayer:
             self._draw(False)
 
     def zoomed(self, tile_on_screen: float) -> None:
-        faded, layer = tile_on_screen > _CLOSE_UP, self._overlays.get(SCORE_MAP)
-        if faded != self._faded and layer is not None:
-            layer.opacity = 0 if faded else MAP_OPACITY
-        self._faded = faded
+        opacity = round(float(np.interp(tile_on_screen, _FADING, (MAP_OPACITY, 0))), 2)
+        if opacity != self._opacity and (layer := self._overlays.get(SCORE_MAP)) is not None:
+            layer.opacity = opacity
+        self._opacity = opacity
 
     def _draw(self, moved: bool) -> None:
         picture, layer = self._picture, self._overlays.get(SCORE_MAP)
         assert picture is not None
         look = styles.keyed_cells(*zip(*picture.legend, strict=True))
         if layer is None:
-            look |= {"name": SCORE_MAP, "opacity": 0 if self._faded else MAP_OPACITY}
+            look |= {"name": SCORE_MAP, "opacity": self._opacity}
             look |= {"metadata": {GRID: picture.grid, styles.ROLE: SCORE_MAP}}
             layer = Labels(picture.cells.copy(), **look, **placement_of(self._image, picture.grid))
             layer.editable = False

@@ -38,10 +38,19 @@ class Overlays:
         self._mask_lifted = False
         # The layers that are to come back, while all are hidden.
         self._hidden: list[Layer] | None = None
+        self._reopened: list[Layer] = []
 
     @property
     def layers(self) -> list[Layer]:
         return list(self._present().values())
+
+    @property
+    def with_reopened(self) -> list[Layer]:
+        """Also those that were read from a file while this slide was on show."""
+        return [*self.layers, *(each for each in self._reopened if each in self._viewer.layers)]
+
+    def take_in(self, reopened: Layer) -> None:
+        self._reopened.append(reopened)
 
     @property
     def hidden(self) -> bool:
@@ -49,10 +58,18 @@ class Overlays:
 
     def hide(self, hidden: bool) -> None:
         if hidden != self.hidden:
-            layers = self._hidden or [each for each in self.layers if each.visible and hidden]
+            layers = self._hidden or [
+                each for each in self.with_reopened if each.visible and hidden
+            ]
             for layer in layers:
                 layer.visible = not hidden
             self._hidden = layers if hidden else None
+
+    def note(self, key: str, value: object) -> None:
+        """In the metadata of every layer, now and to come."""
+        self._mark[key] = value
+        for layer in self._layers.values():
+            layer.metadata[key] = value
 
     def prepare(self) -> bool:
         """Add one missing layer, if there is one. napari takes a tenth of a second over each."""

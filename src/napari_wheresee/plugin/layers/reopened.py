@@ -8,8 +8,9 @@ from napari.utils.notifications import show_warning
 from napari_wheresee.plugin.layers.slide_layers import is_scorable, opened_slide
 from napari_wheresee.review.stamp import SlideStamp
 
-# Keys of a layer's metadata: the stamp of its slide, and its `Origin` if it came from a file.
-MADE_FOR, ORIGIN = "wheresee_slide", "wheresee_origin"
+# Keys of a layer's metadata: the stamp of its slide, its `Origin` if it came from a file, and the
+# slide's assay and signed result.
+MADE_FOR, ORIGIN, RESULT = "wheresee_slide", "wheresee_origin", "wheresee_result"
 
 
 @dataclass(eq=False)
@@ -25,7 +26,9 @@ class Origin:
 
 def warn_of_other_slide(layers: Any) -> None:
     shown = [layer for layer in layers if layer.visible]
-    reopened = [each.metadata for each in shown if ORIGIN in each.metadata]
+    reopened = [
+        each.metadata for each in shown if ORIGIN in each.metadata and each.metadata[MADE_FOR]
+    ]
     top = next((layer for layer in reversed(shown) if is_scorable(layer)), None)
     if not (reopened and top is not None and (slide := opened_slide(top))):
         return

@@ -18,7 +18,7 @@ from napari_wheresee.exchange.overlays import (
 )
 from napari_wheresee.plugin.layers import styles
 from napari_wheresee.plugin.layers.coordinates import from_data, to_data
-from napari_wheresee.plugin.layers.reopened import MADE_FOR, ORIGIN, Origin
+from napari_wheresee.plugin.layers.reopened import MADE_FOR, ORIGIN, RESULT, Origin
 from napari_wheresee.plugin.layers.slide_layers import LayerData
 from napari_wheresee.plugin.manifest.reader import Paths, Reader, as_paths, or_message
 
@@ -45,7 +45,13 @@ def write_layers(path: str, layers: list[LayerData]) -> list[str]:
     if len(slides) > 1:
         slides = {state["metadata"].get(MADE_FOR) for _, state, _ in layers if state["visible"]}
         slides.discard(None)
-    write_overlays(target, stored, slides.pop() if len(slides) == 1 else None)
+    slide = slides.pop() if len(slides) == 1 else None
+    own = [state["metadata"] for _, state, _ in layers if state["metadata"].get(MADE_FOR) == slide]
+    # Those of the review come before any that were reopened, which may be older.
+    results = [
+        each[RESULT] for each in sorted(own, key=lambda each: ORIGIN in each) if RESULT in each
+    ]
+    write_overlays(target, stored, slide, next(iter(results), {}))
     return [str(target)]
 
 
@@ -59,7 +65,7 @@ def _read(path: Paths) -> list[LayerData]:
 
 def _layers_in(path: Path) -> list[LayerData]:
     stored = read_overlays(path)
-    known = {MADE_FOR: stored.slide, ORIGIN: Origin(path.name)} if stored.slide else {}
+    known = {MADE_FOR: stored.slide, ORIGIN: Origin(path.name), RESULT: stored.result}
     restored = map(_restored, stored.layers)
     return [(data, state | {"metadata": dict(known)}, kind) for data, state, kind in restored]
 

@@ -3,7 +3,7 @@
 import time
 from collections import deque
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
@@ -21,6 +21,7 @@ from napari_wheresee.regions import Region, outside_warning
 from napari_wheresee.review.exclusions import regions_for
 from napari_wheresee.review.findings import Findings
 from napari_wheresee.review.record import Review
+from napari_wheresee.scoring.recounting import Recount
 from napari_wheresee.scoring.results import TileResult
 from napari_wheresee.scoring.score_map import ScoreMap
 
@@ -59,10 +60,13 @@ class _Run:
         fill(start, slide, loaded, self.regions, progress, threads, self._take)
 
     def _take(self, batch: list[TileResult]) -> list[TileResult]:
-        # The dock shows the counts only, and a large slide's cells would take 200 MB.
-        lighter = [replace(tile, cell_table=None) for tile in batch]
-        self.arrived.extend(lighter)
-        return lighter
+        assert self.map is not None
+        recount = Recount(self.session.editor.review.corrections, self.map.basis, self.map.bounds)
+        for tile in batch:
+            # It is remembered, which saves the window's thread the work.
+            recount.tile(tile)
+        self.arrived.extend(batch)
+        return batch
 
     @property
     def is_stale(self) -> bool:
@@ -212,4 +216,4 @@ class SlideScoring:
             ended = time.monotonic()
             run.keep_at = ended + max(_KEEP_SECONDS, (ended - began) / _KEEPING_SHARE)
         elif len(run.arrived) >= _VISIBLE_SHARE * run.total and findings.basis == run.map.basis:
-            run.session.map.add(run.collect())
+            run.session.map.add([*map(findings.tiles.recount(run.map.basis).tile, run.collect())])

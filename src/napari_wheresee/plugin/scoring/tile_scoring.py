@@ -10,7 +10,7 @@ from napari_wheresee.exchange.layers import NO_TUMOUR_SIGN, NOT_SCORED
 from napari_wheresee.geometry import Box
 from napari_wheresee.plugin.chosen_model import ChosenModel
 from napari_wheresee.plugin.jobs import one_shot
-from napari_wheresee.plugin.layers.styles import LEGIBLE_TILE
+from napari_wheresee.plugin.layers.styles import CELLS_FROM
 from napari_wheresee.plugin.session import SlideSession
 from napari_wheresee.plugin.state import TILE_MARGIN, DockState
 from napari_wheresee.progress import Progress
@@ -77,13 +77,14 @@ class TileScoring:
         if not signed:
             session.editor.keep_spot(spot)
         listed = session.findings.entry_of(tile.box)
+        tile = session.findings.tiles.recount(spot.basis).tile(tile)
         is_listed = listed and (listed.on_grid or listed.machine == tile)
         if listed and listed.on_grid and listed.basis != spot.basis:
             state.say("This tile is part of the map: Score region or Score slide scores it anew.")
         elif signed and not is_listed:
             state.tell("The slide is signed off, so this tile is shown but not kept.")
         state.show(tile.box, unkept=None if is_listed else Entry(0, tile, spot.basis, False))
-        too_small = tile.width / session.view.screen_pixel < LEGIBLE_TILE
+        too_small = tile.width / session.view.screen_pixel < CELLS_FROM
         if too_small and tile.glimpses and current == tile.box:
             state.glide_to(tile.box, TILE_MARGIN)
 
@@ -97,6 +98,8 @@ class TileScoring:
         elif session.slide.pixel_size and session.overlays.prepare():
             self._warm_up.start(0)
         else:
+            if session.slide.pixel_size and self._state.model.method.finder:
+                session.cells.prepare()
             self._state.picker.outline.preload(f"0123456+{NOT_SCORED}{NO_TUMOUR_SIGN}")
             self._loading.start(partial(_load_ahead, session.slide, self._state.model))
 

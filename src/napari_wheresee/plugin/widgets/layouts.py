@@ -48,6 +48,12 @@ def button(text: str, tip: str = "") -> QPushButton:
     return made
 
 
+def toggle(text: str, tip: str = "") -> QPushButton:
+    made = button(text, tip)
+    made.setCheckable(True)
+    return made
+
+
 def on_click(pressed: QAbstractButton, action: Callable[[], object]) -> None:
     """Without the `checked` argument that Qt would pass."""
     pressed.clicked.connect(lambda *_: action())

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 
 from napari_wheresee.review.decisions import Spot
+from napari_wheresee.scoring.pieces import CELLS
 from napari_wheresee.scoring.results import TileResult
 from napari_wheresee.scoring.score_map import Basis, ScoreMap
 
@@ -43,4 +44,5 @@ def _count_fits(tile: TileResult, classes: tuple[str, ...]) -> bool:
         tuple(count.by_class) == classes
         and len(count.effective) == len(count.clustered) == len(classes)
         and count.tumour <= count.total
+        and bool(re.fullmatch(f"([0-{len(classes)}]{{{CELLS**2}}})?", tile.tumour_map))
     )

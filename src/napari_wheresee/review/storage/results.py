@@ -5,6 +5,7 @@ import logging
 from collections import defaultdict
 from collections.abc import Collection
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -13,6 +14,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from napari_wheresee.files import write_durably
 from napari_wheresee.geometry import Box
 from napari_wheresee.review.decisions import Spot
+from napari_wheresee.review.storage.cell_arrays import with_cells, write_cells
 from napari_wheresee.scoring.results import TileResult
 from napari_wheresee.scoring.score_map import ScoreMap
 
@@ -51,7 +53,8 @@ class ResultFolder:
                     content = self._file(name).read_bytes()
                     if _name_of(content) != name:
                         raise ValueError("its content has changed")
-                    self._note(series, name, getattr(_Part.model_validate_json(content), series))
+                    items = getattr(_Part.model_validate_json(content), series)
+                    self._note(series, name, self._with_cells(series, name, items))
                 except (OSError, ValueError) as error:
                     log.info("Cannot read %s: %s", self._file(name), error)
                     self.missing.add(name)
@@ -71,7 +74,8 @@ class ResultFolder:
                 part = items[done:]
                 stored = _Part.model_construct(None, **{series: part})
                 content = stored.model_dump_json(include={"format_version", series}).encode()
-                write_durably(self._file(name := _name_of(content)), content)
+                write_cells(self._cells_file(name := _name_of(content)), _tiles_in(series, part))
+                write_durably(self._file(name), content)
                 self._note(series, name, part)
             names.append(name)
             done += len(part)
@@ -82,10 +86,19 @@ class ResultFolder:
         for name in self._parts.keys() - names:
             with suppress(OSError):
                 self._file(name).unlink()
+                self._cells_file(name).unlink()
         self._parts.clear()
         self._starting.clear()
         with suppress(OSError):
             self.path.rmdir()
+
+    def _with_cells(self, series: Series, name: str, items: tuple[Any, ...]) -> tuple[Any, ...]:
+        tiles, is_whole = with_cells(_tiles_in(series, items), self._cells_file(name))
+        if not is_whole:
+            self.missing.add(name)
+        if series == "spots":
+            return tuple(replace(spot, tile=tile) for spot, tile in zip(items, tiles, strict=True))
+        return tiles or items
 
     def _note(self, series: Series, name: str, items: tuple[Any, ...]) -> None:
         self._parts[name] = items
@@ -95,9 +108,16 @@ class ResultFolder:
     def _file(self, name: str) -> Path:
         return self.path / f"{name}.json"
 
+    def _cells_file(self, name: str) -> Path:
+        return self.path / f"{name}.npz"
+
 
 def folder_of(review_file: Path) -> Path:
     return review_file.with_suffix(".results")
+
+
+def _tiles_in(series: Series, items: tuple[Any, ...]) -> list[TileResult]:
+    return [spot.tile for spot in items] if series == "spots" else [*items] * (series == "tiles")
 
 
 def _key(series: Series, item: Any) -> object:

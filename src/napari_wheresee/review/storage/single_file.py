@@ -4,6 +4,7 @@
 """
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import datetime
 from pathlib import Path
@@ -17,12 +18,23 @@ from napari_wheresee.regions import Region
 from napari_wheresee.review.decisions import Decision, Kind, Place, Spot, Subject
 from napari_wheresee.review.record import Final, Review, Signature, SignOff, fields_of
 from napari_wheresee.review.stamp import SlideStamp
+from napari_wheresee.review.storage.cell_arrays import with_cells, write_cells
 from napari_wheresee.review.storage.checks import check_results
 from napari_wheresee.review.tiles import Tiles
-from napari_wheresee.scoring.results import Rule
+from napari_wheresee.scoring.corrections import Corrections
+from napari_wheresee.scoring.results import Rule, TileResult
 from napari_wheresee.scoring.score_map import ScoreMap
 
-_SHARED = ("slide", "regions", "whole_slide", "rule", "comment", "spots", "score_map")
+_SHARED = (
+    "slide",
+    "regions",
+    "whole_slide",
+    "rule",
+    "comment",
+    "spots",
+    "score_map",
+    "corrections",
+)
 # For a decision whose model is no longer known.
 _UNKNOWN = Subject("")
 
@@ -61,6 +73,7 @@ class SingleFile(BaseModel):
     follows: tuple[str, ...] = ()
     spots: tuple[Spot, ...] = ()
     score_map: ScoreMap | None = None
+    corrections: Corrections = Corrections()
 
     @model_validator(mode="after")
     def _results_are_sound(self) -> Self:
@@ -69,12 +82,28 @@ class SingleFile(BaseModel):
 
 
 def read_scores(path: Path) -> Review:
-    return migrated(read_versioned(path, SingleFile))
+    review = migrated(read_versioned(path, SingleFile))
+    tiles = iter(with_cells(_tiles_of(review), cells_beside(path))[0])
+    spots = tuple(replace(spot, tile=next(tiles)) for spot in review.spots)
+    score_map = review.score_map and replace(review.score_map, tiles=tuple(tiles))
+    return replace(review, spots=spots, score_map=score_map)
 
 
 def write_scores(path: Path, results: Review) -> None:
     stored = SingleFile(**{name: getattr(results, name) for name in _SHARED})
+    with suppress(OSError):
+        cells_beside(path).unlink()
+    write_cells(cells_beside(path), _tiles_of(results))
     write_text(path, stored.model_dump_json() + "\n")
+
+
+def cells_beside(scores: Path) -> Path:
+    return scores.with_suffix(".npz")
+
+
+def _tiles_of(review: Review) -> list[TileResult]:
+    on_grid = review.score_map.tiles if review.score_map else ()
+    return [*(spot.tile for spot in review.spots), *on_grid]
 
 
 def migrated(stored: SingleFile) -> Review:

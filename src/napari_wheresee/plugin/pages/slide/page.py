@@ -5,12 +5,14 @@ from functools import partial
 from napari_wheresee.plugin import dialogs, keys
 from napari_wheresee.plugin.layers.region_layers import Purpose
 from napari_wheresee.plugin.pages.base import Page
+from napari_wheresee.plugin.pages.slide.control_panel import ControlPanel, mark_control
 from napari_wheresee.plugin.pages.slide.displaced_panel import DisplacedPanel
 from napari_wheresee.plugin.pages.slide.sign_off import SignOffPanel
 from napari_wheresee.plugin.pages.slide.summary_panel import RULES, Place, SummaryPanel
 from napari_wheresee.plugin.scoring.outdated import why_outdated
 from napari_wheresee.plugin.state import DockState
 from napari_wheresee.plugin.widgets.layouts import column, on_click, scrolled
+from napari_wheresee.scoring.results import Patch
 
 _OLD_MAP = "The new map takes its place once every tile of it is scored."
 
@@ -21,12 +23,16 @@ class SlidePage(Page):
     def __init__(self, state: DockState) -> None:
         super().__init__(state)
         self.displaced, self.sign_off = DisplacedPanel(state), SignOffPanel(state)
-        self.summary = summary = SummaryPanel(self.displaced)
+        self.controls = ControlPanel(state)
+        self.summary = summary = SummaryPanel(self.controls, self.displaced)
+        self._piece: Patch | None = None
         self.setLayout(column((scrolled(column(summary, None)), 1), self.sign_off))
         on_click(summary.include, partial(self._draw_region, Purpose.INCLUDE))
         on_click(summary.every_cell, partial(self._draw_region, Purpose.EVERY_CELL))
         on_click(summary.exclude, partial(self._draw_region, Purpose.EXCLUDE))
         on_click(summary.load, self._ask_for_regions)
+        on_click(summary.control, lambda: mark_control(state, self._piece))
+        summary.count.shares.picked.connect(state.show_only)
         summary.rule.activated.connect(self._rule_chosen)
         summary.places.picked.connect(self._go_to_place)
         state.scoring_began.connect(self.come_forward)
@@ -39,7 +45,9 @@ class SlidePage(Page):
         summary.setVisible(state.session is not None)
         if state.session:
             findings = state.session.findings
-            summary.show_findings(findings)
+            summary.show_findings(findings, state.session.cells.only)
+            summary.control.setVisible(self._piece in findings.reviewed.pieces)
+            self.controls.show_findings(findings)
             self.displaced.show_findings(findings)
             outdated = why_outdated(findings.basis, state.basis, "slide")
             under_way = outdated and findings.review.next_map
@@ -65,4 +73,6 @@ class SlidePage(Page):
         self.state.edit(lambda editor: editor.set_rule(RULES[index]))
 
     def _go_to_place(self, place: Place) -> None:
+        self._piece = place.patch
         self.state.glide_to(place.patch.box)
+        self.refresh()

@@ -5,23 +5,28 @@ from typing import NamedTuple
 
 from qtpy.QtCore import QRect, QSize, Qt
 from qtpy.QtGui import QColor, QPainter, QPaintEvent
-from qtpy.QtWidgets import QComboBox, QWidget
+from qtpy.QtWidgets import QWidget
 
 from napari_wheresee.exchange.map_picture import Key, legend_of
+from napari_wheresee.plugin.widgets.choices import Choices
 from napari_wheresee.plugin.widgets.count_panel import CountPanel
 from napari_wheresee.plugin.widgets.layouts import button, column, row
 from napari_wheresee.plugin.widgets.tables import Column, Table
 from napari_wheresee.plugin.widgets.text import HEADLINE_STYLE, SMALL_STYLE, WARNING_STYLE, Text
+from napari_wheresee.review.conclusion import Conclusion
+from napari_wheresee.review.counted_cells import has_cells
 from napari_wheresee.review.findings import Findings
+from napari_wheresee.review.record import Controls
 from napari_wheresee.scoring.palette import score_colour
 from napari_wheresee.scoring.reasons import Code
 from napari_wheresee.scoring.results import Patch, Rule, SlideResult
-from napari_wheresee.scoring.wording import as_percent, by_each_rule
+from napari_wheresee.scoring.wording import as_percent, by_each_rule, explanation, score_name
 
 RULES: tuple[Rule, Rule] = ("guideline", "dominant")
 
 _ACROSS, _LINE, _SWATCH, _BAR = 3, 17, 11, 10
 _ROWS_SHOWN = 6
+_OF_TUMOUR = "The map shows the class that half of the tumour cells in each place reach:"
 
 
 class Place(NamedTuple):
@@ -73,7 +78,7 @@ class Legend(QWidget):
 
 
 class SummaryPanel(QWidget):
-    def __init__(self, under_warnings: QWidget) -> None:
+    def __init__(self, controls: QWidget, under_warnings: QWidget) -> None:
         super().__init__()
         self.include = button("Draw to include", "Drag around invasive tumour.")
         self.exclude = button("Draw to exclude", "Drag around in-situ carcinoma or a control.")
@@ -85,10 +90,13 @@ class SummaryPanel(QWidget):
         self.headline, self.category = Text(style=HEADLINE_STYLE), Text(style=SMALL_STYLE)
         self.headline.setWordWrap(False)
         self.category.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
-        self.rule, self.other_rule, self.legend = QComboBox(), Text(), Legend()
+        self.rule, self.other_rule, self.legend = Choices(), Text(), Legend()
         self.rule.addItems(["", ""])
         self.count, self.comment = CountPanel(), Text(style=SMALL_STYLE)
-        self.synopsis = Text(style=SMALL_STYLE)
+        self.reason, self.synopsis = Text(), Text(style=SMALL_STYLE)
+        self.control = button(
+            "This piece is a control", "Score it apart from the patient's tissue."
+        )
         self.about_map, self.figures = Text(style=SMALL_STYLE), Text(style=SMALL_STYLE)
         self.outdated = Text(style=WARNING_STYLE + SMALL_STYLE)
         self.warnings = Text(style=WARNING_STYLE + SMALL_STYLE)
@@ -100,7 +108,9 @@ class SummaryPanel(QWidget):
                 self.every_cell,
                 self.outdated,
                 row(self.headline, (self.category, 1)),
+                self.reason,
                 self.comment,
+                controls,
                 self.count,
                 self.warnings,
                 under_warnings,
@@ -110,28 +120,27 @@ class SummaryPanel(QWidget):
                 self.legend,
                 self.figures,
                 self.places,
+                self.control,
             )
         )
 
-    def show_findings(self, findings: Findings) -> None:
+    def show_findings(self, findings: Findings, only: int | None) -> None:
         result, model = findings.reviewed, findings.model
         # Also when nothing has changed, since a change of rule may have been refused.
         self._show_rules(result)
+        self._show_headline(findings)
+        self.count.show_result(result, only)
         if result is self._result:
             return
         self._result = result
-        unscored = "No tumour found" if result.lacks_score_for(Code.NO_TUMOUR) else "No score"
-        scored = f"{model.marker} {result.score}" if model and result.score else unscored
-        self.headline.say(scored if model else None)
-        own = f"machine alone: {findings.machine.score or 'none'}"
-        self.category.say("\n".join(filter(None, (result.category, own * findings.is_reviewed))))
-        self.comment.say(result.comment)
-        self.count.show_result(result)
-        self.synopsis.say(result.caption if result.cells else None)
-        self.about_map.say("The map, with shares of the scored area:" if result.cells else None)
+        as_counted = not findings.review.signed or findings.final == result.score
+        self.synopsis.say(result.caption if result.cells and as_counted else None)
+        of_tumour = has_cells(findings)
+        self.about_map.say(_OF_TUMOUR if of_tumour else "The map, with shares of the scored area:")
+        self.about_map.setVisible(result.cells is not None)
         self.legend.setVisible(model is not None)
         classes = model.classes if model else ()
-        self.legend.show_shares(legend_of(findings), result.shares or {})
+        self.legend.show_shares(legend_of(findings), {} if of_tumour else result.shares or {})
         self.figures.say(" ".join(_figures(result)))
         self.warnings.say("\n".join(filter(None, (result.reason, *result.warnings))))
         listed = (("Focus", result.foci), ("Piece of tissue", result.pieces[1:] and result.pieces))
@@ -143,6 +152,26 @@ class SummaryPanel(QWidget):
         self.places.fill(places)
         self.places.setVisible(bool(places))
         self.places.setFixedHeight(self.places.height_for(min(len(places), _ROWS_SHOWN)))
+
+    def _show_headline(self, findings: Findings) -> None:
+        """Once it is signed, the person's result leads."""
+        result, model, review = findings.reviewed, findings.model, findings.review
+        assay, machine = findings.assay, findings.machine
+        counted = Conclusion.given(result.score, result.ultralow, review.controls, assay)
+        shown = findings.conclusion if review.signed else counted
+        if shown.score or review.signed or review.controls is Controls.INADEQUATE:
+            words = (
+                f"{model.marker} {shown.name}" if model and shown.score else shown.name.capitalize()
+            )
+        else:
+            words = "No tumour found" if result.lacks_score_for(Code.NO_TUMOUR) else "No score"
+        self.headline.say(words if model else None)
+        own = f"machine alone: {score_name(machine.score, machine.ultralow, assay) or 'none'}"
+        beside = own if findings.is_reviewed or review.signed else None
+        self.category.say("\n".join(filter(None, (shown.category, beside))))
+        self.comment.say(shown.comment)
+        name, why = score_name(result.score, result.ultralow, assay), explanation(result)
+        self.reason.say(why and (why if name == shown.name else f"The count gives {name}. {why}"))
 
     def _show_rules(self, result: SlideResult) -> None:
         texts = by_each_rule(result)

@@ -28,8 +28,8 @@ _COLUMNS = (
         "Score", lambda e: e.score or "–", lambda e: _grade(e, e.score), lambda e: standing_of(e)[1]
     ),
     Column("Agent", lambda e: _agents(e) or "–", lambda e: _grade(e, _agents(e)), width=52),
-    Column("Sure", lambda e: _percent(e.shown.confidence), lambda e: e.shown.confidence or 0),
-    Column("Review", lambda e: e.state),
+    Column("Sure", lambda e: _percent(e.confidence), lambda e: e.confidence or 0),
+    Column("Review", lambda e: e.state or "control" * e.in_control),
 )
 
 

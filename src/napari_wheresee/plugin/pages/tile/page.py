@@ -48,18 +48,22 @@ class TilePage(Page):
 
     def keys(self) -> keys.Actions:
         review, stepping = self._review, self._stepping
+        deciding: keys.Actions = {keys.ACCEPT: review.accept, keys.EXCLUDE: review.exclude}
+        deciding |= {digit: partial(review.give_grade, int(digit)) for digit in keys.DIGITS}
         return {
             keys.BACK: partial(stepping.step, -1),
             keys.FORWARD: partial(stepping.step, 1),
             keys.PLAY: stepping.play,
             keys.LOOK_HERE: stepping.look_at_pointer,
             keys.STRIKE_OUT: stepping.strike_out,
-            keys.ACCEPT: review.accept,
-            keys.EXCLUDE: review.exclude,
-            keys.REASON: self.result.reason.setFocus,
+            keys.REASON: self._type_reason,
             keys.NEXT_TILE: self.state.show_next_doubtful,
-            **{digit: partial(review.give_grade, int(digit)) for digit in keys.DIGITS},
+            **{key: partial(review.in_sight, action) for key, action in deciding.items()},
         }
+
+    def _type_reason(self) -> None:
+        self.come_forward()
+        self._review.type_reason()
 
     def refresh(self) -> None:
         session = self.state.session

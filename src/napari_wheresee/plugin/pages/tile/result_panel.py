@@ -15,6 +15,7 @@ from napari_wheresee.plugin.widgets.text import HEADLINE_STYLE, SMALL_STYLE, WAR
 from napari_wheresee.review.entry import Entry
 from napari_wheresee.scoring.palette import score_colour
 from napari_wheresee.scoring.reasons import Code
+from napari_wheresee.scoring.wording import score_name
 
 _ACROSS = 4
 
@@ -71,7 +72,7 @@ class ResultPanel(QWidget):
         self.headline.setWordWrap(False)
         self.standing.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
         self.chances, self.caption, self.strip = Classes(), CaptionView(), GlimpseStrip()
-        self.count = CountPanel()
+        self.count, self.whose_caption = CountPanel(), Text(style=SMALL_STYLE)
         self.warnings = Text(style=WARNING_STYLE + SMALL_STYLE)
         self.back = button("◀", f"The glimpse before. Key: {keys.BACK}")
         self.forward = button("▶", f"The next glimpse. Key: {keys.FORWARD}")
@@ -86,6 +87,7 @@ class ResultPanel(QWidget):
         self.exclude = button("Exclude", f"Leave it out of the slide's score. Key: {keys.EXCLUDE}")
         self.exclude.setCheckable(True)
         self.delete = button("Delete", "Take this single tile out of the review.")
+        self.control = button("Control", "This piece of tissue is a control: score it apart.")
         self.next = button("Next doubtful", f"Key: {keys.NEXT_TILE}")
         self.reason = QLineEdit()
         self.reason.setPlaceholderText(f"Reason, if you like ({keys.REASON})")
@@ -93,6 +95,7 @@ class ResultPanel(QWidget):
             column(
                 row(self.headline, (self.standing, 1)),
                 self.chances,
+                self.whose_caption,
                 self.caption,
                 self.strip,
                 self.count,
@@ -101,12 +104,12 @@ class ResultPanel(QWidget):
         )
         # The page keeps it in view, so that no tile is accepted with its warnings unseen.
         self.deciding = QWidget()
-        buttons = row(self.accept, self.exclude, self.delete, self.next)
+        buttons = row(self.accept, self.exclude, self.control, self.delete, self.next)
         self.deciding.setLayout(column(self.warnings, self.reason, buttons))
         self.hide()
 
     def show_entry(
-        self, entry: Entry, step: int | None, note: str | None, can_decide: bool
+        self, entry: Entry, step: int | None, note: str | None, can_decide: bool, only: int | None
     ) -> None:
         """While `step` is set, the probabilities are those after that many glimpses."""
         tile, model, decision = entry.shown, entry.basis.model, entry.decision
@@ -115,27 +118,33 @@ class ResultPanel(QWidget):
         elif entry.score is None and tile.lacks_score_for(Code.NO_TUMOUR):
             self.headline.say("No tumour found")
         else:
-            self.headline.say(f"{model.marker} {entry.score}" if entry.score else "No score")
+            name = score_name(
+                entry.score, tile.ultralow and not entry.is_rescored, entry.basis.assay
+            )
+            self.headline.say(f"{model.marker} {name}" if name else "No score")
         self.standing.say(_standing(entry, step))
         chances = tuple((tile.probabilities or {}).values())
         if step is not None and chances:
             chances = tile.glimpses[step - 1].chances if step else ()
         self.chances.show_classes(model.classes, chances, decision.score if decision else None)
-        self.count.show_result(tile)
+        self.count.show_result(tile, only)
+        whose = f"The machine wrote this for its own {tile.score or 'reading'}:"
+        self.whose_caption.say(whose if tile.caption and not entry.caption else None)
         self.warnings.say(
             "\n".join(filter(None, (tile.caption and tile.reason, *tile.warnings, note)))
         )
         for control in (self.back, self.forward, self.play):
             control.setEnabled(bool(tile.glimpses))
         self.look.setEnabled(can_decide and bool(tile.glimpses))
-        for control in (self.exclude, self.delete, self.unguide):
+        for control in (self.exclude, self.control, self.delete, self.unguide):
             control.setEnabled(can_decide)
         self.delete.setVisible(bool(entry.number) and not entry.on_grid)
+        self.control.setVisible(entry.on_grid and not entry.in_control)
         self.reason.setReadOnly(not can_decide)
         self.unguide.setVisible(bool(entry.guided))
         self.accept.setEnabled(can_decide and bool(tile.score))
         self.exclude.setChecked(entry.is_excluded)
-        self.reason.setVisible(decision is not None)
+        self.reason.setVisible(bool(decision or self.reason.hasFocus() or self.reason.isModified()))
         if not self.reason.isModified():
             self.reason.setText(decision.reason if decision else "")
         self.strip.mark_step(step)
@@ -147,7 +156,7 @@ def _standing(entry: Entry, step: int | None) -> str:
     first = ", ".join(dict.fromkeys(filter(None, (entry.state, "guided" if entry.guided else ""))))
     if entry.decision and entry.decision.place.box != entry.box:
         first += ", carried over"
-    name = f"Tile {entry.number}" if entry.number else "Not kept"
+    name = f"Tile {entry.number}{', a control' * entry.in_control}" if entry.number else "Not kept"
     lines = [f"{name}: {first}" if first else name]
     if step is not None:
         count = len(entry.shown.glimpses)

@@ -4,12 +4,13 @@ from collections.abc import Collection, Sequence
 from functools import partial
 
 from qtpy.QtCore import QRect, QRectF, QSize, Qt, Signal
-from qtpy.QtGui import QColor, QImage, QMouseEvent, QPainter, QPaintEvent, QPen
+from qtpy.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QPen
 from qtpy.QtWidgets import QAbstractButton, QGridLayout, QSizePolicy, QWidget
 
 from napari_wheresee.models.config import ModelConfig
 from napari_wheresee.plugin.layers.styles import legible_on
 from napari_wheresee.plugin.widgets.layouts import on_click
+from napari_wheresee.plugin.widgets.pictures import as_image
 from napari_wheresee.plugin.widgets.text import as_tooltip
 from napari_wheresee.scoring.palette import glimpse_colour, score_colour
 from napari_wheresee.scoring.results import TileResult
@@ -18,11 +19,6 @@ from napari_wheresee.slides.source import RGB
 _ROWS = 3
 _BORDER, _BADGE, _BAR = 2, 16, 5
 _SHADE = QColor(20, 22, 28, 190)
-
-
-def _as_image(crop: RGB) -> QImage:
-    height, width, _ = crop.shape
-    return QImage(crop.tobytes(), width, height, 3 * width, QImage.Format.Format_RGB888).copy()
 
 
 class GlimpseButton(QAbstractButton):
@@ -36,7 +32,7 @@ class GlimpseButton(QAbstractButton):
         super().__init__()
         self._chances = dict(zip(model.classes, chances, strict=False))
         self.crops, self._colour = crops, QColor(glimpse_colour(step))
-        self._images = [_as_image(crop) for crop in crops]
+        self._images = [as_image(crop) for crop in crops]
         # None while no phrase is pointed at.
         self.lit: bool | None = None
         # Whether stepping has yet to reach it.

@@ -7,6 +7,7 @@ import numpy as np
 
 from napari_wheresee.captions.phrases import Phrase
 from napari_wheresee.errors import WhereSeeError
+from napari_wheresee.geometry import Box
 from napari_wheresee.plugin.pages.tile.result_panel import ResultPanel
 from napari_wheresee.plugin.scoring.outdated import why_tile_is_outdated
 from napari_wheresee.plugin.session import SlideSession
@@ -15,6 +16,7 @@ from napari_wheresee.plugin.widgets.layouts import on_click
 from napari_wheresee.regions import covered
 from napari_wheresee.review.editor import Editor
 from napari_wheresee.review.entry import Entry
+from napari_wheresee.review.findings import Findings
 from napari_wheresee.scoring.field import read_crops
 from napari_wheresee.scoring.results import TileResult
 from napari_wheresee.slides.source import GLASS, RGB
@@ -35,13 +37,39 @@ class TileReview:
         panel.reason.returnPressed.connect(panel.next.setFocus)
         on_click(panel.accept, self.accept)
         on_click(panel.exclude, self.exclude)
+        on_click(panel.control, lambda: self._change(_mark_its_piece))
+        panel.count.shares.picked.connect(state.show_only)
         on_click(panel.delete, lambda: self._change(Editor.delete_spot))
         on_click(panel.next, state.show_next_doubtful)
 
     def finish_typing(self) -> None:
         self._panel.caption.finish_editing()
         self._keep_reason()
+        if (field := self._panel.reason).isModified():
+            self._state.say(
+                f"The tile was not decided, so this reason was not kept: {field.text()}"
+            )
+            field.setText("")
         self._light(None)
+
+    def type_reason(self) -> None:
+        """On a tile that has no decision yet, it waits for one."""
+        if self._state.entry is None:
+            self._state.say("Click a tile first, to give a reason for it.")
+            return
+        self._panel.reason.show()
+        self._panel.reason.setFocus()
+
+    def in_sight(self, action: Callable[[], object]) -> None:
+        """For a key, which can be pressed while the eye is on other tissue."""
+        state = self._state
+        if not (state.session and (entry := state.entry)):
+            state.say("Click a tile first, or press N for the most doubtful.")
+        elif state.camera.is_gliding or state.session.view.shows(_middle_of(entry).corners):
+            action()
+        else:
+            state.fly_to(entry.box)
+            state.say(f"Tile {entry.number} was out of sight, so nothing was changed. Here it is.")
 
     def accept(self) -> None:
         self._change(Editor.accept)
@@ -60,10 +88,11 @@ class TileReview:
         if (session := self._state.session) and (entry := self._state.entry):
             with self._state.acting():
                 action(session.editor, entry)
+            self._keep_reason()
 
     def _keep_reason(self) -> None:
-        field = self._panel.reason
-        if field.isModified():
+        field, entry = self._panel.reason, self._state.entry
+        if field.isModified() and not (field.text().strip() and entry and not entry.decision):
             text = field.text()
             field.setModified(False)
             self._change(lambda editor, entry: editor.give_reason(entry, text))
@@ -94,8 +123,33 @@ class TileReview:
             self._captioned = tile, entry.edited_caption
             words, editable = tile.caption or tile.reason, bool(tile.caption)
             panel.caption.show_caption(words, tile.phrases, entry.edited_caption, editable)
-        note, can_decide = why_tile_is_outdated(self._state, entry), not session.editor.obstacle
-        panel.show_entry(entry, session.step, note, can_decide and bool(entry.number))
+        notes = (why_tile_is_outdated(self._state, entry), _how_it_counts(entry, session.findings))
+        note, can_decide = " ".join(filter(None, notes)), not session.editor.obstacle
+        can_decide &= bool(entry.number)
+        panel.show_entry(entry, session.step, note, can_decide, session.cells.only)
+
+
+def _middle_of(entry: Entry) -> Box:
+    """A sliver at the edge of the screen is not in sight."""
+    box = entry.box
+    return Box.around(*box.centre, 0.9 * box.width, 0.9 * box.height)
+
+
+def _mark_its_piece(editor: Editor, entry: Entry) -> None:
+    editor.mark_control(lambda piece: any(tile.box == entry.box for tile in piece.tiles))
+
+
+def _how_it_counts(entry: Entry, findings: Findings) -> str | None:
+    if entry.number and findings.review.score_map and not entry.on_grid:
+        if any(each is entry.decision and fate.counts for each, fate in findings.fates):
+            return "This tile was scored by itself. Your decision applies to the map under it."
+        return (
+            "This tile was scored by itself, so a score for it does not count for the slide. "
+            "Delete it, and click the map's tile there."
+        )
+    if entry.is_rescored and findings.review.corrections and entry.machine.cells:
+        return "Your score for this tile outranks the corrections of its cells."
+    return None
 
 
 def _crops(session: SlideSession, entry: Entry) -> list[list[RGB]]:

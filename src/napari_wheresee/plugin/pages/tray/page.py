@@ -34,7 +34,7 @@ class _Row(NamedTuple):
 _COLUMNS = (
     Column("Slide", lambda row: row.name),
     Column("State", lambda row: row.standing.state, width=100),
-    Column("Score", lambda row: row.standing.score or "", width=52),
+    Column("Score", lambda row: row.standing.score or "", width=84),
 )
 
 
@@ -76,6 +76,7 @@ class TrayPage(Page):
             self.worklist = Worklist(folder)
             self._results, self._standings = self.worklist.results, {}
             self._survey()
+            self.state.use_tray(self.worklist)
             self._open_after(None)
 
     def _open_next(self) -> None:

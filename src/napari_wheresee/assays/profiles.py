@@ -1,0 +1,72 @@
+"""Laboratory profiles as files, and those that are saved under a name."""
+
+from pathlib import Path
+from typing import Literal
+from urllib.parse import quote, unquote
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from napari_wheresee.assays import ASSAYS, Assay
+from napari_wheresee.assays.cut_offs import Profile
+from napari_wheresee.errors import WhereSeeError, cause_of
+from napari_wheresee.files import data_folder, read_versioned, write_text
+
+_SUFFIX, _LONGEST_NAME = ".json", 60
+# What a file's name can hold as it is on every system.
+_PLAIN = " ()+,"
+
+
+class _Stored(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    format_version: Literal[1] = 1
+    name: str = Field(min_length=1, max_length=_LONGEST_NAME)
+    marker: str
+    cut_offs: dict[str, float]
+
+
+def saved_profiles() -> dict[str, Path]:
+    """By name."""
+    return {unquote(path.stem): path for path in sorted(_folder().glob(f"*{_SUFFIX}"))}
+
+
+def saved_under(name: str) -> Path | None:
+    """Without regard to case, as some file systems have it."""
+    by_name = {each.casefold(): path for each, path in saved_profiles().items()}
+    return by_name.get(name.strip().casefold())
+
+
+def save_profile(profile: Profile) -> Path:
+    if not 0 < len(profile.name) <= _LONGEST_NAME:
+        raise WhereSeeError(f"A profile needs a name of up to {_LONGEST_NAME} characters.")
+    path = saved_under(profile.name) or _folder() / f"{quote(profile.name, _PLAIN)}{_SUFFIX}"
+    write_text(path, _Stored(**vars(profile)).model_dump_json(indent=2) + "\n")
+    return path
+
+
+def load_profile(name_or_file: str | Path, assay: Assay | None) -> Profile:
+    """`assay` is that of the count, and None if no cells are counted."""
+    path = saved_under(str(name_or_file)) or Path(name_or_file)
+    if not path.is_file():
+        known = ", ".join(saved_profiles()) or "none"
+        raise WhereSeeError(f"There is no profile or file {name_or_file}. Saved profiles: {known}.")
+    profile = Profile(**read_versioned(path, _Stored).model_dump(exclude={"format_version"}))
+    if assay is None:
+        raise WhereSeeError("A profile needs the count of cells, which is not in use here.")
+    if profile.marker != assay.marker:
+        raise WhereSeeError(f"{path} is a profile for {profile.marker}, not for {assay.marker}.")
+    try:
+        check_profile(profile)
+    except ValueError as error:
+        raise WhereSeeError(f"Cannot read {path}: {cause_of(error)}.") from error
+    return profile
+
+
+def check_profile(profile: Profile | None) -> None:
+    """Raises ValueError."""
+    for assay in ASSAYS.values():
+        assay.with_profile(profile)
+
+
+def _folder() -> Path:
+    return data_folder() / "profiles"

@@ -1,0 +1,61 @@
+"""Every counted cell as a row of a compressed CSV file, with the tumour's outline beside it."""
+
+import csv
+import io
+from pathlib import Path
+
+import numpy as np
+
+from napari_wheresee.cells.table import MEASURES
+from napari_wheresee.exchange.format import Format, Request
+from napari_wheresee.exchange.marks import FORMAT_VERSION, tumour_polygons
+from napari_wheresee.exchange.result_fields import NAMES, result_fields
+from napari_wheresee.exchange.tables import as_text, has_heading, write_table
+from napari_wheresee.files import printable, writing_gzip
+from napari_wheresee.review.counted_cells import patients_cells
+from napari_wheresee.review.findings import Findings
+
+_SUFFIX = ".csv.gz"
+_COLUMNS = ("x", "y", "tumour", "class", *MEASURES, "tile")
+_ROW = "%.1f,%.1f,%d,%s,%.3f,%.2f,%.2f,%.3f,%.3f"
+_OF_OUTLINE = ("outline", "ring", "x", "y")
+
+
+def write_cells(path: Path, findings: Findings) -> None:
+    assert findings.model is not None
+    classes, ending = np.array(findings.model.classes), io.StringIO()
+    about = map(as_text, result_fields(findings).values())
+    csv.writer(ending, lineterminator="\n").writerow([FORMAT_VERSION, *about])
+    with writing_gzip(path) as file:
+        file.write(f"{','.join((*_COLUMNS, 'format_version', *NAMES))}\n".encode())
+        for number, cells in patients_cells(findings):
+            end = f",{number},{printable(ending.getvalue())}"
+            named = [cells["x"], cells["y"], cells["tumour"], classes[cells["grade"]]]
+            columns = [each.tolist() for each in (*named, *(cells[name] for name in MEASURES))]
+            file.write("".join(_ROW % row + end for row in zip(*columns, strict=True)).encode())
+
+
+def _outline_beside(path: Path) -> Path:
+    return path.with_name(f"{path.name[: -len(_SUFFIX)].removesuffix('.cells')}.tumour.csv")
+
+
+def _write(request: Request) -> None:
+    write_cells(request.path, request.findings)
+    about = result_fields(request.findings)
+    rows = (
+        {"outline": number, "ring": ring, "x": x, "y": y} | about
+        for number, polygon in enumerate(tumour_polygons(request.findings), 1)
+        for ring, line in enumerate((polygon.exterior, *polygon.interiors))
+        for x, y in line.coords
+    )
+    write_table(_outline_beside(request.path), _OF_OUTLINE, rows, NAMES)
+
+
+FORMAT = Format(
+    _SUFFIX,
+    "Table of cells, and the tumour's outline",
+    _write,
+    lambda head: has_heading(head, _COLUMNS) or has_heading(head, _OF_OUTLINE),
+    lambda path: [_outline_beside(path)],
+    needs_cells=True,
+)

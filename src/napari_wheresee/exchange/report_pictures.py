@@ -1,0 +1,138 @@
+"""The pictures of a report, each as an address that holds it."""
+
+import base64
+import io
+from typing import Any
+
+import numpy as np
+from PIL import Image, ImageColor, ImageDraw
+
+from napari_wheresee.cells.arcs import arcs_of
+from napari_wheresee.errors import DamagedTileError
+from napari_wheresee.exchange.map_picture import MapPicture
+from napari_wheresee.exchange.marks import standing_of
+from napari_wheresee.geometry import Box
+from napari_wheresee.review.controls import ScoredControl
+from napari_wheresee.review.counted_cells import deciding_of, tumour_of
+from napari_wheresee.review.entry import Entry
+from napari_wheresee.review.findings import Findings
+from napari_wheresee.scoring.field import read_crops
+from napari_wheresee.scoring.palette import (
+    TUMOUR_OUTLINE,
+    glimpse_colour,
+    region_colour,
+    score_colour,
+)
+from napari_wheresee.slides import Slide
+
+MOST_LISTED = 30
+_OVERVIEW_SIDE, _TILE_SIDE, _CELL_SIDE = 1000, 400, 192
+_MAP_ALPHA = 170
+_GALLERY = 16
+# µm across the picture of a cell, and across the close view of a control.
+_CELL_FIELD, _CONTROL_FIELD = 40, 200
+
+
+def overviews(findings: Findings, slide: Slide) -> tuple[str, str]:
+    """Made of the scan itself, which holds no label."""
+    view = _view(findings)
+    zoom = _OVERVIEW_SIDE / max(view.width, view.height)
+    size = (max(1, round(view.width * zoom)), max(1, round(view.height * zoom)))
+    plain = Image.fromarray(slide.read_despite_damage(view, size))
+    marked = plain.copy()
+
+    def on_page(points: Any) -> list[float]:
+        return ((np.asarray(points) - view[:2]) * zoom).ravel().tolist()
+
+    if findings.review.score_map and findings.review.score_map.grid:
+        picture = MapPicture(findings)
+        palette = [(*ImageColor.getrgb(key.colour), _MAP_ALPHA) for key in picture.legend]
+        cells = Image.fromarray(np.array([(0, 0, 0, 0), *palette], np.uint8)[picture.cells])
+        corners = (np.array(view.corners[::2]) - picture.grid[:2]) / picture.grid[2:]
+        tint = cells.transform(size, Image.Transform.EXTENT, tuple(corners.ravel()))
+        marked.paste(tint, mask=tint)
+    pen = ImageDraw.Draw(marked)
+    tumour = tumour_of(findings)
+    for path, _ in tumour.within(view, _OVERVIEW_SIDE // 4).rings() if tumour else ():
+        pen.line(on_page([*path, path[0]]), TUMOUR_OUTLINE, width=2)
+    for entry in findings.entries:
+        if not entry.on_grid:
+            pen.rectangle(on_page(entry.box.corners[::2]), outline=standing_of(entry)[1], width=4)
+    for region in findings.regions:
+        for ring in region.rings:
+            pen.line(on_page(ring), region_colour(region), width=4)
+    style: dict[str, Any] = {"font_size": 44, "stroke_width": 4, "stroke_fill": "white"}
+    for entry in findings.deciding:
+        pen.rectangle(on_page(entry.box.corners[::2]), outline="black", width=3)
+        x, y = on_page(entry.box.clipped(view).centre)
+        pen.text((x, y), str(entry.number), "black", anchor="mm", **style)
+    pieces = findings.reviewed.pieces[:MOST_LISTED]
+    for number, piece in enumerate(pieces if pieces[1:] else (), 1):
+        x, y = on_page(piece.box.centre)
+        ImageDraw.Draw(plain).text((x, y), f"P{number}", "black", anchor="mm", **style)
+    for control in findings.controls:
+        x, y = on_page(control.piece.box.centre)
+        ImageDraw.Draw(plain).text((x, y), f"C{control.number}", "black", anchor="mm", **style)
+    return _embedded(plain), _embedded(marked)
+
+
+def _view(findings: Findings) -> Box:
+    """The tissue, without the glass around it."""
+    score_map = findings.review.score_map
+    if not (score_map and score_map.grid):
+        return findings.bounds
+    return Box.holding([*score_map.grid, *(e.box for e in findings.entries)]).clipped(
+        findings.bounds
+    )
+
+
+def evidence(entry: Entry, slide: Slide) -> dict[str, Any]:
+    tile, config = entry.shown, entry.basis.model.agent
+    whole = Image.fromarray(slide.read_despite_damage(tile.box, (_TILE_SIDE, _TILE_SIDE)))
+    pen, glimpses = ImageDraw.Draw(whole), []
+    for step, glimpse in enumerate(tile.glimpses, 1):
+        corners = (np.array(glimpse.boxes[-1].corners[::2]) - tile.box[:2]) / tile.box[2:]
+        pen.rectangle(
+            (corners * _TILE_SIDE).ravel().tolist(), outline=glimpse_colour(step), width=3
+        )
+        try:
+            crops = np.hstack(read_crops(slide, glimpse.boxes, config))
+        except DamagedTileError:
+            continue
+        glimpses.append((step, glimpse_colour(step), _embedded(Image.fromarray(crops))))
+    return {"entry": entry, "picture": _embedded(whole), "glimpses": glimpses}
+
+
+def gallery(findings: Findings, slide: Slide) -> dict[str, Any] | None:
+    """Each cell's stained arcs are marked just outside them, so that the stain can be judged."""
+    basis, deciding = findings.basis, deciding_of(findings, _GALLERY)
+    if not (deciding and basis and basis.pixel_size):
+        return None
+    classes, shown = basis.model.classes, []
+    for cell in deciding.cells:
+        box = Box.around(cell["x"], cell["y"], *np.divide(_CELL_FIELD, basis.pixel_size))
+        picture = Image.fromarray(slide.read_despite_damage(box, (_CELL_SIDE, _CELL_SIDE)))
+        pen, colour = ImageDraw.Draw(picture), score_colour(classes[cell["grade"]], classes)
+        for arc in (arcs_of(cell, basis.pixel_size) - box[:2]) / box[2:] * _CELL_SIDE:
+            pen.line(arc.ravel().tolist(), colour, width=2)
+        pen.circle((_CELL_SIDE / 2,) * 2, 4, colour, "black")
+        shown.append((classes[cell["grade"]], cell, _embedded(picture)))
+    return {"title": deciding.title, "cells": shown, "microns": _CELL_FIELD}
+
+
+def control_pictures(control: ScoredControl, findings: Findings, slide: Slide) -> list[str]:
+    """All of it, and a close view of where the agent first looked in its fullest tile."""
+    box, size = control.piece.box, findings.basis and findings.basis.pixel_size
+    side = 1.1 * max(box.width, box.height)
+    views = [Box.around(*box.centre, side, side)]
+    if size and (seen := [tile for tile in control.result.tiles if tile.glimpses]):
+        first = max(seen, key=lambda tile: tile.tissue).glimpses[0]
+        views.append(Box.around(first.x, first.y, *np.divide(_CONTROL_FIELD, size)))
+    pixels = (slide.read_despite_damage(view, (_TILE_SIDE, _TILE_SIDE)) for view in views)
+    return [_embedded(Image.fromarray(each)) for each in pixels]
+
+
+def _embedded(image: Image.Image) -> str:
+    data = io.BytesIO()
+    image.save(data, "JPEG", quality=88, subsampling=0)
+    return "data:image/jpeg;base64," + base64.b64encode(data.getvalue()).decode()

@@ -1,0 +1,19 @@
+"""What every export says of the slide as a whole."""
+
+from napari_wheresee.review.findings import Findings
+
+NAMES = ("assay", "profile", "final_result", "final_category", "signed_by", "signed_at")
+
+
+def result_fields(findings: Findings) -> dict[str, str]:
+    """The final result is empty until it is signed."""
+    basis, signed, fields = findings.basis, findings.review.signed, dict.fromkeys(NAMES, "")
+    if basis:
+        fields["assay"] = basis.assay.name if basis.assay else basis.model.marker
+        if profile := findings.tiles.recount(basis).profile:
+            fields["profile"] = profile.name or "not saved"
+    if signed:
+        conclusion = findings.conclusion
+        fields |= {"final_result": conclusion.name, "final_category": conclusion.category or ""}
+        fields |= {"signed_by": signed.by, "signed_at": signed.at.isoformat()}
+    return fields

@@ -1,0 +1,149 @@
+"""The cells that are in view, and the arcs of the one that is pointed at."""
+
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from napari.layers import Image, Points
+
+from napari_wheresee.assays import Assay
+from napari_wheresee.cells.arcs import arcs_of
+from napari_wheresee.cells.table import Cells, no_cells, places_of
+from napari_wheresee.exchange.cell_layers import CELL_LAYER, cell_colours, cell_features, cell_sizes
+from napari_wheresee.geometry import Box
+from napari_wheresee.plugin.layers import styles
+from napari_wheresee.plugin.layers.coordinates import View, placement_of, to_data
+from napari_wheresee.plugin.layers.lines import Lines
+from napari_wheresee.plugin.layers.overlays import Overlays, quietly
+from napari_wheresee.plugin.napari_private import refreshing_once
+from napari_wheresee.review.counted_cells import cells_of
+from napari_wheresee.review.entry import Entry
+from napari_wheresee.review.findings import Findings
+from napari_wheresee.scoring.corrections import Corrections
+from napari_wheresee.scoring.palette import score_colour
+from napari_wheresee.scoring.recounting import Recount
+from napari_wheresee.scoring.tallying import in_box
+
+ARCS = "Stained arcs"
+# Cells are drawn a little beyond the view, so that a short pan changes nothing.
+_MARGIN = 1.15
+_ON_SCREEN = (2, 11)
+# µm from a nucleus's centre within which the pointer is on its cell.
+_POINTING = 8
+
+
+class _Drawn(NamedTuple):
+    findings: Findings
+    shown: Box | None
+    corrections: Corrections
+    only: int | None
+
+
+class CellLayer:
+    def __init__(self, overlays: Overlays, image: Image, view: View) -> None:
+        self._overlays, self._image, self._view = overlays, image, view
+        self._arcs = Lines(overlays, image, ARCS)
+        self._drawn: _Drawn | None = None
+        self._area: Box | None = None
+        self._classes: tuple[str, ...] = ()
+        self._assay: Assay | None = None
+        self._pixel_size = (1.0, 1.0)
+        self.cells = no_cells()
+        # The grade whose tumour cells alone are shown, and corrections that are being tried out.
+        self.only: int | None = None
+        self.trial: Corrections | None = None
+        self.pointed: np.void | None = None
+
+    def prepare(self) -> None:
+        if self._overlays.get(CELL_LAYER) is None:
+            layer = Points(
+                ndim=2,
+                name=CELL_LAYER,
+                border_width=0,
+                antialiasing=0.5,
+                canvas_size_limits=_ON_SCREEN,
+                metadata={styles.ROLE: CELL_LAYER},
+                **placement_of(self._image),
+            )
+            layer.editable = False
+            self._overlays.adopt(CELL_LAYER, layer, lowest=True)
+
+    def show(self, findings: Findings, shown: Entry | None) -> None:
+        """Of the map, or else of the single tiles. The tile on show lies on top."""
+        corrections = findings.review.corrections if self.trial is None else self.trial
+        wanted = _Drawn(findings, shown.box if shown else None, corrections, self.only)
+        basis, view = shown.basis if shown else findings.basis, self._view.visible()
+        size = basis and basis.pixel_size
+        tile = (
+            basis.model.agent.tile_size * basis.model.agent.mpp / size[0] if basis and size else 0
+        )
+        if not (basis and size and tile / self._view.screen_pixel >= styles.CELLS_FROM):
+            self._drawn = None
+            self._draw(no_cells())
+        elif wanted != self._drawn or not self._area or view.clipped(self._area) != view:
+            self._drawn, self._area = wanted, self._view.visible(_MARGIN)
+            self._classes, self._assay, self._pixel_size = basis.model.classes, basis.assay, size
+            self._draw(self._gathered(wanted, shown, self._area))
+
+    def point_at(self, x: float, y: float) -> bool:
+        """Whether that has changed which cell is pointed at."""
+        distances = np.hypot(*((places_of(self.cells) - (x, y)) * self._pixel_size).T)
+        nearest = self.cells[distances.argmin()] if (distances < _POINTING).any() else None
+        return self.point_to(None if self._overlays.hidden else nearest)
+
+    @property
+    def pointed_in_words(self) -> str | None:
+        if (cell := self.pointed) is None or self._assay is None:
+            return None
+        kind = f"Tumour, {self._classes[cell['grade']]}" if cell["tumour"] else "Not tumour"
+        return f"{kind}. {self._assay.measures_in_words(cell)}"
+
+    def point_to(self, cell: np.void | None) -> bool:
+        before, self.pointed = self.pointed, cell
+        if cell is None or before is None:
+            changed = cell is not before
+        else:
+            changed = cell.tobytes() != before.tobytes()
+        if changed and cell is not None and self._classes:
+            colour = score_colour(self._classes[cell["grade"]], self._classes)
+            width = max(0.5 / self._pixel_size[0], 1.5 * self._view.screen_pixel)
+            self._arcs.show(arcs_of(cell, self._pixel_size), colour, width)
+        elif changed:
+            self._arcs.clear()
+        return changed
+
+    def _gathered(self, wanted: _Drawn, shown: Entry | None, area: Box) -> Cells:
+        findings, tables = wanted.findings, [no_cells()]
+        entries = [findings.entry_of(box) for box in findings.tiles.boxes_in(area)]
+        single = shown if shown and not shown.on_grid else None
+        # Single tiles can overlap, and a later one hides an earlier one's cells.
+        for entry in (*filter(None, entries), *filter(None, [single])):
+            cells = cells_of(entry, Recount(wanted.corrections, entry.basis, findings.bounds))
+            if entry.basis.model.classes == self._classes and len(cells):
+                if not entry.on_grid:
+                    tables = [table[~in_box(table, entry.box)] for table in tables]
+                tables.append(cells[in_box(cells, area) & (not entry.is_excluded)])
+        cells = np.concatenate(tables)
+        if wanted.only is None:
+            return cells
+        return np.asarray(cells[cells["tumour"] & (cells["grade"] == wanted.only)])
+
+    def _draw(self, cells: Cells) -> None:
+        if len(cells) == len(self.cells) and cells.tobytes() == self.cells.tobytes():
+            return
+        self.cells = cells
+        if (pointed := self.pointed) is not None:
+            same = cells[(cells["x"] == pointed["x"]) & (cells["y"] == pointed["y"])]
+            self.point_to(next(iter(same), None))
+        self.prepare()
+        layer = self._overlays.get(CELL_LAYER)
+        assert layer is not None
+        # Each change would have napari slice and send all the points anew.
+        with layer.events.blocker_all(), refreshing_once(layer):
+            layer.data = to_data(places_of(cells))
+            if len(cells):
+                layer.size = cell_sizes(cells, self._pixel_size[0])
+                layer.face_color = cell_colours(cells, self._classes)
+                layer.features = pd.DataFrame(cell_features(cells, self._classes))
+        with quietly(layer):
+            layer.refresh(thumbnail=False, highlight=False)

@@ -1,0 +1,39 @@
+"""A layer of plain lines, of which napari draws thousands where shapes would be slow."""
+
+import numpy as np
+from napari.layers import Image, Vectors
+from numpy.typing import ArrayLike, NDArray
+
+from napari_wheresee.plugin.layers.coordinates import placement_of, to_data
+from napari_wheresee.plugin.layers.overlays import Overlays
+
+
+def segments_of(points: ArrayLike) -> NDArray[np.float64]:
+    """Of a path, as `Lines.show` takes them."""
+    path = np.asarray(points, float)
+    return np.stack([path[:-1], path[1:]], axis=1)
+
+
+class Lines:
+    def __init__(self, overlays: Overlays, image: Image, name: str) -> None:
+        self._overlays, self._image, self._name = overlays, image, name
+
+    def show(self, segments: NDArray[np.float64], colour: str, width: float) -> None:
+        """Segments × two ends × level-0 (x, y)."""
+        starts, ends = to_data(segments).swapaxes(0, 1)
+        vectors = np.stack([starts, ends - starts], axis=1)
+        if (layer := self._overlays.get(self._name)) is not None:
+            # Each change would have napari build the lines anew.
+            with layer.events.blocker_all():
+                layer.data = vectors
+                layer.edge_width, layer.edge_color = width, colour
+            layer.refresh(thumbnail=False, highlight=False)
+            layer.events.edge_color()
+        elif len(vectors):
+            look = {"edge_color": colour, "edge_width": width, "vector_style": "line", "opacity": 1}
+            layer = Vectors(vectors, name=self._name, **look, **placement_of(self._image))
+            self._overlays.adopt(self._name, layer)
+
+    def clear(self) -> None:
+        if (layer := self._overlays.get(self._name)) is not None and len(layer.data):
+            layer.data = np.zeros((0, 2, 2))

@@ -1,0 +1,32 @@
+"""The strokes of the brush."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from napari.layers import Image
+
+from napari_wheresee.plugin.layers.lines import Lines, segments_of
+from napari_wheresee.plugin.layers.overlays import Overlays
+from napari_wheresee.scoring.corrections import Stroke
+from napari_wheresee.scoring.palette import STROKE_COLOURS
+
+NAMES = {True: "Brushed as tumour", False: "Brushed as not tumour"}
+
+
+class StrokeLayer:
+    """Only their edges are drawn, so that the cells under them stay in sight."""
+
+    def __init__(self, overlays: Overlays, image: Image) -> None:
+        self._overlays = overlays
+        self._lines = {kind: Lines(overlays, image, name) for kind, name in NAMES.items()}
+        self._drawn: dict[bool, tuple[list[Stroke], float]] = {}
+
+    def show(self, strokes: Sequence[Stroke]) -> None:
+        for kind, lines in self._lines.items():
+            wanted = [each for each in strokes if each.tumour is kind], self._overlays.edge_width
+            if wanted != self._drawn.get(kind):
+                self._drawn[kind] = own, width = wanted
+                edges = [segments_of(stroke.shape.exterior.coords) for stroke in own]
+                lines.show(
+                    np.concatenate([np.zeros((0, 2, 2)), *edges]), STROKE_COLOURS[kind], width
+                )

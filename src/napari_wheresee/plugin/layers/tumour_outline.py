@@ -1,0 +1,47 @@
+"""The tumour's outline, for the part of the slide in view and as finely as the screen shows it."""
+
+import numpy as np
+from napari.layers import Image
+
+from napari_wheresee.exchange.cell_layers import OUTLINE_LAYER
+from napari_wheresee.geometry import Box
+from napari_wheresee.plugin.layers.coordinates import View
+from napari_wheresee.plugin.layers.lines import Lines, segments_of
+from napari_wheresee.plugin.layers.overlays import Overlays
+from napari_wheresee.review.counted_cells import tumour_of
+from napari_wheresee.review.findings import Findings
+from napari_wheresee.scoring.outlines import Mosaic
+from napari_wheresee.scoring.palette import TUMOUR_OUTLINE
+
+_MARGIN = 1.3
+# Screen pixels across one square of the map: the fewest that are outlined one by one, and the most
+# at which the outline says more than the cells themselves.
+_FINEST, _COARSEST = 5, 26
+
+
+class TumourOutline:
+    def __init__(self, overlays: Overlays, image: Image, view: View) -> None:
+        self._lines, self._view = Lines(overlays, image, OUTLINE_LAYER), view
+        self._overlays = overlays
+        self._source: object = None
+        self._tumour: Mosaic | None = None
+        self._drawn: tuple[Box, float] | None = None
+
+    def show(self, findings: Findings) -> None:
+        left_out = {box for box, entry in findings.decided.items() if entry.is_excluded}
+        if (source := (findings.tiles, left_out)) != self._source:
+            self._source, self._drawn = source, None
+            self._tumour = tumour_of(findings) if findings.review.score_map else None
+        tumour, view, pixel = self._tumour, self._view.visible(), self._view.screen_pixel
+        if tumour is None or tumour.width / pixel > _COARSEST:
+            self._drawn = None
+            self._lines.clear()
+            return
+        width, seen = 0.7 * self._overlays.edge_width, view.clipped(tumour.box)
+        if self._drawn and self._drawn[1] == width and seen.clipped(self._drawn[0]) == seen:
+            return
+        area = self._view.visible(_MARGIN)
+        self._drawn = area, width
+        part = tumour.within(area, round(max(area.width, area.height) / pixel / _FINEST))
+        rings = [segments_of([*ring, ring[0]]) for ring, _ in part.rings()]
+        self._lines.show(np.concatenate([np.zeros((0, 2, 2)), *rings]), TUMOUR_OUTLINE, width)

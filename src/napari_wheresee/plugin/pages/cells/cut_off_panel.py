@@ -1,0 +1,183 @@
+"""Moving the cut-offs of the stain, and choosing, saving and fitting a laboratory's profile."""
+
+import textwrap
+from dataclasses import replace
+from functools import partial
+
+from qtpy.QtWidgets import QSizePolicy, QWidget
+
+from napari_wheresee.assays import Assay
+from napari_wheresee.assays.cut_offs import Profile
+from napari_wheresee.assays.fitting import shares_of
+from napari_wheresee.assays.profiles import load_profile, save_profile, saved_profiles, saved_under
+from napari_wheresee.cells.table import Cells
+from napari_wheresee.cohort.profile_fitting import Fitted, fit_to_signed
+from napari_wheresee.errors import WhereSeeError
+from napari_wheresee.plugin import dialogs
+from napari_wheresee.plugin.jobs import one_shot
+from napari_wheresee.plugin.pages.cells.recounting import Recounting
+from napari_wheresee.plugin.pages.cells.sliders import Sliders
+from napari_wheresee.plugin.state import DockState
+from napari_wheresee.plugin.widgets.choices import Choices
+from napari_wheresee.plugin.widgets.layouts import button, column, on_click, row
+from napari_wheresee.plugin.widgets.text import SMALL_STYLE, Text
+from napari_wheresee.review.counted_cells import tumour_sample
+from napari_wheresee.review.findings import Findings
+from napari_wheresee.scoring.wording import as_percent
+
+_DEFAULT, _MOVED, _FROM_FILE = "Default cut-offs", "Moved for this slide", "From a file…"
+# For the estimate that follows a slider at once.
+_SAMPLED_CELLS, _SAMPLED_TILES = 20_000, 100
+# A slider that is moved by keys has come to rest after this long.
+_REST_MILLISECONDS = 500
+
+
+class CutOffPanel(QWidget):
+    def __init__(self, state: DockState) -> None:
+        super().__init__()
+        self._state, self._recounting = state, Recounting(state)
+        self._fitting, self._sampling = state.job("fit a profile"), state.job("sample the cells")
+        self._sample: tuple[Findings | None, Cells | None] = (None, None)
+        # Cut-offs that are on the screen, and not yet on their way into the review.
+        self._tried: Profile | None = None
+        self._at_rest = one_shot(self._settle)
+        self.profiles, self.sliders, self.about = Choices(), Sliders(), Text(style=SMALL_STYLE)
+        self.profiles.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+        self.save = button("Save…", "Keep these cut-offs as a profile of your laboratory.")
+        self.fit = button("Fit…", "Fit a profile to the slides of the tray that you have signed.")
+        self.setLayout(
+            column(row((self.profiles, 1), self.save, self.fit), self.sliders, self.about)
+        )
+        self.sliders.moved.connect(self._moved)
+        self.sliders.released.connect(self._settle)
+        self.profiles.activated.connect(self._chosen)
+        on_click(self.save, self._save)
+        on_click(self.fit, self._fit)
+        state.leaving.connect(self._settle, priority=1)
+        state.closing.connect(self._at_rest.stop)
+
+    def refresh(self) -> None:
+        session, assay = self._state.session, self._assay
+        assert session is not None
+        self.setVisible(assay is not None)
+        if assay is None or session.cells.trial is not None:
+            return
+        profile, findings = self._profile, session.findings
+        self.sliders.show_cut_offs(assay.with_profile(profile).cut_offs)
+        self.profiles.clear()
+        for name in saved_profiles():
+            self.profiles.addItem(name, name)
+        self.profiles.insertItem(0, _DEFAULT)
+        if profile and self.profiles.findData(profile.name) < 0:
+            self.profiles.addItem(profile.name or _MOVED, profile.name)
+        self.profiles.addItem(_FROM_FILE)
+        self.profiles.setCurrentIndex(self.profiles.findData(profile.name) if profile else 0)
+        for each in (self.sliders, self.profiles):
+            each.setEnabled(not session.editor.obstacle)
+        self.save.setEnabled(profile is not None)
+        self.fit.setEnabled(not self._fitting.busy)
+        if not self._fitting.busy:
+            self.about.say(None)
+        if self._sample[0] is not findings:
+            self._sample = findings, None
+            work = partial(tumour_sample, findings, _SAMPLED_CELLS, _SAMPLED_TILES)
+            self._sampling.start(lambda _: work(), partial(self._sampled, findings))
+
+    @property
+    def _assay(self) -> Assay | None:
+        return self._state.session.findings.assay if self._state.session else None
+
+    @property
+    def _profile(self) -> Profile | None:
+        """The one on the screen."""
+        session = self._state.session
+        assert session is not None
+        trial = session.cells.trial
+        return (session.editor.review.corrections if trial is None else trial).profile
+
+    def _sampled(self, findings: Findings, cells: Cells) -> None:
+        self._sample = findings, cells
+
+    def _moved(self, name: str, value: float) -> None:
+        if not ((session := self._state.session) and (assay := self._assay)):
+            return
+        cut_offs = assay.with_profile(self._profile).cut_offs.moved(name, value)
+        self._recounting.cancel()
+        self._tried = Profile("", assay.marker, cut_offs.model_dump())
+        self.sliders.show_cut_offs(cut_offs)
+        session.cells.trial = replace(session.editor.review.corrections, profile=self._tried)
+        session.draw_cells()
+        if (sample := self._sample[1]) is not None and len(sample):
+            shares = shares_of(sample, assay.with_profile(self._tried))
+            listed = (f"{k}: {as_percent(v)}" for k, v in zip(assay.classes, shares, strict=True))
+            self.about.say(f"About {', '.join(listed)}.")
+        if not self.sliders.is_held:
+            self._at_rest.start(_REST_MILLISECONDS)
+
+    def _settle(self) -> None:
+        self._at_rest.stop()
+        if (tried := self._tried) and (assay := self._assay):
+            is_default = tried.cut_offs == assay.cut_offs.model_dump()
+            self._use("Move a cut-off", None if is_default else tried)
+
+    def _use(self, action: str, profile: Profile | None) -> None:
+        self._tried = None
+        if session := self._state.session:
+            change = partial(replace, profile=profile)
+            session.cells.trial = change(session.editor.review.corrections)
+            self._recounting.start(action, change, self._advance)
+
+    def _make_usual(self, profile: Profile | None) -> None:
+        """For this slide, and for those that are opened for the first time from now on."""
+        state = self._state
+        state.usual = replace(state.usual, profile=profile)
+        if state.session and not state.session.editor.obstacle:
+            self._use(f"Use {profile.title if profile else 'the default cut-offs'}", profile)
+
+    def _advance(self, stage: str, done: int, total: int, _figures: object = None) -> None:
+        if done:
+            self.about.say(f"{stage}: {done} of {total}.")
+
+    def _chosen(self, index: int) -> None:
+        name = self.profiles.itemData(index)
+        with self._state.acting():
+            if index == 0:
+                self._make_usual(None)
+            elif name and saved_under(name):
+                self._make_usual(load_profile(name, self._assay))
+            elif name is None and (path := dialogs.ask_for_profile(self)):
+                self._make_usual(load_profile(path, self._assay))
+
+    def _save(self) -> None:
+        self._state.leaving.emit()
+        if profile := self._profile:
+            self._save_as(profile, "Name this profile, for example after the antibody:")
+
+    def _save_as(self, profile: Profile, question: str) -> None:
+        with self._state.acting():
+            if (name := dialogs.ask_for_name(self, question, profile.name)) is None:
+                return
+            if saved_under(name) and not dialogs.agrees(self, f"Replace the profile {name}?"):
+                return
+            path = save_profile(named := replace(profile, name=name))
+            self._make_usual(named)
+            self._state.leaving.emit()
+            self._state.tell(f"Saved as {path}.")
+
+    def _fit(self) -> None:
+        state, assay = self._state, self._assay
+        with state.acting():
+            if not (state.tray and assay):
+                raise WhereSeeError(
+                    "Open a folder, and sign off a few of its slides, to fit to them."
+                )
+            work = partial(fit_to_signed, state.tray, assay)
+            self._fitting.start(work, self._fitted, self._not_fitted, self._advance)
+
+    def _fitted(self, fitted: Fitted) -> None:
+        question = f"{textwrap.fill(fitted.verdict)}\n\nName the profile to save and use it:"
+        self._save_as(fitted.profile, question)
+
+    def _not_fitted(self, problem: str) -> None:
+        self._state.refresh()
+        self._state.say(problem)

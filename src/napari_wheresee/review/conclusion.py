@@ -1,0 +1,51 @@
+"""The slide's result as it is reported: a person's once it is signed, and the count's till then."""
+
+from dataclasses import dataclass
+from typing import Self
+
+from napari_wheresee.assays import Assay
+from napari_wheresee.review.record import Controls, Signature
+from napari_wheresee.scoring.wording import score_name
+
+INDETERMINATE = "indeterminate"
+
+
+@dataclass(frozen=True)
+class Conclusion:
+    score: str | None
+    ultralow: bool | None
+    assay: Assay | None
+
+    @classmethod
+    def given(
+        cls, score: str | None, ultralow: bool | None, controls: Controls, assay: Assay | None
+    ) -> Self:
+        """No score stands on controls that failed."""
+        if controls is Controls.INADEQUATE:
+            return cls(None, None, assay)
+        return cls(score, ultralow, assay)
+
+    @classmethod
+    def signed_as(cls, signature: Signature, assay: Assay | None) -> Self:
+        return cls.given(signature.score, signature.ultralow, signature.controls, assay)
+
+    @classmethod
+    def choices(cls, classes: tuple[str, ...], assay: Assay | None) -> list[Self]:
+        lowest = (False, True) if assay and assay.ultralow_name else (None,)
+        return [
+            *(cls(score, each, assay) for score in classes[:1] for each in lowest),
+            *(cls(score, None, assay) for score in (*classes[1:], None)),
+        ]
+
+    @property
+    def name(self) -> str:
+        return score_name(self.score, self.ultralow, self.assay) or INDETERMINATE
+
+    @property
+    def category(self) -> str | None:
+        assay, score = self.assay, self.score
+        return assay.category(score) if assay and score and score in assay.classes else None
+
+    @property
+    def comment(self) -> str | None:
+        return self.assay.comment(self.score, self.ultralow) if self.assay and self.score else None

@@ -1,0 +1,132 @@
+"""The single cells behind a review's figures."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from napari_wheresee.cells.classifier import Classifier, learn
+from napari_wheresee.cells.table import Cells, no_cells
+from napari_wheresee.errors import WhereSeeError
+from napari_wheresee.review.entry import Entry
+from napari_wheresee.review.findings import Findings
+from napari_wheresee.scoring.deciding_cells import Deciding, deciding_cells, deciding_grade
+from napari_wheresee.scoring.joining import grade_of
+from napari_wheresee.scoring.outlines import Mosaic
+from napari_wheresee.scoring.recounting import Recount
+from napari_wheresee.scoring.results import TileResult
+from napari_wheresee.scoring.tallying import in_area
+from napari_wheresee.scoring.tumour_map import unpacked_maps
+
+NOT_STORED = "No cells are stored for this slide; score it to count them."
+_SEARCHED_TILES, _SAMPLED_FOR_LEARNING = 24, 5000
+
+
+def cells_of(entry: Entry, recount: Recount) -> Cells:
+    """As they are counted, so that a person's score for the tile changes them as it does its
+    count. A tile that was refused, or whose cells are not stored, has none."""
+    cells, count, assay = recount.cells(entry.machine), entry.machine.cells, entry.basis.assay
+    if cells is None or not (count and assay and entry.counted.is_counted):
+        return no_cells()
+    if not (entry.decision and entry.score):
+        return cells
+    grade, own, cells = assay.classes.index(entry.score), grade_of(count, assay), cells.copy()
+    if own is None:
+        cells["tumour"] = grade > 0
+    tumour = cells["tumour"]
+    if own is None or grade > own:
+        cells["grade"][tumour] = grade
+    elif grade < own:
+        cells["grade"][tumour] = cells["grade"][tumour].clip(max=grade)
+    return cells
+
+
+def patients_cells(findings: Findings) -> Iterator[tuple[int, Cells]]:
+    """All that are in the slide's figures, by the number of their tile. A sliver's is 0."""
+    if findings.basis is None:
+        return
+    recount = findings.tiles.recount(findings.basis)
+    for entry in findings.of_patient:
+        yield entry.number, cells_of(entry, recount)
+    for tile in findings.tiles.slivers:
+        if tile.is_counted and (cells := recount.cells(tile)) is not None:
+            yield 0, cells
+
+
+def has_cells(findings: Findings) -> bool:
+    return any(entry.machine.tumour_map for entry in findings.tiles.counting.values())
+
+
+def tumour_sample(findings: Findings, most: int, most_tiles: int | None = None) -> Cells:
+    """Evenly from the patient's tumour cells, or from those of some tiles, which is quicker."""
+    tiles = [entry for entry in findings.of_patient if entry.machine.tumour_map]
+    if not (tiles and findings.basis):
+        return no_cells()
+    tiles = tiles[:: 1 + len(tiles) // (most_tiles or len(tiles) + 1)]
+    recount, rng = findings.tiles.recount(findings.basis), np.random.default_rng(0)
+    step, found = 1 + sum(e.machine.cells.tumour for e in tiles if e.machine.cells) // most, []
+    for cells in (cells_of(entry, recount) for entry in tiles):
+        found.append(cells[np.flatnonzero(cells["tumour"])[rng.integers(step) :: step]])
+    return np.concatenate(found)
+
+
+def deciding_of(findings: Findings, most: int, entry: Entry | None = None) -> Deciding | None:
+    """Of the slide, or of one tile."""
+    basis = entry.basis if entry else findings.basis
+    count = entry.counted.cells if entry else findings.brief.cells
+    if not (basis and count and count.tumour):
+        return None
+    recount = findings.tiles.recount(basis)
+    if recount.assay is None:
+        return None
+    grade = deciding_grade(count, recount.assay)
+
+    def reaching(each: Entry) -> int:
+        own = each.counted.cells
+        return sum([*own.by_class.values()][grade:]) if own else 0
+
+    tiles = [entry] if entry else sorted(findings.of_patient, key=reaching)[-_SEARCHED_TILES:]
+    found = deciding_cells((cells_of(each, recount) for each in tiles), count, recount.assay, most)
+    return found if len(found.cells) else None
+
+
+def tumour_of(findings: Findings) -> Mosaic | None:
+    """Where the patient's tumour cells are."""
+    tiles = [
+        e.machine for e in findings.of_patient if e.machine.tumour_map and e.counted.is_counted
+    ]
+    if not tiles:
+        return None
+    mosaic, maps = Mosaic.over([t.box for t in tiles]), unpacked_maps([t.tumour_map for t in tiles])
+    mosaic.paint(tiles, maps, maps)
+    return mosaic
+
+
+def taught(findings: Findings) -> Classifier:
+    """From the review's strokes, and the finder's own answers."""
+    basis, corrections = findings.basis, findings.review.corrections
+    tiles: list[TileResult] = [
+        entry.machine for entry in findings.tiles.counting.values() if entry.machine.tumour_map
+    ]
+    if not (basis and basis.pixel_size and basis.method.finder and tiles):
+        raise WhereSeeError(NOT_STORED)
+    step = 1 + sum(len(tile.cell_table) for tile in tiles) // _SAMPLED_FOR_LEARNING
+    marked, marks, others = [], [], []
+    for number, tile in enumerate(tiles):
+        cells = tile.cell_table
+        said = np.full(len(cells), -1)
+        for stroke in corrections.strokes_on(tile.box):
+            said[in_area(cells, stroke.shape)] = stroke.tumour
+        # Where every cell counts as tumour, there is no answer of the finder's to learn against.
+        is_free = cells["chance"] < 1
+        marked.append(cells[is_free & (said >= 0)])
+        marks.append(said[is_free & (said >= 0)] > 0)
+        others.append(cells[np.flatnonzero(is_free & (said < 0))[number % step :: step]])
+    if not sum(map(len, marked)):
+        raise WhereSeeError("Brush over some counted cells first, as tumour or as not tumour.")
+    return learn(
+        np.concatenate(marked),
+        np.concatenate(marks),
+        np.concatenate(others),
+        basis.pixel_size,
+        basis.method.finder,
+    )
