@@ -29,7 +29,7 @@ from napari_wheresee.slides.source import PixelSize
 MASK, TILES, BOXES, POINTS = "Inhibition of return", "Scored tiles", "Glimpse boxes", "Glimpses"
 SCORE_MAP = "Score map"
 NOT_SCORED, EXCLUDED_SIGN, NO_TUMOUR_SIGN = "?", "×", "–"
-MASK_OPACITY, MAP_OPACITY = 0.2, 0.55
+MASK_OPACITY, MAP_OPACITY = 0.2, 0.4
 POINT_SHARE = 0.55
 
 _STEP_COLUMNS = {"tile": int, "step": int, "score": object}

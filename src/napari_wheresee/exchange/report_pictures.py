@@ -27,7 +27,7 @@ from napari_wheresee.slides import Slide
 
 MOST_LISTED = 30
 _OVERVIEW_SIDE, _TILE_SIDE, _CELL_SIDE = 1000, 400, 192
-_MAP_ALPHA = 170
+_MAP_ALPHA = 130
 _GALLERY = 16
 # µm across the picture of a cell, and across the close view of a control.
 _CELL_FIELD, _CONTROL_FIELD = 40, 200

@@ -5,7 +5,7 @@ from functools import partial
 
 import napari
 from psygnal import EmitLoopError
-from qtpy.QtCore import QEvent, Qt
+from qtpy.QtCore import QEvent, QSize, Qt
 from qtpy.QtGui import QCloseEvent, QHideEvent, QKeyEvent
 from qtpy.QtWidgets import QLineEdit, QSizePolicy, QTabWidget, QWidget
 
@@ -75,6 +75,10 @@ class Dock(QWidget):
         state.start()
         # Closing the window deletes the dock without any event.
         self.destroyed.connect(partial(_close_at_the_end, state, self._keys))
+
+    def sizeHint(self) -> QSize:
+        # The slide is to have the rest of the window.
+        return QSize(_WIDTH + 30, super().sizeHint().height())
 
     def _lay_out(self) -> None:
         for title, page in self.pages.items():

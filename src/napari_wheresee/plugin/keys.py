@@ -13,7 +13,7 @@ ACCEPT, EXCLUDE, REASON = "K", "Q", "Shift-C"
 UNDO, REDO = "U", "Shift-U"
 NEXT_TILE, NEXT_SLIDE, SIGN_OFF = "N", "Shift-N", "Shift-O"
 
-PREVIOUS_CELL, NEXT_CELL = "Shift-Y", "Y"
+PREVIOUS_CELL, NEXT_CELL = "Shift-B", "Shift-D"
 BRUSH_TUMOUR, BRUSH_OTHER, LEARN = "Shift-T", "Shift-X", "Shift-E"
 # Those of the classes.
 DIGITS = tuple("0123456789")

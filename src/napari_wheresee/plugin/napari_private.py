@@ -1,9 +1,10 @@
 """Every use of a part of napari that is not public, and so may change with a new release."""
 
-from contextlib import AbstractContextManager, suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from typing import Any
 
-from napari.layers import Layer, Shapes
+from napari.layers import Points, Shapes, Vectors
 
 
 def unwrapped(viewer: Any) -> Any:
@@ -15,9 +16,17 @@ def is_being_drawn(layer: Shapes) -> bool:
     return bool(layer._is_creating)
 
 
-def refreshing_once(layer: Layer) -> AbstractContextManager[None]:
-    """Holds back the refresh that follows each change. The caller refreshes afterwards."""
-    return layer._block_refresh()
+@contextmanager
+def changing_at_once(layer: Points | Vectors) -> Iterator[None]:
+    """napari would slice all the data and send it to the canvas after each single change."""
+    colours = layer._face if isinstance(layer, Points) else layer._edge
+    with layer._block_refresh(), layer.events.blocker_all(), colours.events.blocker_all():
+        yield
+    if layer.visible:
+        layer.refresh(thumbnail=False, highlight=False)
+    else:
+        # Or the next change of a colour would look for points that are gone.
+        layer.set_view_slice()
 
 
 def canvas_widget(viewer: Any) -> Any:

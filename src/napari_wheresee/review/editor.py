@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from napari_wheresee.errors import WhereSeeError
-from napari_wheresee.regions import Region
+from napari_wheresee.regions import Region, box_around
 from napari_wheresee.review.conclusion import Conclusion
 from napari_wheresee.review.controls import ControlPiece
 from napari_wheresee.review.decisions import Decision, Kind, Place, Spot, Subject
@@ -25,6 +25,7 @@ from napari_wheresee.scoring.pieces import Group, pieces_of
 from napari_wheresee.scoring.reasons import Code
 from napari_wheresee.scoring.results import Rule, TileResult
 from napari_wheresee.scoring.score_map import Basis, ScoreMap
+from napari_wheresee.scoring.tallying import in_area
 from napari_wheresee.slides import Slide
 
 LOCKED = "This slide is signed off. Press Amend to change it."
@@ -164,7 +165,12 @@ class Editor:
         return names
 
     def brush(self, stroke: Stroke) -> None:
-        present = self.review.corrections
+        present, tiles = self.review.corrections, self.findings.tiles
+        near = (tiles.counting[box].machine for box in tiles.boxes_in(box_around(stroke.shape)))
+        if not any(
+            tile.tumour_map and in_area(tile.cell_table, stroke.shape).any() for tile in near
+        ):
+            raise WhereSeeError("No counted cell lies under that stroke, so it was not kept.")
         name = "Brush tumour" if stroke.tumour else "Brush not tumour"
         self.correct(name, replace(present, strokes=(*present.strokes, stroke)))
 

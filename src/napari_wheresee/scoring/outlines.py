@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 import shapely
 from numpy.typing import NDArray
+from scipy import ndimage
 
 from napari_wheresee.geometry import Box
 from napari_wheresee.regions import Area, polygons_of, surface
@@ -16,6 +17,8 @@ from napari_wheresee.scoring.results import TileResult
 _ENLARGED = 4
 # Under a half, so that a single square and squares that meet at a corner keep an outline.
 _LEVEL = 80
+# So few squares without a nucleus are no hole in a tumour.
+_LARGEST_GAP = 2
 
 
 class Mosaic(NamedTuple):
@@ -73,7 +76,9 @@ class Mosaic(NamedTuple):
         outer ring with -1."""
         if not self.squares.any():
             return []
-        mask = np.pad(self.squares > 0, 1).astype(np.uint8) * 255
+        gaps, _ = ndimage.label(np.pad(self.squares == 0, 1, constant_values=True))
+        is_filled = np.bincount(gaps.ravel()) <= _LARGEST_GAP
+        mask = (is_filled[gaps] | (gaps == 0)).astype(np.uint8) * 255
         smooth = cv2.resize(mask, None, None, _ENLARGED, _ENLARGED, cv2.INTER_LINEAR) > _LEVEL
         contours, nesting = cv2.findContours(
             smooth.view(np.uint8), cv2.RETR_CCOMP, cv2.CHAIN_APPROX_SIMPLE

@@ -14,8 +14,8 @@ from napari_wheresee.geometry import Box
 from napari_wheresee.plugin.layers import styles
 from napari_wheresee.plugin.layers.coordinates import View, placement_of, to_data
 from napari_wheresee.plugin.layers.lines import Lines
-from napari_wheresee.plugin.layers.overlays import Overlays, quietly
-from napari_wheresee.plugin.napari_private import refreshing_once
+from napari_wheresee.plugin.layers.overlays import Overlays
+from napari_wheresee.plugin.napari_private import changing_at_once
 from napari_wheresee.review.counted_cells import cells_of
 from napari_wheresee.review.entry import Entry
 from napari_wheresee.review.findings import Findings
@@ -138,12 +138,9 @@ class CellLayer:
         self.prepare()
         layer = self._overlays.get(CELL_LAYER)
         assert layer is not None
-        # Each change would have napari slice and send all the points anew.
-        with layer.events.blocker_all(), refreshing_once(layer):
+        with changing_at_once(layer):
             layer.data = to_data(places_of(cells))
             if len(cells):
                 layer.size = cell_sizes(cells, self._pixel_size[0])
                 layer.face_color = cell_colours(cells, self._classes)
                 layer.features = pd.DataFrame(cell_features(cells, self._classes))
-        with quietly(layer):
-            layer.refresh(thumbnail=False, highlight=False)

@@ -6,6 +6,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from napari_wheresee.plugin.layers.coordinates import placement_of, to_data
 from napari_wheresee.plugin.layers.overlays import Overlays
+from napari_wheresee.plugin.napari_private import changing_at_once
 
 
 def segments_of(points: ArrayLike) -> NDArray[np.float64]:
@@ -23,12 +24,10 @@ class Lines:
         starts, ends = to_data(segments).swapaxes(0, 1)
         vectors = np.stack([starts, ends - starts], axis=1)
         if (layer := self._overlays.get(self._name)) is not None:
-            # Each change would have napari build the lines anew.
-            with layer.events.blocker_all():
-                layer.data = vectors
-                layer.edge_width, layer.edge_color = width, colour
-            layer.refresh(thumbnail=False, highlight=False)
-            layer.events.edge_color()
+            with changing_at_once(layer):
+                layer.data, layer.edge_width = vectors, width
+                if len(vectors):
+                    layer.edge_color = colour
         elif len(vectors):
             look = {"edge_color": colour, "edge_width": width, "vector_style": "line", "opacity": 1}
             layer = Vectors(vectors, name=self._name, **look, **placement_of(self._image))
@@ -36,4 +35,5 @@ class Lines:
 
     def clear(self) -> None:
         if (layer := self._overlays.get(self._name)) is not None and len(layer.data):
-            layer.data = np.zeros((0, 2, 2))
+            with changing_at_once(layer):
+                layer.data = np.zeros((0, 2, 2))

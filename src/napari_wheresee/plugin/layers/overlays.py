@@ -168,6 +168,9 @@ class Overlays:
                 faces = transform_color([item.colour for item in items])
                 layer.current_size = POINT_SHARE * boxes[0].width
                 layer.data = np.concatenate([layer.data, to_data([box.centre for box in boxes])])
+                if not layer.visible:
+                    # napari does not slice a hidden layer, and would colour points that are gone.
+                    layer.set_view_slice()
                 layer.face_color, layer.text.color = faces, styles.text_colours(faces)
             elif boxes:
                 edges, fill = (_CLEAR, colours) if role == MASK else (colours, _CLEAR)

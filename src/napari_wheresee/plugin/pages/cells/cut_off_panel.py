@@ -54,7 +54,7 @@ class CutOffPanel(QWidget):
         on_click(self.save, self._save)
         on_click(self.fit, self._fit)
         state.leaving.connect(self._settle, priority=1)
-        state.closing.connect(self._at_rest.stop)
+        state.closing.connect(lambda: self._at_rest.stop())
 
     def refresh(self) -> None:
         session, assay = self._state.session, self._assay
