@@ -14,7 +14,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 from common import DATA, require_data
-from counted import cell_data, cells_of, finders_by_case
+from counted import cell_data, cells_of, finders_by_case, pixels_of
 from PIL import Image
 from scipy.optimize import linear_sum_assignment
 from scipy.spatial.distance import cdist
@@ -69,13 +69,7 @@ def nuclei(finder: Path | None) -> None:
 
 
 def called(section: Section, finder: Path) -> Called:
-    """Immunohistochemistry is read as it was scanned, and H&E as its haematoxylin."""
-    if section.dab is None:
-        pixels = section.picture()
-    else:
-        pixels = np.asarray(Image.open(DATA / section.name).convert("RGB"))
-        pixels = cv2.resize(pixels, section.labels.shape[::-1], interpolation=cv2.INTER_AREA)
-    cells = cells_of(pixels, MPP, finder)
+    cells = cells_of(pixels_of(section), MPP, finder)
     labels = section.labels[cells["y"].astype(int), cells["x"].astype(int)]
     cells, labels = cells[labels != Label.UNKNOWN], labels[labels != Label.UNKNOWN]
     brown = np.maximum(cells["darkness"], cells["cytoplasm"]) > BROWN

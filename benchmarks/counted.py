@@ -3,7 +3,10 @@
 import sys
 from pathlib import Path
 
+import cv2
 import numpy as np
+from common import DATA
+from PIL import Image
 
 from napari_wheresee import load_model
 from napari_wheresee.cells.table import Cells
@@ -14,6 +17,7 @@ from napari_wheresee.scoring.results import SlideResult
 from napari_wheresee.scoring.slide import fill, start_map
 from napari_wheresee.slides import Slide
 from napari_wheresee.slides.arrays import array_source
+from napari_wheresee.training.data.sections.section import Section
 
 sys.path.append(str(Path(__file__).parents[1] / "recipes"))
 import cell_data
@@ -27,6 +31,14 @@ def finders_by_case(runs: Path) -> dict[str, Path]:
         if (path := runs / f"{fold}.safetensors").exists()
         for case in cases
     }
+
+
+def pixels_of(section: Section) -> np.ndarray:
+    """Immunohistochemistry is read as it was scanned, and H&E as its haematoxylin."""
+    if section.dab is None:
+        return section.picture()
+    pixels = np.asarray(Image.open(DATA / section.name).convert("RGB"))
+    return cv2.resize(pixels, section.labels.shape[::-1], interpolation=cv2.INTER_AREA)
 
 
 def as_slide(pixels: np.ndarray, mpp: float) -> Slide:
