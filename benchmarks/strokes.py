@@ -119,7 +119,9 @@ def main(runs: Path) -> None:
         f"The median image loses {np.median(removed):.0%} of its errors; {(removed >= 0.5).sum()} "
         f"lose half or more, and {(removed < 0).sum()} gain errors."
     )
-    print(f"Five strokes, each with its learning, take up to {max(e.seconds for e in every):.2f} s.")
+    print(
+        f"Five strokes, each with its learning, take up to {max(e.seconds for e in every):.2f} s."
+    )
 
 
 if __name__ == "__main__":

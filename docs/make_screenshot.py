@@ -4,22 +4,20 @@ import os
 import tempfile
 from pathlib import Path
 
-import napari
 from PIL import Image
 from qtpy.QtTest import QTest
 from shapely import Point
 
 from napari_wheresee.plugin import PLUGIN_NAME
-from napari_wheresee.plugin.launch import go_and_score, open_dock
+from napari_wheresee.plugin.launch import go_and_score, new_window
 from napari_wheresee.regions import regions_from
 from napari_wheresee.review.reviewer import remember_reviewer
 from napari_wheresee.samples import DEMO_POINT
 
 os.environ["WHERESEE_HOME"] = tempfile.mkdtemp()
 remember_reviewer("Your name")
-viewer = napari.Viewer(title="WhereSee")
+viewer, dock = new_window()
 viewer.window.resize(1366, 740)
-dock = open_dock(viewer)
 state = dock.state
 
 
@@ -40,4 +38,7 @@ state.session.editor.set_regions([*tumour, *regions_from(Point(900, 2900).buffer
 state.frame_slide()
 dock.score.region.click()
 take("screenshot-slide.jpg")
+dock.tabs.setCurrentWidget(dock.pages["Cells"])
+dock.pages["Cells"].deciding.forward.click()
+take("screenshot-cells.jpg")
 viewer.close()

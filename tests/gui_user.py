@@ -8,7 +8,7 @@ from qtpy.QtCore import QPoint, Qt
 from qtpy.QtWidgets import QFileDialog, QInputDialog, QMessageBox
 
 from napari_wheresee.plugin import PLUGIN_NAME
-from napari_wheresee.plugin.launch import open_dock
+from napari_wheresee.plugin.launch import new_window, open_dock
 from napari_wheresee.plugin.layers.coordinates import to_data
 
 _LEFT = Qt.MouseButton.LeftButton
@@ -21,8 +21,11 @@ class User:
         self._qtbot, self._monkeypatch = qtbot, monkeypatch
         self.viewer = self._dock = None
 
-    def start_napari(self, with_dock=True):
-        self.viewer = napari.Viewer()
+    def start_wheresee_view(self):
+        self.start_napari(viewer=new_window()[0])
+
+    def start_napari(self, with_dock=True, viewer=None):
+        self.viewer = viewer or napari.Viewer()
         self.viewer.window.resize(1366, 740)
         with self._qtbot.waitExposed(self.viewer.window._qt_window):
             pass
@@ -170,6 +173,10 @@ class User:
         if then:
             self.hit(then, field)
 
+    def type_where_the_focus_is(self, text):
+        for key in text:
+            self._qtbot.keyClick(self.viewer.window._qt_window.focusWidget(), key)
+
     def pick(self, choices, text):
         while (place := choices.findText(text)) != (now := choices.currentIndex()):
             self.hit("Down" if place > now else "Up", choices)
@@ -198,6 +205,15 @@ class User:
     def turn_to(self, page):
         tabs = self._dock.tabs
         self.click(tabs.tabBar(), pos=tabs.tabBar().tabRect(tabs.indexOf(page)).center())
+
+    def sign_despite_warnings(self):
+        self.click(self.form.sign)
+        assert self.form.question.isVisible()
+        self.click(self.form.sign)
+
+    def click_class(self, shares, grade):
+        self.click(shares, pos=QPoint(round((grade + 0.5) * shares.width() / 4), 20))
+        self.settle()
 
     def click_row(self, table, row):
         self.click(table.viewport(), pos=table.visualRect(table.rows.index(row, 0)).center())

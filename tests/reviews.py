@@ -7,11 +7,14 @@ import shapely
 from images import reduced, stained, write_pyramid
 
 from napari_wheresee import load_model
+from napari_wheresee.assays.cut_offs import Profile
+from napari_wheresee.assays.her2 import MembraneCutOffs
 from napari_wheresee.regions import regions_from
 from napari_wheresee.review.editor import Editor
 from napari_wheresee.review.exclusions import regions_for
 from napari_wheresee.review.stamp import SlideStamp
 from napari_wheresee.review.storage.file import read_review
+from napari_wheresee.scoring.corrections import Stroke
 from napari_wheresee.scoring.score_map import Basis
 from napari_wheresee.scoring.slide import fill, start_map
 
@@ -20,10 +23,13 @@ MPP, TILE, GLASS = 0.46, 1024, (240, 239, 243)
 
 
 def write_patchwork(path, *rows):
-    """A tile for each character: a grade from 0 to 3, or a dot for glass."""
+    """A tile for each character: a grade from 0 to 3, a plus for 0+, or a dot for glass."""
     kinds = {".": np.full((TILE, TILE, 3), GLASS, np.uint8)}
-    for grade in set("".join(rows)) - {"."}:
+    for grade in set("".join(rows)) - {".", "+"}:
         kinds[grade] = reduced(stained(grade + "+" * (grade != "0")), 2)
+    if "+" in "".join(rows):
+        kinds["+"] = reduced(stained("0"), 2)
+        kinds["+"][350:670, 350:670] = reduced(stained("1+", 640), 2)
     image = np.vstack([np.hstack([kinds[each] for each in row]) for row in rows])
     path.parent.mkdir(parents=True, exist_ok=True)
     return write_pyramid(path, image, MPP, tile=(256, 256), compression="jpeg")
@@ -31,6 +37,17 @@ def write_patchwork(path, *rows):
 
 def region(left, top, right, bottom, include=True, name=""):
     return regions_from(shapely.box(left, top, right, bottom), include, name)[0]
+
+
+def over_tile(column, row, tumour):
+    """A stroke that covers all of one tile of a patchwork, and little else."""
+    ends = [(x, y) for y in range(32, TILE, 48) for x in (32, TILE - 32)]
+    ends += [(32, TILE - 32), (32, 32), (TILE - 32, 32), (TILE - 32, TILE - 32)]
+    return Stroke(tuple((x + column * TILE, y + row * TILE) for x, y in ends), 46, tumour)
+
+
+def profile(name="", **cut_offs):
+    return Profile(name, "HER2", MembraneCutOffs(**cut_offs).model_dump())
 
 
 def score_into(editor, slide, model=None):

@@ -91,8 +91,11 @@ def test_demo_without_a_display_prints_and_draws(tmp_path):
     assert (drawn == (255, 0, 255)).all(axis=2).sum() > 500
 
 
-def shape_of(value):
-    return {k: shape_of(v) for k, v in value.items()} if isinstance(value, dict) else type(value)
+def has_shape_of(now, then):
+    """Keys may have been added."""
+    if isinstance(then, dict):
+        return all(has_shape_of(now[key], value) for key, value in then.items())
+    return type(now) is type(then)
 
 
 def test_geojson_follows_qupaths_rules_and_the_frozen_sample(tmp_path, frozen):
@@ -100,12 +103,13 @@ def test_geojson_follows_qupaths_rules_and_the_frozen_sample(tmp_path, frozen):
     written = json.loads((tmp_path / "out/synthetic-her2.geojson").read_text())
     assert (tmp_path / "out/synthetic-her2-2.geojson").exists()
     earlier = json.loads((frozen / "results-v1.geojson").read_text())
-    assert list(map(shape_of, written["features"])) == list(map(shape_of, earlier["features"]))
+    for pair in zip(written["features"], earlier["features"], strict=True):
+        assert has_shape_of(*pair)
     assert len({uuid.UUID(feature["id"]) for feature in written["features"]}) == 7
     tile = written["features"][0]
     corners = [[2048, 2048], [4096, 2048], [4096, 4096], [2048, 4096], [2048, 2048]]
     assert tile["geometry"]["coordinates"] == [corners]
-    assert tile["properties"]["classification"] == {"name": "3+", "color": [213, 94, 0]}
+    assert tile["properties"]["classification"] == {"name": "3+", "color": [230, 0, 138]}
 
 
 def test_geojson_counts_from_the_scanned_area(tmp_path):

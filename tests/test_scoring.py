@@ -60,7 +60,7 @@ def test_real_cores(data, core, score):
 def test_scoring_reads_only_the_context_and_the_glimpses(sample, monkeypatch):
     reads, read = [], sample.read_nested
     monkeypatch.setattr(
-        sample, "_read_nested", lambda boxes, size: reads.extend(boxes) or read(boxes, size)
+        sample, "read_nested", lambda boxes, size: reads.extend(boxes) or read(boxes, size)
     )
     tile = score_tile(sample, *AREAS["2+"])
     assert reads == [tile.box, *(box for glimpse in tile.glimpses for box in glimpse.boxes)]

@@ -45,10 +45,8 @@ def test_a_folder_gives_each_slides_results_and_one_table_past_a_bad_file(folder
         ("a-2", "scored", "3+"),
     ]
     written = {each.name for each in (tmp_path / "o").glob("a-2*")}
-    assert written == {
-        f"a-2.{end}"
-        for end in ("geojson", "scores.json", "tiles.csv", "glimpses.csv", "cells.csv.gz")
-    }
+    ends = ("geojson", "scores.json", "scores.npz", "tiles.csv", "glimpses.csv", "cells.csv.gz")
+    assert written == {f"a-2.{end}" for end in ends}
     (folder / "bad.svs").unlink()
     assert redone(folder, tmp_path / "o") == []
     assert len(table(tmp_path / "o")) == 3

@@ -20,13 +20,13 @@ def plain():
 
 
 def give_every_cell(logit, monkeypatch):
-    maps = CellFinder.maps
+    maps = CellFinder.maps_and_features
 
     def with_that_chance(*given):
-        found = maps(*given)
-        return found._replace(tumour=np.full_like(found.tumour, logit))
+        found, features = maps(*given)
+        return found._replace(tumour=np.full_like(found.tumour, logit)), features
 
-    monkeypatch.setattr(CellFinder, "maps", with_that_chance)
+    monkeypatch.setattr(CellFinder, "maps_and_features", with_that_chance)
 
 
 @pytest.fixture

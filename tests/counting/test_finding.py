@@ -42,10 +42,10 @@ def test_building_a_graph_leaves_networks_on_other_threads_alone():
     answers = []
 
     class Interrupted(CellNetwork):
-        def forward(self, stains):
+        def with_features(self, stains):
             with ThreadPoolExecutor() as pool:
                 answers.append(pool.submit(torch.nn.ReLU(), torch.tensor([-1.0, 2.0])).result())
-            return super().forward(stains)
+            return super().with_features(stains)
 
     CellFinder(Interrupted())
     assert [each.tolist() for each in answers] == [[0, 2]]

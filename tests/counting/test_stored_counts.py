@@ -118,7 +118,7 @@ def test_changed_regions_rescore_one_tile_and_the_file_still_has_every_cell(
 def test_cells_that_cannot_be_read_back_are_counted_again(slide, tmp_path, spoil):
     out = tmp_path / "o"
     score_cohort(slide, out)
-    rows, file = cell_rows(out), out / "a.cells.csv.gz"
+    rows, file = cell_rows(out), out / "a.scores.npz"
     file.write_bytes(spoil(file.read_bytes()))
     score_cohort(slide, out, rule="dominant")
     assert cell_rows(out) == rows

@@ -30,7 +30,7 @@ def test_a_days_work_is_found_as_it_was_left(user, tmp_path):
     user.drag((40, 40), (1000, 30), (1990, 40), (2000, 1000), (1990, 2000), (40, 2000), (30, 400))
     assert [entry.score for entry in user.findings.entries] == ["0", "0", "0", "1+"]
     assert user.summary.headline.text() == "HER2 1+"
-    assert user.summary.legend.shares["3+"] == 0
+    assert user.summary.count.shares.count.by_class["3+"] == 0
 
     user.click_slide(1536, 1536)
     tile = user.entry.machine

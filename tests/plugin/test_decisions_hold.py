@@ -39,11 +39,11 @@ def score(user):
 def test_the_final_score_on_show_is_the_one_that_is_signed_again(user, tmp_path):
     mapped(user, tmp_path / "a.tif", "2")
     user.pick(user.form.score, "1+")
-    user.click(user.form.sign)
+    user.sign_despite_warnings()
     user.click(user.status.amend)
     user.type(user.form.comment, "Second look")
     assert user.form.score.currentText() == "1+"
-    user.click(user.form.sign)
+    user.sign_despite_warnings()
     assert [each.score for each in user.review.sign_offs] == ["1+", "1+"]
     assert user.form.standing.text().endswith("Controls not assessed. Second look")
 
@@ -111,14 +111,14 @@ def test_q_twice_and_leaving_the_slide_lose_nothing(user, tmp_path):
     user.press("q", "q", "O")
     assert (user.entry.score, user.result.reason.text()) == ("2+", "incomplete")
     user.pick(user.form.score, "1+")
-    user.pick(user.form.controls, "Controls inadequate")
+    user.pick(user.form.controls, "Controls adequate")
     user.type(user.form.comment, "Not entered")
     user.close_slides()
     user.open(write_patchwork(tmp_path / "b.tif", "0"))
     user.press("W")
     user.open(path)
     form = user.form.score.currentText(), user.form.controls.currentText(), user.form.comment.text()
-    assert form == ("1+", "Controls inadequate", "Not entered")
+    assert form == ("1+", "Controls adequate", "Not entered")
 
 
 def test_score_tile_changes_nothing_on_glass_or_on_a_signed_slide(user, tmp_path):

@@ -14,6 +14,7 @@ from images import AREAS, LINEAR_PROFILE, pattern, reduced, stained, write_ome_z
 from PIL import Image
 
 from napari_wheresee import WhereSeeError, samples
+from napari_wheresee.exchange.cell_layers import CELL_LAYER
 from napari_wheresee.exchange.layers import BOXES, MASK, POINTS, TILES
 from napari_wheresee.plugin import PLUGIN_NAME, dialogs
 from napari_wheresee.samples import synthetic_slide
@@ -28,16 +29,16 @@ def test_overlays_are_saved_and_reopen_in_place(user, tmp_path, by):
     user.score(*AREAS["0"])
     user.score(*AREAS["2+"])
     layers, path = user.layers, str(tmp_path / "é a.wheresee")
-    before, boxes = [layers[name] for name in NAMES], user.boxes(BOXES)
+    before, boxes = [layers[name] for name in (CELL_LAYER, *NAMES)], user.boxes(BOXES)
     if by == "menu":
         assert layers.save(path) == [path]
     else:
         user.export(path, dialogs.AS_SHOWN)
     layers.clear()
     user.open(synthetic_slide())
-    after = user.viewer.open(path, plugin=PLUGIN_NAME)
-    assert user.boxes(after[2].name) == boxes
-    for old, new in zip(before, after, strict=True):
+    after = sorted(user.viewer.open(path, plugin=PLUGIN_NAME), key=lambda each: each.name)
+    assert user.boxes(after[1].name) == boxes
+    for old, new in zip(sorted(before, key=lambda each: each.name), after, strict=True):
         pd.testing.assert_frame_equal(old.features, new.features, check_dtype=False)
         assert np.allclose(old.extent.world, new.extent.world)
         assert np.allclose(old.face_color, new.face_color)

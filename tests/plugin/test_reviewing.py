@@ -33,8 +33,10 @@ def batches(monkeypatch):
 
 
 def on_map(layer, slide_layer, x, y):
-    code = layer.get_value(slide_layer.data_to_world((y - 0.5, x - 0.5)), world=True)
-    return layer.features["score"][code]
+    """The commonest class of the tumour near a point."""
+    near = [(y + down, x + across) for down in range(-400, 401, 80) for across in (-300, 0, 300)]
+    codes = [layer.get_value(slide_layer.data_to_world(point), world=True) for point in near]
+    return layer.features["score"][max(filter(None, codes), key=codes.count, default=0)]
 
 
 def test_no_key_is_one_of_naparis():
@@ -42,7 +44,7 @@ def test_no_key_is_one_of_naparis():
     ours = [
         value for name, value in vars(keys).items() if name.isupper() and isinstance(value, str)
     ]
-    assert len(set(ours)) == len(ours) == 17
+    assert len(set(ours)) == len(ours) == 22
     assert not {key.replace("-", "+") for key in ours} & theirs
 
 

@@ -165,7 +165,8 @@ def test_an_unknown_pixel_size_is_asked_for_and_remembered(user, tmp_path):
     user.open(path)
     user.click(user.scoring.tile)
     assert "does not state its pixel size" in user.settings.warning.text()
-    assert not user.is_waiting
+    user.settle()
+    assert user.entry is None
     for text, cause in (("fine", "must be a number"), ("250", "must be between")):
         user.type_mpp(text)
         assert cause in user.message
@@ -199,12 +200,12 @@ def test_each_slide_keeps_its_own_overlays(user, tmp_path):
 
 def test_a_removed_dock_leaves_nothing_behind(user):
     user.open(synthetic_slide())
-    clicks = len(user.viewer.mouse_drag_callbacks)
     user.remove_dock()
     user.look_at(5, 5)
     user.wait(50)
     assert list(user.layers) == [user.layer]
-    assert len(user.viewer.mouse_drag_callbacks) == clicks - 1
+    callbacks = (*user.viewer.mouse_drag_callbacks, *user.viewer.mouse_move_callbacks)
+    assert [each for each in callbacks if "wheresee" in each.__module__] == []
 
 
 def test_the_dock_can_be_hidden_after_qt_has_deleted_its_timers(user):

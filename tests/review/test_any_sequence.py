@@ -17,7 +17,7 @@ from hypothesis.stateful import (
     rule,
     run_state_machine_as_test,
 )
-from reviews import region
+from reviews import profile, region
 
 from napari_wheresee import WhereSeeError, load_model, open_slide
 from napari_wheresee.assays.her2 import CLASSES
@@ -29,6 +29,7 @@ from napari_wheresee.review.editor import Editor
 from napari_wheresee.review.exclusions import regions_for
 from napari_wheresee.review.findings import Findings
 from napari_wheresee.review.record import Controls
+from napari_wheresee.scoring.corrections import Corrections
 from napari_wheresee.scoring.grid import Task
 from napari_wheresee.scoring.results import TileResult
 from napari_wheresee.scoring.score_map import Basis, ScoreMap
@@ -154,7 +155,12 @@ class Reviewing(RuleBasedStateMachine):
     def fill_in_the_form(self, final, controls):
         if self.act(lambda: self.editor.set_final(final)):
             self.act(lambda: self.editor.set_controls(controls))
-            assert self.editor.findings.final == final
+            assert self.editor.findings.final == (None if controls == "inadequate" else final)
+
+    @rule(faint=st.sampled_from([0, 0.1]), percent=st.sampled_from([None, 15]))
+    def correct_the_count(self, faint, percent):
+        self.act(lambda: self.editor.correct("Move", Corrections(profile(faint=faint))))
+        self.act(lambda: self.editor.set_percent(percent))
 
     @precondition(lambda self: self.editor.findings.basis and not self.editor.review.signed)
     @rule()

@@ -7,6 +7,7 @@ from reviews import MPP, region, score_into, tile
 
 from napari_wheresee import WhereSeeError, load_model, score_tile
 from napari_wheresee.review.decisions import Spot
+from napari_wheresee.review.doubts import next_doubtful
 from napari_wheresee.review.editor import Editor
 from napari_wheresee.review.record import Controls
 from napari_wheresee.scoring.guided import Guide
@@ -40,13 +41,12 @@ def test_excluding_every_tile_leaves_no_score(editor):
     )
 
 
-def test_next_doubtful_goes_down_the_undecided_and_round(editor):
-    order = sorted(editor.findings.entries, key=lambda entry: -entry.doubt)
-    editor.accept(order[1])
-    found = [editor.findings.next_doubtful(None)]
-    for _ in range(3):
-        found.append(editor.findings.next_doubtful(found[-1]))
-    assert [entry.number for entry in found] == [order[i].number for i in (0, 2, 3, 0)]
+def test_next_doubtful_goes_down_the_undecided(editor):
+    editor.accept(tile(editor, 4))
+    order, passed = sorted(editor.findings.entries[:3], key=lambda entry: -entry.doubt), []
+    while found := next_doubtful(editor.findings, passed):
+        passed.append(found.entry.box)
+    assert passed == [entry.box for entry in order]
 
 
 def test_a_second_exclude_gives_back_the_correction_and_its_reason(editor):
@@ -69,7 +69,7 @@ def test_each_action_is_one_command_that_says_what_it_was(editor, slide):
     last = editor.review
     undone = [(editor.undo().name, editor.findings.final) for _ in range(6)]
     assert undone == [
-        ("Set the final score to 2+", "1+"),
+        ("Set the final result to 2+", "1+"),
         ("Score tile", "1+"),
         ("Exclude tile 4", "3+"),
         ("Score slide", "0"),

@@ -77,7 +77,8 @@ def test_results_are_written_once_and_a_decision_touches_only_the_small_file(edi
     editor.amend()
     editor.set_regions([region(0, 0, 1500, 1024)])
     score_into(editor, slide)
-    (added,) = files().keys() - before.keys()
+    added, cells = sorted(files().keys() - before.keys())
+    assert cells == added.with_suffix(".npz")
     assert (len(json.loads(added.read_bytes())["tiles"]), before.items() < files().items()) == (
         1,
         True,
@@ -156,7 +157,7 @@ def test_a_file_that_cannot_be_used_is_named_and_left_alone(slide, spoil, cause)
     editor.start_afresh()
     editor.set_regions([region(0, 0, 9, 9)])
     assert [each.read_bytes() for each in slide.path.parent.glob("*.old")] == [content]
-    assert len(list(slide.path.parent.glob("*.json.*.results/*"))) == 3
+    assert len(list(slide.path.parent.glob("*.json.*.results/*"))) == 4
 
 
 def test_another_slide_under_the_same_name_does_not_get_the_review(slide):

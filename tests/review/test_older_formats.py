@@ -5,12 +5,13 @@ from dataclasses import replace
 import pytest
 from reviews import stored
 
+from napari_wheresee.cohort.worklist import Worklist
 from napari_wheresee.review.editor import Editor
 from napari_wheresee.review.findings import Findings
 from napari_wheresee.review.matching import Fate
 from napari_wheresee.review.stamp import SlideStamp
 from napari_wheresee.review.storage.file import ReviewFile
-from napari_wheresee.review.storage.single_file import SingleFile, write_scores
+from napari_wheresee.review.storage.single_file import SingleFile, read_scores, write_scores
 
 
 def holds(now, then):
@@ -78,6 +79,26 @@ def test_a_review_of_format_3_opens_whole(frozen, tmp_path):
     assert stored(tmp_path / "a.tif.review.json") == review
 
 
+def test_a_review_with_cells_and_corrections_opens_whole(frozen, tmp_path):
+    review = stored(frozen / "review-v3-cells/a.tif.review.json")
+    findings = Findings(review, "a")
+    assert [*findings.machine.cells.by_class.values()] == [13, 141, 12, 0]
+    assert [*findings.reviewed.cells.by_class.values()] == [39, 87, 7, 0]
+    assert review.signed.despite == (findings.controls[0].verdict,)
+    assert (findings.conclusion.name, review.percent, review.case.block) == ("0+", 40, "A1")
+    kept = Worklist(frozen / "classifier-v1").kept_classifier()
+    assert kept == review.corrections.classifier.for_other_slides
+    (tmp_path / "a.tif").touch()
+    ReviewFile(tmp_path / "a.tif", review.slide).save(review)
+    assert Findings(stored(tmp_path / "a.tif.review.json"), "a").reviewed == findings.reviewed
+
+
+def test_scores_of_format_2_open_with_their_cells_and_profile(frozen):
+    result = Findings(read_scores(frozen / "scores-v2/a.scores.json"), "a").reviewed
+    assert ([*result.cells.by_class.values()], result.profile) == ([13, 142, 17, 151], "Clone 4B5")
+    assert sum(len(tile.cell_table) for tile in result.tiles) == result.cells.total == 385
+
+
 def test_an_exclusion_that_no_longer_counted_is_shown_and_changes_no_signed_score(frozen, tmp_path):
     content = json.loads((frozen / "review-v1.json").read_bytes())
     content["notes"].append(content["notes"][1] | {"box": [900, 900, 1020, 1020]})
@@ -98,6 +119,8 @@ def test_an_older_review_is_found_and_left_as_it_is_until_it_changes(slide, home
     older = home / f"data/reviews/{stamp.identity}-new.review.json" if in_data_folder else beside
     older.parent.mkdir(parents=True, exist_ok=True)
     older.write_text(text := SingleFile(slide=stamp, score_map=review.score_map).model_dump_json())
+    without_cells = tuple(replace(each, tumour_map="") for each in review.score_map.tiles)
+    review = replace(review, score_map=replace(review.score_map, tiles=without_cells))
     editor = Editor(slide)
     assert (editor.review, older.read_text()) == (review, text)
     editor.accept(editor.findings.entries[0])

@@ -37,9 +37,10 @@ def read_review(path: Path, stamp: SlideStamp) -> Opened:
             f"Cannot use {path}: it was made for another slide, or before this one was changed."
         )
     try:
-        review = (
-            migrated(stored) if isinstance(stored, SingleFile) else from_stored(stored, results)
-        )
+        if isinstance(stored, SingleFile):
+            review = migrated(stored, path)
+        else:
+            review = from_stored(stored, results)
     except ValueError as error:
         raise WhereSeeError(f"Cannot read {path}: {cause_of(error)}.") from error
     return Opened(replace(review, slide=stamp), stored, results)

@@ -82,7 +82,10 @@ class SingleFile(BaseModel):
 
 
 def read_scores(path: Path) -> Review:
-    review = migrated(read_versioned(path, SingleFile))
+    return migrated(read_versioned(path, SingleFile), path)
+
+
+def _with_cells_beside(review: Review, path: Path) -> Review:
     tiles = iter(with_cells(_tiles_of(review), cells_beside(path))[0])
     spots = tuple(replace(spot, tile=next(tiles)) for spot in review.spots)
     score_map = review.score_map and replace(review.score_map, tiles=tuple(tiles))
@@ -106,9 +109,9 @@ def _tiles_of(review: Review) -> list[TileResult]:
     return [*(spot.tile for spot in review.spots), *on_grid]
 
 
-def migrated(stored: SingleFile) -> Review:
+def migrated(stored: SingleFile, path: Path) -> Review:
     """It shows the same tiles, numbers and scores as it did."""
-    review = Review(**{name: getattr(stored, name) for name in _SHARED})
+    review = _with_cells_beside(Review(**{name: getattr(stored, name) for name in _SHARED}), path)
     if not (stored.notes or stored.sign_offs):
         return review
     tiles = Tiles(review, review.drawn_in_force, "")
