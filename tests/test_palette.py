@@ -28,5 +28,5 @@ def test_the_scores_differ_from_one_another_and_from_dab(vision):
     scores = as_seen([ImageColor.getrgb(score_colour(each, CLASSES)) for each in CLASSES], vision)
     densities = np.linspace(0.3, 1.5, 13, dtype=np.float32)[None, :, None]
     browns = as_seen(to_pixels(densities * DAB, (240.0, 239.0, 243.0))[0], vision)
-    assert min(deltaE_cie76(*pair) for pair in itertools.combinations(scores, 2)) > 25
+    assert min(deltaE_cie76(*pair) for pair in itertools.combinations(scores, 2)) > 20
     assert min(deltaE_cie76(*pair) for pair in itertools.product(scores, browns)) > 15

@@ -53,7 +53,7 @@ def test_a_control_core_is_seen_for_what_it_is_and_can_be_left_out(with_control)
     assert (focus.score, focus.box) == ("3+", (4 * TILE, 3 * TILE, TILE, TILE))
     control = next(piece for piece in result.pieces if piece.score == "3+")
     assert control.box.clipped(focus.box) == control.box
-    assert any("exclude any that is a control" in each for each in result.warnings)
+    assert any("check whether one is a control" in each for each in result.warnings)
     assert sum(piece.area_mm2 for piece in result.pieces) == pytest.approx(result.area_mm2)
     assert (without.score, without.foci, without.shares["3+"]) == ("1+", (), 0)
     assert PROVISIONAL_COUNT in without.warnings

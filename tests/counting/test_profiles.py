@@ -75,7 +75,7 @@ def test_a_profile_as_notepad_saves_it_is_the_same(frozen, tmp_path, encoding):
         ({"cut_offs": {"week": 0.1}}, "week"),
         ({"cut_offs": {"complete": 70}}, "complete"),
         ({"marker": "ER"}, "for ER, not for HER2"),
-        ({"format_version": 2}, "newer"),
+        ({"format_version": 2}, "format version 2"),
     ],
 )
 def test_a_bad_profile_is_refused_with_its_cause(frozen, tmp_path, change, cause):
@@ -123,4 +123,4 @@ def test_another_profile_classes_the_stored_cells_without_reading_them_again(
 def test_a_profile_that_cannot_be_used_stops_the_command(original, options, cause):
     save_profile(STRICT)
     done = CliRunner().invoke(app, ["score", str(original), "--profile", *options])
-    assert (done.exit_code, cause in done.stderr) == (1, True)
+    assert (done.exit_code, cause in str(done.exception)) == (1, True)

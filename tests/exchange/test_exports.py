@@ -147,7 +147,9 @@ def test_the_command_writes_every_format_from_the_stored_review(reviewed, tmp_pa
     done = CliRunner().invoke(app, ["export", str(slide.path), *targets], catch_exceptions=False)
     assert len(done.stdout.splitlines()) == len(list(tmp_path.glob("a.*"))) == 9
     score_map, *_, points, _, _ = read_overlays(tmp_path / "a.wheresee").layers
-    assert score_map.names[score_map.cells[score_map.cells > 0][0] - 1] == "2+"
+    assert {score_map.names[code - 1] for code in score_map.cells.flat if code} == {
+        entry.score for entry in findings.entries
+    }
     assert len(points.items) == 6 * len(findings.entries)
 
 

@@ -69,6 +69,8 @@ def test_a_days_work_is_found_as_it_was_left(user, tmp_path):
     user.type(form.name, "A. Name")
     user.type(form.comment, "For ISH")
     user.hit("Return", form.comment)
+    assert form.question.isVisible()
+    user.hit("Return", form.comment)
     left, cells = user.review, layers[SCORE_MAP].data.copy()
     signed = left.signed
     assert (signed.score, signed.machine_score, signed.controls) == ("2+", "1+", "adequate")

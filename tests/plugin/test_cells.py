@@ -125,7 +125,7 @@ def test_a_profile_is_fitted_to_the_signed_slides_of_the_tray(user, tmp_path):
             editor.close()
     shutil.copy(tmp_path / "tray/1.tif", tmp_path / "other.tif")
     user.choose_folder(user.files.folder, tmp_path / "tray")
-    user.wait_until(lambda: user.session)
+    user.open(tmp_path / "tray/3.tif")
     user.turn_to(user.cells_page)
     asked = user.answer_questions(name="Fitted")
     user.click(user.cells_page.cut_offs.fit)

@@ -5,10 +5,12 @@ from reviews import profile, region, score_into, scored_editor, tile, write_patc
 
 from napari_wheresee import WhereSeeError, open_slide
 from napari_wheresee.review.conclusion import Conclusion
+from napari_wheresee.review.controls import likely_controls
 from napari_wheresee.review.doubts import Doubt, next_doubtful, unresolved
 from napari_wheresee.review.editor import Editor
 from napari_wheresee.review.record import Controls
 from napari_wheresee.scoring.corrections import Corrections
+from napari_wheresee.scoring.results import Patch
 from napari_wheresee.scoring.wording import explanation
 
 
@@ -70,8 +72,19 @@ def test_a_control_holds_on_another_grid_and_outside_the_regions(with_control):
     assert (findings.final, findings.controls[0].result.score) == ("0", "3+")
 
 
-def test_patchy_tumour_in_one_piece_is_no_control(editor):
-    assert editor.findings.likely_controls == []
+@pytest.mark.parametrize(
+    ("patient", "other", "microns_apart", "suggested"),
+    [("0", "2+", 100, 1), ("2+", "3+", 100, 0), ("2+", "3+", 5000, 1), ("0", "1+", 5000, 0)],
+)
+def test_what_looks_like_a_control(editor, patient, other, microns_apart, suggested):
+    pieces = [
+        Patch(0, 0, 900, 900, patient, 0.8),
+        Patch(900 + microns_apart, 0, 99, 99, other, 0.1),
+    ]
+    assert likely_controls(pieces, editor.findings.assay, 1) == pieces[1:] * suggested
+
+
+def test_only_a_piece_of_the_map_can_be_a_control(editor):
     with pytest.raises(WhereSeeError, match="no piece"):
         editor.mark_control(lambda piece: False)
 
@@ -111,7 +124,7 @@ def test_a_signed_result_is_not_provisional(editor):
 
 def test_a_negative_result_beside_undecided_strong_tiles_is_asked_about(editor):
     editor.set_final("1+")
-    assert unresolved(editor.findings) == ["Tiles that read 2+ or 3+ have not been decided: 1."]
+    assert "Tiles that read 2+ or 3+ have not been decided: 1." in unresolved(editor.findings)
     editor.exclude(tile(editor, 4))
     assert unresolved(editor.findings) == []
 
@@ -129,10 +142,11 @@ def test_an_overridden_tile_has_neither_the_machines_caption_nor_a_confidence(ed
     assert entry.machine.caption
 
 
-def test_next_doubtful_goes_first_to_what_decides_and_to_disputes(editor):
+def test_next_doubtful_goes_first_to_what_decides_and_where_the_readers_differ(editor):
     first = next_doubtful(editor.findings)
     assert (first.entry.number, first.doubt) == (4, Doubt.DECIDING)
     assert next_doubtful(editor.findings, [first.entry.box]).doubt is Doubt.LOW_LEAD
-    editor.correct("Move", Corrections(profile(faint=1.5, weak=1.5, moderate=1.5, intense=1.5)))
-    disputed = next_doubtful(editor.findings)
-    assert (disputed.entry.number, disputed.doubt) == (4, Doubt.DECIDING_DISPUTE)
+    editor.accept(first.entry)
+    editor.correct("Move", Corrections(profile(faint=0, weak=0, partial=0.25, complete=0.5)))
+    differing = next_doubtful(editor.findings)
+    assert (differing.entry.number, differing.doubt) == (2, Doubt.DIFFERENCE)

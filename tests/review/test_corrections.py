@@ -11,13 +11,12 @@ from napari_wheresee import WhereSeeError, load_model
 from napari_wheresee.assays import ASSAYS
 from napari_wheresee.cells.table import places_of
 from napari_wheresee.review.counted_cells import deciding_of, has_cells, patients_cells, taught
-from napari_wheresee.review.doubts import unresolved
+from napari_wheresee.review.doubts import next_doubtful, unresolved
 from napari_wheresee.review.editor import Editor
 from napari_wheresee.scoring.corrections import Corrections, Stroke
 from napari_wheresee.scoring.slide import score_slide
 
 ACROSS_THE_STRONG = ((1200, 1500), (1900, 1560))
-NOTHING_STAINS = profile(faint=1.5, weak=1.5, moderate=1.5, intense=1.5)
 
 
 def cells_in(editor):
@@ -55,7 +54,12 @@ def test_a_stroke_changes_the_cells_under_it_and_no_others(editor):
 
 def test_a_later_stroke_covers_an_earlier_one(editor):
     editor.brush(over_tile(1, 1, False))
-    assert (editor.findings.reviewed.score, tile(editor, 4).score) == ("1+", None)
+    assert (editor.findings.reviewed.score, tile(editor, 4).shown.reason_code) == (
+        "1+",
+        "no_tumour",
+    )
+    assert "The agent read 3+ here" in tile(editor, 4).shown.warnings[0]
+    assert next_doubtful(editor.findings)
     editor.brush(Stroke(ACROSS_THE_STRONG, 200, True))
     assert tile(editor, 4).score == "3+"
     assert_figures_are_of_the_cells(editor)
@@ -107,10 +111,12 @@ def test_moved_cut_offs_count_as_reading_the_slide_with_them_does(
     )
 
 
-def test_the_agent_withholds_a_negative_that_only_cut_offs_have_made(editor):
-    editor.correct("Move", Corrections(NOTHING_STAINS))
-    assert (editor.findings.reviewed.count_score, editor.findings.reviewed.score) == ("0", None)
+def test_the_agent_withholds_a_negative_that_only_the_classifier_has_made(editor):
+    editor.brush(over_tile(1, 1, False))
+    editor.correct("Learn", Corrections(classifier=taught(editor.findings)))
     assert tile(editor, 4).shown.reason_code == "readers_disagree"
+    assert editor.findings.reviewed.score not in ("0", "1+")
+    assert next_doubtful(editor.findings).entry.number == 4
 
 
 @pytest.mark.parametrize(("number", "score"), [(4, "1+"), (1, "2+"), (2, "1+")])

@@ -86,9 +86,8 @@ def test_a_review_with_cells_and_corrections_opens_whole(frozen, tmp_path):
     assert [*findings.reviewed.cells.by_class.values()] == [39, 87, 7, 0]
     assert review.signed.despite == (findings.controls[0].verdict,)
     assert (findings.conclusion.name, review.percent, review.case.block) == ("0+", 40, "A1")
-    kept = Worklist(frozen / "classifier-v1").kept_classifier()
-    assert kept == review.corrections.classifier.for_other_slides
-    (tmp_path / "a.tif").touch()
+    (shutil.copytree(frozen / "classifier-v1", tmp_path, dirs_exist_ok=True) / "a.tif").touch()
+    assert Worklist(tmp_path).kept_classifier() == review.corrections.classifier.for_other_slides
     ReviewFile(tmp_path / "a.tif", review.slide).save(review)
     assert Findings(stored(tmp_path / "a.tif.review.json"), "a").reviewed == findings.reviewed
 

@@ -70,8 +70,9 @@ def _deciding_tiles(findings: Findings) -> Iterator[Box]:
         assert count is not None
         rest = cells - [*count.by_class.values()], clusters - count.clustered
         outcomes = [rest] if count.tumour else []
-        agent, own = assay.classes.index(tile.agent_score or ""), grade_of(count, assay)
-        if agent != own and (count.tumour or agent >= assay.strong_grade):
+        own = grade_of(count, assay)
+        agent = assay.classes.index(tile.agent_score) if tile.agent_score else own
+        if agent is not None and agent != own and (count.tumour or agent >= assay.strong_grade):
             other = count.overruled(agent, own)
             outcomes.append((rest[0] + [*other.by_class.values()], rest[1] + other.clustered))
         for by_class, clustered in outcomes:

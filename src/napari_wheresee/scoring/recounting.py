@@ -23,6 +23,8 @@ from napari_wheresee.scoring.wording import why
 _KEPT_RECOUNTS = 3
 # A caption's "some" and "most" may no longer hold once a share has moved by this much.
 _MOVED_SHARE = 0.15
+# With this share of its strong cells brushed out, a tile is no longer what the agent read.
+_BRUSHED_OUT = 0.9
 
 
 class Recount:
@@ -109,7 +111,9 @@ class Recount:
         box, clustered = tile.box.clipped(self._bounds), self._clustered(found, cells, old)
         count = tallied(cells, box, assay, clustered, strays, old.unsure and not brushed.any())
         tumour_map = tumour_map_of(cells, tile.box, len(assay.classes))
-        return rejoined(replace(tile, tumour_map=tumour_map), count, assay)
+        strong = found["tumour"] & (found["grade"] >= assay.strong_grade)
+        is_brushed_out = (strong & brushed & ~cells["tumour"]).sum() > _BRUSHED_OUT * strong.sum()
+        return rejoined(replace(tile, tumour_map=tumour_map), count, assay, is_brushed_out)
 
     def _clustered(self, found: Cells, cells: Cells, old: Count) -> list[bool]:
         """The first count also saw cells beyond the tile, so its answer stands where it can."""
@@ -142,15 +146,21 @@ class Recount:
         return Neighbours(places_of(cells)[members] * self._size)
 
 
-def rejoined(tile: TileResult, count: Count, assay: Assay) -> TileResult:
-    """A counted tile with another count, and the same reading by the agent."""
+def rejoined(
+    tile: TileResult, count: Count, assay: Assay, is_brushed_out: bool = False
+) -> TileResult:
+    """A counted tile with another count. The agent's reading stands, unless it was of strong cells
+    that a person has brushed out."""
     assert tile.cells is not None
     count = replace(count, counted=tile.cells.counted)
     if tile.agent_score is None:
         return replace(tile, cells=count)
-    old, new = (
-        joined(each, assay.classes.index(tile.agent_score), assay) for each in (tile.cells, count)
-    )
+    agent = assay.classes.index(tile.agent_score)
+    old, new = (joined(each, agent, assay) for each in (tile.cells, count))
+    if is_brushed_out and old.score and not new.score and agent >= assay.strong_grade:
+        new = joined(count, None, assay)
+        said = f"The agent read {tile.agent_score} here, before you brushed the stained cells out."
+        new, tile = new._replace(warnings=(said, *new.warnings)), replace(tile, agent_score=None)
     flaws = [*warnings_of([(1, tile.flaws)])]
     kept = [each for each in tile.warnings if each not in (*old.warnings, *flaws)]
     result = replace(

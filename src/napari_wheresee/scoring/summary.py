@@ -189,7 +189,7 @@ def _cautions(result: SlideResult, model: ModelConfig) -> Iterator[str]:
     grades = [model.classes.index(piece.score) for piece in result.pieces if piece.score]
     if grades and max(grades) - min(grades) >= GRADES_APART:
         span = f"{model.classes[min(grades)]} to {model.classes[max(grades)]}"
-        yield f"Separate pieces of tissue score from {span}: exclude any that is a control."
+        yield f"Separate pieces of tissue score from {span}: check whether one is a control."
     if result.score in model.classes[:-1] or result.lacks_score_for(Code.NO_TUMOUR):
         yield from warnings_of([(tile.tissue, tile.flaws) for tile in result.tiles])
     if not result.score:

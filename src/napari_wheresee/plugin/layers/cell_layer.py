@@ -80,10 +80,14 @@ class CellLayer:
         if not (basis and size and tile / self._view.screen_pixel >= styles.CELLS_FROM):
             self._drawn = None
             self._draw(no_cells())
-        elif wanted != self._drawn or not self._area or view.clipped(self._area) != view:
+        elif wanted != self._drawn or not self._fits(view):
             self._drawn, self._area = wanted, self._view.visible(_MARGIN)
             self._classes, self._assay, self._pixel_size = basis.model.classes, basis.assay, size
             self._draw(self._gathered(wanted, shown, self._area))
+
+    def _fits(self, view: Box) -> bool:
+        area = self._area
+        return bool(area and view.clipped(area) == view and area.width < 2 * view.width)
 
     def point_at(self, x: float, y: float) -> bool:
         """Whether that has changed which cell is pointed at."""

@@ -17,6 +17,7 @@ class Brush:
         self._state = state
         # What it marks, or None while it is put down.
         self.tumour: bool | None = None
+        self._layer: Any = None
         state.viewer.mouse_drag_callbacks.append(self._pressed)
         state.closing.connect(self._detach)
 
@@ -28,6 +29,10 @@ class Brush:
             state.session.region_layers.stop_drawing()
         if tumour != self.tumour:
             self.tumour, state.picker.ignores_clicks = tumour, tumour is not None
+            if tumour is not None and state.session:
+                self._layer = state.viewer.layers.selection.active = state.session.layer
+            # napari copies it from the selected layer whenever a layer is added.
+            self._layer.mouse_pan = tumour is None
             state.viewer.scene.camera.mouse_pan = tumour is None
             state.viewer.cursor.style = "standard" if tumour is None else "crosshair"
 
