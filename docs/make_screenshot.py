@@ -6,11 +6,9 @@ from pathlib import Path
 
 from PIL import Image
 from qtpy.QtTest import QTest
-from shapely import Point
 
 from napari_wheresee.plugin import PLUGIN_NAME
 from napari_wheresee.plugin.launch import go_and_score, new_window
-from napari_wheresee.regions import regions_from
 from napari_wheresee.review.reviewer import remember_reviewer
 from napari_wheresee.samples import DEMO_POINT
 
@@ -33,10 +31,10 @@ viewer.open_sample(PLUGIN_NAME, "synthetic")
 QTest.qWait(1000)
 go_and_score(dock, DEMO_POINT)
 take("screenshot.jpg")
-tumour = regions_from(Point(1900, 1950).buffer(1800), name="Tumour")
-state.session.editor.set_regions([*tumour, *regions_from(Point(900, 2900).buffer(380), False)])
-state.frame_slide()
-dock.score.region.click()
+state.edit(lambda editor: editor.undo())
+state.show(None)
+state.glide_to(state.session.slide.bounds, 1.4)
+dock.score.slide.click()
 take("screenshot-slide.jpg")
 dock.tabs.setCurrentWidget(dock.pages["Cells"])
 dock.pages["Cells"].deciding.forward.click()

@@ -151,12 +151,13 @@ def rejoined(
 ) -> TileResult:
     """A counted tile with another count. The agent's reading stands, unless it was of strong cells
     that a person has brushed out."""
-    assert tile.cells is not None
-    count = replace(count, counted=tile.cells.counted)
+    before = tile.cells
+    assert before is not None
+    count = replace(count, counted=before.counted)
     if tile.agent_score is None:
         return replace(tile, cells=count)
     agent = assay.classes.index(tile.agent_score)
-    old, new = (joined(each, agent, assay) for each in (tile.cells, count))
+    old, new = (joined(each, agent, assay) for each in (before, count))
     if is_brushed_out and old.score and not new.score and agent >= assay.strong_grade:
         new = joined(count, None, assay)
         said = f"The agent read {tile.agent_score} here, before you brushed the stained cells out."
@@ -175,7 +176,7 @@ def rejoined(
     )
     if result.lacks_score_for(Code.NO_TUMOUR):
         return replace(result, probabilities=None, caption=None, caption_source=None, phrases=())
-    moved = np.abs(count.at_least - tile.cells.at_least).max() > _MOVED_SHARE
+    moved = np.abs(count.at_least - before.at_least).max() > _MOVED_SHARE
     if count.tumour and (moved or new.score != tile.score):
         caption = why(count, assay)
         return replace(result, caption=caption, caption_source="measurements", phrases=())
