@@ -28,11 +28,11 @@ from napari_wheresee.scoring.results import TileResult
 from napari_wheresee.scoring.slide import start_map
 from napari_wheresee.scoring.tile import score_batch
 
-CELLS, MPP, TISSUE_SHARE, REALLY_SCORED = 2_000_000, 0.472, 0.3, 24
+CELLS, MPP, TISSUE_SHARE, REALLY_SCORED = 2_000_000, 0.472, 0.42, 24
 # µm in a pixel of the screen. The third is the widest view that shows cells.
-VIEWS = {"the whole tissue": 40, "2×": 5, "7×": 1.4, "20×": 0.5}
+VIEWS = {"the whole tissue": 40, "2×": 5, "9×": 1.1, "20×": 0.5}
 # A pan is a drag of so many frames, each of so many pixels of the screen.
-PANS, FRAMES, STEP = 6, 10, 30
+PANS, FRAMES, STEP = 8, 10, 30
 
 
 def moved(tile: TileResult, to: Task) -> TileResult:
@@ -118,7 +118,7 @@ def measure(scored: str, plain: str) -> None:
 
     dock.tabs.setCurrentWidget(page := dock.pages["Cells"])
     slider, values = page.cut_offs.sliders.by_name["weak"], itertools.count(21, 2)
-    for name in ("7×", "20×"):
+    for name in ("9×", "20×"):
         go_to(VIEWS[name])
         slider.setSliderDown(True)
         steps = [drawn(lambda: slider.setValue(next(values))) for _ in range(9)]

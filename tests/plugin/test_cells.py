@@ -51,13 +51,18 @@ def test_the_map_gives_way_to_cells_and_hidden_cells_are_not_stale(user, tmp_pat
     user.click(user.navigator.objectives[20])
     user.wait_until(lambda: user.navigator.power.text() == "20×")
     user.settle()
-    assert (layers[SCORE_MAP].opacity, "2+" in set(drawn(user)["class"])) == (0, True)
+    assert (layers[SCORE_MAP].visible, "2+" in set(drawn(user)["class"])) == (False, True)
     user.press("h")
     user.look_at(3584, 512)
     user.settle()
     assert not layers[CELL_LAYER].visible
     user.press("h")
     assert (layers[CELL_LAYER].visible, layers[CELL_LAYER].data[:, 1].min() > 3000) == (True, True)
+    user.press("h")
+    user.viewer.scene.camera.zoom /= 8
+    user.settle()
+    user.press("h")
+    assert (layers[SCORE_MAP].visible, layers[SCORE_MAP].opacity > 0.3) == (True, True)
 
 
 def test_a_classifier_is_previewed_applied_undone_and_kept_for_the_tray(user, tmp_path):

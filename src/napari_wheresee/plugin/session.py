@@ -84,6 +84,7 @@ class SlideSession:
         findings, shown = self.findings, self.entry
         self.overlays.note(RESULT, result_fields(findings))
         self.map.show(self.preview or findings)
+        self.map.fade()
         self.region_layers.show(findings.review.regions)
         spots = filter(None, (findings.entry_of(spot.tile.box) for spot in findings.review.spots))
         drawn = {entry.box: entry for entry in sorted(spots, key=lambda entry: entry.number)}

@@ -26,7 +26,7 @@ from napari_wheresee.scoring.tallying import in_box
 
 ARCS = "Stained arcs"
 # Cells are drawn a little beyond the view, so that a short pan changes nothing.
-_MARGIN = 1.15
+_MARGIN = 1.1
 _ON_SCREEN = (2, 11)
 # µm from a nucleus's centre within which the pointer is on its cell.
 _POINTING = 8

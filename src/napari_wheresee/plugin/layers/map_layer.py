@@ -52,6 +52,11 @@ class MapLayer:
         if opacity != self._opacity and (layer := self._overlays.get(SCORE_MAP)) is not None:
             layer.opacity = opacity
         self._opacity = opacity
+        self.fade()
+
+    def fade(self) -> None:
+        """Once it cannot be seen it is not drawn, which would slow every pan."""
+        self._overlays.lift(SCORE_MAP, not self._opacity)
 
     def _draw(self, moved: bool) -> None:
         picture, layer = self._picture, self._overlays.get(SCORE_MAP)

@@ -35,7 +35,7 @@ class Overlays:
         self._layers: dict[str, Layer] = {}
         self._drawn: dict[str, list[Item]] = {role: [] for role in COLUMNS}
         self.edge_width = 1.0
-        self._mask_lifted = False
+        self._lifted: set[str] = set()
         # The layers that are to come back, while all are hidden.
         self._hidden: list[Layer] | None = None
         self._reopened: list[Layer] = []
@@ -121,9 +121,15 @@ class Overlays:
 
     def lift_mask(self, lifted: bool) -> None:
         """Its shade would darken the stain of a glimpse that is being judged."""
-        mask = self.get(MASK)
-        if mask is not None and not self.hidden and (mask.visible if lifted else self._mask_lifted):
-            mask.visible, self._mask_lifted = not lifted, lifted
+        self.lift(MASK, lifted)
+
+    def lift(self, role: str, lifted: bool) -> None:
+        """Hides one layer for a while. One that the user has hidden does not come back."""
+        layer = self.get(role)
+        if layer is None or self.hidden or not (layer.visible if lifted else role in self._lifted):
+            return
+        layer.visible = not lifted
+        self._lifted = self._lifted | {role} if lifted else self._lifted - {role}
 
     def follow_image(self) -> None:
         for layer in self.layers:

@@ -12,7 +12,7 @@ OUTLINE = "outline"
 # Screen pixels across a tile, below which its glimpses cannot be told apart.
 LEGIBLE_TILE = 200
 # The same, from which its cells are drawn.
-CELLS_FROM = 330
+CELLS_FROM = 420
 
 _LUMA = np.array([0.3, 0.59, 0.11, 0])
 _ON_SCREEN_POINT = (5, 18)

@@ -79,7 +79,9 @@ def _common(state: dict[str, Any]) -> dict[str, Any]:
 def _stored_map(cells: Any, state: dict[str, Any]) -> StoredMap:
     names, colours = (list(state["features"][column][1:]) for column in ("score", "colour"))
     # The map fades in a close-up, and would reopen unseen.
-    common = _common(state) | {"opacity": state["opacity"] or MAP_OPACITY}
+    common = _common(state) | (
+        {} if state["opacity"] else {"opacity": MAP_OPACITY, "visible": True}
+    )
     return StoredMap.of(np.asarray(cells, np.uint8), names=names, colours=colours, **common)
 
 
