@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from reviews import write_patchwork
 
+from napari_wheresee.exchange.layers import POINTS
 from napari_wheresee.plugin import dialogs, keys
 
 
@@ -55,6 +56,16 @@ def test_reopened_layers_hide_with_the_others_and_leave_with_their_slide(mapped,
     user.open(write_patchwork(tmp_path / "b.tif", "2"))
     user.settle()
     assert not any(each.visible for each in reopened)
+
+
+def test_hidden_glimpses_can_be_taken_back_and_zoomed_away_from(mapped):
+    user = mapped
+    user.score(2800, 500)
+    user.press("h", "u")
+    user.viewer.scene.camera.zoom /= 20
+    user.settle()
+    user.press("h")
+    assert len(user.layers[POINTS].data) == 0
 
 
 def test_an_export_can_be_replaced_and_an_anonymous_one_is_not_named_after_the_slide(

@@ -170,12 +170,14 @@ class Overlays:
         with layer.block_thumbnail_update() if isinstance(layer, Shapes) else nullcontext():
             if len(layer.data) > kept:
                 layer.remove(list(range(kept, len(layer.data))))
+                # napari does not slice a hidden layer, and would look for points that are gone.
+                if isinstance(layer, Points) and not layer.visible:
+                    layer.set_view_slice()
             if boxes and isinstance(layer, Points):
                 faces = transform_color([item.colour for item in items])
                 layer.current_size = POINT_SHARE * boxes[0].width
                 layer.data = np.concatenate([layer.data, to_data([box.centre for box in boxes])])
                 if not layer.visible:
-                    # napari does not slice a hidden layer, and would colour points that are gone.
                     layer.set_view_slice()
                 layer.face_color, layer.text.color = faces, styles.text_colours(faces)
             elif boxes:

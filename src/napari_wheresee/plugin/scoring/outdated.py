@@ -11,7 +11,8 @@ def why_outdated(then: Basis | None, now: Basis | None, what: str) -> str | None
     if then.pixel_size != now.pixel_size:
         return f"This {what} was scored at another pixel size; score it again."
     if then.model_hash != now.model_hash:
-        return f"This {what} was scored by another model, {then.model.name}."
+        which = "version of the model" if then.model.name == now.model.name else "model,"
+        return f"This {what} was scored by another {which} {then.model.name}."
     if then.icc != now.icc:
         return f"This {what} was scored with the other setting of the colour profile."
     if then.assay and then.assay != now.assay:
