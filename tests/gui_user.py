@@ -81,7 +81,7 @@ class User:
 
     @property
     def is_waiting(self):
-        return self._dock.state.is_busy
+        return self._dock.state.is_busy or self._dock.state.camera.is_gliding
 
     def wait(self, milliseconds):
         self._qtbot.wait(milliseconds)

@@ -9,6 +9,7 @@ from reviews import over_tile, profile, score_into, tile
 
 from napari_wheresee import WhereSeeError, load_model
 from napari_wheresee.assays import ASSAYS
+from napari_wheresee.cells.classifier import Classifier
 from napari_wheresee.cells.table import places_of
 from napari_wheresee.review.counted_cells import deciding_of, has_cells, patients_cells, taught
 from napari_wheresee.review.doubts import next_doubtful, unresolved
@@ -111,12 +112,14 @@ def test_moved_cut_offs_count_as_reading_the_slide_with_them_does(
     )
 
 
-def test_the_agent_withholds_a_negative_that_only_the_classifier_has_made(editor):
+def test_the_agent_withholds_a_negative_that_only_the_classifier_has_made(editor, monkeypatch):
     editor.brush(over_tile(1, 1, False))
+    monkeypatch.setattr(Classifier, "tumour", lambda _, cells, size: cells["grade"] < 2)
     editor.correct("Learn", Corrections(classifier=taught(editor.findings)))
     assert tile(editor, 4).shown.reason_code == "readers_disagree"
-    assert editor.findings.reviewed.score not in ("0", "1+")
-    assert next_doubtful(editor.findings).entry.number == 4
+    assert editor.findings.reviewed.score is None
+    first = next_doubtful(editor.findings)
+    assert (first.entry.number, "disagree" in first.doubt.value) == (4, True)
 
 
 @pytest.mark.parametrize(("number", "score"), [(4, "1+"), (1, "2+"), (2, "1+")])

@@ -101,9 +101,9 @@ def _agents_grade(tiles: Sequence[TileResult], assay: Assay) -> int | None:
     for tile in tiles:
         if tile.agent_score and tile.cells:
             grade = assay.classes.index(tile.agent_score)
-            # Strong staining where no tumour was found may be a tumour that was missed.
-            weight = tile.cells.tumour or tile.cells.total * (grade >= assay.strong_grade)
-            cells[grade] += weight
+            # Strong staining that was not taken for tumour may be a tumour that was missed.
+            missed = tile.cells.strays if tile.cells.tumour else tile.cells.total
+            cells[grade] += tile.cells.tumour + missed * (grade >= assay.strong_grade)
             # One tile can stand for a cluster only if the count bears it out.
             borne_out = tile.score or tile.cells.clustered[grade]
             clustered[: grade + 1] |= bool(borne_out)
