@@ -112,12 +112,14 @@ def test_moved_cut_offs_count_as_reading_the_slide_with_them_does(
     )
 
 
-def test_the_agent_withholds_a_negative_that_only_the_classifier_has_made(editor, monkeypatch):
+def test_the_agent_disputes_a_negative_that_only_the_classifier_has_made(editor, monkeypatch):
     editor.brush(over_tile(1, 1, False))
     monkeypatch.setattr(Classifier, "tumour", lambda _, cells, size: cells["grade"] < 2)
     editor.correct("Learn", Corrections(classifier=taught(editor.findings)))
     assert tile(editor, 4).shown.reason_code == "readers_disagree"
-    assert editor.findings.reviewed.score is None
+    result = editor.findings.reviewed
+    assert (result.count_score, result.agent_score, result.foci[0].score) == ("1+", "2+", "3+")
+    assert any("readers disagree" in each for each in unresolved(editor.findings))
     first = next_doubtful(editor.findings)
     assert (first.entry.number, "disagree" in first.doubt.value) == (4, True)
 
