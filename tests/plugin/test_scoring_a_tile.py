@@ -40,6 +40,9 @@ def test_the_pixels_under_each_box_are_those_the_agent_saw(user, large_slide_pat
 
         def mismatch(dx, dy, x=x, y=y, width=width, height=height, shown=shown):
             under = layer.data[0][y + dy : y + dy + height, x + dx : x + dx + width].compute()
+            # A glimpse can overhang the slide's edge.
+            lacking = (0, height - under.shape[0]), (0, width - under.shape[1]), (0, 0)
+            under = np.pad(under, lacking, constant_values=255)
             return distance(cv2.resize(under, (128, 128), interpolation=cv2.INTER_AREA), shown)
 
         assert mismatch(0, 0) < 4
