@@ -3,10 +3,11 @@
 import json
 
 import numpy as np
+import pytest
 import shapely
 from images import reduced, stained, write_pyramid
 
-from napari_wheresee import load_model
+from napari_wheresee import load_model, open_slide
 from napari_wheresee.assays.cut_offs import Profile
 from napari_wheresee.assays.her2 import MembraneCutOffs
 from napari_wheresee.regions import regions_from
@@ -60,6 +61,16 @@ def score_into(editor, slide, model=None):
 
 def scored_editor(slide):
     return score_into(Editor(slide), slide)
+
+
+def scored_patchwork(tmp_path_factory, *rows):
+    """A folder with a.tif and its review, for a fixture that outlasts one test."""
+    folder = tmp_path_factory.mktemp("scored")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("WHERESEE_HOME", str(tmp_path_factory.mktemp("home")))
+        with open_slide(write_patchwork(folder / "a.tif", *rows)) as slide:
+            scored_editor(slide).close()
+    return folder
 
 
 def tile(editor, number):

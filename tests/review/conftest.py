@@ -1,7 +1,7 @@
 import shutil
 
 import pytest
-from reviews import scored_editor, write_patchwork
+from reviews import scored_patchwork
 
 from napari_wheresee import open_slide
 from napari_wheresee.review.editor import Editor
@@ -9,12 +9,7 @@ from napari_wheresee.review.editor import Editor
 
 @pytest.fixture(scope="session")
 def scored_folder(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("scored")
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("WHERESEE_HOME", str(tmp_path_factory.mktemp("home")))
-        with open_slide(write_patchwork(folder / "a.tif", "01", "03")) as slide:
-            scored_editor(slide).close()
-    return folder
+    return scored_patchwork(tmp_path_factory, "01", "03")
 
 
 @pytest.fixture

@@ -1,7 +1,7 @@
 import shutil
 
 import pytest
-from reviews import profile, region, score_into, scored_editor, tile, write_patchwork
+from reviews import profile, region, score_into, scored_patchwork, tile
 
 from napari_wheresee import WhereSeeError, open_slide
 from napari_wheresee.review.conclusion import Conclusion
@@ -16,12 +16,7 @@ from napari_wheresee.scoring.wording import explanation
 
 @pytest.fixture(scope="module")
 def original(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("with-control")
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("WHERESEE_HOME", str(tmp_path_factory.mktemp("home")))
-        with open_slide(write_patchwork(folder / "a.tif", "0+.3")) as slide:
-            scored_editor(slide).close()
-    return folder
+    return scored_patchwork(tmp_path_factory, "0+.3")
 
 
 @pytest.fixture
