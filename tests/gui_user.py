@@ -34,8 +34,9 @@ class User:
             self._dock = dock = open_dock(self.viewer)
             self.files, self.settings, self.scoring = dock.files, dock.settings, dock.score
             self.status, self.history = dock.review_state, dock.history
-            pages, self.navigator = dock.pages.values(), dock.navigator
-            self.tile_page, self.cells_page, self.slide_page, self.table_page, self.tray = pages
+            pages, self.navigator = [*dock.pages.values()], dock.navigator
+            self.tile_page, self.cells_page, self.slide_page, self.array = pages[:4]
+            self.table_page, self.tray, self.study = pages[4:]
             self.result, self.summary = self.tile_page.result, self.slide_page.summary
             self.form = self.slide_page.sign_off
             self.wait_until(dock.isVisible)
@@ -130,6 +131,36 @@ class User:
         (action,) = (each for each in menu.actions() if each.text() == kind)
         self.click(menu, pos=menu.actionGeometry(action).center())
         return asked[0]
+
+    def choose_file(self, button, path):
+        for dialog in ("getOpenFileName", "getSaveFileName"):
+            self._monkeypatch.setattr(QFileDialog, dialog, lambda *_: (str(path), ""))
+        self.click(button)
+        self.settle()
+
+    def choose_from(self, button, menu, text):
+        self.click(button)
+        (action,) = (each for each in menu.actions() if each.text() == text)
+        self.click(menu, pos=menu.actionGeometry(action).center())
+        self.settle()
+
+    def click_core(self, name):
+        (place,) = (at for at, each in self.array.grid.squares.items() if each.core.name == name)
+        self.click(self.array.grid, pos=self.array.grid.rect_of(place).center())
+        self.settle()
+
+    def read_as(self, name, blind=False):
+        self.turn_to(self.study)
+        if self.study.reader.blind.isChecked() != blind:
+            self.click(self.study.reader.blind, pos=QPoint(8, 8))
+        self.study.reader.name.clear()
+        self.type(self.study.reader.name, name, then="Return")
+        self.settle()
+
+    @property
+    def pages_on_offer(self):
+        tabs = self._dock.tabs
+        return [tabs.tabText(index) for index in range(tabs.count()) if tabs.isTabVisible(index)]
 
     def answer_questions(self, yes=True, name=""):
         """Returns the list that the questions are added to."""

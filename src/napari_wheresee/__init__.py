@@ -8,29 +8,39 @@ if TYPE_CHECKING:
     from napari_wheresee.errors import WhereSeeError
     from napari_wheresee.exchange.region_files import read_regions
     from napari_wheresee.models.folder import load_model
+    from napari_wheresee.notebook import draw_result, open_review, to_frame
+    from napari_wheresee.plugin.showing import show_result
     from napari_wheresee.scoring.slide import score_slide
     from napari_wheresee.scoring.tile import score_tile
     from napari_wheresee.slides import open_slide
 
 __all__ = [
     "WhereSeeError",
+    "draw_result",
     "load_model",
+    "open_review",
     "open_slide",
     "read_regions",
     "score_cohort",
     "score_slide",
     "score_tile",
+    "show_result",
+    "to_frame",
 ]
 
 # Resolved on first use, so that importing the package loads neither torch nor Qt.
 _HOMES = {
     "WhereSeeError": "errors",
+    "draw_result": "notebook",
     "load_model": "models.folder",
+    "open_review": "notebook",
     "open_slide": "slides",
     "read_regions": "exchange.region_files",
     "score_cohort": "cohort.run",
     "score_slide": "scoring.slide",
     "score_tile": "scoring.tile",
+    "show_result": "plugin.showing",
+    "to_frame": "notebook",
 }
 
 

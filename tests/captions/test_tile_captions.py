@@ -12,7 +12,8 @@ from napari_wheresee.captions.glimpses.claims import Claim
 from napari_wheresee.captions.glimpses.decoder import evidence_of
 from napari_wheresee.captions.glimpses.measures import Measures, measure
 from napari_wheresee.scoring import describing
-from napari_wheresee.scoring.results import as_json, as_slide_result
+from napari_wheresee.scoring.publishing import as_json
+from napari_wheresee.scoring.results import as_slide_result
 from napari_wheresee.tissue.stains import DAB, HAEMATOXYLIN
 from napari_wheresee.training.captions.glimpses import Examples, fit_captioner
 from napari_wheresee.training.data.synthetic.reports import claims_of

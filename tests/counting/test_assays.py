@@ -10,7 +10,7 @@ from napari_wheresee.assays import ASSAYS, assay_for
 from napari_wheresee.assays.her2 import CLASSES, MembraneCutOffs
 from napari_wheresee.cells.table import no_cells
 
-BREAST, RESECTION, BIOPSY = ASSAYS.values()
+BREAST, RESECTION, BIOPSY, *_ = ASSAYS.values()
 
 
 @pytest.mark.parametrize(

@@ -15,8 +15,8 @@ from napari_wheresee.cli import app
 from napari_wheresee.models import method
 from napari_wheresee.review.findings import Findings
 from napari_wheresee.scoring import threads
+from napari_wheresee.scoring.publishing import as_json
 from napari_wheresee.scoring.reasons import Code
-from napari_wheresee.scoring.results import as_json
 
 GASTRIC = "her2-gastric-resection"
 

@@ -1,12 +1,15 @@
 """What is known of each marker and guideline. An assay is one module here and one line below."""
 
-from napari_wheresee.assays.assay import Assay
+from napari_wheresee.assays.assay import Assay, plain_name
+from napari_wheresee.assays.er import Er
 from napari_wheresee.assays.her2_breast import Her2Breast
 from napari_wheresee.assays.her2_gastric_biopsy import Her2GastricBiopsy
 from napari_wheresee.assays.her2_gastric_resection import Her2GastricResection
+from napari_wheresee.assays.ki67 import Ki67
+from napari_wheresee.assays.pr import Pr
 from napari_wheresee.errors import WhereSeeError
 
-__all__ = ["ASSAYS", "DEFAULT", "Assay", "assay_for", "assays_for", "can_be_drawn"]
+__all__ = ["ASSAYS", "DEFAULT", "Assay", "assay_for", "assay_named", "assays_for", "can_be_drawn"]
 
 # The first for a marker is its default.
 ASSAYS: dict[str, Assay] = {
@@ -15,6 +18,9 @@ ASSAYS: dict[str, Assay] = {
         Her2Breast(),
         Her2GastricResection(),
         Her2GastricBiopsy(),
+        Er(),
+        Pr(),
+        Ki67(),
     )
 }
 # What training assumes unless it is told otherwise.
@@ -22,9 +28,17 @@ DEFAULT = next(iter(ASSAYS.values()))
 
 
 def assays_for(marker: str, classes: tuple[str, ...]) -> list[Assay]:
-    """Those that a model of this marker and these classes can serve."""
-    plain = marker.upper().replace("-", "")
-    return [a for a in ASSAYS.values() if (a.marker.upper(), a.classes) == (plain, classes)]
+    """Those whose scores are the classes of a model for this marker."""
+    own = (assay for assay in ASSAYS.values() if assay.is_for(marker) and not assay.is_nuclear)
+    return [assay for assay in own if assay.classes == classes]
+
+
+def assay_named(text: str) -> Assay:
+    """As a person writes it in a table: by its name, its title or its marker."""
+    for assay in ASSAYS.values():
+        if plain_name(text) in map(plain_name, (assay.name, assay.title)) or assay.is_for(text):
+            return assay
+    raise WhereSeeError(f"There is no assay {text!r}; choose {', '.join(ASSAYS)}.")
 
 
 def can_be_drawn(marker: str, classes: tuple[str, ...]) -> bool:
@@ -33,13 +47,16 @@ def can_be_drawn(marker: str, classes: tuple[str, ...]) -> bool:
 
 
 def assay_for(marker: str, classes: tuple[str, ...], name: str | None = None) -> Assay | None:
-    """The one named, or else the marker's default. None if no guideline is known for it."""
+    """The one named, or else the marker's default. None if no guideline is known for it.
+
+    A nuclear assay goes with any model, since it can do without an agent, and is no default.
+    """
     fitting = assays_for(marker, classes)
     if name is None:
         return next(iter(fitting), None)
     if name not in ASSAYS:
         raise WhereSeeError(f"There is no assay {name!r}; choose {', '.join(ASSAYS)}.")
-    if ASSAYS[name] not in fitting:
+    if not (ASSAYS[name] in fitting or ASSAYS[name].is_nuclear):
         raise WhereSeeError(
             f"The assay {name} is for {ASSAYS[name].marker} scored as "
             f"{', '.join(ASSAYS[name].classes)}, and this model scores {marker} as "

@@ -1,6 +1,7 @@
 """What the rest of the product may ask of an assay."""
 
 import copy
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from enum import Enum, auto
@@ -14,6 +15,8 @@ from napari_wheresee.cells.table import Cells
 from napari_wheresee.tissue.stains import Density
 
 Shares = NDArray[np.float64]
+# Shares such as 0.1 are not exact in floating point.
+ROUNDING = 1e-9
 
 
 class Contradiction(Enum):
@@ -31,12 +34,21 @@ class Grounds(NamedTuple):
 
 
 class Assay(ABC):
-    """A grade is a class's place in `classes`, which run from no stain to the strongest."""
+    """A cell has one of `classes`, and a tile or slide one of `scores`. Both run from no stain to
+    the strongest, and a grade is a place in either."""
 
     name: ClassVar[str]
     title: ClassVar[str]
     marker: ClassVar[str]
+    # What else people call the marker.
+    other_names: ClassVar[tuple[str, ...]] = ()
     classes: ClassVar[tuple[str, ...]]
+    scores: ClassVar[tuple[str, ...]]
+    # Whether nuclei stain, so that the result is a percentage and needs no agent.
+    is_nuclear: ClassVar[bool] = False
+    has_hot_spot: ClassVar[bool] = False
+    # The scores that are not reported without the state of the controls.
+    needing_controls: ClassVar[tuple[str, ...]] = ()
     # For each class, what its cells have.
     stainings: ClassVar[tuple[str, ...]]
     # Whom the rule and the categories follow.
@@ -59,6 +71,9 @@ class Assay(ABC):
     has_contest: ClassVar[bool] = False
 
     cut_offs: CutOffs
+
+    def is_for(self, marker: str) -> bool:
+        return plain_name(marker) in map(plain_name, (self.marker, *self.other_names))
 
     def with_profile(self, profile: Profile | None) -> Self:
         """One for another marker changes nothing. Raises ValueError for unusable cut-offs."""
@@ -92,6 +107,18 @@ class Assay(ABC):
     def category(self, score: str) -> str:
         """The guideline's own word for a score."""
 
+    def strong_cells(self, cells: Cells) -> NDArray[np.bool_]:
+        """Those of which a cluster is taken for tumour, whatever the finder says."""
+        return np.asarray(cells["grade"] >= self.strong_grade)
+
+    def stained_elsewhere(self, cells: Cells) -> NDArray[np.bool_]:
+        """Those that are plainly brown in another part than this marker stains."""
+        return np.zeros(len(cells), bool)
+
+    def allred(self, at_least: Shares) -> tuple[int, int] | None:
+        """The scores for proportion and intensity, where they are reported."""
+        return None
+
     def comment(self, score: str, ultralow: bool | None) -> str | None:
         """What a report adds to the category."""
         return None
@@ -103,3 +130,8 @@ class Assay(ABC):
     def contradiction(self, crops: list[Density], grade: int) -> Contradiction | None:
         """`crops` are the agent's glimpses, and `grade` what it made of them."""
         return None
+
+
+def plain_name(name: str) -> str:
+    """So that Ki-67, Ki67 and KI 67 are one."""
+    return re.sub(r"[\W_]", "", name.casefold())

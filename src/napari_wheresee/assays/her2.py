@@ -16,8 +16,6 @@ MARKER = "HER2"
 CLASSES = ("0", "1+", "2+", "3+")
 NONE, FAINT, WEAK, MODERATE, INTENSE = range(5)
 
-# Shares such as 0.1 are not exact in floating point.
-ROUNDING = 1e-9
 
 _CATEGORIES = {
     "0": "Negative",
@@ -67,7 +65,7 @@ class MembraneCutOffs(CutOffs):
 
 
 class Her2(Assay):
-    marker, classes, strong_grade = MARKER, CLASSES, 2
+    marker, classes, scores, strong_grade = MARKER, CLASSES, CLASSES, 2
     absence_unproven = "0+ (ultralow) was not assessed: a few glimpses cannot prove absence."
     can_be_drawn = has_contest = True
     cut_offs: MembraneCutOffs = MembraneCutOffs()

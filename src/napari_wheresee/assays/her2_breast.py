@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from napari_wheresee.assays import her2
-from napari_wheresee.assays.assay import Grounds, Shares
+from napari_wheresee.assays.assay import ROUNDING, Grounds, Shares
 from napari_wheresee.cells.table import Cells
 
 _SHARE = 0.1
@@ -36,12 +36,12 @@ class Her2Breast(her2.Her2):
         return np.select([*kinds.values()], [*kinds]).astype(np.uint8)
 
     def grade(self, at_least: Shares, clustered: Sequence[bool]) -> int:
-        grade = int(np.flatnonzero(at_least > _SHARE + her2.ROUNDING)[-1])
+        grade = int(np.flatnonzero(at_least > _SHARE + ROUNDING)[-1])
         # A 3+ must be contiguous, and intense staining of 10% or less is never negative.
         return max(grade, 2) if clustered[3] else min(grade, 2)
 
     def grounds(self, at_least: Shares, clustered: Sequence[bool]) -> Grounds:
-        grade, enough = self.grade(at_least, clustered), at_least > _SHARE + her2.ROUNDING
+        grade, enough = self.grade(at_least, clustered), at_least > _SHARE + ROUNDING
         if grade == 0:
             return Grounds(1, "which is not over 10%")
         if enough[3] and grade < 3:

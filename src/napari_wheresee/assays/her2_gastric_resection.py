@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from napari_wheresee.assays import her2
-from napari_wheresee.assays.assay import Grounds, Shares
+from napari_wheresee.assays.assay import ROUNDING, Grounds, Shares
 
 _SHARE = 0.1
 
@@ -16,7 +16,7 @@ class Her2GastricResection(her2.GastricHer2):
 
     def grade(self, at_least: Shares, clustered: Sequence[bool]) -> int:
         """Unlike in the breast, exactly 10% is enough."""
-        return int(np.flatnonzero(at_least >= _SHARE - her2.ROUNDING)[-1])
+        return int(np.flatnonzero(at_least >= _SHARE - ROUNDING)[-1])
 
     def grounds(self, at_least: Shares, clustered: Sequence[bool]) -> Grounds:
         grade = self.grade(at_least, clustered)

@@ -44,17 +44,18 @@ def save_profile(profile: Profile) -> Path:
     return path
 
 
-def load_profile(name_or_file: str | Path, assay: Assay | None) -> Profile:
-    """`assay` is that of the count, and None if no cells are counted."""
+def load_profile(name_or_file: str | Path, *assays: Assay | None) -> Profile:
+    """`assays` are those that may be used. There is none if no cells are counted."""
     path = saved_under(str(name_or_file)) or Path(name_or_file)
     if not path.is_file():
         known = ", ".join(saved_profiles()) or "none"
         raise WhereSeeError(f"There is no profile or file {name_or_file}. Saved profiles: {known}.")
     profile = Profile(**read_versioned(path, _Stored).model_dump(exclude={"format_version"}))
-    if assay is None:
+    if not (markers := dict.fromkeys(assay.marker for assay in assays if assay)):
         raise WhereSeeError("A profile needs the count of cells, which is not in use here.")
-    if profile.marker != assay.marker:
-        raise WhereSeeError(f"{path} is a profile for {profile.marker}, not for {assay.marker}.")
+    if profile.marker not in markers:
+        wanted = " or ".join(markers)
+        raise WhereSeeError(f"{path} is a profile for {profile.marker}, not for {wanted}.")
     try:
         check_profile(profile)
     except ValueError as error:

@@ -35,7 +35,7 @@ _ANGLES = np.arange(RAYS) * 2 * np.pi / RAYS
 _DIRECTIONS = np.stack([np.cos(_ANGLES), np.sin(_ANGLES)]).astype(np.float32)
 
 
-class _Rays(NamedTuple):
+class Rays(NamedTuple):
     x: Plane
     y: Plane
 
@@ -50,7 +50,7 @@ class _Rays(NamedTuple):
 
 
 def measured(found: Found, maps: Maps, stain: Stain, window: Window) -> Cells:
-    cells, rays = no_cells(len(found.x)), _Rays(found.x, found.y)
+    cells, rays = no_cells(len(found.x)), Rays(found.x, found.y)
     if not len(cells):
         return cells
     cells["x"], cells["y"] = window.on_slide(found.x, found.y)
@@ -68,7 +68,7 @@ def measured(found: Found, maps: Maps, stain: Stain, window: Window) -> Cells:
     near = sampled(crowding, found.x[:, None], found.y[:, None], 8)[:, 0] > 0
     if near.any():
         reach = _PAST_THE_MIDDLE * borders[near]
-        membranes = _membranes(_Rays(found.x[near], found.y[near]), reach, stain, window)
+        membranes = _membranes(Rays(found.x[near], found.y[near]), reach, stain, window)
         for name, values in zip(_OF_MEMBRANE, membranes, strict=True):
             cells[name][near] = values
     return cells
@@ -89,7 +89,7 @@ def _blurring(window: Window) -> float:
     return float(np.sqrt(1 + 1.4 * max(window.source_mpp**2 - 0.25, 0) / _TYPICAL_WIDTH**2))
 
 
-def _membranes(rays: _Rays, reach: Plane, stain: Stain, window: Window) -> tuple[Plane, ...]:
+def _membranes(rays: Rays, reach: Plane, stain: Stain, window: Window) -> tuple[Plane, ...]:
     profiles = rays.read(stain.ridge, _RADII) * (reach[..., None] >= _RADII)
     steps = profiles.argmax(axis=2)[..., None]
     radii, seen = _RADII[steps], np.take_along_axis(profiles, steps, 2)[..., 0] / np.float32(UNIT)

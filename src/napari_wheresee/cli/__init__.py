@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from napari_wheresee.cli import captions, evaluating, scoring, training, viewing
+from napari_wheresee.cli import captions, evaluating, scoring, study, training, viewing
 from napari_wheresee.logs import explained
 
 app = typer.Typer(
@@ -18,6 +18,8 @@ app = typer.Typer(
 )
 for command in (viewing.demo, viewing.view, scoring.info, scoring.score, scoring.export):
     app.command()(command)
+app.command()(study.table)
+app.command()(study.agreement)
 app.command()(training.train)
 app.command()(evaluating.evaluate)
 app.command()(evaluating.adapt)

@@ -56,11 +56,14 @@ def evaluate(
         raise WhereSeeError(f"Cannot use {labels}: none of its images is for testing.")
     warn_of_untested(labelled)
 
+    from napari_wheresee.assays import ASSAYS
     from napari_wheresee.files import check_writable
     from napari_wheresee.models.folder import load_model
     from napari_wheresee.models.method import Choice
     from napari_wheresee.training.evaluation import metrics, page, predictions
 
+    if assay in ASSAYS and ASSAYS[assay].is_nuclear:
+        raise WhereSeeError(f"To compare {assay} with known results, use `wheresee agreement`.")
     choice = Choice(assay, not (no_cells or folds))
     if out:
         check_writable(out)

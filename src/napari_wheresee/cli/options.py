@@ -26,7 +26,8 @@ AssayName = Annotated[
     str | None,
     typer.Option(
         metavar="NAME",
-        help="her2-breast (the default), her2-gastric-resection or her2-gastric-biopsy.",
+        help="her2-breast (the default), her2-gastric-resection, her2-gastric-biopsy, er, pr "
+        "or ki67.",
     ),
 ]
 ProfileName = Annotated[
@@ -37,3 +38,11 @@ NoCells = Annotated[
     bool, typer.Option("--no-cells", help="Count no cells: the agent scores alone.")
 ]
 NoIcc = Annotated[bool, typer.Option("--no-icc", help="Ignore embedded colour profiles.")]
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON, one line for each result.")]
+ResultsFolder = Annotated[
+    Path | None, typer.Option(help="The --out folder of `score`, for slides that have no review.")
+]
+SheetFile = Annotated[
+    Path | None,
+    typer.Option(metavar="TABLE", help="A table with the columns slide, case and assay."),
+]

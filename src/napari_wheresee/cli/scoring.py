@@ -1,29 +1,26 @@
 """`wheresee info`, `score` and `export`."""
 
 import json
+from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from napari_wheresee.cli.options import (
+    AsJson,
     AssayName,
     ModelFolder,
     Mpp,
     NoCells,
     NoIcc,
     ProfileName,
+    ResultsFolder,
+    SheetFile,
     Verbose,
 )
 from napari_wheresee.cli.progress import progress_display
 from napari_wheresee.errors import WhereSeeError
-
-if TYPE_CHECKING:
-    from napari_wheresee.scoring.results import SlideResult
-
-AsJson = Annotated[bool, typer.Option("--json", help="Print one line of JSON for each slide.")]
-
-_MOST_PRINTED = 5
 
 
 def info(
@@ -77,6 +74,13 @@ def score(
     every_cell: Annotated[
         bool, typer.Option("--every-cell", help="Count every cell in the regions as tumour.")
     ] = False,
+    tma: Annotated[
+        bool, typer.Option("--tma", help="Find a microarray's cores, and score each by itself.")
+    ] = False,
+    tma_map: Annotated[
+        Path | None, typer.Option(metavar="TABLE", help="Its cases, as a grid or as a list.")
+    ] = None,
+    sheet: SheetFile = None,
     no_icc: NoIcc = False,
     as_json: AsJson = False,
     _verbose: Verbose = False,
@@ -84,24 +88,22 @@ def score(
     """Score all the tissue of each slide, or one tile."""
     centre = None if tile is None else _point(tile)
 
+    from napari_wheresee.cli.describing import described
     from napari_wheresee.cohort.run import Run
     from napari_wheresee.models.folder import load_model
     from napari_wheresee.models.method import Choice
-    from napari_wheresee.scoring import results
-    from napari_wheresee.scoring.corrections import Corrections
+    from napari_wheresee.scoring import publishing, results
 
     failed, reused, count = [], 0, 0
     with progress_display() as report:
         rule: results.Rule | None = "dominant" if dominant else None
         chosen = load_model(model).choosing(Choice(assay, not no_cells))
-        corrections = Corrections.named(profile, chosen.counting_assay)
-        run = Run(
-            chosen, out, mpp, regions, rule, not no_icc, centre, report, every_cell, corrections
-        )
+        run = Run(chosen, out, mpp, regions, rule, not no_icc, centre, report, every_cell)
+        run = replace(run, tma=tma, tma_map=tma_map, sheet=sheet).with_profile(profile)
         for outcome in run.over(paths, workers, scheduler):
             count, reused = count + 1, reused + outcome.reused
             if result := outcome.result:
-                typer.echo(json.dumps(results.as_json(result)) if as_json else described(result))
+                typer.echo(json.dumps(publishing.as_json(result)) if as_json else described(result))
             else:
                 typer.echo(outcome.error, err=True)
                 failed.append(outcome.path)
@@ -124,9 +126,7 @@ def export(
             help="Each ends in .html, .geojson, .xml, .csv, .wheresee, .csv.gz or .geojson.gz."
         ),
     ],
-    results: Annotated[
-        Path | None, typer.Option(help="The --out folder of `score`, if the slide has no review.")
-    ] = None,
+    results: ResultsFolder = None,
     anonymous: Annotated[
         bool, typer.Option("--anonymous", help="Leave the slide's file name out of a report.")
     ] = False,
@@ -145,42 +145,6 @@ def export(
         typer.echo(f"Wrote {outcome}" if written else outcome, err=not written)
         failed |= not written
     raise typer.Exit(int(failed))
-
-
-def described(result: "SlideResult") -> str:
-    from napari_wheresee.scoring import wording
-
-    if result.score is None:
-        headline = f"{result.path}: cannot be determined. {result.reason}"
-    else:
-        whose = "the agent's " if result.cells else ""
-        headline = f"{result.path}: {result.score} ({whose}probability {result.confidence:.0%})"
-    reason = wording.explanation(result)
-    lines = [headline, result.caption, None if reason == result.caption else reason]
-    if result.category:
-        lines.append(f"{result.category}, by {result.assay}. {result.comment or ''}".strip())
-    if result.profile:
-        lines.append(f"Cut-offs of the profile {result.profile}.")
-    if (count := result.cells) and count.counted:
-        lines.append(f"{wording.readers(result) or ''} {wording.cells_found(count)}".strip())
-        by_class = [f"{name} {a} ({b})" for name, (a, b) in wording.cell_shares(count).items()]
-        lines += [f"Tumour cells: {', '.join(by_class)}."] * bool(by_class)
-    if result.shares:
-        shares = ", ".join(f"{name} {share:.1%}" for name, share in result.shares.items())
-        lines.append(f"Scored area: {shares}.")
-    if result.guideline_score:
-        lines.append("{}. {}.".format(*wording.by_each_rule(result)))
-    pieces = result.pieces if result.pieces[1:] else ()
-    for title, patches in (("Focus", result.foci), ("Piece", pieces)):
-        for patch in patches[:_MOST_PRINTED]:
-            x, y = map(round, patch.box.centre)
-            lines.append(
-                f"{title} at {x},{y}: {patch.score or 'no score'}, {patch.area_mm2:.2f} mm²."
-            )
-        if patches[_MOST_PRINTED:]:
-            lines.append(f"And {len(patches) - _MOST_PRINTED} more, which --json lists.")
-    lines += [*result.warnings, result.score and "Research use only."]
-    return "\n  ".join(filter(None, lines))
 
 
 def _point(text: str) -> tuple[float, float]:

@@ -7,8 +7,7 @@ from typing import Annotated
 
 import typer
 
-from napari_wheresee.cli.options import ModelFolder, Mpp, NoIcc, ProfileName, Verbose
-from napari_wheresee.cli.scoring import described
+from napari_wheresee.cli.options import AssayName, ModelFolder, Mpp, NoIcc, ProfileName, Verbose
 from napari_wheresee.errors import WhereSeeError
 
 _DEMO_PICTURE = Path("wheresee-demo.png")
@@ -20,20 +19,31 @@ def view(
     no_icc: NoIcc = False,
     model: ModelFolder = None,
     profile: ProfileName = None,
+    assay: AssayName = None,
+    reader: Annotated[
+        str, typer.Option(metavar="NAME", help="Keep your decisions apart, under this name.")
+    ] = "",
+    blind: Annotated[
+        bool, typer.Option("--blind", help="Hide every answer until the reader has signed.")
+    ] = False,
     _verbose: Verbose = False,
 ) -> None:
     """Open napari with the WhereSee dock."""
+    if blind and not reader.strip():
+        raise WhereSeeError("A blind read needs the reader's name: add --reader NAME.")
     if problem := _why_no_window():
         raise WhereSeeError(f"Cannot open napari: {problem}; `wheresee score` needs no window.")
     from napari_wheresee.plugin.chosen_model import ChosenModel
+    from napari_wheresee.review.reviewer import Reader
     from napari_wheresee.scoring.corrections import Corrections
 
-    chosen = ChosenModel(model)
-    usual = Corrections.named(profile, next(iter(chosen.assays), None))
+    chosen = ChosenModel(model).for_assay(assay)
+    usual = Corrections.named(profile, *chosen.assays)
+    who = Reader(reader.strip(), blind)
 
     from napari_wheresee.plugin import launch
 
-    raise typer.Exit(0 if launch.view(slides or [], mpp, not no_icc, chosen, usual) else 1)
+    raise typer.Exit(0 if launch.view(slides or [], mpp, not no_icc, chosen, usual, who) else 1)
 
 
 def demo(_verbose: Verbose = False) -> None:
@@ -44,6 +54,7 @@ def demo(_verbose: Verbose = False) -> None:
         launch.demo()
         return
 
+    from napari_wheresee.cli.describing import described
     from napari_wheresee.exchange.picture import write_picture
     from napari_wheresee.models.folder import load_model
     from napari_wheresee.samples import DEMO_POINT, synthetic_slide

@@ -66,7 +66,8 @@ def figures_of(result: SlideResult, model: str, model_hash: str) -> Figures:
     figures |= {"reason": result.reason and printable(result.reason)}
     figures |= {"warnings": printable(" ".join(result.warnings))}
     figures |= {name: getattr(result, name) for name in _OF_ASSAY} | count_figures(result)
-    status = Status.SCORED if result.score else Status.NO_SCORE
+    is_scored = any(each.score or each.category for each in (result, *result.cores))
+    status = Status.SCORED if is_scored else Status.NO_SCORE
     return figures | {"status": status, "model": model, "model_hash": model_hash}
 
 

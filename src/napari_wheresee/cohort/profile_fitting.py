@@ -47,4 +47,4 @@ def _signed_slides(tray: Worklist, assay: Assay, progress: Progress) -> Iterator
         if findings and findings.review.signed:
             score, cells = findings.final, tumour_sample(findings, _CELLS_A_SLIDE)
             fits = findings.assay is assay and len(cells)
-            yield KnownSlide(cells, assay.classes.index(score)) if score and fits else None
+            yield KnownSlide(cells, assay.scores.index(score)) if score and fits else None

@@ -8,26 +8,32 @@ from contextlib import ExitStack, suppress
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from pathlib import Path
+from typing import Self
 
+from napari_wheresee.assays import ASSAYS
 from napari_wheresee.cohort.index import Index, Listed, Status, figures_of
 from napari_wheresee.cohort.output import Output
+from napari_wheresee.cohort.sheet import Listing, Sheet
 from napari_wheresee.errors import WhereSeeError
 from napari_wheresee.exchange import region_files
 from napari_wheresee.exchange.annotations import Annotation
+from napari_wheresee.exchange.imported_cores import imported_cores
 from napari_wheresee.files import check_writable, printable
 from napari_wheresee.logs import explained
+from napari_wheresee.microarray.case_map import read_case_map
 from napari_wheresee.models.folder import Model, load_model
 from napari_wheresee.models.method import Choice
 from napari_wheresee.progress import Progress, unreported
 from napari_wheresee.regions import all_tumour_in, area_of, counting_every_cell, outside_warning
 from napari_wheresee.review.decisions import Spot
-from napari_wheresee.review.record import Review
+from napari_wheresee.review.record import Case, Review
 from napari_wheresee.review.stamp import SlideStamp
 from napari_wheresee.scoring.corrections import Corrections
+from napari_wheresee.scoring.publishing import Origin, published
 from napari_wheresee.scoring.recounting import Recount
 from napari_wheresee.scoring.results import Rule, SlideResult, as_slide_result
 from napari_wheresee.scoring.score_map import Basis
-from napari_wheresee.scoring.slide import Runner, check_counts, fill, start_map
+from napari_wheresee.scoring.slide import Runner, check_counts, fill, start_array, start_map
 from napari_wheresee.scoring.summary import rule_for
 from napari_wheresee.scoring.threads import on_threads
 from napari_wheresee.scoring.tile import score_tile_in
@@ -68,15 +74,18 @@ def score_cohort(
     cells: bool = True,
     every_cell: bool = False,
     profile: PathLike | None = None,
+    tma: bool = False,
+    tma_map: PathLike | None = None,
+    sheet: PathLike | None = None,
 ) -> list[Outcome]:
     """What `wheresee score` does, for slides and folders of slides."""
     given = [paths] if isinstance(paths, str | os.PathLike) else paths
-    folder, annotations = (None if each is None else Path(each) for each in (out, regions))
-    model = (model or load_model()).choosing(Choice(assay, cells))
-    corrections = Corrections.named(
-        None if profile is None else Path(profile), model.counting_assay
+    folder, annotations, case_map, listing, cut_offs = (
+        None if each is None else Path(each) for each in (out, regions, tma_map, sheet, profile)
     )
-    run = Run(model, folder, mpp, annotations, rule, every_cell=every_cell, corrections=corrections)
+    model = (model or load_model()).choosing(Choice(assay, cells))
+    run = Run(model, folder, mpp, annotations, rule, every_cell=every_cell)
+    run = replace(run, tma=tma, tma_map=case_map, sheet=listing).with_profile(cut_offs)
     return list(run.over([Path(path) for path in given], workers, scheduler))
 
 
@@ -94,6 +103,16 @@ class Run:
     progress: Progress = unreported
     every_cell: bool = False
     corrections: Corrections = Corrections()  # noqa: RUF009  it is frozen
+    tma: bool = False
+    tma_map: Path | None = None
+    # It gives each slide its assay and its `case`.
+    sheet: Path | None = None
+    case: str = ""
+
+    def with_profile(self, profile: str | Path | None) -> Self:
+        own = self.model.counting_assay
+        assays = ASSAYS.values() if self.sheet and self.model.choice.cells else [own]
+        return replace(self, corrections=Corrections.named(profile, *assays))
 
     def over(
         self, given: list[Path], workers: int | None = None, scheduler: str | None = None
@@ -106,13 +125,16 @@ class Run:
                 paths += slides_at(path)
             except WhereSeeError as error:
                 yield Outcome(path, error=str(error))
+        sheet = Sheet(self.sheet, paths) if self.sheet else None
+        for name in sheet.absent if sheet else ():
+            yield Outcome(Path(name), error=f"{self.sheet} lists {name}, which is not there.")
         index = Index(self.out, paths) if self.out else None
         jobs = list(zip(paths, index.keys if index else [""] * len(paths), strict=True))
         with ExitStack() as stack:
             if index:
                 stack.callback(index.write)
             if not (paths and (workers or scheduler)):
-                yield from (self._outcome(on_threads, index, job) for job in jobs)
+                yield from (self._outcome(on_threads, index, sheet, job) for job in jobs)
                 return
             from napari_wheresee.cohort.cluster import Cluster  # distributed is slow to import
 
@@ -120,7 +142,7 @@ class Run:
             pool = ThreadPoolExecutor(min(workers or _SLIDES_AT_ONCE, _SLIDES_AT_ONCE))
             stack.callback(pool.shutdown, cancel_futures=True)
             cluster = stack.enter_context(Cluster(workers, scheduler))
-            yield from pool.map(partial(self._outcome, cluster.run, index), jobs)
+            yield from pool.map(partial(self._outcome, cluster.run, index, sheet), jobs)
 
     def _check(self, workers: int | None, scheduler: str | None) -> None:
         """What would fail for every slide fails before the first."""
@@ -128,7 +150,13 @@ class Run:
             raise WhereSeeError("Give either a number of workers, 1 or more, or a scheduler.")
         if self.mpp is not None:
             pixel_size.checked(self.mpp)
-        rule_for(self.model.config, self.rule)
+        rule_for(self.model.config, self.rule, self.model.choice.assay)
+        if self.sheet and self.model.choice.assay:
+            raise WhereSeeError("The sheet gives each slide its assay, so give no other.")
+        if self.centre and (self.tma or self.tma_map):
+            raise WhereSeeError("Score either one tile or a microarray's cores.")
+        if self.tma_map:
+            read_case_map(self.tma_map)
         if self.every_cell:
             check_counts(self.model)
         _ = self._shared_annotations
@@ -140,13 +168,29 @@ class Run:
         one_file = self.regions and not self.regions.is_dir()
         return region_files.read_annotations(self.regions) if self.regions and one_file else None
 
-    def _outcome(self, runner: Runner, index: Index | None, job: tuple[Path, str]) -> Outcome:
+    def _as_listed(self, listing: Listing) -> "Run":
+        """The run's model serves its own marker, and the bundled one the others."""
+        assay = ASSAYS[listing.assay]
+        model = self.model if assay.is_for(self.model.config.marker) else load_model()
+        rule_for(model.config, self.rule, assay.name)
+        return replace(
+            self,
+            model=model.choosing(replace(self.model.choice, assay=assay.name)),
+            corrections=self.corrections.for_assay(assay),
+            tma_map=listing.case_map or self.tma_map,
+            case=listing.case,
+        )
+
+    def _outcome(
+        self, runner: Runner, index: Index | None, sheet: Sheet | None, job: tuple[Path, str]
+    ) -> Outcome:
         path, key = job
         try:
+            run = self._as_listed(sheet.listing_of(path)) if sheet else self
             with open_slide(path, self.mpp, self.icc) as slide:
                 if index:
-                    return self._kept(slide, path, runner, index, key)
-                return Outcome(path, self._scored(slide, path, runner, None)[1])
+                    return run._kept(slide, path, runner, index, key)  # noqa: SLF001
+                return Outcome(path, run._scored(slide, path, runner, None)[1])  # noqa: SLF001
         except Exception as error:  # whatever one slide does, the others are still scored
             problem = explained(error, f"score {path}")
             # A tile that fails says nothing against the slide's own result.
@@ -177,7 +221,8 @@ class Run:
             output.check_replaceable()
             index.retract(key)
             output.write(review, slide)
-        figures = figures_of(result, self.model.config.name, self.model.hash)
+        agent = (self.model.config.name, self.model.hash) if self.model.has_agent else ("", "")
+        figures = figures_of(result, *agent)
         stamps = {"identity": review.slide.identity, "edition": edition}
         index.record(key, Listed(name=listed.name, figures=figures, **stamps))
         return Outcome(path, result, reused=reused)
@@ -185,7 +230,12 @@ class Run:
     def _scored(
         self, slide: Slide, path: Path, runner: Runner, earlier: Review | None
     ) -> tuple[Review, SlideResult]:
-        model, (regions, warnings) = self.model, self._regions_of(slide, path)
+        model, (annotations, warnings) = self.model, self._annotations_of(path)
+        is_array = self.tma or self.tma_map
+        cores = imported_cores(annotations, slide) if is_array else None
+        others = [each for each in annotations if not (cores and each.core)]
+        regions, unused = region_files.placed(others, slide.source.bounds_offset)
+        warnings += unused
         if self.every_cell:
             regions = counting_every_cell(regions, slide.bounds)
         review = Review(
@@ -193,6 +243,7 @@ class Run:
             regions=tuple(regions),
             rule=self.rule,
             corrections=self.corrections,
+            case=Case(self.case),
         )
         # Without a pixel size there is no tile, and the slide's result says why.
         single = self.centre if slide.mpp else None
@@ -208,17 +259,22 @@ class Run:
             tile = score_tile_in(slide, *single, model, area, all_tumour_in(regions))
             review = replace(review, spots=(Spot(tile, basis),))
             result = as_slide_result(str(slide.path), recount.tile(tile), model.method)
+            origin = Origin(basis, slide.bounds, tile, self.corrections, regions)
+            result = published(recount.labelled(result), origin)
             warnings += filter(None, [outside_warning(regions, slide.bounds)])
         else:
-            start = start_map(slide, model, known)
+            if is_array:
+                start = start_array(slide, model, known, cores, self.tma_map)
+            else:
+                start = start_map(slide, model, known)
             filled = fill(start, slide, model, regions, self.progress, runner)
             review = replace(review, score_map=filled)
-            result = recount.map(filled).result(str(slide.path), regions, self.rule)
-        result = recount.labelled(result)
-        log.info("%s: %s", path, result.score or result.reason)
+            result = recount.result(filled, str(slide.path), regions, self.rule)
+        log.info("%s: %s", path, result.score or result.category or result.reason)
         return review, replace(result, warnings=(*slide.size_warnings, *warnings, *result.warnings))
 
-    def _regions_of(self, slide: Slide, path: Path) -> region_files.Imported:
+    def _annotations_of(self, path: Path) -> tuple[list[Annotation], list[str]]:
+        """With any warning."""
         annotations = self._shared_annotations
         if self.regions and not annotations:
             stems = dict.fromkeys((path.name, path.stem, Path(path.stem).stem))
@@ -228,6 +284,6 @@ class Run:
             found = [folder / n for folder in folders for n in names if (folder / n).is_file()]
             if not found:
                 missing = f"{self.regions} has no regions for this slide, so all of it is scored."
-                return region_files.Imported([], [missing])
+                return [], [missing]
             annotations = region_files.read_annotations(found[0])
-        return region_files.placed(annotations or [], slide.source.bounds_offset)
+        return annotations or [], []

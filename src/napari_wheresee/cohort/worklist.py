@@ -15,8 +15,9 @@ from napari_wheresee.errors import WhereSeeError
 from napari_wheresee.files import read_versioned, write_text
 from napari_wheresee.review.findings import Findings
 from napari_wheresee.review.record import Review
+from napari_wheresee.review.reviewer import SHARED, Reader
 from napari_wheresee.review.stamp import SlideStamp
-from napari_wheresee.review.storage.file import find_review, read_review
+from napari_wheresee.review.storage.file import find_review, read_review, tag_of
 from napari_wheresee.scoring.wording import score_name
 from napari_wheresee.slides import Slide, open_slide
 from napari_wheresee.slides.finding import slides_at
@@ -42,18 +43,33 @@ class Standing(NamedTuple):
     problem: str | None = None
 
 
-def stored_review(slide: Slide, results: Results) -> Review | None:
-    """The slide's own review, or else the results for it."""
+def stored_review(slide: Slide, results: Results, reader: str = "") -> Review | None:
+    """The slide's own review or a reader's, or else the results for it."""
     stamp = SlideStamp.of(slide)
-    own = find_review(slide.path, stamp) if slide.path else None
+    own = find_review(slide.path, stamp, tag_of(reader)) if slide.path else None
     review = read_review(own, stamp).review if own else None
+    if reader:
+        shared = stored_review(slide, results)
+        return (
+            (review or Review(slide=stamp, reader=reader)).following(shared) if shared else review
+        )
     if review and (review.score_map or review.signed):
         return review
     found = results.of(slide.path, stamp)
     return review.with_results(found) if review and found else review or found
 
 
-def standing_of(findings: Findings | None) -> Standing:
+def standing_of(findings: Findings | None, is_blind: bool = False) -> Standing:
+    if findings and (array := findings.review.array):
+        signed, cores = (
+            sum(bool(findings.signed_core(c)) for c in array.present),
+            len(array.present),
+        )
+        begun = signed or findings.coverage.pending or _has_work(findings.review)
+        state = SlideState.IN_REVIEW if begun else SlideState.SCORED
+        return Standing(
+            SlideState.SIGNED if signed == cores else state, f"{signed} of {cores} cores"
+        )
     if findings and findings.review.signed:
         return Standing(SlideState.SIGNED, findings.conclusion.name)
     if findings is None or not (findings.basis or findings.regions):
@@ -65,6 +81,8 @@ def standing_of(findings: Findings | None) -> Standing:
         state = SlideState.IN_REVIEW
     else:
         state = SlideState.SCORED
+    if is_blind and not review.sign_offs:
+        return Standing(state, "hidden")
     result, assay = findings.brief, findings.assay
     score = score_name(result.score, result.ultralow, assay)
     return Standing(state, score, None if findings.coverage.pending else result.reason)
@@ -74,6 +92,20 @@ def _has_work(review: Review) -> bool:
     return any((review.decisions, review.final, review.control_pieces, review.corrections.strokes))
 
 
+def results_near(folder: Path) -> Results:
+    """In the folder, and in those beside it and directly in it."""
+    results = Results()
+    # Later ones take precedence.
+    for pattern in (f"../*/{INDEX_FILE}", f"*/{INDEX_FILE}", INDEX_FILE):
+        with suppress(OSError):
+            for index in sorted(folder.glob(pattern), key=lambda each: each.stat().st_mtime):
+                try:
+                    results.add(index.parent)
+                except WhereSeeError as error:
+                    log.warning("%s", error)
+    return results
+
+
 class _KeptClassifier(BaseModel):
     format_version: Literal[1] = 1
     classifier: Classifier | None
@@ -81,15 +113,8 @@ class _KeptClassifier(BaseModel):
 
 class Worklist:
     def __init__(self, folder: Path) -> None:
-        self.folder, self.slides, self.results = folder, slides_at(folder), Results()
-        # Later ones take precedence.
-        for pattern in (f"../*/{INDEX_FILE}", f"*/{INDEX_FILE}", INDEX_FILE):
-            with suppress(OSError):
-                for index in sorted(folder.glob(pattern), key=lambda each: each.stat().st_mtime):
-                    try:
-                        self.results.add(index.parent)
-                    except WhereSeeError as error:
-                        log.warning("%s", error)
+        self.folder, self.slides = folder, slides_at(folder)
+        self.results = results_near(folder if folder.is_dir() else folder.parent)
 
     def kept_classifier(self) -> Classifier | None:
         path = self.folder / CLASSIFIER_FILE
@@ -100,13 +125,13 @@ class Worklist:
         kept = _KeptClassifier(classifier=classifier and classifier.for_other_slides)
         write_text(self.folder / CLASSIFIER_FILE, kept.model_dump_json() + "\n")
 
-    def findings(self, path: Path) -> Findings | None:
+    def findings(self, path: Path, reader: str = "") -> Findings | None:
         with open_slide(path, icc=False) as slide:
-            review = stored_review(slide, self.results)
+            review = stored_review(slide, self.results, reader)
             return Findings(review, slide.name) if review else None
 
-    def standing(self, path: Path) -> Standing:
+    def standing(self, path: Path, reader: Reader = SHARED) -> Standing:
         try:
-            return standing_of(self.findings(path))
+            return standing_of(self.findings(path, reader.name), reader.is_blind)
         except WhereSeeError as error:
             return Standing(SlideState.UNREADABLE, problem=str(error))

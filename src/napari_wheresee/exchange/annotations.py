@@ -17,6 +17,13 @@ MAX_REGIONS = 20_000
 _FARTHEST = 1e8
 
 
+class CoreLabel(NamedTuple):
+    """What another program knows of a microarray's core, besides its name."""
+
+    is_missing: bool
+    case: str
+
+
 class Annotation(NamedTuple):
     shape: Area
     # Its class or group, and its own name.
@@ -25,6 +32,7 @@ class Annotation(NamedTuple):
     negative: bool = False
     # Whether it counts from the corner of the scanned area.
     from_bounds: bool = False
+    core: CoreLabel | None = None
 
 
 def parse_xml(content: bytes) -> Element:

@@ -46,7 +46,7 @@ def _features(request: Request, about: dict[str, str]) -> Iterator[tuple[Any, An
         yield geometry_of(polygon, offset), tumour | {"metadata": metadata}
     basis = findings.basis
     assert basis is not None and basis.pixel_size is not None
-    classes, ring = basis.model.classes, _OCTAGON * _RADIUS / basis.pixel_size - offset
+    classes, ring = basis.cell_classes, _OCTAGON * _RADIUS / basis.pixel_size - offset
     # As QuPath names its own classes of intensity.
     names = ("Negative", *classes[1:])
     kinds = [

@@ -45,8 +45,9 @@ def cell_features(cells: Cells, classes: Sequence[str]) -> dict[str, NDArray[Any
 
 def stored_cell_layers(findings: Findings, size: PixelSize | None) -> Iterator[StoredLayer]:
     """Of a large slide, only the cells of the deciding tiles and the largest outlines."""
-    count, model = findings.reviewed.cells, findings.model
-    if not (count and model):
+    result, basis = findings.reviewed, findings.basis
+    total = sum(each.cells.total for each in (result, *result.cores) if each.cells)
+    if not (total and basis):
         return
     common = placement_at(size) | {"opacity": 1, "visible": True}
     mpp, deciding = max(size or (1, 1)), {entry.number for entry in findings.deciding}
@@ -62,10 +63,10 @@ def stored_cell_layers(findings: Findings, size: PixelSize | None) -> Iterator[S
             | {name: [value] * len(rings) for name, value in look.items()}
         )
     tables = patients_cells(findings)
-    kept = [table for tile, table in tables if count.total <= _MOST_CELLS or tile in deciding]
+    kept = [table for tile, table in tables if total <= _MOST_CELLS or tile in deciding]
     if len(cells := np.concatenate([no_cells(), *kept])):
-        colours = cell_colours(cells, model.classes).round(3).tolist()
-        features = cell_features(cells, model.classes)
+        colours = cell_colours(cells, basis.cell_classes).round(3).tolist()
+        features = cell_features(cells, basis.cell_classes)
         yield StoredLayer.model_validate(
             common
             | {"name": CELL_LAYER, "kind": "points", "forms": ["disc"] * len(cells)}

@@ -9,10 +9,10 @@ import numpy as np
 from napari_wheresee.cells.table import MEASURES
 from napari_wheresee.exchange.format import Format, Request
 from napari_wheresee.exchange.marks import FORMAT_VERSION, tumour_polygons
-from napari_wheresee.exchange.result_fields import NAMES, result_fields
+from napari_wheresee.exchange.result_fields import NAMES, core_fields, result_fields
 from napari_wheresee.exchange.tables import as_text, has_heading, write_table
 from napari_wheresee.files import printable, writing_gzip
-from napari_wheresee.review.counted_cells import patients_cells
+from napari_wheresee.review.counted_cells import patients_tiles
 from napari_wheresee.review.findings import Findings
 
 _SUFFIX = ".csv.gz"
@@ -22,14 +22,16 @@ _OF_OUTLINE = ("outline", "ring", "x", "y")
 
 
 def write_cells(path: Path, findings: Findings) -> None:
-    assert findings.model is not None
-    classes, ending = np.array(findings.model.classes), io.StringIO()
-    about = map(as_text, result_fields(findings).values())
-    csv.writer(ending, lineterminator="\n").writerow([FORMAT_VERSION, *about])
+    assert findings.basis is not None
+    classes, about = np.array(findings.basis.cell_classes), result_fields(findings)
+    heading = (*_COLUMNS, "format_version", *about, *core_fields(findings))
     with writing_gzip(path) as file:
-        file.write(f"{','.join((*_COLUMNS, 'format_version', *NAMES))}\n".encode())
-        for number, cells in patients_cells(findings):
-            end = f",{number},{printable(ending.getvalue())}"
+        file.write(f"{','.join(heading)}\n".encode())
+        for number, tile, cells in patients_tiles(findings):
+            ending, texts = io.StringIO(), (about | core_fields(findings, tile)).values()
+            row = ["", number, FORMAT_VERSION, *map(as_text, texts)]
+            csv.writer(ending, lineterminator="\n").writerow(row)
+            end = printable(ending.getvalue())
             named = [cells["x"], cells["y"], cells["tumour"], classes[cells["grade"]]]
             columns = [each.tolist() for each in (*named, *(cells[name] for name in MEASURES))]
             file.write("".join(_ROW % row + end for row in zip(*columns, strict=True)).encode())

@@ -11,8 +11,11 @@ from napari_wheresee.exchange.format import Format, Request
 from napari_wheresee.exchange.marks import FORMAT_VERSION, Mark, marks_of
 from napari_wheresee.exchange.result_fields import result_fields
 from napari_wheresee.files import write_text
+from napari_wheresee.microarray.cores import Core
 from napari_wheresee.regions import Area, polygons_of
+from napari_wheresee.review.conclusion import Conclusion
 from napari_wheresee.review.entry import Entry
+from napari_wheresee.review.findings import Findings
 
 OWN_TILE = {"use": "research only"}
 
@@ -26,7 +29,9 @@ def _write(request: Request) -> None:
             "type": "Feature",
             "id": str(uuid.uuid5(uuid.NAMESPACE_OID, f"{findings.review.slide} {index}")),
             "geometry": geometry_of(mark.shape, bounds_offset),
-            "properties": _properties(mark, about),
+            "properties": _of_core(mark.core, findings, about)
+            if mark.core
+            else _properties(mark, about),
         }
         for index, mark in enumerate(marks_of(findings))
         if mark.shape.area
@@ -44,6 +49,17 @@ def geometry_of(shape: Area, offset: tuple[int, int]) -> dict[str, Any]:
     if len(polygons) == 1:
         return {"type": "Polygon", "coordinates": polygons[0]}
     return {"type": "MultiPolygon", "coordinates": polygons}
+
+
+def _of_core(core: Core, findings: Findings, about: dict[str, str]) -> dict[str, Any]:
+    result, signed = findings.result_of(core), findings.signed_core(core)
+    notes = about | {"Case ID": result.case, "result": result.score, "reason": result.reason}
+    if signed:
+        notes["final_result"] = Conclusion.signed_as(signed, findings.assay).name
+        notes |= {"signed_by": signed.by, "signed_at": signed.at.isoformat()}
+    metadata = {name: text for name, text in notes.items() if text}
+    named = {"objectType": "tmaCore", "name": core.name}
+    return named | {"isMissing": core.is_missing, "metadata": metadata}
 
 
 def _properties(mark: Mark, about: dict[str, str]) -> dict[str, Any]:

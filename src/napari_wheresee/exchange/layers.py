@@ -5,7 +5,8 @@ from typing import Any, NamedTuple
 
 from PIL import ImageColor
 
-from napari_wheresee.exchange.cell_layers import stored_cell_layers
+from napari_wheresee.assays.nuclear import Nuclear
+from napari_wheresee.exchange.cell_layers import rgba, stored_cell_layers
 from napari_wheresee.exchange.format import Format, Request
 from napari_wheresee.exchange.map_picture import MapPicture
 from napari_wheresee.exchange.marks import standing_of
@@ -22,12 +23,13 @@ from napari_wheresee.regions import box_around
 from napari_wheresee.review.entry import Entry, TileState
 from napari_wheresee.review.findings import Findings
 from napari_wheresee.review.matching import Fate
-from napari_wheresee.scoring.palette import EXCLUDED, glimpse_colour
+from napari_wheresee.scoring.palette import CORE, EXCLUDED, glimpse_colour
 from napari_wheresee.scoring.reasons import Code
+from napari_wheresee.scoring.wording import percent_stained
 from napari_wheresee.slides.source import PixelSize
 
 MASK, TILES, BOXES, POINTS = "Inhibition of return", "Scored tiles", "Glimpse boxes", "Glimpses"
-SCORE_MAP = "Score map"
+SCORE_MAP, CORES = "Score map", "Cores"
 NOT_SCORED, EXCLUDED_SIGN, NO_TUMOUR_SIGN = "?", "×", "–"
 MASK_OPACITY, MAP_OPACITY = 0.2, 0.4
 POINT_SHARE = 0.55
@@ -60,6 +62,9 @@ def items_of(entry: Entry, steps: int | None = None) -> dict[str, list[Item]]:
     sign = EXCLUDED_SIGN if entry.is_excluded else entry.score or NOT_SCORED
     if sign == NOT_SCORED and tile.lacks_score_for(Code.NO_TUMOUR):
         sign = NO_TUMOUR_SIGN
+    count, assay = tile.cells, entry.basis.assay
+    if entry.score and count and count.positive is not None and isinstance(assay, Nuclear):
+        sign = percent_stained(count.positive, assay)
     about = {"tile": entry.number, "score": sign}
     details = {
         "confidence": entry.confidence,
@@ -94,9 +99,22 @@ def cut_out_items(findings: Findings) -> dict[str, list[Item]]:
 
 
 def _write(request: Request) -> None:
-    findings, size = request.findings, request.slide.pixel_size
-    layers = [*_stored_layers(findings, size), *stored_cell_layers(findings, size)]
+    findings = request.findings
+    layers = all_layers(findings, request.slide.pixel_size)
     write_overlays(request.path, layers, findings.review.slide, result_fields(findings))
+
+
+def all_layers(findings: Findings, size: PixelSize | None) -> list[StoredLayer | StoredMap]:
+    layers = [*_stored_layers(findings, size), *stored_cell_layers(findings, size)]
+    if (array := findings.review.array) is None:
+        return layers
+    count, colour = len(array.present), rgba(CORE)
+    look = {"forms": ["polygon"] * count, "sizes": [array.cores[0].box.width / 80] * count}
+    look |= {"face_colours": [[0] * 4] * count, "edge_colours": [colour] * count}
+    look["items"] = [[*core.circle.exterior.coords][:-1] for core in array.present]
+    style = {"name": CORES, "kind": "shapes", "opacity": 1, "visible": True, "label": "core"}
+    features = {"features": {"core": [core.name for core in array.present]}}
+    return [*layers, StoredLayer.model_validate(look | style | placement_at(size) | features)]
 
 
 def _stored_layers(findings: Findings, size: PixelSize | None) -> list[StoredLayer | StoredMap]:

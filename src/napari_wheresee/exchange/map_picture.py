@@ -14,7 +14,7 @@ from napari_wheresee.scoring.palette import CONTROL, EXCLUDED, MARKED, NO_TUMOUR
 from napari_wheresee.scoring.pieces import unpacked, unpacked_cells
 from napari_wheresee.scoring.reasons import Code
 from napari_wheresee.scoring.results import TileResult
-from napari_wheresee.scoring.tumour_map import unpacked_maps
+from napari_wheresee.scoring.tumour_map import STAINED_SHARES, unpacked_maps
 
 
 class Key(NamedTuple):
@@ -31,7 +31,7 @@ def legend_of(findings: Findings) -> list[Key]:
     """The classes come first."""
     if (basis := findings.basis) is None:
         return []
-    classes, tiles = basis.model.classes, findings.coverage.done
+    classes, tiles = STAINED_SHARES if basis.is_nuclear else basis.scores, findings.coverage.done
     others = [_UNSCORED, _EXCLUDED, *[_CONTROL] * bool(findings.review.control_pieces)]
     others += [_NO_TUMOUR] * any(tile.cells and not tile.tumour_map for tile in tiles)
     others += [_MARKED] * any(tile.marked_cells for tile in tiles)
@@ -73,10 +73,13 @@ class MapPicture:
 
     def _codes_of(self, entry: Entry) -> tuple[int, int, int]:
         """That of its tissue without tumour, and the lowest and highest for its tumour."""
-        tile, assay, top = entry.shown, self._basis.assay, len(self._basis.model.classes)
+        tile, assay, top = entry.shown, self._basis.assay, len(self._basis.scores)
         if entry.is_left_out:
             return (self._codes[(_EXCLUDED if entry.is_excluded else _CONTROL).name],) * 3
         no_tumour = entry.score is None and tile.lacks_score_for(Code.NO_TUMOUR)
+        if self._basis.is_nuclear:
+            is_mapped = entry.machine.tumour_map and (entry.score or no_tumour)
+            return (0, 1, len(STAINED_SHARES)) if is_mapped else (self._codes[_UNSCORED.name],) * 3
         code = (
             self._codes.get(_NO_TUMOUR.name, 0)
             if no_tumour

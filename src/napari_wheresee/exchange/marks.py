@@ -5,12 +5,14 @@ from typing import Literal, NamedTuple
 
 from shapely import Polygon
 
+from napari_wheresee.microarray.cores import Core
 from napari_wheresee.regions import Area, polygons_of, rectangle
 from napari_wheresee.review.counted_cells import tumour_of
 from napari_wheresee.review.entry import Entry
 from napari_wheresee.review.findings import Findings
 from napari_wheresee.scoring.palette import (
     CONTROL,
+    CORE,
     EXCLUDED,
     NO_TUMOUR,
     REGION_COLOURS,
@@ -24,13 +26,14 @@ FORMAT_VERSION = 1
 
 
 class Mark(NamedTuple):
-    role: Literal["region", "tile", "glimpse"]
+    role: Literal["region", "tile", "glimpse", "core"]
     shape: Area
     name: str
     kind: str
     colour: str
     entry: Entry | None = None
     step: int = 0
+    core: Core | None = None
 
 
 def marks_of(findings: Findings) -> Iterator[Mark]:
@@ -48,6 +51,8 @@ def marks_of(findings: Findings) -> Iterator[Mark]:
         kind = "Every cell*" if region.every_cell else "Region*" if region.include else "Ignore*"
         name = region.name or f"Region {number}"
         yield Mark("region", region.shape, name, kind, region_colour(region))
+    for core in findings.review.array.cores if findings.review.array else ():
+        yield Mark("core", core.circle, core.name, "Core", CORE, core=core)
     for control in findings.controls:
         yield Mark("region", control.piece.shape, control.verdict, "Ignore*", REGION_COLOURS[False])
 
@@ -66,4 +71,4 @@ def standing_of(entry: Entry) -> tuple[str, str]:
         return "Control", CONTROL
     if entry.score is None and entry.shown.lacks_score_for(Code.NO_TUMOUR):
         return "No tumour", NO_TUMOUR
-    return entry.score or "Not scored", score_colour(entry.score, entry.basis.model.classes)
+    return entry.score or "Not scored", score_colour(entry.score, entry.basis.scores)

@@ -7,12 +7,18 @@ import numpy as np
 import shapely
 from shapely.geometry import shape
 
-from napari_wheresee.exchange.annotations import Annotation, check_coordinates, check_vertices
+from napari_wheresee.exchange.annotations import (
+    Annotation,
+    CoreLabel,
+    check_coordinates,
+    check_vertices,
+)
 from napari_wheresee.exchange.geojson import OWN_TILE
 from napari_wheresee.regions import surface
 
 _DETECTIONS = {"detection", "cell", "tile"}
 _DETECTIONS |= {"PathDetectionObject", "PathCellObject", "PathTileObject"}
+_CORES = {"tmaCore", "tma_core", "TMACoreObject"}
 
 
 def annotations_in(content: bytes) -> list[Annotation]:
@@ -31,7 +37,9 @@ def annotations_in(content: bytes) -> list[Annotation]:
         check_vertices(sum(shapely.get_num_coordinates(shapes)))
         check_coordinates(shapely.get_coordinates(shapes))
         return [
-            Annotation(surface(shapely.force_2d(found)), *_labels(each), from_bounds=True)
+            Annotation(
+                surface(shapely.force_2d(found)), *_labels(each), from_bounds=True, core=_core(each)
+            )
             for each, found in zip(chosen, shapes, strict=True)
         ]
     except (AttributeError, TypeError, LookupError, shapely.errors.GeometryTypeError) as error:
@@ -40,9 +48,23 @@ def annotations_in(content: bytes) -> list[Annotation]:
 
 def _rank(feature: dict[str, Any]) -> int:
     about = feature.get("properties") or {}
-    if str(about.get("objectType") or about.get("object_type") or feature.get("id")) in _DETECTIONS:
+    if _type(feature) in _DETECTIONS:
         return 2
     return int(OWN_TILE.items() <= (about.get("metadata") or {}).items())
+
+
+def _type(feature: dict[str, Any]) -> str:
+    about = feature.get("properties") or {}
+    return str(about.get("objectType") or about.get("object_type") or feature.get("id"))
+
+
+def _core(feature: dict[str, Any]) -> CoreLabel | None:
+    if _type(feature) not in _CORES:
+        return None
+    about = feature.get("properties") or {}
+    metadata = about.get("metadata") or {}
+    case = metadata.get("Case ID") or metadata.get("Unique ID") or ""
+    return CoreLabel(bool(about.get("isMissing")), _text(case).strip())
 
 
 def _labels(feature: dict[str, Any]) -> tuple[str, str]:

@@ -49,6 +49,7 @@ def _write(request: Request) -> None:
     result, review, recount = findings.reviewed, findings.review, findings.tiles.recount(basis)
     unsigned = Conclusion.given(result.score, result.ultralow, review.controls, basis.assay)
     case = {k: v for k, v in vars(review.case).items() if not (anonymous and k in _IDENTIFYING)}
+    legend, keyed = legend_of(findings), len(basis.cell_classes or basis.scores)
     page = pages.get_template("report.html").render(
         name=None if anonymous else slide.name,
         findings=findings,
@@ -60,11 +61,17 @@ def _write(request: Request) -> None:
         case={name: text for name, text in case.items() if text},
         recount=recount,
         wording=wording,
-        other_keys=legend_of(findings)[len(basis.model.classes) :],
+        map_keys=legend[:keyed],
+        other_keys=legend[keyed:],
+        cores=[
+            (findings.result_of(core), findings.signed_core(core))
+            for core in (review.array.cores if review.array else ())
+        ],
+        signed_as=lambda signature: Conclusion.signed_as(signature, basis.assay),
         outline_colour=TUMOUR_OUTLINE,
         has_tumour_map=has_cells(findings),
         every_cell=EVERY_CELL,
-        colours={name: score_colour(name, basis.model.classes) for name in basis.model.classes},
+        colours={name: score_colour(name, basis.cell_classes) for name in basis.cell_classes},
         region_colours=REGION_COLOURS,
         overviews=pictures.overviews(findings, slide),
         gallery=pictures.gallery(findings, slide),

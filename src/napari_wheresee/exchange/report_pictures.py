@@ -18,6 +18,8 @@ from napari_wheresee.review.entry import Entry
 from napari_wheresee.review.findings import Findings
 from napari_wheresee.scoring.field import read_crops
 from napari_wheresee.scoring.palette import (
+    CORE,
+    HOT_SPOT,
     TUMOUR_OUTLINE,
     glimpse_colour,
     region_colour,
@@ -33,9 +35,13 @@ _GALLERY = 16
 _CELL_FIELD, _CONTROL_FIELD = 40, 200
 
 
-def overviews(findings: Findings, slide: Slide) -> tuple[str, str]:
-    """Made of the scan itself, which holds no label."""
-    view = _view(findings)
+def overviews(findings: Findings, slide: Slide) -> tuple[str, ...]:
+    return tuple(map(_embedded, plain_and_marked(findings, slide)))
+
+
+def plain_and_marked(findings: Findings, slide: Slide) -> tuple[Image.Image, Image.Image]:
+    """Made of the scan itself, which holds no label. Both show `view_of`."""
+    view = view_of(findings)
     zoom = _OVERVIEW_SIDE / max(view.width, view.height)
     size = (max(1, round(view.width * zoom)), max(1, round(view.height * zoom)))
     plain = Image.fromarray(slide.read_despite_damage(view, size))
@@ -70,13 +76,21 @@ def overviews(findings: Findings, slide: Slide) -> tuple[str, str]:
     for number, piece in enumerate(pieces if pieces[1:] else (), 1):
         x, y = on_page(piece.box.centre)
         ImageDraw.Draw(plain).text((x, y), f"P{number}", "black", anchor="mm", **style)
+    for core in findings.review.array.present if findings.review.array else ():
+        points = max(11, min(44, core.box.width * zoom / 3))
+        label: dict[str, Any] = style | {"font_size": points, "stroke_width": round(points / 10)}
+        pen.line(on_page(core.circle.exterior.coords), CORE, width=2)
+        x, y = on_page(core.box.centre)
+        ImageDraw.Draw(plain).text((x, y), core.name, "black", anchor="mm", **label)
+    if spot := findings.reviewed.hot_spot:
+        pen.ellipse(on_page(spot.box.corners[::2]), outline=HOT_SPOT, width=5)
     for control in findings.controls:
         x, y = on_page(control.piece.box.centre)
         ImageDraw.Draw(plain).text((x, y), f"C{control.number}", "black", anchor="mm", **style)
-    return _embedded(plain), _embedded(marked)
+    return plain, marked
 
 
-def _view(findings: Findings) -> Box:
+def view_of(findings: Findings) -> Box:
     """The tissue, without the glass around it."""
     score_map = findings.review.score_map
     if not (score_map and score_map.grid):
@@ -108,14 +122,18 @@ def gallery(findings: Findings, slide: Slide) -> dict[str, Any] | None:
     basis, deciding = findings.basis, deciding_of(findings, _GALLERY)
     if not (deciding and basis and basis.pixel_size):
         return None
-    classes, shown = basis.model.classes, []
+    classes, shown = basis.cell_classes, []
     for cell in deciding.cells:
         box = Box.around(cell["x"], cell["y"], *np.divide(_CELL_FIELD, basis.pixel_size))
         picture = Image.fromarray(slide.read_despite_damage(box, (_CELL_SIDE, _CELL_SIDE)))
         pen, colour = ImageDraw.Draw(picture), score_colour(classes[cell["grade"]], classes)
         for arc in (arcs_of(cell, basis.pixel_size) - box[:2]) / box[2:] * _CELL_SIDE:
             pen.line(arc.ravel().tolist(), colour, width=2)
-        pen.circle((_CELL_SIDE / 2,) * 2, 4, colour, "black")
+        if basis.is_nuclear:
+            # Around the nucleus, so that its stain can be judged.
+            pen.circle((_CELL_SIDE / 2,) * 2, _CELL_SIDE / 5, None, colour, width=2)
+        else:
+            pen.circle((_CELL_SIDE / 2,) * 2, 4, colour, "black")
         shown.append((classes[cell["grade"]], cell, _embedded(picture)))
     return {"title": deciding.title, "cells": shown, "microns": _CELL_FIELD}
 

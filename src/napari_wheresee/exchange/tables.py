@@ -9,7 +9,7 @@ from typing import Any
 
 from napari_wheresee.exchange.format import Format, Request
 from napari_wheresee.exchange.marks import FORMAT_VERSION
-from napari_wheresee.exchange.result_fields import result_fields
+from napari_wheresee.exchange.result_fields import core_fields, result_fields
 from napari_wheresee.files import write_text
 from napari_wheresee.review.findings import Findings
 from napari_wheresee.scoring.results import SlideResult, TileResult
@@ -60,7 +60,8 @@ def count_columns(rows: Iterable[Row]) -> list[str]:
     return [*_OF_READERS, *_OF_CELLS, *shares]
 
 
-def _write_tiles(path: Path, findings: Findings) -> None:
+def tile_rows(findings: Findings) -> tuple[list[str], list[str], list[Row]]:
+    """With the columns, and those that were added later, as `write_table` takes them."""
     rows, about = [], result_fields(findings)
     for entry in findings.entries:
         tile, decision = entry.shown, entry.decision
@@ -68,14 +69,14 @@ def _write_tiles(path: Path, findings: Findings) -> None:
         row |= {"score": entry.score, "machine_score": entry.machine.score}
         row |= {"confidence": entry.confidence, "caption": entry.caption, "reason": tile.reason}
         row |= {"review": entry.state, "guided": bool(entry.guided)} | count_figures(tile)
-        row |= about | {"control": entry.in_control}
+        row |= about | {"control": entry.in_control} | core_fields(findings, entry.machine)
         row["machine_caption"] = tile.caption if entry.caption != tile.caption else None
         if decision:
             row |= {"review_reason": decision.reason, "reviewer": decision.by}
             row["reviewed_at"] = decision.at and decision.at.isoformat()
         rows.append(row | {f"p_{k}": chance for k, chance in (tile.probabilities or {}).items()})
-    added = [*count_columns(rows), "control", "machine_caption", *about]
-    write_table(path, [*_TILE, *_chance_columns(findings), *_ABOUT_TILE], rows, added)
+    added = [*count_columns(rows), "control", "machine_caption", *about, *core_fields(findings)]
+    return [*_TILE, *_chance_columns(findings), *_ABOUT_TILE], added, rows
 
 
 def _write_glimpses(path: Path, findings: Findings) -> None:
@@ -92,7 +93,9 @@ def _write_glimpses(path: Path, findings: Findings) -> None:
 
 
 def _chance_columns(findings: Findings) -> list[str]:
-    classes = (name for entry in findings.entries for name in entry.basis.model.classes)
+    classes = (
+        name for e in findings.entries if e.basis.has_agent for name in e.basis.model.classes
+    )
     return [f"p_{name}" for name in dict.fromkeys(classes)]
 
 
@@ -107,7 +110,8 @@ def _glimpses_beside(path: Path) -> Path:
 
 
 def _write(request: Request) -> None:
-    _write_tiles(request.path, request.findings)
+    columns, added, rows = tile_rows(request.findings)
+    write_table(request.path, columns, rows, added)
     _write_glimpses(_glimpses_beside(request.path), request.findings)
 
 

@@ -26,7 +26,7 @@ from napari_wheresee.models.config import (
     hash_of,
     read_config,
 )
-from napari_wheresee.models.method import Choice, Method
+from napari_wheresee.models.method import Choice, Method, has_agent
 
 if TYPE_CHECKING:
     from napari_wheresee.cells.finding import CellFinder
@@ -49,12 +49,16 @@ class Model:
 
     def choosing(self, choice: Choice) -> "Model":
         """The same agent, for another assay or without the count."""
-        choice.assay_of(self.config)
+        choice.method_of(self.config)
         return replace(self, choice=choice)
 
     @cached_property
     def assay(self) -> Assay | None:
         return self.choice.assay_of(self.config)
+
+    @property
+    def has_agent(self) -> bool:
+        return has_agent(self.config, self.assay)
 
     @property
     def counting_assay(self) -> Assay | None:

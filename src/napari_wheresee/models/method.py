@@ -45,6 +45,8 @@ class Choice:
         if (assay := self.assay_of(model)) is None:
             return Method(VERSION)
         if not self.cells:
+            if assay.is_nuclear:
+                raise WhereSeeError(f"The assay {assay.name} is a count, so it needs the cells.")
             return Method(VERSION, assay.name)
         return Method(VERSION, assay.name, assay.cut_offs.model_dump(), _digest(self.weights))
 
@@ -58,3 +60,13 @@ def _digest(path: Path) -> str:
         return hashlib.sha256(path.read_bytes()).hexdigest()
     except OSError as error:
         raise WhereSeeError(f"Cannot read {path}: {cause_of(error)}.") from error
+
+
+def has_agent(model: ModelConfig, assay: Assay | None) -> bool:
+    """An agent is never run on another marker than its own."""
+    return assay is None or assay.is_for(model.marker)
+
+
+def scores_of(model: ModelConfig, assay: Assay | None) -> tuple[str, ...]:
+    """What a tile or a slide can be given."""
+    return assay.scores if assay else model.classes

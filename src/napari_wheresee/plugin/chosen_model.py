@@ -5,9 +5,9 @@ from functools import cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
-from napari_wheresee.assays import Assay, assays_for
+from napari_wheresee.assays import ASSAYS, Assay, assays_for
 from napari_wheresee.models.config import BUNDLED, hash_of, read_config
-from napari_wheresee.models.method import Choice, Method
+from napari_wheresee.models.method import Choice, Method, has_agent
 
 if TYPE_CHECKING:
     from napari_wheresee.models.folder import Model
@@ -26,6 +26,7 @@ class ChosenModel:
         """A copy, so that work that has begun keeps the assay that it began with."""
         other = copy.copy(self)
         other.choice = Choice(name)
+        other.choice.assay_of(self.config)
         return other
 
     @property
@@ -34,7 +35,12 @@ class ChosenModel:
 
     @property
     def assays(self) -> list[Assay]:
-        return assays_for(self.config.marker, self.config.classes)
+        nuclear = (assay for assay in ASSAYS.values() if assay.is_nuclear)
+        return [*assays_for(self.config.marker, self.config.classes), *nuclear]
+
+    @property
+    def assay(self) -> Assay | None:
+        return self.choice.assay_of(self.config)
 
     @property
     def loaded(self) -> "Model":
@@ -42,7 +48,9 @@ class ChosenModel:
 
     @property
     def description(self) -> str:
-        config = self.config
+        config, assay = self.config, self.assay
+        if assay and not has_agent(config, assay):
+            return f"Nuclei are counted. The {config.marker} agent is not run on {assay.marker}."
         caveat = "may be too high on other tissue" if config.temperature else "are not calibrated"
         return f"Model {config.name}, trained on {config.trained_on}. Probabilities {caveat}."
 

@@ -70,6 +70,21 @@ def ask_for_name(parent: QWidget, question: str, proposal: str) -> str | None:
     return name.strip() if is_given else None
 
 
+def ask_for_table(parent: QWidget, title: str, session: SlideSession | None) -> Path | None:
+    kind = "Tables (*.xlsx *.csv *.tsv *.txt)"
+    path, _ = QFileDialog.getOpenFileName(parent, title, str(_folder_of(session)), kind)
+    return Path(path) if path else None
+
+
+def ask_where_to_save_table(parent: QWidget, folder: Path) -> tuple[Path, bool] | None:
+    """Also whether the dialog has asked about replacing that very file."""
+    kinds, proposal = "Excel (*.xlsx);;CSV (*.csv)", str(folder / "study-wheresee.xlsx")
+    chosen, kind = QFileDialog.getSaveFileName(parent, "Table of the study", proposal, kinds)
+    if chosen.lower().endswith((".xlsx", ".csv")):
+        return Path(chosen), True
+    return (Path(chosen + (".csv" if "csv" in kind else ".xlsx")), False) if chosen else None
+
+
 def ask_for_profile(parent: QWidget) -> Path | None:
     path, _ = QFileDialog.getOpenFileName(parent, "Profile", get_open_history()[0], "*.json")
     return Path(path) if path else None

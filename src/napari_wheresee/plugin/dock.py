@@ -16,13 +16,15 @@ from napari_wheresee.plugin.header.review_state import ReviewState
 from napari_wheresee.plugin.header.score_buttons import ScoreButtons
 from napari_wheresee.plugin.header.slide_settings import SlideSettings
 from napari_wheresee.plugin.header.undo_buttons import UndoButtons
-from napari_wheresee.plugin.keys import Keys
+from napari_wheresee.plugin.keys import Action, Keys
 from napari_wheresee.plugin.layers.upkeep import look_after
 from napari_wheresee.plugin.manifest import region_reader
 from napari_wheresee.plugin.napari_private import unwrapped
+from napari_wheresee.plugin.pages.array.page import ArrayPage
 from napari_wheresee.plugin.pages.base import Page
 from napari_wheresee.plugin.pages.cells.page import CellsPage
 from napari_wheresee.plugin.pages.slide.page import SlidePage
+from napari_wheresee.plugin.pages.study.page import StudyPage
 from napari_wheresee.plugin.pages.table.page import TablePage
 from napari_wheresee.plugin.pages.tile.page import TilePage
 from napari_wheresee.plugin.pages.tray.page import TrayPage
@@ -35,14 +37,16 @@ PAGES: tuple[type[Page], ...] = (
     TilePage,
     CellsPage,
     SlidePage,
+    ArrayPage,
     TablePage,
     TrayPage,
+    StudyPage,
 )
 
 _WIDTH = 350
 _STYLE = """
 QTabWidget::pane { border: none; padding: 3px 0 0 0; margin: 0; }
-QTabBar::tab { min-width: 30px; padding: 2px 6px; }
+QTabBar::tab { min-width: 24px; padding: 2px 3px; }
 QPushButton { padding: 3px; min-height: 16px; min-width: 18px; }
 UndoButtons QPushButton { padding: 1px 5px; }
 QHeaderView::section { padding: 1px 3px; border: none; }
@@ -64,10 +68,10 @@ class Dock(QWidget):
         actions = self.score.keys() | self.review_state.keys() | self.history.keys()
         for page in self.pages.values():
             actions |= page.keys()
-        self._keys = Keys(viewer, actions)
+        self._keys = Keys(viewer, {k: partial(self._act, k, a) for k, a in actions.items()})
         self.tabs.currentChanged.connect(self._refresh)
         state.changed.connect(self._refresh)
-        state.page_wanted.connect(lambda page: self.tabs.setCurrentWidget(page))
+        state.page_wanted.connect(self._turn_to)
         region_reader.importers[viewer] = state.regions_chosen.emit
         state.closing.connect(lambda: region_reader.importers.pop(viewer, None))
         state.closing.connect(self._keys.detach)
@@ -94,9 +98,30 @@ class Dock(QWidget):
         self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
         self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Expanding)
 
+    @property
+    def _page(self) -> Page:
+        return self.pages[self.tabs.tabText(self.tabs.currentIndex())]
+
+    def _act(self, key: str, usual: Action) -> None:
+        self._page.keys_on_show().get(key, usual)()
+
+    def _turn_to(self, page: Page) -> None:
+        if not (page.shows_answers and self.state.is_hidden):
+            self.tabs.setCurrentWidget(page)
+
+    def _put_answers_away(self) -> None:
+        session, is_hidden = self.state.session, self.state.is_hidden
+        if session and is_hidden and self._page.shows_answers:
+            signing = ArrayPage if session.editor.review.array else StudyPage
+            self.tabs.setCurrentWidget(self.pages[signing.title])
+        for index, page in enumerate(self.pages.values()):
+            if self.tabs.isTabVisible(index) == (is_away := is_hidden and page.shows_answers):
+                self.tabs.setTabVisible(index, not is_away)
+
     def _refresh(self, _index: int = 0) -> None:
+        self._put_answers_away()
         self._keys.claim_digits(self.state.session and self.state.session.layer)
-        self.pages[self.tabs.tabText(self.tabs.currentIndex())].refresh()
+        self._page.refresh()
 
     def keyPressEvent(self, event: QKeyEvent | None) -> None:
         # A field that is locked passes on what is typed into it.

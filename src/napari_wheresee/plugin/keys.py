@@ -36,6 +36,7 @@ MEANINGS = {
     LEARN: "Learn from the strokes",
     f"{UNDO} and {REDO}": "Undo and redo",
     HIDE: "Hide or show all overlays",
+    "Arrows and Enter": "On the Array page, choose a core and sign it",
     SIGN_OFF: "Go to the sign-off",
     NEXT_SLIDE: "Next slide",
 }

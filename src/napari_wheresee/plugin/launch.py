@@ -15,6 +15,7 @@ from napari_wheresee.plugin.dock import Dock
 from napari_wheresee.plugin.layers.slide_layers import add_slide
 from napari_wheresee.plugin.napari_private import fold_layer_panels
 from napari_wheresee.plugin.state import TILE_MARGIN
+from napari_wheresee.review.reviewer import SHARED, Reader
 from napari_wheresee.samples import DEMO_POINT
 from napari_wheresee.scoring.corrections import Corrections
 from napari_wheresee.scoring.field import tile_around
@@ -23,12 +24,18 @@ from napari_wheresee.slides.finding import slides_at
 
 
 def view(
-    paths: Sequence[Path], mpp: float | None, icc: bool, model: ChosenModel, usual: Corrections
+    paths: Sequence[Path],
+    mpp: float | None,
+    icc: bool,
+    model: ChosenModel,
+    usual: Corrections,
+    reader: Reader = SHARED,
 ) -> bool:
     """Whether every slide could be opened."""
     viewer, dock = new_window()
     state = dock.state
     state.use_model(model)
+    state.use_reader(reader)
     state.tray_mpp, state.tray_icc, state.usual = mpp, icc, usual
     opened = 0
     for path in paths:

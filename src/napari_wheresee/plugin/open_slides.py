@@ -11,6 +11,7 @@ from napari_wheresee.plugin.jobs import one_shot
 from napari_wheresee.plugin.layers.reopened import ORIGIN
 from napari_wheresee.plugin.layers.slide_layers import is_scorable, opened_slide
 from napari_wheresee.plugin.session import SlideSession
+from napari_wheresee.review.reviewer import SHARED, Reader
 
 _PLACEMENT_EVENTS = {"scale", "translate", "rotate", "shear", "affine", "units"}
 _LIST_EVENTS = {"inserted", "removed", "moved", "reordered", "visible", "name"}
@@ -25,7 +26,7 @@ class OpenSlides:
     failed = Signal(str)
 
     def __init__(self, viewer: Any) -> None:
-        self._viewer = viewer
+        self._viewer, self.reader = viewer, SHARED
         self._sessions: dict[Image, SlideSession] = {}
         self._current: SlideSession | None = None
         self._listed: tuple[list[str], int] | None = None
@@ -42,6 +43,16 @@ class OpenSlides:
         for layer in images:
             layer.visible = layer is images[index]
         self._viewer.layers.selection.active = images[index]
+
+    def read_as(self, reader: Reader) -> None:
+        for session in self._sessions.values():
+            if session.editor.saving.is_behind:
+                session.editor.save()
+            if session.editor.saving.is_behind:
+                raise WhereSeeError(f"The review of {session.slide.name} is not saved yet.")
+        self.reader = reader
+        for session in self._sessions.values():
+            session.read_as(reader)
 
     def close(self) -> None:
         for session in self._sessions.values():
@@ -97,7 +108,7 @@ class OpenSlides:
     def _session_for(self, layer: Image | None) -> SlideSession | None:
         if layer is not None and layer not in self._sessions:
             try:
-                self._sessions[layer] = SlideSession(self._viewer, layer)
+                self._sessions[layer] = SlideSession(self._viewer, layer, self.reader)
             except WhereSeeError as error:
                 self.failed.emit(str(error))
         return self._sessions.get(layer)

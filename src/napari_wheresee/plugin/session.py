@@ -9,8 +9,10 @@ from napari.layers import Image
 from napari_wheresee.exchange.layers import cut_out_items, items_of
 from napari_wheresee.exchange.result_fields import result_fields
 from napari_wheresee.geometry import Box
+from napari_wheresee.microarray.cores import Core
 from napari_wheresee.plugin.layers.cell_layer import CellLayer
 from napari_wheresee.plugin.layers.coordinates import View, pixel_size_of, placement_for
+from napari_wheresee.plugin.layers.core_layer import CoreLayer
 from napari_wheresee.plugin.layers.evidence import Captioned, Evidence
 from napari_wheresee.plugin.layers.map_layer import MapLayer
 from napari_wheresee.plugin.layers.overlays import REGIONS, Overlays
@@ -23,6 +25,8 @@ from napari_wheresee.plugin.layers.tumour_outline import TumourOutline
 from napari_wheresee.review.editor import Editor
 from napari_wheresee.review.entry import Entry
 from napari_wheresee.review.findings import Findings
+from napari_wheresee.review.record import Review
+from napari_wheresee.review.reviewer import Reader
 from napari_wheresee.slides import pixel_size
 from napari_wheresee.slides.remembered import remember_mpp
 
@@ -36,10 +40,13 @@ def session_of(metadata: dict[str, Any]) -> "SlideSession | None":
 
 
 class SlideSession:
-    def __init__(self, viewer: Any, layer: Image) -> None:
+    def __init__(self, viewer: Any, layer: Image, reader: Reader) -> None:
         self.layer = layer
         self.slide = slide_of(layer)
-        self.editor = Editor(self.slide)
+        self.editor = Editor(self.slide, reader)
+        # An image without a file has nowhere else to keep each reader's review.
+        self._unsaved: dict[str, Editor] = {}
+        self._without_answers: Findings | None = None
         token = layer.metadata[_KEY] = uuid.uuid4().hex
         _by_token[token] = self
         self.view = View(viewer, layer)
@@ -51,6 +58,9 @@ class SlideSession:
         self.cells = CellLayer(self.overlays, layer, self.view)
         self.strokes = StrokeLayer(self.overlays, layer)
         self._outline = TumourOutline(self.overlays, layer, self.view)
+        self._cores = CoreLayer(self.overlays, layer)
+        # The number of the microarray's current core.
+        self.core_number: int | None = None
         # What the review would come to with a classifier that is on offer.
         self.preview: Findings | None = None
         self.captioned: list[Captioned] = []
@@ -65,7 +75,41 @@ class SlideSession:
 
     @property
     def findings(self) -> Findings:
-        return self.editor.findings
+        """What may be shown, which in a blind read is the regions alone."""
+        if not self.editor.is_hidden:
+            return self.editor.findings
+        review, kept = self.editor.review, self._without_answers
+        if kept is None or kept.review.regions is not review.regions:
+            bare = Review(slide=review.slide, regions=review.regions)
+            kept = self._without_answers = Findings(bare, self.slide.name)
+        return kept
+
+    @property
+    def core(self) -> Core | None:
+        cores = self.editor.review.array.cores if self.editor.review.array else ()
+        return next((core for core in cores if core.number == self.core_number), None)
+
+    @property
+    def hot_spot(self) -> Box | None:
+        """Of the slide, or of the current core."""
+        findings, core = self.findings, self.core
+        if not (findings.assay and findings.assay.has_hot_spot):
+            return None
+        spot = (findings.result_of(core) if core else findings.reviewed).hot_spot
+        return spot.box if spot else None
+
+    def read_as(self, reader: Reader) -> None:
+        before = self.editor
+        if self.slide.path:
+            before.close()
+        self._unsaved |= {} if self.slide.path else {before.reader.name: before}
+        self.editor = self._unsaved.get(reader.name) or Editor(self.slide, reader)
+        self.editor.reader = reader
+        if reader.name and (shared := self._unsaved.get("")):
+            self.editor.adopt(shared.review)
+        self.preview = self.cells.trial = None
+        self.offered.clear()
+        self.show(None)
 
     @property
     def entry(self) -> Entry | None:
@@ -97,6 +141,7 @@ class SlideSession:
         findings, shown = self.preview or self.findings, self.entry
         self._outline.show(findings)
         self.cells.show(findings, shown)
+        self._cores.show(self.editor.review.array, self.core, self.hot_spot)
         self.strokes.show(findings.review.corrections.strokes)
 
     def zoomed(self, tile_width: int, edge_width: float) -> None:

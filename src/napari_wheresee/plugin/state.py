@@ -13,6 +13,7 @@ from napari_wheresee.cohort.worklist import Worklist
 from napari_wheresee.errors import WhereSeeError
 from napari_wheresee.geometry import Box
 from napari_wheresee.logs import explained
+from napari_wheresee.microarray.cores import Core, Microarray
 from napari_wheresee.plugin.camera import Camera
 from napari_wheresee.plugin.chosen_model import ChosenModel
 from napari_wheresee.plugin.jobs import Job, new_thread, one_shot
@@ -22,7 +23,9 @@ from napari_wheresee.plugin.tile_picker import TilePicker
 from napari_wheresee.review.doubts import next_doubtful
 from napari_wheresee.review.editor import Editor
 from napari_wheresee.review.entry import Entry
+from napari_wheresee.review.reviewer import Reader
 from napari_wheresee.scoring.corrections import Corrections
+from napari_wheresee.scoring.reasons import Code
 from napari_wheresee.scoring.score_map import Basis
 
 TILE_MARGIN = 1.15
@@ -49,6 +52,12 @@ class DockState:
     scoring_began = Signal()
     # Scoring must end now, because its slide is closing or its map is about to be replaced.
     scoring_must_stop = Signal()
+    # What the map lacks is to be scored, as after a change of its cores.
+    scoring_wanted = Signal(SlideSession)
+    reader_changed = Signal()
+    cores_changed = Signal()
+    slide_wanted = Signal(Path)
+    core_wanted = Signal(Core)
     page_wanted = Signal(object)
     folder_chosen = Signal(Path)
     regions_chosen = Signal(Path)
@@ -59,7 +68,7 @@ class DockState:
     def __init__(self, viewer: Any) -> None:
         self.viewer, self.model = viewer, ChosenModel()
         self.session: SlideSession | None = None
-        self.is_scoring_slide = self._is_started = False
+        self.is_scoring_slide = self.is_placing_core = self._is_started = False
         self.tray: Worklist | None = None
         # For the slides that are opened from a tray.
         self.tray_mpp: float | None = None
@@ -113,6 +122,11 @@ class DockState:
         return self._at_rest.isActive() or any(job.busy for job in self.jobs)
 
     @property
+    def is_hidden(self) -> bool:
+        """Whether a blind reader must not see this slide's answers yet."""
+        return bool(self.session and self.session.editor.is_hidden)
+
+    @property
     def entry(self) -> Entry | None:
         return self.session.entry if self.session else None
 
@@ -130,6 +144,33 @@ class DockState:
     def use_model(self, model: ChosenModel) -> None:
         self.model, self.picker.config = model, model.config.agent
         self._use(self.session)
+
+    def use_reader(self, reader: Reader) -> None:
+        if reader == self.slides.reader:
+            return
+        self.leaving.emit()
+        self.scoring_must_stop.emit()
+        self.slides.read_as(reader)
+        self.reader_changed.emit()
+        if session := self.session:
+            self._take_up(session)
+        self._use(session)
+
+    def change_array(self, name: str, array: Microarray | None) -> None:
+        """`name` says what was done, for Undo. Any core that it leaves unscored is scored."""
+        session, basis = self.session, self.basis
+        assert session is not None and basis is not None
+        if basis.pixel_size is None:
+            raise WhereSeeError(Code.UNKNOWN_PIXEL_SIZE())
+        self.leaving.emit()
+        self.scoring_must_stop.emit()
+        try:
+            session.editor.set_array(name, array, basis)
+            self.cores_changed.emit()
+        finally:
+            findings = session.editor.findings
+            if findings.review.array and findings.coverage.pending and findings.basis == basis:
+                self.scoring_wanted.emit(session)
 
     def use_tray(self, tray: Worklist) -> None:
         self.tray, classifier = tray, None
@@ -243,25 +284,30 @@ class DockState:
             self.frame_slide()
         self.say(None)
         if session and session is not previous:
-            self.slide_opened.emit(session)
-            self._take_up_settings(session)
-            self._start_as_usual(session)
+            self._take_up(session)
         self.picker.use(session)
         self.slide_changed.emit()
         self.refresh()
 
+    def _take_up(self, session: SlideSession) -> None:
+        self.slide_opened.emit(session)
+        self._take_up_settings(session)
+        self._start_as_usual(session)
+
     def _start_as_usual(self, session: SlideSession) -> None:
         in_tray = self.tray and session.slide.path in self.tray.slides
         usual = self.usual if in_tray else replace(self.usual, classifier=None)
-        if names := session.editor.start_with(usual):
+        if names := session.editor.start_with(usual.for_assay(self.model.assay)):
             self.tell(f"This slide starts with {names}. Undo takes that back.")
 
     def _take_up_settings(self, session: SlideSession) -> None:
         """Those that the slide was scored with, on the command line or elsewhere."""
-        if (basis := session.findings.basis) is None:
+        if (basis := session.editor.findings.basis) is None:
             return
         if basis.method.assay and basis.assay in self.model.assays:
             self.model = self.model.for_assay(basis.method.assay)
+        elif self.model.assay and self.model.assay.is_nuclear:
+            self.model = self.model.for_assay(None)
         if session.slide.mpp is None and basis.pixel_size:
             with suppress(WhereSeeError):
                 session.set_mpp(basis.pixel_size[0])

@@ -5,6 +5,7 @@ from typing import Self
 
 from napari_wheresee.assays import Assay
 from napari_wheresee.review.record import Controls, Signature
+from napari_wheresee.scoring.results import SlideResult
 from napari_wheresee.scoring.wording import score_name
 
 INDETERMINATE = "indeterminate"
@@ -44,8 +45,15 @@ class Conclusion:
     @property
     def category(self) -> str | None:
         assay, score = self.assay, self.score
-        return assay.category(score) if assay and score and score in assay.classes else None
+        return assay.category(score) if assay and score and score in assay.scores else None
 
     @property
     def comment(self) -> str | None:
         return self.assay.comment(self.score, self.ultralow) if self.assay and self.score else None
+
+
+def percent_for(final: Conclusion, own: float | None, counted: SlideResult) -> float | None:
+    """The reader's own estimate, or else the count's if that bears out the result."""
+    if final.score is None or own is not None:
+        return own if final.score else None
+    return counted.cells.percent if counted.cells and counted.score == final.score else None

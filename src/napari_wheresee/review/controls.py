@@ -69,11 +69,12 @@ class ScoredControl(NamedTuple):
 
 def likely_controls(pieces: Sequence[Patch], assay: Assay, mpp: float) -> list[Patch]:
     """Strong pieces beside a weaker patient's. `pieces` come largest first."""
-    graded = [(piece, assay.classes.index(piece.score)) for piece in pieces if piece.score]
+    graded = [(piece, assay.scores.index(piece.score)) for piece in pieces if piece.score]
     found = []
     for piece, grade in graded:
         main, own = next((each for each in graded if each[0] is not piece), (piece, grade))
         is_apart = rectangle(piece.box).distance(rectangle(main.box)) * mpp >= _SET_APART
-        if grade >= assay.strong_grade and grade - own >= (1 if is_apart else GRADES_APART):
+        least = 1 if is_apart else min(GRADES_APART, len(assay.scores) - 1)
+        if grade >= assay.strong_grade and grade - own >= least:
             found.append(piece)
     return found if len(found) <= _MOST_SUGGESTED else []

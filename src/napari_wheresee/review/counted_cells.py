@@ -7,6 +7,7 @@ import numpy as np
 from napari_wheresee.cells.classifier import Classifier, learn
 from napari_wheresee.cells.table import Cells, no_cells
 from napari_wheresee.errors import WhereSeeError
+from napari_wheresee.microarray.cores import Core
 from napari_wheresee.review.entry import Entry
 from napari_wheresee.review.findings import Findings
 from napari_wheresee.scoring.deciding_cells import Deciding, deciding_cells, deciding_grade
@@ -27,7 +28,7 @@ def cells_of(entry: Entry, recount: Recount) -> Cells:
     cells, count, assay = recount.cells(entry.machine), entry.machine.cells, entry.basis.assay
     if cells is None or not (count and assay and entry.counted.is_counted):
         return no_cells()
-    if not (entry.decision and entry.score):
+    if assay.is_nuclear or not (entry.decision and entry.score):
         return cells
     grade, own, cells = assay.classes.index(entry.score), grade_of(count, assay), cells.copy()
     if own is None:
@@ -42,14 +43,18 @@ def cells_of(entry: Entry, recount: Recount) -> Cells:
 
 def patients_cells(findings: Findings) -> Iterator[tuple[int, Cells]]:
     """All that are in the slide's figures, by the number of their tile. A sliver's is 0."""
+    return ((number, cells) for number, _, cells in patients_tiles(findings))
+
+
+def patients_tiles(findings: Findings) -> Iterator[tuple[int, TileResult, Cells]]:
     if findings.basis is None:
         return
     recount = findings.tiles.recount(findings.basis)
     for entry in findings.of_patient:
-        yield entry.number, cells_of(entry, recount)
+        yield entry.number, entry.machine, cells_of(entry, recount)
     for tile in findings.tiles.slivers:
         if tile.is_counted and (cells := recount.cells(tile)) is not None:
-            yield 0, cells
+            yield 0, tile, cells
 
 
 def has_cells(findings: Findings) -> bool:
@@ -69,10 +74,9 @@ def tumour_sample(findings: Findings, most: int, most_tiles: int | None = None) 
     return np.concatenate(found)
 
 
-def deciding_of(findings: Findings, most: int, entry: Entry | None = None) -> Deciding | None:
-    """Of the slide, or of one tile."""
-    basis = entry.basis if entry else findings.basis
-    count = entry.counted.cells if entry else findings.brief.cells
+def deciding_of(findings: Findings, most: int, core: Core | None = None) -> Deciding | None:
+    """Of the slide, or of one core."""
+    basis, count = findings.basis, (findings.result_of(core) if core else findings.brief).cells
     if not (basis and count and count.tumour):
         return None
     recount = findings.tiles.recount(basis)
@@ -84,7 +88,8 @@ def deciding_of(findings: Findings, most: int, entry: Entry | None = None) -> De
         own = each.counted.cells
         return sum([*own.by_class.values()][grade:]) if own else 0
 
-    tiles = [entry] if entry else sorted(findings.of_patient, key=reaching)[-_SEARCHED_TILES:]
+    own = (each for each in findings.of_patient if findings.core_of(each.machine) == core)
+    tiles = sorted(own, key=reaching)[-_SEARCHED_TILES:]
     found = deciding_cells((cells_of(each, recount) for each in tiles), count, recount.assay, most)
     return found if len(found.cells) else None
 

@@ -94,7 +94,7 @@ class Decision:
         subject = Subject.of(basis)
         if self.kind is Kind.EXCLUSION:
             return self.subject.marker == subject.marker
-        return self.subject == subject and self.score in (None, *basis.model.classes)
+        return self.subject == subject and self.score in (None, *basis.scores)
 
     @property
     def title(self) -> str:

@@ -48,6 +48,7 @@ def _doubt(entry: Entry, is_deciding: bool) -> Doubt:
     tile = entry.shown
     is_disputed = tile.lacks_score_for(Code.READERS_DISAGREE)
     differs = bool(tile.score and tile.agent_score and tile.score != tile.agent_score)
+    differs &= not entry.basis.is_nuclear
     if is_deciding and (is_disputed or differs):
         return Doubt.DECIDING_DISPUTE
     if is_disputed or is_deciding:
@@ -70,8 +71,8 @@ def _deciding_tiles(findings: Findings) -> Iterator[Box]:
         assert count is not None
         rest = cells - [*count.by_class.values()], clusters - count.clustered
         outcomes = [rest] if count.tumour else []
-        own = grade_of(count, assay)
-        agent = assay.classes.index(tile.agent_score) if tile.agent_score else own
+        own, has_reading = grade_of(count, assay), tile.agent_score and not assay.is_nuclear
+        agent = assay.classes.index(tile.agent_score or "") if has_reading else own
         if agent is not None and agent != own and (count.tumour or agent >= assay.strong_grade):
             other = count.overruled(agent, own)
             outcomes.append((rest[0] + [*other.by_class.values()], rest[1] + other.clustered))
@@ -86,7 +87,7 @@ def unresolved(findings: Findings) -> list[str]:
     conclusion, result, basis = findings.conclusion, findings.reviewed, findings.basis
     if basis is None or conclusion.score is None:
         return []
-    classes, found = basis.model.classes, []
+    classes, found = basis.scores, []
     grade = classes.index(conclusion.score)
     if findings.coverage.pending:
         found.append("Not all of the slide has been scored.")
@@ -97,7 +98,10 @@ def unresolved(findings: Findings) -> list[str]:
     unseen = [entry.shown for entry in findings.of_patient if not entry.decision]
     if disputed := sum(tile.lacks_score_for(Code.READERS_DISAGREE) for tile in unseen):
         found.append(f"Tiles on which the readers disagree have not been decided: {disputed}.")
-    if basis.assay and grade < basis.assay.strong_grade:
+    is_unassessed = findings.review.controls is Controls.NOT_ASSESSED
+    if is_unassessed and basis.assay and conclusion.score in basis.assay.needing_controls:
+        found.append(f"{conclusion.category} is reported with the state of the controls.")
+    if basis.assay and not basis.is_nuclear and grade < basis.assay.strong_grade:
         strong = classes[basis.assay.strong_grade :]
         if higher := sum(tile.score in strong for tile in unseen):
             found.append(f"Tiles that read {' or '.join(strong)} have not been decided: {higher}.")

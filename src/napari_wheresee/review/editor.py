@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from napari_wheresee.errors import WhereSeeError
+from napari_wheresee.microarray.cores import Core, Microarray, listed
 from napari_wheresee.regions import Region, box_around
 from napari_wheresee.review.conclusion import Conclusion
 from napari_wheresee.review.controls import ControlPiece
@@ -15,15 +16,23 @@ from napari_wheresee.review.entry import Entry
 from napari_wheresee.review.exclusions import regions_for
 from napari_wheresee.review.findings import Findings
 from napari_wheresee.review.history import Command, History
-from napari_wheresee.review.record import Case, Controls, Final, Review, SignOff, now
-from napari_wheresee.review.reviewer import remember_reviewer, reviewer
+from napari_wheresee.review.record import Case, Controls, CoreSignOff, Final, Review, SignOff, now
+from napari_wheresee.review.reviewer import SHARED, Reader, remember_reviewer, reviewer
+from napari_wheresee.review.signing import (
+    Verdict,
+    check_percent,
+    check_score,
+    score_at,
+    signature_fields,
+)
 from napari_wheresee.review.stamp import SlideStamp
+from napari_wheresee.review.storage.file import find_review, read_review
 from napari_wheresee.review.storage.saving import Saving
 from napari_wheresee.scoring import refusals
 from napari_wheresee.scoring.corrections import Corrections, Stroke
 from napari_wheresee.scoring.pieces import Group, pieces_of
 from napari_wheresee.scoring.reasons import Code
-from napari_wheresee.scoring.results import Rule, TileResult
+from napari_wheresee.scoring.results import Rule, SlideResult, TileResult
 from napari_wheresee.scoring.score_map import Basis, ScoreMap
 from napari_wheresee.scoring.tallying import in_area
 from napari_wheresee.slides import Slide
@@ -36,10 +45,10 @@ log = logging.getLogger(__name__)
 class Editor:
     """Without access to the file, tiles can still be scored and seen, but nothing is decided."""
 
-    def __init__(self, slide: Slide) -> None:
-        self._stamp = SlideStamp.of(slide)
-        self.saving = Saving(slide.path, self._stamp)
-        self.findings = Findings(Review(slide=self._stamp), slide.name)
+    def __init__(self, slide: Slide, reader: Reader = SHARED) -> None:
+        self._path, self._stamp, self.reader = slide.path, SlideStamp.of(slide), reader
+        self.saving = Saving(slide.path, self._stamp, reader.name)
+        self.findings = Findings(Review(slide=self._stamp, reader=reader.name), slide.name)
         self.history = History()
         # The latest map of each basis, so that nothing is scored twice after an undo.
         self._maps: list[ScoreMap] = []
@@ -54,6 +63,16 @@ class Editor:
         """Why nothing can be decided."""
         return self.saving.problem or (LOCKED if self.review.signed else None)
 
+    @property
+    def is_hidden(self) -> bool:
+        """Whether a blind reader has yet to sign the slide, or any of its cores."""
+        if array := self.review.array:
+            return any(map(self.hides, array.present))
+        return self.reader.is_blind and not self.review.sign_offs
+
+    def hides(self, core: Core) -> bool:
+        return self.reader.is_blind and not self.findings.signatures_of(core)
+
     def check_open(self) -> None:
         if self.obstacle:
             raise WhereSeeError(self.obstacle)
@@ -61,6 +80,13 @@ class Editor:
     def reload(self) -> None:
         if stored := self.saving.load():
             self.findings, self.history = Findings(stored, self.findings.name), History()
+        if self.reader.name and self._path and (path := find_review(self._path, self._stamp)):
+            try:
+                shared = read_review(path, self._stamp).review
+            except WhereSeeError as error:
+                self.saving.warning = str(error)
+            else:
+                self.findings = Findings(self.review.following(shared), self.findings.name)
 
     def start_afresh(self) -> None:
         if aside := self.saving.set_aside():
@@ -112,8 +138,11 @@ class Editor:
 
     def earlier_map(self, basis: Basis) -> ScoreMap | None:
         """The one that scoring can go on from."""
-        maps = (self.review.score_map, self.review.next_map, *self._maps)
-        fitting = (each for each in maps if each and each.basis == basis)
+        maps, is_array = (
+            (self.review.score_map, self.review.next_map, *self._maps),
+            self.review.array,
+        )
+        fitting = (m for m in maps if m and m.basis == basis and bool(m.array) == bool(is_array))
         return max(fitting, key=lambda each: len(each.tiles), default=None)
 
     def keep_map(self, score_map: ScoreMap) -> None:
@@ -128,6 +157,18 @@ class Editor:
             self._become(replace(review, next_map=score_map))
         else:
             self._become(replace(review, score_map=score_map, next_map=None))
+
+    def set_array(self, name: str, array: Microarray | None, basis: Basis) -> None:
+        """`name` says what was done, for Undo. `basis` is for a slide that has no cores yet."""
+        review = self.review
+        if review.reader:
+            raise WhereSeeError(
+                "All readers share the cores. Clear the reader's name on the Study page to change "
+                "them."
+            )
+        start = review.score_map if review.array else ScoreMap(basis, review.bounds)
+        laid = start.over_cores(array) if start and array else None
+        self._edit(Command(name, owns_map=True), score_map=laid, next_map=None)
 
     # The slide
 
@@ -176,7 +217,7 @@ class Editor:
 
     def mark_control(self, holding: Callable[[Group], bool]) -> None:
         """The first piece of the patient's tissue for which `holding` is true."""
-        findings, classes = self.findings, self._basis().model.classes
+        findings, classes = self.findings, self._basis().scores
         pieces = pieces_of(findings.reviewed.tiles) if self.review.score_map else []
         if (group := next(filter(holding, pieces), None)) is None:
             raise WhereSeeError("This is no piece of the patient's tissue on the slide's map.")
@@ -185,7 +226,7 @@ class Editor:
         self._edit(Command("Mark a piece as a control"), control_pieces=pieces_now)
 
     def expect_of_control(self, piece: ControlPiece, score: str) -> None:
-        _check_class(score, self._basis())
+        check_score(score, self._basis())
         pieces = tuple(
             replace(each, expected=score) if each == piece else each
             for each in self.review.control_pieces
@@ -200,16 +241,20 @@ class Editor:
 
     def set_final(self, score: str | None, ultralow: bool | None = None) -> None:
         basis = self._basis()
-        _check_class(score, basis)
+        check_score(score, basis)
         command = Command(
             f"Set the final result to {Conclusion(score, ultralow, basis.assay).name}"
         )
-        self._edit(command, final=Final(score, Subject.of(basis), ultralow))
+        percent = self.review.percent
+        percent = percent if score_at(percent, basis) in (None, score) else None
+        self._edit(command, final=Final(score, Subject.of(basis), ultralow), percent=percent)
 
     def set_percent(self, percent: float | None) -> None:
-        if not (percent is None or 0 <= percent <= 100):
-            raise WhereSeeError("The percentage must be a number from 0 to 100.")
-        self._edit(Command("Edit your percentage"), percent=percent)
+        """For a nuclear marker it decides the final result."""
+        check_percent(percent)
+        score = score_at(percent, self.findings.basis)
+        final = Final(score, Subject.of(self._basis())) if score else self.review.final
+        self._edit(Command("Edit your percentage"), percent=percent, final=final)
 
     def set_case(self, case: Case) -> None:
         self._edit(Command("Edit the case's details"), case=case)
@@ -220,30 +265,70 @@ class Editor:
     def set_comment(self, comment: str) -> None:
         self._edit(Command("Edit the comment"), comment=comment.strip())
 
-    def sign_off(self, by: str) -> None:
-        """Signs what the review holds, and locks it."""
+    def sign_off(self, by: str, verdict: Verdict | None = None) -> None:
+        """Signs what the review holds, or else the verdict, and locks it."""
         self.check_open()
         findings, review, basis = self.findings, self.review, self._basis()
-        if not by.strip():
-            raise WhereSeeError("Type your name to sign off.")
-        remember_reviewer(by.strip())
-        signed = SignOff(
-            score=findings.final,
-            ultralow=findings.conclusion.ultralow,
-            despite=tuple(unresolved(findings)),
-            comment=review.comment,
-            controls=review.controls,
-            by=by.strip(),
-            at=now(),
-            model_name=basis.model.name,
-            model_hash=basis.model_hash,
-            machine_score=findings.machine.score,
-            reviewed_score=findings.reviewed.score,
-            review=review.to_be_signed,
-        )
+        if review.array:
+            raise WhereSeeError("A microarray is signed off by core, on the Array page.")
+        if verdict is None:
+            final = findings.conclusion
+            verdict = Verdict(final.score, final.ultralow, review.percent, review.comment)
+        else:
+            chosen = Final(verdict.score, Subject.of(basis), verdict.ultralow)
+            review = replace(review, final=chosen, percent=verdict.percent, comment=verdict.comment)
+        blind = self.is_hidden
+        said = self._signature(verdict, by, findings.machine, findings.reviewed, blind)
+        despite = () if blind else tuple(unresolved(Findings(review, "", findings)))
+        signed = SignOff(**said, despite=despite, review=review.to_be_signed)
         log.info("%s: signed off as %s.", findings.name, signed.score)
         self.history = History()
         self._become(replace(review, sign_offs=(*review.sign_offs, signed)))
+
+    def sign_core(self, core: Core, by: str, verdict: Verdict) -> None:
+        self.check_open()
+        findings, review = self.findings, self.review
+        if core.is_missing or findings.signed_core(core):
+            raise WhereSeeError(f"{core.name} is {'missing' if core.is_missing else 'signed off'}.")
+        machine = next(each for each in findings.machine.cores if each.name == core.name)
+        reviewed = findings.result_of(core)
+        if reviewed.lacks_score_for(Code.UNFINISHED):
+            raise WhereSeeError(f"{core.name} has not been scored yet; press Score slide.")
+        said = self._signature(verdict, by, machine, reviewed, self.hides(core))
+        signed = CoreSignOff(**said, point=core.box.centre, subject=Subject.of(self._basis()))
+        log.info("%s: signed off %s as %s.", findings.name, core.name, signed.score)
+        self.history = History()
+        self._become(replace(review, core_sign_offs=(*review.core_sign_offs, signed)))
+
+    def sign_again(self, by: str, verdict: Verdict, core: Core | None = None) -> None:
+        """For others, in place of any signature that stands. A refusal changes nothing."""
+        findings, controls = self.findings, self.review.controls
+        signature_fields(
+            verdict, by, controls, self._basis(), findings.brief, findings.brief, False
+        )
+        own_name = reviewer()
+        if core:
+            self.amend_core(core)
+            self.sign_core(core, by, verdict)
+        else:
+            self.amend()
+            self.sign_off(by, verdict)
+        remember_reviewer(own_name)
+
+    def amend_core(self, core: Core) -> None:
+        if signed := self.findings.signed_core(core):
+            made = self.review.core_sign_offs
+            reopened = (replace(e, reopened_at=now()) if e is signed else e for e in made)
+            self._edit(Command(f"Amend {core.name}"), core_sign_offs=tuple(reopened))
+
+    def _signature(
+        self, verdict: Verdict, by: str, machine: SlideResult, reviewed: SlideResult, blind: bool
+    ) -> dict[str, Any]:
+        by, controls = self.review.reader or by, self.review.controls
+        said = signature_fields(verdict, by, controls, self._basis(), machine, reviewed, blind)
+        if not self.review.reader:
+            remember_reviewer(said["by"])
+        return said
 
     def amend(self) -> None:
         self.saving.check_access()
@@ -268,8 +353,13 @@ class Editor:
 
     def give_score(self, entry: Entry, score: str) -> None:
         """An excluded tile is taken back in."""
-        _check_class(score, entry.basis)
+        check_score(score, entry.basis)
         entry = self._listed(entry)
+        if entry.basis.is_nuclear and score != entry.shown.score:
+            raise WhereSeeError(
+                "A percentage comes from its nuclei. Correct them on the Cells page, or exclude "
+                "the tile."
+            )
         decisions, given = self._without(self._exclusions(entry)), entry.decisions.get(Kind.SCORE)
         if not (given and given.score == score and given.place.box == entry.box):
             reason = given.reason if given and given.score == score else ""
@@ -341,9 +431,8 @@ class Editor:
         """It takes the place of one of the same kind, outline and assay, and of no other."""
         tile, basis = entry.machine, entry.basis
         about = kind, Place.of(tile, self.findings.tiles.part_of(entry)), Subject.of(basis)
-        made = Decision(
-            *about, entry.number, tile.score, basis.model_hash, reviewer(), now(), **said
-        )
+        by = self.review.reader or reviewer()
+        made = Decision(*about, entry.number, tile.score, basis.model_hash, by, now(), **said)
         return (*(d for d in decisions if (d.kind, d.place, d.subject) != about), made)
 
     def _without(self, dropped: Iterable[Decision]) -> tuple[Decision, ...]:
@@ -362,10 +451,10 @@ class Editor:
     def _listed(self, entry: Entry) -> Entry:
         """The tile as the review has it now."""
         self.check_open()
-        listed = self.findings.entry_of(entry.box)
-        if not (entry.number and listed):
+        present = self.findings.entry_of(entry.box)
+        if not (entry.number and present):
             raise WhereSeeError("This tile is not in the review, so there is nothing to decide.")
-        return listed
+        return present
 
     def _basis(self) -> Basis:
         if self.findings.basis is None:
@@ -378,8 +467,27 @@ class Editor:
 
     def _edit(self, command: Command, **changes: Any) -> None:
         self.check_open()
-        if replace(self.review, **changes) != self.review:
+        if (changed := replace(self.review, **changes)) != self.review:
+            self._check_signed_cores(changed)
             self._do(command, **changes)
+
+    def _check_signed_cores(self, changed: Review) -> None:
+        """Whatever would change what was signed is refused."""
+        if not (self.review.array and any(not e.reopened_at for e in changed.core_sign_offs)):
+            return
+        before, after = (
+            {
+                signed: (core.name, found.result_of(core).cells, found.result_of(core).score)
+                for core in (found.review.array.present if found.review.array else ())
+                if (signed := found.signed_core(core)) in changed.core_sign_offs
+            }
+            for found in (self.findings, Findings(changed, "", self.findings))
+        )
+        if names := [was[0] for s, was in before.items() if after.get(s, ())[1:] != was[1:]]:
+            raise WhereSeeError(
+                f"That would change what is signed off ({listed(names)}). Press Amend on the Array "
+                "page first."
+            )
 
     def _do(self, command: Command, **changes: Any) -> None:
         """Remembered even if nothing changes, so that Undo never reaches past the last action."""
@@ -393,8 +501,3 @@ class Editor:
             self.save()
         elif self.saving.is_behind:
             self.save()
-
-
-def _check_class(score: str | None, basis: Basis) -> None:
-    if score not in (None, *basis.model.classes):
-        raise WhereSeeError(f"{score} is not a score of {basis.model.marker}.")

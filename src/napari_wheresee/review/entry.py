@@ -84,7 +84,11 @@ class Entry:
 
     @property
     def score(self) -> str | None:
-        return decision.score if (decision := self.decision) else self.shown.score
+        """A count of nuclei can be accepted or excluded, but only its cells can change it."""
+        decision = self.decision
+        if decision is None or (self.basis.is_nuclear and not self.is_excluded):
+            return self.shown.score
+        return decision.score
 
     @property
     def edited_caption(self) -> str | None:
@@ -100,9 +104,9 @@ class Entry:
         """Against the machine's present score, which may have changed since the decision."""
         if self.is_excluded:
             return TileState.EXCLUDED
-        if (decision := self.decision) is None:
+        if self.decision is None:
             return TileState.GUIDED if self.guided else TileState.UNREVIEWED
-        return TileState.ACCEPTED if decision.score == self.machine.score else TileState.OVERRIDDEN
+        return TileState.ACCEPTED if self.score == self.machine.score else TileState.OVERRIDDEN
 
     @property
     def is_changed(self) -> bool:
@@ -114,6 +118,8 @@ class Entry:
         tile = self.shown
         if tile.lacks_score_for(Code.NO_TUMOUR):
             return float(bool(tile.warnings))
+        if tile.score and self.basis.is_nuclear:
+            return len(tile.warnings) / (1 + len(tile.warnings))
         if not (tile.probabilities and tile.confidence is not None):
             return 1
         rival = max(chance for name, chance in tile.probabilities.items() if name != tile.score)
@@ -125,7 +131,7 @@ class Entry:
         if not self.decisions:
             return self.machine
         tile, score = self.shown, self.score
-        if not (self.decision and score):
+        if self.basis.is_nuclear or not (self.decision and score):
             return tile
         chances = {name: float(name == score) for name in self.basis.model.classes}
         tile = replace(tile, score=score, reason=None, probabilities=chances, caption=self.caption)

@@ -1,22 +1,23 @@
 """What a review comes to: each tile's standing, and the slide's score before and after."""
 
-from collections.abc import Iterable
+from collections.abc import Collection
 from dataclasses import replace
 from functools import cached_property
 
 from napari_wheresee.assays import Assay
 from napari_wheresee.geometry import Box
+from napari_wheresee.microarray.cores import Core
 from napari_wheresee.models.config import ModelConfig
-from napari_wheresee.review.conclusion import Conclusion
+from napari_wheresee.review.conclusion import Conclusion, percent_for
 from napari_wheresee.review.controls import ControlPiece, ScoredControl, likely_controls
 from napari_wheresee.review.decisions import Decision, Kind, Subject
 from napari_wheresee.review.entry import Entry
 from napari_wheresee.review.exclusions import cut_out, regions_for
 from napari_wheresee.review.matching import Fate, Matched, matched
-from napari_wheresee.review.record import Review
+from napari_wheresee.review.record import CoreSignOff, Review
 from napari_wheresee.review.tiles import Tiles
 from napari_wheresee.scoring.reasons import Code
-from napari_wheresee.scoring.results import Patch, SlideResult, TileResult
+from napari_wheresee.scoring.results import CoreResult, Patch, SlideResult, TileResult
 from napari_wheresee.scoring.summary import PROVISIONAL, PROVISIONAL_COUNT, summarise
 
 _PROVISIONAL = (PROVISIONAL, PROVISIONAL_COUNT)
@@ -112,6 +113,9 @@ class Findings:
     @cached_property
     def brief(self) -> SlideResult:
         """Has the score of `reviewed` and the kind of its reason, and is much quicker."""
+        if self.review.array:
+            # Merged tiles would lose their cores.
+            return self.reviewed
         decided = {box: entry for box, entry in self.decided.items() if box in self.tiles.counting}
         return self._result(self.tiles.merged_without(decided), decided.values(), True)
 
@@ -132,10 +136,44 @@ class Findings:
         assay, chosen = self.assay, review.final
         if signed := review.signed:
             return Conclusion.signed_as(signed, assay)
-        fits = basis and chosen and chosen.score in (None, *basis.model.classes)
+        fits = basis and chosen and chosen.score in (None, *basis.scores)
         is_chosen = basis and chosen and fits and chosen.subject == Subject.of(basis)
         source = chosen if chosen and is_chosen else self.brief
         return Conclusion.given(source.score, source.ultralow, review.controls, assay)
+
+    @property
+    def stained_percent(self) -> float | None:
+        """The reader's own, or else the count's if that bears out the conclusion."""
+        if signed := self.review.signed:
+            own = signed.stained_percent
+            return None if self.final is None else self.review.percent if own is None else own
+        return percent_for(self.conclusion, self.review.percent, self.brief)
+
+    def signatures_of(self, core: Core) -> list[CoreSignOff]:
+        """Oldest first. Only the last can still stand."""
+        subject = self.basis and Subject.of(self.basis)
+        made = self.review.core_sign_offs
+        array = self.review.array
+        return [
+            each
+            for each in made
+            if each.subject == subject and core.box.holds(*each.point)
+            if array and array.core_at(*each.point) == core
+        ]
+
+    def signed_core(self, core: Core) -> CoreSignOff | None:
+        return next((each for each in self.signatures_of(core)[-1:] if not each.reopened_at), None)
+
+    def core_of(self, tile: TileResult) -> Core | None:
+        """Of a tile of the map."""
+        return self._cores.get(tile.portion.piece)
+
+    @cached_property
+    def _cores(self) -> dict[int, Core]:
+        return {core.number: core for core in self.review.array.cores} if self.review.array else {}
+
+    def result_of(self, core: Core) -> CoreResult:
+        return next(each for each in self.reviewed.cores if each.name == core.name)
 
     @property
     def final(self) -> str | None:
@@ -174,8 +212,10 @@ class Findings:
     @cached_property
     def deciding(self) -> list[Entry]:
         """The tiles that best show why the slide got its score: its own, then stronger ones."""
-        score, classes = self.reviewed.score, self.model.classes if self.model else ()
-        shown = [e for e in self.of_patient if e.score and e.shown.glimpses]
+        if self.review.array:
+            return []
+        score, classes = self.reviewed.score, self.basis.scores if self.basis else ()
+        shown = [e for e in self.of_patient if e.score and (e.shown.glimpses or e.shown.cells)]
         shown.sort(key=lambda entry: (entry.score != entry.shown.score, entry.doubt))
         stronger = classes[classes.index(score) + 1 :] if score else classes
         return [
@@ -188,9 +228,15 @@ class Findings:
         counting = self.tiles.counting
         return [*(counting | {b: e for b, e in self.decided.items() if b in counting}).values()]
 
-    def _result(self, plain: list[TileResult], others: Iterable[Entry], brief: bool) -> SlideResult:
+    def _result(
+        self, plain: list[TileResult], others: Collection[Entry], brief: bool
+    ) -> SlideResult:
         kept = plain + [entry.counted for entry in others if not entry.is_left_out]
         result = self.tiles.result(kept, brief)
+        if result.cores:
+            gone = {e.machine.portion.piece for e in others if e.is_left_out}
+            gone -= {tile.portion.piece for tile in kept}
+            return _with_left_out(result, self.review, gone)
         if self.tiles.counting and not (kept or self.coverage.pending):
             return replace(result, reason=Code.ALL_EXCLUDED())
         return result
@@ -223,3 +269,10 @@ class Findings:
         elif corrections.classifier and not recount.classifier:
             found.append("The classifier was taught with another cell finder, and does not apply.")
         return found
+
+
+def _with_left_out(result: SlideResult, review: Review, numbers: set[int]) -> SlideResult:
+    """For cores of which every tile is excluded or a control."""
+    names = {c.name for c in (review.array.cores if review.array else ()) if c.number in numbers}
+    cores = (replace(c, reason=Code.ALL_EXCLUDED()) if c.name in names else c for c in result.cores)
+    return replace(result, cores=tuple(cores))

@@ -5,9 +5,10 @@ from datetime import datetime
 from enum import StrEnum
 from typing import Annotated, Any, Self
 
-from pydantic import Field
+from pydantic import Field, FiniteFloat
 
 from napari_wheresee.geometry import Box
+from napari_wheresee.microarray.cores import Microarray
 from napari_wheresee.regions import Region, all_of
 from napari_wheresee.review.controls import ControlPiece
 from napari_wheresee.review.decisions import Decision, Spot, Subject
@@ -36,12 +37,42 @@ class Final:
 
 @dataclass(frozen=True)
 class Case:
-    """All of it is optional, and is only printed."""
+    """All of it is optional. A study's table groups slides by their accession."""
 
     accession: str = ""
     block: str = ""
     antibody: str = ""
     fixation: str = ""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Signature:
+    # None: it cannot be determined.
+    score: str | None
+    comment: str
+    controls: Controls
+    by: str
+    at: datetime
+    model_name: str
+    model_hash: str
+    # The slide's score from the machine's tiles alone, and with the decisions on tiles.
+    machine_score: str | None
+    reviewed_score: str | None
+    reopened_at: datetime | None = None
+    ultralow: bool | None = None
+    # The warnings that were shown, and that it was signed in spite of.
+    despite: tuple[str, ...] = ()
+    # Of the tumour cells that stain: the reader's own estimate, or else the count that they signed.
+    stained_percent: Annotated[float, Field(ge=0, le=100)] | None = None
+    # Whether the machine's answers and the other readers' were hidden.
+    blind: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class CoreSignOff(Signature):
+    # It belongs to whichever core holds this point, under any name.
+    point: tuple[FiniteFloat, FiniteFloat]
+    subject: Subject
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -63,25 +94,8 @@ class Choices:
     # The reader's own estimate of the tumour cells that stain.
     percent: Annotated[float, Field(ge=0, le=100)] | None = None
     case: Case = Case()
-
-
-@dataclass(frozen=True, kw_only=True)
-class Signature:
-    # None: it cannot be determined.
-    score: str | None
-    comment: str
-    controls: Controls
-    by: str
-    at: datetime
-    model_name: str
-    model_hash: str
-    # The slide's score from the machine's tiles alone, and with the decisions on tiles.
-    machine_score: str | None
-    reviewed_score: str | None
-    reopened_at: datetime | None = None
-    ultralow: bool | None = None
-    # The warnings that were shown, and that it was signed in spite of.
-    despite: tuple[str, ...] = ()
+    # Of a microarray, oldest first.
+    core_sign_offs: tuple[CoreSignOff, ...] = ()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -93,6 +107,8 @@ class SignOff(Signature):
 @dataclass(frozen=True, kw_only=True)
 class Review(Choices):
     slide: SlideStamp
+    # Empty for the slide's shared review.
+    reader: str = ""
     spots: tuple[Spot, ...] = ()
     score_map: ScoreMap | None = None
     # One by another model or on another grid, which takes over once it is whole.
@@ -118,6 +134,10 @@ class Review(Choices):
         return (*kept, *all_of(self.bounds))
 
     @property
+    def array(self) -> Microarray | None:
+        return self.score_map.array if self.score_map else None
+
+    @property
     def signed(self) -> SignOff | None:
         return next((each for each in self.sign_offs[-1:] if not each.reopened_at), None)
 
@@ -125,10 +145,21 @@ class Review(Choices):
     def to_be_signed(self) -> Self:
         return replace(self, next_map=None, numbered=(), sign_offs=())
 
+    def following(self, shared: "Review") -> Self:
+        """A reader's review starts from the shared one's results, and none of its judgements."""
+        if self.signed:
+            return self
+        if self.score_map is None:
+            return self.with_results(replace(shared, spots=()))
+        # Every reader must mean the same tissue by a core's name.
+        is_behind = shared.array and shared.array != self.array
+        return replace(self, score_map=shared.score_map, next_map=None) if is_behind else self
+
     def with_results(self, results: "Review") -> Self:
         """What this one lacks, taken from the results of `wheresee score --out`."""
-        names = ("score_map", "spots", "regions", "rule")
+        names = ("score_map", "spots", "regions", "whole_slide", "rule", "control_pieces")
         taken = {name: getattr(self, name) or getattr(results, name) for name in names}
+        taken["case"] = results.case if self.case == Case() else self.case
         profile = self.corrections.profile or results.corrections.profile
         return replace(self, corrections=replace(self.corrections, profile=profile), **taken)
 

@@ -3,9 +3,20 @@
 import getpass
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 from napari_wheresee.errors import WhereSeeError
 from napari_wheresee.files import data_folder, write_text
+
+
+class Reader(NamedTuple):
+    """Whose review is being worked on. Without a name it is the slide's shared one."""
+
+    name: str = ""
+    is_blind: bool = False
+
+
+SHARED = Reader()
 
 
 def _entry() -> Path:

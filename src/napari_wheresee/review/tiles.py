@@ -148,7 +148,7 @@ class Tiles:
 
     def is_cut_otherwise(self, entry: Entry) -> bool:
         """Than when it was scored. The grid follows the regions by itself."""
-        if entry.on_grid or not entry.machine.glimpses:
+        if entry.on_grid or not (entry.machine.glimpses or entry.machine.cells):
             return False
         return (task := self.task_of(entry)) is None or task.cut != entry.machine.cut
 
@@ -204,11 +204,14 @@ class Tiles:
     def result(self, tiles: Sequence[TileResult], brief: bool = False) -> SlideResult:
         """Of `tiles`, which stand for the counting ones. For `brief`, see `summarise`."""
         result = self._result(tiles, brief)
-        return self.recount(self.basis).labelled(result) if self.basis else result
+        if self.basis is None:
+            return result
+        recount = self.recount(self.basis)
+        return recount.labelled(result if brief else recount.with_hot_spot(result))
 
     def _result(self, tiles: Sequence[TileResult], brief: bool) -> SlideResult:
         basis = self.basis
-        rule = self._review.rule if basis and basis.assay else None
+        rule = self._review.rule if basis and basis.assay and not basis.is_nuclear else None
         if self.score_map:
             empty = self._merged_empty if brief else self.slivers
             counted = Coverage([*tiles, *empty], self.coverage.pending)

@@ -1,7 +1,7 @@
 """What a person can change about the count without the slide being read again."""
 
 import hashlib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Self
@@ -46,8 +46,13 @@ class Corrections:
         return bool(self.profile or self.classifier or self.strokes)
 
     @classmethod
-    def named(cls, profile: str | Path | None, assay: Assay | None) -> Self:
-        return cls(None if profile is None else load_profile(profile, assay))
+    def named(cls, profile: str | Path | None, *assays: Assay | None) -> Self:
+        return cls(None if profile is None else load_profile(profile, *assays))
+
+    def for_assay(self, assay: Assay | None) -> Self:
+        """Without a profile that is for another marker."""
+        fits = self.profile and assay and self.profile.marker == assay.marker
+        return self if fits else replace(self, profile=None)
 
     @cached_property
     def everywhere(self) -> str:

@@ -8,6 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field, NonNegativeInt
 
+from napari_wheresee.assays import Assay
+
 _Z = 1.96
 
 
@@ -22,12 +24,14 @@ class Count:
     effective: tuple[Annotated[float, Field(ge=0)], ...]
     # For each class: whether a cluster of tumour cells reaches it.
     clustered: tuple[bool, ...]
-    # Strongly stained cells that were not taken for tumour.
+    # Cells that were not taken for tumour, though strongly stained or, in nuclei, at all.
     strays: NonNegativeInt = 0
     # The share of the tissue that was counted.
     counted: float = 1.0
     # Whether the tumour cells are only the likeliest ones, since the finder was sure of none.
     unsure: bool = False
+    # For a nuclear marker: the cells, of any kind, that are brown outside their nucleus.
+    elsewhere: NonNegativeInt = 0
 
     @property
     def tumour(self) -> int:
@@ -59,9 +63,31 @@ class Count:
         pairs = zip(shares.items(), self.effective, strict=True)
         return {name: _wilson(share, max(1, cells)) for (name, share), cells in pairs}
 
-    def as_json(self) -> dict[str, Any]:
-        names = ("total", "tumour", "shares", "positive", "h_score", "intervals", "counted")
-        return {name: getattr(self, name) for name in names}
+    @property
+    def percent(self) -> float | None:
+        return None if self.positive is None else 100 * self.positive
+
+    @property
+    def positive_interval(self) -> tuple[float, float] | None:
+        positive = self.positive
+        return None if positive is None else _wilson(positive, max(1, self.effective[0]))
+
+    @property
+    def mean_intensity(self) -> float | None:
+        """Of the stained tumour cells, from 1 to 3."""
+        return float(self.at_least[1:].sum() / self.positive) if self.positive else None
+
+    def allred(self, assay: Assay | None) -> int | None:
+        parts = assay.allred(self.at_least) if assay and self.tumour else None
+        return sum(parts) if parts else None
+
+    def as_json(self, assay: Assay | None = None) -> dict[str, Any]:
+        names = ["total", "tumour", "shares", "positive", "h_score", "intervals", "counted"]
+        figures = {name: getattr(self, name) for name in names}
+        if assay and assay.is_nuclear:
+            figures["positive_interval"] = self.positive_interval
+            figures |= {"mean_intensity": self.mean_intensity, "allred": self.allred(assay)}
+        return figures
 
     def overruled(self, grade: int, own: int | None) -> Self:
         """As a person's score for a tile counts. `own` is the count's, and None without tumour.
@@ -97,6 +123,7 @@ def pooled(counts: Sequence[Count], counted: float) -> Count:
         sum(each.strays for each in counts),
         counted,
         any(each.unsure for each in counts),
+        sum(each.elsewhere for each in counts),
     )
 
 

@@ -7,6 +7,7 @@ from napari_wheresee.cells.finding import MPP, CellFinder, features_at, nuclei_i
 from napari_wheresee.cells.groups import Neighbours
 from napari_wheresee.cells.measuring import measured
 from napari_wheresee.cells.network import DEEPEST_STRIDE
+from napari_wheresee.cells.nuclear_stain import as_counterstain, nuclear_stain
 from napari_wheresee.cells.ridges import stain_of
 from napari_wheresee.cells.table import Cells
 from napari_wheresee.cells.traits import traits_of
@@ -16,10 +17,13 @@ from napari_wheresee.scoring.grid import Task
 from napari_wheresee.scoring.tallying import fewest_in_cluster, in_area, in_box, tallied
 from napari_wheresee.slides import Slide
 from napari_wheresee.slides.lattice import read_window
+from napari_wheresee.tissue.stains import optical_density, to_pixels
 from napari_wheresee.tissue.survey import survey
 
 # In the finder's pixels: as far as a nucleus's own view, and its rays, reach.
 _MARGIN = 32
+# A speck taken for a nucleus lowers a percentage. On painted nuclei this gave the least error.
+_LEAST_CERTAIN_NUCLEUS = 0.35
 # The highest chance that is the finder's own, and that of a stained cluster which it missed.
 _SUREST, _OF_MISSED_CLUSTER = 0.999, 0.95
 
@@ -29,8 +33,15 @@ def count_cells(slide: Slide, task: Task, finder: CellFinder, assay: Assay) -> t
     box = (task.tile if task.part is None else box_around(task.part)).clipped(slide.bounds)
     window, glass = read_window(slide, box, MPP, DEEPEST_STRIDE, _MARGIN), survey(slide).glass
     maps, features = finder.maps_and_features(window.pixels, glass)
-    found = nuclei_in(maps)
+    density = optical_density(window.pixels, glass) if assay.is_nuclear else None
+    if density is not None:
+        blue, features = finder.maps_and_features(to_pixels(as_counterstain(density), glass), glass)
+        maps = maps._replace(tumour=blue.tumour)
+    found = nuclei_in(maps) if density is None else nuclei_in(maps, _LEAST_CERTAIN_NUCLEUS)
     cells = measured(found, maps, stain_of(window.pixels, glass), window)
+    if density is not None and len(cells):
+        cells["nucleus"], cells["cytoplasm"] = nuclear_stain(found, maps, density)
+        cells["arcs"] = 0
     cells["grade"] = assay.cell_grades(cells)
     if len(cells):
         cells["traits"] = traits_of(cells, features_at(found, features))
@@ -41,7 +52,7 @@ def count_cells(slide: Slide, task: Task, finder: CellFinder, assay: Assay) -> t
     cluster = fewest_in_cluster(slide.bounds, slide.mpp or 0, assay)
     said = in_area(cells, task.all_tumour, False)
     tumour = neighbours.tumour(found.tumour, singly=cluster == 1) | said
-    strong = seen & (cells["grade"] >= assay.strong_grade)
+    strong = seen & assay.strong_cells(cells)
     missed = neighbours.missed_clusters(strong, tumour, cluster)
     tumour |= missed
     chances = found.tumour.clip(1 - _SUREST, _SUREST)

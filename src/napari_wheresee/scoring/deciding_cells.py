@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from napari_wheresee.assays import Assay
+from napari_wheresee.assays.nuclear import Nuclear
 from napari_wheresee.cells.table import Cells, no_cells
 from napari_wheresee.scoring.count import Count
 
@@ -29,6 +30,11 @@ def deciding_grade(count: Count, assay: Assay) -> int:
     return grade
 
 
+def _few(assay: Assay) -> float:
+    """The share up to which each stained cell is worth a look."""
+    return assay.turning_points[0] if isinstance(assay, Nuclear) else assay.deciding_share or 0
+
+
 def deciding_cells(tables: Iterable[Cells], count: Count, assay: Assay, most: int) -> Deciding:
     """`tables` are some of the cells that `count` is of."""
     cells = np.concatenate([no_cells(), *(table[table["tumour"]] for table in tables)])
@@ -45,7 +51,7 @@ def deciding_cells(tables: Iterable[Cells], count: Count, assay: Assay, most: in
         cells[among][np.argsort(distance[among], kind="stable")]
         for among in (reaches, ~reaches & np.isfinite(distance))
     )
-    if count.at_least[grade] <= (assay.deciding_share or 0) or not len(short):
+    if count.at_least[grade] <= _few(assay) or not len(short):
         which = "stained tumour cells" if grade == 1 else f"cells that reach {assay.classes[grade]}"
         return Deciding(f"The {which}", reaching[::-1][:most])
     # In turn from either side.

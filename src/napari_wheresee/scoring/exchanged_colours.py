@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+import cv2
 import numpy as np
 
 from napari_wheresee.cells.ridges import UNIT, stain_of
@@ -12,6 +13,9 @@ _TINTED, _LEAST_SHARE = 0.04, 0.004
 # The brown stain must absorb as much green as a haematoxylin, and clearly more than the blue one.
 # Either alone is true of some sound images.
 _HAEMATOXYLIN_GREEN, _LEAD = 0.65, 0.12
+# Without membranes to tell by, it must absorb more green than any real DAB does. That tends to
+# black from this density on.
+_GREENER_THAN_DAB, _LOSES_ITS_HUE = 0.75, 0.6
 # The density of a plain line, and how many times as many such lines must be blue as are brown.
 _LINE, _MORE_LINES = 0.1, 3
 _GLASS = (240.0, 240.0, 240.0)
@@ -20,6 +24,18 @@ _GLASS = (240.0, 240.0, 240.0)
 def are_exchanged(crops: Sequence[Density]) -> bool:
     """Hues alone would refuse a laboratory with a cyan counterstain and a reddish DAB."""
     return _hues_are_exchanged(crops) and _membranes_are_blue(crops)
+
+
+def nuclei_are_exchanged(crops: Sequence[Density]) -> bool:
+    """The exchange would make every unstained nucleus positive, even where nothing is blue."""
+    of_blue, of_brown = _greens([_without_the_darkest(crop) for crop in crops])
+    return of_brown is not None and of_brown > max(_GREENER_THAN_DAB, (of_blue or 0) + _LEAD)
+
+
+def _without_the_darkest(crop: Density) -> Density:
+    """And without their rims, which have the same hue."""
+    darkest = cv2.dilate(cv2.extractChannel(crop, 2), np.ones((9, 9), np.uint8))
+    return crop * (darkest < _LOSES_ITS_HUE)[..., None]
 
 
 def _membranes_are_blue(crops: Sequence[Density]) -> bool:
@@ -32,14 +48,24 @@ def _membranes_are_blue(crops: Sequence[Density]) -> bool:
 
 
 def _hues_are_exchanged(crops: Sequence[Density]) -> bool:
-    """The exchange makes DAB blue and haematoxylin brown, but haematoxylin absorbs more green."""
+    of_blue, of_brown = _greens(crops)
+    if of_blue is None or of_brown is None:
+        return False
+    return of_brown > max(_HAEMATOXYLIN_GREEN, of_blue + _LEAD)
+
+
+def _greens(crops: Sequence[Density]) -> list[float | None]:
+    """How much green the blue and the brown stain absorb, or None for one that is absent.
+
+    The exchange makes DAB blue and haematoxylin brown, but haematoxylin absorbs more green.
+    """
     red, green, blue = np.concatenate([crop[::2, ::2].reshape(-1, 3) for crop in crops]).T
-    greens = []
+    greens: list[float | None] = []
     for most, least in ((red, blue), (blue, red)):
         stained = most - least > _TINTED
         if stained.mean() < _LEAST_SHARE:
-            return False
+            greens.append(None)
+            continue
         # Between the other two colours, so that grey does not move it.
-        greens.append((green - least)[stained].sum() / (most - least)[stained].sum())
-    of_blue, of_brown = greens
-    return bool(of_brown > max(_HAEMATOXYLIN_GREEN, of_blue + _LEAD))
+        greens.append(float((green - least)[stained].sum() / (most - least)[stained].sum()))
+    return greens

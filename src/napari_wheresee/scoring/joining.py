@@ -7,9 +7,13 @@ from typing import NamedTuple
 import numpy as np
 
 from napari_wheresee.assays import Assay
+from napari_wheresee.assays.nuclear import Nuclear
+from napari_wheresee.scoring import nuclear
 from napari_wheresee.scoring.count import Count
+from napari_wheresee.scoring.flaws import warnings_of
 from napari_wheresee.scoring.reasons import Code, Reason
 from napari_wheresee.scoring.results import TileResult
+from napari_wheresee.scoring.wording import why
 
 GRADES_APART = 2
 
@@ -31,6 +35,8 @@ def grade_of(count: Count, assay: Assay) -> int | None:
 
 
 def joined(count: Count, agent: int | None, assay: Assay) -> Joined:
+    if isinstance(assay, Nuclear):
+        return _of_nuclei(count, assay)
     classes, grade = assay.classes, grade_of(count, assay)
     strays = tuple(_of_strays(count, grade, assay))
     if grade is None:
@@ -45,15 +51,29 @@ def joined(count: Count, agent: int | None, assay: Assay) -> Joined:
         warnings.insert(
             0, f"The readers differ: the agent reads {classes[agent]}, and the count {own}."
         )
+    warnings += _of_tumour(count, assay)
+    ultralow = assay.is_ultralow(count.at_least, count.clustered) if grade == 0 else None
+    return Joined(own, None, own, ultralow, tuple(warnings))
+
+
+def _of_nuclei(count: Count, assay: Nuclear) -> Joined:
+    if reason := nuclear.other_stain(count, assay):
+        return Joined(None, reason, None)
+    cautions = tuple(nuclear.cautions(count, assay))
+    if (grade := grade_of(count, assay)) is None:
+        return Joined(None, Code.NO_TUMOUR(f"{count.total:,}"), None, None, cautions)
+    score = assay.scores[grade]
+    return Joined(score, None, score, None, (*_of_tumour(count, assay), *cautions))
+
+
+def _of_tumour(count: Count, assay: Assay) -> Iterator[str]:
     if count.unsure:
-        warnings.append("The count is unsure that these cells are tumour: check that they are.")
+        yield "The count is unsure that these cells are tumour: check that they are."
     if count.tumour < assay.enough_cells:
-        warnings.append(
+        yield (
             f"Only {count.tumour} tumour cells were counted; a score should rest on at least "
             f"{assay.enough_cells}."
         )
-    ultralow = assay.is_ultralow(count.at_least, count.clustered) if grade == 0 else None
-    return Joined(own, None, own, ultralow, tuple(warnings))
 
 
 def _of_strays(count: Count, grade: int | None, assay: Assay) -> Iterator[str]:
@@ -87,3 +107,25 @@ def with_count(tile: TileResult, count: Count, assay: Assay) -> TileResult:
         kept.append(f"The agent is unsure. {tile.reason}")
     probabilities = dict(zip(assay.classes, chances, strict=True))
     return replace(both, probabilities=probabilities, warnings=(*answer.warnings, *kept))
+
+
+def with_nuclei(tile: TileResult, count: Count, assay: Nuclear) -> TileResult:
+    """Of a tile whose pixels are sound, for the first count or a corrected one."""
+
+    def said(of: Count) -> list[str]:
+        score, classes = (answer := _of_nuclei(of, assay)).score, [*(tile.probabilities or ())]
+        differs = nuclear.difference(tile.agent_score, classes, score or "", assay)
+        flaws = [*warnings_of([(1, tile.flaws)])] * (score in assay.scores[:-1])
+        return [*differs, *answer.warnings, *flaws]
+
+    answer, outdated = _of_nuclei(count, assay), said(tile.cells) if tile.cells else []
+    return replace(
+        tile,
+        score=answer.score,
+        reason=answer.reason,
+        count_score=answer.count_score,
+        cells=count,
+        caption=why(count, assay) if answer.score else None,
+        caption_source="measurements" if answer.score else None,
+        warnings=(*said(count), *(each for each in tile.warnings if each not in outdated)),
+    )

@@ -15,7 +15,8 @@ REGION_COLOURS = {True: "#3fa9f5", False: "#404040"}
 CONTROL, TUMOUR_OUTLINE, OTHER_CELL = "#ffffff", "#00632f", "#707070"
 # By whether they mark tumour.
 STROKE_COLOURS = {True: "#00c853", False: "#303030"}
-EVERY_CELL = "#6a3de8"
+HOT_SPOT = "#e00000"
+EVERY_CELL, CORE, MISSING_CORE = "#6a3de8", "#1b5e9e", "#a0a0a0"
 
 
 def region_colour(region: Region) -> str:

@@ -32,6 +32,9 @@ class Code(Enum):
     NOTHING_SCORED = _NOTHING, "Nothing has been scored yet."
     ALL_EXCLUDED = _NOTHING, "Every scored tile has been excluded."
 
+    MICROARRAY = _NOTHING, "A microarray has no score of its own; each core has one."
+    NO_CORES = _NOTHING, "No cores of a microarray were found on this slide."
+    CORE_MISSING = _NOTHING, "This core is missing."
     NOT_BRIGHTFIELD = _REFUSED, "No score can be given: {}."
     UNKNOWN_PIXEL_SIZE = (
         _REFUSED,
@@ -39,12 +42,17 @@ class Code(Enum):
     )
     TOO_COARSE = (
         _REFUSED,
-        "At {} µm per pixel the image is too coarse to show membranes; the limit is {}.",
+        "At {} µm per pixel the image is too coarse to judge single cells; the limit is {}.",
     )
     EOSIN = _REFUSED, "This looks like H&E, not immunohistochemistry with DAB."
     EXCHANGED = _REFUSED, "Red and blue seem to be exchanged in this image (BGR for RGB)."
     BLURRED = _REFUSED, "The tissue is too blurred to judge its membranes."
+    NUCLEI_BLURRED = _REFUSED, "The tissue is too blurred to count its nuclei."
     OFF_TARGET = _REFUSED, "The brown staining here is not on cell membranes."
+    NOT_NUCLEAR = (
+        _REFUSED,
+        "The brown here is in membranes or cytoplasm, where {} stains nuclei; check the assay.",
+    )
     TOO_PALE = _REFUSED, "The pattern suggests 3+, but the staining is too pale to bear that out."
     DIVIDED = _REFUSED, "The glimpses point to scores two or more grades apart."
     READERS_DISAGREE = _REFUSED, "The two readers disagree: the agent reads {}, and the count {}."

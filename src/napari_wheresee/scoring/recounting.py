@@ -1,24 +1,31 @@
 """A tile's result with corrections, worked out from its stored cells."""
 
+from collections.abc import Sequence
 from dataclasses import replace
+from typing import TypeVar
 
 import numpy as np
 
 from napari_wheresee.assays import Assay
+from napari_wheresee.assays.nuclear import Nuclear
 from napari_wheresee.cells.groups import Mask, Neighbours
 from napari_wheresee.cells.table import Cells, places_of
 from napari_wheresee.geometry import Box
+from napari_wheresee.regions import Region
 from napari_wheresee.scoring.corrections import Corrections, Stroke
 from napari_wheresee.scoring.count import Count
 from napari_wheresee.scoring.flaws import warnings_of
-from napari_wheresee.scoring.joining import joined
+from napari_wheresee.scoring.hot_spot import hot_spot_of
+from napari_wheresee.scoring.joining import joined, with_nuclei
+from napari_wheresee.scoring.publishing import Origin, published
 from napari_wheresee.scoring.reasons import Code
-from napari_wheresee.scoring.results import SlideResult, TileResult
+from napari_wheresee.scoring.results import Rule, SlideResult, TileResult
 from napari_wheresee.scoring.score_map import Basis, ScoreMap
 from napari_wheresee.scoring.tallying import fewest_in_cluster, in_area, tallied
 from napari_wheresee.scoring.tumour_map import tumour_map_of
 from napari_wheresee.scoring.wording import why
 
+Result = TypeVar("Result", bound=SlideResult)
 # For the present corrections, a preview and an undo.
 _KEPT_RECOUNTS = 3
 # A caption's "some" and "most" may no longer hold once a share has moved by this much.
@@ -71,6 +78,23 @@ class Recount:
         method = replace(result.method, settings=self.assay.cut_offs.model_dump())
         return replace(result, method=method, profile=self.profile.name or None)
 
+    def with_hot_spot(self, result: Result) -> Result:
+        if not (self.assay and self.assay.has_hot_spot and (result.score or result.cores)):
+            return result
+        if result.cores:
+            return replace(result, cores=tuple(map(self.with_hot_spot, result.cores)))
+        return replace(
+            result, hot_spot=hot_spot_of(result.tiles, self.cells, self.assay, self._size)
+        )
+
+    def result(
+        self, score_map: ScoreMap, path: str, regions: Sequence[Region], rule: Rule | None
+    ) -> SlideResult:
+        """As a user's program gets it."""
+        result = self.with_hot_spot(self.labelled(self.map(score_map).result(path, regions, rule)))
+        origin = Origin(self._basis, self._bounds, score_map, self._corrections, regions, rule)
+        return published(result, origin)
+
     def _reaches(self, tile: TileResult) -> bool:
         anywhere = self.profile or self.classifier
         return bool(tile.tumour_map and (anywhere or self._corrections.strokes_on(tile.box)))
@@ -90,7 +114,7 @@ class Recount:
     def _newly_missed(self, found: Cells, cells: Cells) -> Mask:
         """Lower cut-offs can make a stained cluster of cells that were not taken for tumour."""
         assert self.assay is not None
-        was, strong = (each["grade"] >= self.assay.strong_grade for each in (found, cells))
+        was, strong = map(self.assay.strong_cells, (found, cells))
         missed = np.zeros(len(cells), bool)
         if (strong & ~was & ~found["tumour"]).any():
             members, tumour = strong[strong], found["tumour"][strong]
@@ -110,8 +134,8 @@ class Recount:
         strays = self._strays(found, cells, np.broadcast_to(brushed, len(cells)))
         box, clustered = tile.box.clipped(self._bounds), self._clustered(found, cells, old)
         count = tallied(cells, box, assay, clustered, strays, old.unsure and not brushed.any())
-        tumour_map = tumour_map_of(cells, tile.box, len(assay.classes))
-        strong = found["tumour"] & (found["grade"] >= assay.strong_grade)
+        tumour_map = tumour_map_of(cells, tile.box, assay)
+        strong = found["tumour"] & assay.strong_cells(found)
         is_brushed_out = (strong & brushed & ~cells["tumour"]).sum() > _BRUSHED_OUT * strong.sum()
         return rejoined(replace(tile, tumour_map=tumour_map), count, assay, is_brushed_out)
 
@@ -130,7 +154,7 @@ class Recount:
     def _strays(self, found: Cells, cells: Cells, brushed: Mask) -> int:
         """Strong cells that only the classifier has left out are among them."""
         assert self.assay is not None
-        strong = cells["grade"] >= self.assay.strong_grade
+        strong = self.assay.strong_cells(cells)
         left_out = strong & ~cells["tumour"] & ~brushed
         if not left_out.any():
             return 0
@@ -154,7 +178,9 @@ def rejoined(
     before = tile.cells
     assert before is not None
     count = replace(count, counted=before.counted)
-    if tile.agent_score is None:
+    if isinstance(assay, Nuclear) and count.counted:
+        return with_nuclei(tile, count, assay)
+    if tile.agent_score is None or assay.is_nuclear:
         return replace(tile, cells=count)
     agent = assay.classes.index(tile.agent_score)
     old, new = (joined(each, agent, assay) for each in (before, count))

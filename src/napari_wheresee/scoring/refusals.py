@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 from napari_wheresee.agent.config import AgentConfig
 from napari_wheresee.assays.assay import Assay, Contradiction
 from napari_wheresee.models.config import ModelConfig
-from napari_wheresee.scoring.exchanged_colours import are_exchanged
+from napari_wheresee.scoring.exchanged_colours import are_exchanged, nuclei_are_exchanged
 from napari_wheresee.scoring.field import SlideField
 from napari_wheresee.scoring.reasons import Code, Reason
 from napari_wheresee.slides import Slide
@@ -69,6 +69,12 @@ def before_looking(
 
 def focus_in(crops: list[Density], config: AgentConfig) -> Focus:
     return focus_of(crops, config.mpp * max(config.reductions))
+
+
+def for_nuclei(crops: list[Density], focus: Focus) -> Reason | None:
+    if focus is Focus.BLURRED:
+        return Code.NUCLEI_BLURRED()
+    return Code.EXCHANGED() if nuclei_are_exchanged(crops) else None
 
 
 def after_looking(

@@ -1,6 +1,6 @@
 """What scoring returns. Positions are level-0 pixels."""
 
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Annotated, Any, Literal
 
@@ -56,7 +56,7 @@ class _Placed:
 
 @dataclass(frozen=True)
 class TileResult(_Placed, Reasoned):
-    """Either `score` or `reason` is set. The probabilities are the agent's."""
+    """Until it is published, it has a `score` or a `reason`. The probabilities are the agent's."""
 
     score: str | None = None
     reason: Reason | None = None
@@ -86,6 +86,9 @@ class TileResult(_Placed, Reasoned):
     tumour_map: str = ""
     # The cells themselves, as `cells.table.Cells`. They are stored in a file of their own.
     cell_table: Annotated[Any, Field(exclude=True)] = field(default=None, compare=False, repr=False)
+    # Both are set by `published` alone.
+    category: Annotated[str | None, Field(exclude=True)] = None
+    origin: Annotated[Any, Field(exclude=True)] = field(default=None, compare=False, repr=False)
 
     @cached_property
     def recounts(self) -> dict[object, "TileResult"]:
@@ -98,7 +101,7 @@ class TileResult(_Placed, Reasoned):
 
     @property
     def confidence(self) -> float | None:
-        return self.probabilities[self.score] if self.probabilities and self.score else None
+        return self.probabilities.get(self.score) if self.probabilities and self.score else None
 
 
 @dataclass(frozen=True)
@@ -108,6 +111,8 @@ class Patch(_Placed):
     score: str | None
     area_mm2: float
     cells: Count | None = None
+    # Set by `published` alone.
+    category: str | None = None
 
 
 @dataclass(frozen=True)
@@ -142,6 +147,44 @@ class SlideResult(Reasoned):
     method: Method | None = None
     # The name of the laboratory's profile whose cut-offs were used.
     profile: str | None = None
+    hot_spot: Patch | None = None
+    # Of a microarray.
+    cores: tuple["CoreResult", ...] = ()
+    cases: tuple["CaseResult", ...] = ()
+    # What it was worked out from. Set by `published` alone.
+    origin: Any = field(default=None, compare=False, repr=False)
+
+
+@dataclass(frozen=True, kw_only=True)
+class CoreResult(SlideResult):
+    name: str
+    case: str | None
+    x: int
+    y: int
+    width: int
+    height: int
+
+    @property
+    def box(self) -> Box:
+        return Box(self.x, self.y, self.width, self.height)
+
+
+@dataclass(frozen=True)
+class CaseResult:
+    """A case's cores or slides together, for one assay."""
+
+    case: str
+    # The names of all of them, and of the one with the highest result.
+    cores: tuple[str, ...]
+    highest_core: str | None = None
+    highest: str | None = None
+    # Of their cells, pooled.
+    score: str | None = None
+    ultralow: bool | None = None
+    category: str | None = None
+    cells: Count | None = None
+    # Whether they have different scores.
+    discordant: bool = False
 
 
 def as_slide_result(path: str, tile: TileResult, method: Method) -> SlideResult:
@@ -173,41 +216,3 @@ def close_call(probabilities: dict[str, float]) -> str | None:
     if probabilities[first] - probabilities[second] < _CLOSE_CALL:
         return f"Close call between {first} and {second}."
     return None
-
-
-def as_json(result: SlideResult) -> dict[str, Any]:
-    """The keys of `wheresee score --json`. None may be removed or renamed."""
-
-    def cells_json(cells: Count | None) -> dict[str, Any]:
-        return {"cells": cells and cells.as_json()}
-
-    def shared_json(each: TileResult | SlideResult) -> dict[str, Any]:
-        names = ("reason_code", "reason_kind", *_OF_READERS)
-        return {name: getattr(each, name) for name in names} | cells_json(each.cells)
-
-    def tile_json(tile: TileResult) -> dict[str, Any]:
-        return {
-            **tile.box._asdict(),
-            "score": tile.score,
-            "reason": tile.reason,
-            "probabilities": tile.probabilities,
-            "glimpses": [{"x": glimpse.x, "y": glimpse.y} for glimpse in tile.glimpses],
-            "caption": tile.caption,
-            "caption_source": tile.caption_source,
-            "phrases": [
-                {"text": p.text, "attention": list(p.attention), "attended": list(p.attended)}
-                for p in tile.phrases
-            ],
-            "warnings": list(tile.warnings),
-            "tissue": tile.tissue,
-            **shared_json(tile),
-        }
-
-    return vars(result) | {
-        "warnings": list(result.warnings),
-        "tiles": [tile_json(tile) for tile in result.tiles],
-        "pieces": [vars(piece) | cells_json(piece.cells) for piece in result.pieces],
-        "foci": [vars(focus) | cells_json(focus.cells) for focus in result.foci],
-        "method": result.method and asdict(result.method),
-        **shared_json(result),
-    }

@@ -2,15 +2,18 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import NamedTuple, Self
 
 from napari_wheresee.assays import Assay, assay_for
 from napari_wheresee.errors import WhereSeeError
 from napari_wheresee.geometry import Box
+from napari_wheresee.microarray.cores import Microarray
 from napari_wheresee.models.config import ModelConfig
-from napari_wheresee.models.method import Method
+from napari_wheresee.models.method import Method, has_agent, scores_of
 from napari_wheresee.regions import WHOLE_SLIDE, Region, all_tumour_in, area_of, outside_warning
 from napari_wheresee.scoring import refusals
+from napari_wheresee.scoring.cores import array_result, core_tiles
 from napari_wheresee.scoring.grid import Task, tasks_in
 from napari_wheresee.scoring.portions import Portion
 from napari_wheresee.scoring.reasons import Code, Reason
@@ -42,6 +45,26 @@ class Basis:
     def assay(self) -> Assay | None:
         return assay_for(self.model.marker, self.model.classes, self.method.assay)
 
+    @property
+    def marker(self) -> str:
+        return self.assay.marker if self.assay else self.model.marker
+
+    @property
+    def scores(self) -> tuple[str, ...]:
+        return scores_of(self.model, self.assay)
+
+    @property
+    def cell_classes(self) -> tuple[str, ...]:
+        return self.assay.classes if self.assay else ()
+
+    @property
+    def has_agent(self) -> bool:
+        return has_agent(self.model, self.assay)
+
+    @property
+    def is_nuclear(self) -> bool:
+        return bool(self.assay and self.assay.is_nuclear)
+
     @classmethod
     def of(cls, slide: Slide, model: ModelConfig, model_hash: str, method: Method) -> Self:
         size = slide.pixel_size
@@ -67,13 +90,22 @@ class ScoreMap:
     refusal: Reason | None = None
     # One for each tile of the grid, or none in a map that does not know its pieces.
     portions: tuple[Portion, ...] = ()
+    array: Microarray | None = None
+
+    def over_cores(self, array: Microarray) -> Self:
+        """The tiles of cores that have not changed still hold."""
+        basis, tiles = self.basis, self.tiles if self.array else ()
+        laid = dict(core_tiles(array, self.bounds, basis.pixel_size, basis.model.agent))
+        return replace(self, grid=(*laid,), portions=(*laid.values(),), tiles=tiles, array=array)
 
     def coverage(self, regions: Sequence[Region]) -> Coverage:
         known = {(tile.x, tile.y, tile.cut): tile for tile in self.tiles}
         found = Coverage([], [])
         area, all_tumour = area_of(regions, self.bounds), all_tumour_in(regions)
         for task in tasks_in(self.grid, area, self.bounds, self.portions, all_tumour):
-            if result := known.get((task.tile.x, task.tile.y, task.cut)):
+            result = known.get((task.tile.x, task.tile.y, task.cut))
+            # A core's tile keeps its place when a neighbour moves, but not its outline.
+            if result and not (self.array and result.portion != task.portion):
                 found.done.append(result)
             else:
                 found.pending.append(task)
@@ -95,6 +127,18 @@ class ScoreMap:
         if self.refusal:
             return labelled(SlideResult(path, reason=self.refusal), method)
         done, pending = coverage or self.coverage(regions)
+        if self.array:
+            summary = partial(
+                summarise,
+                path,
+                model=model,
+                rule=rule,
+                in_region=True,
+                on_grid=False,
+                method=method,
+            )
+            basis = self.basis
+            return array_result(self.array, done, pending, summary, basis.scores, basis.assay)
         in_region = any(region.include and region.name != WHOLE_SLIDE for region in regions)
         result = summarise(path, done, model, rule, in_region, method=method, brief=brief)
         if pending:
@@ -104,5 +148,6 @@ class ScoreMap:
         elif not done and regions and area_of(regions, self.bounds).is_empty:
             result = replace(result, reason=Code.NOTHING_LEFT())
         coarse = refusals.coarseness_warning(self.basis.pixel_size, model.agent)
-        first = (outside_warning(regions, self.bounds), coarse if result.score else None)
+        by_agent = result.score and not self.basis.is_nuclear
+        first = (outside_warning(regions, self.bounds), coarse if by_agent else None)
         return replace(result, warnings=(*filter(None, first), *result.warnings))

@@ -9,7 +9,7 @@ from napari_wheresee.assays import assay_for
 from napari_wheresee.assays.assay import Assay
 from napari_wheresee.errors import WhereSeeError
 from napari_wheresee.models.config import ModelConfig
-from napari_wheresee.models.method import Method
+from napari_wheresee.models.method import Method, scores_of
 from napari_wheresee.scoring import refusals
 from napari_wheresee.scoring.flaws import MARKS_LEFT_OUT, warnings_of
 from napari_wheresee.scoring.joining import GRADES_APART
@@ -25,6 +25,7 @@ from napari_wheresee.scoring.results import (
 )
 from napari_wheresee.scoring.synopsis import synopsis
 from napari_wheresee.scoring.verdict import area_mm2, at_least, commonest_reason, verdict_of
+from napari_wheresee.scoring.wording import why
 
 PROVISIONAL = (
     "Provisional: no tumour region is drawn, so shares are of all tissue area, "
@@ -40,10 +41,12 @@ OF_AREA = "Shares are of area, not of cells."
 _NEAR = 0.05
 
 
-def rule_for(model: ModelConfig, chosen: Rule | None) -> Rule:
+def rule_for(model: ModelConfig, chosen: Rule | None, assay_name: str | None = None) -> Rule:
     if chosen not in (None, "guideline", "dominant"):
         raise WhereSeeError(f"The rule is guideline or dominant, not {chosen!r}.")
-    assay = assay_for(model.marker, model.classes)
+    assay = assay_for(model.marker, model.classes, assay_name)
+    if chosen == "dominant" and assay and assay.is_nuclear:
+        raise WhereSeeError(f"{assay.marker} is a share of nuclei, and has no score by area.")
     if chosen == "guideline" and not assay:
         raise WhereSeeError(f"No guideline's rule is known for {model.marker}.")
     return chosen or ("guideline" if assay else "dominant")
@@ -61,8 +64,10 @@ def summarise(
 ) -> SlideResult:
     """Pieces and foci are found among tiles `on_grid` only. A `brief` result has the score and
     its figures, but no confidence, caption, pieces, foci or cautions."""
-    rule, method = rule_for(model, rule), method or Method()
+    method = method or Method()
+    rule = rule_for(model, rule, method.assay)
     assay = assay_for(model.marker, model.classes, method.assay)
+    is_nuclear = bool(assay and assay.is_nuclear)
     listed = tuple(tile for tile in tiles if not tile.lacks_score_for(*refusals.EMPTY))
     if any(tile.tissue for tile in listed):
         result = verdict_of(tiles, model, assay, rule)
@@ -73,17 +78,20 @@ def summarise(
     method = replace(method, assay=assay.name if assay else None)
     if brief:
         return labelled(result, method)
-    if result.score:
+    if result.score and assay and result.cells and is_nuclear:
+        result = replace(result, caption=why(result.cells, assay))
+    elif result.score:
         result = _with_evidence(result, model.classes, assay)
     if on_grid and result.area_mm2:
         pieces = []
         for box, held in pieces_of(listed):
             piece = verdict_of(held, model, assay, rule)
             pieces.append(Patch(*box, piece.score, area_mm2(held, model), piece.cells))
-        foci = _foci(listed, result.score, model)
+        foci = () if is_nuclear else _foci(listed, result.score, model)
         result = replace(result, pieces=_largest_first(pieces), foci=foci)
     marked = [MARKS_LEFT_OUT] * any(tile.marked_cells for tile in tiles)
-    result = replace(result, warnings=(*result.warnings, *marked, *_cautions(result, model)))
+    cautions = _cautions(result, scores_of(model, assay))
+    result = replace(result, warnings=(*result.warnings, *marked, *cautions))
     return labelled(result, method)
 
 
@@ -182,15 +190,15 @@ def _largest_first(patches: Sequence[Patch]) -> tuple[Patch, ...]:
     return tuple(sorted(patches, key=lambda patch: -patch.area_mm2))
 
 
-def _cautions(result: SlideResult, model: ModelConfig) -> Iterator[str]:
+def _cautions(result: SlideResult, scores: Sequence[str]) -> Iterator[str]:
     if result.foci:
         count = f"{len(result.foci)} foci reach" if result.foci[1:] else "1 focus reaches"
         yield f"{count} up to {result.foci[0].score}."
-    grades = [model.classes.index(piece.score) for piece in result.pieces if piece.score]
+    grades = [scores.index(piece.score) for piece in result.pieces if piece.score]
     if grades and max(grades) - min(grades) >= GRADES_APART:
-        span = f"{model.classes[min(grades)]} to {model.classes[max(grades)]}"
+        span = f"{scores[min(grades)]} to {scores[max(grades)]}"
         yield f"Separate pieces of tissue score from {span}: check whether one is a control."
-    if result.score in model.classes[:-1] or result.lacks_score_for(Code.NO_TUMOUR):
+    if result.score in scores[:-1] or result.lacks_score_for(Code.NO_TUMOUR):
         yield from warnings_of([(tile.tissue, tile.flaws) for tile in result.tiles])
     if not result.score:
         return

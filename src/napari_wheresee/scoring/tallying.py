@@ -33,8 +33,9 @@ def tallied(
         dict(zip(assay.classes, blocks.sum(axis=0).tolist(), strict=True)),
         tuple(effective_cells(blocks).tolist()),
         tuple(map(bool, clustered)),
-        strays,
+        int((cells["grade"][~cells["tumour"]] > 0).sum()) if assay.is_nuclear else strays,
         unsure=bool(unsure and blocks.any()),
+        elsewhere=int(assay.stained_elsewhere(cells).sum()),
     )
 
 

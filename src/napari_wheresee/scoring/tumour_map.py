@@ -5,10 +5,12 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from napari_wheresee.assays import Assay
 from napari_wheresee.cells.table import Cells
 from napari_wheresee.geometry import Box
 from napari_wheresee.scoring.pieces import CELLS
 
+STAINED_SHARES = ("None stained", "Up to a third", "To two thirds", "More")
 _ZERO = ord("0")
 
 
@@ -20,11 +22,16 @@ def by_block(cells: Cells, box: Box, side: int, classes: int) -> NDArray[np.int6
     return np.bincount(places, minlength=side**2 * classes).reshape(-1, classes)
 
 
-def tumour_map_of(cells: Cells, tile: Box, classes: int) -> str:
-    """0 without tumour, and else 1 more than the grade that half of its tumour cells reach."""
+def tumour_map_of(cells: Cells, tile: Box, assay: Assay) -> str:
+    """0 without tumour, and else 1 more than the grade that half of its tumour cells reach. For a
+    nuclear marker it is the place in `STAINED_SHARES`, from 1."""
     placed = cells[["x", "y", "grade"]][cells["tumour"]]
-    reaching = by_block(placed, tile, CELLS, classes)[:, ::-1].cumsum(axis=1)
-    digits = (2 * reaching >= np.maximum(reaching[:, -1:], 1)).sum(axis=1)
+    reaching = by_block(placed, tile, CELLS, len(assay.classes))[:, ::-1].cumsum(axis=1)
+    if assay.is_nuclear:
+        stained, tumour = reaching[:, -2:].T
+        digits = (tumour > 0) + np.ceil(3 * stained / np.maximum(tumour, 1))
+    else:
+        digits = (2 * reaching >= np.maximum(reaching[:, -1:], 1)).sum(axis=1)
     return (digits + _ZERO).astype(np.uint8).tobytes().decode()
 
 

@@ -7,7 +7,10 @@ from dataclasses import replace
 import numpy as np
 
 from napari_wheresee.assays.assay import Assay, Shares
+from napari_wheresee.assays.nuclear import Nuclear
 from napari_wheresee.models.config import ModelConfig
+from napari_wheresee.models.method import scores_of
+from napari_wheresee.scoring import nuclear
 from napari_wheresee.scoring.count import pooled
 from napari_wheresee.scoring.joining import joined
 from napari_wheresee.scoring.reasons import Code, Reason
@@ -28,7 +31,7 @@ def verdict_of(
     result = SlideResult(
         "", rule=rule, unscored=round(unscored, 12), area_mm2=area_mm2(tiles, model)
     )
-    result = _by_area(result, tiles, model.classes, assay)
+    result = _by_area(result, tiles, scores_of(model, assay), assay)
     if assay and any(tile.cells for tile in tiles):
         result = _by_cells(result, tiles, assay)
     if reason := _too_much_missed(missed, unscored, result.cells.tumour if result.cells else 0):
@@ -64,6 +67,8 @@ def _by_area(
         return result
     shares = scored / scored.sum()
     reached = at_least(shares)
+    if assay and assay.is_nuclear:
+        return replace(result, shares=dict(zip(classes, shares.tolist(), strict=True)))
     return replace(
         result,
         shares=dict(zip(classes, shares.tolist(), strict=True)),
@@ -81,14 +86,18 @@ def _by_cells(result: SlideResult, tiles: Sequence[TileResult], assay: Assay) ->
         return result
     share = sum(tile.tissue for tile in counted) / sum(tile.tissue for tile in tiles)
     count = pooled([tile.cells for tile in counted if tile.cells], round(share, 12))
-    agent = _agents_grade(counted, assay)
-    answer = joined(count, agent, assay)
+    agent = None if assay.is_nuclear else _agents_grade(counted, assay)
+    answer, reading = joined(count, agent, assay), None if agent is None else assay.classes[agent]
+    if isinstance(assay, Nuclear) and (reading := nuclear.agents_reading(counted)):
+        classes = next([*tile.probabilities] for tile in counted if tile.probabilities)
+        differs = nuclear.difference(reading, classes, answer.score or "", assay)
+        answer = answer._replace(warnings=(*differs, *answer.warnings))
     return replace(
         result,
         cells=count,
         guideline_score=answer.score,
         reason=answer.reason,
-        agent_score=None if agent is None else assay.classes[agent],
+        agent_score=reading,
         count_score=answer.count_score,
         ultralow=answer.ultralow,
         warnings=answer.warnings,

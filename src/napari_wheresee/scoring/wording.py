@@ -1,6 +1,7 @@
 """A result's figures in words, the same in the dock, on the command line and in the report."""
 
 from napari_wheresee.assays import ASSAYS, Assay
+from napari_wheresee.assays.nuclear import Nuclear
 from napari_wheresee.scoring.count import Count
 from napari_wheresee.scoring.results import SlideResult, TileResult
 
@@ -12,9 +13,40 @@ def as_percent(share: float) -> str:
     return f"{share:.1%}" if 0 < share < _WITH_A_DECIMAL else f"{share:.0%}"
 
 
-def cells_found(count: Count) -> str:
+def percent_stained(share: float, assay: Nuclear) -> str:
+    """With as many decimals as keep it on its own side of every cut-off."""
+    for decimals in range(int(0 < share < _WITH_A_DECIMAL), 5):
+        rounded = round(share, decimals + 2)
+        if assay.grade_at(rounded) == assay.grade_at(share) and bool(rounded) == bool(share):
+            break
+    return f"{share:.{decimals}%}"
+
+
+def cells_found(count: Count, assay: Assay | None = None) -> str:
     found = f"{count.tumour:,} of {count.total:,} cells are tumour."
-    return f"{found} H-score {count.h_score}." if count.tumour else found
+    if not count.tumour:
+        return found
+    if not (assay and assay.is_nuclear):
+        return f"{found} H-score {count.h_score}."
+    if count.mean_intensity:
+        found += f" Mean intensity {count.mean_intensity:.1f} of 3."
+    if allred := assay.allred(count.at_least):
+        found += f" H-score {count.h_score}. Allred {allred[0]} + {allred[1]} = {sum(allred)}."
+    return found
+
+
+def headline(marker: str, name: str, percent: float | None, assay: Assay | None) -> str:
+    """A nuclear marker's category is shown beside it."""
+    if isinstance(assay, Nuclear) and percent is not None:
+        name = percent_stained(percent / 100, assay)
+    return f"{marker} {name}"
+
+
+def with_percent(score: str | None, count: Count | None, assay: Assay | None) -> str | None:
+    """A nuclear marker's score is never given without its percentage."""
+    if score and count and count.positive is not None and isinstance(assay, Nuclear):
+        return f"{score}, {percent_stained(count.positive, assay)}"
+    return score
 
 
 def score_name(score: str | None, ultralow: bool | None, assay: Assay | None) -> str | None:
@@ -29,6 +61,10 @@ def why(count: Count, assay: Assay) -> str:
     of = "Of 1 tumour cell" if count.tumour == 1 else f"Of {count.tumour:,} tumour cells"
     if not reached[grade]:
         return f"{of}, none is stained."
+    if isinstance(assay, Nuclear) and (ends := count.positive_interval):
+        low, high = (f"{100 * end:.{int(reached[grade] < _WITH_A_DECIMAL)}f}" for end in ends)
+        share = percent_stained(float(reached[grade]), assay)
+        return f"{of}, {share} have a stained nucleus (95% interval {low}–{high}%)."
     stronger = " or stronger" * bool(reached[grade + 1 :].any())
     share = "under 0.1%" if reached[grade] < _LEAST_SHOWN else as_percent(reached[grade])
     return f"{of}, {share} have {assay.stainings[grade]}{stronger}{remark and ', '}{remark}."
@@ -51,7 +87,9 @@ def cell_shares(count: Count) -> dict[str, tuple[str, str]]:
 
 
 def readers(result: SlideResult | TileResult) -> str | None:
-    if not (result.agent_score or result.count_score):
+    # A nuclear marker's score is no class of cells, and mostly has no agent beside it.
+    classes = result.cells.by_class if result.cells else ()
+    if result.agent_score is None and result.count_score not in classes:
         return None
     return f"Agent: {result.agent_score or 'none'}. Count: {result.count_score or 'no tumour'}."
 
@@ -60,3 +98,13 @@ def by_each_rule(result: SlideResult) -> tuple[str, str]:
     assay = ASSAYS.get(result.assay or "")
     rule = assay.rule_name if assay else "Guideline"
     return f"{rule}: {result.guideline_score}", f"Largest area: {result.dominant_score or 'none'}"
+
+
+def hot_spot(result: SlideResult) -> str | None:
+    count = result.hot_spot.cells if result.hot_spot else None
+    if count is None:
+        return None
+    return (
+        f"Hot spot: {as_percent(count.positive or 0)} of {count.tumour} neighbouring tumour cells. "
+        "The global figure is the result."
+    )

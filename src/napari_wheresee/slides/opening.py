@@ -5,10 +5,13 @@ import os
 from functools import cache, partial
 from pathlib import Path
 
+import numpy as np
+
 from napari_wheresee.errors import SlideError, WhereSeeError, cause_of
 from napari_wheresee.files import cache_folder, printable
 from napari_wheresee.logs import explained
 from napari_wheresee.slides import ome_zarr, picture, pixel_size, tiff, vendors
+from napari_wheresee.slides.arrays import array_source
 from napari_wheresee.slides.identity import content_of
 from napari_wheresee.slides.remembered import recall_mpp
 from napari_wheresee.slides.slide import Slide
@@ -27,12 +30,16 @@ _HEAD_BYTES = 132
 log = logging.getLogger(__name__)
 
 
-def open_slide(path: str | os.PathLike[str], mpp: float | None = None, icc: bool = True) -> Slide:
-    """Open a slide, for use in a `with` block.
+def open_slide(
+    path: str | os.PathLike[str] | np.ndarray, mpp: float | None = None, icc: bool = True
+) -> Slide:
+    """Open a slide, or an array of rows × columns × RGB, for use in a `with` block.
 
     `mpp` (µm per pixel) overrides a size typed into the dock earlier, which overrides the
     file's own. `icc` converts an embedded colour profile to sRGB.
     """
+    if isinstance(path, np.ndarray):
+        return _from_array(path, mpp)
     path = Path(path)
     if path.name in ome_zarr.MARKERS:
         # A file dialog cannot choose the folder itself.
@@ -51,6 +58,21 @@ def open_slide(path: str | os.PathLike[str], mpp: float | None = None, icc: bool
     except Exception as error:  # a parser can fail in any way, and so can we
         raise SlideError(explained(error, f"open {path}")) from error
     log.info("Opened %s: %d × %d pixels of %s µm.", path, slide.width, slide.height, slide.mpp)
+    return slide
+
+
+def _from_array(pixels: np.ndarray, mpp: float | None) -> Slide:
+    try:
+        if pixels.ndim != 3 or pixels.shape[2] not in (3, 4) or pixels.dtype.kind not in "uif":
+            raise RefusedError(
+                f"it must be numbers in rows × columns × RGB, not {pixels.dtype} in {pixels.shape}"
+            )
+        if pixels.dtype.kind == "i" and pixels.size and 0 <= pixels.min() <= pixels.max() <= 255:
+            pixels = pixels.astype(np.uint8)
+        slide = Slide(array_source([pixels], alpha=pixels.shape[2] == 4), "the array")
+    except RefusedError as error:
+        raise SlideError(f"Cannot open the array: {error}.") from error
+    slide.pixel_size = None if mpp is None else pixel_size.checked(mpp)
     return slide
 
 

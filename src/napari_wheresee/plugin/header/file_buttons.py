@@ -9,7 +9,7 @@ from napari_wheresee.captions.bags.config import CONFIG_FILE as CAPTION_CONFIG_F
 from napari_wheresee.plugin import dialogs, keys
 from napari_wheresee.plugin.chosen_model import ChosenModel
 from napari_wheresee.plugin.state import DockState
-from napari_wheresee.plugin.widgets.layouts import button, on_click, row
+from napari_wheresee.plugin.widgets.layouts import button, drop_down, on_click, row
 
 
 class FileButtons(QWidget):
@@ -30,12 +30,12 @@ class FileButtons(QWidget):
         on_click(self.slide, self._ask_for_slide)
         on_click(self.folder, self._ask_for_folder)
         on_click(self.model, self._ask_for_model)
-        on_click(self.export, partial(_drop_down, self.exports, self.export))
-        on_click(self.keys, partial(_drop_down, self.key_list, self.keys))
-        state.slide_changed.connect(self._refresh)
+        on_click(self.export, partial(drop_down, self.exports, self.export))
+        on_click(self.keys, partial(drop_down, self.key_list, self.keys))
+        state.changed.connect(self._refresh)
 
     def _refresh(self) -> None:
-        self.export.setEnabled(self._state.session is not None)
+        self.export.setEnabled(self._state.session is not None and not self._state.is_hidden)
 
     def _ask_for_slide(self) -> None:
         with self._state.acting():
@@ -51,7 +51,9 @@ class FileButtons(QWidget):
             if folder and (folder / CAPTION_CONFIG_FILE).exists():
                 self._state.caption_model_chosen.emit(folder)
             elif folder:
-                self._state.use_model(ChosenModel(folder))
+                model, assay = ChosenModel(folder), self._state.model.assay
+                is_for_it = assay and assay.is_nuclear and assay.is_for(model.config.marker)
+                self._state.use_model(model.for_assay(assay.name if assay and is_for_it else None))
 
     def _ask_to_export(self, title: str) -> None:
         self._state.leaving.emit()
@@ -59,7 +61,3 @@ class FileButtons(QWidget):
             with self._state.acting():
                 if written := dialogs.ask_to_export(self, session, title):
                     show_info(f"Wrote {' and '.join(each.name for each in written)}.")
-
-
-def _drop_down(menu: QMenu, under: QWidget) -> None:
-    menu.popup(under.mapToGlobal(under.rect().bottomLeft()))

@@ -46,7 +46,7 @@ class ReviewState(QWidget):
                 part.hide()
             return
         saving, hidden = session.editor.saving, f"Overlays are hidden; {keys.HIDE} shows them."
-        self.standing.say(hidden if session.overlays.hidden else _standing(session.findings))
+        self.standing.say(hidden if session.overlays.hidden else _under_name(session.editor))
         self.amend.setVisible(bool(session.editor.review.signed))
         self.trouble.say(saving.problem or saving.warning)
         self.retry.setVisible(saving.access is not Access.OPEN or saving.is_behind)
@@ -64,6 +64,17 @@ class ReviewState(QWidget):
         if session := self._state.session:
             session.overlays.hide(not session.overlays.hidden)
             self._state.refresh()
+
+
+def _under_name(editor: Editor) -> str | None:
+    reader, findings = editor.reader, editor.findings
+    if array := findings.review.array:
+        signed = sum(bool(findings.signed_core(core)) for core in array.present)
+        told: str | None = f"Microarray: {signed} of {len(array.present)} cores signed off."
+    else:
+        told = "The answers are hidden until you sign." if editor.is_hidden else _standing(findings)
+    whose = f"{reader.name}{', blind' * reader.is_blind}."
+    return f"{whose} {told or ''}".strip() if reader.name else told
 
 
 def _standing(findings: Findings) -> str | None:

@@ -39,7 +39,9 @@ class ScoreButtons(QWidget):
         }
 
     def _score_tile(self) -> None:
-        if self._apply_settings():
+        if self._state.is_hidden:
+            self._state.say("In a blind read the machine's answers stay hidden until you sign.")
+        elif self._apply_settings():
             self._tile_scoring.score()
 
     def _score_area(self, whole_slide: bool) -> None:

@@ -76,10 +76,11 @@ class SlideSettings(QWidget):
             return
         slide = session.slide
         self.assay.clear()
+        if model.for_assay(None).assay is None:
+            self.assay.addItem(f"{model.config.marker}, the model alone", None)
         for assay in model.assays:
             self.assay.addItem(assay.title, assay.name)
-        self.assay.setCurrentIndex(self.assay.findData(model.method.assay))
-        self.assay.setVisible(self.assay.count() > 1)
+        self.assay.setCurrentIndex(max(0, self.assay.findData(model.method.assay)))
         self.mpp.setText(_as_typed(slide.mpp))
         self.warning.say(" ".join(slide.size_warnings) if slide.mpp else _NO_PIXEL_SIZE)
         if slide.mpp is None:

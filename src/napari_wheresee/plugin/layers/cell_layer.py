@@ -82,7 +82,7 @@ class CellLayer:
             self._draw(no_cells())
         elif wanted != self._drawn or not self._fits(view):
             self._drawn, self._area = wanted, self._view.visible(_MARGIN)
-            self._classes, self._assay, self._pixel_size = basis.model.classes, basis.assay, size
+            self._classes, self._assay, self._pixel_size = basis.cell_classes, basis.assay, size
             self._draw(self._gathered(wanted, shown, self._area))
 
     def _fits(self, view: Box) -> bool:
@@ -123,7 +123,7 @@ class CellLayer:
         # Single tiles can overlap, and a later one hides an earlier one's cells.
         for entry in (*filter(None, entries), *filter(None, [single])):
             cells = cells_of(entry, Recount(wanted.corrections, entry.basis, findings.bounds))
-            if entry.basis.model.classes == self._classes and len(cells):
+            if entry.basis.assay is self._assay and len(cells):
                 if not entry.on_grid:
                     tables = [table[~in_box(table, entry.box)] for table in tables]
                 tables.append(cells[in_box(cells, area) & (not entry.is_excluded)])

@@ -66,8 +66,8 @@ def _read(path: Paths) -> list[LayerData]:
 def _layers_in(path: Path) -> list[LayerData]:
     stored = read_overlays(path)
     known = {MADE_FOR: stored.slide, ORIGIN: Origin(path.name), RESULT: stored.result}
-    restored = map(_restored, stored.layers)
-    return [(data, state | {"metadata": dict(known)}, kind) for data, state, kind in restored]
+    layers = map(restored, stored.layers)
+    return [(data, state | {"metadata": dict(known)}, kind) for data, state, kind in layers]
 
 
 def _common(state: dict[str, Any]) -> dict[str, Any]:
@@ -106,7 +106,7 @@ def _stored(data: Any, state: dict[str, Any], kind: Any) -> StoredLayer:
     )
 
 
-def _restored(layer: StoredLayer | StoredMap) -> LayerData:
+def restored(layer: StoredLayer | StoredMap) -> LayerData:
     arguments = layer.model_dump(include={"name", "units", "opacity", "visible", *_PLACEMENT})
     if isinstance(layer, StoredMap):
         return layer.cells, arguments | styles.keyed_cells(layer.names, layer.colours), "labels"

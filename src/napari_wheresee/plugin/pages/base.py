@@ -10,6 +10,8 @@ from napari_wheresee.plugin.state import DockState
 
 class Page(QWidget):
     title: ClassVar[str]
+    # Whether it is put away during a blind read.
+    shows_answers: ClassVar[bool] = True
 
     def __init__(self, state: DockState) -> None:
         super().__init__()
@@ -17,6 +19,10 @@ class Page(QWidget):
 
     def keys(self) -> Actions:
         """They work whichever page is on show."""
+        return {}
+
+    def keys_on_show(self) -> Actions:
+        """They take the place of other pages' keys while this one is on show."""
         return {}
 
     def refresh(self) -> None:

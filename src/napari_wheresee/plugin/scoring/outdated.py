@@ -10,7 +10,9 @@ def why_outdated(then: Basis | None, now: Basis | None, what: str) -> str | None
         return None
     if then.pixel_size != now.pixel_size:
         return f"This {what} was scored at another pixel size; score it again."
-    if then.model_hash != now.model_hash:
+    if now.has_agent and not then.has_agent and then.assay == now.assay:
+        return f"This {what} was counted without this model; score it again to use it."
+    if then.has_agent and then.model_hash != now.model_hash:
         which = "version of the model" if then.model.name == now.model.name else "model,"
         return f"This {what} was scored by another {which} {then.model.name}."
     if then.icc != now.icc:

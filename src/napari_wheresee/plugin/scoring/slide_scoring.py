@@ -10,6 +10,7 @@ from pathlib import Path
 from qtpy.QtCore import QTimer
 
 from napari_wheresee.errors import WhereSeeError
+from napari_wheresee.exchange.imported_cores import imported_cores
 from napari_wheresee.exchange.region_files import placed, read_annotations
 from napari_wheresee.plugin.chosen_model import ChosenModel
 from napari_wheresee.plugin.layers.region_layers import Purpose
@@ -49,11 +50,17 @@ class _Run:
     def work(
         self, model: ChosenModel, review: Review, earlier: ScoreMap | None, progress: Progress
     ) -> None:
-        from napari_wheresee.scoring.slide import fill, start_map  # these bring torch
+        from napari_wheresee.scoring.slide import fill, start_array, start_map  # these bring torch
         from napari_wheresee.scoring.threads import on_threads, thread_count
 
         slide, loaded = self.session.slide, model.loaded
-        start = start_map(slide, loaded, earlier)
+        if review.array:
+            start = start_array(slide, loaded, earlier, review.array)
+        else:
+            start = start_map(slide, loaded, earlier)
+        if start.refusal and review.array:
+            # Its map would take the cores' place.
+            raise WhereSeeError(start.refusal)
         self.regions = regions_for(review, start)
         self.total, self.map = len(start.coverage(self.regions).pending), start
         threads = partial(on_threads, threads=thread_count(spare=1))
@@ -99,6 +106,7 @@ class SlideScoring:
         self._ticker.timeout.connect(self._tick)
         progress.cancel.clicked.connect(self._cancel)
         state.scoring_must_stop.connect(self._stop)
+        state.scoring_wanted.connect(self._start)
         state.slide_changed.connect(self._use_slide)
         state.changed.connect(self._follow_regions)
         state.regions_chosen.connect(self._import_regions)
@@ -133,7 +141,11 @@ class SlideScoring:
         with self._state.acting():
             if (session := self._state.session) is None:
                 raise WhereSeeError("Open the slide first, and then its regions.")
-            regions, warnings = placed(read_annotations(path), session.slide.source.bounds_offset)
+            annotations = read_annotations(path)
+            if cores := imported_cores(annotations, session.slide):
+                self._state.change_array("Import the cores", cores)
+                annotations = [each for each in annotations if not each.core]
+            regions, warnings = placed(annotations, session.slide.source.bounds_offset)
             outside = outside_warning(regions, session.slide.bounds)
             self._set_regions(session, [*dict.fromkeys((*session.editor.review.regions, *regions))])
             self._state.say(" ".join(filter(None, (outside, *warnings))))
@@ -156,7 +168,7 @@ class SlideScoring:
         """Scores what a change of regions leaves unscored, unless scoring had been cancelled."""
         if (session := self._state.session) is None:
             return
-        before, now = self._followed, session.findings
+        before, now = self._followed, session.editor.findings
         self._followed = now
         if self._run:
             if self._run.is_stale:

@@ -70,7 +70,7 @@ class TileScoring:
         self._show_busy()
         # The layer list may have changed a moment ago.
         current = state.current_tile()
-        if session is not state.session or spot.basis != state.basis:
+        if session is not state.session or spot.basis != state.basis or state.is_hidden:
             return
         state.leaving.emit()
         signed = session.editor.review.signed
@@ -85,7 +85,7 @@ class TileScoring:
             state.tell("The slide is signed off, so this tile is shown but not kept.")
         state.show(tile.box, unkept=None if is_listed else Entry(0, tile, spot.basis, False))
         too_small = tile.width / session.view.screen_pixel < CELLS_FROM
-        if too_small and tile.glimpses and current == tile.box:
+        if too_small and (tile.glimpses or tile.cells) and current == tile.box:
             state.glide_to(tile.box, TILE_MARGIN)
 
     def _prepare(self) -> None:
@@ -100,7 +100,7 @@ class TileScoring:
         else:
             if session.slide.pixel_size and self._state.model.method.finder:
                 session.cells.prepare()
-            self._state.picker.outline.preload(f"0123456+{NOT_SCORED}{NO_TUMOUR_SIGN}")
+            self._state.picker.outline.preload(f"0123456789.%+{NOT_SCORED}{NO_TUMOUR_SIGN}")
             self._loading.start(partial(_load_ahead, session.slide, self._state.model))
 
     def _show_busy(self) -> None:

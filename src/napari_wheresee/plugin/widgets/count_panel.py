@@ -4,6 +4,7 @@ from qtpy.QtCore import QRect, Qt, Signal
 from qtpy.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent
 from qtpy.QtWidgets import QWidget
 
+from napari_wheresee.assays import Assay
 from napari_wheresee.plugin.widgets.layouts import column
 from napari_wheresee.plugin.widgets.text import SMALL_STYLE, Text
 from napari_wheresee.scoring import wording
@@ -62,12 +63,14 @@ class CountPanel(QWidget):
         self.setLayout(column(self.found, self.shares))
         self.hide()
 
-    def show_result(self, result: SlideResult | TileResult, only: int | None) -> None:
+    def show_result(
+        self, result: SlideResult | TileResult, assay: Assay | None, only: int | None
+    ) -> None:
         count = result.cells if result.cells and result.cells.counted else None
         self.shares.count, self.shares.only = count, only
         self.setVisible(count is not None)
         if count:
-            lines = (wording.readers(result), wording.cells_found(count))
+            lines = (wording.readers(result), wording.cells_found(count, assay))
             self.found.say("\n".join(filter(None, lines)))
             self.shares.setVisible(bool(count.tumour))
             self.shares.update()

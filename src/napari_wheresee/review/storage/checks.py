@@ -27,19 +27,23 @@ def check_results(
 
 
 def _check_tile(tile: TileResult, basis: Basis) -> None:
-    classes = basis.model.classes
-    scored = tile.score in classes and tuple(tile.probabilities or ()) == classes
+    chances = tuple(tile.probabilities or ())
+    has_chances = chances == basis.model.classes or (basis.is_nuclear and not chances)
+    scored = tile.score in basis.scores and has_chances
     sound = min(tile.width, tile.height) > 0 and 0 <= tile.tissue <= 1
     sound &= (tile.tissue > 0 and not tile.reason) if scored else not tile.score
-    sound &= _count_fits(tile, classes)
+    sound &= _count_fits(tile, basis)
     sound &= all(map(_CELLS.fullmatch, (tile.tissue_cells, tile.marked_cells)))
     if not (sound and (scored or tile.reason)):
         raise ValueError(f"the tile at {tile.x}, {tile.y} is damaged")
 
 
-def _count_fits(tile: TileResult, classes: tuple[str, ...]) -> bool:
-    if not {tile.agent_score, tile.count_score} <= {None, *classes}:
+def _count_fits(tile: TileResult, basis: Basis) -> bool:
+    if tile.agent_score not in (None, *basis.model.classes):
         return False
+    if tile.count_score not in (None, *basis.scores):
+        return False
+    classes = basis.cell_classes
     return (count := tile.cells) is None or (
         tuple(count.by_class) == classes
         and len(count.effective) == len(count.clustered) == len(classes)

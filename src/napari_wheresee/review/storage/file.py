@@ -1,7 +1,10 @@
 """Where a slide's review is kept, and keeping it without ever overwriting another."""
 
+import glob
 import hashlib
 import os
+import re
+import unicodedata
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -20,7 +23,7 @@ from napari_wheresee.review.storage.single_file import SingleFile, migrated
 
 SUFFIX = ".review.json"
 
-_ABSENT = "new"
+_ABSENT, _READER = "new", ".reader_"
 
 
 class Opened(NamedTuple):
@@ -46,19 +49,38 @@ def read_review(path: Path, stamp: SlideStamp) -> Opened:
     return Opened(replace(review, slide=stamp), stored, results)
 
 
-def find_review(slide: Path, stamp: SlideStamp) -> Path | None:
+def find_review(slide: Path, stamp: SlideStamp, tag: str = "") -> Path | None:
     """A copy in the data folder is named after the file that it could not replace."""
-    beside = _beside(slide)
+    beside = _beside(slide, tag)
     digest = _digest(beside)
-    copies = (_in_data(name, digest) for name in _names_of(stamp))
+    copies = (_in_data(name, digest) for name in _names_of(stamp, tag))
     return next(filter(Path.exists, (*copies, beside)), None)
+
+
+def tag_of(reader: str) -> str:
+    """What the names of a reader's files hold. It is the same in capitals, and on any system."""
+    name = " ".join(unicodedata.normalize("NFKC", reader).casefold().split())
+    digest = hashlib.sha256(name.encode(errors="replace")).hexdigest()[:8]
+    return f"{_READER}{re.sub('[^a-z0-9]', '', name)[:16]}_{digest}" if name else ""
+
+
+def readers_reviews(slide: Path, stamp: SlideStamp) -> list[Path]:
+    places = {_beside(slide).parent: slide.name, _in_data("", "").parent: stamp.content}
+    tags = {
+        found[0]
+        for folder, name in places.items()
+        for path in folder.glob(f"{glob.escape(name)}{_READER}*{SUFFIX}")
+        if (found := re.match(rf"\{_READER}[a-z0-9]*_[0-9a-f]{{8}}", path.name[len(name) :]))
+    }
+    return [*filter(None, (find_review(slide, stamp, tag) for tag in sorted(tags)))]
 
 
 class ReviewFile:
     """One window's hold on a slide's review."""
 
-    def __init__(self, slide: Path, stamp: SlideStamp) -> None:
-        self._slide, self._stamp, self._beside = slide.absolute(), stamp, _beside(slide)
+    def __init__(self, slide: Path, stamp: SlideStamp, reader: str = "") -> None:
+        self._slide, self._stamp, self._tag = slide.absolute(), stamp, tag_of(reader)
+        self._beside = _beside(slide, self._tag)
         key = hashlib.sha256(os.fsencode(self._beside)).hexdigest()[:32]
         self._lock = FileLock(data_folder() / "locks" / key, thread_local=False)
         self._expected, self._follows = _ABSENT, tuple[str, ...]()
@@ -89,7 +111,7 @@ class ReviewFile:
 
     def load(self) -> Review | None:
         self._expected, self._follows, self._stored = _digest(self._beside), (), None
-        self.path = find_review(self._slide, self._stamp)
+        self.path = find_review(self._slide, self._stamp, self._tag)
         self._results = ResultFolder(self.path or self._beside)
         if self.path is None:
             return None
@@ -106,7 +128,7 @@ class ReviewFile:
                 "slide again, or score it again. Your decisions are kept."
             )
         # Copies in the data folder with work that the review beside the slide may lack.
-        for name in _names_of(self._stamp):
+        for name in _names_of(self._stamp, self._tag):
             for copy in sorted(_in_data(name, "").parent.glob(f"{name}-*{SUFFIX}")):
                 if copy != self.path and _digest(copy) not in self._follows:
                     return [*found, f"Another review of this slide is kept in {copy}."]
@@ -137,7 +159,7 @@ class ReviewFile:
                 problem = str(error)
             else:
                 return None
-        elsewhere = _in_data(self._stamp.content, self._expected)
+        elsewhere = _in_data(self._stamp.content + self._tag, self._expected)
         try:
             self._write(elsewhere, review)
         except WhereSeeError as error:
@@ -168,14 +190,14 @@ class ReviewFile:
         return False
 
 
-def _beside(slide: Path) -> Path:
+def _beside(slide: Path, tag: str = "") -> Path:
     slide = Path(os.path.abspath(slide))  # noqa: PTH100  a link's review lies beside the link
-    return slide.parent.resolve() / (slide.name + SUFFIX)
+    return slide.parent.resolve() / (slide.name + tag + SUFFIX)
 
 
-def _names_of(stamp: SlideStamp) -> tuple[str, str]:
+def _names_of(stamp: SlideStamp, tag: str) -> tuple[str, str]:
     """In the data folder. The first release used the second."""
-    return stamp.content, stamp.identity
+    return stamp.content + tag, stamp.identity + tag
 
 
 def _in_data(name: str, digest: str) -> Path:

@@ -19,8 +19,8 @@ class Access(Enum):
 
 
 class Saving:
-    def __init__(self, slide: Path | None, stamp: SlideStamp) -> None:
-        self.file = ReviewFile(slide, stamp) if slide else None
+    def __init__(self, slide: Path | None, stamp: SlideStamp, reader: str = "") -> None:
+        self.file = ReviewFile(slide, stamp, reader) if slide else None
         self.access, self._fault = Access.OPEN, ""
         self.warning: str | None = None
         # A change that could not be saved is kept, and goes with the next that can.
@@ -58,7 +58,8 @@ class Saving:
         if self.access is not Access.OPEN:
             return
         if self.file is None:
-            self.warning = _NO_FILE if review.decisions or review.sign_offs else None
+            is_judged = review.decisions or review.sign_offs or review.core_sign_offs
+            self.warning = _NO_FILE if is_judged else None
             return
         try:
             self.warning, self.is_behind = self.file.save(review), False

@@ -36,6 +36,7 @@ class StoredReview(BaseModel):
 
     format_version: Literal[3] = 3
     slide: SlideStamp
+    reader: str = ""
     review: _Work
     sign_offs: tuple[_SignOff, ...] = ()
     numbered: Names = ()
@@ -79,6 +80,7 @@ def to_stored(
     )
     return StoredReview(
         slide=review.slide,
+        reader=review.reader,
         review=stored_work(review),
         sign_offs=sign_offs,
         numbered=results.write("numbered", review.numbered),
@@ -97,6 +99,7 @@ def from_stored(stored: StoredReview, results: ResultFolder) -> Review:
         found = Review(
             **fields_of(work, Choices),
             slide=stored.slide,
+            reader=stored.reader,
             spots=results.read("spots", work.spots),
             score_map=score_map(work.score_map),
             next_map=score_map(work.next_map),

@@ -16,7 +16,7 @@ from napari_wheresee.files import read_versioned, write_text
 from napari_wheresee.geometry import Box
 from napari_wheresee.regions import Region
 from napari_wheresee.review.decisions import Decision, Kind, Place, Spot, Subject
-from napari_wheresee.review.record import Final, Review, Signature, SignOff, fields_of
+from napari_wheresee.review.record import Case, Final, Review, Signature, SignOff, fields_of
 from napari_wheresee.review.stamp import SlideStamp
 from napari_wheresee.review.storage.cell_arrays import with_cells, write_cells
 from napari_wheresee.review.storage.checks import check_results
@@ -34,6 +34,7 @@ _SHARED = (
     "spots",
     "score_map",
     "corrections",
+    "case",
 )
 # For a decision whose model is no longer known.
 _UNKNOWN = Subject("")
@@ -74,6 +75,7 @@ class SingleFile(BaseModel):
     spots: tuple[Spot, ...] = ()
     score_map: ScoreMap | None = None
     corrections: Corrections = Corrections()
+    case: Case = Case()
 
     @model_validator(mode="after")
     def _results_are_sound(self) -> Self:
@@ -144,7 +146,7 @@ def _decisions(note: _Note, tiles: Tiles) -> Iterator[Decision]:
     )
     if made := note.decision:
         said = {name: value for name, value in vars(made).items() if name != "verdict"}
-        known = basis and made.score in (None, *basis.model.classes)
+        known = basis and made.score in (None, *basis.scores)
         kind = Kind.EXCLUSION if made.score is None else Kind.SCORE
         yield replace(plain, kind=kind, subject=plain.subject if known else _UNKNOWN, **said)
     if spot := note.guided:

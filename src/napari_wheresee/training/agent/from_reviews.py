@@ -82,7 +82,11 @@ def reviewed_tiles(path: Path, findings: Findings, config: ModelConfig) -> list[
         least = _MOSTLY_INSIDE * box.width * box.height
         if not size:
             left_out["the pixel size is unknown"] += 1
-        elif entry.basis.model.marker != config.marker or label not in config.classes:
+        elif (
+            not entry.basis.has_agent
+            or entry.basis.model.marker != config.marker
+            or label not in config.classes
+        ):
             left_out["the score is of another marker or other classes"] += 1
         elif entry.decision and entry.decision.place.box != entry.box:
             left_out["the score was given to another tile in the same place"] += 1

@@ -7,8 +7,8 @@ from collections import defaultdict
 from functools import cached_property
 from pathlib import Path
 
+from napari_wheresee.left_out import warn_left_out
 from napari_wheresee.slides.finding import Kind, walk
-from napari_wheresee.training.data.left_out import warn_left_out
 
 _log = logging.getLogger(__name__)
 

@@ -13,11 +13,11 @@ from typing import Literal, NamedTuple
 from napari_wheresee.assays import DEFAULT
 from napari_wheresee.errors import SlideError, WhereSeeError
 from napari_wheresee.geometry import Box
+from napari_wheresee.left_out import warn_left_out
 from napari_wheresee.scoring.grid import Task
 from napari_wheresee.slides import open_slide
+from napari_wheresee.spreadsheets import Column, Row, read_table
 from napari_wheresee.training.data.image_files import ImageFinder, images_under
-from napari_wheresee.training.data.left_out import warn_left_out
-from napari_wheresee.training.data.tables import Column, Row, read_table
 
 _log = logging.getLogger(__name__)
 

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from napari_wheresee.errors import WhereSeeError
+from napari_wheresee.left_out import warn_left_out
 from napari_wheresee.training.data.labels import OFF_TARGET, LabelledImage
-from napari_wheresee.training.data.left_out import warn_left_out
 
 _log = logging.getLogger(__name__)
 

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from napari_wheresee.assays import assay_for, assays_for
+from napari_wheresee.kappa import grades_apart, kappa_interval, quadratic_kappa
 from napari_wheresee.models.config import ModelConfig
 from napari_wheresee.training.evaluation.baseline import held_out_grades
 from napari_wheresee.training.evaluation.contest import contest_figures
@@ -19,7 +20,6 @@ from napari_wheresee.training.evaluation.figures import (
 )
 from napari_wheresee.training.evaluation.predictions import Prediction
 
-_RESAMPLES = 2000
 _CONFIDENT = 0.8
 _BIN_EDGES = (0.5, 0.65, 0.8, 0.9)
 
@@ -82,21 +82,12 @@ def agreement(predictions: Sequence[Prediction], model: ModelConfig) -> Agreemen
             for grade, (name, row) in enumerate(zip(model.classes, confusion, strict=True))
         },
         confusion=confusion.tolist(),
-        two_or_more_off=int(scored[_grades_apart(count) >= 2].sum()),
+        two_or_more_off=int(scored[grades_apart(count) >= 2].sum()),
         unscored_share=confusion[:, count].sum() / len(predictions),
         kappa=quadratic_kappa(scored),
-        kappa_interval=_kappa_interval(by_case[..., :count]),
+        kappa_interval=kappa_interval(by_case[..., :count]),
         contest=contest_figures(predictions) if _has_contest(model) else None,
     )
-
-
-def quadratic_kappa(confusion: NDArray) -> float | None:
-    """From a matrix, so that a bootstrap over cases is a sum of matrices. None if undefined."""
-    weights = _grades_apart(len(confusion)) ** 2
-    by_chance = (weights * np.outer(confusion.sum(axis=1), confusion.sum(axis=0))).sum()
-    if not by_chance:
-        return None
-    return float(1 - (weights * confusion).sum() * confusion.sum() / by_chance)
 
 
 def calibration(predictions: Sequence[Prediction]) -> Calibration | None:
@@ -119,20 +110,6 @@ def calibration_of(sure: NDArray[np.floating], right: NDArray[np.bool_]) -> Cali
         confident_and_wrong=int(((sure >= _CONFIDENT) & ~right).sum()),
         bins=bins,
     )
-
-
-def _grades_apart(count: int) -> NDArray[np.int64]:
-    return np.abs(np.subtract.outer(np.arange(count), np.arange(count)))
-
-
-def _kappa_interval(by_case: NDArray) -> tuple[float, float] | None:
-    cases = len(by_case)
-    draws = np.random.default_rng(0).multinomial(cases, np.full(cases, 1 / cases), _RESAMPLES)
-    kappas = [k for k in map(quadratic_kappa, np.tensordot(draws, by_case, 1)) if k is not None]
-    if cases < 2 or not kappas:
-        return None
-    low, high = np.percentile(kappas, (2.5, 97.5))
-    return float(low), float(high)
 
 
 def _has_contest(model: ModelConfig) -> bool:

@@ -1,13 +1,12 @@
 """An evaluation as a page that needs no other file, and as a few lines of text."""
 
-import base64
-import io
 from pathlib import Path
 
 import numpy as np
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from matplotlib.figure import Figure
 
+from napari_wheresee.exchange.figures import as_url
 from napari_wheresee.files import write_text
 from napari_wheresee.training.evaluation.figures import Agreement, Calibration, Evaluation
 
@@ -29,8 +28,8 @@ def write_evaluation(evaluation: Evaluation, folder: Path) -> None:
         evaluation=evaluation,
         rows=_rows(evaluation),
         kappa=kappa_text,
-        confusion=_as_url(_confusion(evaluation)),
-        reliability=evaluation.calibration and _as_url(_reliability(evaluation.calibration)),
+        confusion=as_url(_confusion(evaluation)),
+        reliability=evaluation.calibration and as_url(_reliability(evaluation.calibration)),
     )
     write_text(folder / "evaluation.html", page)
 
@@ -92,9 +91,3 @@ def _reliability(calibration: Calibration) -> Figure:
     axes.set(xlim=(0, 1), ylim=(0, 1.1), xlabel="probability given", ylabel="share right")
     axes.set_title("Calibration")
     return figure
-
-
-def _as_url(figure: Figure) -> str:
-    picture = io.BytesIO()
-    figure.savefig(picture, format="png", dpi=150)
-    return f"data:image/png;base64,{base64.b64encode(picture.getvalue()).decode()}"

@@ -6,6 +6,7 @@ import numpy as np
 from qtpy.QtWidgets import QWidget
 
 from napari_wheresee.geometry import Box
+from napari_wheresee.microarray.cores import Core
 from napari_wheresee.plugin import keys
 from napari_wheresee.plugin.state import DockState
 from napari_wheresee.plugin.widgets.layouts import button, on_click, row
@@ -26,6 +27,7 @@ class DecidingPanel(QWidget):
         self._state = state
         self._of: Findings | None = None
         self._deciding: Deciding | None = None
+        self._core: Core | None = None
         self._place: int | None = None
         self.back = button("◀", f"The cell before. Key: {keys.PREVIOUS_CELL}")
         self.forward = button("▶", f"The next cell. Key: {keys.NEXT_CELL}")
@@ -40,7 +42,11 @@ class DecidingPanel(QWidget):
         if not (session and (basis := session.findings.basis) and basis.pixel_size):
             return
         if self._of is None:
-            self._of, self._deciding = session.findings, deciding_of(session.findings, _MOST)
+            self._core = session.core
+            self._of, self._deciding = (
+                session.findings,
+                deciding_of(session.findings, _MOST, self._core),
+            )
         if self._deciding is None:
             self.about.say("No tumour cell is stained.")
             return
@@ -57,6 +63,8 @@ class DecidingPanel(QWidget):
 
     def _forget_if_changed(self) -> None:
         session = self._state.session
-        if self._of and not (session and session.findings is self._of):
+        if self._of and not (
+            session and session.findings is self._of and session.core == self._core
+        ):
             self._of = self._deciding = self._place = None
             self.about.say(_INVITATION)

@@ -49,9 +49,9 @@ class ControlPanel(QWidget):
         self._marked.setVisible(bool(controls))
         self.table.fill(controls, lambda each: each is self._picked)
         self.table.setFixedHeight(self.table.height_for(min(len(controls), _ROWS_SHOWN)))
-        if self._picked and findings.model:
+        if self._picked and findings.basis:
             self.expected.clear()
-            self.expected.addItems(findings.model.classes)
+            self.expected.addItems(findings.basis.scores)
             self.expected.setCurrentText(self._picked.piece.expected)
 
     def _show_suggested(self) -> None:

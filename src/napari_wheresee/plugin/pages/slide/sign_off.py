@@ -2,12 +2,14 @@
 
 from dataclasses import fields
 
-from qtpy.QtWidgets import QLabel, QLineEdit, QWidget
+from qtpy.QtWidgets import QLabel, QWidget
 
 from napari_wheresee.errors import WhereSeeError
 from napari_wheresee.plugin import keys
 from napari_wheresee.plugin.state import DockState
 from napari_wheresee.plugin.widgets.choices import Choices
+from napari_wheresee.plugin.widgets.controls_choice import ControlsChoice
+from napari_wheresee.plugin.widgets.fields import NameField, line_edit, percent_in
 from napari_wheresee.plugin.widgets.layouts import button, column, on_click, row, toggle
 from napari_wheresee.plugin.widgets.text import SMALL_STYLE, WARNING_STYLE, Text
 from napari_wheresee.review.conclusion import Conclusion
@@ -15,9 +17,6 @@ from napari_wheresee.review.doubts import unresolved
 from napari_wheresee.review.editor import Editor
 from napari_wheresee.review.findings import Findings
 from napari_wheresee.review.record import Case, Controls, SignOff
-from napari_wheresee.review.reviewer import reviewer
-
-_CONTROLS = list(Controls)
 
 
 class SignOffPanel(QWidget):
@@ -27,13 +26,15 @@ class SignOffPanel(QWidget):
         self._choices: list[Conclusion] = []
         # What the question was asked about. Any change takes the question back.
         self._asked: Findings | None = None
-        self.score, self.controls = Choices(), Choices()
-        self.controls.addItems([f"Controls {each}" for each in _CONTROLS])
-        self.percent, self.comment, self.name = map(_field, ("% stained", "Comment", "Your name"))
+        self.score, self.controls = Choices(), ControlsChoice()
+        self.percent, self.comment, self.name = (
+            line_edit("% stained"),
+            line_edit("Comment"),
+            NameField(),
+        )
         self.percent.setToolTip("Your own estimate of the tumour cells that stain, if you like.")
         self.percent.setFixedWidth(74)
-        self.name.setText(reviewer())
-        self.case = {field.name: _field(field.name.capitalize()) for field in fields(Case)}
+        self.case = {each.name: line_edit(each.name.capitalize()) for each in fields(Case)}
         self.more = toggle("Case", "Accession, block, antibody and fixation, for the report.")
         self.sign = button("Sign off", f"{keys.SIGN_OFF} comes here, and Enter signs.")
         self.restore = button("Restore", "Go back to the decisions and results that were signed.")
@@ -54,23 +55,25 @@ class SignOffPanel(QWidget):
         self.more.toggled.connect(self._details.setVisible)
         on_click(self.sign, self._sign)
         on_click(self.restore, self._restore)
-        for field in (self.comment, self.name):
-            field.returnPressed.connect(self._sign)
-        for field in (self.comment, self.percent, *details):
-            field.editingFinished.connect(self._keep_typing)
+        for each in (self.comment, self.name):
+            each.returnPressed.connect(self._sign)
+        for each in (self.comment, self.percent, *details):
+            each.editingFinished.connect(self._keep_typing)
         self.score.activated.connect(self._score_chosen)
-        self.controls.activated.connect(self._controls_chosen)
+        self.controls.chosen.connect(self._controls_chosen)
         state.leaving.connect(self._keep_typing)
         state.slide_changed.connect(lambda: self.percent.setModified(False))
 
     def refresh(self) -> None:
         session = self._state.session
-        self.setVisible(bool(session and (session.findings.model or session.editor.review.signed)))
+        can_sign = session and (session.findings.model or session.editor.review.signed)
+        self.setVisible(bool(session and can_sign and not session.editor.review.array))
         if session is None:
             return
         findings, review = session.findings, session.editor.review
         self._show_choices(findings)
-        self.controls.setCurrentIndex(_CONTROLS.index(review.controls))
+        self.name.show_reader(review.reader)
+        self.controls.show_state(review.controls)
         percent = "" if review.percent is None else f"{review.percent:g}"
         texts = {self.comment: review.comment, self.percent: percent}
         texts |= {field: getattr(review.case, name) for name, field in self.case.items()}
@@ -88,7 +91,7 @@ class SignOffPanel(QWidget):
         self.standing.say(_told(last, findings) if last else None)
 
     def _show_choices(self, findings: Findings) -> None:
-        final, classes = findings.conclusion, findings.model.classes if findings.model else ()
+        final, classes = findings.conclusion, findings.basis.scores if findings.basis else ()
         offered = {each.name: each for each in Conclusion.choices(classes, final.assay)}
         offered.setdefault(final.name, final)
         if (choices := [*offered.values()]) != self._choices:
@@ -113,19 +116,15 @@ class SignOffPanel(QWidget):
 
     def _keep_percent(self, editor: Editor) -> None:
         """One that is refused stays in its field, and stops the signing."""
-        text = self.percent.text().strip().removesuffix("%").replace(",", ".")
-        try:
-            editor.set_percent(float(text) if text else None)
-        except ValueError:
-            raise WhereSeeError("The percentage must be a number from 0 to 100.") from None
+        editor.set_percent(percent_in(self.percent))
         self.percent.setModified(False)
 
     def _score_chosen(self, index: int) -> None:
         chosen = self._choices[index]
         self._state.edit(lambda editor: editor.set_final(chosen.score, chosen.ultralow))
 
-    def _controls_chosen(self, index: int) -> None:
-        self._state.edit(lambda editor: editor.set_controls(_CONTROLS[index]))
+    def _controls_chosen(self, controls: Controls) -> None:
+        self._state.edit(lambda editor: editor.set_controls(controls))
 
     def _restore(self) -> None:
         self._state.scoring_must_stop.emit()
@@ -148,12 +147,6 @@ class SignOffPanel(QWidget):
         editor.sign_off(self.name.text())
         # So that the next key is a command, and does not land on a button.
         self.setFocus()
-
-
-def _field(placeholder: str) -> QLineEdit:
-    field = QLineEdit()
-    field.setPlaceholderText(placeholder)
-    return field
 
 
 def _told(of: SignOff, findings: Findings) -> str:

@@ -20,13 +20,22 @@ from napari_wheresee.review.record import Controls
 from napari_wheresee.scoring.palette import score_colour
 from napari_wheresee.scoring.reasons import Code
 from napari_wheresee.scoring.results import Patch, Rule, SlideResult
-from napari_wheresee.scoring.wording import as_percent, by_each_rule, explanation, score_name
+from napari_wheresee.scoring.wording import (
+    as_percent,
+    by_each_rule,
+    explanation,
+    headline,
+    hot_spot,
+    score_name,
+    with_percent,
+)
 
 RULES: tuple[Rule, Rule] = ("guideline", "dominant")
 
 _ACROSS, _LINE, _SWATCH, _BAR = 3, 17, 11, 10
 _ROWS_SHOWN = 6
 _OF_TUMOUR = "The map shows the class that half of the tumour cells in each place reach:"
+_OF_NUCLEI = "The map shows how many of the tumour nuclei in each place are stained:"
 
 
 class Place(NamedTuple):
@@ -37,7 +46,7 @@ class Place(NamedTuple):
 
 _PLACE_COLUMNS = (
     Column("Click to go there", lambda place: place.name),
-    Column("Score", lambda p: p.patch.score or "none", colour=lambda p: p.colour, width=70),
+    Column("Score", lambda p: p.patch.score or "none", colour=lambda p: p.colour, width=100),
     Column("mm²", lambda p: f"{p.patch.area_mm2:.2f}", lambda p: p.patch.area_mm2),
 )
 
@@ -97,6 +106,7 @@ class SummaryPanel(QWidget):
         self.control = button(
             "This piece is a control", "Score it apart from the patient's tissue."
         )
+        self.hot_spot, self.to_hot_spot = Text(style=SMALL_STYLE), button("Go there")
         self.about_map, self.figures = Text(style=SMALL_STYLE), Text(style=SMALL_STYLE)
         self.outdated = Text(style=WARNING_STYLE + SMALL_STYLE)
         self.warnings = Text(style=WARNING_STYLE + SMALL_STYLE)
@@ -112,6 +122,7 @@ class SummaryPanel(QWidget):
                 self.comment,
                 controls,
                 self.count,
+                row((self.hot_spot, 1), self.to_hot_spot),
                 self.warnings,
                 under_warnings,
                 self.synopsis,
@@ -125,21 +136,27 @@ class SummaryPanel(QWidget):
         )
 
     def show_findings(self, findings: Findings, only: int | None) -> None:
-        result, model = findings.reviewed, findings.model
+        result, basis = findings.reviewed, findings.basis
+        is_nuclear = bool(basis and basis.is_nuclear)
         # Also when nothing has changed, since a change of rule may have been refused.
-        self._show_rules(result)
+        self._show_rules(result, is_nuclear)
         self._show_headline(findings)
-        self.count.show_result(result, only)
+        self.count.show_result(result, findings.assay, only)
         if result is self._result:
             return
         self._result = result
         as_counted = not findings.review.signed or findings.final == result.score
-        self.synopsis.say(result.caption if result.cells and as_counted else None)
+        self.synopsis.say(
+            result.caption if result.cells and as_counted and not is_nuclear else None
+        )
+        self.hot_spot.say(hot_spot(result))
+        self.to_hot_spot.setVisible(result.hot_spot is not None)
         of_tumour = has_cells(findings)
-        self.about_map.say(_OF_TUMOUR if of_tumour else "The map, with shares of the scored area:")
+        about = _OF_NUCLEI if is_nuclear else _OF_TUMOUR
+        self.about_map.say(about if of_tumour else "The map, with shares of the scored area:")
         self.about_map.setVisible(result.cells is not None)
-        self.legend.setVisible(model is not None)
-        classes = model.classes if model else ()
+        self.legend.setVisible(basis is not None)
+        classes = basis.scores if basis else ()
         self.legend.show_shares(legend_of(findings), {} if of_tumour else result.shares or {})
         self.figures.say(" ".join(_figures(result)))
         self.warnings.say("\n".join(filter(None, (result.reason, *result.warnings))))
@@ -155,32 +172,37 @@ class SummaryPanel(QWidget):
 
     def _show_headline(self, findings: Findings) -> None:
         """Once it is signed, the person's result leads."""
-        result, model, review = findings.reviewed, findings.model, findings.review
+        result, basis, review = findings.reviewed, findings.basis, findings.review
         assay, machine = findings.assay, findings.machine
         counted = Conclusion.given(result.score, result.ultralow, review.controls, assay)
         shown = findings.conclusion if review.signed else counted
-        if shown.score or review.signed or review.controls is Controls.INADEQUATE:
-            words = (
-                f"{model.marker} {shown.name}" if model and shown.score else shown.name.capitalize()
-            )
+        if review.array:
+            words = "Microarray"
+        elif basis and shown.score:
+            by_count = result.cells.percent if result.cells else None
+            percent = findings.stained_percent if review.signed else by_count
+            words = headline(basis.marker, shown.name, percent, assay)
+        elif review.signed or review.controls is Controls.INADEQUATE:
+            words = shown.name.capitalize()
         else:
             words = "No tumour found" if result.lacks_score_for(Code.NO_TUMOUR) else "No score"
-        self.headline.say(words if model else None)
-        own = f"machine alone: {score_name(machine.score, machine.ultralow, assay) or 'none'}"
-        beside = own if findings.is_reviewed or review.signed else None
+        self.headline.say(words if basis else None)
+        own = with_percent(score_name(machine.score, machine.ultralow, assay), machine.cells, assay)
+        is_judged = (findings.is_reviewed or review.signed) and not review.array
+        beside = f"machine alone: {own or 'none'}" if is_judged else None
         self.category.say("\n".join(filter(None, (shown.category, beside))))
         self.comment.say(shown.comment)
         name, why = score_name(result.score, result.ultralow, assay), explanation(result)
         self.reason.say(why and (why if name == shown.name else f"The count gives {name}. {why}"))
 
-    def _show_rules(self, result: SlideResult) -> None:
+    def _show_rules(self, result: SlideResult, is_nuclear: bool) -> None:
         texts = by_each_rule(result)
         chosen = RULES.index(result.rule or RULES[0])
         for index, text in enumerate(texts):
             self.rule.setItemText(index, text)
         self.rule.setCurrentIndex(chosen)
-        self.rule.setVisible(bool(result.guideline_score))
-        self.other_rule.say(result.guideline_score and texts[1 - chosen])
+        self.rule.setVisible(has_rules := bool(result.guideline_score) and not is_nuclear)
+        self.other_rule.say(texts[1 - chosen] if has_rules else None)
 
 
 def _figures(result: SlideResult) -> list[str]:

@@ -1,5 +1,6 @@
 """The table of scored tiles."""
 
+from napari_wheresee.assays.nuclear import Nuclear
 from napari_wheresee.exchange.marks import standing_of
 from napari_wheresee.plugin import keys
 from napari_wheresee.plugin.pages.base import Page
@@ -8,14 +9,28 @@ from napari_wheresee.plugin.widgets.layouts import button, column, on_click
 from napari_wheresee.plugin.widgets.tables import Column, Table
 from napari_wheresee.plugin.widgets.text import SMALL_STYLE, Text
 from napari_wheresee.review.entry import Entry
+from napari_wheresee.scoring.wording import percent_stained
 
 
 def _grade(entry: Entry, score: str | None) -> int:
-    return entry.basis.model.classes.index(score) if score else -1
+    known = (*entry.basis.scores, *entry.basis.model.classes)
+    return known.index(score) if score else -1
+
+
+def _shown(entry: Entry) -> str:
+    count, assay = entry.shown.cells, entry.basis.assay
+    if entry.score and count and count.positive is not None and isinstance(assay, Nuclear):
+        return percent_stained(count.positive, assay)
+    return entry.score or "–"
+
+
+def _strength(entry: Entry) -> tuple[int, float]:
+    count = entry.shown.cells if entry.basis.is_nuclear else None
+    return _grade(entry, entry.score), (count.positive or 0) if count else 0
 
 
 def _agents(entry: Entry) -> str | None:
-    return entry.machine.agent_score or entry.machine.score
+    return entry.machine.agent_score or (None if entry.basis.is_nuclear else entry.machine.score)
 
 
 def _percent(share: float | None) -> str:
@@ -24,9 +39,7 @@ def _percent(share: float | None) -> str:
 
 _COLUMNS = (
     Column("Tile", lambda e: str(e.number), lambda e: e.number, width=44),
-    Column(
-        "Score", lambda e: e.score or "–", lambda e: _grade(e, e.score), lambda e: standing_of(e)[1]
-    ),
+    Column("Score", _shown, _strength, lambda e: standing_of(e)[1], width=70),
     Column("Agent", lambda e: _agents(e) or "–", lambda e: _grade(e, _agents(e)), width=52),
     Column("Sure", lambda e: _percent(e.confidence), lambda e: e.confidence or 0),
     Column("Review", lambda e: e.state or "control" * e.in_control),

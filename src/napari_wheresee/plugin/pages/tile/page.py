@@ -85,6 +85,8 @@ class TilePage(Page):
 
     def _clicked(self, point: Point) -> None:
         state, session = self.state, self.state.session
+        if state.is_placing_core:
+            return
         if session and session.shown and self.result.look.isChecked():
             state.picker.place(session.shown.centre)
             self._stepping.look_at(point)

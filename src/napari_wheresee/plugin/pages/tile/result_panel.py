@@ -15,7 +15,7 @@ from napari_wheresee.plugin.widgets.text import HEADLINE_STYLE, SMALL_STYLE, WAR
 from napari_wheresee.review.entry import Entry
 from napari_wheresee.scoring.palette import score_colour
 from napari_wheresee.scoring.reasons import Code
-from napari_wheresee.scoring.wording import score_name
+from napari_wheresee.scoring.wording import headline, score_name
 
 _ACROSS = 4
 
@@ -112,7 +112,7 @@ class ResultPanel(QWidget):
         self, entry: Entry, step: int | None, note: str | None, can_decide: bool, only: int | None
     ) -> None:
         """While `step` is set, the probabilities are those after that many glimpses."""
-        tile, model, decision = entry.shown, entry.basis.model, entry.decision
+        tile, basis, decision = entry.shown, entry.basis, entry.decision
         if entry.is_excluded:
             self.headline.say("Excluded")
         elif entry.score is None and tile.lacks_score_for(Code.NO_TUMOUR):
@@ -121,13 +121,20 @@ class ResultPanel(QWidget):
             name = score_name(
                 entry.score, tile.ultralow and not entry.is_rescored, entry.basis.assay
             )
-            self.headline.say(f"{model.marker} {name}" if name else "No score")
+            percent = tile.cells.percent if tile.cells else None
+            self.headline.say(
+                headline(basis.marker, name, percent, basis.assay) if name else "No score"
+            )
         self.standing.say(_standing(entry, step))
         chances = tuple((tile.probabilities or {}).values())
         if step is not None and chances:
             chances = tile.glimpses[step - 1].chances if step else ()
-        self.chances.show_classes(model.classes, chances, decision.score if decision else None)
-        self.count.show_result(tile, only)
+        given = decision.score if decision and not basis.is_nuclear else None
+        self.chances.show_classes(basis.model.classes, chances, given)
+        self.chances.setEnabled(not basis.is_nuclear)
+        for each in (self.chances, self.back, self.forward, self.play, self.look):
+            each.setVisible(basis.has_agent)
+        self.count.show_result(tile, basis.assay, only)
         whose = f"The machine wrote this for its own {tile.score or 'reading'}:"
         self.whose_caption.say(whose if tile.caption and not entry.caption else None)
         self.warnings.say(
@@ -158,14 +165,13 @@ def _standing(entry: Entry, step: int | None) -> str:
         first += ", carried over"
     name = f"Tile {entry.number}{', a control' * entry.in_control}" if entry.number else "Not kept"
     lines = [f"{name}: {first}" if first else name]
-    if step is not None:
+    if (assay := entry.basis.assay) and assay.is_nuclear and entry.score and step is None:
+        lines.append(assay.category(entry.score))
+    elif step is not None:
         count = len(entry.shown.glimpses)
         lines.append(f"after {step} of {count} glimpses" if step else "before the first glimpse")
     elif entry.is_changed:
         own = entry.machine
-        lines.append(
-            f"machine alone: {own.score} at {own.confidence:.0%}"
-            if own.score
-            else "machine alone: none"
-        )
+        sure = "" if own.confidence is None else f" at {own.confidence:.0%}"
+        lines.append(f"machine alone: {own.score or 'none'}{sure}")
     return "\n".join(lines)

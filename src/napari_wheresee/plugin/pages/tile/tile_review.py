@@ -80,7 +80,7 @@ class TileReview:
         self._change(Editor.take_back_in if excluded else Editor.exclude)
 
     def give_grade(self, grade: int) -> None:
-        if (entry := self._state.entry) and grade < len(classes := entry.basis.model.classes):
+        if (entry := self._state.entry) and grade < len(classes := entry.basis.scores):
             self._change(lambda editor, entry: editor.give_score(entry, classes[grade]))
 
     def _change(self, action: Callable[[Editor, Entry], object]) -> None:

@@ -20,6 +20,7 @@ from napari_wheresee.plugin.widgets.layouts import button, column, on_click, row
 from napari_wheresee.plugin.widgets.tables import Column, Table
 from napari_wheresee.plugin.widgets.text import SMALL_STYLE, Text
 from napari_wheresee.progress import Progress
+from napari_wheresee.review.reviewer import Reader
 from napari_wheresee.slides import open_slide
 
 _EMPTY = "Press Folder to list a tray of slides here."
@@ -39,7 +40,7 @@ _COLUMNS = (
 
 
 class TrayPage(Page):
-    title = "Tray"
+    title, shows_answers = "Tray", False
 
     def __init__(self, state: DockState) -> None:
         super().__init__(state)
@@ -66,6 +67,8 @@ class TrayPage(Page):
         state.changed.connect(self._note_current, priority=1)
         state.folder_chosen.connect(self._open_folder)
         state.slide_opened.connect(self._lend_results)
+        state.reader_changed.connect(self._survey_afresh)
+        state.slide_wanted.connect(self._open_wanted)
 
     def keys(self) -> keys.Actions:
         return {keys.NEXT_SLIDE: self._open_next}
@@ -91,6 +94,8 @@ class TrayPage(Page):
             self.state.say(str(error))
 
     def refresh(self) -> None:
+        for each in (self.export.start, self.adapt):
+            each.setVisible(not self.state.slides.reader.is_blind)
         if listed := self.worklist:
             waiting, current = Standing(SlideState.UNKNOWN), self._current()
             rows = [
@@ -107,8 +112,12 @@ class TrayPage(Page):
     def _survey(self) -> None:
         if self.worklist:
             self._surveyed = deque()
-            work = partial(_survey, self.worklist, self._surveyed)
+            work = partial(_survey, self.worklist, self.state.slides.reader, self._surveyed)
             self._job.start(work, failed=self.state.say, progressed=self._take_surveyed)
+
+    def _survey_afresh(self) -> None:
+        self._standings = {}
+        self._survey()
 
     def _take_surveyed(self, *_: object) -> None:
         while self._surveyed:
@@ -120,7 +129,9 @@ class TrayPage(Page):
 
     def _note_current(self) -> None:
         if self.worklist and (session := self.state.session) and (path := self._current()):
-            self._standings[path] = standing_of(session.findings)
+            self._standings[path] = standing_of(
+                session.editor.findings, session.editor.reader.is_blind
+            )
 
     def _open_after(self, current: Path | None) -> None:
         if self.worklist is None:
@@ -131,16 +142,19 @@ class TrayPage(Page):
         start = paths.index(current) + 1 if current in paths else 0
         for path in paths[start:] + paths[: max(0, start - 1)]:
             if path not in self._standings:
-                self._standings[path] = self.worklist.standing(path)
+                self._standings[path] = self.worklist.standing(path, self.state.slides.reader)
             if self._standings[path].state not in (SlideState.SIGNED, SlideState.UNREADABLE):
                 self._open(path)
                 return
         raise WhereSeeError("No other slide in this folder is waiting to be signed off.")
 
     def _row_opened(self, row: _Row) -> None:
-        if row.path != self._current():
+        self._open_wanted(row.path)
+
+    def _open_wanted(self, path: Path) -> None:
+        if path != self._current():
             with self.state.acting():
-                self._open(row.path)
+                self._open(path)
 
     def _open(self, path: Path) -> None:
         layers, session = self.state.viewer.layers, self.state.session
@@ -180,9 +194,11 @@ class TrayPage(Page):
                     self._lend_results(self.state.session)
 
 
-def _survey(tray: Worklist, found: deque[tuple[Path, Standing]], progress: Progress) -> None:
+def _survey(
+    tray: Worklist, reader: Reader, found: deque[tuple[Path, Standing]], progress: Progress
+) -> None:
     for done, path in enumerate(tray.slides, 1):
-        found.append((path, tray.standing(path)))
+        found.append((path, tray.standing(path, reader)))
         progress("Listing", done, len(tray.slides))
 
 

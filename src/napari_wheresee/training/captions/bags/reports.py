@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from napari_wheresee.errors import WhereSeeError
+from napari_wheresee.left_out import warn_left_out
 from napari_wheresee.slides.finding import (
     IMAGE_SUFFIXES,
     PICTURES,
@@ -18,8 +19,7 @@ from napari_wheresee.slides.finding import (
     members_of,
     walk,
 )
-from napari_wheresee.training.data.left_out import warn_left_out
-from napari_wheresee.training.data.tables import Column, read_table
+from napari_wheresee.spreadsheets import Column, read_table
 
 _log = logging.getLogger(__name__)
 

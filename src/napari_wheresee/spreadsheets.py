@@ -6,6 +6,7 @@ import logging
 import re
 import unicodedata
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 from zipfile import BadZipFile
@@ -13,8 +14,8 @@ from zipfile import BadZipFile
 import charset_normalizer
 
 from napari_wheresee.errors import WhereSeeError, cause_of
+from napari_wheresee.left_out import warn_left_out
 from napari_wheresee.logs import explained
-from napari_wheresee.training.data.left_out import warn_left_out
 
 _log = logging.getLogger(__name__)
 
@@ -37,6 +38,9 @@ class Column(NamedTuple):
     required: bool = True
 
 
+CASE = Column("case", ("case id", "case number", "patient", "patient id", "accession", "unique id"))
+
+
 class Row(NamedTuple):
     # As a spreadsheet shows it.
     number: int
@@ -46,31 +50,66 @@ class Row(NamedTuple):
 
 def read_table(path: Path, columns: Sequence[Column]) -> list[Row]:
     """The rows under the first one that names the required columns."""
-    try:
-        if path.stat().st_size > _LARGEST_BYTES:
-            raise ValueError("it is too large to be a table")
-        content = path.read_bytes()
-        is_workbook = content.startswith(b"PK\x03\x04")
-        readings = _sheets(content) if is_workbook else _splittings(content)
+    with _reading(path) as (is_workbook, readings):
         for name, cells in readings:
             if header := _header(cells, columns):
                 if is_workbook:
                     others = [other for other, rest in readings if _has_header(rest, columns)]
                     warn_left_out(_log, others, "sheet", f"only {name} of {path} is read")
                 return _rows(path, cells, *header)
-    except (OSError, ValueError, csv.Error, BadZipFile) as error:
-        raise WhereSeeError(f"Cannot read {path}: {cause_of(error)}.") from error
-    except Exception as error:  # openpyxl passes on the errors of zlib and XML
-        raise WhereSeeError(explained(error, f"read {path}")) from error
     wanted = " and ".join(column.name for column in columns if column.required)
     raise WhereSeeError(f"Cannot use {path}: no row in it has the heading {wanted}.")
 
 
-def _sheets(content: bytes) -> Iterator[tuple[str, Cells]]:
+def has_headings(path: Path, columns: Sequence[Column]) -> bool:
+    with _reading(path) as (_, readings):
+        return any(_has_header(cells, columns) for _, cells in readings)
+
+
+def read_cells(path: Path) -> Cells:
+    """All of a table that has no headings, in rows of one length."""
+    with _reading(path, spread=True) as (is_workbook, readings):
+        filled = {name: cells for name, cells in readings if _filled(cells)}
+        if is_workbook and len(filled) > 1:
+            raise ValueError(f"it has several sheets ({', '.join(filled)}); save the one you mean")
+        # Text splits into the most cells at its own separator.
+        cells = max(filled.values(), key=_filled, default=[])
+    width = max(map(len, cells), default=0)
+    return [[*map(str.strip, row), *[""] * (width - len(row))] for row in cells]
+
+
+def _filled(cells: Cells) -> int:
+    return sum(bool(cell.strip(f"{_SEPARATORS} ")) for row in cells for cell in row)
+
+
+@contextmanager
+def _reading(
+    path: Path, spread: bool = False
+) -> Iterator[tuple[bool, Iterator[tuple[str, Cells]]]]:
+    """Whether it is a workbook, and each way of reading it. `spread` fills merged cells."""
+    try:
+        if path.stat().st_size > _LARGEST_BYTES:
+            raise ValueError("it is too large to be a table")
+        content = path.read_bytes()
+        is_workbook = content.startswith(b"PK\x03\x04")
+        yield is_workbook, _sheets(content, spread) if is_workbook else _splittings(content)
+    except (OSError, ValueError, csv.Error, BadZipFile) as error:
+        raise WhereSeeError(f"Cannot read {path}: {cause_of(error)}.") from error
+    except Exception as error:  # openpyxl passes on the errors of zlib and XML
+        raise WhereSeeError(explained(error, f"read {path}")) from error
+
+
+def _sheets(content: bytes, spread: bool) -> Iterator[tuple[str, Cells]]:
     import openpyxl
 
     for sheet in openpyxl.load_workbook(io.BytesIO(content), data_only=True).worksheets:
-        yield sheet.title, [[_shown(cell) for cell in row] for row in sheet.rows]
+        if sheet.sheet_state == "visible":
+            cells = [[_shown(cell) for cell in row] for row in sheet.rows]
+            # A merged cell keeps its value in its first place only.
+            for merged in sheet.merged_cells.ranges if spread else ():
+                for row, column in merged.cells:
+                    cells[row - 1][column - 1] = cells[merged.min_row - 1][merged.min_col - 1]
+            yield sheet.title, cells
 
 
 def _splittings(content: bytes) -> Iterator[tuple[str, Cells]]:
@@ -86,6 +125,8 @@ def _splittings(content: bytes) -> Iterator[tuple[str, Cells]]:
 def _shown(cell: Any) -> str:
     if isinstance(cell.value, int | float) and "%" in cell.number_format:
         return f"{100 * cell.value:g}%"
+    if isinstance(cell.value, int) and set(cell.number_format) == {"0"}:
+        return str(cell.value).zfill(len(cell.number_format))
     return "" if cell.value is None else str(cell.value)
 
 

@@ -1,0 +1,64 @@
+"""The DAB of each nucleus and of what lies around it, for markers that stain nuclei."""
+
+import cv2
+import numpy as np
+
+from napari_wheresee.cells.finding import Found, Maps, Plane
+from napari_wheresee.cells.measuring import Rays
+from napari_wheresee.cells.network import NUCLEUS_STRIDE
+from napari_wheresee.tissue.stains import DAB, Density
+
+# In pixels of about 0.5 µm, from a nucleus's centre.
+_INSIDE, _AROUND = np.array([1, 2.5, 4], np.float32), np.array([7, 9, 11, 13], np.float32)
+# Blue over red absorbance. Counterstains run from cyan to grey, and DAB is near 3.
+_USUAL_HUE, _HUES = 0.55, (0.3, 0.85)
+# Unstained nuclei lie within the spread of this percentile, and stained ones past their middle.
+_BLUEST, _SPREAD, _MARGIN = 2, 0.2, 0.1
+# The red absorbance from which a nucleus has a hue, and as how many nuclei the usual one counts.
+_LEAST_RED, _USUAL_WEIGHT = 0.1, 5
+# The hue from which a pixel is turned blue, over how much DAB, and how dark at most.
+_BROWN_HUE, _TURNING, _DARKEST_BLUED = 0.7, 0.1, 0.4
+# DAB this dark absorbs red too, which would pass for counterstain.
+_BLACK_BLUE, _BLACK_HUE = 0.6, 0.8
+
+
+def as_counterstain(density: Density) -> Density:
+    """With every nucleus in blue. The finder takes brown for a sign of tumour, which would count
+    stained lymphocytes and stroma."""
+    red, _, blue = cv2.split(density)
+    brownness = ((blue - _BROWN_HUE * red) / _TURNING).clip(0, 1)
+    blued = _DARKEST_BLUED * np.tanh(np.maximum(red, 0.6 * blue) / _DARKEST_BLUED)
+    wanted = cv2.merge([blued, blued, 0.5 * blued])
+    return np.asarray(density + brownness[..., None] * (wanted - density), np.float32)
+
+
+def nuclear_stain(found: Found, maps: Maps, density: Density) -> tuple[Plane, Plane]:
+    """Unmixed with this field's own counterstain. With a fixed one, the dark nuclei of a grey
+    counterstain would be positive, and the faint DAB on a cyan one would be lost."""
+    rays = Rays(found.x, found.y)
+    planes = [cv2.extractChannel(density, channel) for channel in (0, 2)]
+    inside = 1e-3 + (rays.read(maps.nuclei, _INSIDE, NUCLEUS_STRIDE) > 0)
+    red, blue = (np.average(rays.read(p, _INSIDE), axis=(1, 2), weights=inside) for p in planes)
+    hue = counterstain_hue(red, blue) + _MARGIN
+    around = _dab(rays.read(planes[0], _AROUND), rays.read(planes[1], _AROUND), hue)
+    outside = rays.read(maps.nuclei, _AROUND, NUCLEUS_STRIDE) < 0
+    # The median, so that a dark neighbour does not hide a faint nucleus.
+    median = np.ma.median(np.ma.masked_array(around, ~outside).reshape(len(red), -1), axis=1)
+    return _dab(red, blue, hue), median.filled(0)
+
+
+def counterstain_hue(red: Plane, blue: Plane) -> float:
+    """From the bluest nuclei, of which even a tumour that stains throughout has some in its
+    stroma."""
+    hues = blue[red > _LEAST_RED] / red[red > _LEAST_RED]
+    if not len(hues):
+        return _USUAL_HUE
+    unstained = hues[hues <= np.percentile(hues, _BLUEST) + _SPREAD]
+    own = np.median(unstained).clip(*_HUES)
+    return float(np.average([own, _USUAL_HUE], weights=[len(unstained), _USUAL_WEIGHT]))
+
+
+def _dab(red: Plane, blue: Plane, hue: float) -> Plane:
+    unmixed = (blue - hue * red) / (DAB[2] - hue * DAB[0])
+    is_black = (blue > _BLACK_BLUE) & (blue > _BLACK_HUE * red)
+    return np.asarray(np.where(is_black, blue / DAB[2], unmixed).clip(0), np.float32)

@@ -1,0 +1,67 @@
+"""A published result in a few lines of text."""
+
+from collections.abc import Iterator
+
+from napari_wheresee.assays import ASSAYS, Assay
+from napari_wheresee.scoring import wording
+from napari_wheresee.scoring.results import CaseResult, Patch, SlideResult
+
+_MOST_PRINTED = 5
+
+
+def described(result: SlideResult) -> str:
+    assay = ASSAYS.get(result.assay or "")
+    if result.cores:
+        return "\n  ".join([*_of_array(result, assay), *result.warnings, "Research use only."])
+    if result.score is None:
+        told = (
+            _named(result, assay) if result.category else f"cannot be determined. {result.reason}"
+        )
+        headline = f"{result.path}: {told}"
+    else:
+        whose = "the agent's " if result.cells else ""
+        headline = f"{result.path}: {result.score} ({whose}probability {result.confidence:.0%})"
+    reason = wording.explanation(result)
+    lines = [headline, result.caption, None if reason == result.caption else reason]
+    if result.category:
+        lines.append(f"{result.category}, by {result.assay}. {result.comment or ''}".strip())
+    if result.profile:
+        lines.append(f"Cut-offs of the profile {result.profile}.")
+    if (count := result.cells) and count.counted:
+        lines.append(f"{wording.readers(result) or ''} {wording.cells_found(count, assay)}".strip())
+        by_class = [f"{name} {a} ({b})" for name, (a, b) in wording.cell_shares(count).items()]
+        lines += [f"Tumour cells: {', '.join(by_class)}."] * bool(by_class)
+    if spot := result.hot_spot:
+        lines.append(
+            "{} It lies at {:.0f},{:.0f}.".format(wording.hot_spot(result), *spot.box.centre)
+        )
+    if result.shares and not (assay and assay.is_nuclear):
+        shares = ", ".join(f"{name} {share:.1%}" for name, share in result.shares.items())
+        lines.append(f"Scored area: {shares}.")
+    if result.guideline_score:
+        lines.append("{}. {}.".format(*wording.by_each_rule(result)))
+    pieces = result.pieces if result.pieces[1:] else ()
+    for title, patches in (("Focus", result.foci), ("Piece", pieces)):
+        for patch in patches[:_MOST_PRINTED]:
+            x, y = map(round, patch.box.centre)
+            lines.append(f"{title} at {x},{y}: {_named(patch, assay)}, {patch.area_mm2:.2f} mm².")
+        if patches[_MOST_PRINTED:]:
+            lines.append(f"And {len(patches) - _MOST_PRINTED} more, which --json lists.")
+    lines += [*result.warnings, (result.score or result.category) and "Research use only."]
+    return "\n  ".join(filter(None, lines))
+
+
+def _of_array(result: SlideResult, assay: Assay | None) -> Iterator[str]:
+    yield f"{result.path}: a microarray of {len(result.cores)} places, by {result.assay}."
+    for core in result.cores:
+        cells = f", {core.cells.tumour:,} tumour cells" if core.cells and not core.reason else ""
+        case = f" ({core.case})" if core.case else ""
+        line = f"{core.name}{case}: {core.reason or f'{_named(core, assay)}{cells}.'}"
+        yield " ".join((line, *core.warnings))
+    for each in result.cases:
+        highest = f"; highest core {each.highest_core}, {each.highest}" * bool(each.highest)
+        yield f"Case {each.case}: {_named(each, assay)}{highest}{'; discordant' * each.discordant}."
+
+
+def _named(of: SlideResult | CaseResult | Patch, assay: Assay | None) -> str:
+    return wording.with_percent(of.score or of.category, of.cells, assay) or "no score"

@@ -1,0 +1,78 @@
+"""A study's sheet, which gives each slide its case and its assay."""
+
+import os
+import unicodedata
+from collections import defaultdict
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from napari_wheresee.assays import assay_named
+from napari_wheresee.errors import WhereSeeError
+from napari_wheresee.spreadsheets import CASE, Column, read_table
+
+SLIDE = Column("slide", ("file", "filename", "path", "slide name", "image", "slide id"))
+ASSAY = Column("assay", ("marker", "stain", "antibody"))
+_MAP = Column("map", ("tma map",), required=False)
+
+
+class Listing(NamedTuple):
+    case: str
+    assay: str
+    # Of a microarray.
+    case_map: Path | None
+
+
+class SlideNames:
+    """A slide is known by the end of its path, with or without the file's ending."""
+
+    def __init__(self, slides: Sequence[Path]) -> None:
+        self._named = defaultdict[tuple[str, ...], dict[Path, None]](dict)
+        for slide in slides:
+            *folders, name = _parts(os.path.abspath(slide))  # noqa: PTH100  links stay apart
+            stem = Path(name).stem
+            for each in {name, stem, stem.removesuffix(".ome")}:
+                for start in range(len(folders) + 1):
+                    self._named[(*folders[start:], each)][slide] = None
+
+    def slide(self, name: str) -> Path | None:
+        """Raises ValueError for a name that fits several."""
+        first, *others = self._named.get(_parts(name)) or [None]
+        if others:
+            raise ValueError(f"{name} could be {first} or {others[0]}")
+        return first
+
+
+class Sheet:
+    def __init__(self, path: Path, slides: Sequence[Path]) -> None:
+        self.path, self.listings = path, dict[Path, Listing]()
+        # The names in it that are no slide's.
+        self.absent: list[str] = []
+        names = SlideNames(slides)
+        for number, cells in read_table(path, (SLIDE, CASE._replace(required=False), ASSAY, _MAP)):
+            try:
+                self._add(cells, names)
+            except (ValueError, WhereSeeError) as error:
+                raise WhereSeeError(
+                    f"Cannot use {path}, row {number}: {str(error).rstrip('.')}."
+                ) from error
+
+    def _add(self, cells: dict[str, str], names: SlideNames) -> None:
+        if not (cells["slide"] and cells["assay"]):
+            raise ValueError("it needs a slide and an assay")
+        case_map = self.path.parent / cells["map"].replace("\\", "/") if cells["map"] else None
+        listing = Listing(cells["case"], assay_named(cells["assay"]).name, case_map)
+        if (slide := names.slide(cells["slide"])) is None:
+            self.absent.append(cells["slide"])
+        elif self.listings.setdefault(slide, listing) != listing:
+            raise ValueError(f"{cells['slide']} is listed twice, with another case or assay")
+
+    def listing_of(self, slide: Path) -> Listing:
+        if slide not in self.listings:
+            raise WhereSeeError(f"Cannot score {slide}: {self.path} does not give its assay.")
+        return self.listings[slide]
+
+
+def _parts(name: str) -> tuple[str, ...]:
+    parts = unicodedata.normalize("NFC", name).casefold().replace("\\", "/").split("/")
+    return tuple(part for part in parts if part not in ("", "."))

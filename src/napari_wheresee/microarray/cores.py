@@ -1,0 +1,238 @@
+"""A microarray's cores, and what a person can change about them."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Annotated, Self
+
+import numpy as np
+import shapely
+import shapely.affinity
+from pydantic import Field
+
+from napari_wheresee.errors import WhereSeeError
+from napari_wheresee.geometry import Box
+from napari_wheresee.microarray.names import MOST_LINES, Place, name_of, place_of
+from napari_wheresee.regions import Area
+
+Line = Annotated[int, Field(ge=0, lt=MOST_LINES)]
+_MOST_NAMED = 6
+# In diameters. So near to a neighbour, tissue may be either's, and counts for neither.
+_BETWEEN = 0.02
+
+
+@dataclass(frozen=True)
+class Core:
+    # It stays through any move or change of name.
+    number: int
+    # Around its circle.
+    box: Box
+    place: tuple[Line, Line]
+    is_missing: bool = False
+    # Whether its tissue runs into a neighbour's.
+    touches: bool = False
+
+    def __post_init__(self) -> None:
+        if min(self.box.width, self.box.height) < 1:
+            raise ValueError("a core has no size")
+
+    @property
+    def name(self) -> str:
+        return name_of(self.place)
+
+    @cached_property
+    def circle(self) -> Area:
+        unit = shapely.Point(self.box.centre).buffer(0.5, quad_segs=8)
+        return shapely.affinity.scale(unit, self.box.width, self.box.height)
+
+    def holds(self, x: float, y: float) -> bool:
+        return self.box.holds(x, y) and bool(shapely.intersects_xy(self.circle, x, y))
+
+
+@dataclass(frozen=True)
+class CaseMap:
+    """The laboratory's own record of which case was put where."""
+
+    rows: int
+    columns: int
+    # By the core's name.
+    cases: dict[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Microarray:
+    # Row by row.
+    cores: Annotated[tuple[Core, ...], Field(min_length=1)]
+    # Why the names may be wrong.
+    doubts: tuple[str, ...] = ()
+    case_map: CaseMap | None = None
+
+    def __post_init__(self) -> None:
+        for keys in ({c.place for c in self.cores}, {c.number for c in self.cores}):
+            if len(keys) < len(self.cores):
+                raise ValueError("a core is listed twice")
+
+    @classmethod
+    def of(cls, cores: Iterable[Core], doubts: Iterable[str] = ()) -> Self:
+        return cls(tuple(sorted(cores, key=lambda core: core.place)), tuple(doubts))
+
+    @cached_property
+    def shape(self) -> tuple[int, int]:
+        """Rows and columns."""
+        rows, columns = zip(*(core.place for core in self.cores), strict=True)
+        return max(rows) + 1, max(columns) + 1
+
+    @property
+    def present(self) -> list[Core]:
+        return [core for core in self.cores if not core.is_missing]
+
+    def core_at(self, x: float, y: float) -> Core | None:
+        under = (core for core in self.cores if core.holds(x, y))
+        return min(under, key=lambda c: (c.is_missing, _apart(c.box, (x, y))), default=None)
+
+    def outline_of(self, core: Core) -> Area:
+        """Where two circles overlap, each keeps its own side of the line through their crossing."""
+        shape, centre = core.circle, np.array(core.box.centre)
+        for other in self.present:
+            if other is not core and 0 not in other.box.clipped(core.box)[2:]:
+                step, apart = other.box.centre - centre, max(1, _apart(other.box, core.box.centre))
+                lead = (core.box.width**2 - other.box.width**2) / (8 * apart**2)
+                middle = centre + step * (0.5 + lead - _BETWEEN * core.box.width / apart)
+                reach = step / apart * 2 * core.box.width
+                along = reach[::-1] * (1, -1)
+                ends = middle + along, middle - along
+                shape -= shapely.Polygon([*ends, ends[1] + reach, ends[0] + reach])
+        return shape
+
+    # The map
+
+    def with_map(self, case_map: CaseMap, source: object) -> Self:
+        mapped = replace(self, case_map=case_map)
+        if misfit := mapped._misfit:  # noqa: SLF001
+            raise WhereSeeError(f"Cannot use {source}: {misfit}")
+        return mapped
+
+    def case_of(self, core: Core) -> str | None:
+        return self.case_map.cases.get(core.name) if self.case_map and not self._misfit else None
+
+    @property
+    def warnings(self) -> tuple[str, ...]:
+        if self._misfit:
+            return (*self.doubts, f"No core has a case: {self._misfit}")
+        blank = [core.name for core in self.present if self.case_map and not self.case_of(core)]
+        unmapped = (
+            f"The map is empty where there is a core ({listed(blank)}); check that the grid is "
+            "not turned or flipped."
+        )
+        return (*self.doubts, *[unmapped] * bool(blank))
+
+    @property
+    def _misfit(self) -> str | None:
+        size = (self.case_map.rows, self.case_map.columns) if self.case_map else None
+        if size is None or size == self.shape:
+            return None
+        sizes = "the map has {} × {} places (rows × columns), and the slide's grid {} × {}."
+        remedy = (
+            "Turn the grid on the Array page."
+            if size[::-1] == self.shape
+            else "Correct the map, or the grid on the Array page."
+        )
+        return f"{sizes.format(*size, *self.shape)} {remedy}"
+
+    # Changes
+
+    def turned(self) -> Self:
+        """A quarter turn clockwise: the core at the bottom left becomes A1."""
+        return self._placed(lambda row, column: (column, self.shape[0] - 1 - row))
+
+    def flipped(self) -> Self:
+        """Left for right."""
+        return self._placed(lambda row, column: (row, self.shape[1] - 1 - column))
+
+    def without_empty_lines(self) -> Self:
+        """Rows and columns in which every core is missing no longer count."""
+        rows, columns = (sorted({core.place[axis] for core in self.present}) for axis in (0, 1))
+        kept = self._with(c for c in self.cores if c.place[0] in rows and c.place[1] in columns)
+        return kept._placed(lambda r, c: (rows.index(r), columns.index(c)))  # noqa: SLF001
+
+    def moved(self, core: Core, x: float, y: float) -> Self:
+        """One that was missing is there from now on."""
+        self._check_free(x, y, core)
+        return self._changed(core, box=Box.around(x, y, *core.box[2:]), is_missing=False)
+
+    def resized(self, core: Core, factor: float) -> Self:
+        size = (factor * side for side in core.box[2:])
+        return self._changed(core, box=Box.around(*core.box.centre, *size))
+
+    def removed(self, core: Core) -> Self:
+        """Its place stays, so that no other core changes its name."""
+        if self.present == [core]:
+            raise WhereSeeError("The last core cannot be removed.")
+        return self._changed(core, is_missing=True)
+
+    def renamed(self, core: Core, name: str) -> Self:
+        """A core that has the name gets this one's."""
+        if (place := place_of(name)) is None:
+            raise WhereSeeError(f"A core's name is a row and a column, such as B3, not {name!r}.")
+        exchange = {core.place: place, place: core.place}
+        return self._placed(lambda *old: exchange.get((old[0], old[1]), (old[0], old[1])))
+
+    def added(self, x: float, y: float) -> Self:
+        """At the nearest place of the grid, which grows if that lies beyond it."""
+        self._check_free(x, y)
+        row, column = self._place_at(x, y)
+        if there := next((core for core in self.cores if core.place == (row, column)), None):
+            if not there.is_missing:
+                raise WhereSeeError(f"That is the place of {there.name}. Move or rename it first.")
+            return self.moved(there, x, y)
+        if max(abs(row), abs(column)) + max(self.shape) >= MOST_LINES:
+            raise WhereSeeError("That is too far from the other cores.")
+        shifted = self._placed(lambda r, c: (r - min(row, 0), c - min(column, 0)))
+        size = np.median([core.box[2:] for core in self.present], axis=0).tolist()
+        number = max(core.number for core in self.cores) + 1
+        new = Core(number, Box.around(x, y, *size), (max(row, 0), max(column, 0)))
+        return self._with([*shifted.cores, new])
+
+    def _place_at(self, x: float, y: float) -> Place:
+        """From the steps between neighbours, counted from the nearest core."""
+        centres = {core.place: np.array(core.box.centre) for core in self.cores}
+        nearest = min(self.cores, key=lambda core: _apart(core.box, (x, y)))
+        steps = [
+            [centres[r + down, c + across] - at for (r, c), at in centres.items()
+             if (r + down, c + across) in centres]
+            for down, across in ((1, 0), (0, 1))
+        ]  # fmt: skip
+        down, across = (np.median(each, axis=0) if each else None for each in steps)
+        # A single row or column says nothing of the other direction.
+        if across is None:
+            across = (
+                np.array([1.25 * nearest.box.width, 0]) if down is None else down[::-1] * (1, -1)
+            )
+        if down is None:
+            down = across[::-1] * (-1, 1)
+        offset = np.linalg.pinv(np.column_stack([down, across])) @ ((x, y) - centres[nearest.place])
+        row, column = np.rint(nearest.place + offset).astype(int).tolist()
+        return row, column
+
+    def _check_free(self, x: float, y: float, but: Core | None = None) -> None:
+        if other := next((c for c in self.present if c != but and c.holds(x, y)), None):
+            raise WhereSeeError(f"The core {other.name} lies there.")
+
+    def _changed(self, core: Core, **changes: object) -> Self:
+        new = replace(core, **changes)  # type: ignore[arg-type]
+        return self._with(new if each.number == core.number else each for each in self.cores)
+
+    def _placed(self, to: Callable[[int, int], Place]) -> Self:
+        return self._with(replace(core, place=to(*core.place)) for core in self.cores)
+
+    def _with(self, cores: Iterable[Core]) -> Self:
+        return replace(self, cores=tuple(sorted(cores, key=lambda core: core.place)))
+
+
+def listed(names: list[str]) -> str:
+    more = f" and {len(names) - _MOST_NAMED} more" * (len(names) > _MOST_NAMED)
+    return ", ".join(names[:_MOST_NAMED]) + more
+
+
+def _apart(box: Box, point: tuple[float, float]) -> float:
+    return float(np.hypot(*np.subtract(box.centre, point)))

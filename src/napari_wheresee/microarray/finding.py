@@ -1,0 +1,107 @@
+"""A slide's cores and their grid, with whatever makes that doubtful."""
+
+from collections.abc import Iterator
+
+import cv2
+import numpy as np
+from scipy.spatial import KDTree
+
+from napari_wheresee.geometry import Box
+from napari_wheresee.microarray.cores import Core, Microarray, listed
+from napari_wheresee.microarray.lattice import Lattice, Points, lattice_of
+from napari_wheresee.microarray.names import MOST_LINES, name_of, row_name
+from napari_wheresee.microarray.spots import MICRONS, Mask, Spots, spots_in, tissue_of
+from napari_wheresee.slides import Slide
+
+# In radii: how far from its centre tissue is still a core's.
+_REACH = 1.45
+# In pixels of the picture, for pale tissue at the rim.
+_MARGIN = 3
+# The share of a full core under which it is missing.
+_LEAST_TISSUE = 0.02
+_MOST_MISFIT, _MOST_DEGREES, _MOST_MISSING = 0.35, 12, 0.4
+# In full cores.
+_MOST_LEFT_OUT = 0.3
+_DOUBTFUL = "The grid is doubtful"
+
+
+def find_cores(slide: Slide) -> Microarray | None:
+    assert slide.pixel_size is not None
+    return cores_in(tissue_of(slide), np.divide(MICRONS, slide.pixel_size))
+
+
+def cores_in(tissue: Mask, scale: Points) -> Microarray | None:
+    """`scale` is the level-0 width and height of a pixel of `tissue`."""
+    if (spots := spots_in(tissue)) is None or len(spots.centres) > MOST_LINES**2 // 4:
+        return None
+    lattice = lattice_of(spots.centres, 2 * spots.radius)
+    columns, rows = (lattice.places.max(axis=0) + 1).tolist()
+    if max(rows, columns) > MOST_LINES:
+        return None
+    places = [*np.ndindex(rows, columns)]
+    centres = np.array([lattice.point_of(place[::-1]) for place in places])
+    full, cores, held = np.pi * spots.radius**2, list[Core](), 0
+    by_core = _tissue_by_core(spots, centres)
+    touching = _touching(by_core, tissue.shape)
+    for place, centre, own in zip(places, centres, by_core, strict=True):
+        # Dirt at the rim of an empty place does not fill it.
+        is_inner = np.hypot(*(own - centre).T) < 0.85 * spots.radius
+        radius, is_missing = spots.radius, is_inner.sum() < _LEAST_TISSUE * full
+        if not is_missing:
+            middle, around = cv2.minEnclosingCircle(own.astype(np.float32))
+            centre, radius, held = np.array(middle), max(radius, around), held + len(own)
+        size = 2 * (radius + _MARGIN) * scale
+        box = Box.around(*((centre + 0.5) * scale).tolist(), *size.tolist())
+        number = len(cores) + 1
+        cores.append(Core(number, box, (place[0], place[1]), bool(is_missing), number in touching))
+    causes = [*_doubts(Microarray.of(cores), lattice)]
+    if tissue.sum() - held > max(_MOST_LEFT_OUT * full, 0.01 * held):
+        causes.append("some tissue lies in no core")
+    return Microarray.of(cores, (f"{_DOUBTFUL}: {cause}." for cause in causes))
+
+
+def _tissue_by_core(spots: Spots, centres: Points) -> list[Points]:
+    pixels = np.argwhere(spots.tissue)[:, ::-1]
+    _, owners = KDTree(centres).query(pixels, distance_upper_bound=_REACH * spots.radius)
+    # The rim of one core must not be given to its neighbour, least of all to a missing one.
+    pieces = cv2.connectedComponents(spots.tissue)[1][spots.tissue > 0].astype(np.int64)
+    _, pairs, sizes = np.unique(
+        pieces * (len(centres) + 1) + owners, return_inverse=True, return_counts=True
+    )
+    is_rim = sizes[pairs] < np.minimum(0.15 * np.bincount(pieces)[pieces], 0.5 * spots.radius**2)
+    is_rim |= owners == len(centres)
+    if is_rim.any() and not is_rim.all():
+        reach = (_REACH - 1) * spots.radius
+        _, nearest = KDTree(pixels[~is_rim]).query(pixels[is_rim], distance_upper_bound=reach)
+        owners[is_rim] = np.append(owners[~is_rim], len(centres))[nearest]
+    return [pixels[owners == index] for index in range(len(centres))]
+
+
+def _touching(by_core: list[Points], shape: tuple[int, ...]) -> set[int]:
+    """Cores count from 1."""
+    numbers = np.zeros(shape, np.float32)
+    for number, own in enumerate(by_core, 1):
+        numbers[tuple(own[:, ::-1].T)] = number
+    highest = cv2.dilate(numbers, np.ones((3, 3), np.uint8))
+    meet = (numbers > 0) & (highest != numbers)
+    return {*numbers[meet].astype(int).tolist(), *highest[meet].astype(int).tolist()}
+
+
+def _doubts(array: Microarray, lattice: Lattice) -> Iterator[str]:
+    if odd := [name_of((r, c)) for c, r in lattice.places[lattice.misfits > _MOST_MISFIT].tolist()]:
+        yield f"the spacing is uneven at {listed(odd)}"
+    if abs(lattice.degrees) > _MOST_DEGREES:
+        yield f"it is turned by {abs(lattice.degrees):.0f}°"
+    is_there = np.zeros(array.shape, bool)
+    is_there[tuple(np.transpose([core.place for core in array.present]))] = True
+    if (missing := 1 - is_there.mean()) > _MOST_MISSING:
+        yield f"{missing:.0%} of its places are empty"
+    rows = [f"row {row_name(row)}" for row in range(array.shape[0])]
+    columns = [f"column {column + 1}" for column in range(array.shape[1])]
+    for names, lines in ((rows, is_there), (columns, is_there.T)):
+        counts = lines.sum(axis=1)
+        if empty := [name for name, count in zip(names, counts, strict=True) if not count]:
+            yield f"no core lies in {listed(empty)}, which may be a gap that should not count"
+        for end in (0, -1) if counts.max() > 2 else ():
+            if counts[end] == 1:
+                yield f"{names[end]} has a single core, which may be a marker outside the grid"

@@ -1,0 +1,66 @@
+"""A microarray's cores with their names, and the ring around a hot spot."""
+
+from collections.abc import Iterable
+
+import numpy as np
+import shapely
+from napari.layers import Image, Points
+
+from napari_wheresee.exchange.layers import CORES
+from napari_wheresee.geometry import Box
+from napari_wheresee.microarray.cores import Core, Microarray
+from napari_wheresee.plugin.layers.coordinates import placement_of, to_data
+from napari_wheresee.plugin.layers.lines import Lines, segments_of
+from napari_wheresee.plugin.layers.overlays import Overlays
+from napari_wheresee.regions import Area, polygons_of
+from napari_wheresee.scoring.palette import CORE, HOT_SPOT, MISSING_CORE
+
+NAMES, MISSING, CURRENT, HOT = "Names of cores", "Missing cores", "Current core", "Hot spot"
+
+
+class CoreLayer:
+    def __init__(self, overlays: Overlays, image: Image) -> None:
+        self._overlays, self._image = overlays, image
+        self._lines = {
+            name: Lines(overlays, image, name) for name in (CORES, MISSING, CURRENT, HOT)
+        }
+        self._drawn: dict[str, object] = {}
+
+    def show(self, array: Microarray | None, current: Core | None, hot_spot: Box | None) -> None:
+        width = self._overlays.edge_width
+        cores = array.cores if array else ()
+        if self._is_new(CORES, (cores, width)):
+            self._draw(
+                CORES, map(array.outline_of, array.present) if array else (), CORE, width / 2
+            )
+            self._draw(MISSING, (c.circle for c in cores if c.is_missing), MISSING_CORE, width / 2)
+        if self._is_new(NAMES, cores):
+            self._name(cores)
+        if self._is_new(CURRENT, (current, cores, width)):
+            outline = [array.outline_of(current)] if array and current else []
+            self._draw(CURRENT, outline, CORE, 1.5 * width)
+        if self._is_new(HOT, (hot_spot, width)):
+            self._draw(HOT, [Core(0, hot_spot, (0, 0)).circle] if hot_spot else [], HOT_SPOT, width)
+
+    def _is_new(self, name: str, what: object) -> bool:
+        before, self._drawn[name] = self._drawn.get(name), what
+        return what != before
+
+    def _draw(self, name: str, shapes: Iterable[Area], colour: str, width: float) -> None:
+        rings = (shapely.get_coordinates(p.exterior) for each in shapes for p in polygons_of(each))
+        segments = np.concatenate([np.zeros((0, 2, 2)), *map(segments_of, rings)])
+        self._lines[name].show(segments, colour, width)
+
+    def _name(self, cores: tuple[Core, ...]) -> None:
+        """In the corner beside each circle, where there is seldom tissue."""
+        corners = [np.add(core.box[:2], np.multiply(core.box[2:], 0.07)) for core in cores]
+        places, names = to_data(np.reshape(corners, (-1, 2))), {"core": [c.name for c in cores]}
+        if (layer := self._overlays.get(NAMES)) is not None:
+            layer.data, layer.features = places, names
+            layer.refresh_text()
+        elif cores:
+            text = {"string": "core", "size": 10, "color": CORE}
+            look = {"face_color": "transparent", "border_width": 0, "text": text, "name": NAMES}
+            layer = Points(places, features=names, **look, **placement_of(self._image))
+            layer.editable = False
+            self._overlays.adopt(NAMES, layer)

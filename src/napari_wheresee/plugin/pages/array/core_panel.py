@@ -1,0 +1,86 @@
+"""The current core: what the machine and its case say, and signing it off."""
+
+from qtpy.QtCore import Signal
+from qtpy.QtWidgets import QWidget
+
+from napari_wheresee.errors import WhereSeeError
+from napari_wheresee.microarray.cores import Core
+from napari_wheresee.plugin import keys
+from napari_wheresee.plugin.pages.array import describing
+from napari_wheresee.plugin.session import SlideSession
+from napari_wheresee.plugin.state import DockState
+from napari_wheresee.plugin.widgets.controls_choice import ControlsChoice
+from napari_wheresee.plugin.widgets.fields import NameField
+from napari_wheresee.plugin.widgets.layouts import button, column, on_click, row
+from napari_wheresee.plugin.widgets.text import SMALL_STYLE, WARNING_STYLE, Text
+from napari_wheresee.plugin.widgets.verdict_form import VerdictForm
+from napari_wheresee.review.conclusion import Conclusion
+from napari_wheresee.scoring.wording import hot_spot
+
+
+class CorePanel(QWidget):
+    signed = Signal(object)
+
+    def __init__(self, state: DockState) -> None:
+        super().__init__()
+        self._state = state
+        self.title, self.result = Text(style="font-weight: bold;"), Text(style=SMALL_STYLE)
+        self.warnings = Text(style=WARNING_STYLE + SMALL_STYLE)
+        self.form, self.controls, self.name = VerdictForm(), ControlsChoice(), NameField()
+        self.sign = button(
+            "Sign core", f"A digit chooses the result. Enter or {keys.ACCEPT} signs."
+        )
+        self.amend = button("Amend", "Unlock this core. What was signed stays on record.")
+        self.hot_spot, self._signing = button("Hot spot"), QWidget()
+        self._signing.setLayout(column(self.form, row(self.controls, (self.name, 1), self.sign)))
+        heading = row((self.title, 1), self.hot_spot, self.amend)
+        self.setLayout(column(heading, self.result, self.warnings, self._signing))
+        on_click(self.sign, self.sign_core)
+        on_click(self.amend, self._amend)
+        on_click(self.hot_spot, self._go_to_hot_spot)
+        self.form.entered.connect(self.sign_core)
+        self.controls.chosen.connect(lambda c: state.edit(lambda editor: editor.set_controls(c)))
+
+    def show_core(self, core: Core, session: SlideSession) -> None:
+        editor = session.editor
+        findings, is_hidden = editor.findings, editor.hides(core)
+        result, signed, basis = findings.result_of(core), findings.signed_core(core), findings.basis
+        assert basis is not None
+        title = describing.title_of(core, editor)
+        if signed:
+            title += f": signed as {Conclusion.signed_as(signed, basis.assay).name} by {signed.by}"
+        self.title.say(title)
+        told = describing.result_in_words(core, editor), describing.case_in_words(core, editor)
+        self.result.say("\n".join(filter(None, told)))
+        self.warnings.say(None if is_hidden else " ".join(result.warnings))
+        self.hot_spot.setVisible(session.hot_spot is not None)
+        self.hot_spot.setToolTip(None if is_hidden else hot_spot(result))
+        self.amend.setVisible(bool(signed))
+        self._signing.setVisible(not (signed or core.is_missing))
+        counted = Conclusion(result.score, result.ultralow, basis.assay)
+        about = editor, core.number, len(findings.signatures_of(core))
+        self.form.offer(about, basis, counted if result.score and not is_hidden else None)
+        self.controls.show_state(editor.review.controls)
+        self.name.show_reader(editor.reader.name)
+
+    def sign_core(self) -> None:
+        if (session := self._state.session) is None or (core := session.core) is None:
+            self._state.say("Click a core in the grid first.")
+            return
+        self._state.leaving.emit()
+        with self._state.acting():
+            if session.preview:
+                raise WhereSeeError(
+                    "The map shows a preview. Apply or discard it on the Cells page."
+                )
+            if session.editor.findings.signed_core(core) is None and not core.is_missing:
+                session.editor.sign_core(core, self.name.text(), self.form.verdict())
+            self.signed.emit(core)
+
+    def _amend(self) -> None:
+        if self._state.session and (core := self._state.session.core):
+            self._state.edit(lambda editor: editor.amend_core(core))
+
+    def _go_to_hot_spot(self) -> None:
+        if self._state.session and (spot := self._state.session.hot_spot):
+            self._state.glide_to(spot)

@@ -1,0 +1,69 @@
+"""What the page says of a core. In a blind read it gives away nothing that is still hidden."""
+
+from napari_wheresee.assays.nuclear import Nuclear
+from napari_wheresee.microarray.cores import Core
+from napari_wheresee.plugin.pages.array.grid import Square
+from napari_wheresee.review.conclusion import Conclusion
+from napari_wheresee.review.editor import Editor
+from napari_wheresee.scoring import wording
+from napari_wheresee.scoring.palette import score_colour
+from napari_wheresee.scoring.reasons import Code
+from napari_wheresee.scoring.results import CaseResult
+
+
+def square_of(core: Core, editor: Editor) -> Square:
+    findings, title = editor.findings, title_of(core, editor)
+    if core.is_missing or editor.hides(core):
+        return Square(core, tip=title)
+    result, signed, assay = findings.result_of(core), findings.signed_core(core), findings.assay
+    shown = Conclusion(result.score, result.ultralow, assay)
+    percent = result.cells.percent if result.cells else None
+    if signed:
+        shown, percent = Conclusion.signed_as(signed, assay), signed.stained_percent
+    if shown.score and isinstance(assay, Nuclear):
+        label = shown.name[:3] if percent is None else wording.percent_stained(percent / 100, assay)
+    else:
+        label = (
+            shown.name if shown.score else "…" if result.lacks_score_for(Code.UNFINISHED) else "–"
+        )
+    colour = score_colour(shown.score, findings.basis.scores if findings.basis else None)
+    case = _case_of(core, editor)
+    tip = f"{title}. {result_in_words(core, editor)}"
+    return Square(core, label, colour, bool(signed), bool(case and case.discordant), tip)
+
+
+def title_of(core: Core, editor: Editor) -> str:
+    case = editor.findings.result_of(core).case
+    return f"{core.name}, case {case}" if case else core.name
+
+
+def result_in_words(core: Core, editor: Editor) -> str:
+    result, assay = editor.findings.result_of(core), editor.findings.assay
+    if editor.hides(core) and not core.is_missing:
+        return "The machine's answer is hidden until you sign this core."
+    if result.score is None:
+        return result.reason or ""
+    name = wording.score_name(result.score, result.ultralow, assay)
+    parts = [f"Machine: {name}.", wording.explanation(result)]
+    if result.cells and assay and assay.is_nuclear:
+        parts += [wording.cells_found(result.cells, assay).partition(". ")[2]]
+    return " ".join(filter(None, parts))
+
+
+def case_in_words(core: Core, editor: Editor) -> str | None:
+    case, assay = _case_of(core, editor), editor.findings.assay
+    if not (case and case.highest and case.cores[1:]):
+        return None
+    name = wording.score_name(case.score, case.ultralow, assay)
+    pooled = wording.with_percent(name, case.cells, assay) or "no score"
+    told = (
+        f"{', '.join(case.cores)} pooled: {pooled}. Highest: {case.highest_core}, {case.highest}."
+    )
+    return told + " The cores are discordant." * case.discordant
+
+
+def _case_of(core: Core, editor: Editor) -> CaseResult | None:
+    """It would tell of the case's other cores, so it waits until all are signed."""
+    if editor.reader.is_blind and editor.is_hidden:
+        return None
+    return next((each for each in editor.findings.reviewed.cases if core.name in each.cores), None)

@@ -1,0 +1,159 @@
+"""Finding the cores, correcting them and their grid, and loading the map of cases."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+
+from qtpy.QtWidgets import QMenu, QWidget
+
+from napari_wheresee.errors import WhereSeeError
+from napari_wheresee.exchange.imported_cores import imported_cores
+from napari_wheresee.exchange.region_files import read_annotations
+from napari_wheresee.microarray.case_map import read_case_map
+from napari_wheresee.microarray.cores import Core, Microarray
+from napari_wheresee.microarray.finding import find_cores
+from napari_wheresee.plugin import dialogs
+from napari_wheresee.plugin.session import SlideSession
+from napari_wheresee.plugin.state import DockState
+from napari_wheresee.plugin.tile_picker import Point
+from napari_wheresee.plugin.widgets.layouts import button, drop_down, on_click, row
+from napari_wheresee.progress import Progress
+from napari_wheresee.scoring import refusals
+from napari_wheresee.scoring.reasons import Code
+from napari_wheresee.slides import Slide
+from napari_wheresee.tissue.survey import survey
+
+_RESIZING = 1.1
+_CHANGES_OF_GRID: dict[str, Callable[[Microarray], Microarray | None]] = {
+    "Turn clockwise": Microarray.turned,
+    "Flip left for right": Microarray.flipped,
+    "Drop empty rows and columns": Microarray.without_empty_lines,
+    "The grid is right": lambda array: replace(array, doubts=()),
+    "Forget the map": lambda array: replace(array, case_map=None),
+    "This is no microarray": lambda _: None,
+}
+
+
+class LayoutPanel(QWidget):
+    def __init__(self, state: DockState) -> None:
+        super().__init__()
+        self._state, self._job = state, state.job("find the cores")
+        # What the next click on the slide does.
+        self._placing: Callable[[Point], object] | None = None
+        self.search = button("Find cores", "Find the cores and their grid, and score each.")
+        self.load = button("Import…", "Cores from QuPath's GeoJSON.")
+        self.map = button("Map…", "A table of the cases, as a grid or as a list.")
+        self.grid, self.core = (
+            button("Grid ▾", "Turn or flip it."),
+            button("Core ▾", "Correct one."),
+        )
+        self.of_grid, self.of_core = QMenu(self), QMenu(self)
+        for name, change in _CHANGES_OF_GRID.items():
+            self.of_grid.addAction(name, partial(self._change, name, change))
+        self.of_core.addAction("Add", self._add)
+        actions: dict[str, Callable[[Core], object]] = {
+            "Move": self._move,
+            "Rename…": self._rename,
+            "Enlarge": partial(self._resize, _RESIZING),
+            "Shrink": partial(self._resize, 1 / _RESIZING),
+            "Remove": lambda core: self._change(f"Remove {core.name}", lambda a: a.removed(core)),
+        }
+        for name, action in actions.items():
+            self.of_core.addAction(name, partial(self._with_core, action))
+        self.setLayout(row(self.search, self.load, self.map, self.grid, self.core))
+        on_click(self.search, self._find)
+        on_click(self.load, self._ask_for_cores)
+        on_click(self.map, self._ask_for_map)
+        on_click(self.grid, partial(drop_down, self.of_grid, self.grid))
+        on_click(self.core, partial(drop_down, self.of_core, self.core))
+        # After the other pages, which leave a click alone while a core is being placed.
+        state.picker.clicked.connect(self._clicked, priority=-1)
+        state.slide_changed.connect(self._give_up)
+
+    def refresh(self, session: SlideSession) -> None:
+        self.setVisible(not session.editor.reader.name)
+        self.search.setText("Finding…" if self._job.busy else "Find cores")
+        for each in (self.map, self.grid, self.core):
+            each.setEnabled(session.editor.review.array is not None)
+
+    def hideEvent(self, event: object) -> None:
+        self._await_click(None)
+
+    def _give_up(self) -> None:
+        self._job.cancel()
+        self._await_click(None)
+
+    def _find(self) -> None:
+        if session := self._state.session:
+            with self._state.acting():
+                session.editor.check_open()
+                self._job.start(partial(_found, session.slide), self._take, self._failed)
+
+    def _take(self, array: Microarray) -> None:
+        with self._state.acting():
+            self._state.change_array("Find the cores", array)
+
+    def _failed(self, problem: str) -> None:
+        self._state.refresh()
+        self._state.say(problem)
+
+    def _ask_for_cores(self) -> None:
+        if path := dialogs.ask_for_regions(self, self._state.session):
+            with self._state.acting():
+                assert self._state.session is not None
+                if not (cores := imported_cores(read_annotations(path), self._state.session.slide)):
+                    raise WhereSeeError(f"{path} holds no cores. In QuPath, export all objects.")
+                self._state.change_array("Import the cores", cores)
+
+    def _ask_for_map(self) -> None:
+        if path := dialogs.ask_for_table(self, "Map of the microarray", self._state.session):
+            self._change("Load the map", lambda a: a.with_map(read_case_map(path), path.name))
+
+    def _change(self, name: str, change: Callable[[Microarray], Microarray | None]) -> None:
+        if (session := self._state.session) and (array := session.editor.review.array):
+            with self._state.acting():
+                self._state.change_array(name, change(array))
+
+    def _with_core(self, action: Callable[[Core], object]) -> None:
+        if (session := self._state.session) and session.core:
+            action(session.core)
+        else:
+            self._state.say("Click a core in the grid first.")
+
+    def _add(self) -> None:
+        self._await_click(lambda point: self._change("Add a core", lambda a: a.added(*point)))
+        self._state.tell("Click the middle of the new core on the slide.")
+
+    def _move(self, core: Core) -> None:
+        name = f"Move {core.name}"
+        self._await_click(lambda point: self._change(name, lambda a: a.moved(core, *point)))
+        self._state.tell(f"Click the slide where the middle of {core.name} is.")
+
+    def _resize(self, factor: float, core: Core) -> None:
+        self._change(f"Resize {core.name}", lambda array: array.resized(core, factor))
+
+    def _rename(self, core: Core) -> None:
+        question = f"A new name for {core.name}. A core that has it gets {core.name} instead."
+        if name := dialogs.ask_for_name(self, question, core.name):
+            self._change(f"Rename {core.name}", lambda array: array.renamed(core, name))
+
+    def _await_click(self, action: Callable[[Point], object] | None) -> None:
+        self._placing, self._state.is_placing_core = action, action is not None
+
+    def _clicked(self, point: Point) -> None:
+        if action := self._placing:
+            self._await_click(None)
+            action(point)
+        session = self._state.session
+        if session and (array := session.editor.review.array) and (core := array.core_at(*point)):
+            session.core_number = core.number
+            self._state.refresh()
+
+
+def _found(slide: Slide, progress: Progress) -> Microarray:
+    survey(slide, progress)
+    if reason := refusals.for_slide(slide):
+        raise WhereSeeError(reason)
+    if (array := find_cores(slide)) is None:
+        raise WhereSeeError(Code.NO_CORES())
+    return array

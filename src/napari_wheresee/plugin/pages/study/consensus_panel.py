@@ -1,0 +1,119 @@
+"""The slides and cores on which the readers disagree, and recording what they settle on."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+from qtpy.QtWidgets import QWidget
+
+from napari_wheresee.cohort.results import Results
+from napari_wheresee.errors import WhereSeeError
+from napari_wheresee.plugin.state import DockState
+from napari_wheresee.plugin.widgets.layouts import button, column, on_click
+from napari_wheresee.plugin.widgets.tables import Column, Table
+from napari_wheresee.plugin.widgets.text import SMALL_STYLE, Text
+from napari_wheresee.plugin.widgets.verdict_form import VerdictForm
+from napari_wheresee.review.conclusion import Conclusion
+from napari_wheresee.review.editor import Editor
+from napari_wheresee.review.record import Signature
+from napari_wheresee.review.storage.file import tag_of
+from napari_wheresee.scoring.wording import score_name, with_percent
+from napari_wheresee.study.consensus import record_consensus
+from napari_wheresee.study.specimens import Specimen
+
+
+def _named(signature: Signature | None, specimen: Specimen) -> str:
+    return Conclusion.signed_as(signature, specimen.assay).name if signature else ""
+
+
+def _readings(specimen: Specimen) -> str:
+    def said(each: Signature) -> str:
+        percent = "" if each.stained_percent is None else f", {each.stained_percent:.3g}%"
+        return f"{each.by}: {_named(each, specimen)}{percent}. {each.comment}".strip()
+
+    return "\n".join(map(said, specimen.standing.values()))
+
+
+def _in_words(specimen: Specimen) -> str:
+    machine, assay = specimen.machine, specimen.assay
+    name = with_percent(score_name(machine.score, machine.ultralow, assay), machine.cells, assay)
+    return f"{_readings(specimen)}\nMachine: {name or 'no score'}."
+
+
+_COLUMNS = (
+    Column("Slide and core", lambda each: each.name),
+    Column("Readers", lambda s: " / ".join(_named(e, s) for e in s.standing.values()), width=120),
+    Column("Consensus", lambda each: _named(each.signed, each), width=84),
+)
+
+
+class ConsensusPanel(QWidget):
+    def __init__(self, state: DockState, results: Callable[[], Results]) -> None:
+        super().__init__()
+        self._state, self._results = state, results
+        self._listed: list[Specimen] | None = None
+        self._picked: Specimen | None = None
+        self.count, self.table = Text(style=SMALL_STYLE), Table(_COLUMNS, _readings, 0)
+        self.about, self.form = Text(style=SMALL_STYLE), VerdictForm()
+        self.record = button("Record consensus", "It becomes the final result, under both names.")
+        self.setLayout(column(self.count, (self.table, 1), self.about, self.form, self.record))
+        self.table.picked.connect(self._pick)
+        on_click(self.record, self._record)
+        self.form.entered.connect(self._record)
+        state.reader_changed.connect(self._forget)
+        state.folder_chosen.connect(lambda _: self._forget())
+
+    def list_among(self, specimens: Sequence[Specimen]) -> None:
+        """A blind reader sees only those that they have signed themselves."""
+        reader = self._state.slides.reader
+        self._listed = [
+            each
+            for each in specimens
+            if each.readers_differ
+            and (not reader.is_blind or tag_of(reader.name) in map(tag_of, each.readings))
+        ]
+        self._picked = None
+        self.refresh()
+
+    def refresh(self) -> None:
+        listed, picked = self._listed or [], self._picked
+        self.setVisible(self._listed is not None)
+        waiting = sum(not each.signed for each in listed)
+        counts = f"Disagreements: {len(listed)}. Without a consensus: {waiting}."
+        self.count.say(
+            counts if listed else "The readers disagree on nothing that two have signed."
+        )
+        self.table.fill(listed, lambda each: each is picked)
+        self.about.say(_in_words(picked) if picked else None)
+        for each in (self.form, self.record):
+            each.setVisible(picked is not None)
+        if picked and picked.basis:
+            self.form.offer(picked.name, picked.basis, None)
+
+    def _forget(self) -> None:
+        self._listed = self._picked = None
+
+    def _pick(self, specimen: Specimen) -> None:
+        self._picked = specimen
+        self._state.slide_wanted.emit(specimen.path)
+        session = self._state.session
+        if specimen.core and session and session.slide.path == specimen.path:
+            self._state.core_wanted.emit(specimen.core)
+        self.refresh()
+
+    def _record(self) -> None:
+        state, picked = self._state, self._picked
+        if not (picked and self._listed):
+            return
+        state.leaving.emit()
+        with state.acting():
+            if not (session := state.session) or session.slide.path != picked.path:
+                raise WhereSeeError(f"{picked.slide} is not on show; click its row again.")
+            own = session.editor
+            shared = Editor(session.slide) if own.reader.name else own
+            try:
+                signed = record_consensus(shared, picked, self.form.verdict(), self._results())
+            finally:
+                if shared is not own:
+                    shared.close()
+            self._picked = settled = replace(picked, signed=signed)
+            self._listed = [settled if each is picked else each for each in self._listed]

@@ -1,0 +1,126 @@
+"""Lays out the Study page, and reads the study's reviews in the background."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from qtpy.QtCore import QUrl
+from qtpy.QtGui import QDesktopServices
+
+from napari_wheresee.cohort.worklist import Worklist
+from napari_wheresee.errors import WhereSeeError
+from napari_wheresee.plugin import dialogs, keys
+from napari_wheresee.plugin.pages.base import Page
+from napari_wheresee.plugin.pages.study.consensus_panel import ConsensusPanel
+from napari_wheresee.plugin.pages.study.reader_panel import ReaderPanel
+from napari_wheresee.plugin.state import DockState
+from napari_wheresee.plugin.widgets.layouts import button, column, on_click, row
+from napari_wheresee.plugin.widgets.progress_row import ProgressRow
+from napari_wheresee.progress import Progress
+from napari_wheresee.study.specimens import Specimen, specimens_of
+
+Specimens = list[Specimen]
+
+
+class StudyPage(Page):
+    title, shows_answers = "Study", False
+
+    def __init__(self, state: DockState) -> None:
+        super().__init__(state)
+        self._job, self.progress = state.job("read the study"), ProgressRow()
+        self.reader = ReaderPanel(state)
+        self.consensus = ConsensusPanel(state, lambda: self._study().results)
+        self.compare = button("Disagreements", "List where the readers' results differ.")
+        self.agreement = button("Agreement…", "Kappa, ICC and plots, as a page and as JSON.")
+        self.table = button("Table…", "Every slide, core and case, as xlsx or CSV.")
+        buttons = row(self.compare, self.agreement, self.table)
+        self.setLayout(column(self.reader, buttons, self.progress, (self.consensus, 1000), None))
+        on_click(self.compare, lambda: self._start(list, self.consensus.list_among))
+        on_click(self.agreement, self._ask_for_agreement)
+        on_click(self.table, self._ask_for_table)
+        on_click(self.progress.cancel, self._cancel)
+        state.reader_changed.connect(self._cancel)
+
+    def keys_on_show(self) -> keys.Actions:
+        if not self.reader.is_signing:
+            return {}
+        digits = {each: partial(self.reader.form.type_digit, int(each)) for each in keys.DIGITS}
+        return {**digits, keys.ACCEPT: self.reader.sign_off}
+
+    def refresh(self) -> None:
+        self.reader.refresh()
+        self.consensus.refresh()
+        for each in (self.agreement, self.table):
+            each.setVisible(not self.state.slides.reader.is_blind)
+
+    def _study(self) -> Worklist:
+        """The tray, or else the slide on show."""
+        path = self.state.session.slide.path if self.state.session else None
+        if (tray := self.state.tray) and path in (None, *tray.slides):
+            return tray
+        if path is None:
+            raise WhereSeeError("Press Folder to open a study's slides.")
+        return Worklist(path)
+
+    def _folder(self) -> Path:
+        study = self._study()
+        return study.folder.parent if study.slides == [study.folder] else study.folder
+
+    def _start(self, work: Callable[[Specimens], Any], done: Callable[[Any], object]) -> None:
+        self.state.leaving.emit()
+        with self.state.acting():
+            session, study = self.state.session, self._study()
+            if session and session.editor.saving.is_behind:
+                raise WhereSeeError("This slide's review is not saved yet, so it would be missed.")
+
+            def read(progress: Progress) -> Any:
+                return work(specimens_of(study.folder, study.slides, study.results, None, progress))
+
+            self.progress.begin("Reading the reviews…")
+            self._job.start(
+                read,
+                partial(self._end, done),
+                partial(self._end, self.state.say),
+                lambda _, steps, total, *__: self.progress.advance(steps, total, "slides"),
+            )
+
+    def _end(self, action: Callable[[Any], object], answer: Any) -> None:
+        self.progress.hide()
+        action(answer)
+
+    def _cancel(self) -> None:
+        self._job.cancel()
+        self.progress.hide()
+
+    def _ask_for_table(self) -> None:
+        from napari_wheresee.study.table_files import write_study  # openpyxl is slow to import
+
+        with self.state.acting():
+            if chosen := dialogs.ask_where_to_save_table(self, self._folder()):
+                self._start(lambda found: write_study(chosen[0], found, chosen[1]), self._wrote)
+
+    def _ask_for_agreement(self) -> None:
+        with self.state.acting():
+            if folder := dialogs.ask_for_folder(self, "Write the agreement to", self._folder()):
+                reference = None
+                if dialogs.agrees(self, "Compare with a table of reference results too?"):
+                    reference = dialogs.ask_for_table(self, "Reference", self.state.session)
+                self._start(partial(_write_agreement, folder, reference), self._show_page)
+
+    def _wrote(self, paths: list[Path]) -> None:
+        self.state.tell(f"Wrote {' and '.join(each.name for each in paths)} in {paths[0].parent}.")
+
+    def _show_page(self, paths: list[Path]) -> None:
+        self._wrote(paths)
+        QDesktopServices.openUrl(QUrl.fromLocalFile(str(paths[-1].absolute())))
+
+
+def _write_agreement(folder: Path, reference: Path | None, specimens: Specimens) -> list[Path]:
+    # SciPy's statistics and matplotlib are slow to import.
+    from napari_wheresee.study.agreement import agreement_of
+    from napari_wheresee.study.agreement_page import write_agreement
+    from napari_wheresee.study.reference import read_reference
+
+    known = read_reference(reference, specimens) if reference else None
+    return write_agreement(agreement_of(specimens, known), folder)

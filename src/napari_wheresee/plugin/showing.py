@@ -1,0 +1,24 @@
+"""Putting a result that a script has made into a viewer."""
+
+import napari
+from napari.layers import Layer
+
+from napari_wheresee.exchange.layers import all_layers
+from napari_wheresee.notebook import findings_of
+from napari_wheresee.plugin.layers.slide_layers import add_slide, opened_slide
+from napari_wheresee.plugin.manifest.overlay_files import restored
+from napari_wheresee.scoring.results import SlideResult, TileResult
+from napari_wheresee.slides import Slide
+
+
+def show_result(
+    result: SlideResult | TileResult, slide: Slide, viewer: "napari.Viewer | None" = None
+) -> "napari.Viewer":
+    """As ordinary layers over the slide, which must stay open. Without a viewer, one is made."""
+    layers = all_layers(findings_of(result, slide), slide.pixel_size)
+    viewer = napari.Viewer() if viewer is None else viewer
+    if not any(opened_slide(layer) is slide for layer in viewer.layers):
+        add_slide(viewer, slide)
+    for layer in layers:
+        viewer.add_layer(Layer.create(*restored(layer)))
+    return viewer

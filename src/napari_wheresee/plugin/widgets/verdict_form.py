@@ -1,0 +1,67 @@
+"""A result, a percentage and a comment, which are in no review until they are signed."""
+
+from contextlib import suppress
+
+from qtpy.QtCore import Signal
+from qtpy.QtWidgets import QWidget
+
+from napari_wheresee.errors import WhereSeeError
+from napari_wheresee.plugin.widgets.choices import Choices
+from napari_wheresee.plugin.widgets.fields import line_edit, percent_in
+from napari_wheresee.plugin.widgets.layouts import row
+from napari_wheresee.review.conclusion import Conclusion
+from napari_wheresee.review.signing import Verdict, score_at
+from napari_wheresee.scoring.score_map import Basis
+
+
+class VerdictForm(QWidget):
+    entered = Signal()
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._basis: Basis | None = None
+        self._choices: list[Conclusion] = []
+        self._about: object = None
+        self.score, self.percent = Choices(), line_edit("% stained")
+        self.comment = line_edit("Comment")
+        self.score.setPlaceholderText("Result…")
+        self.percent.setFixedWidth(74)
+        self.setLayout(row(self.score, self.percent, (self.comment, 1)))
+        self.percent.textEdited.connect(self._follow_percent)
+        for each in (self.percent, self.comment):
+            each.returnPressed.connect(self.entered)
+
+    def offer(self, about: object, basis: Basis, proposal: Conclusion | None) -> None:
+        """What was entered stays for as long as these do."""
+        if (about, basis.assay, proposal) == self._about:
+            return
+        self._about, self._basis = (about, basis.assay, proposal), basis
+        self._choices = Conclusion.choices(basis.scores, basis.assay)
+        self.score.clear()
+        self.score.addItems([each.name for each in self._choices])
+        self.score.setCurrentIndex(self.score.findText(proposal.name) if proposal else -1)
+        self.percent.clear()
+        self.comment.clear()
+
+    def type_digit(self, digit: int) -> None:
+        """It gives that score, and 0 again gives 0+. For nuclei it starts a percentage."""
+        if self._basis and self._basis.is_nuclear:
+            self.percent.setFocus()
+            self.percent.setText(str(digit))
+            self._follow_percent()
+        elif self._basis and digit < len(self._basis.scores):
+            own = [i for i, c in enumerate(self._choices) if c.score == self._basis.scores[digit]]
+            self.score.setCurrentIndex(own[-1] if self.score.currentIndex() == own[0] else own[0])
+
+    def verdict(self) -> Verdict:
+        percent = percent_in(self.percent)
+        if self.score.currentIndex() < 0:
+            raise WhereSeeError("Choose a result first.")
+        chosen = self._choices[self.score.currentIndex()]
+        return Verdict(chosen.score, chosen.ultralow, percent, self.comment.text().strip())
+
+    def _follow_percent(self, _text: str = "") -> None:
+        # Half-typed text is refused only on signing.
+        with suppress(WhereSeeError):
+            if score := score_at(percent_in(self.percent), self._basis):
+                self.score.setCurrentText(score)

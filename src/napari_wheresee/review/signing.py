@@ -1,0 +1,75 @@
+"""What is recorded when a person signs a slide or a core."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from napari_wheresee.assays.nuclear import Nuclear
+from napari_wheresee.errors import WhereSeeError
+from napari_wheresee.review.conclusion import Conclusion, percent_for
+from napari_wheresee.review.record import Controls, now
+from napari_wheresee.scoring.results import SlideResult
+from napari_wheresee.scoring.score_map import Basis
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """What a person says of a slide or a core."""
+
+    # None: it cannot be determined.
+    score: str | None
+    ultralow: bool | None = None
+    percent: float | None = None
+    comment: str = ""
+
+
+def check_score(score: str | None, basis: Basis) -> None:
+    if score not in (None, *basis.scores):
+        raise WhereSeeError(f"{score} is not a score of {basis.marker}.")
+
+
+def check_percent(percent: float | None) -> None:
+    if not (percent is None or 0 <= percent <= 100):
+        raise WhereSeeError("The percentage must be a number from 0 to 100.")
+
+
+def score_at(percent: float | None, basis: Basis | None) -> str | None:
+    """The score that a percentage leaves no choice about."""
+    assay = basis and basis.assay
+    if percent is None or not isinstance(assay, Nuclear):
+        return None
+    return assay.scores[assay.grade_at(percent / 100)]
+
+
+def signature_fields(
+    verdict: Verdict,
+    by: str,
+    controls: Controls,
+    basis: Basis,
+    machine: SlideResult,
+    reviewed: SlideResult,
+    blind: bool,
+) -> dict[str, Any]:
+    if not by.strip():
+        raise WhereSeeError("Type your name to sign off.")
+    check_score(verdict.score, basis)
+    check_percent(verdict.percent)
+    final = Conclusion.given(verdict.score, verdict.ultralow, controls, basis.assay)
+    if final.score and (due := score_at(verdict.percent, basis)) not in (None, final.score):
+        raise WhereSeeError(f"{verdict.percent:g}% is {due}, not {final.score}.")
+    return {
+        "score": final.score,
+        "ultralow": final.ultralow,
+        "comment": verdict.comment.strip(),
+        "controls": controls,
+        "by": by.strip(),
+        "at": now(),
+        "model_name": basis.model.name,
+        "model_hash": basis.model_hash,
+        "machine_score": machine.score,
+        "reviewed_score": reviewed.score,
+        # A blind reader has not seen the count, so it is not theirs.
+        "stained_percent": percent_for(
+            final, verdict.percent, SlideResult("") if blind else reviewed
+        ),
+        "blind": blind,
+    }

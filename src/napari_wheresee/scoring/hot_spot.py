@@ -1,0 +1,58 @@
+"""The place where the most tumour nuclei are stained."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from napari_wheresee.assays import Assay
+from napari_wheresee.cells.table import Cells, no_cells, places_of
+from napari_wheresee.geometry import Box
+from napari_wheresee.scoring.joining import grade_of
+from napari_wheresee.scoring.results import Patch, TileResult
+from napari_wheresee.scoring.tallying import tallied
+
+_SEARCHED_TILES, _TRIED_IN_A_TILE = 12, 150
+# µm across: about a field of the 20× objective.
+_WIDEST = 1000
+# Of a small tumour it is half the cells, but never fewer than these.
+_FEWEST_CELLS = 100
+
+
+def hot_spot_of(
+    tiles: Sequence[TileResult],
+    cells_of: Callable[[TileResult], Cells | None],
+    assay: Assay,
+    pixel_size: tuple[float, float],
+) -> Patch | None:
+    """The circle of `assay.enough_cells` neighbouring tumour cells that holds most stained ones."""
+    counts = {t.box: t.cells for t in tiles if t.cells and t.is_counted and t.tumour_map}
+    size = min(assay.enough_cells, sum(count.tumour for count in counts.values()) // 2)
+    if size < _FEWEST_CELLS:
+        return None
+    by_box, best = {tile.box: tile for tile in tiles}, no_cells()
+
+    def promise(box: Box) -> float:
+        tumour = counts[box].tumour
+        return (counts[box].positive or 0) * tumour / max(tumour, size)
+
+    for box in sorted(counts, key=promise)[-_SEARCHED_TILES:]:
+        around = Box.around(*box.centre, 2 * box.width, 2 * box.height)
+        tables = (cells_of(by_box[each]) for each in counts if 0 not in each.clipped(around)[2:])
+        cells = np.concatenate([table[table["tumour"]] for table in tables if table is not None])
+        places = places_of(cells)
+        own = places[((places >= box[:2]) & (places < (box.right, box.bottom))).all(axis=1)]
+        if len(cells) < size or not len(own):
+            continue
+        tried = own[:: 1 + len(own) // _TRIED_IN_A_TILE]
+        distances, nearest = KDTree(places * pixel_size).query(tried * pixel_size, size)
+        stained = (cells["grade"] > 0)[nearest].sum(axis=1) * (distances[:, -1] <= _WIDEST / 2)
+        if stained.max() > np.count_nonzero(best["grade"]):
+            best = cells[nearest[stained.argmax()]]
+    if not len(best):
+        return None
+    low, high = places_of(best).min(axis=0), places_of(best).max(axis=0)
+    box = Box.around(*((low + high) / 2).tolist(), *(high - low + 1).tolist())
+    count = tallied(best, box, assay, [False] * len(assay.classes), 0, False)
+    area = float(np.pi / 4 * box.width * box.height * np.prod(pixel_size) / 1e6)
+    return Patch(*box, assay.scores[grade_of(count, assay) or 0], area, count)

@@ -1,0 +1,1 @@
+"""A folder of slides as a study: its readers, their agreement, and its table."""

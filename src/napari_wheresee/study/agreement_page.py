@@ -1,0 +1,60 @@
+"""Agreement as a page that needs no other file, and as a few lines of text."""
+
+from pathlib import Path
+
+import jinja2
+import numpy as np
+from matplotlib.figure import Figure
+
+from napari_wheresee.exchange.figures import as_url
+from napari_wheresee.files import write_text
+from napari_wheresee.study.agreement import Agreement, Comparison
+
+
+def write_agreement(agreement: Agreement, folder: Path) -> list[Path]:
+    pages = jinja2.Environment(
+        loader=jinja2.PackageLoader(__package__ or "", "."),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+    )
+    page = pages.get_template("agreement.html").render(
+        agreement=agreement, figure=_figure, plot=lambda each: as_url(_bland_altman(each))
+    )
+    texts = {"agreement.json": agreement.model_dump_json(indent=2), "agreement.html": page}
+    for name, text in texts.items():
+        write_text(folder / name, f"{text}\n")
+    return [folder / name for name in texts]
+
+
+def summary(agreement: Agreement) -> str:
+    lines = []
+    for each in agreement.comparisons:
+        line = f"{each.assay}, {each.first} and {each.second}: the same on {each.same} of "
+        line += f"{each.count} {each.of}, kappa {_figure(each.kappa, each.kappa_interval)}"
+        if found := each.percentages:
+            line += f", ICC {_figure(found.icc, found.icc_interval)}"
+        lines.append(f"{line}.")
+    if listed := agreement.disagreements:
+        waiting = sum(each.consensus is None for each in listed)
+        lines.append(f"Disagreements of readers: {len(listed)}, {waiting} without a consensus.")
+    return "\n".join((*lines, *agreement.warnings))
+
+
+def _figure(value: float | None, interval: tuple[float, float] | None) -> str:
+    if value is None:
+        return "undefined"
+    return f"{value:.2f}" + (" ({:.2f} to {:.2f})".format(*interval) if interval else "")
+
+
+def _bland_altman(comparison: Comparison) -> Figure:
+    found, figure = comparison.percentages, Figure((5.2, 3.2), layout="constrained")
+    assert found is not None
+    axes = figure.subplots()
+    axes.scatter(np.mean(found.pairs, axis=1), np.diff(found.pairs, axis=1), s=18, alpha=0.7)
+    axes.axhline(0, color="lightgrey", zorder=0)
+    axes.axhline(found.mean_difference, color="black")
+    for limit in found.limits_of_agreement:
+        axes.axhline(limit, color="black", linestyle="--", linewidth=1)
+    axes.set(xlim=(-2, 102), xlabel="mean of the two (% stained)")
+    axes.set_ylabel(f"{comparison.second} less {comparison.first} (points)", parse_math=False)
+    return figure

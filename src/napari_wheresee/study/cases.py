@@ -1,0 +1,67 @@
+"""A case's slides or cores together, for each assay."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from napari_wheresee.review.signing import score_at
+from napari_wheresee.scoring.cases import case_result
+from napari_wheresee.scoring.count import pooled
+from napari_wheresee.scoring.joining import grade_of, joined
+from napari_wheresee.scoring.results import CaseResult
+from napari_wheresee.study.specimens import Answer, Specimen
+
+
+class Case(NamedTuple):
+    name: str
+    assay: str
+    specimens: list[Specimen]
+
+    @property
+    def machine(self) -> CaseResult:
+        basis = self.specimens[0].basis
+        assert basis is not None
+        parts = {each.name: each.machine for each in self.specimens}
+        return case_result(self.name, parts, basis.scores, basis.assay)
+
+    def pooled(self, answers: Sequence[Answer | None]) -> Answer | None:
+        """`answers` go with the specimens. There is none until each has one.
+
+        Each weighs by its tumour cells. Without cells or percentages to pool, the highest stands.
+        """
+        if None in answers:
+            return None
+        given = [(s, a) for s, a in zip(self.specimens, answers, strict=True) if a and a.score]
+        basis = self.specimens[0].basis
+        if not (given and basis):
+            return Answer(None)
+        counts = [each.reviewed.cells for each, _ in given]
+        weights = [count.tumour if count else 0 for count in counts]
+        percents = [answer.percent for _, answer in given if answer.percent is not None]
+        percent = percents[0] if len(given) == len(percents) == 1 else None
+        if len(percents) == len(given) and all(weights):
+            percent = float(np.average(percents, weights=weights))
+        highest = max((a for _, a in given), key=lambda a: basis.scores.index(a.score or ""))
+        if len({answer.score for _, answer in given}) == 1:
+            return Answer(highest.score, percent, any(a.ultralow for _, a in given) or None)
+        if (assay := basis.assay) is None or assay.is_nuclear or not all(weights):
+            return Answer(score_at(percent, basis) or highest.score, percent)
+        grades = (basis.scores.index(answer.score or "") for _, answer in given)
+        as_signed = [
+            count if grade == (own := grade_of(count, assay)) else count.overruled(grade, own)
+            for count, grade in zip(filter(None, counts), grades, strict=True)
+        ]
+        result = joined(pooled(as_signed, 1), None, assay)
+        return Answer(result.score, percent, result.ultralow)
+
+
+def cases_of(specimens: Sequence[Specimen]) -> list[Case]:
+    """A slide without a case is a case of its own. A core without one is in none."""
+    grouped = defaultdict[tuple[str, str], list[Specimen]](list)
+    for each in specimens:
+        is_there = each.core is None or (each.case and not each.core.is_missing)
+        if each.basis and is_there:
+            grouped[each.case or each.slide, each.assay_name].append(each)
+    return [Case(*key, members) for key, members in grouped.items()]

@@ -1,0 +1,159 @@
+"""A study's two tables: a row for each slide or core, and a row for each case."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from napari_wheresee.assays import ASSAYS, Assay
+from napari_wheresee.exchange.tables import Row
+from napari_wheresee.review.conclusion import Conclusion
+from napari_wheresee.review.record import Signature
+from napari_wheresee.scoring.count import Count
+from napari_wheresee.scoring.summary import PROVISIONAL, PROVISIONAL_COUNT
+from napari_wheresee.scoring.wording import score_name
+from napari_wheresee.study.cases import Case, cases_of
+from napari_wheresee.study.specimens import Answer, Specimen
+
+FIRST_OF_SPECIMEN, FIRST_OF_CASE = ("slide", "core", "case", "assay"), ("case", "assays")
+_OF_ANSWER = ("result", "category", "percent")
+_OF_COUNT = ("percent_low", "percent_high", "mean_intensity", "h_score", "allred", "tumour_cells")
+_OF_SPECIMEN = (
+    *(f"final_{name}" for name in (*_OF_ANSWER, "source")),
+    *("signed_by", "signed_at", "comment"),
+    *(f"machine_{name}" for name in (*_OF_ANSWER, *_OF_COUNT, "cells", "hot_spot_percent")),
+    *(f"reviewed_{name}" for name in ("result", "percent", "h_score", "allred", "tumour_cells")),
+    *("controls", "reason", "warnings"),
+    *("model", "model_hash", "cell_finder_hash", "method_version", "mpp", "profile", "cut_offs"),
+)
+_OF_READER = ("result", "percent", "signed_at", "blind")
+_OF_CASE = (
+    *("final_result", "final_category", "final_percent", "final_discordant", "signed_by"),
+    *("machine_result", "machine_percent", "machine_h_score", "machine_allred"),
+    *("machine_tumour_cells", "machine_highest_result", "machine_highest", "machine_discordant"),
+    *("specimens", "unsigned"),
+)
+
+
+class Table(NamedTuple):
+    columns: list[str]
+    rows: list[Row]
+
+
+def specimen_table(specimens: Sequence[Specimen]) -> Table:
+    readers = dict.fromkeys(reader for each in specimens for reader in each.readings)
+    of_readers = [f"reader_{reader}_{name}" for reader in readers for name in _OF_READER]
+    return Table([*FIRST_OF_SPECIMEN, *_OF_SPECIMEN, *of_readers], [*map(_row, specimens)])
+
+
+def case_table(specimens: Sequence[Specimen]) -> Table:
+    """The markers stand side by side."""
+    rows: dict[str, Row] = {}
+    cases = cases_of(specimens)
+    for case in cases:
+        row = rows.setdefault(case.name, {"case": case.name, "assays": ""})
+        row |= _named(case.assay, _case_row(case))
+        row["assays"] = f"{row['assays']} {case.assay}".strip()
+    used = dict.fromkeys(case.assay for case in cases)
+    assays = dict.fromkeys((*(name for name in ASSAYS if name in used), *used))
+    columns = [f"{assay}_{name}" for assay in assays for name in _OF_CASE]
+    return Table([*FIRST_OF_CASE, *columns], [*rows.values()])
+
+
+def _row(specimen: Specimen) -> Row:
+    machine, reviewed, assay = specimen.machine, specimen.reviewed, specimen.assay
+    row: Row = {"slide": specimen.slide, "core": specimen.core and specimen.core.name}
+    row |= {"case": specimen.case, "assay": specimen.assay_name, "final_source": specimen.source}
+    row |= _named("final", _answer(specimen.final, assay)) | _signed(specimen.deciding)
+    for name, result in (("machine", machine), ("reviewed", reviewed)):
+        if result.score:
+            row |= _named(
+                name, _answer(Answer.counted(result), assay) | _count(result.cells, assay)
+            )
+    if machine.hot_spot and machine.hot_spot.cells:
+        row["machine_hot_spot_percent"] = _percent(machine.hot_spot.cells.positive)
+    for reader, signature in specimen.standing.items():
+        said = _answer(Answer.signed(signature), assay) | _signed([signature])
+        row |= _named(f"reader_{reader}", said | {"blind": signature.blind})
+    settled = (PROVISIONAL, PROVISIONAL_COUNT) if specimen.final else ()
+    warnings = [each for each in (*specimen.problems, *reviewed.warnings) if each not in settled]
+    row |= {"controls": _controls(specimen), "reason": reviewed.reason}
+    return row | {"warnings": " ".join(warnings)} | _settings(specimen)
+
+
+def _controls(specimen: Specimen) -> str:
+    """A reader's own judgement of them, where the result is the readers'."""
+    by_readers = (f"{each.by}: {each.controls}." for each in specimen.deciding)
+    judged = specimen.signed.controls if specimen.signed else None
+    first = f"{judged.capitalize()}." if judged else " ".join(by_readers)
+    return (
+        " ".join((first or specimen.controls[0], *specimen.controls[1:])) if specimen.basis else ""
+    )
+
+
+def _settings(specimen: Specimen) -> Row:
+    basis, result = specimen.basis, specimen.reviewed
+    if basis is None:
+        return {}
+    row: Row = (
+        {"model": basis.model.name, "model_hash": basis.model_hash} if basis.has_agent else {}
+    )
+    cut_offs = (result.method or basis.method).settings
+    return row | {
+        "cell_finder_hash": basis.method.finder,
+        "method_version": basis.method.version,
+        "mpp": basis.pixel_size and basis.pixel_size[0],
+        "profile": result.profile,
+        "cut_offs": ", ".join(f"{name} {value:g}" for name, value in cut_offs.items()),
+    }
+
+
+def _case_row(case: Case) -> Row:
+    machine, assay = case.machine, case.specimens[0].assay
+    finals = [each.final for each in case.specimens]
+    row = _named("final", _answer(case.pooled(finals), assay))
+    if any(finals):
+        row["final_discordant"] = len({each.score for each in finals if each and each.score}) > 1
+    if machine.highest:
+        counted = {"result": score_name(machine.score, machine.ultralow, assay)}
+        counted |= {"highest": machine.highest_core, "highest_result": machine.highest}
+        row |= _named("machine", counted | _count(machine.cells, assay))
+        row["machine_discordant"] = machine.discordant
+    names = dict.fromkeys(signature.by for each in case.specimens for signature in each.deciding)
+    return row | {
+        "signed_by": "; ".join(names),
+        "specimens": "; ".join(machine.cores),
+        "unsigned": finals.count(None),
+    }
+
+
+def _answer(answer: Answer | None, assay: Assay | None) -> Row:
+    if answer is None:
+        return {}
+    conclusion = Conclusion(answer.score, answer.ultralow, assay)
+    percent = None if answer.percent is None else round(answer.percent, 3)
+    return {"result": conclusion.name, "category": conclusion.category, "percent": percent}
+
+
+def _count(count: Count | None, assay: Assay | None) -> Row:
+    if not (count and count.positive_interval):
+        return {}
+    low, high = map(_percent, count.positive_interval)
+    row: Row = {"percent": _percent(count.positive), "percent_low": low, "percent_high": high}
+    row |= {"mean_intensity": count.mean_intensity and round(count.mean_intensity, 2)}
+    row |= {"h_score": count.h_score, "allred": count.allred(assay)}
+    return row | {"tumour_cells": count.tumour, "cells": count.total}
+
+
+def _signed(signatures: Sequence[Signature]) -> Row:
+    return {
+        "signed_by": "; ".join(each.by for each in signatures),
+        "signed_at": "; ".join(each.at.isoformat() for each in signatures),
+        "comment": "; ".join(each.comment for each in signatures if each.comment),
+    }
+
+
+def _percent(share: float | None) -> float | None:
+    return None if share is None else round(100 * share, 3)
+
+
+def _named(prefix: str, row: Row) -> Row:
+    return {f"{prefix}_{name}": value for name, value in row.items()}
