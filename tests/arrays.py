@@ -30,7 +30,7 @@ def round_core(pixels, side):
 def broken(core, rng):
     """With a wide crack across it, and perhaps a part lost."""
     angle, side = rng.uniform(0, np.pi), len(core)
-    down, across = np.indices((side, side)) / side - 0.5
+    down, across = np.indices(core.shape[:2]) / side - 0.5
     distance = down * np.sin(angle) + across * np.cos(angle) - rng.uniform(-0.1, 0.1)
     lost = (distance > -0.05) & (distance < rng.choice([0.05, 1]))
     return np.where(lost[..., None], GLASS, core).astype("u1")
@@ -56,7 +56,7 @@ def array_of(cores, rows, columns, degrees=0, missing=0, pitch=1.2, jitter=0.05,
         if name not in missing:
             source = (index + seed) % len(cores)
             core = broken(cores[source], rng) if rng.random() < breaks else cores[source]
-            under = pixels[y : y + len(core), x : x + len(core)]
+            under = pixels[y : y + len(core), x : x + core.shape[1]]
             under[...] = np.where(
                 (core != GLASS).any(axis=2)[..., None], cv2.min(under, core), under
             )

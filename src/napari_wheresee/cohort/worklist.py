@@ -67,9 +67,7 @@ def standing_of(findings: Findings | None, is_blind: bool = False) -> Standing:
         )
         begun = signed or findings.coverage.pending or _has_work(findings.review)
         state = SlideState.IN_REVIEW if begun else SlideState.SCORED
-        return Standing(
-            SlideState.SIGNED if signed == cores else state, f"{signed} of {cores} cores"
-        )
+        return Standing(SlideState.SIGNED if signed == cores else state, f"{signed} of {cores}")
     if findings and findings.review.signed:
         return Standing(SlideState.SIGNED, findings.conclusion.name)
     if findings is None or not (findings.basis or findings.regions):

@@ -10,6 +10,8 @@ Points = NDArray[np.float64]
 _GUIDES = 4
 # In steps of the grid: what one step more to reach a point counts for, beside its misfit.
 _COST_OF_A_STEP = 0.1
+# A point that fits so badly, and lies so near to another, is a part of that one's core.
+_ASTRAY, _TOO_NEAR = 0.3, 0.7
 
 
 class Lattice(NamedTuple):
@@ -50,7 +52,8 @@ def lattice_of(points: Points, diameter: float) -> Lattice:
         misfit = np.abs(expected - expected.round()).max(axis=1)
         best = int((misfit + _COST_OF_A_STEP * distances[:, 0]).argmin())
         index, (column, row) = waiting.pop(best), expected[best].round().astype(int).tolist()
-        if (column, row) not in places:
+        is_fragment = misfit[best] > _ASTRAY and distances[best, 0] < _TOO_NEAR
+        if not (is_fragment or (column, row) in places):
             placed.append(index)
             places.append((column, row))
             misfits.append(misfit[best])

@@ -11,7 +11,8 @@ from napari_wheresee.slides import Slide
 from napari_wheresee.tissue.grid import Fit, Grid
 from napari_wheresee.tissue.marks import marks_in
 from napari_wheresee.tissue.mask import tissue_mask
-from napari_wheresee.tissue.stains import optical_density
+from napari_wheresee.tissue.stains import darkness, optical_density
+from napari_wheresee.tissue.pieces import TISSUE_DARKNESS
 from napari_wheresee.tissue.survey import survey
 
 Mask = NDArray[np.uint8]
@@ -22,6 +23,7 @@ _BLOCK = 128
 _SMALLEST_RADIUS, LARGEST_RADIUS = 100, 3000
 # In pixels: the cracks that are closed, and the holes that are filled, to judge a core's size.
 _CRACK, _HOLE = 3, 60
+_PALE_GAP = 15
 # Of the fullest spots. A thinner one is found from the grid, and has no say in it.
 _LEAST_FULLNESS = 0.3
 # In radii.
@@ -46,15 +48,25 @@ def tissue_of(slide: Slide) -> Mask:
 
     def block(pixels: NDArray[np.uint8]) -> np.ndarray:
         density = optical_density(pixels, glass)
-        found = (tissue_mask(density) & ~marks_in(density)).astype(np.float32)
-        return cv2.resize(found, (_BLOCK, _BLOCK), interpolation=cv2.INTER_AREA) > 0.5
+        planes = (
+            np.dstack([tissue_mask(density), darkness(density)]) * ~marks_in(density)[..., None]
+        )
+        return cv2.resize(planes, (_BLOCK, _BLOCK), interpolation=cv2.INTER_AREA)
 
     blocks = [
         [block(slide.read_despite_damage(box, (side, side))) for box in row]
         for row in Grid.over(whole, across, down, Fit.COVER).rows
     ]
+    textured, dark = np.moveaxis(np.vstack([*map(np.hstack, blocks)]), 2, 0)
+    found = (textured > 0.5).view(np.uint8)
+    # Pale muscle has little texture, but between textured parts it is not glass.
+    around = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (_PALE_GAP, _PALE_GAP))
+    between = cv2.morphologyEx(found, cv2.MORPH_CLOSE, around) > 0
+    beside = (cv2.dilate(found, around) > 0) & ~between
+    haze = np.percentile(dark[beside], 90) if beside.any() else 0
+    found |= between & (dark > haze + TISSUE_DARKNESS)
     # Dust and the edge of a cover glass are thinner than this.
-    found = cv2.morphologyEx(np.block(blocks).view(np.uint8), cv2.MORPH_OPEN, np.ones((3, 3), "u1"))
+    found = cv2.morphologyEx(found, cv2.MORPH_OPEN, np.ones((3, 3), "u1"))
     return np.asarray(found, np.uint8)
 
 

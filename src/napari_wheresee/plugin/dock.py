@@ -29,7 +29,7 @@ from napari_wheresee.plugin.pages.table.page import TablePage
 from napari_wheresee.plugin.pages.tile.page import TilePage
 from napari_wheresee.plugin.pages.tray.page import TrayPage
 from napari_wheresee.plugin.state import DockState
-from napari_wheresee.plugin.widgets.layouts import column
+from napari_wheresee.plugin.widgets.layouts import column, row
 from napari_wheresee.plugin.widgets.text import Text
 
 # A page is one folder in `pages` and one line below.
@@ -46,7 +46,7 @@ PAGES: tuple[type[Page], ...] = (
 _WIDTH = 350
 _STYLE = """
 QTabWidget::pane { border: none; padding: 3px 0 0 0; margin: 0; }
-QTabBar::tab { min-width: 24px; padding: 2px 3px; }
+QTabBar::tab { min-width: 30px; padding: 2px 6px; }
 QPushButton { padding: 3px; min-height: 16px; min-width: 18px; }
 UndoButtons QPushButton { padding: 1px 5px; }
 QHeaderView::section { padding: 1px 3px; border: none; }
@@ -87,9 +87,15 @@ class Dock(QWidget):
     def _lay_out(self) -> None:
         for title, page in self.pages.items():
             self.tabs.addTab(page, title)
-        self.tabs.setCornerWidget(self.history)
         notice = Text("Research use only. Not for diagnosis.", "font-weight: bold;")
-        header = (notice, self.files, self.settings, self.score, self.review_state)
+        notice.setWordWrap(False)
+        header = (
+            row((notice, 1), self.history),
+            self.files,
+            self.settings,
+            self.score,
+            self.review_state,
+        )
         layout = column(*header, (self.tabs, 1))
         layout.setContentsMargins(6, 0, 6, 0)
         self.setLayout(layout)

@@ -30,7 +30,7 @@ def hot_spot_of(
     size = min(assay.enough_cells, sum(count.tumour for count in counts.values()) // 2)
     if size < _FEWEST_CELLS:
         return None
-    by_box, best = {tile.box: tile for tile in tiles}, no_cells()
+    by_box, best, circle = {tile.box: tile for tile in tiles}, no_cells(), Box(0, 0, 0, 0)
 
     def promise(box: Box) -> float:
         tumour = counts[box].tumour
@@ -48,11 +48,12 @@ def hot_spot_of(
         distances, nearest = KDTree(places * pixel_size).query(tried * pixel_size, size)
         stained = (cells["grade"] > 0)[nearest].sum(axis=1) * (distances[:, -1] <= _WIDEST / 2)
         if stained.max() > np.count_nonzero(best["grade"]):
-            best = cells[nearest[stained.argmax()]]
+            best, across = cells[nearest[stained.argmax()]], 2 * distances[stained.argmax(), -1]
+            circle = Box.around(
+                *tried[stained.argmax()].tolist(), *(across / s for s in pixel_size)
+            )
     if not len(best):
         return None
-    low, high = places_of(best).min(axis=0), places_of(best).max(axis=0)
-    box = Box.around(*((low + high) / 2).tolist(), *(high - low + 1).tolist())
-    count = tallied(best, box, assay, [False] * len(assay.classes), 0, False)
-    area = float(np.pi / 4 * box.width * box.height * np.prod(pixel_size) / 1e6)
-    return Patch(*box, assay.scores[grade_of(count, assay) or 0], area, count)
+    count = tallied(best, circle, assay, [False] * len(assay.classes), 0, False)
+    area = float(np.pi / 4 * circle.width * circle.height * np.prod(pixel_size) / 1e6)
+    return Patch(*circle, assay.scores[grade_of(count, assay) or 0], area, count)

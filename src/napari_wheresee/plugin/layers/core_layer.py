@@ -60,7 +60,12 @@ class CoreLayer:
             layer.refresh_text()
         elif cores:
             text = {"string": "core", "size": 10, "color": CORE}
-            look = {"face_color": "transparent", "border_width": 0, "text": text, "name": NAMES}
+            look = {
+                "face_color": "transparent",
+                "border_color": "transparent",
+                "text": text,
+                "name": NAMES,
+            }
             layer = Points(places, features=names, **look, **placement_of(self._image))
             layer.editable = False
             self._overlays.adopt(NAMES, layer)

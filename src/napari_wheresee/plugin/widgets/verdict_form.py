@@ -25,6 +25,7 @@ class VerdictForm(QWidget):
         self.score, self.percent = Choices(), line_edit("% stained")
         self.comment = line_edit("Comment")
         self.score.setPlaceholderText("Result…")
+        self.score.setSizeAdjustPolicy(Choices.SizeAdjustPolicy.AdjustToContents)
         self.percent.setFixedWidth(74)
         self.setLayout(row(self.score, self.percent, (self.comment, 1)))
         self.percent.textEdited.connect(self._follow_percent)

@@ -54,14 +54,14 @@ class CellsPage(Page):
         self._parts.setVisible(is_ready)
         if session and is_ready:
             findings = session.preview or session.findings
-            result, reviewed, assay = findings.brief, findings.reviewed, findings.assay
+            result, assay = findings.reviewed, findings.assay
             if core := session.core:
-                result = reviewed = findings.result_of(core)
+                result = findings.result_of(core)
             name = score_name(result.score, result.ultralow, assay) or "No score"
             whose, name = f"{core.name}: " if core else "", name[0].upper() + name[1:]
             why = explanation(result) or result.reason or ""
             self.reason.say(f"{'Preview: ' * bool(session.preview)}{whose}{name}. {why}")
-            self.count.show_result(reviewed, assay, session.cells.only)
+            self.count.show_result(result, assay, session.cells.only)
             self.tumour.refresh()
             self.cut_offs.refresh()
 
