@@ -4,10 +4,11 @@ from typing import NamedTuple
 
 import cv2
 import numpy as np
+from images import reduced, stained, write_pyramid
 
 from napari_wheresee.microarray.names import name_of
 
-GLASS = (240, 239, 243)
+GLASS, MPP = (240, 239, 243), 0.46
 
 
 class Laid(NamedTuple):
@@ -70,3 +71,15 @@ def rightly_named(array, laid):
     return [
         name for name, core in found.items() if core and not core.is_missing and core.name == name
     ]
+
+
+def drawn_array(scores, missing=(), **choices):
+    """At `MPP`, from rows of the sample slide's scores. Each core is 0.35 mm across."""
+    cores = [round_core(reduced(stained(score), 2), 800) for row in scores for score in row]
+    return array_of(cores, len(scores), len(scores[0]), missing=[*missing], **choices)
+
+
+def write_array(path, scores, missing=(), **choices):
+    laid = drawn_array(scores, missing, **choices)
+    write_pyramid(path, laid.pixels, MPP, tile=(256, 256))
+    return laid

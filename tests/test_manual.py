@@ -6,6 +6,9 @@ from pathlib import Path
 import pytest
 import shapely
 import typer
+from arrays import write_array
+from images import stained, write_pyramid
+from painted_nuclei import MPP, Nuclei
 from typer.testing import CliRunner
 
 import napari_wheresee
@@ -40,6 +43,31 @@ def test_the_examples_run(workplace, capsys, page):
         assert CliRunner().invoke(app, command, catch_exceptions=False).exit_code == 0
     exec(text.split("```python")[1].split("```")[0], {"__name__": "__main__"})
     assert "2+ " in capsys.readouterr().out.splitlines()[-1]
+
+
+def test_a_study_runs_as_the_manual_has_it(workplace, capsys):
+    nuclei = Nuclei(stained("0"), 0.23)
+    write_pyramid("slides/b.tif", nuclei.painted(nuclei.some(0.2)), MPP)
+    write_array("array.tif", [["0"] * 3] * 2, ["B2"])
+    pages = [
+        PAGES[ROOT / f"docs/{name}.md"] for name in ("nuclear-markers", "microarrays", "study")
+    ]
+    for name, start in {
+        "map": "| |",
+        "sheet": "| slide | case",
+        "reference": "| slide | score",
+    }.items():
+        (table,) = re.findall(
+            rf"^{re.escape(start)}.*?\n\n", "".join(pages), re.MULTILINE | re.DOTALL
+        )
+        heading, _, *rows = table.replace("*", "").splitlines()
+        Path(f"{name}.csv").write_text("\n".join(row[1:-1] for row in (heading, *rows)))
+    for command in re.findall(r"^    wheresee (.*)$", "".join(pages), re.MULTILINE):
+        assert CliRunner().invoke(app, shlex.split(command), catch_exceptions=False).exit_code == 0
+    assert "reference and machine" in Path("agreement/agreement.html").read_text("utf-8")
+    exec(PAGES[ROOT / "docs/notebook.md"].split("```python")[1].split("```")[0], {})
+    assert capsys.readouterr().out.splitlines()[-1].startswith("Intermediate 0.")
+    assert Path("ki67.png").stat().st_size > 5000 < Path("field.png").stat().st_size
 
 
 def test_every_command_and_flag_in_the_manual_exists():

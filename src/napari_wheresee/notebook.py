@@ -1,5 +1,6 @@
 """Results as tables and pictures, for a notebook or a script."""
 
+import io
 import os
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
@@ -58,6 +59,13 @@ class ReviewedResult(SlideResult):
     signed_by: str | None
 
 
+class _Picture(Figure):
+    def _repr_png_(self) -> bytes:
+        """A notebook shows a plain figure only once pyplot has been used."""
+        self.savefig(picture := io.BytesIO(), format="png")
+        return picture.getvalue()
+
+
 def open_review(
     path: PathLike, results: PathLike | None = None, reader: str = ""
 ) -> ReviewedResult:
@@ -74,8 +82,8 @@ def open_review(
         raise WhereSeeError(f"{path} has no review {f'by {reader}' if reader else 'or results'}.")
     findings, signed = Findings(review, slide.name), review.signed
     return ReviewedResult(
-        **vars(published(findings.reviewed, findings)),
-        machine=published(findings.machine, Findings(_unjudged(review), slide.name)),
+        **vars(_published(findings)),
+        machine=_published(Findings(_unjudged(review), slide.name)),
         final=findings.conclusion.name if signed else None,
         signed_by=signed.by if signed else None,
     )
@@ -102,7 +110,7 @@ def to_frame(
 def draw_result(result: SlideResult | TileResult, slide: Slide) -> Figure:
     """A tile or a small image with its cells, or else the slide under its score map."""
     findings = findings_of(result, slide)
-    figure = Figure((8, 8), layout="constrained")
+    figure = _Picture((8, 8), layout="constrained")
     axes, basis, entries = figure.subplots(), findings.basis, findings.entries
     is_close = 0 < len(entries) <= _CLOSE_UP and not findings.review.array
     view = (
@@ -154,6 +162,12 @@ def findings_of(result: SlideResult | TileResult, slide: Slide | None = None) ->
     if slide and slide.bounds != origin.bounds:
         raise WhereSeeError(f"This result is not of {slide.name}, which has another size.")
     return origin
+
+
+def _published(findings: Findings) -> SlideResult:
+    array, result = findings.review.array, findings.reviewed
+    cores = tuple(map(findings.with_hot_spot, array.cores)) if array else ()
+    return published(replace(result, cores=cores), findings)
 
 
 def _unjudged(review: Review) -> Review:

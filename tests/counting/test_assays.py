@@ -57,7 +57,8 @@ def test_a_cells_class_on_each_side_of_each_cut_off(darkness, width, completenes
 def test_each_guidelines_rule(cells, clustered_up_to, scores):
     at_least = np.cumsum(cells[::-1])[::-1] / sum(cells)
     clustered = [grade <= clustered_up_to for grade in range(4)]
-    assert [CLASSES[each.grade(at_least, clustered)] for each in ASSAYS.values()] == scores.split()
+    given = [CLASSES[each.grade(at_least, clustered)] for each in (BREAST, RESECTION, BIOPSY)]
+    assert given == scores.split()
 
 
 def test_her2_low_is_a_comment_and_no_category():

@@ -9,9 +9,12 @@ from napari_wheresee.cohort.worklist import Worklist
 from napari_wheresee.review.editor import Editor
 from napari_wheresee.review.findings import Findings
 from napari_wheresee.review.matching import Fate
+from napari_wheresee.review.record import Review
 from napari_wheresee.review.stamp import SlideStamp
-from napari_wheresee.review.storage.file import ReviewFile
+from napari_wheresee.review.storage.file import ReviewFile, tag_of
 from napari_wheresee.review.storage.single_file import SingleFile, read_scores, write_scores
+from napari_wheresee.study.agreement import agreement_of
+from napari_wheresee.study.specimens import specimens_in
 
 
 def holds(now, then):
@@ -127,3 +130,22 @@ def test_an_older_review_is_found_and_left_as_it_is_until_it_changes(slide, home
     again = Editor(slide)
     assert (again.review, again.saving.warning) == (editor.review, None)
     assert json.loads(beside.read_bytes())["format_version"] == 3
+
+
+def test_a_readers_review_of_an_array_opens_whole(frozen):
+    path = frozen / "review-v3-array/a.tif.reader_readera_a57bb909.review.json"
+    findings = Findings(stored(path), "a.tif")
+    assert path.name == f"a.tif{tag_of(findings.review.reader)}.review.json"
+    cores = [(c.name, c.case, c.score, c.cells.tumour) for c in findings.reviewed.cores]
+    assert cores == [("A1", "p1", "low positive", 126), ("A2", "p1", "positive", 150)]
+    signed, unsigned = map(findings.signed_core, findings.review.array.cores)
+    assert (signed.by, signed.stained_percent, signed.blind, unsigned) == (
+        "Reader A",
+        4,
+        True,
+        None,
+    )
+    shared = Findings(Review(slide=findings.review.slide).with_results(findings.review), "a.tif")
+    now = agreement_of([*specimens_in(shared, path, {"Reader A": findings})])
+    then = json.loads((frozen / "agreement-v1.json").read_text("utf-8"))
+    assert holds(now.model_dump(mode="json"), then)

@@ -93,8 +93,9 @@ class Microarray:
     def outline_of(self, core: Core) -> Area:
         """Where two circles overlap, each keeps its own side of the line through their crossing."""
         shape, centre = core.circle, np.array(core.box.centre)
-        for other in self.present:
-            if other is not core and 0 not in other.box.clipped(core.box)[2:]:
+        # In an order that no change of name alters, or the last digits would.
+        for other in sorted(self.present, key=lambda each: each.number):
+            if other.number != core.number and 0 not in other.box.clipped(core.box)[2:]:
                 step, apart = other.box.centre - centre, max(1, _apart(other.box, core.box.centre))
                 lead = (core.box.width**2 - other.box.width**2) / (8 * apart**2)
                 middle = centre + step * (0.5 + lead - _BETWEEN * core.box.width / apart)

@@ -11,8 +11,8 @@ from napari_wheresee.slides import Slide
 from napari_wheresee.tissue.grid import Fit, Grid
 from napari_wheresee.tissue.marks import marks_in
 from napari_wheresee.tissue.mask import tissue_mask
-from napari_wheresee.tissue.stains import darkness, optical_density
 from napari_wheresee.tissue.pieces import TISSUE_DARKNESS
+from napari_wheresee.tissue.stains import darkness, optical_density
 from napari_wheresee.tissue.survey import survey
 
 Mask = NDArray[np.uint8]
@@ -20,7 +20,7 @@ Mask = NDArray[np.uint8]
 MICRONS, _FINER = 24, 6
 _BLOCK = 128
 # µm. Needles run from 0.6 to 5 mm across, and tissue shrinks.
-_SMALLEST_RADIUS, LARGEST_RADIUS = 100, 3000
+_SMALLEST_RADIUS, _LARGEST_RADIUS = 100, 3000
 # In pixels: the cracks that are closed, and the holes that are filled, to judge a core's size.
 _CRACK, _HOLE = 3, 60
 _PALE_GAP = 15
@@ -73,13 +73,10 @@ def tissue_of(slide: Slide) -> Mask:
 def spots_in(tissue: Mask) -> Spots | None:
     solid = _solid(tissue)
     pieces, count = ndimage.label(solid)
-    if not count:
+    radius = _usual_radius(pieces, _depth(solid)) if count else 0
+    if not _SMALLEST_RADIUS <= radius * MICRONS <= _LARGEST_RADIUS:
         return None
-    depth = cv2.distanceTransform(np.pad(solid, 1), cv2.DIST_L2, 5)[1:-1, 1:-1]
-    depths = np.array(ndimage.maximum(depth, pieces, range(1, count + 1)))
-    radius = _usual_radius(pieces, depth)
-    if not _SMALLEST_RADIUS <= radius * MICRONS <= LARGEST_RADIUS:
-        return None
+    depths = np.array(ndimage.maximum(_depth(solid), pieces, range(1, count + 1)))
     is_kept = np.append(False, depths <= _TOO_THICK * radius)[pieces]
     tissue, solid = tissue * is_kept, solid * is_kept
     # Glass around a disc speaks for it, which keeps it off the join of two cores that touch.
@@ -98,6 +95,10 @@ def spots_in(tissue: Mask) -> Spots | None:
             cv2.circle(unclaimed, (x, y), round(1.15 * radius), 0, -1)
         cv2.circle(fit, (x, y), round(_APART * radius if is_core else radius / 3), 0, -1)
     return Spots(np.array(centres, float), radius, tissue) if centres else None
+
+
+def _depth(solid: Mask) -> np.ndarray:
+    return cv2.distanceTransform(np.pad(solid, 1), cv2.DIST_L2, 5)[1:-1, 1:-1]
 
 
 def _solid(tissue: Mask) -> Mask:

@@ -87,7 +87,7 @@ class Dock(QWidget):
     def _lay_out(self) -> None:
         for title, page in self.pages.items():
             self.tabs.addTab(page, title)
-        notice = Text("Research use only. Not for diagnosis.", "font-weight: bold;")
+        notice = Text("Research use only. Not for diagnosis.", "font-weight: bold; font-size: 8pt;")
         notice.setWordWrap(False)
         header = (
             row((notice, 1), self.history),

@@ -95,7 +95,7 @@ class SlideSession:
         findings, core = self.findings, self.core
         if not (findings.assay and findings.assay.has_hot_spot):
             return None
-        spot = (findings.result_of(core) if core else findings.reviewed).hot_spot
+        spot = (findings.with_hot_spot(core) if core else findings.reviewed).hot_spot
         return spot.box if spot else None
 
     def read_as(self, reader: Reader) -> None:

@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from napari_wheresee.errors import WhereSeeError
-from napari_wheresee.microarray.cores import Core, Microarray, listed
+from napari_wheresee.microarray.cores import Core, Microarray
 from napari_wheresee.regions import Region, box_around
 from napari_wheresee.review.conclusion import Conclusion
 from napari_wheresee.review.controls import ControlPiece
@@ -22,6 +22,7 @@ from napari_wheresee.review.signing import (
     Verdict,
     check_percent,
     check_score,
+    check_signed_cores,
     score_at,
     signature_fields,
 )
@@ -66,9 +67,10 @@ class Editor:
     @property
     def is_hidden(self) -> bool:
         """Whether a blind reader has yet to sign the slide, or any of its cores."""
-        if array := self.review.array:
-            return any(map(self.hides, array.present))
-        return self.reader.is_blind and not self.review.sign_offs
+        if not self.reader.is_blind:
+            return False
+        array = self.review.array
+        return any(map(self.hides, array.present)) if array else not self.review.sign_offs
 
     def hides(self, core: Core) -> bool:
         return self.reader.is_blind and not self.findings.signatures_of(core)
@@ -468,26 +470,8 @@ class Editor:
     def _edit(self, command: Command, **changes: Any) -> None:
         self.check_open()
         if (changed := replace(self.review, **changes)) != self.review:
-            self._check_signed_cores(changed)
+            check_signed_cores(self.findings, changed)
             self._do(command, **changes)
-
-    def _check_signed_cores(self, changed: Review) -> None:
-        """Whatever would change what was signed is refused."""
-        if not (self.review.array and any(not e.reopened_at for e in changed.core_sign_offs)):
-            return
-        before, after = (
-            {
-                signed: (core.name, found.result_of(core).cells, found.result_of(core).score)
-                for core in (found.review.array.present if found.review.array else ())
-                if (signed := found.signed_core(core)) in changed.core_sign_offs
-            }
-            for found in (self.findings, Findings(changed, "", self.findings))
-        )
-        if names := [was[0] for s, was in before.items() if after.get(s, ())[1:] != was[1:]]:
-            raise WhereSeeError(
-                f"That would change what is signed off ({listed(names)}). Press Amend on the Array "
-                "page first."
-            )
 
     def _do(self, command: Command, **changes: Any) -> None:
         """Remembered even if nothing changes, so that Undo never reaches past the last action."""

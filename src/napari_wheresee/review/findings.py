@@ -34,6 +34,7 @@ class Findings:
         self.review, self.name = replace(review, numbered=self.tiles.numbered), name
         self.bounds, self.basis, self.regions = review.bounds, self.tiles.basis, regions
         self.coverage = self.tiles.coverage
+        self._with_hot_spots: dict[str, CoreResult] = {}
 
     @property
     def model(self) -> ModelConfig | None:
@@ -151,15 +152,16 @@ class Findings:
 
     def signatures_of(self, core: Core) -> list[CoreSignOff]:
         """Oldest first. Only the last can still stand."""
-        subject = self.basis and Subject.of(self.basis)
-        made = self.review.core_sign_offs
-        array = self.review.array
-        return [
-            each
-            for each in made
-            if each.subject == subject and core.box.holds(*each.point)
-            if array and array.core_at(*each.point) == core
-        ]
+        return self._signatures.get(core.number, [])
+
+    @cached_property
+    def _signatures(self) -> dict[int, list[CoreSignOff]]:
+        array, subject = self.review.array, self.basis and Subject.of(self.basis)
+        found: dict[int, list[CoreSignOff]] = {}
+        for each in self.review.core_sign_offs:
+            if array and each.subject == subject and (core := array.core_at(*each.point)):
+                found.setdefault(core.number, []).append(each)
+        return found
 
     def signed_core(self, core: Core) -> CoreSignOff | None:
         return next((each for each in self.signatures_of(core)[-1:] if not each.reopened_at), None)
@@ -173,7 +175,19 @@ class Findings:
         return {core.number: core for core in self.review.array.cores} if self.review.array else {}
 
     def result_of(self, core: Core) -> CoreResult:
-        return next(each for each in self.reviewed.cores if each.name == core.name)
+        return self._core_results[core.name]
+
+    @cached_property
+    def _core_results(self) -> dict[str, CoreResult]:
+        return {each.name: each for each in self.reviewed.cores}
+
+    def with_hot_spot(self, core: Core) -> CoreResult:
+        """Its result. To seek one in every core would hold up each decision by seconds."""
+        assert self.basis is not None
+        if core.name not in self._with_hot_spots:
+            recount = self.tiles.recount(self.basis)
+            self._with_hot_spots[core.name] = recount.with_hot_spot(self.result_of(core))
+        return self._with_hot_spots[core.name]
 
     @property
     def final(self) -> str | None:

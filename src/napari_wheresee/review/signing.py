@@ -1,13 +1,15 @@
-"""What is recorded when a person signs a slide or a core."""
+"""What is recorded when a person signs a slide or a core, and what may not change after."""
 
 from dataclasses import dataclass
 from typing import Any
 
 from napari_wheresee.assays.nuclear import Nuclear
 from napari_wheresee.errors import WhereSeeError
+from napari_wheresee.microarray.cores import listed
 from napari_wheresee.review.conclusion import Conclusion, percent_for
-from napari_wheresee.review.record import Controls, now
-from napari_wheresee.scoring.results import SlideResult
+from napari_wheresee.review.findings import Findings
+from napari_wheresee.review.record import Controls, CoreSignOff, Review, now
+from napari_wheresee.scoring.results import CoreResult, SlideResult
 from napari_wheresee.scoring.score_map import Basis
 
 
@@ -73,3 +75,27 @@ def signature_fields(
         ),
         "blind": blind,
     }
+
+
+def check_signed_cores(present: Findings, changed: Review) -> None:
+    """Refuses whatever would change the result of a core that stays signed."""
+    standing = {each for each in changed.core_sign_offs if not each.reopened_at}
+    if not (present.review.array and standing):
+        return
+
+    def results(found: Findings) -> dict[CoreSignOff, CoreResult]:
+        cores = found.review.array.present if found.review.array else ()
+        return {
+            s: found.result_of(c) for c in cores if (s := found.signed_core(c)) and s in standing
+        }
+
+    after = results(Findings(changed, "", present))
+    if names := [
+        was.name
+        for signed, was in results(present).items()
+        if not (later := after.get(signed)) or (later.score, later.cells) != (was.score, was.cells)
+    ]:
+        raise WhereSeeError(
+            f"That would change what is signed off ({listed(names)}). Press Amend on the Array "
+            "page first."
+        )

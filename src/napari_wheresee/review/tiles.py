@@ -207,7 +207,7 @@ class Tiles:
         if self.basis is None:
             return result
         recount = self.recount(self.basis)
-        return recount.labelled(result if brief else recount.with_hot_spot(result))
+        return recount.labelled(result if brief or result.cores else recount.with_hot_spot(result))
 
     def _result(self, tiles: Sequence[TileResult], brief: bool) -> SlideResult:
         basis = self.basis

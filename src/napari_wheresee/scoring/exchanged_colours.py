@@ -16,6 +16,8 @@ _HAEMATOXYLIN_GREEN, _LEAD = 0.65, 0.12
 # Without membranes to tell by, it must absorb more green than any real DAB does. That tends to
 # black from this density on.
 _GREENER_THAN_DAB, _LOSES_ITS_HUE = 0.75, 0.6
+# The difference of red and blue that is a tinge, and how many blue pixels for each brown one.
+_TINGE, _TINGED = 0.012, 0.2
 # The density of a plain line, and how many times as many such lines must be blue as are brown.
 _LINE, _MORE_LINES = 0.1, 3
 _GLASS = (240.0, 240.0, 240.0)
@@ -28,8 +30,15 @@ def are_exchanged(crops: Sequence[Density]) -> bool:
 
 def nuclei_are_exchanged(crops: Sequence[Density]) -> bool:
     """The exchange would make every unstained nucleus positive, even where nothing is blue."""
-    of_blue, of_brown = _greens([_without_the_darkest(crop) for crop in crops])
-    return of_brown is not None and of_brown > max(_GREENER_THAN_DAB, (of_blue or 0) + _LEAD)
+    paler = [_without_the_darkest(crop) for crop in crops]
+    of_blue, of_brown = _greens(paler)
+    blueness = np.concatenate([(crop[..., 0] - crop[..., 2]).ravel() for crop in paler])
+    # Where every nucleus is stained, the counterstain shows only as a tinge around them.
+    if of_blue is None and (blueness > _TINGE).sum() > _TINGED * (blueness < -_TINGE).sum():
+        return False
+    # Faint DAB over haematoxylin absorbs much green too, so the blue must be like DAB, or absent.
+    is_dab_blue = (of_blue or 0) < min(_GREENER_THAN_DAB, (of_brown or 0) - _LEAD)
+    return is_dab_blue and (of_brown or 0) > _GREENER_THAN_DAB
 
 
 def _without_the_darkest(crop: Density) -> Density:

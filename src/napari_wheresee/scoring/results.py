@@ -1,8 +1,8 @@
 """What scoring returns. Positions are level-0 pixels."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import InitVar, dataclass, field, replace
 from functools import cached_property
-from typing import Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from pydantic import Field
 
@@ -11,11 +11,12 @@ from napari_wheresee.captions.phrases import Phrase
 from napari_wheresee.geometry import Box
 from napari_wheresee.models.method import Method
 from napari_wheresee.scoring.count import Count
-from napari_wheresee.scoring.flaws import Flaw
+from napari_wheresee.scoring.flaws import MARKS_LEFT_OUT, Flaw
 from napari_wheresee.scoring.portions import Portion
 from napari_wheresee.scoring.reasons import Reason, Reasoned
 
 _CLOSE_CALL = 0.3
+_OTHER_PIECE = "This result leaves out another piece of tissue that lies in the same tile."
 _OF_READERS = ("agent_score", "count_score", "ultralow")
 _VERDICTS = (
     "score",
@@ -28,6 +29,11 @@ _VERDICTS = (
 )
 
 Rule = Literal["guideline", "dominant"]
+# An attribute that is no field, so that `asdict` gives what JSON can hold. `replace` keeps it.
+if TYPE_CHECKING:
+    Attached = Any
+else:
+    Attached = InitVar[Any]
 
 
 @dataclass(frozen=True, slots=True)
@@ -85,15 +91,24 @@ class TileResult(_Placed, Reasoned):
     # Where its tumour lies and how it stains, as `tumour_map` packs it. Empty without `cell_table`.
     tumour_map: str = ""
     # The cells themselves, as `cells.table.Cells`. They are stored in a file of their own.
-    cell_table: Annotated[Any, Field(exclude=True)] = field(default=None, compare=False, repr=False)
+    cell_table: Attached = None
     # Both are set by `published` alone.
     category: Annotated[str | None, Field(exclude=True)] = None
-    origin: Annotated[Any, Field(exclude=True)] = field(default=None, compare=False, repr=False)
+    origin: Attached = None
+
+    def __post_init__(self, *attached: Any) -> None:
+        vars(self)["cell_table"], vars(self)["origin"] = attached
 
     @cached_property
     def recounts(self) -> dict[object, "TileResult"]:
         """What corrections have made of it, kept for as long as it is."""
         return {}
+
+    @property
+    def omissions(self) -> list[str]:
+        """Warnings of what lies in the tile and was left out."""
+        marks, other_piece = bool(self.marked_cells), bool(self.portion.outline)
+        return [MARKS_LEFT_OUT] * marks + [_OTHER_PIECE] * other_piece
 
     @property
     def is_counted(self) -> bool:
@@ -152,7 +167,10 @@ class SlideResult(Reasoned):
     cores: tuple["CoreResult", ...] = ()
     cases: tuple["CaseResult", ...] = ()
     # What it was worked out from. Set by `published` alone.
-    origin: Any = field(default=None, compare=False, repr=False)
+    origin: Attached = None
+
+    def __post_init__(self, *attached: Any) -> None:
+        (vars(self)["origin"],) = attached
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -10,7 +10,6 @@ import torch
 from napari_wheresee.agent.config import AgentConfig
 from napari_wheresee.agent.episode import Episode, rollout
 from napari_wheresee.assays.nuclear import Nuclear
-from napari_wheresee.cells.table import places_of
 from napari_wheresee.errors import DamagedTileError
 from napari_wheresee.geometry import Box
 from napari_wheresee.models.folder import Model, load_model
@@ -21,9 +20,10 @@ from napari_wheresee.scoring.corrections import Corrections
 from napari_wheresee.scoring.counting import count_cells
 from napari_wheresee.scoring.describing import captioned
 from napari_wheresee.scoring.field import SlideField, tile_around
-from napari_wheresee.scoring.flaws import MARKS_LEFT_OUT, Flaw, warnings_of
+from napari_wheresee.scoring.flaws import Flaw, warnings_of
 from napari_wheresee.scoring.grid import Task, tasks_in
-from napari_wheresee.scoring.joining import with_count, with_nuclei
+from napari_wheresee.scoring.joining import with_count
+from napari_wheresee.scoring.nuclear_tile import counted_alone, judged_nuclei
 from napari_wheresee.scoring.pieces import packed_cells
 from napari_wheresee.scoring.portions import central_portion
 from napari_wheresee.scoring.publishing import Origin, categorised
@@ -37,8 +37,6 @@ from napari_wheresee.tissue.exposure import is_clipped
 from napari_wheresee.tissue.focus import Focus
 from napari_wheresee.tissue.mask import tissue_mask
 from napari_wheresee.tissue.survey import survey
-
-_OTHER_PIECE = "This result leaves out another piece of tissue that lies in the same tile."
 
 
 def score_tile(
@@ -90,7 +88,7 @@ def score_batch(slide: Slide, tasks: Sequence[Task], model: Model) -> list[TileR
     waiting = {index: fields[index] for index, tile in enumerate(results) if tile.reason is None}
     if not model.has_agent:
         for index, field in waiting.items():
-            results[index] = _counted_alone(results[index], field, model, slide)
+            results[index] = counted_alone(results[index], field, model, slide)
     elif waiting:
         allowed = np.stack([field.open for field in waiting.values()])
         episodes = rollout(model.scorer, [*waiting.values()], allowed=allowed, keep_crops=False)
@@ -136,7 +134,7 @@ def judged(
     focus = refusals.focus_in(field.wide_crops, model.config.agent)
     tile = _read_by_agent(blank, field, episode, model, slide, focus)
     if isinstance(model.assay, Nuclear):
-        return _of_nuclei(tile, field, model.assay, slide, focus)
+        return judged_nuclei(tile, field, model.assay, slide, focus)
     if blank.cells and model.assay:
         tile = with_count(tile, blank.cells, model.assay)
     tile = captioned(tile, field, episode.features, model)
@@ -147,44 +145,7 @@ def judged(
     flaws = tuple(flaw for flaw, is_found in found.items() if is_found)
     # Nothing is underrated where the score is the highest there is.
     warnings = [*warnings_of([(1, flaws)])] if tile.score in model.config.classes[:-1] else []
-    return replace(tile, flaws=flaws, warnings=(*tile.warnings, *warnings, *_left_out(tile)))
-
-
-def _left_out(tile: TileResult) -> list[str]:
-    return [MARKS_LEFT_OUT] * bool(tile.marked_cells) + [_OTHER_PIECE] * bool(tile.portion.outline)
-
-
-def _counted_alone(tile: TileResult, field: SlideField, model: Model, slide: Slide) -> TileResult:
-    """Focus and colour are judged around some of the cells, in place of an agent's glimpses."""
-    assert isinstance(model.assay, Nuclear)
-    config, cells = model.config.agent, tile.cell_table
-    places = places_of(cells[cells["tumour"]] if cells["tumour"].any() else cells)
-    picked = np.linspace(0, len(places), 2 * config.glimpses, endpoint=False)[1::2].astype(int)
-    for x, y in places[picked] if len(places) else [tile.box.clipped(slide.bounds).centre]:
-        field.look(*field.point_at(x, y))
-    return _of_nuclei(tile, field, model.assay, slide, refusals.focus_in(field.wide_crops, config))
-
-
-def _of_nuclei(
-    seen: TileResult, field: SlideField, assay: Nuclear, slide: Slide, focus: Focus
-) -> TileResult:
-    """`seen` has the agent's own result, if there is an agent."""
-    assert seen.cells is not None
-    count, blank = seen.cells, replace(seen, score=None, reason=None, warnings=())
-    if reason := field.damage or refusals.for_nuclei(field.wide_crops, focus):
-        return replace(blank, reason=reason, probabilities=None, cells=replace(count, counted=0.0))
-    found = {
-        Flaw.SOFT: focus is Focus.SOFT,
-        Flaw.CLIPPED: is_clipped(field.wide_crops, survey(slide).glass),
-    }
-    tile = replace(
-        blank,
-        cells=None,
-        agent_score=seen.score,
-        flaws=tuple(flaw for flaw, is_found in found.items() if is_found),
-        warnings=(*[f"The agent is unsure. {seen.reason}"] * bool(seen.reason), *_left_out(seen)),
-    )
-    return with_nuclei(tile, replace(count, counted=1.0), assay)
+    return replace(tile, flaws=flaws, warnings=(*tile.warnings, *warnings, *tile.omissions))
 
 
 def _count_is_lower(tile: TileResult, model: Model) -> bool:

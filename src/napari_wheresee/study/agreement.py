@@ -119,6 +119,8 @@ def _comparisons(
 ) -> Iterator[Comparison]:
     def of_case(case: Case) -> _Item:
         answers = {name: case.pooled([*map(of, case.specimens)]) for name, of in raters.items()}
+        machine = case.machine
+        answers[MACHINE] = Answer(machine.score, machine.cells.percent if machine.cells else None)
         return _Item(case.name, answers | {REFERENCE: reference.of_cases.get(case[:2])})
 
     items = [
@@ -200,7 +202,7 @@ def _warnings(specimens: Sequence[Specimen], reference: Reference | None) -> Ite
     yield from dict.fromkeys(f"{each.slide}: {p}" for each in specimens for p in each.problems)
     if reference and reference.unmatched:
         yield (
-            f"Rows of the reference that name nothing scored in this study: "
+            f"Rows of the reference that give no result, or name nothing scored: "
             f"{len(reference.unmatched)}, the first being row {reference.unmatched[0]}."
         )
     sighted = (s for each in specimens for s in (*each.standing.values(), each.signed) if s)

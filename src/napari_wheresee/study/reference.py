@@ -17,7 +17,9 @@ from napari_wheresee.spreadsheets import CASE, Column, has_headings, read_table
 from napari_wheresee.study.specimens import Answer, Specimen
 
 _SCORE = Column("score", ("result", "final result", "category", "label", "grade"))
-_PERCENT = Column("percent", ("percent positive", "percentage", "final percent"))
+_PERCENT = Column(
+    "percent", ("percent positive", "% positive", "% stained", "percentage", "final percent")
+)
 _OPTIONAL = (SLIDE, Column("core", ("position",)), CASE, ASSAY)
 _UNKNOWN = {"", "-", "na", "n/a", "none", "?"}
 
@@ -26,7 +28,7 @@ class Reference(NamedTuple):
     # By a specimen's name, and by a case's name and assay.
     of_specimens: dict[str, Answer]
     of_cases: dict[tuple[str, str], Answer]
-    # The numbers of the rows that name nothing in the study.
+    # The numbers of the rows that give no result, or name nothing in the study.
     unmatched: list[int]
 
 
@@ -66,13 +68,14 @@ def _add(reference: Reference, cells: dict[str, str], named: list[Specimen]) -> 
         raise ValueError(f"case {cells['case']} has several assays, so name one in a column assay")
     first = named[0]
     assert first.basis is not None
-    if answer := _answer(cells["score"], cells["percent"], first.basis):
-        if cells["slide"]:
-            known = reference.of_specimens.setdefault(first.name, answer)
-        else:
-            known = reference.of_cases.setdefault((first.case, first.assay_name), answer)
-        if known != answer:
-            raise ValueError("an earlier row gives it another result")
+    if (answer := _answer(cells["score"], cells["percent"], first.basis)) is None:
+        return False
+    if cells["slide"]:
+        known = reference.of_specimens.setdefault(first.name, answer)
+    else:
+        known = reference.of_cases.setdefault((first.case, first.assay_name), answer)
+    if known != answer:
+        raise ValueError("an earlier row gives it another result")
     return True
 
 

@@ -29,7 +29,7 @@ _OF_CASE = (
     *("final_result", "final_category", "final_percent", "final_discordant", "signed_by"),
     *("machine_result", "machine_percent", "machine_h_score", "machine_allred"),
     *("machine_tumour_cells", "machine_highest_result", "machine_highest", "machine_discordant"),
-    *("specimens", "unsigned"),
+    *("specimens", "unsigned", "signed_at", "controls", "warnings", "model", "cut_offs"),
 )
 
 
@@ -61,7 +61,11 @@ def case_table(specimens: Sequence[Specimen]) -> Table:
 def _row(specimen: Specimen) -> Row:
     machine, reviewed, assay = specimen.machine, specimen.reviewed, specimen.assay
     row: Row = {"slide": specimen.slide, "core": specimen.core and specimen.core.name}
-    row |= {"case": specimen.case, "assay": specimen.assay_name, "final_source": specimen.source}
+    row |= {
+        "case": specimen.case,
+        "assay": specimen.assay_name,
+        "final_source": specimen.source.value,
+    }
     row |= _named("final", _answer(specimen.final, assay)) | _signed(specimen.deciding)
     for name, result in (("machine", machine), ("reviewed", reviewed)):
         if result.score:
@@ -110,7 +114,7 @@ def _case_row(case: Case) -> Row:
     machine, assay = case.machine, case.specimens[0].assay
     finals = [each.final for each in case.specimens]
     row = _named("final", _answer(case.pooled(finals), assay))
-    if any(finals):
+    if all(finals):
         row["final_discordant"] = len({each.score for each in finals if each and each.score}) > 1
     if machine.highest:
         counted = {"result": score_name(machine.score, machine.ultralow, assay)}
@@ -118,8 +122,13 @@ def _case_row(case: Case) -> Row:
         row |= _named("machine", counted | _count(machine.cells, assay))
         row["machine_discordant"] = machine.discordant
     names = dict.fromkeys(signature.by for each in case.specimens for signature in each.deciding)
+    own = [*map(_row, case.specimens)]
+    for name in ("controls", "warnings", "model", "cut_offs"):
+        row[name] = "; ".join(dict.fromkeys(each[name] for each in own if each.get(name)))
+    times = [signature.at for each in case.specimens for signature in each.deciding]
     return row | {
         "signed_by": "; ".join(names),
+        "signed_at": max(times).isoformat() if times else None,
         "specimens": "; ".join(machine.cores),
         "unsigned": finals.count(None),
     }

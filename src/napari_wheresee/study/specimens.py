@@ -158,8 +158,8 @@ def _of_slide(path: Path, name: str, results: Results) -> Iterator[Specimen]:
     reviews = [read_review(each, stamp).review for each in readers_reviews(path, stamp)]
     if not (shared and (shared.score_map or shared.spots)):
         # The readers may have scored it themselves.
-        first = next((each for each in reviews if each.score_map), None)
-        shared = (shared or Review(slide=stamp)).following(first) if first else shared
+        first = next((each for each in reviews if each.score_map or each.spots), None)
+        shared = (shared or Review(slide=stamp)).with_results(first) if first else shared
     if shared is None:
         nothing = SlideResult(name, reason=Code.NOTHING_SCORED())
         yield Specimen(path, name, nothing, nothing)
@@ -185,7 +185,9 @@ def specimens_in(
         signed = _signatures(findings)[-1] if shared.signed else None
         yield replace(whole, signed=signed, readings=readings)
         return
-    cores = zip(array.cores, findings.machine.cores, findings.reviewed.cores, strict=True)
+    assert findings.basis is not None
+    as_counted = findings.tiles.uncorrected.recount(findings.basis).with_hot_spot(findings.machine)
+    cores = zip(array.cores, as_counted.cores, findings.reviewed.cores, strict=True)
     for core, machine, reviewed in cores:
         yield replace(
             whole,

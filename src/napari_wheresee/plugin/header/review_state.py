@@ -72,7 +72,11 @@ def _under_name(editor: Editor) -> str | None:
         signed = sum(bool(findings.signed_core(core)) for core in array.present)
         told: str | None = f"Microarray: {signed} of {len(array.present)} cores signed off."
     else:
-        told = "The answers are hidden until you sign." if editor.is_hidden else _standing(findings)
+        told = (
+            "Sign on the Study page to see the answers."
+            if editor.is_hidden
+            else _standing(findings)
+        )
     whose = f"{reader.name}{', blind' * reader.is_blind}."
     return f"{whose} {told or ''}".strip() if reader.name else told
 

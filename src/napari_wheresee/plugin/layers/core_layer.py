@@ -59,7 +59,7 @@ class CoreLayer:
             layer.data, layer.features = places, names
             layer.refresh_text()
         elif cores:
-            text = {"string": "core", "size": 10, "color": CORE}
+            text = {"string": "core", "size": 9, "color": "black"}
             look = {
                 "face_color": "transparent",
                 "border_color": "transparent",

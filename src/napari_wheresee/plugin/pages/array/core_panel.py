@@ -54,7 +54,7 @@ class CorePanel(QWidget):
         self.result.say("\n".join(filter(None, told)))
         self.warnings.say(None if is_hidden else " ".join(result.warnings))
         self.hot_spot.setVisible(session.hot_spot is not None)
-        self.hot_spot.setToolTip(None if is_hidden else hot_spot(result))
+        self.hot_spot.setToolTip(None if is_hidden else hot_spot(findings.with_hot_spot(core)))
         self.amend.setVisible(bool(signed))
         self._signing.setVisible(not (signed or core.is_missing))
         counted = Conclusion(result.score, result.ultralow, basis.assay)

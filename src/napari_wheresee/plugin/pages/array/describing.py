@@ -64,6 +64,6 @@ def case_in_words(core: Core, editor: Editor) -> str | None:
 
 def _case_of(core: Core, editor: Editor) -> CaseResult | None:
     """It would tell of the case's other cores, so it waits until all are signed."""
-    if editor.reader.is_blind and editor.is_hidden:
+    if editor.is_hidden:
         return None
     return next((each for each in editor.findings.reviewed.cases if core.name in each.cores), None)

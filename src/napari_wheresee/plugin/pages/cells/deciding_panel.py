@@ -41,6 +41,9 @@ class DecidingPanel(QWidget):
         state, session = self._state, self._state.session
         if not (session and (basis := session.findings.basis) and basis.pixel_size):
             return
+        if session.findings.review.array and session.core is None:
+            self.about.say("Click a core first.")
+            return
         if self._of is None:
             self._core = session.core
             self._of, self._deciding = (

@@ -41,8 +41,8 @@ def _in_words(specimen: Specimen) -> str:
 
 _COLUMNS = (
     Column("Slide and core", lambda each: each.name),
-    Column("Readers", lambda s: " / ".join(_named(e, s) for e in s.standing.values()), width=120),
-    Column("Consensus", lambda each: _named(each.signed, each), width=84),
+    Column("Readers", lambda s: " / ".join(_named(e, s) for e in s.standing.values()), width=130),
+    Column("Consensus", lambda each: _named(each.signed, each), width=80),
 )
 
 

@@ -1,0 +1,223 @@
+import json
+
+import pandas as pd
+import pytest
+from arrays import write_array
+from images import stained, write_pyramid
+from painted_nuclei import MPP, Nuclei
+from qtpy.QtGui import QDesktopServices
+from sklearn.metrics import cohen_kappa_score
+
+from napari_wheresee import open_slide, score_slide, show_result
+from napari_wheresee.exchange.export import export
+
+SCORES = [["0", "3+", "2+"], ["3+", "0", "0"]]
+ANSWERS = {"Score map", "Cells", "Tumour outline", "Scored tiles", "Glimpses", "Hot spot"}
+
+
+@pytest.fixture
+def folder(tmp_path):
+    (tmp_path / "slides").mkdir()
+    return tmp_path / "slides"
+
+
+def answers_on_show(user):
+    shown = (each for each in user.layers if each.name in ANSWERS and each.visible)
+    return {
+        each.name
+        for each in shown
+        if len(each.data) and (each.name != "Score map" or each.data.any())
+    }
+
+
+def labels(user):
+    return {square.core.name: square.label for square in user.array.grid.squares.values()}
+
+
+def find_cores(user):
+    user.turn_to(user.array)
+    user.click(user.array.cores.search)
+    user.settle()
+
+
+def read_cores(user, digits):
+    user.click_core("A1")
+    for digit in digits:
+        user.press(digit, on=user.array.grid)
+        user.hit("Return", user.array.grid)
+    user.settle()
+
+
+def test_an_array_two_blind_readers_a_consensus_and_the_table(user, folder, tmp_path, monkeypatch):
+    write_array(folder / "tma.tif", SCORES, ["B2"], degrees=3)
+    user.choose_folder(user.files.folder, folder)
+    find_cores(user)
+    assert labels(user) == {"A1": "0", "A2": "3+", "A3": "2+", "B1": "3+", "B2": "", "B3": "0"}
+    (tmp_path / "map.csv").write_text("p1,p1\np2,p2\n")
+    user.choose_file(user.array.cores.map, tmp_path / "map.csv")
+    assert "map has 2 × 2" in user.message and "grid 2 × 3" in user.message
+    (tmp_path / "map.csv").write_text("p1,p1,p2\np3,p3,p4\n")
+    user.choose_file(user.array.cores.map, tmp_path / "map.csv")
+    assert [s.core.name for s in user.array.grid.squares.values() if s.is_discordant] == [
+        "A1",
+        "A2",
+    ]
+    assert {"Score map", "Tumour outline"} <= answers_on_show(user)
+
+    user.read_as("Ann", blind=True)
+    user.turn_to(user.array)
+    read_cores(user, "03")
+    assert (answers_on_show(user), user.pages_on_offer) == (set(), ["Array", "Tray", "Study"])
+    assert [*labels(user).values()] == ["0", "3+", "", "", "", ""]
+    assert "hidden" in user.array.current.result.text() and not user.files.export.isEnabled()
+    user.hit("Return", user.array.grid)
+    assert user.message == "Choose a result first."
+    user.click_core("A3")
+    for digit in "230":
+        user.press(digit, "k")
+    assert "Slide" in user.pages_on_offer and "Cells" in answers_on_show(user)
+
+    user.read_as("Bo", blind=True)
+    user.click(user.study.compare)
+    user.settle()
+    assert user.study.consensus.table.rows.items == []
+    user.turn_to(user.array)
+    assert ({*labels(user).values()}, answers_on_show(user)) == ({""}, set())
+    read_cores(user, "03130")
+
+    user.read_as("")
+    panel = user.study.consensus
+    user.click(user.study.compare)
+    user.settle()
+    assert [each.name for each in panel.table.rows.items] == ["tma.tif A3"]
+    user.click_row(panel.table, 0)
+    assert user.session.core.name == "A3" and "Ann: 2+" in panel.about.text()
+    user.pick(panel.form.score, "2+")
+    user.click(panel.record)
+    assert "Without a consensus: 0" in panel.count.text()
+
+    user.choose_file(user.study.table, tmp_path / "study.xlsx")
+    cores, cases = pd.read_excel(tmp_path / "study.xlsx", [0, 1], dtype=str).values()
+    cores = cores.set_index("core").drop("B2")
+    assert [*cores["final_result"]] == ["0", "3+", "2+", "3+", "0"]
+    assert [*cores.loc["A3", ["final_source", "signed_by", "case"]]] == [
+        "consensus",
+        "Ann and Bo",
+        "p2",
+    ]
+    assert {*cores["reader_Bo_blind"]} == {"True"}
+    assert [*cases["her2-breast_final_result"]] == ["3+", "2+", "3+", "0"]
+    assert cases["her2-breast_final_discordant"][0] == "True"
+
+    opened = []
+    monkeypatch.setattr(QDesktopServices, "openUrl", opened.append)
+    user.answer_questions(yes=False)
+    user.choose_folder(user.study.agreement, tmp_path)
+    user.settle()
+    readers = json.loads((tmp_path / "agreement.json").read_text())["comparisons"][0]
+    kappa = cohen_kappa_score(
+        [0, 3, 2, 3, 0], [0, 3, 1, 3, 0], labels=range(4), weights="quadratic"
+    )
+    assert (readers["first"], readers["second"], readers["kappa"]) == (
+        "Ann",
+        "Bo",
+        pytest.approx(kappa),
+    )
+    assert opened[0].fileName() == "agreement.html"
+
+
+def test_correcting_the_cores(user, folder, tmp_path):
+    laid = write_array(folder / "tma.tif", [["0", "3+"], ["2+", "0"]])
+    user.open(folder / "tma.tif")
+    find_cores(user)
+    panel = user.array.cores
+    user.choose_from(panel.grid, panel.of_grid, "Turn clockwise")
+    assert [*labels(user).values()] == ["2+", "0", "0", "3+"]
+    user.press("u")
+    user.choose_from(panel.grid, panel.of_grid, "Flip left for right")
+    user.click_core("A1")
+    user.hit("Down", user.array.grid)
+    user.hit("Right", user.array.grid)
+    assert user.session.core.name == "B2" and "Machine: 2+" in user.array.current.result.text()
+    user.choose_from(panel.core, panel.of_core, "Remove")
+    assert labels(user)["B2"] == ""
+    user.choose_from(panel.core, panel.of_core, "Add")
+    user.click_slide(*laid.centres["B1"])
+    assert labels(user)["B2"] == "2+" and user.array.isVisible()
+    x, y = laid.centres["B1"]
+    user.choose_from(panel.core, panel.of_core, "Move")
+    user.click_slide(x - 60, y + 40)
+    assert user.session.core.box.centre == pytest.approx((x - 60, y + 40), abs=6)
+    assert labels(user)["B2"] == "2+"
+    user.answer_questions(name="A1")
+    user.choose_from(panel.core, panel.of_core, "Rename…")
+    expected = {"A1": "2+", "A2": "0", "B1": "0", "B2": "3+"}
+    assert labels(user) == expected
+
+    export(tmp_path / "cores.geojson", user.findings, user.session.slide)
+    user.choose_from(panel.grid, panel.of_grid, "This is no microarray")
+    assert user.review.score_map is None
+    user.choose_file(panel.load, tmp_path / "cores.geojson")
+    assert labels(user) == expected
+
+
+@pytest.fixture
+def ki67(folder):
+    nuclei = Nuclei(stained("0"), 0.23)
+    return write_pyramid(folder / "ki67.tif", nuclei.painted(nuclei.some(0.2)), MPP)
+
+
+def test_a_nuclear_marker_in_the_dock(user, ki67):
+    user.open(ki67)
+    user.pick(user.settings.assay, "Ki-67")
+    tile = user.score(400, 400)
+    assert user.result.headline.text() == f"Ki-67 {tile.cells.positive:.0%}"
+    assert not (tile.glimpses or user.result.chances.isVisible() or user.result.play.isVisible())
+    assert "HER2 agent is not run" in user.tile_page.about_model.text()
+    user.click(user.scoring.slide)
+    user.settle()
+    user.click(user.summary.to_hot_spot)
+    user.settle()
+    assert user.session.view.centre == pytest.approx(user.session.hot_spot.centre, abs=2)
+    assert {"Cells", "Hot spot"} <= answers_on_show(user)
+    user.turn_to(user.cells_page)
+    with user.sliding(user.cells_page.cut_offs.sliders.by_name["weak"], 1.2):
+        pass
+    assert user.findings.final == "low"
+    user.turn_to(user.slide_page)
+    user.type(user.form.percent, "35", then="Return")
+    assert user.form.score.currentText() == "high"
+
+
+def test_a_blind_read_of_a_slide(user, ki67, folder):
+    user.read_as("Ann", blind=True)
+    user.choose_folder(user.files.folder, folder)
+    user.pick(user.settings.assay, "Ki-67")
+    user.press("S")
+    assert user.entry is None and "hidden" in user.message
+    user.press("W")
+    assert user.tray.table.rows.items[0].standing.score == "hidden"
+    assert answers_on_show(user) == set() and "intermediate" not in user.status.standing.text()
+    user.turn_to(user.study)
+    user.press("3")
+    user.type_where_the_focus_is("5")
+    user.hit("Return", user.study.reader.form.percent)
+    user.settle()
+    signed = user.review.signed
+    assert (signed.score, signed.stained_percent, signed.by, signed.blind) == (
+        "high",
+        35,
+        "Ann",
+        True,
+    )
+    assert "Machine: intermediate" in user.status.standing.text() and answers_on_show(user)
+
+
+def test_a_scripts_result_is_put_into_a_viewer(viewer, ki67):
+    with open_slide(ki67) as slide:
+        result = score_slide(slide, assay="ki67")
+        assert show_result(result, slide, viewer) is viewer
+        assert viewer.layers[0].name == "ki67.tif"
+        assert len(viewer.layers["Cells"].data) == result.cells.total
+        assert tuple(viewer.layers["Cells"].scale) == pytest.approx((MPP, MPP))
+        viewer.layers.clear()

@@ -1,0 +1,51 @@
+import numpy as np
+import pandas as pd
+import pingouin
+import pytest
+from sklearn.metrics import cohen_kappa_score, confusion_matrix
+
+from napari_wheresee.kappa import kappa_interval, quadratic_kappa
+from napari_wheresee.study.statistics import intraclass_correlation, percentages
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_kappa_is_scikit_learns(seed):
+    rng = np.random.default_rng(seed)
+    first = rng.choice([0, 1, 3], 40)
+    second = (first + rng.integers(-1, 2, 40)).clip(0, 3)
+    theirs = cohen_kappa_score(first, second, labels=range(4), weights="quadratic")
+    assert quadratic_kappa(confusion_matrix(first, second, labels=range(4))) == pytest.approx(
+        theirs
+    )
+
+
+def test_more_cores_of_the_same_cases_do_not_narrow_kappas_interval():
+    by_case = np.zeros((30, 2, 2), int)
+    by_case[range(30), [0, 1] * 15, [0, 1] * 12 + [1, 0] * 3] = 1
+    low, high = kappa_interval(by_case)
+    assert low < quadratic_kappa(by_case.sum(axis=0)) < high
+    assert kappa_interval(4 * by_case) == pytest.approx((low, high))
+
+
+@pytest.mark.parametrize(("count", "bias", "noise"), [(5, 0, 3), (30, 10, 8), (200, -4, 25)])
+def test_the_icc_and_its_interval_are_pingouins(count, bias, noise):
+    rng = np.random.default_rng(count)
+    ratings = rng.uniform(0, 100, (count, 1)) + rng.normal((0, bias), noise, (count, 2))
+    long = pd.DataFrame(ratings).reset_index().melt("index", var_name="rater")
+    theirs = pingouin.intraclass_corr(long, "index", "rater", "value").iloc[1]
+    icc, interval = intraclass_correlation(ratings)
+    assert icc == pytest.approx(theirs["ICC"])
+    assert interval == pytest.approx(theirs.iloc[-1], abs=0.0051)
+
+
+def test_bland_altman():
+    found = percentages([(10, 12), (20, 24), (50, 56)])
+    assert found.mean_difference == 4
+    assert found.limits_of_agreement == pytest.approx((4 - 1.96 * 2, 4 + 1.96 * 2))
+
+
+def test_what_cannot_be_worked_out_is_left_empty():
+    assert percentages([(1, 2), (3, 4)]) is None
+    assert percentages([(5, 5)] * 3).icc is None
+    same = percentages([(1, 1), (2, 2), (9, 9)])
+    assert (same.icc, same.icc_interval) == (pytest.approx(1), None)
