@@ -48,9 +48,10 @@ class Row(NamedTuple):
     cells: dict[str, str]
 
 
-def read_table(path: Path, columns: Sequence[Column]) -> list[Row]:
-    """The rows under the first one that names the required columns."""
-    with _reading(path) as (is_workbook, readings):
+def read_table(path: Path, columns: Sequence[Column], spread: bool = False) -> list[Row]:
+    """The rows under the first one that names the required columns. With `spread`, a merged cell
+    gives its value to every row that it spans."""
+    with _reading(path, spread) as (is_workbook, readings):
         for name, cells in readings:
             if header := _header(cells, columns):
                 if is_workbook:

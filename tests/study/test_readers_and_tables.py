@@ -78,6 +78,18 @@ def test_a_bad_sheet_is_refused_before_anything_is_scored(rows, cause):
         score_cohort("slides", "other", sheet="sheet.csv")
 
 
+def test_a_workbook_that_merges_a_cases_rows_gives_the_table_other_cases():
+    book = openpyxl.Workbook()
+    for row in (["slide", "case", "assay"], ["a-er", 12, "ER"], ["a-ki67", None, "PR"]):
+        book.active.append(row)
+    book.active.merge_cells("B2:B3")
+    book.save("sheet.xlsx")
+    run("table", "slides", "t.csv", "--sheet", "sheet.xlsx")
+    slides = pd.read_csv("t.csv", dtype=str)
+    assert [*slides["case"][:3]] == ["12", "007", "12"]
+    assert "sheet gives the assay pr" in slides["warnings"][2]
+
+
 def test_no_slide_is_scored_by_a_guess_and_no_row_is_passed_over():
     Path("sheet.csv").write_text("slide,case,assay\nb/er,1,er\nb/lost,1,er\n")
     lost, scored, unlisted = score_cohort("slides/b", sheet="sheet.csv")

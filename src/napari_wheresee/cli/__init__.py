@@ -9,7 +9,7 @@ from napari_wheresee.cli import captions, evaluating, scoring, study, training, 
 from napari_wheresee.logs import explained
 
 app = typer.Typer(
-    help="HER2 scoring by an agent that shows where it looked. For research use only.",
+    help="Scoring of HER2, ER, PR and Ki-67 that shows its evidence. For research use only.",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,

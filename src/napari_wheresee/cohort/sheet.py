@@ -49,7 +49,8 @@ class Sheet:
         # The names in it that are no slide's.
         self.absent: list[str] = []
         names = SlideNames(slides)
-        for number, cells in read_table(path, (SLIDE, CASE._replace(required=False), ASSAY, _MAP)):
+        columns = (SLIDE, CASE._replace(required=False), ASSAY, _MAP)
+        for number, cells in read_table(path, columns, spread=True):
             try:
                 self._add(cells, names)
             except (ValueError, WhereSeeError) as error:

@@ -43,7 +43,7 @@ def read_reference(path: Path, specimens: Sequence[Specimen]) -> Reference:
     if not has_headings(path, [needed]):
         raise WhereSeeError(f"Cannot use {path}: no row in it has the heading score or percent.")
     columns = [each._replace(required=each is needed) for each in (*_OPTIONAL, _SCORE, _PERCENT)]
-    for number, cells in read_table(path, columns):
+    for number, cells in read_table(path, columns, spread=True):
         try:
             if not (cells["slide"] or cells["case"]):
                 raise ValueError("it names neither a slide nor a case")
