@@ -84,6 +84,8 @@ def test_no_core_keeps_a_case_once_the_grid_no_longer_fits(array):
         "Block 12\n\n\tp1\tp1\t007\n\tMüller\tempty\t=p4\n",
         ",1,2,3\nA,p1,p1,007\nB,Müller,,=p4\n",
         "Block 12,,,\nRow,1,2,3\nA,p1,p1,007\nB,Müller,,=p4\n\nCut in May,,,\n",
+        ",1,2,,3\n\nA,p1,p1,,007\n ,,,,\nB,Müller,,,=p4\n",
+        "A,p1,p1,007\n\nB,Müller,,=p4\n",
         ",3,2,1\nB,=p4,,Müller\nA,007,p1,p1\n",
         ",A,B,C\n1,p1,p1,007\n2,Müller,,=p4\n",
         "A,p1,p1,007\nB,Müller,,=p4\n",

@@ -49,6 +49,10 @@ def _pictured(cells: Cells) -> Iterator[tuple[Place, str]]:
     cells = _trimmed(cells)
     if max(len(cells), len(cells[0]) if cells else 0) > 2 * MOST_LINES:
         raise ValueError("it is too large for a grid, and lacks a list's headings core and case")
+    # Under headings an empty line only sets sectors apart. Without any, it is a line of the grid.
+    dense = _without_empty(_without_empty(cells))
+    if any(_corners(dense)) or _numbering([row[0] for row in dense], row_of):
+        cells = dense
     top, left = next(_corners(cells), (None, None))
     across = None if top is None else _numbering(cells[top][0 if left is None else 1 :])
     body = _under_title(cells) if top is None else cells[top + 1 :]
@@ -89,6 +93,11 @@ def _under_title(cells: Cells) -> Cells:
     """A single text with an empty row under it. Without that row it might be a core's case."""
     is_title = len(cells) > 2 and len(set(filter(None, cells[0]))) == 1 and not any(cells[1])
     return _trimmed(cells[1:]) if is_title else cells
+
+
+def _without_empty(cells: Cells) -> Cells:
+    """Rows. What is left is transposed, so that a second call does the columns."""
+    return [[*column] for column in zip(*filter(any, cells), strict=True)]
 
 
 def _trimmed(cells: Cells) -> Cells:
