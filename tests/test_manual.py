@@ -49,20 +49,14 @@ def test_a_study_runs_as_the_manual_has_it(workplace, capsys):
     nuclei = Nuclei(stained("0"), 0.23)
     write_pyramid("slides/b.tif", nuclei.painted(nuclei.some(0.2)), MPP)
     write_array("array.tif", [["0"] * 3] * 2, ["B2"])
-    pages = [
-        PAGES[ROOT / f"docs/{name}.md"] for name in ("nuclear-markers", "microarrays", "study")
-    ]
-    for name, start in {
-        "map": "| |",
-        "sheet": "| slide | case",
-        "reference": "| slide | score",
-    }.items():
-        (table,) = re.findall(
-            rf"^{re.escape(start)}.*?\n\n", "".join(pages), re.MULTILINE | re.DOTALL
-        )
+    names = ("nuclear-markers", "microarrays", "study")
+    text = "\n".join(PAGES[ROOT / f"docs/{name}.md"] for name in names)
+    starts = {"map": "| | 1", "sheet": "| slide | case", "reference": "| slide | score"}
+    for name, start in starts.items():
+        (table,) = (each for each in text.split("\n\n") if each.startswith(start))
         heading, _, *rows = table.replace("*", "").splitlines()
         Path(f"{name}.csv").write_text("\n".join(row[1:-1] for row in (heading, *rows)))
-    for command in re.findall(r"^    wheresee (.*)$", "".join(pages), re.MULTILINE):
+    for command in re.findall(r"^    wheresee (.*)$", text, re.MULTILINE):
         assert CliRunner().invoke(app, shlex.split(command), catch_exceptions=False).exit_code == 0
     assert "reference and machine" in Path("agreement/agreement.html").read_text("utf-8")
     exec(PAGES[ROOT / "docs/notebook.md"].split("```python")[1].split("```")[0], {})

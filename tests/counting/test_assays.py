@@ -7,7 +7,7 @@ import pytest
 import napari_wheresee
 from napari_wheresee import WhereSeeError, load_model, score_slide
 from napari_wheresee.assays import ASSAYS, assay_for
-from napari_wheresee.assays.her2 import CLASSES, MembraneCutOffs
+from napari_wheresee.assays.her2 import CLASSES
 from napari_wheresee.cells.table import no_cells
 
 BREAST, RESECTION, BIOPSY, *_ = ASSAYS.values()
@@ -85,5 +85,6 @@ def test_the_manual_gives_every_cut_off_with_its_default():
     page = (Path(napari_wheresee.__file__).parents[2] / "docs/reference/assays.md").read_text(
         "utf-8"
     )
-    listed = dict(re.findall(r"^\| `(\w+)` \| ([\d.]+)", page, re.MULTILINE))
-    assert {name: float(value) for name, value in listed.items()} == MembraneCutOffs().model_dump()
+    listed = re.findall(r"^\| `(\w+)` \| ([\d.]+)", page, re.MULTILINE)
+    defaults = {each for assay in ASSAYS.values() for each in assay.cut_offs}
+    assert {(name, float(value)) for name, value in listed} == defaults
