@@ -19,7 +19,7 @@ from napari_wheresee.tissue.glass import glass_colour
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
 from arrays import GLASS, array_of, rightly_named
 
-ARRAYS, SEED, ASSAY = 20, 7000, "her2-gastric-resection"
+ARRAYS, SEED, ASSAY = 20, 8000, "her2-gastric-resection"
 # In sides of a core's picture. At the least of them, neighbours touch or overlap.
 PITCHES = (0.88, 1.0, 1.15, 1.4)
 

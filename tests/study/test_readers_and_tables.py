@@ -90,6 +90,15 @@ def test_a_workbook_that_merges_a_cases_rows_gives_the_table_other_cases():
     assert "sheet gives the assay pr" in slides["warnings"][2]
 
 
+def test_a_case_that_was_corrected_after_the_review_began_is_pointed_out():
+    sign("a-er", "", "positive")
+    Path("sheet.csv").write_text("slide,case,assay\na-er,008,er\n")
+    assert "other cases" not in tables()[0].loc["a-er.tif", "warnings"]
+    score_cohort("slides/a-er.tif", "results", sheet="sheet.csv")
+    row = tables()[0].loc["a-er.tif"]
+    assert row["case"] == "007" and "other cases" in row["warnings"]
+
+
 def test_no_slide_is_scored_by_a_guess_and_no_row_is_passed_over():
     Path("sheet.csv").write_text("slide,case,assay\nb/er,1,er\nb/lost,1,er\n")
     lost, scored, unlisted = score_cohort("slides/b", sheet="sheet.csv")

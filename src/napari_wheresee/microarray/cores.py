@@ -19,6 +19,8 @@ Line = Annotated[int, Field(ge=0, lt=MOST_LINES)]
 _MOST_NAMED = 6
 # In diameters. So near to a neighbour, tissue may be either's, and counts for neither.
 _BETWEEN = 0.02
+# How much of a circle's width its tissue fills.
+_TISSUE = 0.93
 
 
 @dataclass(frozen=True)
@@ -103,6 +105,9 @@ class Microarray:
                 along = reach[::-1] * (1, -1)
                 ends = middle + along, middle - along
                 shape -= shapely.Polygon([*ends, ends[1] + reach, ends[0] + reach])
+                if core.touches and other.touches:
+                    # One may lie over the other, and its stain would count for both.
+                    shape -= shapely.affinity.scale(other.circle, _TISSUE, _TISSUE)
         return shape
 
     # The map

@@ -26,6 +26,10 @@ from napari_wheresee.scoring.results import SlideResult
 from napari_wheresee.scoring.score_map import Basis
 from napari_wheresee.slides import open_slide
 
+_OTHER_CASES = (
+    "Its review gives other cases than `wheresee score` was given; the review's are used."
+)
+
 
 class Answer(NamedTuple):
     # None: it cannot be determined.
@@ -165,7 +169,18 @@ def _of_slide(path: Path, name: str, results: Results) -> Iterator[Specimen]:
         yield Specimen(path, name, nothing, nothing)
         return
     readers = {each.reader: Findings(each.following(shared), name) for each in reviews}
-    yield from specimens_in(Findings(shared, name), path, readers)
+    stale = [_OTHER_CASES] * _has_other_cases(results.of(path, stamp), shared)
+    for each in specimens_in(Findings(shared, name), path, readers):
+        yield replace(each, problems=(*stale, *each.problems))
+
+
+def _has_other_cases(stored: Review | None, review: Review) -> bool:
+    """As after scoring again with a corrected map or sheet."""
+    if stored is None:
+        return False
+    if stored.array and review.array:
+        return stored.array.case_map not in (None, review.array.case_map)
+    return stored.case.accession not in ("", review.case.accession)
 
 
 def specimens_in(
