@@ -18,7 +18,7 @@ from napari_wheresee.scoring.results import CoreResult, SlideResult, TileResult,
 from napari_wheresee.slides.source import PixelSize
 from napari_wheresee.tissue.grid import Fit, Grid
 
-_TOUCHES = "This core touches another: check that none of its neighbour's tissue is counted."
+_TOUCHES = "This core touches another. What they may share is left out; check its outline."
 _IN_SITU = "The count does not tell invasive carcinoma from in-situ carcinoma or normal glands."
 
 
