@@ -28,3 +28,10 @@ def kappa_interval(by_case: NDArray) -> tuple[float, float] | None:
         return None
     low, high = np.percentile(kappas, (2.5, 97.5))
     return float(low), float(high)
+
+
+def with_interval(value: float | None, interval: tuple[float, float] | None) -> str:
+    """As pages show a kappa or an ICC."""
+    if value is None:
+        return "undefined"
+    return f"{value:.2f}" + (" ({:.2f} to {:.2f})".format(*interval) if interval else "")

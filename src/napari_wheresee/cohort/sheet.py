@@ -1,6 +1,5 @@
 """A study's sheet, which gives each slide its case and its assay."""
 
-import os
 import unicodedata
 from collections import defaultdict
 from collections.abc import Sequence
@@ -8,6 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from napari_wheresee.assays import assay_named
+from napari_wheresee.cohort.index import listed_path
 from napari_wheresee.errors import WhereSeeError
 from napari_wheresee.spreadsheets import CASE, Column, read_table
 
@@ -29,7 +29,7 @@ class SlideNames:
     def __init__(self, slides: Sequence[Path]) -> None:
         self._named = defaultdict[tuple[str, ...], dict[Path, None]](dict)
         for slide in slides:
-            *folders, name = _parts(os.path.abspath(slide))  # noqa: PTH100  links stay apart
+            *folders, name = _parts(str(listed_path(slide)))
             stem = Path(name).stem
             for each in {name, stem, stem.removesuffix(".ome")}:
                 for start in range(len(folders) + 1):

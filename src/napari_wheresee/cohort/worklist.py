@@ -12,7 +12,7 @@ from napari_wheresee.cells.classifier import Classifier
 from napari_wheresee.cohort.index import INDEX_FILE
 from napari_wheresee.cohort.results import Results
 from napari_wheresee.errors import WhereSeeError
-from napari_wheresee.files import read_versioned, write_text
+from napari_wheresee.files import printable, read_versioned, write_text
 from napari_wheresee.review.findings import Findings
 from napari_wheresee.review.record import Review
 from napari_wheresee.review.reviewer import SHARED, Reader
@@ -61,10 +61,7 @@ def stored_review(slide: Slide, results: Results, reader: str = "") -> Review | 
 
 def standing_of(findings: Findings | None, is_blind: bool = False) -> Standing:
     if findings and (array := findings.review.array):
-        signed, cores = (
-            sum(bool(findings.signed_core(c)) for c in array.present),
-            len(array.present),
-        )
+        signed, cores = findings.signed_core_count, len(array.present)
         begun = signed or findings.coverage.pending or _has_work(findings.review)
         state = SlideState.IN_REVIEW if begun else SlideState.SCORED
         return Standing(SlideState.SIGNED if signed == cores else state, f"{signed} of {cores}")
@@ -88,6 +85,10 @@ def standing_of(findings: Findings | None, is_blind: bool = False) -> Standing:
 
 def _has_work(review: Review) -> bool:
     return any((review.decisions, review.final, review.control_pieces, review.corrections.strokes))
+
+
+def name_in(folder: Path, path: Path) -> str:
+    return printable(path.name if path == folder else path.relative_to(folder).as_posix())
 
 
 def results_near(folder: Path) -> Results:

@@ -5,7 +5,6 @@ from typing import Any, NamedTuple
 
 from PIL import ImageColor
 
-from napari_wheresee.assays.nuclear import Nuclear
 from napari_wheresee.exchange.cell_layers import rgba, stored_cell_layers
 from napari_wheresee.exchange.format import Format, Request
 from napari_wheresee.exchange.map_picture import MapPicture
@@ -25,7 +24,6 @@ from napari_wheresee.review.findings import Findings
 from napari_wheresee.review.matching import Fate
 from napari_wheresee.scoring.palette import CORE, EXCLUDED, glimpse_colour
 from napari_wheresee.scoring.reasons import Code
-from napari_wheresee.scoring.wording import percent_stained
 from napari_wheresee.slides.source import PixelSize
 
 MASK, TILES, BOXES, POINTS = "Inhibition of return", "Scored tiles", "Glimpse boxes", "Glimpses"
@@ -59,12 +57,9 @@ class Item(NamedTuple):
 def items_of(entry: Entry, steps: int | None = None) -> dict[str, list[Item]]:
     """With only the first `steps` glimpses, if given."""
     tile, fields = entry.shown, entry.basis.model.agent.field_names
-    sign = EXCLUDED_SIGN if entry.is_excluded else entry.score or NOT_SCORED
+    sign = EXCLUDED_SIGN if entry.is_excluded else entry.short_result or NOT_SCORED
     if sign == NOT_SCORED and tile.lacks_score_for(Code.NO_TUMOUR):
         sign = NO_TUMOUR_SIGN
-    count, assay = tile.cells, entry.basis.assay
-    if entry.score and count and count.positive is not None and isinstance(assay, Nuclear):
-        sign = percent_stained(count.positive, assay)
     about = {"tile": entry.number, "score": sign}
     details = {
         "confidence": entry.confidence,

@@ -73,10 +73,11 @@ def tissue_of(slide: Slide) -> Mask:
 def spots_in(tissue: Mask) -> Spots | None:
     solid = _solid(tissue)
     pieces, count = ndimage.label(solid)
-    radius = _usual_radius(pieces, _depth(solid)) if count else 0
+    depth = _depth(solid)
+    radius = _usual_radius(pieces, depth) if count else 0
     if not _SMALLEST_RADIUS <= radius * MICRONS <= _LARGEST_RADIUS:
         return None
-    depths = np.array(ndimage.maximum(_depth(solid), pieces, range(1, count + 1)))
+    depths = np.array(ndimage.maximum(depth, pieces, range(1, count + 1)))
     is_kept = np.append(False, depths <= _TOO_THICK * radius)[pieces]
     tissue, solid = tissue * is_kept, solid * is_kept
     # Glass around a disc speaks for it, which keeps it off the join of two cores that touch.

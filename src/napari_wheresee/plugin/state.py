@@ -247,6 +247,10 @@ class DockState:
         if self.session:
             self.camera.glide(*self.session.view.framing(box.corners, margin))
 
+    def glide_to_hot_spot(self) -> None:
+        if self.session and (spot := self.session.hot_spot):
+            self.glide_to(spot)
+
     def frame_slide(self) -> None:
         if session := self.session:
             self.camera.jump(*session.view.framing(session.slide.bounds.corners, 1.05))

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 
+from napari_wheresee.assays.nuclear import Nuclear
 from napari_wheresee.geometry import Box
 from napari_wheresee.review.decisions import Decision, Kind
 from napari_wheresee.scoring.joining import grade_of
@@ -11,6 +12,7 @@ from napari_wheresee.scoring.reasons import Code
 from napari_wheresee.scoring.recounting import rejoined
 from napari_wheresee.scoring.results import TileResult
 from napari_wheresee.scoring.score_map import Basis
+from napari_wheresee.scoring.wording import percent_stained
 
 
 class TileState(StrEnum):
@@ -98,6 +100,14 @@ class Entry:
     @property
     def caption(self) -> str | None:
         return self.edited_caption or (None if self.is_rescored else self.shown.caption)
+
+    @property
+    def short_result(self) -> str | None:
+        """Its score, or for a nuclear marker the percentage stained."""
+        count, assay = self.shown.cells, self.basis.assay
+        if self.score and count and count.positive is not None and isinstance(assay, Nuclear):
+            return percent_stained(count.positive, assay)
+        return self.score
 
     @property
     def state(self) -> TileState:

@@ -166,6 +166,11 @@ class Findings:
     def signed_core(self, core: Core) -> CoreSignOff | None:
         return next((each for each in self.signatures_of(core)[-1:] if not each.reopened_at), None)
 
+    @property
+    def signed_core_count(self) -> int:
+        array = self.review.array
+        return sum(bool(self.signed_core(core)) for core in array.present) if array else 0
+
     def core_of(self, tile: TileResult) -> Core | None:
         """Of a tile of the map."""
         return self._cores.get(tile.portion.piece)

@@ -8,6 +8,7 @@ from matplotlib.figure import Figure
 
 from napari_wheresee.exchange.figures import as_url
 from napari_wheresee.files import write_text
+from napari_wheresee.kappa import with_interval
 from napari_wheresee.study.agreement import Agreement, Comparison
 
 
@@ -18,7 +19,7 @@ def write_agreement(agreement: Agreement, folder: Path) -> list[Path]:
         undefined=jinja2.StrictUndefined,
     )
     page = pages.get_template("agreement.html").render(
-        agreement=agreement, figure=_figure, plot=lambda each: as_url(_bland_altman(each))
+        agreement=agreement, figure=with_interval, plot=lambda each: as_url(_bland_altman(each))
     )
     texts = {"agreement.json": agreement.model_dump_json(indent=2), "agreement.html": page}
     for name, text in texts.items():
@@ -30,20 +31,14 @@ def summary(agreement: Agreement) -> str:
     lines = []
     for each in agreement.comparisons:
         line = f"{each.assay}, {each.first} and {each.second}: the same on {each.same} of "
-        line += f"{each.count} {each.of}, kappa {_figure(each.kappa, each.kappa_interval)}"
+        line += f"{each.count} {each.of}, kappa {with_interval(each.kappa, each.kappa_interval)}"
         if found := each.percentages:
-            line += f", ICC {_figure(found.icc, found.icc_interval)}"
+            line += f", ICC {with_interval(found.icc, found.icc_interval)}"
         lines.append(f"{line}.")
     if listed := agreement.disagreements:
         waiting = sum(each.consensus is None for each in listed)
         lines.append(f"Disagreements of readers: {len(listed)}, {waiting} without a consensus.")
     return "\n".join((*lines, *agreement.warnings))
-
-
-def _figure(value: float | None, interval: tuple[float, float] | None) -> str:
-    if value is None:
-        return "undefined"
-    return f"{value:.2f}" + (" ({:.2f} to {:.2f})".format(*interval) if interval else "")
 
 
 def _bland_altman(comparison: Comparison) -> Figure:

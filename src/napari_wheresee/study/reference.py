@@ -39,8 +39,8 @@ def read_reference(path: Path, specimens: Sequence[Specimen]) -> Reference:
         if each.basis:
             by_key[each.path, each.core and each.core.place].append(each)
             by_key[each.case].append(each)
-    needed = _SCORE if has_headings(path, [_SCORE]) else _PERCENT
-    if not has_headings(path, [needed]):
+    needed = next((each for each in (_SCORE, _PERCENT) if has_headings(path, [each])), None)
+    if needed is None:
         raise WhereSeeError(f"Cannot use {path}: no row in it has the heading score or percent.")
     columns = [each._replace(required=each is needed) for each in (*_OPTIONAL, _SCORE, _PERCENT)]
     for number, cells in read_table(path, columns, spread=True):

@@ -10,9 +10,8 @@ from typing import NamedTuple
 from napari_wheresee.assays import Assay
 from napari_wheresee.cohort.results import Results
 from napari_wheresee.cohort.sheet import Sheet
-from napari_wheresee.cohort.worklist import stored_review
+from napari_wheresee.cohort.worklist import name_in, stored_review
 from napari_wheresee.errors import WhereSeeError
-from napari_wheresee.files import printable
 from napari_wheresee.microarray.cores import Core
 from napari_wheresee.progress import Progress, unreported
 from napari_wheresee.review.conclusion import Conclusion
@@ -137,7 +136,7 @@ def specimens_of(
     found: list[Specimen] = []
     for done, path in enumerate(slides):
         progress("Reading the reviews", done, len(slides))
-        name = printable(path.name if path == folder else path.relative_to(folder).as_posix())
+        name = name_in(folder, path)
         listing = sheet.listings.get(path) if sheet else None
         try:
             own = [*_of_slide(path, name, results)]

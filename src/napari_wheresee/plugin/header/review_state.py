@@ -69,7 +69,7 @@ class ReviewState(QWidget):
 def _under_name(editor: Editor) -> str | None:
     reader, findings = editor.reader, editor.findings
     if array := findings.review.array:
-        signed = sum(bool(findings.signed_core(core)) for core in array.present)
+        signed = findings.signed_core_count
         told: str | None = f"Microarray: {signed} of {len(array.present)} cores signed off."
     else:
         told = (

@@ -8,6 +8,7 @@ from matplotlib.figure import Figure
 
 from napari_wheresee.exchange.figures import as_url
 from napari_wheresee.files import write_text
+from napari_wheresee.kappa import with_interval
 from napari_wheresee.training.evaluation.figures import Agreement, Calibration, Evaluation
 
 _RULES = {
@@ -55,10 +56,7 @@ def line(name: str, figures: Agreement) -> str:
 
 
 def kappa_text(figures: Agreement) -> str:
-    if figures.kappa is None:
-        return "undefined"
-    interval = figures.kappa_interval
-    return f"{figures.kappa:.2f}" + (" ({:.2f} to {:.2f})".format(*interval) if interval else "")
+    return with_interval(figures.kappa, figures.kappa_interval)
 
 
 def _rows(evaluation: Evaluation) -> dict[str, Agreement]:

@@ -37,7 +37,7 @@ class CorePanel(QWidget):
         self.setLayout(column(heading, self.result, self.warnings, self._signing))
         on_click(self.sign, self.sign_core)
         on_click(self.amend, self._amend)
-        on_click(self.hot_spot, self._go_to_hot_spot)
+        on_click(self.hot_spot, state.glide_to_hot_spot)
         self.form.entered.connect(self.sign_core)
         self.controls.chosen.connect(lambda c: state.edit(lambda editor: editor.set_controls(c)))
 
@@ -80,7 +80,3 @@ class CorePanel(QWidget):
     def _amend(self) -> None:
         if self._state.session and (core := self._state.session.core):
             self._state.edit(lambda editor: editor.amend_core(core))
-
-    def _go_to_hot_spot(self) -> None:
-        if self._state.session and (spot := self._state.session.hot_spot):
-            self._state.glide_to(spot)

@@ -35,7 +35,7 @@ class SlidePage(Page):
         summary.count.shares.picked.connect(state.show_only)
         summary.rule.activated.connect(self._rule_chosen)
         summary.places.picked.connect(self._go_to_place)
-        on_click(summary.to_hot_spot, self._go_to_hot_spot)
+        on_click(summary.to_hot_spot, state.glide_to_hot_spot)
         state.scoring_began.connect(self.come_forward)
 
     def keys(self) -> keys.Actions:
@@ -72,10 +72,6 @@ class SlidePage(Page):
 
     def _rule_chosen(self, index: int) -> None:
         self.state.edit(lambda editor: editor.set_rule(RULES[index]))
-
-    def _go_to_hot_spot(self) -> None:
-        if self.state.session and (spot := self.state.session.hot_spot):
-            self.state.glide_to(spot)
 
     def _go_to_place(self, place: Place) -> None:
         self._piece = place.patch

@@ -1,6 +1,5 @@
 """The table of scored tiles."""
 
-from napari_wheresee.assays.nuclear import Nuclear
 from napari_wheresee.exchange.marks import standing_of
 from napari_wheresee.plugin import keys
 from napari_wheresee.plugin.pages.base import Page
@@ -9,7 +8,6 @@ from napari_wheresee.plugin.widgets.layouts import button, column, on_click
 from napari_wheresee.plugin.widgets.tables import Column, Table
 from napari_wheresee.plugin.widgets.text import SMALL_STYLE, Text
 from napari_wheresee.review.entry import Entry
-from napari_wheresee.scoring.wording import percent_stained
 
 
 def _grade(entry: Entry, score: str | None) -> int:
@@ -18,10 +16,7 @@ def _grade(entry: Entry, score: str | None) -> int:
 
 
 def _shown(entry: Entry) -> str:
-    count, assay = entry.shown.cells, entry.basis.assay
-    if entry.score and count and count.positive is not None and isinstance(assay, Nuclear):
-        return percent_stained(count.positive, assay)
-    return entry.score or "–"
+    return entry.short_result or "–"
 
 
 def _strength(entry: Entry) -> tuple[int, float]:

@@ -6,9 +6,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from napari_wheresee.cohort.results import Results
-from napari_wheresee.cohort.worklist import SlideState, Standing, Worklist, standing_of
+from napari_wheresee.cohort.worklist import SlideState, Standing, Worklist, name_in, standing_of
 from napari_wheresee.errors import WhereSeeError
-from napari_wheresee.files import printable
 from napari_wheresee.plugin import dialogs, keys
 from napari_wheresee.plugin.layers.slide_layers import add_slide
 from napari_wheresee.plugin.pages.base import Page
@@ -99,7 +98,7 @@ class TrayPage(Page):
         if listed := self.worklist:
             waiting, current = Standing(SlideState.UNKNOWN), self._current()
             rows = [
-                _Row(path, _name_in(listed.folder, path), self._standings.get(path, waiting))
+                _Row(path, name_in(listed.folder, path), self._standings.get(path, waiting))
                 for path in listed.slides
             ]
             self.table.fill(rows, lambda row: row.path == current)
@@ -200,7 +199,3 @@ def _survey(
     for done, path in enumerate(tray.slides, 1):
         found.append((path, tray.standing(path, reader)))
         progress("Listing", done, len(tray.slides))
-
-
-def _name_in(folder: Path, path: Path) -> str:
-    return printable(path.name if path == folder else path.relative_to(folder).as_posix())
