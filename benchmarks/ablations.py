@@ -12,7 +12,7 @@ import numpy as np
 from common import DATA, require_data
 from focus import agent_data
 
-from napari_wheresee.agent.devices import choose_device
+from napari_wheresee.networks.devices import choose_device
 from napari_wheresee.progress import unreported
 from napari_wheresee.training.agent.loop import train_agent
 from napari_wheresee.training.checkpoint import Checkpoint

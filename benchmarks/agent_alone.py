@@ -55,7 +55,7 @@ def looking(model: Model, location: str) -> Model:
     config = model.config.agent.model_copy(update={"location": location})
     agent = Agent(config, len(model.config.classes))
     agent.load_state_dict(model.agent.state_dict(), strict=False)
-    return Model(model.config.model_copy(update={"agent": config}), agent.eval())
+    return Model.of(model.config.model_copy(update={"agent": config}), agent.eval())
 
 
 def as_scored(tile: StoredTile, model: Model) -> TileResult:

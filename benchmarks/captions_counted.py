@@ -13,6 +13,7 @@ from common import DATA, runs_and_model
 from focus import SEED, agent_data
 
 from napari_wheresee import load_model, open_slide, score_slide
+from napari_wheresee.captions.counted.claiming import ClaimRater
 from napari_wheresee.captions.counted.claims import (
     AMONG_FAINTER,
     DARKNESS,
@@ -21,7 +22,6 @@ from napari_wheresee.captions.counted.claims import (
     WORDING,
     Claim,
 )
-from napari_wheresee.captions.counted.decoder import CountedDecoder
 from napari_wheresee.captions.counted.writing import write_counted
 from napari_wheresee.captions.phrases import Phrase
 from napari_wheresee.models.folder import Model
@@ -36,8 +36,8 @@ def claim_in(phrases: Sequence[Phrase], kind: str) -> Claim:
     return next((claim for claim in KINDS[kind] if claim in made), Claim.SILENT)
 
 
-def accuracies(decoder: CountedDecoder, seen: Sequence[Example]) -> None:
-    shown = [write_counted(decoder, each.features, each.facts) for each in seen]
+def accuracies(rater: ClaimRater, seen: Sequence[Example]) -> None:
+    shown = [write_counted(rater, each.features, each.facts) for each in seen]
     print(f"{len(seen)} were scored, and {shown.count(())} fell back, which counts as wrong")
     print("| claim | tiles | right | the commonest claim |")
     for kind, claims in KINDS.items():

@@ -8,6 +8,7 @@ import time
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -18,10 +19,12 @@ from napari_wheresee import load_model, open_slide, score_slide, score_tile
 from napari_wheresee.agent.episode import rollout
 from napari_wheresee.captions.glimpses.checks import fits_score, fits_stain
 from napari_wheresee.captions.glimpses.claims import ATTRIBUTES, WORDING, Claim
-from napari_wheresee.captions.glimpses.decoder import evidence_of
+from napari_wheresee.captions.glimpses.decoder import PhraseDecoder
 from napari_wheresee.captions.glimpses.measures import Measures, measure_glimpses
+from napari_wheresee.captions.glimpses.rating import evidence_of
 from napari_wheresee.captions.glimpses.writing import write_caption
 from napari_wheresee.models.folder import Model
+from napari_wheresee.networks.trainable import with_weights
 from napari_wheresee.samples import synthetic_slide
 from napari_wheresee.scoring import refusals
 from napari_wheresee.scoring.field import SlideField
@@ -38,13 +41,20 @@ NAMES = ("darkness", "completeness", "extent", "cytoplasm")
 
 
 class Tile(NamedTuple):
-    features: torch.Tensor
+    features: np.ndarray
     measures: list[Measures]
     score: str
 
     @property
-    def evidence(self) -> torch.Tensor:
-        return evidence_of(self.features, torch.tensor(self.measures))
+    def evidence(self) -> np.ndarray:
+        return evidence_of(self.features, np.array(self.measures))
+
+
+@cache
+def decoder_of(model: Model) -> PhraseDecoder:
+    """In torch, which can be made to say any claims."""
+    decoder = PhraseDecoder(model.config.captions, model.config.agent.feature_size)
+    return with_weights(decoder, model.captioner.arrays)
 
 
 def by_attribute(claims: Sequence[int]) -> list[int]:
@@ -63,17 +73,17 @@ def synthetic(model: Model) -> list[Tile]:
             ):
                 measures = [Measures(*each) for each in seen.measures[index].tolist()]
                 score = model.config.classes[chances[index].argmax()]
-                tiles.append(Tile(seen.features[index], measures, score))
+                tiles.append(Tile(seen.features[index].numpy(), measures, score))
                 traits.append(seen.traits[index].numpy())
     truth = claims_of(np.array(traits))[0]
     known = truth != UNKNOWN
-    first = [model.captioner.candidates(tile.evidence)[0] for tile in tiles]
-    shown = [write_caption(model.captioner, *tile).claims for tile in tiles]
+    first = [model.captioner.of_glimpses.candidates(tile.evidence)[0] for tile in tiles]
+    shown = [write_caption(model.captioner.of_glimpses, *tile).claims for tile in tiles]
     commonest = [np.bincount(column[column != UNKNOWN]).argmax() for column in truth.T]
     print(f"Synthetic tiles of drawn cells: {len(tiles)} of {TILES} were scored")
     print(f"  tiles with a known {', '.join(NAMES)}: {known.sum(axis=0).tolist()}")
     rows = {
-        "the likeliest caption": [by_attribute(each.tokens) for each in first],
+        "the likeliest caption": [by_attribute(each.claims) for each in first],
         "the shown caption, a fallback being wrong": [by_attribute(each) for each in shown],
         "the commonest claim": [commonest] * len(tiles),
     }
@@ -99,7 +109,7 @@ def synthetic(model: Model) -> list[Tile]:
 
 
 def passes_stain(model: Model, tile: Tile, claims: list[int]) -> bool:
-    _, energies = model.captioner(tile.evidence[None], torch.tensor([claims]))
+    _, energies = decoder_of(model)(torch.tensor(tile.evidence[None]), torch.tensor([claims]))
     return fits_stain(claims, energies[0].softmax(dim=1).tolist(), tile.measures)
 
 
@@ -113,13 +123,13 @@ def cores(model: Model) -> list[Tile]:
                 field = SlideField(slide, result.box, survey(slide).glass, model.config.agent)
                 episode = rollout(model.agent, [field])
                 measures = measure_glimpses(field.wide_crops, model.config.agent)
-                tiles.append(Tile(episode.features[0], measures, result.score))
+                tiles.append(Tile(episode.features[0].numpy(), measures, result.score))
                 results.append(result)
     claim_of = {text: claim for claim, text in WORDING.items()}
     generated = [result for result in results if result.caption_source == "model"]
     against = sum(not fits_score([claim_of[p.text] for p in r.phrases], r.score) for r in generated)
     unchecked = sum(
-        not fits_score(model.captioner.candidates(tile.evidence)[0].tokens, tile.score)
+        not fits_score(model.captioner.of_glimpses.candidates(tile.evidence)[0].claims, tile.score)
         for tile in tiles
     )
     fallbacks = len(results) - len(generated)
@@ -135,10 +145,10 @@ def removal(model: Model, tiles: Sequence[Tile]) -> None:
     """How far each shown phrase's probability moves when one glimpse is taken away."""
     changes = []
     for tile in tiles:
-        phrases, claims = write_caption(model.captioner, *tile)
+        phrases, claims = write_caption(model.captioner.of_glimpses, *tile)
         count, tokens = len(tile.measures), torch.tensor([claims])
         if claims:
-            without = torch.stack([tile.evidence[torch.arange(count) != n] for n in range(count)])
+            without = np.stack([np.delete(tile.evidence, n, 0) for n in range(count)])
             moved = chances_of(model, without, tokens) - chances_of(
                 model, tile.evidence[None], tokens
             )
@@ -152,14 +162,14 @@ def removal(model: Model, tiles: Sequence[Tile]) -> None:
     )
 
 
-def chances_of(model: Model, evidence: torch.Tensor, tokens: torch.Tensor) -> torch.Tensor:
+def chances_of(model: Model, evidence: np.ndarray, tokens: torch.Tensor) -> torch.Tensor:
     tokens = tokens.expand(len(evidence), -1)
-    return model.captioner(evidence, tokens)[0].softmax(dim=2).gather(2, tokens[..., None])[..., 0]
+    logits, _ = decoder_of(model)(torch.tensor(evidence), tokens)
+    return logits.softmax(dim=2).gather(2, tokens[..., None])[..., 0]
 
 
 def speed(model: Model) -> None:
     """In processor time on one thread, which other work on the machine disturbs less."""
-    torch.set_num_threads(1)
     models, times = (model, replace(model, captioner=None)), []
     with open_slide(synthetic_slide()) as slide:
         for x, y in np.random.default_rng(0).integers(1024, 3072, (60, 2)).tolist():

@@ -5,21 +5,19 @@ It needs a display and the git history. Each side runs in a fresh process, score
 tiles with its own readers, and repeats their results over the whole of a generated slide.
 """
 
-import io
 import itertools
 import json
-import os
 import subprocess
 import sys
-import tarfile
 import tempfile
 import time
 from dataclasses import replace
 from pathlib import Path
 from statistics import median
 
-RELEASE, ROUNDS, OVERRIDES, REALLY_SCORED = "40b5dbd", 3, 11, 12
-ROOT = Path(__file__).parents[1]
+from earlier import RELEASE, environments
+
+ROUNDS, OVERRIDES, REALLY_SCORED = 3, 11, 12
 
 
 def measure(path: str) -> dict[str, float]:
@@ -83,17 +81,10 @@ def main(commit: str = RELEASE) -> None:
 
     runs: dict[str, list[dict[str, float]]] = {commit: [], "now": []}
     with tempfile.TemporaryDirectory() as folder:
-        archive = subprocess.check_output(
-            ["git", "archive", commit, "src", "sample_data"], cwd=ROOT
-        )
-        with tarfile.open(fileobj=io.BytesIO(archive)) as files:
-            files.extractall(folder, filter="data")
+        sides = environments(commit, folder)
         write_slide(slide := Path(folder, "large.tif"), 1, 0.472)
-        for _, (name, source) in itertools.product(
-            range(ROUNDS), {commit: Path(folder), "now": ROOT}.items()
-        ):
+        for _, (name, settings) in itertools.product(range(ROUNDS), sides.items()):
             Path(f"{slide}.review.json").unlink(missing_ok=True)
-            settings = os.environ | {"WHERESEE_HOME": folder, "PYTHONPATH": str(source / "src")}
             output = subprocess.check_output(
                 [sys.executable, __file__, "--child", slide], env=settings
             )

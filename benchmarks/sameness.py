@@ -1,44 +1,65 @@
-"""Whether the fast way of scoring gives the scores of plain torch and Pillow, on real tiles."""
+"""Whether real tiles keep the answers that an earlier commit gave them. Run it after any tuning.
 
-from unittest import mock
+Usage: python benchmarks/sameness.py COMMIT
+"""
+
+import itertools
+import json
+import subprocess
+import sys
+import tempfile
 
 from common import DATA, require_data
+from earlier import environments
 
-from napari_wheresee import load_model, open_slide
-from napari_wheresee.models.method import AGENT_ALONE
-from napari_wheresee.scoring import grid
-from napari_wheresee.scoring.threads import on_threads
-from napari_wheresee.slides import resampling
+WAYS = {"the agent alone": False, "both readers": True}
 
-require_data()
-fast, plain = (load_model().choosing(AGENT_ALONE) for _ in range(2))
-vars(plain)["_scorer"] = plain.agent
-images = [(path, None) for path in sorted(DATA.glob("other-ihc/*.tiff"))]
-images += [(path, 0.25) for path in sorted(DATA.glob("her2-cores/*.jpg"))]
-pairs, lost = [], 0
-for path, mpp in images:
-    with open_slide(path, mpp) as slide:
-        every = [
-            tile for row in grid.grid_over(slide.bounds, slide, fast.config.agent) for tile in row
-        ]
-        searched = set(grid.tiles_with_tissue(slide, fast.config.agent))
-        # The grid, and three more that are shifted by half a tile.
-        tasks = [
-            grid.Task(
-                tile._replace(x=tile.x + x * tile.width // 2, y=tile.y + y * tile.height // 2)
-            )
-            for x, y in ((0, 0), (0, 1), (1, 0), (1, 1))
-            for tile in every
-        ]
-        ours = [tile for batch in on_threads(slide, tasks, fast) for tile in batch]
-        with mock.patch.object(resampling, "_LARGE", 0):
-            theirs = [tile for batch in on_threads(slide, tasks, plain) for tile in batch]
-    pairs += [(a, b) for a, b in zip(ours, theirs, strict=True) if a.glimpses or b.glimpses]
-    lost += sum(bool(tile.glimpses) and tile.box not in searched for tile in theirs[: len(every)])
-same = sum((a.score, a.reason) == (b.score, b.reason) for a, b in pairs)
-scored = sum(bool(b.score) for _, b in pairs)
-looks = sum([g.boxes for g in a.glimpses] == [g.boxes for g in b.glimpses] for a, b in pairs)
-print(
-    f"{len(pairs)} tiles, {scored} scored: {same} have the same answer, {looks} the same glimpses"
-)
-print(f"{lost} tiles with tissue were missed by the first search")
+
+def answers(cells: bool) -> list[dict[str, object]]:
+    """Of each image's grid, and of three more that are shifted by half a tile."""
+    from napari_wheresee import load_model, open_slide
+    from napari_wheresee.models.method import Choice
+    from napari_wheresee.scoring.grid import Task, tiles_with_tissue
+    from napari_wheresee.scoring.threads import on_threads
+
+    model, found = load_model().choosing(Choice(cells=cells)), []
+    images = [(path, None) for path in sorted(DATA.glob("other-ihc/*.tiff"))]
+    for path, mpp in images + [(path, 0.25) for path in sorted(DATA.glob("her2-cores/*.jpg"))]:
+        with open_slide(path, mpp) as slide:
+            grid = tiles_with_tissue(slide, model.config.agent)
+            tasks = [
+                Task(box._replace(x=box.x + x * box.width // 2, y=box.y + y * box.height // 2))
+                for x, y, box in itertools.product((0, 1), (0, 1), grid)
+            ]
+            found += itertools.chain(*on_threads(slide, tasks, model))
+    return [
+        {
+            "answer": [tile.score, tile.reason_code],
+            "glimpses": [each.boxes for each in tile.glimpses],
+            "caption": tile.caption,
+            "count of tumour cells": tile.cells and tile.cells.by_class,
+        }
+        for tile in found
+    ]
+
+
+def compare(name: str, then: list[dict[str, object]], now: list[dict[str, object]]) -> None:
+    pairs = [(a, b) for a, b in zip(then, now, strict=True) if a["glimpses"] or b["glimpses"]]
+    same = ", ".join(f"{sum(a[key] == b[key] for a, b in pairs)} their {key}" for key in then[0])
+    print(f"{name}: of {len(pairs)} tiles, these keep: {same}")
+
+
+def main(commit: str) -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        sides = environments(commit, folder).values()
+        for name in WAYS:
+            command = [sys.executable, __file__, "--child", name]
+            compare(name, *(json.loads(subprocess.check_output(command, env=e)) for e in sides))
+
+
+if __name__ == "__main__":
+    require_data()
+    if sys.argv[1] == "--child":
+        print(json.dumps(answers(WAYS[sys.argv[2]])))
+    else:
+        main(sys.argv[1])

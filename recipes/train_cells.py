@@ -7,10 +7,10 @@ import numpy as np
 import torch
 from cell_data import FOLDS, all_sections
 
-from napari_wheresee.captions.weights import save_weights
 from napari_wheresee.cells.finding import CellFinder
 from napari_wheresee.cells.network import CellNetwork
 from napari_wheresee.cli.progress import progress_display
+from napari_wheresee.networks.weights import arrays_of, write_weights
 from napari_wheresee.progress import prefixed
 from napari_wheresee.training.cells.loop import train
 from napari_wheresee.training.cells.samples import Samples
@@ -30,7 +30,7 @@ def trained(
     checkpoint = Checkpoint(out / f"{name}.checkpoint", f"{name} {steps}")
     with progress_display() as progress:
         train(network, samples, steps, checkpoint, prefixed(progress, name), rate)
-    save_weights(network, out / f"{name}.safetensors")
+    write_weights(arrays_of(network), out / f"{name}.safetensors")
     return network
 
 
@@ -50,7 +50,7 @@ def main() -> None:
     # The first network learns nuclei alone, and marks them where nobody has.
     samples = Samples(canvases, of_tumour=False)
     first = trained("nuclei", samples, options.nuclei_steps, options.out, CellNetwork())
-    finder = CellFinder(first)
+    finder = CellFinder(arrays_of(first))
     canvases += [Canvas.of(s, found_nuclei(s, finder), rng) for s in sections if s.nuclei is None]
     del sections
     for name in options.runs:

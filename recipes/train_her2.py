@@ -8,13 +8,13 @@ import agent_data
 import numpy as np
 from agent_data import CONFIG
 
-from napari_wheresee.agent.devices import choose_device
 from napari_wheresee.agent.episode import rollout
 from napari_wheresee.agent.network import Agent
 from napari_wheresee.captions.glimpses.decoder import PhraseDecoder
 from napari_wheresee.cli.progress import progress_display
 from napari_wheresee.models.config import ModelConfig
 from napari_wheresee.models.folder import Model, save_model
+from napari_wheresee.networks.devices import choose_device
 from napari_wheresee.progress import Progress
 from napari_wheresee.training.agent.loop import train_agent
 from napari_wheresee.training.agent.validation import HeldOutTiles, fit_temperature
@@ -79,9 +79,9 @@ def main(data: Path, runs: Path, progress: Progress) -> None:
         agent=CONFIG.agent,
         temperature=temperature_of(agent, runs),
     )
-    captioner = trained_captioner(Model(config, agent), runs, progress)
+    captioner = trained_captioner(Model.of(config, agent), runs, progress)
     config = config.model_copy(update={"captions": captioner.config})
-    save_model(Model(config, agent, captioner), runs / "her2")
+    save_model(Model.of(config, agent, captioner), runs / "her2")
 
 
 if __name__ == "__main__":

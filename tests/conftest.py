@@ -80,5 +80,5 @@ def other_marker(tmp_path_factory):
     )
     agent, folder = Agent(config.agent, 3), tmp_path_factory.mktemp("glo1")
     agent.score.bias.data[2] = 5
-    save_model(Model(config, agent), folder)
+    save_model(Model.of(config, agent), folder)
     return folder

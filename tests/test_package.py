@@ -5,8 +5,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
-import torch
 
 import napari_wheresee
 from napari_wheresee import WhereSeeError, load_model, open_slide, score_tile
@@ -68,10 +68,8 @@ def test_a_model_folder_of_format_3_gives_its_result_and_its_claims(frozen):
     with open_slide(frozen / "model-v1-input.png", mpp=0.23) as slide:
         now = score_tile(slide, 64, 64, model, cells=False)
     assert now.glimpses[-1].chances == pytest.approx(then["chances"], abs=1e-4)
-    writing = model.captioner.counted.start(*map(torch.tensor, then["evidence"]))
-    assert writing.after(torch.tensor([0]))[0][0].tolist() == pytest.approx(
-        then["logits"], abs=1e-4
-    )
+    after = model.captioner.counted.start(*(np.float32(each[0]) for each in then["evidence"]))
+    assert after(0)[0].tolist() == pytest.approx(then["logits"], abs=1e-4)
 
 
 @pytest.mark.parametrize(

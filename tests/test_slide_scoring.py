@@ -4,17 +4,14 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import shapely
-import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from images import AREAS, damage_tile, pattern
 from PIL import Image
 from reviews import TILE, region, write_patchwork
+from threadpoolctl import threadpool_info
 
 from napari_wheresee import WhereSeeError, load_model, open_slide, score_slide
-from napari_wheresee.agent.config import AgentConfig
-from napari_wheresee.agent.network import Agent
-from napari_wheresee.agent.tuned import folded, tuned_for
 from napari_wheresee.geometry import Box
 from napari_wheresee.models.config import read_config
 from napari_wheresee.models.method import AGENT_ALONE
@@ -168,35 +165,13 @@ def test_a_share_is_warned_of_only_if_a_small_change_would_alter_the_score(count
 
 
 def test_results_do_not_depend_on_the_number_of_threads(with_control, monkeypatch):
-    results, before = [], (torch.get_num_threads(), threading.active_count())
+    results, before = [], (threadpool_info(), threading.active_count())
     for count in "13":
         monkeypatch.setenv("WHERESEE_THREADS", count)
         with open_slide(with_control) as slide:
             results.append(score_slide(slide))
     assert results[0] == results[1]
-    assert (torch.get_num_threads(), threading.active_count()) == before
-
-
-@pytest.mark.parametrize("make", [folded, lambda agent: tuned_for(agent, torch.device("cpu"))])
-def test_the_tuned_network_computes_what_the_trained_one_does(make):
-    torch.manual_seed(0)
-    agent = Agent(AgentConfig(glimpse_widths=(8, 8, 16), context_width=8, context_blocks=2), 4)
-    crops = torch.rand(3, 2, 64, 64, 3)
-    with torch.no_grad():
-        # In training mode, so that batch norm has statistics to fold.
-        agent.glimpse(crops), agent.context(crops[:, 0])
-        tuned = make(agent.eval())
-        assert torch.allclose(tuned.glimpse(crops), agent.glimpse(crops), atol=1e-4)
-        assert torch.allclose(tuned.context(crops[:, 0]), agent.context(crops[:, 0]), atol=1e-4)
-
-
-@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")
-def test_cuda_gives_the_scores_of_the_cpu(sample, monkeypatch):
-    scores = []
-    for device in ("cpu", "cuda"):
-        monkeypatch.setenv("WHERESEE_DEVICE", device)
-        scores.append([tile.score for tile in score_slide(sample, replace(load_model())).tiles])
-    assert scores[0] == scores[1]
+    assert (threadpool_info(), threading.active_count()) == before
 
 
 @settings(max_examples=40)

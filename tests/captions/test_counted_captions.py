@@ -3,19 +3,20 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-import torch
 from images import AREAS
 
 from napari_wheresee import load_model, score_slide, score_tile
 from napari_wheresee.assays import ASSAYS
 from napari_wheresee.captions.config import PhraseConfig
 from napari_wheresee.captions.counted.checks import is_borne_out
+from napari_wheresee.captions.counted.claiming import ClaimRater
 from napari_wheresee.captions.counted.claims import KINDS, PATTERNS, WORDING, Claim
 from napari_wheresee.captions.counted.facts import facts_of
 from napari_wheresee.captions.counted.layout import Grid, layout_of
 from napari_wheresee.captions.counted.writing import write_counted
 from napari_wheresee.captions.phrases import Phrase, text_of
 from napari_wheresee.cells.table import no_cells
+from napari_wheresee.networks.weights import Weights, arrays_of
 from napari_wheresee.scoring.count import Count
 from napari_wheresee.scoring.results import SlideResult, TileResult
 from napari_wheresee.scoring.synopsis import synopsis
@@ -99,6 +100,9 @@ def test_only_the_counts_own_darkness_may_be_named():
     assert named == [{"UNSTAINED"}, {"FAINT"}, {"MODERATE"}, {"INTENSE"}]
 
 
+FEATURES = np.zeros((6, 8), np.float32)
+
+
 @pytest.fixture(scope="module")
 def taught():
     """A decoder that has seen three tiles, with the facts of each."""
@@ -109,13 +113,14 @@ def taught():
         (facts(NESTS), staining | {"extent": Claim.MOST, "spread": Claim.UNIFORM}),
         (facts(NESTS, COLUMNS < 64), staining | {"extent": Claim.HALF, "spread": Claim.PATCHY}),
     ]
-    seen = [Example(torch.zeros(6, 8), found, plain | claims) for found, claims in tiles]
-    return fit_counted(seen, PhraseConfig(), 150, 0), [found for found, _ in tiles]
+    seen = [Example(FEATURES, found, plain | claims) for found, claims in tiles]
+    weights = Weights(arrays_of(fit_counted(seen, PhraseConfig(), 150, 0)))
+    return ClaimRater(PhraseConfig(), 8, weights), [found for found, _ in tiles]
 
 
 def test_training_teaches_the_claims_and_their_glimpses(taught):
     decoder, tiles = taught
-    none, _, patchy = (write_counted(decoder, torch.zeros(6, 8), each) for each in tiles)
+    none, _, patchy = (write_counted(decoder, FEATURES, each) for each in tiles)
     assert text_of(none) == "Tumour in nests or glands. Little or no membrane staining."
     assert text_of(patchy).endswith("staining in about half of the tumour cells. It is patchy.")
     assert [phrase.attended for phrase in patchy[:2]] == [(0, 1, 2, 3, 4, 5), (0, 1, 2)]
@@ -123,8 +128,8 @@ def test_training_teaches_the_claims_and_their_glimpses(taught):
 
 def test_what_the_decoder_never_learnt_is_not_said_against_the_count(taught):
     decoder, _ = taught
-    assert write_counted(decoder, torch.zeros(6, 8), facts(NESTS, grade=3)) == ()
-    few = text_of(write_counted(decoder, torch.zeros(6, 8), facts(NESTS, COLUMNS < 32)))
+    assert write_counted(decoder, FEATURES, facts(NESTS, grade=3)) == ()
+    few = text_of(write_counted(decoder, FEATURES, facts(NESTS, COLUMNS < 32)))
     assert "in a minority of the tumour cells" in few
 
 
@@ -134,7 +139,7 @@ def test_what_the_decoder_never_learnt_is_not_said_against_the_count(taught):
 def test_a_darkness_that_few_of_the_stained_cells_reach_is_given_as_a_range(taught, share, words):
     decoder, (_, whole, _) = taught
     mixed = whole._replace(staining=whole.staining._replace(share=share))
-    assert write_counted(decoder, torch.zeros(6, 8), mixed)[1].text == words
+    assert write_counted(decoder, FEATURES, mixed)[1].text == words
 
 
 def test_a_counted_tile_is_described_by_its_tumour_and_an_uncounted_one_by_its_glimpses(sample):

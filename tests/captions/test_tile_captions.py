@@ -9,8 +9,9 @@ from images import AREAS
 from napari_wheresee import load_model, open_slide, score_tile
 from napari_wheresee.captions.glimpses.checks import fits_score, fits_stain
 from napari_wheresee.captions.glimpses.claims import Claim
-from napari_wheresee.captions.glimpses.decoder import evidence_of
 from napari_wheresee.captions.glimpses.measures import Measures, measure
+from napari_wheresee.captions.glimpses.rating import CaptionRater, evidence_of
+from napari_wheresee.networks.weights import Weights, arrays_of
 from napari_wheresee.scoring import describing
 from napari_wheresee.scoring.publishing import as_json
 from napari_wheresee.scoring.results import as_slide_result
@@ -108,14 +109,15 @@ def test_training_teaches_the_phrases_and_where_to_look():
     features, measures = torch.eye(2), torch.tensor([CLEAR, DARK])
     examples = Examples(features[stained], measures[stained], kinds[stained])
     decoder = fit_captioner(examples, 20, 0, lambda *_: None)
+    rater = CaptionRater(decoder.config, 2, Weights(arrays_of(decoder)))
 
     def best(*glimpses):
-        return decoder.candidates(evidence_of(features, measures)[list(glimpses)])[0]
+        return rater.candidates(evidence_of(features.numpy(), measures.numpy())[list(glimpses)])[0]
 
-    assert list(best(0, 0, 0, 0, 0, 0).tokens) == said("NO_MEMBRANES PALE_CYTOPLASM")
-    assert list(best(1, 1, 1, 1, 1, 1).tokens) == said("INTENSE COMPLETE MOST STRONG_CYTOPLASM")
+    assert list(best(0, 0, 0, 0, 0, 0).claims) == said("NO_MEMBRANES PALE_CYTOPLASM")
+    assert list(best(1, 1, 1, 1, 1, 1).claims) == said("INTENSE COMPLETE MOST STRONG_CYTOPLASM")
     focus = best(0, 0, 0, 0, 1, 0)
-    assert list(focus.tokens) == said("INTENSE COMPLETE FEW STRONG_CYTOPLASM")
+    assert list(focus.claims) == said("INTENSE COMPLETE FEW STRONG_CYTOPLASM")
     assert all(weights[4] > 0.8 for weights in focus.attention)
 
 
@@ -163,8 +165,8 @@ def test_a_phrase_captioner_of_format_1_gives_the_candidates_it_always_gave(froz
     with open_slide(frozen / "model-v1-input.png", mpp=0.23) as slide:
         tile = score_tile(slide, 64, 64, model)
     assert tile.caption == then["caption"]
-    best = model.captioner.candidates(torch.tensor(then["evidence"]))[0]
-    assert (list(best.tokens), best.log_probability) == (
+    best = model.captioner.of_glimpses.candidates(np.float32(then["evidence"]))[0]
+    assert (list(best.claims), best.log_probability) == (
         then["tokens"],
         pytest.approx(then["log_probability"], abs=1e-3),
     )

@@ -1,17 +1,12 @@
-from concurrent.futures import ThreadPoolExecutor
-
 import cv2
 import numpy as np
 import pytest
-import torch
 from drawn_cells import GLASS, as_slide
-from images import AREAS, reduced, stained
+from images import AREAS, stained
 from PIL import Image
 from scipy.spatial import KDTree
 
 from napari_wheresee import load_model, score_slide, score_tile
-from napari_wheresee.cells.finding import CellFinder, network_input
-from napari_wheresee.cells.network import CellNetwork
 from napari_wheresee.geometry import Box
 from napari_wheresee.scoring.counting import count_cells
 from napari_wheresee.scoring.grid import Task
@@ -23,32 +18,6 @@ def places_in(slide, *boxes):
     tables = [count_cells(slide, Task(Box(*box)), model.finder, model.assay)[0] for box in boxes]
     cells = np.concatenate(tables)
     return np.column_stack([cells["x"], cells["y"]])
-
-
-def test_the_graph_computes_what_the_network_does():
-    torch.manual_seed(0)
-    network, pixels = CellNetwork(), reduced(stained("2+", 256), 2)[:96]
-    stains = torch.from_numpy(network_input(pixels, GLASS))[None]
-    with torch.no_grad():
-        # In training mode, so that batch norm has statistics to fold.
-        network(stains)
-        nuclei, tumour = network.eval()(stains)
-    maps = CellFinder(network).maps(pixels, GLASS)
-    for ours, theirs in zip(maps, (*nuclei[0], tumour[0, 0]), strict=True):
-        assert ours == pytest.approx(theirs.numpy(), abs=1e-4)
-
-
-def test_building_a_graph_leaves_networks_on_other_threads_alone():
-    answers = []
-
-    class Interrupted(CellNetwork):
-        def with_features(self, stains):
-            with ThreadPoolExecutor() as pool:
-                answers.append(pool.submit(torch.nn.ReLU(), torch.tensor([-1.0, 2.0])).result())
-            return super().with_features(stains)
-
-    CellFinder(Interrupted())
-    assert [each.tolist() for each in answers] == [[0, 2]]
 
 
 @pytest.mark.parametrize("mpp", [0.23, 0.37, 0.9])

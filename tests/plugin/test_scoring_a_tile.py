@@ -7,7 +7,7 @@ from images import AREAS, distance, stained, write_pyramid
 from napari.utils.colormaps.standardize_color import transform_color
 from qtpy.QtCore import QPoint
 
-from napari_wheresee import load_model
+from napari_wheresee.agent.graphs import Step
 from napari_wheresee.exchange.layers import BOXES, MASK, POINTS, TILES
 from napari_wheresee.plugin.layers.coordinates import from_data
 from napari_wheresee.plugin.scoring import tile_scoring
@@ -24,11 +24,9 @@ def test_the_pixels_under_each_box_are_those_the_agent_saw(user, large_slide_pat
     assert type(layer.data[0]).__module__.startswith("dask")
     assert user.viewer.canvas.overlays.scale_bar.visible
     assert [str(unit) for unit in layer.units] == ["micrometer"] * 2
-    hook = load_model().scorer.glimpse.register_forward_pre_hook(lambda _, a: seen.extend(a[0][0]))
-    try:
-        tile = user.score(*((10400, 6500) if layer.data[0].shape[0] > 5000 else AREAS["3+"]))
-    finally:
-        hook.remove()
+    step = Step.__call__
+    monkeypatch.setattr(Step, "__call__", lambda *given: seen.extend(given[1][0]) or step(*given))
+    tile = user.score(*((10400, 6500) if layer.data[0].shape[0] > 5000 else AREAS["3+"]))
 
     assert tile.width * layer.scale[1] == pytest.approx(471, abs=0.5)
     glass = survey(user.session.slide).glass
@@ -36,7 +34,7 @@ def test_the_pixels_under_each_box_are_those_the_agent_saw(user, large_slide_pat
     boxes = user.boxes(BOXES)
     assert len(boxes) == 12
     for (x, y, width, height), density, shown in zip(boxes, seen, in_strip, strict=True):
-        assert np.array_equal(optical_density(shown, glass), density.numpy())
+        assert np.array_equal(optical_density(shown, glass), density)
 
         def mismatch(dx, dy, x=x, y=y, width=width, height=height, shown=shown):
             under = layer.data[0][y + dy : y + dy + height, x + dx : x + dx + width].compute()

@@ -13,6 +13,8 @@ from pydantic import (
 
 # The context network's stem has this stride, so it gives one map cell for so many pixels.
 CONTEXT_STRIDE = 4
+# Densities well above this are compressed to their square root.
+LIFT = 0.05
 _FORTY_TIMES_MPP = 0.23
 
 Width = Annotated[int, Field(ge=1, le=2048)]

@@ -1,19 +1,16 @@
-"""The one rollout, for training and for scoring."""
+"""The rollout of training, which samples and keeps gradients. `scorer` has that of scoring."""
 
-import zlib
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 import torch
-from numpy.typing import NDArray
 from torch import Tensor
 
+from napari_wheresee.agent.choosing import FORBIDDEN, luck
 from napari_wheresee.agent.config import CONTEXT_STRIDE, AgentConfig
 from napari_wheresee.agent.field import Field, FieldList, Fields, open_cells, point_of
 from napari_wheresee.agent.network import Agent
-
-_FORBIDDEN = -1e4
 
 
 class Episode(NamedTuple):
@@ -39,39 +36,32 @@ def rollout(
     fields: Sequence[Field] | Fields,
     explore: Tensor | None = None,
     *,
-    allowed: NDArray[np.bool_] | None = None,
-    guide: Tensor | None = None,
     keep_crops: bool = True,
 ) -> Episode:
-    """Look at a batch of tiles. Those marked in `explore` sample; the rest take the best cell.
-
-    `allowed` holds each tile's cells that may be looked at. `guide`, tiles × steps, dictates them.
-    """
+    """Look at a batch of tiles. Those marked in `explore` sample; the rest take the best cell."""
     config, device = agent.config, agent.device
     tiles = FieldList(fields) if isinstance(fields, Sequence) else fields
     density = torch.from_numpy(tiles.contexts).to(device)
-    if allowed is None:
-        allowed = np.stack([open_cells(visible, config) for visible in tiles.visible])
+    allowed = np.stack([open_cells(visible, config) for visible in tiles.visible])
     on_image = torch.from_numpy(allowed).flatten(1).to(device)
     blind = config.location.startswith("random")
-    luck = _luck(tiles.contexts, config).to(device) if blind or config.random_first_look else None
+    is_lucky = blind or config.random_first_look
+    noise = torch.from_numpy(luck(tiles.contexts, config)).to(device) if is_lucky else None
 
     context = agent.context(density)
     visits = torch.zeros(on_image.shape, device=device)
     state = agent.core.start(len(density))
     steps = []
-    for step in range(config.glimpses if guide is None else guide.shape[1]):
+    for step in range(config.glimpses):
         hidden = state[1][0]
         if step and config.inhibition == "blank":
             context = agent.context(_blanked(density, visits > 0, config))
         by_chance = blind or (config.random_first_look and not step)
         preference = agent.location(hidden, context) if blind or not by_chance else 0 * visits
         closed = _closed(visits if config.inhibition == "close" else 0 * visits, on_image)
-        log_policy = preference.masked_fill(closed, _FORBIDDEN).log_softmax(dim=1)
-        if guide is not None:
-            cells = guide[:, step].to(device)
-        elif luck is not None and by_chance:
-            cells = (log_policy + luck[:, step]).argmax(dim=1)
+        log_policy = preference.masked_fill(closed, FORBIDDEN).log_softmax(dim=1)
+        if noise is not None and by_chance:
+            cells = (log_policy + noise[:, step]).argmax(dim=1)
         else:
             cells = log_policy.argmax(dim=1)
             if explore is not None:
@@ -116,10 +106,3 @@ def _blanked(density: Tensor, visited: Tensor, config: AgentConfig) -> Tensor:
     cells = visited.view(-1, config.cells, config.cells)
     pixels = cells.repeat_interleave(CONTEXT_STRIDE, 1).repeat_interleave(CONTEXT_STRIDE, 2)
     return density.masked_fill(pixels[..., None], 0)
-
-
-def _luck(contexts: np.ndarray, config: AgentConfig) -> Tensor:
-    """Gumbel noise seeded by each tile's pixels, so that random looks repeat on the same tile."""
-    shape = (config.glimpses, config.cells**2)
-    draws = [np.random.default_rng(zlib.crc32(c.tobytes())).gumbel(size=shape) for c in contexts]
-    return torch.from_numpy(np.stack(draws)).float()

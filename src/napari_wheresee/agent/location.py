@@ -4,14 +4,9 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
+from napari_wheresee.agent.choosing import COARSE_CELLS, SPREAD, UNSTAINED, VISIBLE_DAB
 from napari_wheresee.agent.config import CONTEXT_STRIDE, AgentConfig
 from napari_wheresee.tissue.stains import DAB
-
-# Of the tile's half-width.
-_SPREAD = 0.22
-_COARSE_CELLS = 8
-_VISIBLE_DAB = 0.03
-_UNSTAINED = -30.0
 
 
 class MapHead(nn.Module):
@@ -35,7 +30,7 @@ class CoordinateHead(nn.Module):
 
     def __init__(self, config: AgentConfig) -> None:
         super().__init__()
-        hidden, flat = config.core_sizes[1], config.context_width * _COARSE_CELLS**2
+        hidden, flat = config.core_sizes[1], config.context_width * COARSE_CELLS**2
         self.summary = nn.Linear(flat, hidden) if config.context else None
         self.mean = nn.Linear(hidden, 2)
         steps = (torch.arange(config.cells) + 0.5) / config.cells * 2 - 1
@@ -43,10 +38,10 @@ class CoordinateHead(nn.Module):
 
     def forward(self, hidden: Tensor, context: Tensor) -> Tensor:
         if self.summary is not None:
-            coarse = F.adaptive_avg_pool2d(context, _COARSE_CELLS)
+            coarse = F.adaptive_avg_pool2d(context, COARSE_CELLS)
             hidden = hidden * torch.relu(self.summary(coarse.flatten(1)))
         offsets = self.centres - torch.tanh(self.mean(hidden))[:, None]
-        return -offsets.square().sum(dim=2) / (2 * _SPREAD**2)
+        return -offsets.square().sum(dim=2) / (2 * SPREAD**2)
 
 
 class RandomHead(nn.Module):
@@ -59,7 +54,7 @@ class RandomHead(nn.Module):
     def forward(self, hidden: Tensor, context: Tensor) -> Tensor:
         brown = (context[..., 2] - context[..., 0]).clamp(min=0) / float(DAB[2] - DAB[0])
         cells = F.avg_pool2d(brown[:, None], CONTEXT_STRIDE).flatten(1)
-        return _UNSTAINED * ((cells < _VISIBLE_DAB) & self._on_dab).float()
+        return UNSTAINED * ((cells < VISIBLE_DAB) & self._on_dab).float()
 
 
 HEADS = {

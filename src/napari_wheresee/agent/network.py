@@ -1,4 +1,4 @@
-"""Glimpse, core, context and baseline networks. Images come in as optical density."""
+"""The networks as they are trained. Images come in as optical density."""
 
 from itertools import pairwise
 
@@ -7,12 +7,9 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from napari_wheresee.agent.config import CONTEXT_STRIDE, AgentConfig
+from napari_wheresee.agent.config import CONTEXT_STRIDE, LIFT, AgentConfig
 from napari_wheresee.agent.location import HEADS
 from napari_wheresee.tissue.stains import UNMIX
-
-# Densities well above this are compressed to their square root.
-LIFT = 0.05
 
 LSTMState = tuple[Tensor, Tensor]
 CoreState = tuple[LSTMState, LSTMState]

@@ -1,22 +1,11 @@
 """Bahdanau's additive attention, for both captioners."""
 
-from typing import NamedTuple
-
 import torch
 from torch import Tensor, nn
 from torch.utils.checkpoint import checkpoint
 
 # Keys scored at once, so that memory does not multiply with the size of a bag.
 _CHUNK = 2048
-
-Tokens = tuple[int, ...]
-
-
-class Hypothesis(NamedTuple):
-    log_probability: float
-    tokens: Tokens
-    # For each token, where the decoder looked.
-    attention: tuple[Tensor, ...]
 
 
 class AdditiveAttention(nn.Module):

@@ -1,8 +1,8 @@
-"""The phrase decoder's entry in a model's config.json. Reading it needs no torch."""
+"""The captioner's entry in a model's config.json."""
 
 from typing import Literal
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
 
 from napari_wheresee.agent.config import Width
 
@@ -16,3 +16,14 @@ class PhraseConfig(BaseModel):
     embedding_size: Width = 96
     attention_size: Width = 48
     hidden_size: Width = 48
+
+
+class LegacyCaptions(BaseModel):
+    """Of version 1 model folders."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    vocabulary: tuple[str, ...] = Field(min_length=2, max_length=50_000)
+    embedding_size: Width = 96
+    attention_size: Width = 64
+    hidden_size: Width = 128

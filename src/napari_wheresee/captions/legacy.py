@@ -1,63 +1,46 @@
 """The word-by-word captioner of version 1 model folders. Nothing trains or checks it any more."""
 
 import re
-from collections.abc import Sequence
 
-import torch
-from torch import Tensor, nn
+import numpy as np
+
+from napari_wheresee.captions.config import LegacyCaptions
+from napari_wheresee.networks.layers import Attention, GRUCell, Linear, softmax
+from napari_wheresee.networks.weights import Arrays, Floats, Weights
 
 # One token starts a caption and ends it.
 _BOUNDARY = 0
 _LONGEST_CAPTION = 50
 
 
-class LegacyDecoder(nn.Module):
-    # Classes × words: which words were ever written for a tile of that score.
-    sayable: Tensor
-
+class LegacyCaptioner:
     def __init__(
-        self,
-        feature_size: int,
-        classes: int,
-        vocabulary: Sequence[str],
-        embedding_size: int,
-        attention_size: int,
-        hidden_size: int,
+        self, config: LegacyCaptions, feature_size: int, classes: int, arrays: Arrays
     ) -> None:
-        super().__init__()
-        self._vocabulary = vocabulary
-        words, size, hidden = len(vocabulary), embedding_size, hidden_size
-        self.embed_patch = nn.Sequential(nn.Linear(feature_size, size), nn.ReLU())
-        self.embed_word = nn.Embedding(words, size)
-        self.embed_score = nn.Embedding(classes, hidden)
-        self.begin = nn.Linear(size, hidden)
-        self.key = nn.Linear(size, attention_size)
-        self.query = nn.Linear(hidden + size, attention_size)
-        self.energy = nn.Linear(attention_size, 1)
-        self.gru = nn.GRUCell(2 * size, hidden)
-        self.word = nn.Linear(hidden, words)
-        self.register_buffer("sayable", torch.ones(classes, words, dtype=torch.bool))
+        self.arrays, self._vocabulary, weights = arrays, config.vocabulary, Weights(arrays)
+        words, size, hidden = len(config.vocabulary), config.embedding_size, config.hidden_size
+        self._embed_patch = Linear(weights["embed_patch"][0], feature_size, size)
+        self._of_words = weights["embed_word"].take("weight", words, size)
+        self._of_scores = weights["embed_score"].take("weight", classes, hidden)
+        self._begin = Linear(weights["begin"], size, hidden)
+        self._attention = Attention(weights, size, hidden + size, config.attention_size)
+        self._gru = GRUCell(weights["gru"], 2 * size, hidden)
+        self._word = Linear(weights["word"], hidden, words)
+        # Which words were ever written for a tile of each score.
+        self._sayable = weights.take("sayable", classes, words) > 0
+        weights.check_all_taken()
 
-    @torch.inference_mode()
-    def describe(self, features: Tensor, score: int) -> str:
+    def describe(self, features: Floats, score: int) -> str:
         """The caption of one tile's glimpses, in words that go with its score."""
-        patches, hidden = self._start(features[None], torch.tensor([score], device=features.device))
-        previous = torch.tensor([_BOUNDARY], device=features.device)
-        tokens = []
+        patches, attention = self._embed_patch(features).clip(0), self._attention
+        hidden = np.tanh(self._begin(patches.mean(axis=0)) + self._of_scores[score])
+        keys, token, words = attention.key(patches), _BOUNDARY, []
         for _ in range(_LONGEST_CAPTION):
-            hidden = self._step(patches, previous, hidden)
-            previous = self.word(hidden).masked_fill(~self.sayable[score], -torch.inf).argmax(dim=1)
-            if previous.item() == _BOUNDARY:
+            word = self._of_words[token]
+            weights = softmax(attention.energies(keys, attention.query(np.append(hidden, word))))
+            hidden = self._gru(np.append(weights @ patches, word), hidden)
+            token = int(np.where(self._sayable[score], self._word(hidden), -np.inf).argmax())
+            if token == _BOUNDARY:
                 break
-            tokens.append(int(previous))
-        return re.sub(r" (?=[.,;])", "", " ".join(self._vocabulary[t] for t in tokens))
-
-    def _start(self, features: Tensor, scores: Tensor) -> tuple[Tensor, Tensor]:
-        patches = self.embed_patch(features)
-        return patches, torch.tanh(self.begin(patches.mean(dim=1)) + self.embed_score(scores))
-
-    def _step(self, patches: Tensor, previous: Tensor, hidden: Tensor) -> Tensor:
-        word = self.embed_word(previous)
-        query = self.query(torch.cat([hidden, word], dim=1))
-        attention = self.energy(torch.tanh(self.key(patches) + query[:, None])).softmax(dim=1)
-        return self.gru(torch.cat([(attention * patches).sum(dim=1), word], dim=1), hidden)
+            words.append(self._vocabulary[token])
+        return re.sub(r" (?=[.,;])", "", " ".join(words))

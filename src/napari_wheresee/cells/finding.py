@@ -1,18 +1,21 @@
 """From pixels to the places of nuclei, and the chance that each belongs to a tumour."""
 
+from collections.abc import Callable
 from functools import lru_cache
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 from scipy.special import expit, logit
 
-from napari_wheresee.cells.network import NUCLEUS_STRIDE, TUMOUR_STRIDE, CellNetwork
-from napari_wheresee.cells.traits import TraitNetwork
-from napari_wheresee.onnx_graph import INPUT, folded, session_for
+from napari_wheresee.cells.graph import NUCLEUS_STRIDE, TUMOUR_STRIDE, finder_graph
+from napari_wheresee.networks.weights import Arrays
 from napari_wheresee.slides.source import RGB
 from napari_wheresee.tissue.stains import Colour, grey_densities
+
+if TYPE_CHECKING:
+    import torch
 
 # µm per pixel of all that the network sees.
 MPP = 0.5
@@ -61,8 +64,12 @@ def lifted(density: Plane) -> Plane:
 
 
 class CellFinder:
-    def __init__(self, network: CellNetwork) -> None:
-        self._session = session_for(folded(TraitNetwork(network)))
+    def __init__(self, arrays: Arrays, gpu: "torch.device | None" = None) -> None:
+        self._run: Callable[[Plane], list[Plane]] = finder_graph(arrays).run
+        if gpu:
+            from napari_wheresee.cells.on_gpu import TorchFinder
+
+            self._run = TorchFinder(arrays, gpu).run
 
     def maps(self, pixels: RGB, glass: Colour) -> Maps:
         """The sides of `pixels` are multiples of the network's deepest stride."""
@@ -71,7 +78,7 @@ class CellFinder:
     def maps_and_features(self, pixels: RGB, glass: Colour) -> tuple[Maps, list[Plane]]:
         """The features are stacks of planes, for `features_at`."""
         stains = network_input(pixels, glass)[None]
-        nuclei, tumour, *features = (each[0] for each in self._session.run(None, {INPUT: stains}))
+        nuclei, tumour, *features = (each[0] for each in self._run(stains))
         return Maps(nuclei[0], nuclei[1], tumour[0]), features
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from napari_wheresee.cells.finding import Found, Maps, Plane, sampled
-from napari_wheresee.cells.network import NUCLEUS_STRIDE
+from napari_wheresee.cells.graph import NUCLEUS_STRIDE
 from napari_wheresee.cells.ridges import UNIT, Stain
 from napari_wheresee.cells.table import ARC_STEP, RAYS, Cells, no_cells
 from napari_wheresee.slides.lattice import Window

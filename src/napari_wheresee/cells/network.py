@@ -1,9 +1,6 @@
-"""The small dense network that finds nuclei and says which belong to tumour."""
+"""The small dense network that finds nuclei and says which are tumour, as it is trained."""
 
 from torch import Tensor, nn
-
-# The shrinking of each output against the input, and of the deepest layer.
-NUCLEUS_STRIDE, TUMOUR_STRIDE, DEEPEST_STRIDE = 2, 8, 32
 
 
 def _layer(before: int, after: int, size: int = 3, stride: int = 1) -> nn.Sequential:

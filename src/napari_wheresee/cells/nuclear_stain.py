@@ -4,8 +4,8 @@ import cv2
 import numpy as np
 
 from napari_wheresee.cells.finding import Found, Maps, Plane
+from napari_wheresee.cells.graph import NUCLEUS_STRIDE
 from napari_wheresee.cells.measuring import Rays
-from napari_wheresee.cells.network import NUCLEUS_STRIDE
 from napari_wheresee.tissue.stains import DAB, Density
 
 # In pixels of about 0.5 µm, from a nucleus's centre.

@@ -104,8 +104,8 @@ def adapt(
 
     labelled = read_labels(labels, images, mpp, read_config(model or BUNDLED).classes).images
 
-    from napari_wheresee.agent.devices import choose_device
     from napari_wheresee.models.folder import load_model
+    from napari_wheresee.networks.devices import choose_device
     from napari_wheresee.training.agent import adapting
 
     loaded, chosen = load_model(model), choose_device(device)

@@ -11,7 +11,6 @@ from pathlib import Path
 from typing import NamedTuple, Self
 
 import distributed
-import torch
 
 from napari_wheresee.errors import WhereSeeError, cause_of
 from napari_wheresee.logs import explained
@@ -26,7 +25,6 @@ from napari_wheresee.slides import Slide, open_slide
 from napari_wheresee.slides.identity import content_of
 from napari_wheresee.slides.source import PixelSize
 
-# Whole batches, so that the results are those of one process to the last digit.
 _TILES_A_JOB = 4 * BATCH
 _CONNECT_SECONDS, _PATIENCE_SECONDS = 10, 120
 
@@ -128,7 +126,6 @@ def _local_cluster(workers: int | None) -> distributed.LocalCluster:
 
 
 def _score_there(job: _Job) -> list[TileResult]:
-    torch.set_num_threads(1)
     slide, model = _slide(job.order), _model(job.order)
     return [tile for batch in batches_of(job.tasks) for tile in score_batch(slide, batch, model)]
 

@@ -1,4 +1,4 @@
-"""A model folder's config.json. Reading it needs no torch."""
+"""A model folder's config.json."""
 
 import hashlib
 from pathlib import Path
@@ -6,25 +6,14 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from napari_wheresee.agent.config import AgentConfig, Width
-from napari_wheresee.captions.config import PhraseConfig
+from napari_wheresee.agent.config import AgentConfig
+from napari_wheresee.captions.config import LegacyCaptions, PhraseConfig
 from napari_wheresee.errors import WhereSeeError, cause_of
 from napari_wheresee.files import read_versioned
 
 BUNDLED = Path(__file__).with_name("her2")
 CONFIG_FILE = "config.json"
 AGENT_FILE, CAPTIONER_FILE = "agent.safetensors", "captioner.safetensors"
-
-
-class LegacyCaptions(BaseModel):
-    """The arguments of `captions.legacy`, which cannot hold them because it imports torch."""
-
-    model_config = ConfigDict(frozen=True, extra="forbid")
-
-    vocabulary: tuple[str, ...] = Field(min_length=2, max_length=50_000)
-    embedding_size: Width = 96
-    attention_size: Width = 64
-    hidden_size: Width = 128
 
 
 class ModelConfig(BaseModel):

@@ -2,20 +2,16 @@
 
 import os
 from dataclasses import dataclass, replace
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from pathlib import Path
-from typing import TYPE_CHECKING
-from weakref import WeakKeyDictionary
+from typing import TYPE_CHECKING, Self
 
-import torch
-
-from napari_wheresee.agent.devices import choose_device
-from napari_wheresee.agent.network import Agent
+from napari_wheresee.agent.scorer import Scorer
 from napari_wheresee.assays import Assay
-from napari_wheresee.captions.config import PhraseConfig
-from napari_wheresee.captions.glimpses.decoder import PhraseDecoder
-from napari_wheresee.captions.legacy import LegacyDecoder
-from napari_wheresee.captions.weights import load_weights, save_weights
+from napari_wheresee.captions.captioner import Captioner
+from napari_wheresee.captions.config import LegacyCaptions
+from napari_wheresee.captions.legacy import LegacyCaptioner
+from napari_wheresee.cells.finding import CellFinder
 from napari_wheresee.files import write_text
 from napari_wheresee.models.config import (
     AGENT_FILE,
@@ -27,12 +23,14 @@ from napari_wheresee.models.config import (
     read_config,
 )
 from napari_wheresee.models.method import Choice, Method, has_agent
+from napari_wheresee.networks.devices import scoring_gpu
+from napari_wheresee.networks.weights import Arrays, arrays_of, read_network, write_weights
 
 if TYPE_CHECKING:
-    from napari_wheresee.cells.finding import CellFinder
+    import torch
 
-# The faster copies of each agent, which all choices share.
-_tuned: WeakKeyDictionary[Agent, dict[torch.device, Agent]] = WeakKeyDictionary()
+    from napari_wheresee.agent.network import Agent
+    from napari_wheresee.captions.glimpses.decoder import PhraseDecoder
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -40,12 +38,20 @@ class Model:
     """A trained agent with its captioner, to hand to `score_tile` or `score_slide`."""
 
     config: ModelConfig
-    agent: Agent
-    captioner: PhraseDecoder | LegacyDecoder | None = None
+    scorer: Scorer
+    captioner: Captioner | LegacyCaptioner | None = None
     # Of the folder that it came from.
     folder: Path | None = None
     hash: str = ""
     choice: Choice = Choice()  # noqa: RUF009  it is frozen
+
+    @classmethod
+    def of(
+        cls, config: ModelConfig, agent: "Agent", decoder: "PhraseDecoder | None" = None
+    ) -> Self:
+        """From networks that have just been trained."""
+        captioner = _captioner(config, arrays_of(decoder)) if decoder else None
+        return cls(config, _scorer(config, arrays_of(agent)), captioner)
 
     def choosing(self, choice: Choice) -> "Model":
         """The same agent, for another assay or without the count."""
@@ -69,18 +75,17 @@ class Model:
     def method(self) -> Method:
         return self.choice.method_of(self.config)
 
-    @property
-    def finder(self) -> "CellFinder | None":
-        return _finder(self.choice.weights) if self.method.finder else None
+    @cached_property
+    def finder(self) -> CellFinder | None:
+        return _finder(self.choice.weights, scoring_gpu()) if self.method.finder else None
 
     @cached_property
-    def scorer(self) -> Agent:
-        from napari_wheresee.agent.tuned import tuned_for  # training needs no ONNX Runtime
+    def agent(self) -> "Agent":
+        """In torch, to be trained further."""
+        from napari_wheresee.agent.network import Agent
+        from napari_wheresee.networks.trainable import with_weights
 
-        copies, device = _tuned.setdefault(self.agent, {}), choose_device()
-        if device not in copies:
-            copies[device] = tuned_for(self.agent, device)
-        return copies[device]
+        return with_weights(Agent(self.config.agent, len(self.config.classes)), self.scorer.arrays)
 
 
 def load_model(folder: str | os.PathLike[str] | None = None) -> Model:
@@ -89,20 +94,15 @@ def load_model(folder: str | os.PathLike[str] | None = None) -> Model:
 
 
 def save_model(model: Model, folder: Path) -> None:
-    for name, network in ((AGENT_FILE, model.agent), (CAPTIONER_FILE, model.captioner)):
+    for name, network in ((AGENT_FILE, model.scorer), (CAPTIONER_FILE, model.captioner)):
         if network is not None:
-            save_weights(network, folder / name)
+            write_weights(network.arrays, folder / name)
     write_text(folder / CONFIG_FILE, model.config.model_dump_json(indent=2) + "\n")
 
 
 @cache
-def _finder(path: Path) -> "CellFinder":
-    from napari_wheresee.cells.finding import CellFinder  # training needs no ONNX Runtime
-    from napari_wheresee.cells.network import CellNetwork
-
-    network = CellNetwork()
-    load_weights(network, path, "the cell finder")
-    return CellFinder(network)
+def _finder(path: Path, gpu: "torch.device | None") -> CellFinder:
+    return read_network(path, partial(CellFinder, gpu=gpu), "the cell finder")
 
 
 @cache
@@ -112,15 +112,20 @@ def _bundled() -> Model:
 
 def _load(folder: Path) -> Model:
     config = read_config(folder)
-    agent = Agent(config.agent, len(config.classes))
-    load_weights(agent, folder / AGENT_FILE, CONFIG_FILE)
-    origin = folder.resolve(), hash_of(folder, config)
-    if config.captions is None:
-        return Model(config, agent, None, *origin)
-    captioner = (
-        PhraseDecoder(config.captions, config.agent.feature_size)
-        if isinstance(config.captions, PhraseConfig)
-        else LegacyDecoder(config.agent.feature_size, len(config.classes), **dict(config.captions))
-    )
-    load_weights(captioner, folder / CAPTIONER_FILE, CONFIG_FILE)
-    return Model(config, agent, captioner, *origin)
+    scorer = read_network(folder / AGENT_FILE, partial(_scorer, config), CONFIG_FILE)
+    captioner = None
+    if config.captions:
+        captioner = read_network(folder / CAPTIONER_FILE, partial(_captioner, config), CONFIG_FILE)
+    return Model(config, scorer, captioner, folder.resolve(), hash_of(folder, config))
+
+
+def _scorer(config: ModelConfig, arrays: Arrays) -> Scorer:
+    return Scorer(config.agent, len(config.classes), arrays)
+
+
+def _captioner(config: ModelConfig, arrays: Arrays) -> Captioner | LegacyCaptioner:
+    assert config.captions is not None
+    features = config.agent.feature_size
+    if isinstance(config.captions, LegacyCaptions):
+        return LegacyCaptioner(config.captions, features, len(config.classes), arrays)
+    return Captioner(config.captions, features, arrays)

@@ -11,7 +11,7 @@ from napari_wheresee.models.config import ModelConfig
 
 BUNDLED_FINDER = Path(__file__).with_name("cells") / "finder.safetensors"
 # Raise it with any change of code that can change a result, so that stored ones are not reused.
-VERSION = 4
+VERSION = 5
 
 
 @dataclass(frozen=True)

@@ -3,21 +3,19 @@
 import copy
 from functools import cache, partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
 from napari_wheresee.assays import ASSAYS, Assay, assays_for
 from napari_wheresee.models.config import BUNDLED, hash_of, read_config
+from napari_wheresee.models.folder import Model, load_model
 from napari_wheresee.models.method import Choice, Method, has_agent
-
-if TYPE_CHECKING:
-    from napari_wheresee.models.folder import Model
 
 
 class ChosenModel:
-    """Its config is read at once. Its weights, and torch, wait for the background thread."""
+    """Its config is read at once. Its weights wait for the background thread."""
 
     def __init__(self, folder: Path | None = None) -> None:
-        self._load = cache(partial(_load, folder))
+        self._load = cache(partial(load_model, folder))
         self.choice = Choice()
         self.config = read_config(folder or BUNDLED)
         self.hash = hash_of(folder or BUNDLED, self.config)
@@ -43,7 +41,7 @@ class ChosenModel:
         return self.choice.assay_of(self.config)
 
     @property
-    def loaded(self) -> "Model":
+    def loaded(self) -> Model:
         return self._load().choosing(self.choice)
 
     @property
@@ -53,9 +51,3 @@ class ChosenModel:
             return f"Nuclei are counted. The {config.marker} agent is not run on {assay.marker}."
         caveat = "may be too high on other tissue" if config.temperature else "are not calibrated"
         return f"Model {config.name}, trained on {config.trained_on}. Probabilities {caveat}."
-
-
-def _load(folder: Path | None) -> "Model":
-    from napari_wheresee.models.folder import load_model
-
-    return load_model(folder)

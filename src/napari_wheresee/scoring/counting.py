@@ -4,9 +4,9 @@ import numpy as np
 
 from napari_wheresee.assays import Assay
 from napari_wheresee.cells.finding import MPP, CellFinder, features_at, nuclei_in
+from napari_wheresee.cells.graph import DEEPEST_STRIDE
 from napari_wheresee.cells.groups import Neighbours
 from napari_wheresee.cells.measuring import measured
-from napari_wheresee.cells.network import DEEPEST_STRIDE
 from napari_wheresee.cells.nuclear_stain import as_counterstain, nuclear_stain
 from napari_wheresee.cells.ridges import stain_of
 from napari_wheresee.cells.table import Cells

@@ -4,7 +4,6 @@ from dataclasses import replace
 
 import cv2
 import numpy as np
-from torch import Tensor
 
 from napari_wheresee.assays import Assay
 from napari_wheresee.captions.counted.facts import Facts, facts_of
@@ -12,19 +11,20 @@ from napari_wheresee.captions.counted.layout import Grid, layout_of
 from napari_wheresee.captions.counted.writing import write_counted
 from napari_wheresee.captions.glimpses.measures import measure_glimpses
 from napari_wheresee.captions.glimpses.writing import measured, write_caption
-from napari_wheresee.captions.legacy import LegacyDecoder
+from napari_wheresee.captions.legacy import LegacyCaptioner
 from napari_wheresee.captions.phrases import text_of
 from napari_wheresee.models.folder import Model
+from napari_wheresee.networks.weights import Floats
 from napari_wheresee.scoring.field import SlideField
 from napari_wheresee.scoring.results import TileResult
 
 
-def captioned(tile: TileResult, field: SlideField, features: Tensor, model: Model) -> TileResult:
+def captioned(tile: TileResult, field: SlideField, features: Floats, model: Model) -> TileResult:
     captioner, config, assay = model.captioner, model.config, model.assay
     if captioner is None or tile.probabilities is None:
         return tile
     own = tile.agent_score or tile.score or ""
-    if isinstance(captioner, LegacyDecoder):
+    if isinstance(captioner, LegacyCaptioner):
         caption = captioner.describe(features, config.classes.index(own))
         return replace(tile, caption=caption, caption_source="model")
     if captioner.counted and assay and tile.score and tile.cell_table is not None:
@@ -33,7 +33,7 @@ def captioned(tile: TileResult, field: SlideField, features: Tensor, model: Mode
         phrases = phrases or measured(measure_glimpses(field.wide_crops, config.agent))
     else:
         measures = measure_glimpses(field.wide_crops, config.agent)
-        phrases, claims = write_caption(captioner, features, measures, own)
+        phrases, claims = write_caption(captioner.of_glimpses, features, measures, own)
         generated = bool(claims)
     source = "model" if generated else "measurements"
     return replace(tile, caption=text_of(phrases), caption_source=source, phrases=phrases)

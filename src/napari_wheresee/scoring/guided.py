@@ -3,14 +3,14 @@
 from collections.abc import Sequence
 
 import numpy as np
-import torch
 from numpy.typing import NDArray
 
-from napari_wheresee.agent.episode import Episode, rollout
 from napari_wheresee.agent.field import Point
+from napari_wheresee.agent.scorer import Reading
 from napari_wheresee.errors import WhereSeeError
 from napari_wheresee.geometry import Box
 from napari_wheresee.models.folder import Model
+from napari_wheresee.networks.layers import softmax
 from napari_wheresee.regions import Area
 from napari_wheresee.scoring.field import SlideField
 from napari_wheresee.scoring.results import TileResult
@@ -55,29 +55,24 @@ class Guide:
     def maps(self) -> NDArray[np.float32]:
         """Where the agent would look next, after none, one and up to all of the glimpses."""
         side = self._model.config.agent.cells
-        _, episode = self._episode([*self._looks, self._looks[-1]])
-        return episode.log_policy.exp().numpy().reshape(-1, side, side)
+        _, reading = self._reading([*self._looks, self._looks[-1]])
+        return softmax(reading.preferences).reshape(-1, side, side)
 
     def _field(self) -> _GuidedField:
         config, glass = self._model.config.agent, survey(self._slide).glass
         return _GuidedField(self._slide, self._tile.box, glass, config, self._part)
 
-    @torch.inference_mode()
     def _result(self, looks: Looks) -> TileResult:
         tile = self._tile
         kept = ("tissue", "tissue_cells", "cut", "portion", "cells", "marked_cells")
         blank = TileResult(*tile.box, **{name: getattr(tile, name) for name in kept})
-        return judged(blank, *self._episode(looks), self._model, self._slide)
+        return judged(blank, *self._reading(looks), self._model, self._slide)
 
-    @torch.inference_mode()
-    def _episode(self, looks: Looks) -> tuple[SlideField, Episode]:
+    def _reading(self, looks: Looks) -> tuple[SlideField, Reading]:
         field = self._field()
         field.script = looks
         cells = [self._cell_of(field, field.point_at(*boxes[0].centre)) for boxes in looks]
-        episodes = rollout(
-            self._model.scorer, [field], allowed=field.open[None], guide=torch.tensor([cells])
-        )
-        return field, episodes.of_each_tile()[0]
+        return field, self._model.scorer.read([field], field.open[None], np.array([cells]))[0]
 
     def _cell_of(self, field: SlideField, point: Point) -> int:
         config = self._model.config.agent

@@ -5,7 +5,7 @@ from collections import deque
 from collections.abc import Generator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 
-import torch
+from threadpoolctl import threadpool_limits
 
 from napari_wheresee.errors import WhereSeeError
 from napari_wheresee.models.folder import Model
@@ -15,7 +15,6 @@ from napari_wheresee.scoring.tile import score_batch
 from napari_wheresee.slides import Slide
 from napari_wheresee.slides.cache import use_own_cache
 
-# Fixed, because the last digits of a probability depend on the batch that it was in.
 BATCH = 6
 # Beyond this the interpreter's lock is the limit, and processes do better.
 _MOST_THREADS = 4
@@ -35,18 +34,13 @@ def batches_of(tasks: Sequence[Task], size: int = BATCH) -> list[Sequence[Task]]
     return [tasks[start : start + size] for start in range(0, len(tasks), size)]
 
 
-def _start_thread() -> None:
-    use_own_cache()
-    # torch's own threads would only spin over these small steps, on cores that ours need.
-    torch.set_num_threads(1)
-
-
 def on_threads(
     slide: Slide, tasks: Sequence[Task], model: Model, threads: int | None = None
 ) -> Generator[list[TileResult], None, None]:
     threads = threads or thread_count()
-    before = torch.get_num_threads()
-    pool = ThreadPoolExecutor(threads, "wheresee-score", _start_thread)
+    # The threads of BLAS would only spin over these small steps, on cores that ours need.
+    limits = threadpool_limits(1, "blas")
+    pool = ThreadPoolExecutor(threads, "wheresee-score", use_own_cache)
     running: deque[Future[list[TileResult]]] = deque()
     try:
         for batch in batches_of(tasks):
@@ -57,4 +51,4 @@ def on_threads(
             yield running.popleft().result()
     finally:
         pool.shutdown(cancel_futures=True)
-        torch.set_num_threads(before)
+        limits.restore_original_limits()

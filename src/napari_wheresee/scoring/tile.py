@@ -5,15 +5,15 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-import torch
 
 from napari_wheresee.agent.config import AgentConfig
-from napari_wheresee.agent.episode import Episode, rollout
+from napari_wheresee.agent.scorer import Reading
 from napari_wheresee.assays.nuclear import Nuclear
 from napari_wheresee.errors import DamagedTileError
 from napari_wheresee.geometry import Box
 from napari_wheresee.models.folder import Model, load_model
 from napari_wheresee.models.method import Choice
+from napari_wheresee.networks.layers import softmax
 from napari_wheresee.regions import Area, rectangle
 from napari_wheresee.scoring import refusals
 from napari_wheresee.scoring.corrections import Corrections
@@ -81,7 +81,6 @@ def score_tile_in(
     return score_batch(slide, tasks, model)[0]
 
 
-@torch.inference_mode()
 def score_batch(slide: Slide, tasks: Sequence[Task], model: Model) -> list[TileResult]:
     """Tiles of a slide that has passed `refusals.for_slide`."""
     results, fields = map(list, zip(*(prepared(slide, task, model) for task in tasks), strict=True))
@@ -91,9 +90,9 @@ def score_batch(slide: Slide, tasks: Sequence[Task], model: Model) -> list[TileR
             results[index] = counted_alone(results[index], field, model, slide)
     elif waiting:
         allowed = np.stack([field.open for field in waiting.values()])
-        episodes = rollout(model.scorer, [*waiting.values()], allowed=allowed, keep_crops=False)
-        for episode, (index, field) in zip(episodes.of_each_tile(), waiting.items(), strict=True):
-            results[index] = judged(results[index], field, episode, model, slide)
+        readings = model.scorer.read([*waiting.values()], allowed)
+        for reading, (index, field) in zip(readings, waiting.items(), strict=True):
+            results[index] = judged(results[index], field, reading, model, slide)
     return results
 
 
@@ -128,16 +127,16 @@ def prepared(slide: Slide, task: Task, model: Model) -> tuple[TileResult, SlideF
 
 
 def judged(
-    blank: TileResult, field: SlideField, episode: Episode, model: Model, slide: Slide
+    blank: TileResult, field: SlideField, reading: Reading, model: Model, slide: Slide
 ) -> TileResult:
     """`blank` gives the tile's place and weight, and its cells if they were counted."""
     focus = refusals.focus_in(field.wide_crops, model.config.agent)
-    tile = _read_by_agent(blank, field, episode, model, slide, focus)
+    tile = _read_by_agent(blank, field, reading, model, slide, focus)
     if isinstance(model.assay, Nuclear):
         return judged_nuclei(tile, field, model.assay, slide, focus)
     if blank.cells and model.assay:
         tile = with_count(tile, blank.cells, model.assay)
-    tile = captioned(tile, field, episode.features, model)
+    tile = captioned(tile, field, reading.features, model)
     found = {
         Flaw.SOFT: focus is Focus.SOFT or (focus is Focus.FAIR and _count_is_lower(tile, model)),
         Flaw.CLIPPED: is_clipped(field.wide_crops, survey(slide).glass),
@@ -154,13 +153,13 @@ def _count_is_lower(tile: TileResult, model: Model) -> bool:
 
 
 def _read_by_agent(
-    blank: TileResult, field: SlideField, episode: Episode, model: Model, slide: Slide, focus: Focus
+    blank: TileResult, field: SlideField, reading: Reading, model: Model, slide: Slide, focus: Focus
 ) -> TileResult:
     config, assay = model.config, model.assay
-    history = (episode.logits / (config.temperature or 1)).softmax(dim=1).numpy()
-    steps = zip(field.looks, episode.inhibited.numpy(), history.tolist(), strict=True)
+    history = softmax(reading.logits / (config.temperature or 1))
+    steps = zip(field.looks, reading.inhibited, history.tolist(), strict=True)
     seen = replace(blank, glimpses=tuple(_glimpse(field, *step, config.agent) for step in steps))
-    chances, off_target = history[-1], float(episode.off_target[-1])
+    chances, off_target = history[-1], float(reading.off_target[-1])
     doubt = refusals.after_looking(field.wide_crops, chances, off_target, config, assay, focus)
     if reason := field.damage or doubt:
         return replace(seen, reason=reason)

@@ -1,16 +1,25 @@
 """Beam search over any decoder that writes one token at a time."""
 
 from collections.abc import Callable, Iterable
+from typing import NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from napari_wheresee.captions.attention import Hypothesis, Tokens
 from napari_wheresee.captions.bags.words import BOUNDARY
 
 # From each beam's last token and state, to its logits, attention and next state.
 Step = Callable[[Tensor, Tensor], tuple[Tensor, Tensor, Tensor]]
+
+Tokens = tuple[int, ...]
+
+
+class Hypothesis(NamedTuple):
+    log_probability: float
+    tokens: Tokens
+    # For each token, where the decoder looked.
+    attention: tuple[Tensor, ...]
 
 
 def beam_search(

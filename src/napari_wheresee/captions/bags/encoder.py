@@ -11,8 +11,8 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from napari_wheresee.agent.devices import choose_device
 from napari_wheresee.captions.bags import timm_models
+from napari_wheresee.networks.devices import choose_device
 from napari_wheresee.slides.source import RGB
 
 # Four patches of 300 px: on a CPU more is no faster, and this bounds memory.

@@ -3,20 +3,22 @@
 import shutil
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from numpy.typing import NDArray
 
-from napari_wheresee.agent.devices import choose_device
 from napari_wheresee.captions.bags import patches, timm_models
 from napari_wheresee.captions.bags.config import CONFIG_FILE, BagConfig, Stain, read_config
 from napari_wheresee.captions.bags.decoder import BEAM_WIDTH, BagDecoder
 from napari_wheresee.captions.bags.encoder import PatchEncoder
 from napari_wheresee.captions.phrases import Phrase
-from napari_wheresee.captions.weights import load_weights, save_weights
 from napari_wheresee.errors import WhereSeeError
 from napari_wheresee.files import replacing, write_text
 from napari_wheresee.geometry import Box
+from napari_wheresee.networks.devices import choose_device
+from napari_wheresee.networks.trainable import with_weights
+from napari_wheresee.networks.weights import arrays_of, read_network, write_weights
 from napari_wheresee.progress import Progress, unreported
 from napari_wheresee.slides import Slide
 from napari_wheresee.slides.source import RGB
@@ -78,7 +80,7 @@ class BagModel:
 def load_bag_model(folder: Path) -> BagModel:
     config = read_config(folder)
     decoder = BagDecoder(config.words, config.feature_size, config.sizes)
-    load_weights(decoder, folder / _DECODER_FILE, CONFIG_FILE)
+    read_network(folder / _DECODER_FILE, partial(with_weights, decoder), CONFIG_FILE)
     encoder = PatchEncoder(folder / _ENCODER_FOLDER)
     if encoder.feature_size != config.feature_size:
         raise WhereSeeError(f"Cannot use {encoder.folder}: it does not fit {CONFIG_FILE}.")
@@ -90,5 +92,5 @@ def save_bag_model(model: BagModel, folder: Path) -> None:
     for name in timm_models.FILES:
         with replacing(folder / _ENCODER_FOLDER / name) as scratch:
             shutil.copyfile(model.encoder.folder / name, scratch)
-    save_weights(model.decoder, folder / _DECODER_FILE)
+    write_weights(arrays_of(model.decoder), folder / _DECODER_FILE)
     write_text(folder / CONFIG_FILE, model.config.model_dump_json(indent=2) + "\n")

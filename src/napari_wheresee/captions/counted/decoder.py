@@ -1,24 +1,13 @@
 """An attention GRU that starts from the count's figures, and attends to glimpses as it writes."""
 
-import numpy as np
 import torch
 from torch import Tensor, nn
 
 from napari_wheresee.captions.attention import AdditiveAttention
 from napari_wheresee.captions.config import PhraseConfig
-from napari_wheresee.captions.counted.claims import DARKNESS, Claim
-from napari_wheresee.captions.counted.facts import Arrangement, Facts, Nearby, Staining
-
-_FIGURES = len(Arrangement._fields) + len(Staining._fields) + len(DARKNESS) - 1
-# The agent's many features are narrowed, or they would drown the few numbers of cells.
-_NARROWED = 16
-
-
-def figures_of(facts: Facts) -> tuple[Tensor, Tensor]:
-    """Those of the tile, and of each glimpse. Roots and logarithms bring them to a like scale."""
-    *shares, crowded, tumour = facts.arrangement
-    of_tile = [*np.sqrt([*shares, *facts.staining, *facts.at_least]), *np.log1p([crowded, tumour])]
-    return torch.tensor(of_tile).float(), torch.from_numpy(np.log(np.stack(facts.nearby, 1) + 1e-3))
+from napari_wheresee.captions.counted.claiming import FIGURES, NARROWED
+from napari_wheresee.captions.counted.claims import Claim
+from napari_wheresee.captions.counted.facts import Nearby
 
 
 class CountedDecoder(nn.Module):
@@ -29,15 +18,15 @@ class CountedDecoder(nn.Module):
     def __init__(self, config: PhraseConfig, feature_size: int) -> None:
         super().__init__()
         size, hidden = config.embedding_size, config.hidden_size
-        self.register_buffer("centre", torch.zeros(_FIGURES))
-        self.register_buffer("spread", torch.ones(_FIGURES))
+        self.register_buffer("centre", torch.zeros(FIGURES))
+        self.register_buffer("spread", torch.ones(FIGURES))
         self.narrow = nn.Sequential(
-            nn.LayerNorm(feature_size), nn.Dropout(0.5), nn.Linear(feature_size, _NARROWED)
+            nn.LayerNorm(feature_size), nn.Dropout(0.5), nn.Linear(feature_size, NARROWED)
         )
         self.embed_glimpse = nn.Sequential(
-            nn.Linear(_NARROWED + len(Nearby._fields), size), nn.GELU()
+            nn.Linear(NARROWED + len(Nearby._fields), size), nn.GELU()
         )
-        self.embed_tile = nn.Sequential(nn.Linear(_FIGURES, hidden), nn.GELU())
+        self.embed_tile = nn.Sequential(nn.Linear(FIGURES, hidden), nn.GELU())
         self.embed_phrase = nn.Embedding(len(Claim), hidden)
         self.gru = nn.GRUCell(hidden, hidden)
         self.attention = AdditiveAttention(size, hidden, config.attention_size)

@@ -1,9 +1,7 @@
 """A counted tile's caption: of each kind, the likeliest claim that the count bears out."""
 
-import torch
-from torch import Tensor
-
 from napari_wheresee.captions.counted.checks import is_borne_out
+from napari_wheresee.captions.counted.claiming import ClaimRater, figures_of
 from napari_wheresee.captions.counted.claims import (
     AMONG_FAINTER,
     EXTENT_SHARES,
@@ -13,23 +11,23 @@ from napari_wheresee.captions.counted.claims import (
     WORDING,
     Claim,
 )
-from napari_wheresee.captions.counted.decoder import CountedDecoder, figures_of
 from napari_wheresee.captions.counted.facts import Facts
 from napari_wheresee.captions.phrases import Phrase, lit_by
+from napari_wheresee.networks.layers import softmax
+from napari_wheresee.networks.weights import Floats
 
 # A darkness less likely than this is not the model's view, though the count bears it out.
 _LEAST_PROBABILITY = 0.02
 
 
-@torch.inference_mode()
-def write_counted(decoder: CountedDecoder, features: Tensor, facts: Facts) -> tuple[Phrase, ...]:
+def write_counted(rater: ClaimRater, features: Floats, facts: Facts) -> tuple[Phrase, ...]:
     """Empty if the decoder and the count cannot agree on the staining."""
-    writing = decoder.start(features[None], *(each[None] for each in figures_of(facts)))
+    after = rater.start(features, *figures_of(facts))
     said: dict[str, Claim] = {}
     phrases, claim = [], Claim.SILENT
     for kind, claims in KINDS.items():
-        logits, energies = (each[0] for each in writing.after(torch.tensor([claim])))
-        chances = dict(zip(claims, logits[list(claims)].softmax(dim=0).tolist(), strict=True))
+        logits, weights = after(claim)
+        chances = dict(zip(claims, softmax(logits[list(claims)]).tolist(), strict=True))
         allowed = [each for each in claims if is_borne_out(each, facts)]
         claim = said[kind] = max(allowed, key=chances.__getitem__, default=Claim.SILENT)
         if kind == "darkness" and chances.get(claim, 0) < _LEAST_PROBABILITY:
@@ -37,7 +35,7 @@ def write_counted(decoder: CountedDecoder, features: Tensor, facts: Facts) -> tu
         if kind in OF_STAINING and said["darkness"] == Claim.UNSTAINED:
             claim = Claim.SILENT
         if claim != Claim.SILENT:
-            attention = tuple(energies.softmax(dim=0).tolist())
+            attention = tuple(weights.tolist())
             phrases.append(Phrase(_wording(claim, facts), attention, lit_by(attention)))
     return tuple(phrases)
 

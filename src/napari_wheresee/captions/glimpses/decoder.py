@@ -4,34 +4,14 @@ The GRU remembers the phrases only. The glimpses reach a phrase through its own 
 no other way, so that what it lights up is what it was written from.
 """
 
-from functools import cache
-
 import torch
 from torch import Tensor, nn
 
-from napari_wheresee.captions.attention import AdditiveAttention, Hypothesis
+from napari_wheresee.captions.attention import AdditiveAttention
 from napari_wheresee.captions.config import PhraseConfig
 from napari_wheresee.captions.counted.decoder import CountedDecoder
-from napari_wheresee.captions.glimpses.claims import ATTRIBUTES, CAPTIONS, Claim
+from napari_wheresee.captions.glimpses.claims import Claim
 from napari_wheresee.captions.glimpses.measures import Measures
-
-_CANDIDATES = 8
-
-
-def evidence_of(features: Tensor, measures: Tensor) -> Tensor:
-    """What the decoder reads of a glimpse: the agent's features and the measured stain."""
-    return torch.cat([features, (measures.to(features) + 0.03).log()], dim=-1)
-
-
-@cache
-def _every_caption() -> tuple[Tensor, Tensor]:
-    """Their tokens, padded with ends, and which of those count."""
-    steps = range(len(ATTRIBUTES) + 1)
-    tokens = [
-        [each[step] if step < len(each) else Claim.END for step in steps] for each in CAPTIONS
-    ]
-    spoken = [[step <= len(each) for step in steps] for each in CAPTIONS]
-    return torch.tensor(tokens), torch.tensor(spoken)
 
 
 class PhraseDecoder(nn.Module):
@@ -69,20 +49,6 @@ class PhraseDecoder(nn.Module):
             energies.append(energy)
             previous = token
         return torch.stack(logits, dim=1), torch.stack(energies, dim=1)
-
-    @torch.inference_mode()
-    def candidates(self, evidence: Tensor) -> list[Hypothesis]:
-        """The likeliest captions of one tile's glimpses, best first."""
-        tokens, spoken = (each.to(self.centre.device) for each in _every_caption())
-        # There are so few that rating them all at once is quicker than a search.
-        logits, energies = self(evidence[None], tokens)
-        totals = (logits.log_softmax(dim=2).gather(2, tokens[..., None])[..., 0] * spoken).sum(1)
-        best = totals.argsort(descending=True, stable=True)[:_CANDIDATES]
-        found = zip(totals[best].tolist(), best.tolist(), energies[best].softmax(2), strict=True)
-        return [
-            Hypothesis(total, CAPTIONS[index], tuple(attention[: len(CAPTIONS[index])]))
-            for total, index, attention in found
-        ]
 
     def embed(self, evidence: Tensor) -> Tensor:
         return self.embed_glimpse((evidence.to(self.centre) - self.centre) / self.spread)

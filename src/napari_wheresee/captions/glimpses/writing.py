@@ -5,14 +5,13 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-import torch
-from torch import Tensor
 
 from napari_wheresee.captions.glimpses.checks import fits_score, fits_stain
 from napari_wheresee.captions.glimpses.claims import EXTENT, EXTENT_SHARES, WORDING, Claim
-from napari_wheresee.captions.glimpses.decoder import PhraseDecoder, evidence_of
 from napari_wheresee.captions.glimpses.measures import Measures
+from napari_wheresee.captions.glimpses.rating import CaptionRater, evidence_of
 from napari_wheresee.captions.phrases import Phrase, lit_by
+from napari_wheresee.networks.weights import Floats
 
 # Some sentence can always be found to pass; one less likely than this is not the model's view.
 _LEAST_PROBABILITY = 0.02
@@ -26,12 +25,12 @@ class Written(NamedTuple):
 
 
 def write_caption(
-    decoder: PhraseDecoder, features: Tensor, measures: Sequence[Measures], score: str
+    rater: CaptionRater, features: Floats, measures: Sequence[Measures], score: str
 ) -> Written:
-    for candidate in decoder.candidates(evidence_of(features, torch.tensor(measures))):
+    for candidate in rater.candidates(evidence_of(features, np.array(measures))):
         if candidate.log_probability < math.log(_LEAST_PROBABILITY):
             break
-        claims = tuple(map(Claim, candidate.tokens))
+        claims = candidate.claims
         attention = [tuple(weights.tolist()) for weights in candidate.attention]
         if fits_score(claims, score) and fits_stain(claims, attention, measures):
             return Written(tuple(map(_phrase, claims, attention)), claims)

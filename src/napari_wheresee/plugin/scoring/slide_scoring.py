@@ -25,6 +25,8 @@ from napari_wheresee.review.record import Review
 from napari_wheresee.scoring.recounting import Recount
 from napari_wheresee.scoring.results import TileResult
 from napari_wheresee.scoring.score_map import ScoreMap
+from napari_wheresee.scoring.slide import fill, start_array, start_map
+from napari_wheresee.scoring.threads import on_threads, thread_count
 
 _TICK_MILLISECONDS = 500
 # Tiles enter the review, and so its files, this often or at no more than this share of the time.
@@ -50,9 +52,6 @@ class _Run:
     def work(
         self, model: ChosenModel, review: Review, earlier: ScoreMap | None, progress: Progress
     ) -> None:
-        from napari_wheresee.scoring.slide import fill, start_array, start_map  # these bring torch
-        from napari_wheresee.scoring.threads import on_threads, thread_count
-
         slide, loaded = self.session.slide, model.loaded
         if review.array:
             start = start_array(slide, loaded, earlier, review.array)

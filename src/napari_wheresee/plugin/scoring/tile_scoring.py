@@ -19,10 +19,11 @@ from napari_wheresee.review.decisions import Spot
 from napari_wheresee.review.entry import Entry
 from napari_wheresee.samples import DEMO_POINT, synthetic_slide
 from napari_wheresee.scoring.score_map import Basis
+from napari_wheresee.scoring.tile import score_tile, score_tile_in
 from napari_wheresee.slides import Slide, open_slide
 from napari_wheresee.tissue.survey import survey
 
-# Lets the slide be drawn before importing torch competes for the interpreter.
+# Lets the slide be drawn before loading the model competes for the interpreter.
 _WARM_UP_MILLISECONDS = 400
 # A quicker answer is not worth a flicker of the button, nor the redraw.
 _SLOW_MILLISECONDS = 150
@@ -111,9 +112,6 @@ class TileScoring:
 def spot_at(
     slide: Slide, tile: Box, area: Area | None, model: ChosenModel, all_tumour: Area | None = None
 ) -> Spot:
-    """Runs off the main thread, which is also where torch gets imported."""
-    from napari_wheresee.scoring.tile import score_tile_in
-
     loaded = model.loaded
     basis = Basis.of(slide, model.config, loaded.hash, loaded.method)
     return Spot(score_tile_in(slide, *tile.centre, loaded, area, all_tumour), basis)
@@ -121,8 +119,6 @@ def spot_at(
 
 def _load_ahead(slide: Slide, model: ChosenModel, _progress: Progress) -> None:
     """Loads the model, and has its runtime choose its kernels."""
-    from napari_wheresee.scoring.tile import score_tile
-
     survey(slide)
     if model.hash not in _rehearsed:
         _rehearsed.add(model.hash)

@@ -4,18 +4,19 @@ import copy
 import logging
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 import torch
 
-from napari_wheresee.agent.devices import choose_device
 from napari_wheresee.agent.episode import rollout
 from napari_wheresee.agent.network import Agent, Stem
 from napari_wheresee.errors import WhereSeeError
 from napari_wheresee.models.folder import Model, save_model
 from napari_wheresee.models.method import AGENT_ALONE
+from napari_wheresee.networks.devices import choose_device
 from napari_wheresee.progress import Progress, prefixed
 from napari_wheresee.training.agent import card, losses, run
 from napari_wheresee.training.agent.replay import Seen
@@ -89,7 +90,7 @@ def adapt(
         agent = tuned(train, in_fold)
         before += predict(test, model.choosing(AGENT_ALONE), in_fold, number, "scoring before")
         after += predict(
-            test, Model(about, agent, choice=AGENT_ALONE), in_fold, number, "scoring after"
+            test, Model.of(about, agent).choosing(AGENT_ALONE), in_fold, number, "scoring after"
         )
         if unseen := [specimens[image] for image in test if image in specimens]:
             held_out.append(HeldOutTiles(unseen, config, _CALIBRATION_TILES).logits(agent))
@@ -106,7 +107,7 @@ def adapt(
             "temperature": max(fitted, about.temperature or 1),
         }
     )
-    adapted = Model(described, tuned(learnt, progress), model.captioner)
+    adapted = replace(Model.of(described, tuned(learnt, progress)), captioner=model.captioner)
     write_evaluation(result.after, folder)
     checks = f"In two folds by case, on held-out images:\n\n{result.summary}"
     card.write(folder, described, learnt, checks)

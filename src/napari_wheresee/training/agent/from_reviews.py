@@ -9,13 +9,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 from napari_wheresee import samples
-from napari_wheresee.agent.devices import choose_device
 from napari_wheresee.assays import can_be_drawn
 from napari_wheresee.errors import WhereSeeError
 from napari_wheresee.files import data_folder
 from napari_wheresee.geometry import Box
 from napari_wheresee.models.config import ModelConfig
 from napari_wheresee.models.folder import Model
+from napari_wheresee.networks.devices import choose_device
 from napari_wheresee.progress import Progress
 from napari_wheresee.review.findings import Findings
 from napari_wheresee.review.record import now

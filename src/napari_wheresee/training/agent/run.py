@@ -9,11 +9,11 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from napari_wheresee.agent.devices import choose_device
 from napari_wheresee.errors import WhereSeeError
 from napari_wheresee.files import write_text
 from napari_wheresee.models.config import ModelConfig
 from napari_wheresee.models.folder import Model, save_model
+from napari_wheresee.networks.devices import choose_device
 from napari_wheresee.progress import Progress
 from napari_wheresee.training.agent import card
 from napari_wheresee.training.agent.loop import train_agent
@@ -92,7 +92,7 @@ def train(
         knows_off_target=bool(synthetic) or any(i.label == OFF_TARGET for i in learnt),
         temperature=None if logits is None or grades is None else fit_temperature(logits, grades),
     )
-    model = Model(described, agent, captioner)
+    model = Model.of(described, agent, captioner)
     write_text(folder / SETTINGS_FILE, config.model_dump_json(indent=2) + "\n")
     card.write(folder, described, learnt, card.validation(held_out, logits, grades))
     save_model(model, folder)

@@ -7,14 +7,14 @@ from typing import NamedTuple
 import numpy as np
 import torch
 import torch.nn.functional as F
-from torch import Tensor
 
-from napari_wheresee.agent.episode import rollout
 from napari_wheresee.captions.config import PhraseConfig
+from napari_wheresee.captions.counted.claiming import figures_of
 from napari_wheresee.captions.counted.claims import KINDS, OF_STAINING, Claim
-from napari_wheresee.captions.counted.decoder import CountedDecoder, figures_of
+from napari_wheresee.captions.counted.decoder import CountedDecoder
 from napari_wheresee.captions.counted.facts import Facts
 from napari_wheresee.models.folder import Model
+from napari_wheresee.networks.weights import Floats
 from napari_wheresee.scoring.describing import facts_in
 from napari_wheresee.scoring.field import tile_around
 from napari_wheresee.scoring.grid import Task
@@ -40,12 +40,11 @@ _PLENTY = 5
 
 
 class Example(NamedTuple):
-    features: Tensor
+    features: Floats
     facts: Facts
     claims: dict[str, Claim]
 
 
-@torch.no_grad()
 def example(model: Model, scenes: PaintedScenes, seed: int) -> Example | None:
     """None if the tile gets no score."""
     config = model.config.agent
@@ -56,11 +55,11 @@ def example(model: Model, scenes: PaintedScenes, seed: int) -> Example | None:
     blank, field = prepared(slide, Task(box), model)
     if blank.reason or not model.assay:
         return None
-    (episode,) = rollout(model.scorer, [field], allowed=field.open[None]).of_each_tile()
-    if not (tile := judged(blank, field, episode, model, slide)).score:
+    (reading,) = model.scorer.read([field], field.open[None])
+    if not (tile := judged(blank, field, reading, model, slide)).score:
         return None
     claims = claims_of(painted, config.mpp * config.context_reduction)
-    return Example(episode.features, facts_in(tile, field, model.assay), claims)
+    return Example(reading.features, facts_in(tile, field, model.assay), claims)
 
 
 def scored(examples: Iterable[Example | None]) -> list[Example]:
@@ -75,8 +74,8 @@ def fit_counted(
     seen: Sequence[Example], config: PhraseConfig, steps: int, seed: int
 ) -> CountedDecoder:
     torch.manual_seed(seed)
-    features = torch.stack([each.features for each in seen])
-    of_tile, of_glimpses = map(torch.stack, zip(*(figures_of(e.facts) for e in seen), strict=True))
+    inputs = zip(*((each.features, *figures_of(each.facts)) for each in seen), strict=True)
+    features, of_tile, of_glimpses = (torch.from_numpy(np.stack(each)) for each in inputs)
     tokens = torch.tensor([[*each.claims.values()] for each in seen])
     nearby = [[getattr(e.facts.nearby, name) for name in _BEARING.values()] for e in seen]
     bearing = F.normalize((torch.tensor(np.array(nearby)) / _PLENTY).tanh(), p=1, dim=2)

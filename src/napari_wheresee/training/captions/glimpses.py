@@ -12,8 +12,9 @@ from napari_wheresee.agent.episode import Episode, rollout
 from napari_wheresee.agent.network import Agent
 from napari_wheresee.captions.config import PhraseConfig
 from napari_wheresee.captions.glimpses.claims import ATTRIBUTES, Claim
-from napari_wheresee.captions.glimpses.decoder import PhraseDecoder, evidence_of
+from napari_wheresee.captions.glimpses.decoder import PhraseDecoder
 from napari_wheresee.captions.glimpses.measures import measure_glimpses
+from napari_wheresee.captions.glimpses.rating import evidence_of
 from napari_wheresee.progress import Progress
 from napari_wheresee.training.config import TrainingConfig
 from napari_wheresee.training.data.scene_maker import SceneMaker
@@ -68,7 +69,7 @@ def train_captioner(
 
 def fit_captioner(examples: Examples, epochs: int, seed: int, progress: Progress) -> PhraseDecoder:
     torch.manual_seed(seed)
-    evidence = evidence_of(examples.features, examples.measures)
+    evidence = torch.from_numpy(evidence_of(examples.features.numpy(), examples.measures.numpy()))
     decoder = PhraseDecoder(PhraseConfig(), examples.features.shape[2])
     spread = evidence.std(dim=(0, 1), correction=0)
     decoder.centre, decoder.spread = evidence.mean(dim=(0, 1)), spread + 0.2 * spread.mean() + 1e-6

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from napari_wheresee.cells.finding import Plane, lifted
-from napari_wheresee.cells.network import NUCLEUS_STRIDE, TUMOUR_STRIDE
+from napari_wheresee.cells.graph import NUCLEUS_STRIDE, TUMOUR_STRIDE
 from napari_wheresee.tissue.stains import Density
 from napari_wheresee.training.data.sections.canvas import FULL_SCALE, Canvas, Channel
 from napari_wheresee.training.data.sections.pool import Pool

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,10 +16,8 @@ from napari_wheresee.plugin.state import DockState
 from napari_wheresee.plugin.widgets.layouts import on_click
 from napari_wheresee.progress import Progress
 from napari_wheresee.review.entry import Entry
+from napari_wheresee.scoring.guided import Guide
 from napari_wheresee.scoring.results import TileResult
-
-if TYPE_CHECKING:
-    from napari_wheresee.scoring.guided import Guide
 
 _PLAY_MILLISECONDS = 1200
 # While stepping, the view shows this much of the tile: enough to see the mask grow.
@@ -171,8 +169,6 @@ class Stepping:
         part, model = session.findings.tiles.part_of(entry), self._state.model
 
         def work(_progress: Progress) -> Any:
-            from napari_wheresee.scoring.guided import Guide  # brings torch
-
             return action(Guide(session.slide, entry.shown, part, model.loaded))
 
         return work

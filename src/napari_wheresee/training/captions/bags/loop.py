@@ -11,11 +11,11 @@ from pydantic import BaseModel, ConfigDict, Field
 from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
 
-from napari_wheresee.agent.devices import choose_device
 from napari_wheresee.captions.bags.config import DecoderSizes
 from napari_wheresee.captions.bags.decoder import BagDecoder
 from napari_wheresee.captions.bags.words import BOUNDARY, Words
 from napari_wheresee.captions.phrases import text_of
+from napari_wheresee.networks.devices import choose_device
 from napari_wheresee.progress import Progress
 from napari_wheresee.training.captions.bags.metrics import bleu4, rouge_l
 from napari_wheresee.training.captions.bags.reports import Bag

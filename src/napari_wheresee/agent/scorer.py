@@ -1,0 +1,86 @@
+"""A trained agent that only scores. It needs no torch, and does what `episode.rollout` does."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from napari_wheresee.agent.choosing import FORBIDDEN, luck
+from napari_wheresee.agent.config import CONTEXT_STRIDE, AgentConfig
+from napari_wheresee.agent.field import Field, FieldList, point_of
+from napari_wheresee.agent.graphs import Context, Step
+from napari_wheresee.agent.preferences import PREFERENCES
+from napari_wheresee.networks.layers import Linear
+from napari_wheresee.networks.weights import Arrays, Floats, Weights
+from napari_wheresee.tissue.stains import Density
+
+
+class Reading(NamedTuple):
+    """Of one tile. Each array starts with the steps, and maps are flattened row by row."""
+
+    cells: NDArray[np.int64]
+    # The logit of each cell before the step.
+    preferences: Floats
+    # The cells that the step inhibited.
+    inhibited: NDArray[np.bool_]
+    features: Floats
+    logits: Floats
+    off_target: Floats
+
+
+class Scorer:
+    def __init__(self, config: AgentConfig, classes: int, arrays: Arrays) -> None:
+        self.config, self.arrays, weights = config, arrays, Weights(arrays)
+        self._is_blind = config.location.startswith("random")
+        sees_context = config.context and not self._is_blind
+        self._context = Context(config, weights["context"]) if sees_context else np.asarray
+        self._step = Step(config, classes, weights)
+        self._preference = PREFERENCES[config.location](config, weights["location"])
+        # Only training uses it.
+        Linear(weights["baseline"], config.core_sizes[1], 1)
+        weights.check_all_taken()
+        apart = np.abs(np.subtract.outer(*[np.arange(config.cells, dtype=np.float32)] * 2))
+        self._nearness = (config.inhibition_radius + 1 - apart).clip(0)
+
+    def read(
+        self,
+        fields: Sequence[Field],
+        allowed: NDArray[np.bool_],
+        guide: NDArray[np.int64] | None = None,
+    ) -> list[Reading]:
+        """`allowed` has each tile's cells that may be looked at. `guide`, tiles × steps, dictates
+        them. A tile's reading does not depend on the others."""
+        config, tiles, on_image = self.config, FieldList(fields), allowed.reshape(len(fields), -1)
+        is_lucky = self._is_blind or config.random_first_look
+        noise = luck(tiles.contexts, config) if is_lucky else None
+        contexts, state = self._context(tiles.contexts), self._step.start(len(fields))
+        visits, steps = np.zeros(on_image.shape, np.float32), []
+        for step in range(config.glimpses if guide is None else guide.shape[1]):
+            if step and config.inhibition == "blank":
+                contexts = self._context(self._blanked(tiles.contexts, visits > 0))
+            by_chance = self._is_blind or (config.random_first_look and not step)
+            preferences = np.array([*map(self._preference, state[2], contexts)])
+            preferences *= self._is_blind or not by_chance
+            # On an image too small for six separate looks, the least inhibited cells reopen.
+            inhibition = np.where(on_image, visits * (config.inhibition == "close"), np.inf)
+            preferences[inhibition > inhibition.min(axis=1, keepdims=True)] = FORBIDDEN
+            if guide is not None:
+                cells = guide[:, step]
+            else:
+                lucky = noise[:, step] if noise is not None and by_chance else 0
+                cells = (preferences + lucky).argmax(axis=1)
+            places = zip(cells.tolist(), tiles.visible, strict=True)
+            crops = tiles.look([point_of(cell, visible, config) for cell, visible in places])
+            features, logits, off_target, *state = self._step(crops, state)
+            rows, columns = self._nearness[np.array(np.divmod(cells, config.cells))]
+            nearness = np.minimum(rows[:, :, None], columns[:, None]).reshape(visits.shape)
+            visits += nearness
+            inhibited = (nearness > 0) & on_image
+            steps.append(Reading(cells, preferences, inhibited, features, logits, off_target[:, 0]))
+        by_tile = (np.stack(values, axis=1) for values in zip(*steps, strict=True))
+        return [Reading(*values) for values in zip(*by_tile, strict=True)]
+
+    def _blanked(self, density: Density, visited: NDArray[np.bool_]) -> Density:
+        cells = visited.reshape(-1, self.config.cells, self.config.cells)
+        return density * ~cells.repeat(CONTEXT_STRIDE, 1).repeat(CONTEXT_STRIDE, 2)[..., None]

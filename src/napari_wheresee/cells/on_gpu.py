@@ -1,0 +1,33 @@
+"""The finder on a GPU. It is half of a tile's time on a processor, where the agent is little."""
+
+import threading
+
+import torch
+import torch.nn.functional as F
+
+from napari_wheresee.cells.graph import reduction
+from napari_wheresee.cells.network import CellNetwork
+from napari_wheresee.networks.trainable import with_weights
+from napari_wheresee.networks.weights import Arrays, Floats
+
+
+class TorchFinder:
+    """Gives what the graph does."""
+
+    def __init__(self, arrays: Arrays, device: torch.device) -> None:
+        self._network, self._device = with_weights(CellNetwork(), arrays).to(device), device
+        # Apple's GPU cannot be used from several threads at once.
+        self._turn = threading.Lock()
+
+    @torch.inference_mode()
+    def run(self, stains: Floats) -> list[Floats]:
+        # NVIDIA's default, TF32, has too few digits to find the processor's nuclei.
+        with self._turn, torch.backends.cudnn.flags(True, deterministic=True, allow_tf32=False):
+            *logits, fine, coarse = self._network.with_features(self._tensor(stains))
+            reduced = [
+                F.conv2d(each, self._tensor(reduction(each.shape[1]))) for each in (fine, coarse)
+            ]
+            return [each.contiguous().cpu().numpy() for each in (*logits, *reduced)]
+
+    def _tensor(self, values: Floats) -> torch.Tensor:
+        return torch.from_numpy(values).to(self._device)
