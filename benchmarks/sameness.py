@@ -34,7 +34,8 @@ def answers(cells: bool) -> list[dict[str, object]]:
             found += itertools.chain(*on_threads(slide, tasks, model))
     return [
         {
-            "answer": [tile.score, tile.reason_code],
+            "score": tile.score,
+            "reason": tile.reason_code,
             "glimpses": [each.boxes for each in tile.glimpses],
             "caption": tile.caption,
             "count of tumour cells": tile.cells and tile.cells.by_class,

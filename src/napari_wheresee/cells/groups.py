@@ -2,7 +2,7 @@
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import coo_array
+from scipy.sparse import csr_array
 from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 
@@ -18,15 +18,17 @@ _FEWEST_UNSURE, _LEAST_UNSURE_SHARE = 8, 0.1
 
 class Neighbours:
     def __init__(self, microns: NDArray[np.floating]) -> None:
-        self._pairs = KDTree(microns).query_pairs(_TOUCHING, output_type="ndarray").T.copy()
+        pairs = KDTree(microns).query_pairs(_TOUCHING, output_type="ndarray")
+        self._first, self._second = pairs[np.argsort(pairs[:, 0])].T.copy()
 
     def in_group(self, members: Mask, counted: Mask | None = None) -> NDArray[np.int64]:
         """For each member, how many members it is joined to, itself included, or how many of
         those are `counted`. Other cells get 0."""
         if not members.any():
             return np.zeros(len(members), np.int64)
-        first, second = self._pairs.compress(members[self._pairs].all(axis=0), axis=1)
-        links = coo_array((np.ones(len(first)), (first, second)), (len(members),) * 2)
+        joined = members[self._first] & members[self._second]
+        starts = np.searchsorted(self._first[joined], np.arange(len(members) + 1))
+        links = csr_array((np.ones(starts[-1]), self._second[joined], starts), (len(members),) * 2)
         _, groups = connected_components(links, directed=False)
         weights = members if counted is None else members & counted
         return np.asarray(np.bincount(groups, weights)[groups], np.int64)

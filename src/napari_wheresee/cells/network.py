@@ -3,7 +3,7 @@
 from torch import Tensor, nn
 
 
-def _layer(before: int, after: int, size: int = 3, stride: int = 1) -> nn.Sequential:
+def layer(before: int, after: int, size: int = 3, stride: int = 1) -> nn.Sequential:
     padding = (size - stride + 1) // 2
     convolution = nn.Conv2d(before, after, size, stride, padding, bias=False)
     return nn.Sequential(convolution, nn.BatchNorm2d(after), nn.ReLU(inplace=True))
@@ -14,7 +14,7 @@ class Shortcut(nn.Module):
 
     def __init__(self, width: int) -> None:
         super().__init__()
-        self.layer = _layer(width, width)
+        self.layer = layer(width, width)
 
     def forward(self, maps: Tensor) -> Tensor:
         return maps + self.layer(maps)
@@ -28,15 +28,15 @@ class CellNetwork(nn.Module):
 
     def __init__(self) -> None:
         super().__init__()
-        self.at4 = nn.Sequential(_layer(2, 32, 8, 4), Shortcut(32))
-        self.at8 = nn.Sequential(_layer(32, 48, stride=2), Shortcut(48))
-        self.at16 = nn.Sequential(_layer(48, 64, stride=2), Shortcut(64), Shortcut(64))
-        self.at32 = nn.Sequential(_layer(64, 64, stride=2), Shortcut(64), Shortcut(64))
-        self.up4 = nn.Sequential(_layer(48, 32, 1), nn.Upsample(scale_factor=2))
-        self.nuclei = nn.Sequential(_layer(32, 16), nn.Conv2d(16, 8, 1), nn.PixelShuffle(2))
+        self.at4 = nn.Sequential(layer(2, 32, 8, 4), Shortcut(32))
+        self.at8 = nn.Sequential(layer(32, 48, stride=2), Shortcut(48))
+        self.at16 = nn.Sequential(layer(48, 64, stride=2), Shortcut(64), Shortcut(64))
+        self.at32 = nn.Sequential(layer(64, 64, stride=2), Shortcut(64), Shortcut(64))
+        self.up4 = nn.Sequential(layer(48, 32, 1), nn.Upsample(scale_factor=2))
+        self.nuclei = nn.Sequential(layer(32, 16), nn.Conv2d(16, 8, 1), nn.PixelShuffle(2))
         self.up16 = nn.Upsample(scale_factor=2)
-        self.up8 = nn.Sequential(_layer(64, 48), nn.Upsample(scale_factor=2))
-        self.tumour = nn.Sequential(_layer(48, 16), nn.Conv2d(16, 1, 1))
+        self.up8 = nn.Sequential(layer(64, 48), nn.Upsample(scale_factor=2))
+        self.tumour = nn.Sequential(layer(48, 16), nn.Conv2d(16, 1, 1))
 
     def forward(self, stains: Tensor) -> tuple[Tensor, Tensor]:
         """`stains` are images × 2 × rows × columns, with sides a multiple of `DEEPEST_STRIDE`.

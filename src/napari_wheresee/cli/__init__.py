@@ -1,5 +1,6 @@
 """The `wheresee` command: argument parsing and printing. Heavy imports wait until needed."""
 
+import gc
 import io
 import sys
 
@@ -27,6 +28,8 @@ app.add_typer(captions.app, name="captions")
 
 
 def main() -> None:
+    # At the usual threshold, looking for garbage takes a tenth of the time of the imports.
+    gc.set_threshold(50_000)
     for stream in (sys.stdout, sys.stderr):
         # A console that lacks a character of a file name must not cost the result.
         if isinstance(stream, io.TextIOWrapper):

@@ -2,7 +2,6 @@
 
 from importlib.metadata import version
 
-import jinja2
 from markupsafe import Markup
 
 from napari_wheresee.exchange import report_pictures as pictures
@@ -31,6 +30,8 @@ _IDENTIFYING = ("accession", "block")
 
 
 def _write(request: Request) -> None:
+    import jinja2  # slow to import
+
     findings, slide, anonymous = request.findings, request.slide, request.anonymous
     names = _file_names(findings, slide) if anonymous else []
 

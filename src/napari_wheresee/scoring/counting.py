@@ -11,6 +11,7 @@ from napari_wheresee.cells.nuclear_stain import as_counterstain, nuclear_stain
 from napari_wheresee.cells.ridges import stain_of
 from napari_wheresee.cells.table import Cells
 from napari_wheresee.cells.traits import traits_of
+from napari_wheresee.geometry import Box
 from napari_wheresee.regions import box_around
 from napari_wheresee.scoring.count import Count
 from napari_wheresee.scoring.grid import Task
@@ -28,10 +29,13 @@ _LEAST_CERTAIN_NUCLEUS = 0.35
 _SUREST, _OF_MISSED_CLUSTER = 0.999, 0.95
 
 
-def count_cells(slide: Slide, task: Task, finder: CellFinder, assay: Assay) -> tuple[Cells, Count]:
-    """A cell belongs to the tile that holds its nucleus's centre."""
+def count_cells(
+    slide: Slide, task: Task, finder: CellFinder, assay: Assay, tissue: Box | None = None
+) -> tuple[Cells, Count]:
+    """A cell belongs to the tile that holds its nucleus's centre. Outside `tissue` is bare glass."""
     box = (task.tile if task.part is None else box_around(task.part)).clipped(slide.bounds)
-    window, glass = read_window(slide, box, MPP, DEEPEST_STRIDE, _MARGIN), survey(slide).glass
+    read, glass = box.clipped(tissue or box), survey(slide).glass
+    window = read_window(slide, read, MPP, DEEPEST_STRIDE, _MARGIN)
     maps, features = finder.maps_and_features(window.pixels, glass)
     density = optical_density(window.pixels, glass) if assay.is_nuclear else None
     if density is not None:

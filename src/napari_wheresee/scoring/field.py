@@ -2,6 +2,7 @@
 
 import math
 
+import cv2
 import numpy as np
 import shapely
 from numpy.typing import NDArray
@@ -83,6 +84,14 @@ class SlideField:
         """From a centre and a size in field pixels to level-0 pixels."""
         x, y = self.tile.x + x * self._across, self.tile.y + y * self._down
         return Box.around(x, y, width * self._across, height * self._down)
+
+    def around(self, mask: NDArray[np.bool_], microns: float) -> Box:
+        """The level-0 box that reaches so far beyond a mask of the context."""
+        x, y, width, height = np.multiply(
+            cv2.boundingRect(mask.view(np.uint8)), self._config.context_reduction
+        ).tolist()
+        more = 2 * microns / self._config.mpp
+        return self.box_at(x + width / 2, y + height / 2, width + more, height + more)
 
     def point_at(self, x: float, y: float) -> tuple[float, float]:
         """From level-0 pixels to field pixels."""

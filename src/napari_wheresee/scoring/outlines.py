@@ -7,7 +7,6 @@ import cv2
 import numpy as np
 import shapely
 from numpy.typing import NDArray
-from scipy import ndimage
 
 from napari_wheresee.geometry import Box
 from napari_wheresee.regions import Area, polygons_of, surface
@@ -76,7 +75,8 @@ class Mosaic(NamedTuple):
         outer ring with -1."""
         if not self.squares.any():
             return []
-        gaps, _ = ndimage.label(np.pad(self.squares == 0, 1, constant_values=True))
+        empty = np.pad(self.squares == 0, 1, constant_values=True).view(np.uint8)
+        gaps = np.asarray(cv2.connectedComponents(empty, connectivity=4)[1], np.int32)
         is_filled = np.bincount(gaps.ravel()) <= _LARGEST_GAP
         mask = (is_filled[gaps] | (gaps == 0)).astype(np.uint8) * 255
         smooth = cv2.resize(mask, None, None, _ENLARGED, _ENLARGED, cv2.INTER_LINEAR) > _LEVEL

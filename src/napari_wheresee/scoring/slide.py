@@ -9,7 +9,6 @@ from napari_wheresee.errors import WhereSeeError
 from napari_wheresee.geometry import Box
 from napari_wheresee.microarray.case_map import read_case_map
 from napari_wheresee.microarray.cores import Microarray
-from napari_wheresee.microarray.finding import find_cores
 from napari_wheresee.models.folder import Model, load_model
 from napari_wheresee.models.method import Choice
 from napari_wheresee.progress import Progress, unreported
@@ -96,6 +95,8 @@ def start_array(
     case_map: Path | None = None,
 ) -> ScoreMap:
     """As `start_map`, over these cores or else over those that are found."""
+    from napari_wheresee.microarray.finding import find_cores  # slow to import
+
     basis = Basis.of(slide, model.config, model.hash, model.method)
     cases = case_map and read_case_map(case_map)
     if reason := refusals.for_slide(slide):

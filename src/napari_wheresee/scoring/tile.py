@@ -38,6 +38,9 @@ from napari_wheresee.tissue.focus import Focus
 from napari_wheresee.tissue.mask import tissue_mask
 from napari_wheresee.tissue.survey import survey
 
+# Of glass around a tile's tissue, which the finder is shown as well.
+_GLASS_MICRONS = 50
+
 
 def score_tile(
     slide: Slide,
@@ -83,6 +86,9 @@ def score_tile_in(
 
 def score_batch(slide: Slide, tasks: Sequence[Task], model: Model) -> list[TileResult]:
     """Tiles of a slide that has passed `refusals.for_slide`."""
+    if model.finder and len(tasks) > 1:
+        # One by one, so that the agent finds the pixels that the count has just decoded.
+        return [tile for task in tasks for tile in score_batch(slide, [task], model)]
     results, fields = map(list, zip(*(prepared(slide, task, model) for task in tasks), strict=True))
     waiting = {index: fields[index] for index, tile in enumerate(results) if tile.reason is None}
     if not model.has_agent:
@@ -116,7 +122,8 @@ def prepared(slide: Slide, task: Task, model: Model) -> tuple[TileResult, SlideF
     if not (finder and assay) or (tile.reason and not sliver):
         return tile, field
     try:
-        table, count = count_cells(slide, task._replace(part=field.part), finder, assay)
+        around = field.around(mask, _GLASS_MICRONS)
+        table, count = count_cells(slide, task._replace(part=field.part), finder, assay, around)
     except DamagedTileError as error:
         return replace(tile, reason=Code.DAMAGED(*error.args)), field
     scant = tile.tissue < refusals.LEAST_TISSUE * field.share_inside

@@ -27,35 +27,39 @@ class Focus(Enum):
 
 
 def focus_of(crops: Sequence[Density], mpp: float) -> Focus:
-    greys = [darkness(crop) for crop in crops]
+    # Each crop is a channel. Every call into OpenCV passes the GIL on, which slows other threads.
+    greys: np.ndarray = cv2.merge([darkness(crop) for crop in crops])
     if mpp < 0.9 * _MPP:
-        greys = [_resized(grey, mpp / _MPP) for grey in greys]
+        greys = _resized(greys, mpp / _MPP)
     # Where the image or a region ends there is a sharp edge, whatever the focus.
-    masks = [
-        1 - cv2.dilate(cv2.erode((grey == 0).view(np.uint8), _FLAT), _BESIDE_FLAT) for grey in greys
-    ]
-    full = sharpness(greys, masks)
-    halved = sharpness(*([_resized(each, 0.5) for each in planes] for planes in (greys, masks)))
+    flat = cv2.erode((greys == 0).view(np.uint8), _FLAT)
+    masks = 1 - cv2.dilate(flat, _BESIDE_FLAT) if flat.any() else None
+    full = _sharpness(greys, masks)
+    halved = _sharpness(_resized(greys, 0.5), None if masks is None else _resized(masks, 0.5))
     if full < _READABLE or halved < _READABLE_HALVED:
         return Focus.BLURRED
     return Focus.SOFT if full < _FAIR else Focus.FAIR if full < _SHARP else Focus.SHARP
 
 
-def sharpness(greys: Sequence[np.ndarray], masks: Sequence[np.ndarray]) -> float:
+def _sharpness(greys: np.ndarray, masks: np.ndarray | None) -> float:
     """Infinite where the masks leave nothing to judge by."""
-    fine, coarse = (
-        sum(_steepness(grey, mask, scale) for grey, mask in zip(greys, masks, strict=True))
-        for scale in (_FINE, _COARSE)
-    )
+    fine, coarse = (_steepness(greys, masks, scale) for scale in (_FINE, _COARSE))
     return float(np.sqrt(fine / coarse)) if coarse else np.inf
 
 
-def _steepness(grey: np.ndarray, mask: np.ndarray, scale: float) -> float:
+def _steepness(greys: np.ndarray, masks: np.ndarray | None, scale: float) -> float:
     """By the fourth power of the slope, so that the rims of nuclei and membranes outweigh noise."""
-    smooth = cv2.GaussianBlur(grey, (0, 0), scale)
+    smooth = cv2.GaussianBlur(greys, (0, 0), scale)
     across, down = cv2.Sobel(smooth, cv2.CV_32F, 1, 0), cv2.Sobel(smooth, cv2.CV_32F, 0, 1)
-    return cv2.norm(across * across + down * down, cv2.NORM_L2, mask)
+    squares = across * across + down * down
+    if masks is not None:
+        squares *= masks
+    by_crop = squares.reshape(len(squares) * squares.shape[1], -1)
+    return float(np.sqrt(np.diagonal(by_crop.T @ by_crop)).sum())
 
 
-def _resized(plane: np.ndarray, factor: float) -> np.ndarray:
-    return cv2.resize(plane, None, None, factor, factor, cv2.INTER_AREA)
+def _resized(planes: np.ndarray, factor: float) -> np.ndarray:
+    if planes.ndim > 2:
+        # OpenCV shrinks at most four channels at once.
+        return cv2.merge([_resized(each, factor) for each in cv2.split(planes)])
+    return cv2.resize(planes, None, None, factor, factor, cv2.INTER_AREA)

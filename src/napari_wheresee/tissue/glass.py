@@ -1,7 +1,10 @@
 """The colour of a slide's own empty glass, which every density is measured against."""
 
+from functools import reduce
+
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
 from napari_wheresee.slides.source import GLASS, RGB
 from napari_wheresee.tissue.stains import Colour
@@ -20,18 +23,26 @@ def glass_colour(overview: RGB) -> Colour:
     window = np.ones((5, 5), np.uint8)
     flat = cv2.morphologyEx(grey, cv2.MORPH_GRADIENT, window) <= _FLAT_RANGE
     # Pure white is padding or an unscanned area, unless it is all the glass there is.
-    scanned = cv2.dilate(overview.min(axis=2), window) < GLASS
+    scanned = cv2.dilate(reduce(np.minimum, cv2.split(overview)), window) < GLASS
     for region in (scanned, np.ones_like(scanned)):
         if not region.any():
             continue
-        brightest = np.percentile(grey[region], 99)
+        brightest = percentile(grey[region], 99)
         glass = region & flat & (grey >= max(brightest - 8, _DARKEST_GLASS))
         if glass.sum() >= _ENOUGH_GLASS * grey.size:
-            found = np.median(overview[glass], axis=0)
+            found = np.array([percentile(plane[glass], 50) for plane in cv2.split(overview)])
             plenty = glass.sum() >= _PLENTY_OF_GLASS * grey.size
             return _no_darker(found, 1 if plenty else _STRONGEST_GUESSED_TINT * found.max())
     clearest = np.percentile(overview.reshape(-1, 3), 99.8, axis=0)
     return _no_darker(clearest, max(_DARKEST_GUESS, _STRONGEST_GUESSED_TINT * clearest.max()))
+
+
+def percentile(values: NDArray[np.uint8], percent: float) -> float:
+    """NumPy's, from a histogram, which is ten times as fast for an overview."""
+    below = np.bincount(values.ravel()).cumsum()
+    rank, between = divmod((values.size - 1) * percent / 100, 1)
+    lower, upper = below.searchsorted([rank, min(rank + 1, values.size - 1)], "right")
+    return float(lower + between * (upper - lower))
 
 
 def _no_darker(colour: np.ndarray, floor: float) -> Colour:
