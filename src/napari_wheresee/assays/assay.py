@@ -1,6 +1,7 @@
 """What the rest of the product may ask of an assay."""
 
 import copy
+import math
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
@@ -106,6 +107,11 @@ class Assay(ABC):
     @abstractmethod
     def category(self, score: str) -> str:
         """The guideline's own word for a score."""
+
+    @property
+    def least_dab_of_focus(self) -> float:
+        """The density that a cluster of the top class shows at low power, if one must be sought."""
+        return math.inf
 
     def strong_cells(self, cells: Cells) -> NDArray[np.bool_]:
         """Those of which a cluster is taken for tumour, whatever the finder says."""

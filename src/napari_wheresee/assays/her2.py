@@ -69,6 +69,8 @@ class Her2(Assay):
     absence_unproven = "0+ (ultralow) was not assessed: a few glimpses cannot prove absence."
     can_be_drawn = has_contest = True
     cut_offs: MembraneCutOffs = MembraneCutOffs()
+    # With the usual cut-offs. docs/reference/sampling.md says how it was set.
+    dab_of_focus = 0.15
 
     def intensities(self, cells: Cells) -> NDArray[np.int64]:
         """From `NONE` to `INTENSE`."""
@@ -79,6 +81,16 @@ class Her2(Assay):
         # A line no darker than the nucleus inside it is that nucleus's rim.
         is_membrane = reaches(cells, at.partial) & (darkness > cells["nucleus"])
         return np.where(is_membrane & (darkness >= at.faint), levels, NONE)
+
+    @property
+    def least_dab_of_focus(self) -> float:
+        own, usual = self.cut_offs, MembraneCutOffs()
+        shares = (
+            own.intense / usual.intense,
+            own.complete / usual.complete,
+            own.partial / usual.partial,
+        )
+        return self.dab_of_focus * min(1, *shares) * min(1, own.intense_width / usual.intense_width)
 
     def rescaled(self, cells: Cells, factor: float) -> Cells:
         other = cells.copy()

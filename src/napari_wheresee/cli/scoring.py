@@ -71,6 +71,9 @@ def score(
     assay: AssayName = None,
     profile: ProfileName = None,
     no_cells: NoCells = False,
+    quick: Annotated[
+        bool, typer.Option("--quick", help="Stop once a sample of tiles settles the category.")
+    ] = False,
     every_cell: Annotated[
         bool, typer.Option("--every-cell", help="Count every cell in the regions as tumour.")
     ] = False,
@@ -99,7 +102,7 @@ def score(
         rule: results.Rule | None = "dominant" if dominant else None
         chosen = load_model(model).choosing(Choice(assay, not no_cells))
         run = Run(chosen, out, mpp, regions, rule, not no_icc, centre, report, every_cell)
-        run = replace(run, tma=tma, tma_map=tma_map, sheet=sheet).with_profile(profile)
+        run = replace(run, tma=tma, tma_map=tma_map, sheet=sheet, quick=quick).with_profile(profile)
         for outcome in run.over(paths, workers, scheduler):
             count, reused = count + 1, reused + outcome.reused
             if result := outcome.result:

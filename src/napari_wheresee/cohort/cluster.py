@@ -19,7 +19,7 @@ from napari_wheresee.models.folder import Model, load_model
 from napari_wheresee.models.method import Choice
 from napari_wheresee.scoring.grid import Task
 from napari_wheresee.scoring.results import TileResult
-from napari_wheresee.scoring.threads import BATCH, batches_of
+from napari_wheresee.scoring.threads import BATCH, batch_size, batches_of
 from napari_wheresee.scoring.tile import score_batch
 from napari_wheresee.slides import Slide, open_slide
 from napari_wheresee.slides.identity import content_of
@@ -127,7 +127,8 @@ def _local_cluster(workers: int | None) -> distributed.LocalCluster:
 
 def _score_there(job: _Job) -> list[TileResult]:
     slide, model = _slide(job.order), _model(job.order)
-    return [tile for batch in batches_of(job.tasks) for tile in score_batch(slide, batch, model)]
+    batches = batches_of(job.tasks, batch_size(model))
+    return [tile for batch in batches for tile in score_batch(slide, batch, model)]
 
 
 @lru_cache(maxsize=4)

@@ -26,6 +26,7 @@ _FIGURES = ("score", "confidence", "rule", "guideline_score", "dominant_score")
 _MORE_FIGURES = ("complete_membrane", "heterogeneity", "unscored", "area_mm2", "provisional")
 _ENDS = ("tiles", "pieces", "foci", "reason", "warnings", "caption", "model", "model_hash")
 _OF_ASSAY = ("assay", "category", "comment", "profile")
+_OF_SAMPLE = "counted"
 
 _QUICK_SECONDS = 0.05
 
@@ -66,6 +67,7 @@ def figures_of(result: SlideResult, model: str, model_hash: str) -> Figures:
     figures |= {"reason": result.reason and printable(result.reason)}
     figures |= {"warnings": printable(" ".join(result.warnings))}
     figures |= {name: getattr(result, name) for name in _OF_ASSAY} | count_figures(result)
+    figures[_OF_SAMPLE] = result.cells and result.cells.counted
     is_scored = any(each.score or each.category for each in (result, *result.cores))
     status = Status.SCORED if is_scored else Status.NO_SCORE
     return figures | {"status": status, "model": model, "model_hash": model_hash}
@@ -149,7 +151,9 @@ class Index:
         ]
         shares = dict.fromkeys(name for row in rows for name in row if name.startswith("share_"))
         columns = [*_FIRST, *_FIGURES, *shares, *_MORE_FIGURES, *_ENDS]
-        write_table(self.folder / TABLE_FILE, columns, rows, [*_OF_ASSAY, *count_columns(rows)])
+        write_table(
+            self.folder / TABLE_FILE, columns, rows, [*_OF_ASSAY, *count_columns(rows), _OF_SAMPLE]
+        )
 
 
 def _check_table(folder: Path) -> None:

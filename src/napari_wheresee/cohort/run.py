@@ -33,7 +33,15 @@ from napari_wheresee.scoring.publishing import Origin, published
 from napari_wheresee.scoring.recounting import Recount
 from napari_wheresee.scoring.results import Rule, SlideResult, as_slide_result
 from napari_wheresee.scoring.score_map import Basis
-from napari_wheresee.scoring.slide import Runner, check_counts, fill, start_array, start_map
+from napari_wheresee.scoring.slide import (
+    Runner,
+    check_can_sample,
+    check_counts,
+    fill,
+    fill_until_settled,
+    start_array,
+    start_map,
+)
 from napari_wheresee.scoring.summary import rule_for
 from napari_wheresee.scoring.threads import on_threads
 from napari_wheresee.scoring.tile import score_tile_in
@@ -77,6 +85,7 @@ def score_cohort(
     tma: bool = False,
     tma_map: PathLike | None = None,
     sheet: PathLike | None = None,
+    quick: bool = False,
 ) -> list[Outcome]:
     """What `wheresee score` does, for slides and folders of slides."""
     given = [paths] if isinstance(paths, str | os.PathLike) else paths
@@ -84,7 +93,7 @@ def score_cohort(
         None if each is None else Path(each) for each in (out, regions, tma_map, sheet, profile)
     )
     model = (model or load_model()).choosing(Choice(assay, cells))
-    run = Run(model, folder, mpp, annotations, rule, every_cell=every_cell)
+    run = Run(model, folder, mpp, annotations, rule, every_cell=every_cell, quick=quick)
     run = replace(run, tma=tma, tma_map=case_map, sheet=listing).with_profile(cut_offs)
     return list(run.over([Path(path) for path in given], workers, scheduler))
 
@@ -108,6 +117,7 @@ class Run:
     # It gives each slide its assay and its `case`.
     sheet: Path | None = None
     case: str = ""
+    quick: bool = False
 
     def with_profile(self, profile: str | Path | None) -> Self:
         own = self.model.counting_assay
@@ -159,6 +169,8 @@ class Run:
             read_case_map(self.tma_map)
         if self.every_cell:
             check_counts(self.model)
+        if self.quick:
+            check_can_sample(self.model, self.rule)
         _ = self._shared_annotations
         if self.out:
             check_writable(self.out)
@@ -267,7 +279,8 @@ class Run:
                 start = start_array(slide, model, known, cores, self.tma_map)
             else:
                 start = start_map(slide, model, known)
-            filled = fill(start, slide, model, regions, self.progress, runner)
+            filling = partial(fill_until_settled, recount=recount) if self.quick else fill
+            filled = filling(start, slide, model, regions, self.progress, runner)
             review = replace(review, score_map=filled)
             result = recount.result(filled, str(slide.path), regions, self.rule)
         log.info("%s: %s", path, result.score or result.category or result.reason)

@@ -72,7 +72,7 @@ def standing_of(findings: Findings | None, is_blind: bool = False) -> Standing:
     review = findings.review
     if review.sign_offs:
         state = SlideState.REOPENED
-    elif _has_work(review) or not review.score_map or findings.coverage.pending:
+    elif _has_work(review) or not review.score_map or findings.is_unfinished:
         state = SlideState.IN_REVIEW
     else:
         state = SlideState.SCORED
@@ -80,7 +80,9 @@ def standing_of(findings: Findings | None, is_blind: bool = False) -> Standing:
         return Standing(state, "hidden")
     result, assay = findings.brief, findings.assay
     score = score_name(result.score, result.ultralow, assay)
-    return Standing(state, score, None if findings.coverage.pending else result.reason)
+    if score and result.sample:
+        score += " (sample)"
+    return Standing(state, score, None if findings.is_unfinished else result.reason)
 
 
 def _has_work(review: Review) -> bool:

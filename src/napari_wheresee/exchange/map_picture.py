@@ -7,13 +7,11 @@ import numpy as np
 
 from napari_wheresee.review.entry import Entry
 from napari_wheresee.review.findings import Findings
-from napari_wheresee.scoring import refusals
 from napari_wheresee.scoring.joining import grade_of
 from napari_wheresee.scoring.outlines import Mosaic
 from napari_wheresee.scoring.palette import CONTROL, EXCLUDED, MARKED, NO_TUMOUR, score_colour
 from napari_wheresee.scoring.pieces import unpacked, unpacked_cells
 from napari_wheresee.scoring.reasons import Code
-from napari_wheresee.scoring.results import TileResult
 from napari_wheresee.scoring.tumour_map import STAINED_SHARES, unpacked_maps
 
 
@@ -58,10 +56,6 @@ class MapPicture:
 
     def repaint(self, entries: Iterable[Entry]) -> None:
         self._paint([entry for entry in entries if entry.on_grid])
-
-    def add(self, tiles: Iterable[TileResult]) -> None:
-        listed = (tile for tile in tiles if not tile.lacks_score_for(*refusals.EMPTY))
-        self._paint([Entry(0, tile, self._basis, True) for tile in listed])
 
     def _paint(self, entries: Sequence[Entry]) -> None:
         tiles = [entry.machine for entry in entries]

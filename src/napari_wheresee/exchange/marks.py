@@ -7,7 +7,6 @@ from shapely import Polygon
 
 from napari_wheresee.microarray.cores import Core
 from napari_wheresee.regions import Area, polygons_of, rectangle
-from napari_wheresee.review.counted_cells import tumour_of
 from napari_wheresee.review.entry import Entry
 from napari_wheresee.review.findings import Findings
 from napari_wheresee.scoring.palette import (
@@ -59,7 +58,7 @@ def marks_of(findings: Findings) -> Iterator[Mark]:
 
 def tumour_polygons(findings: Findings) -> list[Polygon]:
     """The largest first."""
-    tumour = tumour_of(findings)
+    tumour = findings.tumour
     return sorted(polygons_of(tumour.outline()), key=lambda each: -each.area) if tumour else []
 
 

@@ -13,7 +13,7 @@ from napari_wheresee.exchange.map_picture import MapPicture
 from napari_wheresee.exchange.marks import standing_of
 from napari_wheresee.geometry import Box
 from napari_wheresee.review.controls import ScoredControl
-from napari_wheresee.review.counted_cells import deciding_of, tumour_of
+from napari_wheresee.review.counted_cells import deciding_of
 from napari_wheresee.review.entry import Entry
 from napari_wheresee.review.findings import Findings
 from napari_wheresee.scoring.field import read_crops
@@ -58,7 +58,7 @@ def plain_and_marked(findings: Findings, slide: Slide) -> tuple[Image.Image, Ima
         tint = cells.transform(size, Image.Transform.EXTENT, tuple(corners.ravel()))
         marked.paste(tint, mask=tint)
     pen = ImageDraw.Draw(marked)
-    tumour = tumour_of(findings)
+    tumour = findings.tumour
     for path, _ in tumour.within(view, _OVERVIEW_SIDE // 4).rings() if tumour else ():
         pen.line(on_page([*path, path[0]]), TUMOUR_OUTLINE, width=2)
     for entry in findings.entries:

@@ -12,6 +12,7 @@ from napari_wheresee.captions.captioner import Captioner
 from napari_wheresee.captions.config import LegacyCaptions
 from napari_wheresee.captions.legacy import LegacyCaptioner
 from napari_wheresee.cells.finding import CellFinder
+from napari_wheresee.cells.low_power import TumourGuesser
 from napari_wheresee.files import write_text
 from napari_wheresee.models.config import (
     AGENT_FILE,
@@ -22,7 +23,7 @@ from napari_wheresee.models.config import (
     hash_of,
     read_config,
 )
-from napari_wheresee.models.method import Choice, Method, has_agent
+from napari_wheresee.models.method import BUNDLED_GUESSER, Choice, Method, has_agent
 from napari_wheresee.networks.devices import scoring_gpu
 from napari_wheresee.networks.weights import Arrays, arrays_of, read_network, write_weights
 
@@ -98,6 +99,11 @@ def save_model(model: Model, folder: Path) -> None:
         if network is not None:
             write_weights(network.arrays, folder / name)
     write_text(folder / CONFIG_FILE, model.config.model_dump_json(indent=2) + "\n")
+
+
+@cache
+def tumour_guesser() -> TumourGuesser:
+    return read_network(BUNDLED_GUESSER, TumourGuesser, "the low-power network")
 
 
 @cache

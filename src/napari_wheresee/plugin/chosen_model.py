@@ -1,6 +1,7 @@
 """The model that the dock scores with."""
 
 import copy
+from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
 from typing import Self
@@ -25,6 +26,13 @@ class ChosenModel:
         other = copy.copy(self)
         other.choice = Choice(name)
         other.choice.assay_of(self.config)
+        return other
+
+    @property
+    def alone(self) -> Self:
+        """Without the count."""
+        other = copy.copy(self)
+        other.choice = replace(self.choice, cells=False)
         return other
 
     @property

@@ -6,10 +6,11 @@ from weakref import WeakValueDictionary
 
 from napari.layers import Image
 
-from napari_wheresee.exchange.layers import cut_out_items, items_of
+from napari_wheresee.exchange.layers import TILES, cut_out_items, items_of
 from napari_wheresee.exchange.result_fields import result_fields
 from napari_wheresee.geometry import Box
 from napari_wheresee.microarray.cores import Core
+from napari_wheresee.plugin.layers.attention_layer import AttentionLayer
 from napari_wheresee.plugin.layers.cell_layer import CellLayer
 from napari_wheresee.plugin.layers.coordinates import View, pixel_size_of, placement_for
 from napari_wheresee.plugin.layers.core_layer import CoreLayer
@@ -27,6 +28,7 @@ from napari_wheresee.review.entry import Entry
 from napari_wheresee.review.findings import Findings
 from napari_wheresee.review.record import Review
 from napari_wheresee.review.reviewer import Reader
+from napari_wheresee.scoring.grid import FEW_TILES
 from napari_wheresee.slides import pixel_size
 from napari_wheresee.slides.remembered import remember_mpp
 
@@ -54,6 +56,7 @@ class SlideSession:
         self.overlays = Overlays(viewer, layer, {_KEY: token, MADE_FOR: stamp})
         self.evidence = Evidence(self.overlays, layer)
         self.map = MapLayer(self.overlays, layer)
+        self._attention = AttentionLayer(self.overlays, layer)
         self.region_layers = RegionLayers(viewer, self.overlays, layer, self.view)
         self.cells = CellLayer(self.overlays, layer, self.view)
         self.strokes = StrokeLayer(self.overlays, layer)
@@ -71,6 +74,8 @@ class SlideSession:
         # Those that Next doubtful has gone to.
         self.offered: set[Box] = set()
         self._unkept: Entry | None = None
+        # A tile that the agent has read, and whose cells are still being counted.
+        self.counting: Entry | None = None
         self.follow_layer()
 
     @property
@@ -123,17 +128,31 @@ class SlideSession:
         self.editor.close()
         self.region_layers.detach()
 
+    def prepare(self, tile: Box) -> bool:
+        """Adds one layer that will be needed, if any is missing."""
+        is_large = self.slide.width * self.slide.height > FEW_TILES * tile.width * tile.height
+        maps = (self.map.squares, self._attention.squares) * is_large
+        return any(each.prepare() for each in (self.overlays, *maps))
+
     def draw(self) -> None:
-        """Glimpses are drawn for single tiles, and of the grid only for the tile on show."""
-        findings, shown = self.findings, self.entry
+        findings = self.findings
         self.overlays.note(RESULT, result_fields(findings))
         self.map.show(self.preview or findings)
         self.map.fade()
+        self._attention.show(findings)
+        self._attention.fade(self.map.is_faded)
         self.region_layers.show(findings.review.regions)
+        self.draw_glimpses()
+
+    def draw_glimpses(self) -> None:
+        """They are drawn for single tiles, and of the grid only for the tile on show."""
+        findings, shown = self.findings, self.entry
         spots = filter(None, (findings.entry_of(spot.tile.box) for spot in findings.review.spots))
         drawn = {entry.box: entry for entry in sorted(spots, key=lambda entry: entry.number)}
         drawn |= {shown.box: shown} if shown else {}
         tiles = [items_of(e, self.step if e is shown else None) for e in drawn.values()]
+        if self.counting:
+            tiles.append(items_of(self.counting) | {TILES: []})
         self.overlays.show([cut_out_items(findings), *tiles])
 
     def draw_cells(self) -> None:
@@ -150,6 +169,7 @@ class SlideSession:
         self.overlays.show_numbers(on_screen >= LEGIBLE_TILE)
         self.region_layers.zoomed()
         self.map.zoomed(on_screen)
+        self._attention.fade(self.map.is_faded)
 
     def follow_layer(self) -> None:
         """The layer's scale and units are the pixel size, so what is shown is what is scored."""

@@ -34,9 +34,14 @@ class ControlPiece:
         mosaic.paint(tiles, unpacked_cells(tiles), np.ones(1, np.uint8))
         return cls(tuple(regions_from(area_under(mosaic.squares > 0, mosaic.box))), expected)
 
-    @cached_property
+    @property
     def shape(self) -> Area:
-        return shapely.union_all([each.shape for each in self.outline])
+        """A copy, since a shape that is being searched must not be shared between threads."""
+        return shapely.from_wkb(self._stored_shape)
+
+    @cached_property
+    def _stored_shape(self) -> bytes:
+        return bytes(shapely.union_all([each.shape for each in self.outline]).wkb)
 
     @cached_property
     def box(self) -> Box:

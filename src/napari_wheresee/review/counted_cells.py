@@ -12,11 +12,9 @@ from napari_wheresee.review.entry import Entry
 from napari_wheresee.review.findings import Findings
 from napari_wheresee.scoring.deciding_cells import Deciding, deciding_cells, deciding_grade
 from napari_wheresee.scoring.joining import grade_of
-from napari_wheresee.scoring.outlines import Mosaic
 from napari_wheresee.scoring.recounting import Recount
 from napari_wheresee.scoring.results import TileResult
 from napari_wheresee.scoring.tallying import in_area
-from napari_wheresee.scoring.tumour_map import unpacked_maps
 
 NOT_STORED = "No cells are stored for this slide; score it to count them."
 _SEARCHED_TILES, _SAMPLED_FOR_LEARNING = 24, 5000
@@ -92,18 +90,6 @@ def deciding_of(findings: Findings, most: int, core: Core | None = None) -> Deci
     tiles = sorted(own, key=reaching)[-_SEARCHED_TILES:]
     found = deciding_cells((cells_of(each, recount) for each in tiles), count, recount.assay, most)
     return found if len(found.cells) else None
-
-
-def tumour_of(findings: Findings) -> Mosaic | None:
-    """Where the patient's tumour cells are."""
-    tiles = [
-        e.machine for e in findings.of_patient if e.machine.tumour_map and e.counted.is_counted
-    ]
-    if not tiles:
-        return None
-    mosaic, maps = Mosaic.over([t.box for t in tiles]), unpacked_maps([t.tumour_map for t in tiles])
-    mosaic.paint(tiles, maps, maps)
-    return mosaic
 
 
 def taught(findings: Findings) -> Classifier:

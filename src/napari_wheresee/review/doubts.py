@@ -12,6 +12,7 @@ from napari_wheresee.review.findings import Findings
 from napari_wheresee.review.record import Controls
 from napari_wheresee.scoring.joining import grade_of
 from napari_wheresee.scoring.reasons import Code
+from napari_wheresee.scoring.wording import of_sample
 
 
 class Doubt(Enum):
@@ -64,7 +65,7 @@ def _deciding_tiles(findings: Findings) -> Iterator[Box]:
     if not (whole and assay):
         return
     tiles = [tile for entry in findings.of_patient if (tile := entry.counted).is_counted]
-    cells, grade = np.array([*whole.by_class.values()]), grade_of(whole, assay)
+    cells, grade = whole.represented, grade_of(whole, assay)
     clusters = np.sum([t.cells.clustered for t in (*tiles, *findings.tiles.slivers) if t.cells], 0)
     for tile in tiles:
         count = tile.cells
@@ -90,7 +91,7 @@ def unresolved(findings: Findings) -> list[str]:
     classes, found = basis.scores, []
     grade = classes.index(conclusion.score)
     if findings.coverage.pending:
-        found.append("Not all of the slide has been scored.")
+        found += of_sample(result) or ["Not all of the slide has been scored."]
     if findings.likely_controls:
         found.append("A piece of tissue that looks like a control is still counted.")
     if findings.review.controls is not Controls.INADEQUATE:

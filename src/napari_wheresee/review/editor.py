@@ -13,7 +13,7 @@ from napari_wheresee.review.controls import ControlPiece
 from napari_wheresee.review.decisions import Decision, Kind, Place, Spot, Subject
 from napari_wheresee.review.doubts import unresolved
 from napari_wheresee.review.entry import Entry
-from napari_wheresee.review.exclusions import regions_for
+from napari_wheresee.review.exclusions import with_map
 from napari_wheresee.review.findings import Findings
 from napari_wheresee.review.history import Command, History
 from napari_wheresee.review.record import Case, Controls, CoreSignOff, Final, Review, SignOff, now
@@ -147,18 +147,20 @@ class Editor:
         fitting = (m for m in maps if m and m.basis == basis and bool(m.array) == bool(is_array))
         return max(fitting, key=lambda each: len(each.tiles), default=None)
 
-    def keep_map(self, score_map: ScoreMap) -> None:
-        """A map that has tiles stays until the one that is to replace it is whole."""
+    def keep_map(
+        self, score_map: ScoreMap, findings: Findings | None = None, save: bool = True
+    ) -> None:
+        """With `findings` that were worked out for it, the saving can be left to a later change."""
         self._check_unsigned()
         review, shown = self.review, self.review.score_map
         others = [each for each in (*self._maps, shown) if each and each.basis != score_map.basis]
         self._maps = [*{id(each): each for each in others}.values(), score_map]
-        if shown and shown.basis == score_map.basis:
-            self._become(replace(review, score_map=score_map))
-        elif shown and shown.tiles and score_map.coverage(regions_for(review, score_map)).pending:
-            self._become(replace(review, next_map=score_map))
-        else:
-            self._become(replace(review, score_map=score_map, next_map=None))
+        if findings is None:
+            self._become(with_map(review, score_map))
+            return
+        self.findings, self.saving.is_behind = findings, self.saving.file is not None
+        if save:
+            self.save()
 
     def set_array(self, name: str, array: Microarray | None, basis: Basis) -> None:
         """`name` says what was done, for Undo. `basis` is for a slide that has no cores yet."""
@@ -220,9 +222,14 @@ class Editor:
     def mark_control(self, holding: Callable[[Group], bool]) -> None:
         """The first piece of the patient's tissue for which `holding` is true."""
         findings, classes = self.findings, self._basis().scores
-        pieces = pieces_of(findings.reviewed.tiles) if self.review.score_map else []
+        unfinished = {task.portion.piece for task in findings.coverage.pending}
+        pieces = pieces_of(findings.reviewed.tiles, unfinished) if self.review.score_map else []
         if (group := next(filter(holding, pieces), None)) is None:
             raise WhereSeeError("This is no piece of the patient's tissue on the slide's map.")
+        if group.tiles[0].portion.piece in unfinished:
+            raise WhereSeeError(
+                "This piece is not all scored. Press Score slide, or draw around it."
+            )
         # Never what it reads, or a control that has failed would pass.
         pieces_now = (*self.review.control_pieces, ControlPiece.of(group.tiles, classes[-1]))
         self._edit(Command("Mark a piece as a control"), control_pieces=pieces_now)

@@ -1,6 +1,7 @@
 """Exclusions that are no whole tile of a map. Their outlines are cut out of it, like regions."""
 
 from collections import defaultdict
+from dataclasses import replace
 
 import shapely
 
@@ -18,6 +19,16 @@ _ROUNDING = 0.001
 def regions_for(review: Review, score_map: ScoreMap | None) -> tuple[Region, ...]:
     """All that decides which parts of the map's tiles are scored."""
     return (*review.drawn_in_force, *_as_regions(cut_out(review, score_map), review))
+
+
+def with_map(review: Review, score_map: ScoreMap) -> Review:
+    """A map that has tiles stays until the one that is to replace it is whole."""
+    shown = review.score_map
+    if shown and shown.basis == score_map.basis:
+        return replace(review, score_map=score_map)
+    if shown and shown.tiles and score_map.coverage(regions_for(review, score_map)).pending:
+        return replace(review, next_map=score_map)
+    return replace(review, score_map=score_map, next_map=None)
 
 
 def cut_out(review: Review, score_map: ScoreMap | None) -> list[Decision]:

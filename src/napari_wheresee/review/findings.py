@@ -16,9 +16,11 @@ from napari_wheresee.review.exclusions import cut_out, regions_for
 from napari_wheresee.review.matching import Fate, Matched, matched
 from napari_wheresee.review.record import CoreSignOff, Review
 from napari_wheresee.review.tiles import Tiles
+from napari_wheresee.scoring.outlines import Mosaic
 from napari_wheresee.scoring.reasons import Code
 from napari_wheresee.scoring.results import CoreResult, Patch, SlideResult, TileResult
 from napari_wheresee.scoring.summary import PROVISIONAL, PROVISIONAL_COUNT, summarise
+from napari_wheresee.scoring.tumour_map import unpacked_maps
 
 _PROVISIONAL = (PROVISIONAL, PROVISIONAL_COUNT)
 
@@ -114,11 +116,16 @@ class Findings:
     @cached_property
     def brief(self) -> SlideResult:
         """Has the score of `reviewed` and the kind of its reason, and is much quicker."""
-        if self.review.array:
-            # Merged tiles would lose their cores.
+        if self.review.array or (self.coverage.pending and self.tiles.lottery):
+            # Merged tiles would lose their cores, or their chances.
             return self.reviewed
         decided = {box: entry for box, entry in self.decided.items() if box in self.tiles.counting}
         return self._result(self.tiles.merged_without(decided), decided.values(), True)
+
+    @property
+    def is_unfinished(self) -> bool:
+        """A sample that settles the category is finished."""
+        return bool(self.coverage.pending) and self.brief.lacks_score_for(Code.UNFINISHED)
 
     @property
     def is_reviewed(self) -> bool:
@@ -227,6 +234,22 @@ class Findings:
     def of_patient(self) -> list[Entry]:
         """The tiles that the slide's score rests on."""
         return [entry for entry in self._counting if not entry.is_left_out]
+
+    @cached_property
+    def tumour(self) -> Mosaic | None:
+        """Where the patient's tumour cells are."""
+        tiles = [
+            e.machine for e in self.of_patient if e.machine.tumour_map and e.counted.is_counted
+        ]
+        if not tiles:
+            return None
+        mosaic = Mosaic.over([tile.box for tile in tiles])
+        mosaic.paint(tiles, maps := unpacked_maps([tile.tumour_map for tile in tiles]), maps)
+        return mosaic
+
+    def work_out(self) -> None:
+        """All that is slow and that the dock shows, so that another thread can do it."""
+        _ = self.entries, self.reviewed, self.brief, self.machine, self.tumour, self.controls
 
     @cached_property
     def deciding(self) -> list[Entry]:

@@ -20,6 +20,7 @@ from napari_wheresee.scoring.merging import merged
 from napari_wheresee.scoring.reasons import Code
 from napari_wheresee.scoring.recounting import Recount
 from napari_wheresee.scoring.results import SlideResult, TileResult
+from napari_wheresee.scoring.sampling import Lottery
 from napari_wheresee.scoring.score_map import Basis, Coverage
 from napari_wheresee.scoring.summary import summarise
 
@@ -78,10 +79,19 @@ class Tiles:
         return Coverage([*map(self.recount(self.score_map.basis).tile, done)], pending)
 
     @cached_property
+    def lottery(self) -> Lottery | None:
+        return self.score_map and self.score_map.lottery(self.recount(self.score_map.basis).assay)
+
+    @cached_property
     def numbered(self) -> tuple[Box, ...]:
-        """The review's, and then any new ones: single tiles first, and the grid row by row."""
+        """The review's, and then any new ones: single tiles first, and the grid as it was read."""
         known = set(self._review.numbered)
-        return self._review.numbered + tuple(box for box in self._listed if box not in known)
+        new = [box for box in self._listed if box not in known]
+        if self.score_map and self.score_map.outlooks:
+            # Or the numbers would depend on how many tiles had arrived at each redraw.
+            read = {tile.box: place for place, tile in enumerate(self.score_map.tiles)}
+            new.sort(key=lambda box: read.get(box, -1))
+        return (*self._review.numbered, *new)
 
     @cached_property
     def by_box(self) -> dict[Box, Entry]:
@@ -215,7 +225,9 @@ class Tiles:
         if self.score_map:
             empty = self._merged_empty if brief else self.slivers
             counted = Coverage([*tiles, *empty], self.coverage.pending)
-            return self.score_map.result(self._name, self.regions, rule, counted, brief)
+            return self.score_map.result(
+                self._name, self.regions, rule, counted, brief, self.lottery
+            )
         if not (basis and self.counting):
             return SlideResult(self._name, reason=Code.NOTHING_SCORED())
         if not any(tile.tissue for tile in tiles):

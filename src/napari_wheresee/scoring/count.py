@@ -1,11 +1,11 @@
 """The figures of a count of cells, for a tile or for many."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from typing import Annotated, Any, Self
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 from pydantic import Field, NonNegativeInt
 
 from napari_wheresee.assays import Assay
@@ -38,14 +38,22 @@ class Count:
         return sum(self.by_class.values())
 
     @property
+    def represented(self) -> NDArray[np.float64]:
+        """The tumour cells of each class that it speaks for."""
+        return np.array([*self.by_class.values()], float)
+
+    @property
     def shares(self) -> dict[str, float] | None:
-        tumour = self.tumour
-        return {name: cells / tumour for name, cells in self.by_class.items()} if tumour else None
+        if not self.tumour:
+            return None
+        cells = self.represented
+        return dict(zip(self.by_class, (cells / (cells.sum() or 1)).tolist(), strict=True))
 
     @property
     def at_least(self) -> NDArray[np.float64]:
         """For each class, the share that reaches it."""
-        return np.cumsum([*self.by_class.values()][::-1])[::-1] / max(1, self.tumour)
+        reaching = self.represented[::-1].cumsum()[::-1]
+        return np.asarray(reaching / (reaching[0] or 1))
 
     @property
     def positive(self) -> float | None:
@@ -60,8 +68,7 @@ class Count:
         """Wilson's 95% interval of each share, on the effective number of cells."""
         if (shares := self.shares) is None:
             return None
-        pairs = zip(shares.items(), self.effective, strict=True)
-        return {name: _wilson(share, max(1, cells)) for (name, share), cells in pairs}
+        return {name: self._interval(shares[name], at, at) for at, name in enumerate(shares)}
 
     @property
     def percent(self) -> float | None:
@@ -70,7 +77,10 @@ class Count:
     @property
     def positive_interval(self) -> tuple[float, float] | None:
         positive = self.positive
-        return None if positive is None else _wilson(positive, max(1, self.effective[0]))
+        return None if positive is None else self._interval(positive, 0, -1)
+
+    def _interval(self, share: float, grade: int, _place: int) -> tuple[float, float]:
+        return _wilson(share, max(1, self.effective[grade]))
 
     @property
     def mean_intensity(self) -> float | None:
@@ -111,8 +121,46 @@ class Count:
         )
 
 
+@dataclass(frozen=True)
+class SampledCount(Count):
+    """Its numbers of cells are those that were counted. Its shares are estimates for the slide."""
+
+    estimated: tuple[float, ...] = ()
+    # What the unread tiles could make of each class's share, and last of the positive share.
+    bounds: tuple[tuple[float, ...], ...] = ()
+
+    @classmethod
+    def of(cls, count: Count, estimated: ArrayLike, bounds: Sequence[Sequence[float]] = ()) -> Self:
+        own = (getattr(count, each.name) for each in fields(Count))
+        return cls(*own, tuple(np.ravel(estimated).tolist()), tuple(map(tuple, bounds)))  # type: ignore[call-arg]
+
+    @property
+    def represented(self) -> NDArray[np.float64]:
+        return np.array(self.estimated)
+
+    def _interval(self, share: float, grade: int, place: int) -> tuple[float, float]:
+        """Never narrower than a whole slide's, so that it ends as that."""
+        ends = (
+            *super()._interval(share, grade, place),
+            *(self.bounds[place] if self.bounds else ()),
+        )
+        return min(ends), max(ends)
+
+
 def pooled(counts: Sequence[Count], counted: float) -> Count:
-    """Of at least one tile."""
+    """Of at least one tile or slide."""
+    whole = _summed(counts, counted)
+    if not any(isinstance(each, SampledCount) for each in counts):
+        return whole
+    # A pooled share lies between the lowest and the highest of its parts'.
+    ends = np.array(
+        [[*(c.intervals or {}).values(), c.positive_interval] for c in counts if c.tumour]
+    )
+    bounds = np.stack([ends.min(axis=(0, 2)), ends.max(axis=(0, 2))], axis=1)
+    return SampledCount.of(whole, sum(each.represented for each in counts), bounds.tolist())
+
+
+def _summed(counts: Sequence[Count], counted: float) -> Count:
     by_tile = np.array([[*each.by_class.values()] for each in counts])
     within = np.sum([each.effective for each in counts], axis=0)
     return Count(

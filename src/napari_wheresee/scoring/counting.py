@@ -32,7 +32,7 @@ _SUREST, _OF_MISSED_CLUSTER = 0.999, 0.95
 def count_cells(
     slide: Slide, task: Task, finder: CellFinder, assay: Assay, tissue: Box | None = None
 ) -> tuple[Cells, Count]:
-    """A cell belongs to the tile that holds its nucleus's centre. Outside `tissue` is bare glass."""
+    """A cell belongs to the tile that holds its nucleus's centre. Only `tissue` is searched."""
     box = (task.tile if task.part is None else box_around(task.part)).clipped(slide.bounds)
     read, glass = box.clipped(tissue or box), survey(slide).glass
     window = read_window(slide, read, MPP, DEEPEST_STRIDE, _MARGIN)

@@ -18,7 +18,7 @@ from napari_wheresee.tissue.grid import Fit, Grid
 # Well under what the tissue mask asks, so that the search loses nothing that it would keep.
 _ANY_SHARE = 0.002
 # Of so few tiles, all are looked at.
-_FEW_TILES = 16
+FEW_TILES = 16
 
 
 class Task(NamedTuple):
@@ -52,7 +52,7 @@ def tiles_with_tissue(
     low_power = LowPower(slide, grid)
     shares = low_power.tissue_shares()
     found: dict[Box, Portion] = {}
-    for tile in grid.tiles((shares >= _ANY_SHARE) | (shares.size <= _FEW_TILES)):
+    for tile in grid.tiles((shares >= _ANY_SHARE) | (shares.size <= FEW_TILES)):
         # A tile is known by its box, so each further piece's is moved by a pixel.
         portions = enumerate(low_power.portions(tile))
         found |= {tile._replace(x=tile.x + moved): each for moved, each in portions}

@@ -28,6 +28,10 @@ def glimpse_colour(step: int) -> str:
     return _GLIMPSES[(step - 1) % len(_GLIMPSES)]
 
 
+# From a low chance of being read to a possible focus. No score has such a colour.
+ATTENTION = ("#d9d0ee", "#9e86d4", "#4a2496", "#ff7a00")
+
+
 def score_colour(score: str | None, classes: Collection[str] | None) -> str:
     """Scales other than 0 to 3+ are spread over the same colours, from weakest to strongest."""
     if score is None or not classes:

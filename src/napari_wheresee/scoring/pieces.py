@@ -1,7 +1,7 @@
 """Which tiles belong together: on one piece of tissue, or in one focus."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 import cv2
@@ -39,9 +39,14 @@ def unpacked_cells(tiles: Sequence[TileResult]) -> NDArray[np.uint8]:
     return cells
 
 
-def pieces_of(tiles: Sequence[TileResult]) -> list[Group]:
-    """Tiles of one grid. Regions can part what was one piece, so each is looked at again."""
-    return [group for held in _by_piece(tiles) for group in _parted(held)]
+def pieces_of(tiles: Sequence[TileResult], unfinished: Collection[int] = ()) -> list[Group]:
+    """Tiles of one grid. Regions can part what was one piece, so each is looked at again, unless
+    unread tiles leave gaps in it."""
+    groups = []
+    for held in _by_piece(tiles):
+        has_gaps = held[0].portion.piece in unfinished
+        groups += [Group(Box.holding(t.box for t in held), held)] if has_gaps else _parted(held)
+    return groups
 
 
 def touching(tiles: Sequence[TileResult]) -> list[Group]:

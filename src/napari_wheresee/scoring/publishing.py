@@ -85,6 +85,7 @@ def as_json(result: SlideResult) -> dict[str, Any]:
         "foci": [with_cells(focus) for focus in result.foci],
         "cores": [with_cells(core, _OF_CORE) | shared_json(core) for core in result.cores],
         "cases": [with_cells(case) | {"cores": list(case.cores)} for case in result.cases],
+        "sample": result.sample and asdict(result.sample),
         "method": result.method and asdict(result.method),
         **shared_json(result),
     }

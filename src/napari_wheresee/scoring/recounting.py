@@ -81,6 +81,9 @@ class Recount:
     def with_hot_spot(self, result: Result) -> Result:
         if not (self.assay and self.assay.has_hot_spot and (result.score or result.cores)):
             return result
+        if result.sample:
+            # It is as likely to lie in a tile that was not read.
+            return result
         if result.cores:
             return replace(result, cores=tuple(map(self.with_hot_spot, result.cores)))
         return replace(
@@ -91,7 +94,9 @@ class Recount:
         self, score_map: ScoreMap, path: str, regions: Sequence[Region], rule: Rule | None
     ) -> SlideResult:
         """As a user's program gets it."""
-        result = self.with_hot_spot(self.labelled(self.map(score_map).result(path, regions, rule)))
+        lottery = score_map.lottery(self.assay)
+        result = self.map(score_map).result(path, regions, rule, lottery=lottery)
+        result = self.with_hot_spot(self.labelled(result))
         origin = Origin(self._basis, self._bounds, score_map, self._corrections, regions, rule)
         return published(result, origin)
 

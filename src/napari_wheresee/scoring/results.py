@@ -131,6 +131,19 @@ class Patch(_Placed):
 
 
 @dataclass(frozen=True)
+class Sample:
+    """Of a slide that was read in part."""
+
+    tiles: int
+    of_tiles: int
+    # The scores that reading the rest could still give.
+    lowest: str
+    highest: str
+    # Whether the result stands.
+    settled: bool
+
+
+@dataclass(frozen=True)
 class SlideResult(Reasoned):
     path: str
     score: str | None = None
@@ -166,6 +179,7 @@ class SlideResult(Reasoned):
     # Of a microarray.
     cores: tuple["CoreResult", ...] = ()
     cases: tuple["CaseResult", ...] = ()
+    sample: Sample | None = None
     # What it was worked out from. Set by `published` alone.
     origin: Attached = None
 

@@ -14,10 +14,13 @@ from napari_wheresee.models.method import Method, has_agent, scores_of
 from napari_wheresee.regions import WHOLE_SLIDE, Region, all_tumour_in, area_of, outside_warning
 from napari_wheresee.scoring import refusals
 from napari_wheresee.scoring.cores import array_result, core_tiles
+from napari_wheresee.scoring.estimating import Estimate
 from napari_wheresee.scoring.grid import Task, tasks_in
+from napari_wheresee.scoring.outlook import Outlook
 from napari_wheresee.scoring.portions import Portion
 from napari_wheresee.scoring.reasons import Code, Reason
 from napari_wheresee.scoring.results import Rule, SlideResult, TileResult, labelled, withheld
+from napari_wheresee.scoring.sampling import Lottery
 from napari_wheresee.scoring.summary import summarise
 from napari_wheresee.slides import Slide
 from napari_wheresee.slides.source import PixelSize
@@ -91,6 +94,8 @@ class ScoreMap:
     # One for each tile of the grid, or none in a map that does not know its pieces.
     portions: tuple[Portion, ...] = ()
     array: Microarray | None = None
+    # One for each tile of the grid, or none if it is read row by row.
+    outlooks: tuple[Outlook, ...] = ()
 
     def over_cores(self, array: Microarray) -> Self:
         """The tiles of cores that have not changed still hold."""
@@ -111,6 +116,12 @@ class ScoreMap:
                 found.pending.append(task)
         return found
 
+    def lottery(self, assay: Assay | None) -> Lottery | None:
+        """`assay` has the cut-offs in force."""
+        if not (self.outlooks and assay):
+            return None
+        return Lottery(dict(zip(self.grid, self.outlooks, strict=True)), assay)
+
     def with_tiles(self, added: Iterable[TileResult]) -> Self:
         return replace(self, tiles=(*self.tiles, *added))
 
@@ -121,8 +132,10 @@ class ScoreMap:
         rule: Rule | None = None,
         coverage: Coverage | None = None,
         brief: bool = False,
+        lottery: Lottery | None = None,
     ) -> SlideResult:
-        """`coverage` takes the place of the map's own, as when a person has changed scores."""
+        """`coverage` takes the place of the map's own, as when a person has changed scores. With
+        the `lottery` that it is read by, an unfinished map is a sample."""
         model, method = self.basis.model, self.basis.method
         if self.refusal:
             return labelled(SlideResult(path, reason=self.refusal), method)
@@ -140,13 +153,19 @@ class ScoreMap:
             basis = self.basis
             return array_result(self.array, done, pending, summary, basis.scores, basis.assay)
         in_region = any(region.include and region.name != WHOLE_SLIDE for region in regions)
-        result = summarise(path, done, model, rule, in_region, method=method, brief=brief)
-        if pending:
+        summary = partial(summarise, path, done, model, rule, in_region, True, method, brief)
+        if pending and lottery:
+            estimate = Estimate(lottery, done, [task.tile for task in pending])
+            result = estimate.qualified(
+                summary(estimate.weights, {task.portion.piece for task in pending})
+            )
+        elif pending:
             # The tiles that happen to come first say nothing of the rest.
-            reason = Code.UNFINISHED(len(done), len(done) + len(pending))
-            result = withheld(result, reason)
+            result = withheld(summary(), Code.UNFINISHED(len(done), len(done) + len(pending)))
         elif not done and regions and area_of(regions, self.bounds).is_empty:
-            result = replace(result, reason=Code.NOTHING_LEFT())
+            result = replace(summary(), reason=Code.NOTHING_LEFT())
+        else:
+            result = summary()
         coarse = refusals.coarseness_warning(self.basis.pixel_size, model.agent)
         by_agent = result.score and not self.basis.is_nuclear
         first = (outside_warning(regions, self.bounds), coarse if by_agent else None)

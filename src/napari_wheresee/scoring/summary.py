@@ -1,6 +1,6 @@
 """From scored tiles to a slide's result: its score, caption, pieces, foci and warnings."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -24,7 +24,13 @@ from napari_wheresee.scoring.results import (
     labelled,
 )
 from napari_wheresee.scoring.synopsis import synopsis
-from napari_wheresee.scoring.verdict import area_mm2, at_least, commonest_reason, verdict_of
+from napari_wheresee.scoring.verdict import (
+    Weights,
+    area_mm2,
+    at_least,
+    commonest_reason,
+    verdict_of,
+)
 from napari_wheresee.scoring.wording import why
 
 PROVISIONAL = (
@@ -61,16 +67,19 @@ def summarise(
     on_grid: bool = True,
     method: Method | None = None,
     brief: bool = False,
+    weights: Weights | None = None,
+    unfinished: Collection[int] = (),
 ) -> SlideResult:
     """Pieces and foci are found among tiles `on_grid` only. A `brief` result has the score and
-    its figures, but no confidence, caption, pieces, foci or cautions."""
+    its figures, but no confidence, caption, pieces, foci or cautions. A sample has `weights`, and
+    the numbers of the pieces that are `unfinished`."""
     method = method or Method()
     rule = rule_for(model, rule, method.assay)
     assay = assay_for(model.marker, model.classes, method.assay)
     is_nuclear = bool(assay and assay.is_nuclear)
     listed = tuple(tile for tile in tiles if not tile.lacks_score_for(*refusals.EMPTY))
     if any(tile.tissue for tile in listed):
-        result = verdict_of(tiles, model, assay, rule)
+        result = verdict_of(tiles, model, assay, rule, weights)
     else:
         too_small = any(tile.lacks_score_for(Code.TOO_SMALL) and tile.tissue for tile in tiles)
         result = SlideResult("", reason=(Code.TOO_SMALL if too_small else Code.NO_TISSUE)())
@@ -84,9 +93,10 @@ def summarise(
         result = _with_evidence(result, model.classes, assay)
     if on_grid and result.area_mm2:
         pieces = []
-        for box, held in pieces_of(listed):
-            piece = verdict_of(held, model, assay, rule)
-            pieces.append(Patch(*box, piece.score, area_mm2(held, model), piece.cells))
+        for box, held in pieces_of(listed, unfinished):
+            own = weights and {tile.box: max(1, weights[tile.box]) for tile in held}
+            piece = verdict_of(held, model, assay, rule, own)
+            pieces.append(Patch(*box, piece.score, area_mm2(held, model, own), piece.cells))
         foci = () if is_nuclear else _foci(listed, result.score, model)
         result = replace(result, pieces=_largest_first(pieces), foci=foci)
     marked = [MARKS_LEFT_OUT] * any(tile.marked_cells for tile in tiles)

@@ -4,7 +4,7 @@ from collections import Counter
 
 from napari_wheresee.assays import Assay
 from napari_wheresee.captions.counted.claims import PATTERNS, WORDING, Claim
-from napari_wheresee.scoring.count import Count
+from napari_wheresee.scoring.count import Count, SampledCount
 from napari_wheresee.scoring.results import SlideResult
 from napari_wheresee.scoring.wording import as_percent
 
@@ -42,7 +42,7 @@ def synopsis(result: SlideResult, count: Count, assay: Assay) -> str:
     category = assay.category(score)
     lines = {
         assay.title: f"{score}, {category[0].lower()}{category[1:]}",
-        "Tumour cells": f"{count.tumour:,}",
+        "Tumour cells": f"{count.tumour:,}{' in a sample' * isinstance(count, SampledCount)}",
         "Pattern": "; also ".join(said(_PATTERN_NAMES)[:2]),
         "Staining": ", ".join(f"{name} in {as_percent(share)}" for name, share in shares if share),
         "Distribution": distribution if score != assay.classes[0] else "",

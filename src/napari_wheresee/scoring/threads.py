@@ -30,6 +30,11 @@ def thread_count(spare: int = 0) -> int:
     return max(1, min((cores or 1) - spare, _MOST_THREADS))
 
 
+def batch_size(model: Model) -> int:
+    """With cells it is 1, so that the agent finds the pixels that the count has just decoded."""
+    return 1 if model.method.finder else BATCH
+
+
 def batches_of(tasks: Sequence[Task], size: int = BATCH) -> list[Sequence[Task]]:
     return [tasks[start : start + size] for start in range(0, len(tasks), size)]
 
@@ -43,7 +48,7 @@ def on_threads(
     pool = ThreadPoolExecutor(threads, "wheresee-score", use_own_cache)
     running: deque[Future[list[TileResult]]] = deque()
     try:
-        for batch in batches_of(tasks):
+        for batch in batches_of(tasks, batch_size(model)):
             running.append(pool.submit(score_batch, slide, batch, model))
             if len(running) > 2 * threads:
                 yield running.popleft().result()

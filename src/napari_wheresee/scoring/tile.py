@@ -86,9 +86,6 @@ def score_tile_in(
 
 def score_batch(slide: Slide, tasks: Sequence[Task], model: Model) -> list[TileResult]:
     """Tiles of a slide that has passed `refusals.for_slide`."""
-    if model.finder and len(tasks) > 1:
-        # One by one, so that the agent finds the pixels that the count has just decoded.
-        return [tile for task in tasks for tile in score_batch(slide, [task], model)]
     results, fields = map(list, zip(*(prepared(slide, task, model) for task in tasks), strict=True))
     waiting = {index: fields[index] for index, tile in enumerate(results) if tile.reason is None}
     if not model.has_agent:

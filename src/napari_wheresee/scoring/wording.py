@@ -2,8 +2,8 @@
 
 from napari_wheresee.assays import ASSAYS, Assay
 from napari_wheresee.assays.nuclear import Nuclear
-from napari_wheresee.scoring.count import Count
-from napari_wheresee.scoring.results import SlideResult, TileResult
+from napari_wheresee.scoring.count import Count, SampledCount
+from napari_wheresee.scoring.results import Sample, SlideResult, TileResult
 
 _WITH_A_DECIMAL, _LEAST_SHOWN = 0.15, 0.001
 
@@ -23,7 +23,8 @@ def percent_stained(share: float, assay: Nuclear) -> str:
 
 
 def cells_found(count: Count, assay: Assay | None = None) -> str:
-    found = f"{count.tumour:,} of {count.total:,} cells are tumour."
+    which = " that were counted" * isinstance(count, SampledCount)
+    found = f"{count.tumour:,} of {count.total:,} cells{which} are tumour."
     if not count.tumour:
         return found
     if not (assay and assay.is_nuclear):
@@ -59,6 +60,8 @@ def why(count: Count, assay: Assay) -> str:
     reached = count.at_least
     grade, remark = assay.grounds(reached, count.clustered)
     of = "Of 1 tumour cell" if count.tumour == 1 else f"Of {count.tumour:,} tumour cells"
+    if isinstance(count, SampledCount):
+        of = f"By a sample of {count.tumour:,} tumour cells"
     if not reached[grade]:
         return f"{of}, none is stained."
     if isinstance(assay, Nuclear) and (ends := count.positive_interval):
@@ -68,6 +71,32 @@ def why(count: Count, assay: Assay) -> str:
     stronger = " or stronger" * bool(reached[grade + 1 :].any())
     share = "under 0.1%" if reached[grade] < _LEAST_SHOWN else as_percent(reached[grade])
     return f"{of}, {share} have {assay.stainings[grade]}{stronger}{remark and ', '}{remark}."
+
+
+def of_sample(result: SlideResult) -> list[str]:
+    """What a reader must know of a result that rests on some of the tiles."""
+    sample, assay = result.sample, ASSAYS.get(result.assay or "")
+    if not (sample and assay and result.cells):
+        return []
+    read = (
+        f"This is a sample: {sample.tiles:,} of {sample.of_tiles:,} tiles were read, and "
+        f"{as_percent(result.cells.counted)} of the tissue was counted."
+    )
+    if not sample.settled:
+        return [read, _unsettled(sample)]
+    if result.score and sample.lowest != sample.highest:
+        return [read, f"It settles the category, but not {sample.lowest} against {sample.highest}."]
+    is_open = result.score == assay.scores[0] and assay.ultralow_name
+    return [
+        read,
+        *[f"Only reading all the tumour tells 0 from {assay.ultralow_name}."] * bool(is_open),
+    ]
+
+
+def _unsettled(sample: Sample) -> str:
+    if sample.lowest == sample.highest:
+        return f"The cells so far give {sample.lowest}, but more tiles must be read to settle it."
+    return f"The cells so far allow anything from {sample.lowest} to {sample.highest}."
 
 
 def explanation(result: SlideResult) -> str | None:

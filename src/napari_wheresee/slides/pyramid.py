@@ -48,6 +48,13 @@ class Pyramid:
         while max(self.levels[-1].width, self.levels[-1].height) > OVERVIEW_SIDE:
             self._add_reduced()
 
+    @property
+    def is_slow_out_of_order(self) -> bool:
+        """Whether it is stored in strips, more of them than the cache holds."""
+        level = self.stored[0]
+        fits = 3 * level.width * level.height <= self._cache.megabytes * 2**20
+        return level.tile_width >= level.width > level.tile_height * 4 and not fits
+
     def close(self) -> None:
         self.closed = True
         self._cache.forget(self._owner)

@@ -4,7 +4,6 @@ from functools import reduce
 
 import cv2
 import numpy as np
-from numpy.typing import NDArray
 
 from napari_wheresee.slides.source import GLASS, RGB
 from napari_wheresee.tissue.stains import Colour
@@ -37,8 +36,8 @@ def glass_colour(overview: RGB) -> Colour:
     return _no_darker(clearest, max(_DARKEST_GUESS, _STRONGEST_GUESSED_TINT * clearest.max()))
 
 
-def percentile(values: NDArray[np.uint8], percent: float) -> float:
-    """NumPy's, from a histogram, which is ten times as fast for an overview."""
+def percentile(values: np.ndarray, percent: float) -> float:
+    """Of bytes. It is NumPy's, but from a histogram, which is much faster."""
     below = np.bincount(values.ravel()).cumsum()
     rank, between = divmod((values.size - 1) * percent / 100, 1)
     lower, upper = below.searchsorted([rank, min(rank + 1, values.size - 1)], "right")

@@ -93,7 +93,8 @@ def _standing(findings: Findings) -> str | None:
     result = findings.brief
     decided = sum(bool(entry.decision) for entry in findings.decided.values())
     counted = score_name(result.score, result.ultralow, assay)
-    score = "unfinished" if findings.coverage.pending else counted or "no score"
+    score = "unfinished" if findings.is_unfinished else counted or "no score"
+    score += " by a sample" * bool(result.sample and result.sample.settled)
     if review.controls is Controls.INADEQUATE:
         score = INDETERMINATE
     state = "being amended" if review.sign_offs else "provisional" * result.provisional

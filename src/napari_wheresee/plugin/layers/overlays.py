@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from napari.layers import Image, Layer, Points, Shapes
+from napari.layers import Image, Labels, Layer, Points, Shapes
 from napari.utils.colormaps.standardize_color import transform_color
 
 from napari_wheresee.exchange.layers import (
@@ -92,7 +92,7 @@ class Overlays:
         add_unselected(self._viewer, layer, above_slide)
 
     def discard_empty(self) -> None:
-        if empty := [layer for layer in self.layers if not len(layer.data)]:
+        if empty := [layer for layer in self.layers if _is_empty(layer)]:
             # Or napari would collect the garbage after each.
             with self._viewer.layers.batched_update():
                 for layer in empty:
@@ -190,6 +190,10 @@ class Overlays:
         layer.features = _features(role, items)
         if role in (TILES, POINTS):
             layer.refresh_text()
+
+
+def _is_empty(layer: Layer) -> bool:
+    return GRID not in layer.metadata if isinstance(layer, Labels) else not len(layer.data)
 
 
 def _features(role: str, items: Sequence[Item]) -> pd.DataFrame:

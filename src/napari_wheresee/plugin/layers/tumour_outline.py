@@ -8,7 +8,6 @@ from napari_wheresee.geometry import Box
 from napari_wheresee.plugin.layers.coordinates import View
 from napari_wheresee.plugin.layers.lines import Lines, segments_of
 from napari_wheresee.plugin.layers.overlays import Overlays
-from napari_wheresee.review.counted_cells import tumour_of
 from napari_wheresee.review.findings import Findings
 from napari_wheresee.scoring.outlines import Mosaic
 from napari_wheresee.scoring.palette import TUMOUR_OUTLINE
@@ -31,7 +30,7 @@ class TumourOutline:
         left_out = {box for box, entry in findings.decided.items() if entry.is_excluded}
         if (source := (findings.tiles, left_out)) != self._source:
             self._source, self._drawn = source, None
-            self._tumour = tumour_of(findings) if findings.review.score_map else None
+            self._tumour = findings.tumour if findings.review.score_map else None
         tumour, view, pixel = self._tumour, self._view.visible(), self._view.screen_pixel
         if tumour is None or tumour.width / pixel > _COARSEST:
             self._drawn = None

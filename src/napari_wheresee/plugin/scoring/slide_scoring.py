@@ -1,9 +1,6 @@
 """Score region and Score slide: the work in the background, its progress, and its regions."""
 
-import time
-from collections import deque
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
@@ -12,93 +9,27 @@ from qtpy.QtCore import QTimer
 from napari_wheresee.errors import WhereSeeError
 from napari_wheresee.exchange.imported_cores import imported_cores
 from napari_wheresee.exchange.region_files import placed, read_annotations
-from napari_wheresee.plugin.chosen_model import ChosenModel
 from napari_wheresee.plugin.layers.region_layers import Purpose
+from napari_wheresee.plugin.scoring.slide_run import SlideRun
 from napari_wheresee.plugin.session import SlideSession
 from napari_wheresee.plugin.state import DockState
 from napari_wheresee.plugin.widgets.progress_row import ProgressRow
-from napari_wheresee.progress import Progress
 from napari_wheresee.regions import Region, outside_warning
-from napari_wheresee.review.exclusions import regions_for
 from napari_wheresee.review.findings import Findings
-from napari_wheresee.review.record import Review
-from napari_wheresee.scoring.recounting import Recount
-from napari_wheresee.scoring.results import TileResult
-from napari_wheresee.scoring.score_map import ScoreMap
-from napari_wheresee.scoring.slide import fill, start_array, start_map
-from napari_wheresee.scoring.threads import on_threads, thread_count
 
-_TICK_MILLISECONDS = 500
-# Tiles enter the review, and so its files, this often or at no more than this share of the time.
-_KEEP_SECONDS, _KEEPING_SHARE = 3, 0.02
-# Fewer new tiles than this are not worth the time that a redraw takes from scoring.
-_VISIBLE_SHARE = 0.005
+_TICK_MILLISECONDS = 100
 _DRAW_FIRST = "Draw around the invasive tumour; scoring starts when the shape is closed."
-
-
-@dataclass(eq=False)
-class _Run:
-    """The background thread sets `regions`, `total` and `map`, and then appends to `arrived`."""
-
-    session: SlideSession
-    regions: tuple[Region, ...] = ()
-    total: int = 0
-    map: ScoreMap | None = None
-    arrived: deque[TileResult] = field(default_factory=deque)
-    unkept: list[TileResult] = field(default_factory=list)
-    done: int = 0
-    keep_at: float = 0
-
-    def work(
-        self, model: ChosenModel, review: Review, earlier: ScoreMap | None, progress: Progress
-    ) -> None:
-        slide, loaded = self.session.slide, model.loaded
-        if review.array:
-            start = start_array(slide, loaded, earlier, review.array)
-        else:
-            start = start_map(slide, loaded, earlier)
-        if start.refusal and review.array:
-            # Its map would take the cores' place.
-            raise WhereSeeError(start.refusal)
-        self.regions = regions_for(review, start)
-        self.total, self.map = len(start.coverage(self.regions).pending), start
-        threads = partial(on_threads, threads=thread_count(spare=1))
-        fill(start, slide, loaded, self.regions, progress, threads, self._take)
-
-    def _take(self, batch: list[TileResult]) -> list[TileResult]:
-        assert self.map is not None
-        recount = Recount(self.session.editor.review.corrections, self.map.basis, self.map.bounds)
-        for tile in batch:
-            # It is remembered, which saves the window's thread the work.
-            recount.tile(tile)
-        self.arrived.extend(batch)
-        return batch
-
-    @property
-    def is_stale(self) -> bool:
-        """Whether the regions have changed under it."""
-        review = self.session.editor.review
-        return self.map is not None and regions_for(review, self.map) != self.regions
-
-    def collect(self) -> list[TileResult]:
-        fresh = [self.arrived.popleft() for _ in range(len(self.arrived))]
-        self.unkept += fresh
-        self.done += len(fresh)
-        return fresh
-
-    def keep(self) -> None:
-        if self.map:
-            self.collect()
-            if self.unkept:
-                self.map, self.unkept = self.map.with_tiles(self.unkept), []
-            self.session.editor.keep_map(self.map)
 
 
 class SlideScoring:
     def __init__(self, state: DockState, progress: ProgressRow) -> None:
+        progress.cancel.setText("Stop")
+        progress.cancel.setToolTip(
+            "What has been scored is kept, and Score slide goes on from there."
+        )
         self._state, self._progress = state, progress
         self._job = state.job("score the slide")
-        self._run: _Run | None = None
+        self._run: SlideRun | None = None
         self._awaiting_region = False
         self._followed: Findings | None = None
         self._ticker = QTimer()
@@ -181,7 +112,7 @@ class SlideScoring:
 
     def _start(self, session: SlideSession) -> None:
         self._stop()
-        state, editor, run = self._state, session.editor, _Run(session)
+        state, editor, run = self._state, session.editor, SlideRun(session)
         assert state.basis is not None
         self._run, state.is_scoring_slide = run, True
         work = partial(run.work, state.model, editor.review, editor.earlier_map(state.basis))
@@ -219,12 +150,6 @@ class SlideScoring:
     def _tick(self) -> None:
         if (run := self._run) is None or run.map is None:
             return
-        self._progress.advance(run.done + len(run.arrived), run.total, "tiles")
-        began, findings = time.monotonic(), run.session.findings
-        if began >= run.keep_at:
-            run.keep()
+        self._progress.advance(run.done, run.total, "tiles")
+        if run.take_update():
             self._state.refresh()
-            ended = time.monotonic()
-            run.keep_at = ended + max(_KEEP_SECONDS, (ended - began) / _KEEPING_SHARE)
-        elif len(run.arrived) >= _VISIBLE_SHARE * run.total and findings.basis == run.map.basis:
-            run.session.map.add([*map(findings.tiles.recount(run.map.basis).tile, run.collect())])

@@ -18,6 +18,7 @@ from napari_wheresee.regions import Area
 from napari_wheresee.review.decisions import Spot
 from napari_wheresee.review.entry import Entry
 from napari_wheresee.samples import DEMO_POINT, synthetic_slide
+from napari_wheresee.scoring.field import tile_around
 from napari_wheresee.scoring.score_map import Basis
 from napari_wheresee.scoring.tile import score_tile, score_tile_in
 from napari_wheresee.slides import Slide, open_slide
@@ -48,8 +49,22 @@ class TileScoring:
         state.say(None)
         tiles = session.findings.tiles
         area = tiles.area_for(tile) if session.editor.review.regions else None
-        work = partial(spot_at, session.slide, tile, area, model, tiles.all_tumour)
-        self._job.start(lambda _: work(), partial(self._answered, session), self._failed)
+        glimpsed: list[Spot] = []
+
+        def work(progress: Progress) -> Spot:
+            # The agent is five times as quick as the count, so its glimpses are shown meanwhile.
+            if model.method.finder and model.assay and not model.assay.is_nuclear:
+                glimpsed.append(spot_at(session.slide, tile, area, model.alone))
+                progress("Counting", 0, 1)
+            return spot_at(session.slide, tile, area, model, tiles.all_tumour)
+
+        def show_glimpses(*_: object) -> None:
+            if session is state.session and not state.is_hidden:
+                session.counting = Entry(0, glimpsed[0].tile, glimpsed[0].basis, False)
+                session.draw_glimpses()
+
+        done, failed = partial(self._answered, session), partial(self._failed, session)
+        self._job.start(work, done, failed, show_glimpses, partial(self._drop_glimpses, session))
         self._slow.start(_SLOW_MILLISECONDS)
 
     def _stop_timers(self) -> None:
@@ -61,7 +76,14 @@ class TileScoring:
         self._show_busy()
         self._warm_up.start(_WARM_UP_MILLISECONDS)
 
-    def _failed(self, problem: str) -> None:
+    def _drop_glimpses(self, session: SlideSession) -> None:
+        if session.counting:
+            session.counting = None
+            if session.layer in self._state.viewer.layers:
+                session.draw_glimpses()
+
+    def _failed(self, session: SlideSession, problem: str) -> None:
+        self._drop_glimpses(session)
         self._show_busy()
         self._state.show(None)
         self._state.say(problem)
@@ -72,7 +94,9 @@ class TileScoring:
         # The layer list may have changed a moment ago.
         current = state.current_tile()
         if session is not state.session or spot.basis != state.basis or state.is_hidden:
+            self._drop_glimpses(session)
             return
+        session.counting = None
         state.leaving.emit()
         signed = session.editor.review.signed
         if not signed:
@@ -96,7 +120,9 @@ class TileScoring:
         if session is None:
             # napari's first layer loads its table of units, which takes half a second.
             Image(np.zeros((2, 2), np.uint8), units=("um", "um"))
-        elif session.slide.pixel_size and session.overlays.prepare():
+        elif (size := session.slide.pixel_size) and session.prepare(
+            tile_around(0, 0, size, self._state.model.config.agent)
+        ):
             self._warm_up.start(0)
         else:
             if session.slide.pixel_size and self._state.model.method.finder:

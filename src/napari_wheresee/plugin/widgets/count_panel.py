@@ -15,8 +15,8 @@ from napari_wheresee.scoring.results import SlideResult, TileResult
 _BAR, _LINE, _SWATCH = 10, 15, 9
 _MEANING = (
     "The share of the tumour cells in each class, over its 95% interval. The interval allows for "
-    "the variation between places, not for errors in finding or measuring cells. Click a "
-    "class to see only its cells."
+    "the variation between places and for unread tiles, not for errors in finding or measuring "
+    "cells. Click a class to see only its cells."
 )
 
 

@@ -20,7 +20,7 @@ def check_results(
     if len({spot.tile.box for spot in spots}) < len(spots):
         raise ValueError("a tile is listed twice")
     if score_map:
-        if len(score_map.portions) not in (0, len(score_map.grid)):
+        if {len(score_map.portions), len(score_map.outlooks)} - {0, len(score_map.grid)}:
             raise ValueError("its map is damaged")
         for tile in score_map.tiles:
             _check_tile(tile, score_map.basis)

@@ -159,7 +159,9 @@ class SummaryPanel(QWidget):
         classes = basis.scores if basis else ()
         self.legend.show_shares(legend_of(findings), {} if of_tumour else result.shares or {})
         self.figures.say(" ".join(_figures(result)))
-        self.warnings.say("\n".join(filter(None, (result.reason, *result.warnings))))
+        # A sample's own warning tells how many tiles were read.
+        reason = None if result.sample and not result.sample.settled else result.reason
+        self.warnings.say("\n".join(filter(None, (reason, *result.warnings))))
         listed = (("Focus", result.foci), ("Piece of tissue", result.pieces[1:] and result.pieces))
         places = [
             Place(f"{kind} {number}", patch, score_colour(patch.score, classes))
@@ -184,13 +186,17 @@ class SummaryPanel(QWidget):
             words = headline(basis.marker, shown.name, percent, assay)
         elif review.signed or review.controls is Controls.INADEQUATE:
             words = shown.name.capitalize()
+        elif result.sample and not result.sample.settled:
+            words = "Not settled"
         else:
             words = "No tumour found" if result.lacks_score_for(Code.NO_TUMOUR) else "No score"
         self.headline.say(words if basis else None)
         own = with_percent(score_name(machine.score, machine.ultralow, assay), machine.cells, assay)
         is_judged = (findings.is_reviewed or review.signed) and not review.array
         beside = f"machine alone: {own or 'none'}" if is_judged else None
-        self.category.say("\n".join(filter(None, (shown.category, beside))))
+        count = result.cells if result.sample else None
+        sample = f"a sample of {as_percent(count.counted)} of the tissue" if count else None
+        self.category.say("\n".join(filter(None, (shown.category, sample, beside))))
         self.comment.say(shown.comment)
         name, why = score_name(result.score, result.ultralow, assay), explanation(result)
         self.reason.say(why and (why if name == shown.name else f"The count gives {name}. {why}"))

@@ -1,0 +1,156 @@
+"""How soon the dock answers, against an earlier release, and how long it pauses while it scores.
+
+Usage: python benchmarks/dock.py [COMMIT]
+It needs a display. Each run is a fresh process, and each time ends when the canvas has been drawn.
+"""
+
+import itertools
+import json
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+from statistics import median
+
+from common import GIGAPIXEL, require_data
+from earlier import RELEASE, environments
+
+ROUNDS, LEFT_TO_SCORE = 3, 300
+# On the slide that is all tumour, and so the slowest to count.
+POINTS = [(x, y) for x in (2000, 6000, 10000) for y in (2000, 6000, 10000)]
+
+
+class Window:
+    def __init__(self, path: str) -> None:
+        import napari
+        from qtpy.QtWidgets import QPushButton
+
+        from napari_wheresee.plugin.launch import open_dock
+
+        self.viewer = napari.Viewer()
+        self.viewer.window.resize(1366, 740)
+        self.dock, self.canvas = open_dock(self.viewer), self.viewer.window._qt_viewer.canvas
+        self.buttons = {each.text(): each for each in self.dock.findChildren(QPushButton)}
+        (self.slide,) = self.viewer.open(path, plugin="napari-wheresee")
+        self._draws: list[None] = []
+        self.canvas._scene_canvas.events.draw.connect(
+            lambda _: self._draws.append(None), position="last"
+        )
+        self.idle(6)
+
+    def idle(self, seconds: float) -> None:
+        from qtpy.QtCore import QEventLoop, QTimer
+
+        QTimer.singleShot(round(1000 * seconds), (loop := QEventLoop()).quit)
+        loop.exec()
+
+    def drawn_once(self, condition: Callable[[], object]) -> float:
+        from qtpy.QtCore import QEventLoop
+        from qtpy.QtWidgets import QApplication
+
+        while not condition():
+            QApplication.processEvents(QEventLoop.ProcessEventsFlag.WaitForMoreEvents)
+        self._draws.clear()
+        self.canvas.native.update()
+        while not self._draws:
+            QApplication.processEvents()
+        return time.perf_counter()
+
+
+def clicks(window: Window) -> dict[str, float]:
+    layers, camera, times = window.viewer.layers, window.viewer.scene.camera, []
+    names = [name for name in ("Glimpses", "Cells") if name in layers]
+
+    def new_points_in(name: str) -> Callable[[], bool]:
+        before = layers[name].data.tobytes()
+        return lambda: layers[name].data.tobytes() not in (before, b"")
+
+    for x, y in POINTS:
+        camera.center, camera.zoom = window.slide.data_to_world((y, x)), 0.3 / window.slide.scale[0]
+        window.idle(0.8)
+        conditions, start = [*map(new_points_in, names)], time.perf_counter()
+        window.buttons["Score tile"].click()
+        times.append([window.drawn_once(each) - start for each in conditions])
+    by_layer = zip(names, zip(*times, strict=True), strict=True)
+    return {f"from a click to its {name.lower()}": median(each) for name, each in by_layer}
+
+
+def run(window: Window) -> dict[str, float]:
+    from qtpy.QtCore import QTimer
+
+    state, figures = window.dock.state, {}
+    ticks, timer = [time.perf_counter()], QTimer()
+    timer.timeout.connect(lambda: ticks.append(time.perf_counter()))
+    timer.start(10)
+    window.buttons["Score slide"].click()
+    shares = window.dock.pages["Slide"].summary.count.shares
+    figures["first estimate"] = window.drawn_once(shares.isVisible) - ticks[0]
+    figures["whole run"] = window.drawn_once(lambda: not state.is_busy) - ticks[0]
+    window.idle(0.5)
+    assert not state.session.findings.coverage.pending
+    return figures | {"longest pause": max(b - a for a, b in itertools.pairwise(ticks))}
+
+
+def nearly_scored(path: Path) -> Path:
+    """10,201 tiles. All but the last in their order get copies of a few real results."""
+    from large_slide import write_slide
+
+    from napari_wheresee import load_model, open_slide
+    from napari_wheresee.review.editor import Editor
+    from napari_wheresee.scoring.slide import start_map, with_outlooks
+    from napari_wheresee.scoring.tile import score_batch
+
+    write_slide(path, 1, 0.472)
+    with open_slide(path) as slide:
+        start = with_outlooks(start_map(slide, load_model()), slide)
+        tasks = start.coverage(()).pending
+        order = start.lottery(start.basis.assay).order([task.tile for task in tasks])
+        scored = [each for each in score_batch(slide, tasks[:12], load_model()) if each.score]
+        places = zip((tasks[place] for place in order[:-LEFT_TO_SCORE]), itertools.cycle(scored))
+        editor = Editor(slide)
+        editor.keep_map(
+            start.with_tiles(
+                replace(t, x=at.tile.x, y=at.tile.y, portion=at.portion) for at, t in places
+            )
+        )
+        editor.close()
+    return path
+
+
+def medians(
+    way: str, slide: Path, settings: dict[str, str], rounds: int = ROUNDS
+) -> dict[str, float]:
+    runs = []
+    for _ in range(rounds):
+        output = subprocess.check_output([sys.executable, __file__, way, slide], env=settings)
+        runs.append(json.loads(output.splitlines()[-1]))
+        Path(f"{slide}.review.json").unlink()
+    return {name: median(each[name] for each in runs) for name in runs[0]}
+
+
+def main(commit: str = RELEASE) -> None:
+    from scoring import all_tumour
+
+    with tempfile.TemporaryDirectory() as folder:
+        sides, dense = environments(commit, folder), all_tumour(folder)
+        (earlier,), now = medians("clicks", dense, sides[commit]).values(), sides["now"]
+        for name, seconds in medians("clicks", dense, now).items():
+            print(f"{name}: {seconds:.2f} s, {seconds / earlier:.2f} of {commit}'s glimpses")
+        real = shutil.copyfile(GIGAPIXEL, Path(folder, "real.tiff"))
+        print("the real slide, s:", medians("run", real, now))
+        large = nearly_scored(Path(folder, "large.tif"))
+        print("the end of 10,201 tiles, s:", medians("run", large, now, 1))
+
+
+if __name__ == "__main__":
+    require_data()
+    if len(sys.argv) > 2:
+        opened = Window(sys.argv[2])
+        print(json.dumps(globals()[sys.argv[1]](opened)))
+        opened.viewer.close()
+    else:
+        main(*sys.argv[1:])

@@ -1,0 +1,65 @@
+"""The low-power attention: each tile's chance of being read early."""
+
+import numpy as np
+from napari.layers import Image
+
+from napari_wheresee.plugin.layers.keyed_map import KeyedMap
+from napari_wheresee.plugin.layers.overlays import Overlays
+from napari_wheresee.review.findings import Findings
+from napari_wheresee.scoring.outlines import Mosaic
+from napari_wheresee.scoring.palette import ATTENTION
+from napari_wheresee.scoring.pieces import CELLS
+from napari_wheresee.scoring.score_map import ScoreMap
+
+ATTENTION_LAYER = "Low-power attention"
+LEVELS = ("Low chance", "Middling chance", "High chance", "May hold a strong focus")
+
+# Of a high chance on this slide: where the levels part.
+_STEPS, _HIGH_PERCENTILE = (0.25, 0.6), 90
+# A tile with less tissue would show as a square on bare glass.
+_LEAST_TISSUE = 0.02
+_OPACITY = 0.45
+
+
+class AttentionLayer:
+    """While tiles are unread it covers only those. Then it has them all, and is switched off."""
+
+    def __init__(self, overlays: Overlays, image: Image) -> None:
+        self._overlays = overlays
+        self.squares = KeyedMap(overlays, image, ATTENTION_LAYER, _OPACITY)
+        self._source: object = None
+        self._is_whole = True
+
+    def show(self, findings: Findings) -> None:
+        if findings.tiles is self._source:
+            return
+        score_map, self._source = findings.review.score_map, findings.tiles
+        self._is_whole = not findings.coverage.pending
+        if score_map and score_map.outlooks:
+            self.squares.show(
+                *_levels_of(score_map, findings), [*zip(LEVELS, ATTENTION, strict=True)]
+            )
+        else:
+            self.squares.clear()
+
+    def fade(self, is_close_up: bool) -> None:
+        self._overlays.lift(ATTENTION_LAYER, self._is_whole or is_close_up)
+
+
+def _levels_of(score_map: ScoreMap, findings: Findings) -> tuple[np.ndarray, tuple[float, ...]]:
+    """One square for each tile, with a place in `LEVELS` from 1, and where the squares lie."""
+    lottery, unread = findings.tiles.lottery, findings.coverage.pending
+    assert lottery is not None
+    high = np.percentile(lottery.chances, _HIGH_PERCENTILE)
+    levels = np.where(
+        lottery.is_brown, len(LEVELS), 1 + np.digitize(lottery.chances / high, _STEPS)
+    )
+    levels *= lottery.is_brown | (lottery.tissue >= _LEAST_TISSUE)
+    shown = lottery.places_of([task.tile for task in unread]) if unread else np.s_[:]
+    x, y, width, height, squares = Mosaic.over(score_map.grid)
+    grid, picture = (x, y, width * CELLS, height * CELLS), squares[::CELLS, ::CELLS].copy()
+    columns, rows = (
+        np.rint((np.array(score_map.grid)[shown, :2] - grid[:2]) / grid[2:]).astype(int).T
+    )
+    np.maximum.at(picture, (rows, columns), levels[shown].astype(np.uint8))
+    return picture, grid

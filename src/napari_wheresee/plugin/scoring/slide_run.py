@@ -1,0 +1,120 @@
+"""One run of Score slide or Score region, and what it hands to the window's thread."""
+
+import gc
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
+from typing import NamedTuple
+
+from napari_wheresee.errors import WhereSeeError
+from napari_wheresee.exchange.map_picture import MapPicture
+from napari_wheresee.plugin.chosen_model import ChosenModel
+from napari_wheresee.plugin.session import SlideSession
+from napari_wheresee.progress import Progress
+from napari_wheresee.regions import Region
+from napari_wheresee.review.exclusions import regions_for, with_map
+from napari_wheresee.review.findings import Findings
+from napari_wheresee.review.record import Review
+from napari_wheresee.scoring.grid import Task
+from napari_wheresee.scoring.recounting import Recount
+from napari_wheresee.scoring.results import TileResult
+from napari_wheresee.scoring.score_map import ScoreMap
+from napari_wheresee.scoring.slide import fill, start_array, start_map, with_outlooks
+from napari_wheresee.scoring.threads import on_threads, thread_count
+
+# The window gets new figures this often, or at no more than this share of the time.
+_UPDATE_SECONDS, _UPDATING_SHARE = 0.5, 0.15
+_SAVE_SECONDS = 3
+
+
+class _Update(NamedTuple):
+    """Worked out in the background, since on a large slide it would freeze the window."""
+
+    # The review that it follows on from.
+    after: Review
+    score_map: ScoreMap
+    findings: Findings
+    picture: MapPicture | None
+
+
+class SlideRun:
+    """The background thread replaces `map` as tiles arrive. All else belongs to the window's."""
+
+    def __init__(self, session: SlideSession) -> None:
+        self.session = session
+        self.map: ScoreMap | None = None
+        self.done = self.total = 0
+        self._regions: tuple[Region, ...] = ()
+        self._update: _Update | None = None
+        self._update_at = self._save_at = 0.0
+
+    def work(
+        self, model: ChosenModel, review: Review, earlier: ScoreMap | None, progress: Progress
+    ) -> None:
+        slide, loaded = self.session.slide, model.loaded
+        if review.array:
+            start = start_array(slide, loaded, earlier, review.array)
+        else:
+            start = with_outlooks(start_map(slide, loaded, earlier), slide, progress)
+        if start.refusal and review.array:
+            # Its map would take the cores' place.
+            raise WhereSeeError(start.refusal)
+        self._regions = regions_for(review, start)
+        assay = Recount(review.corrections, start.basis, start.bounds).assay
+        threads = partial(on_threads, threads=thread_count(spare=1))
+        note = partial(self._note, start)
+        with _without_full_collections():
+            fill(start, slide, loaded, self._regions, progress, threads, assay, note)
+
+    def _note(self, start: ScoreMap, added: list[TileResult], pending: Sequence[Task]) -> bool:
+        self.done, self.total = len(added), len(added) + len(pending)
+        self.map = start.with_tiles(added) if added else start
+        if (began := time.monotonic()) >= self._update_at or not pending:
+            self._update = self._updated(self.map)
+            ended = time.monotonic()
+            self._update_at = ended + max(_UPDATE_SECONDS, (ended - began) / _UPDATING_SHARE)
+        return False
+
+    def _updated(self, score_map: ScoreMap) -> _Update:
+        before = self.session.editor.findings
+        findings = Findings(with_map(before.review, score_map), before.name, before)
+        findings.work_out()
+        is_shown = findings.review.score_map is score_map and score_map.grid
+        return _Update(
+            before.review, score_map, findings, MapPicture(findings) if is_shown else None
+        )
+
+    @property
+    def is_stale(self) -> bool:
+        """Whether the regions have changed under it."""
+        review = self.session.editor.review
+        return self.map is not None and regions_for(review, self.map) != self._regions
+
+    def take_update(self) -> bool:
+        """Whether the review has changed. One that a person's decision has overtaken is dropped."""
+        update, self._update, editor = self._update, None, self.session.editor
+        if update is None or update.after is not editor.review:
+            return False
+        if saving := (now := time.monotonic()) >= self._save_at:
+            self._save_at = now + _SAVE_SECONDS
+        editor.keep_map(update.score_map, update.findings, saving)
+        self.session.map.offer(update.findings, update.picture)
+        return True
+
+    def keep(self) -> None:
+        """Every tile that has arrived, at once."""
+        self.take_update()
+        if self.map:
+            self.session.editor.keep_map(self.map)
+
+
+@contextmanager
+def _without_full_collections() -> Iterator[None]:
+    """One walks every tile's objects, and holds up the window for 0.4 s on a large slide."""
+    young, middle, oldest = gc.get_threshold()
+    gc.set_threshold(young, middle, 2**30)
+    try:
+        yield
+    finally:
+        gc.set_threshold(young, middle, oldest)
