@@ -72,7 +72,8 @@ def by_kind(fields: list[Field]) -> dict[str, list[Field]]:
 
 def planned(rng: np.random.Generator, least_mm2: float, most_mm2: float) -> Plan:
     """A tumour of one class, with patches of a neighbouring one in half of the slides."""
-    tiles = int(np.ceil(least_mm2 * (most_mm2 / least_mm2) ** rng.random() / FIELD_MM2))
+    # A field is seldom all tissue.
+    tiles = int(np.ceil(1.2 * least_mm2 * (most_mm2 / least_mm2) ** rng.random() / FIELD_MM2))
     side = round((1.7 * tiles) ** 0.5)
 
     def patch(within: np.ndarray, count: float, lean: np.ndarray | float = 0) -> np.ndarray:

@@ -1,7 +1,7 @@
 """Scoring the tissue tiles of the gigapixel slide, against the usual way and against the floor.
 
-Every way gets the same tiles and two threads, and a newly opened slide whose file is in the page
-cache. `--quick` leaves out ResNet-18, which takes minutes.
+Every way gets two threads, and a newly opened slide whose file is in the page cache. `--quick`
+leaves out the slow ways, which take a minute.
 """
 
 import os
@@ -21,9 +21,11 @@ import openslide
 import tifffile
 import torch
 from common import DATA, GIGAPIXEL, require_data
+from scipy import ndimage
+from skimage import color, feature, filters, segmentation
+from threadpoolctl import threadpool_limits
 
 from napari_wheresee import load_model, open_slide, score_slide
-from napari_wheresee.agent.episode import rollout
 from napari_wheresee.captions.bags.timm_models import import_timm
 from napari_wheresee.geometry import Box
 from napari_wheresee.models.method import AGENT_ALONE, Choice
@@ -32,7 +34,7 @@ from napari_wheresee.scoring.threads import BATCH, batches_of, on_threads
 from napari_wheresee.slides.source import Level
 from napari_wheresee.tissue.survey import survey
 
-THREADS, ROUNDS, PATCH = 2, 7, 256
+THREADS, ROUNDS, PATCH = 2, 5, 256
 
 
 def timed(work: Callable[[], object]) -> float:
@@ -42,7 +44,10 @@ def timed(work: Callable[[], object]) -> float:
 
 
 def on_two(work: Callable[[Any], object], items: Sequence[Any]) -> float:
-    with ThreadPoolExecutor(THREADS, "", torch.set_num_threads, (1,)) as pool:
+    with (
+        threadpool_limits(1, "blas"),
+        ThreadPoolExecutor(THREADS, "", torch.set_num_threads, (1,)) as pool,
+    ):
         return timed(lambda: list(pool.map(work, items)))
 
 
@@ -80,29 +85,29 @@ def decoded_by_scoring(tasks: list[Task]) -> tuple[list[tuple[int, int, int]], f
 
 
 class Prepared:
-    """A batch of fields whose pixels are ready, so that only the network takes time."""
+    """A field whose pixels are ready, so that only the network takes time."""
 
-    def __init__(self, count: int) -> None:
+    def __init__(self) -> None:
         config, rng = load_model().config.agent, np.random.default_rng(0)
-        self.visible = [Box(0, 0, config.tile_size, config.tile_size)] * count
-        self.contexts = rng.random((count, config.context_size, config.context_size, 3), "f")
-        self._crops = rng.random((count, 2, config.glimpse_size, config.glimpse_size, 3), "f")
+        self.visible = Box(0, 0, config.tile_size, config.tile_size)
+        self.open = np.ones((config.cells, config.cells), bool)
+        self.context = rng.random((config.context_size, config.context_size, 3), "f")
+        self._crops = rng.random((2, config.glimpse_size, config.glimpse_size, 3), "f")
 
-    def look(self, _points: object) -> np.ndarray:
+    def look(self, _x: float, _y: float) -> np.ndarray:
         return self._crops
 
 
 def floor(stored: list[tuple[int, int, int]], tiles: int) -> float:
     """Reading and decoding those stored tiles, and the agent's network. No captions or checks."""
-    prepared = Prepared(BATCH)
+    prepared = Prepared()
     batches = [stored[start :: tiles // BATCH] for start in range(tiles // BATCH)]
     with open_slide(GIGAPIXEL) as slide:
 
-        @torch.inference_mode()
         def work(batch: list[tuple[int, int, int]]) -> None:
             for level, *place in batch:
                 slide.source.levels[level].decode(*place)
-            rollout(load_model().scorer, prepared, keep_crops=False)
+            load_model().scorer.read([prepared] * BATCH, np.stack([prepared.open] * BATCH))
 
         return on_two(work, batches) * tiles / (len(batches) * BATCH)
 
@@ -128,6 +133,27 @@ def resnet(tasks: list[Task], across: int) -> float:
             ]
             for batch in torch.from_numpy(np.stack(patches)).split(8):
                 network(batch.permute(0, 3, 1, 2) / 255)
+
+        return on_two(work, tasks)
+
+
+def classical(tasks: list[Task]) -> float:
+    """At 0.5 µm per pixel, as the count works: unmixing, a threshold, a watershed, and the DAB in a
+    ring around each nucleus."""
+    with openslide.OpenSlide(GIGAPIXEL) as slide:
+
+        def work(task: Task) -> None:
+            pixels = slide.read_region(task.tile[:2], 0, task.tile[2:]).convert("RGB").reduce(2)
+            blue, _, dab = np.moveaxis(color.rgb2hed(np.asarray(pixels)), 2, 0)
+            smooth = filters.gaussian(blue, 2)
+            depth = ndimage.distance_transform_edt(
+                stained := smooth > filters.threshold_otsu(smooth)
+            )
+            seeds = np.zeros(depth.shape, bool)
+            seeds[tuple(feature.peak_local_max(depth, min_distance=5).T)] = True
+            nuclei = segmentation.watershed(-depth, ndimage.label(seeds)[0], mask=stained)
+            rings = segmentation.expand_labels(nuclei, 8) - nuclei
+            ndimage.mean(dab, rings, np.arange(nuclei.max()) + 1)
 
         return on_two(work, tasks)
 
@@ -181,12 +207,17 @@ def main() -> None:
     rounds = [{name: way() for name, way in ways.items()} for _ in range(ROUNDS)]
     times = {name: median(each[name] for each in rounds) for name in ways}
     if "--quick" not in sys.argv:
-        times |= {"ResNet-18 at 40×": resnet(tasks, 8), "ResNet-18 at 20×": resnet(tasks, 4)}
+        # Their time hardly depends on the tile, so they get some of the tiles.
+        some = tasks[::5][: count // 10 * 2]
+        slow = {"ResNet-18 at 40×": resnet(some, 8), "ResNet-18 at 20×": resnet(some, 4)}
+        slow["a classical cell count"] = classical(some)
+        times |= {name: seconds * count / len(some) for name, seconds in slow.items()}
     own = times["the agent alone"]
     print(f"{count} tiles in {len(batches_of(tasks))} batches")
     for name, seconds in times.items():
         print(
             f"{name:27} {1000 * seconds / count:7.1f} ms a tile  {seconds / own:6.2f} × the agent"
+            f"  {seconds / times['with cells']:6.2f} × both readers"
         )
     print(
         f"{own / square_mm:.3f} s per mm² of tiles; ratio to the floor {own / times['floor']:.2f}"

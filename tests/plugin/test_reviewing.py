@@ -13,6 +13,7 @@ from napari_wheresee.exchange.export import export
 from napari_wheresee.exchange.layers import BOXES, POINTS, SCORE_MAP, TILES
 from napari_wheresee.plugin import PLUGIN_NAME, keys
 from napari_wheresee.plugin.layers.region_layers import Purpose
+from napari_wheresee.plugin.scoring import slide_run
 from napari_wheresee.review.editor import Editor
 from napari_wheresee.samples import synthetic_slide
 from napari_wheresee.scoring import threads
@@ -52,13 +53,16 @@ def test_the_map_fills_in_and_cancel_keeps_what_is_done(user, tmp_path, monkeypa
     score, go_on = threads.score_batch, threading.Event()
     monkeypatch.setenv("WHERESEE_THREADS", "1")
     monkeypatch.setattr(
-        threads, "score_batch", lambda *given: (not batches or go_on.wait(30)) and score(*given)
+        threads,
+        "score_batch",
+        lambda *given: (len(batches) < 6 or go_on.wait(30)) and score(*given),
     )
+    monkeypatch.setattr(slide_run, "_UPDATE_SECONDS", 0)
+    monkeypatch.setattr(slide_run, "_UPDATING_SHARE", 1e9)
     user.open(write_patchwork(tmp_path / "a.tif", "0000", "0010", "0003"))
     layers = user.layers
     user.click(user.scoring.slide)
     user.wait_until(lambda: user.scoring.progress.bar.text().startswith("6 of 12 tiles"))
-    # Tiles that arrive during a tick are counted at once, and drawn at the next.
     user.wait_until(lambda: on_map(layers[SCORE_MAP], user.layer, 1536, 1536) == "0")
     assert on_map(layers[SCORE_MAP], user.layer, 2560, 1536) == ""
     user.click(user.scoring.progress.cancel)

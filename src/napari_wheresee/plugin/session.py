@@ -132,7 +132,7 @@ class SlideSession:
         """Adds one layer that will be needed, if any is missing."""
         is_large = self.slide.width * self.slide.height > FEW_TILES * tile.width * tile.height
         maps = (self.map.squares, self._attention.squares) * is_large
-        return any(each.prepare() for each in (self.overlays, *maps))
+        return self.overlays.prepare() or any(each.prepare() for each in maps)
 
     def draw(self) -> None:
         findings = self.findings

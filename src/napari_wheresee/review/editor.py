@@ -158,7 +158,7 @@ class Editor:
         if findings is None:
             self._become(with_map(review, score_map))
             return
-        self.findings, self.saving.is_behind = findings, self.saving.file is not None
+        self.findings, self.saving.is_put_off = findings, True
         if save:
             self.save()
 
@@ -490,5 +490,5 @@ class Editor:
         if review != self.review:
             self.findings = Findings(review, self.findings.name, self.findings)
             self.save()
-        elif self.saving.is_behind:
+        elif self.saving.is_behind or self.saving.is_put_off:
             self.save()

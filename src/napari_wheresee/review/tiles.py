@@ -80,7 +80,8 @@ class Tiles:
 
     @cached_property
     def lottery(self) -> Lottery | None:
-        return self.score_map and self.score_map.lottery(self.recount(self.score_map.basis).assay)
+        of = self.score_map
+        return of.lottery(self.recount(of.basis).assay) if of else None
 
     @cached_property
     def numbered(self) -> tuple[Box, ...]:

@@ -167,4 +167,5 @@ def commonest_reason(tiles: Sequence[TileResult]) -> Reason:
         if tile.reason:
             areas[tile.reason.code] += tile.tissue  # type: ignore[assignment]
             examples.setdefault(tile.reason.code, tile.reason)
-    return examples[areas.most_common(1)[0][0]]
+    # In a sample, every tile with a score may have been read out of its turn.
+    return examples[areas.most_common(1)[0][0]] if areas else Code.NOTHING_SCORED()

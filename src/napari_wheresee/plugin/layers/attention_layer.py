@@ -3,6 +3,7 @@
 import numpy as np
 from napari.layers import Image
 
+from napari_wheresee.exchange.map_picture import Key
 from napari_wheresee.plugin.layers.keyed_map import KeyedMap
 from napari_wheresee.plugin.layers.overlays import Overlays
 from napari_wheresee.review.findings import Findings
@@ -12,7 +13,8 @@ from napari_wheresee.scoring.pieces import CELLS
 from napari_wheresee.scoring.score_map import ScoreMap
 
 ATTENTION_LAYER = "Low-power attention"
-LEVELS = ("Low chance", "Middling chance", "High chance", "May hold a strong focus")
+LEVELS = ("Low", "Middling", "High", "May be a focus")
+KEY = tuple(map(Key, LEVELS, ATTENTION))
 
 # Of a high chance on this slide: where the levels part.
 _STEPS, _HIGH_PERCENTILE = (0.25, 0.6), 90
@@ -36,9 +38,7 @@ class AttentionLayer:
         score_map, self._source = findings.review.score_map, findings.tiles
         self._is_whole = not findings.coverage.pending
         if score_map and score_map.outlooks:
-            self.squares.show(
-                *_levels_of(score_map, findings), [*zip(LEVELS, ATTENTION, strict=True)]
-            )
+            self.squares.show(*_levels_of(score_map, findings), KEY)
         else:
             self.squares.clear()
 

@@ -25,6 +25,8 @@ class Saving:
         self.warning: str | None = None
         # A change that could not be saved is kept, and goes with the next that can.
         self.is_behind = False
+        # Tiles that are still arriving are not saved each time that they are shown.
+        self.is_put_off = False
 
     @property
     def problem(self) -> str | None:
@@ -55,6 +57,7 @@ class Saving:
         return self.file.set_aside() if self.file and self.access is Access.UNUSABLE else None
 
     def save(self, review: Review) -> None:
+        self.is_put_off = False
         if self.access is not Access.OPEN:
             return
         if self.file is None:
@@ -67,7 +70,7 @@ class Saving:
             self.warning, self.is_behind = str(error), True
 
     def close(self, review: Review) -> None:
-        if self.is_behind:
+        if self.is_behind or self.is_put_off:
             self.save(review)
         if self.file:
             self.file.release()

@@ -8,6 +8,7 @@ from qtpy.QtGui import QColor, QPainter, QPaintEvent
 from qtpy.QtWidgets import QWidget
 
 from napari_wheresee.exchange.map_picture import Key, legend_of
+from napari_wheresee.plugin.layers import attention_layer
 from napari_wheresee.plugin.widgets.choices import Choices
 from napari_wheresee.plugin.widgets.count_panel import CountPanel
 from napari_wheresee.plugin.widgets.layouts import button, column, row
@@ -35,6 +36,7 @@ RULES: tuple[Rule, Rule] = ("guideline", "dominant")
 _ACROSS, _LINE, _SWATCH, _BAR = 3, 17, 11, 10
 _ROWS_SHOWN = 6
 _OF_TUMOUR = "The map shows the class that half of the tumour cells in each place reach:"
+_OF_UNREAD = "Tiles that are not read yet show their chance of being read next:"
 _OF_NUCLEI = "The map shows how many of the tumour nuclei in each place are stained:"
 
 
@@ -108,6 +110,8 @@ class SummaryPanel(QWidget):
         )
         self.hot_spot, self.to_hot_spot = Text(style=SMALL_STYLE), button("Go there")
         self.about_map, self.figures = Text(style=SMALL_STYLE), Text(style=SMALL_STYLE)
+        self.about_unread, self.unread = Text(style=SMALL_STYLE), Legend()
+        self.unread.show_shares(attention_layer.KEY, {})
         self.outdated = Text(style=WARNING_STYLE + SMALL_STYLE)
         self.warnings = Text(style=WARNING_STYLE + SMALL_STYLE)
         self.places = Table(_PLACE_COLUMNS, lambda _: None, 0)
@@ -129,6 +133,8 @@ class SummaryPanel(QWidget):
                 row((self.rule, 1), self.other_rule),
                 self.about_map,
                 self.legend,
+                self.about_unread,
+                self.unread,
                 self.figures,
                 self.places,
                 self.control,
@@ -158,6 +164,9 @@ class SummaryPanel(QWidget):
         self.legend.setVisible(basis is not None)
         classes = basis.scores if basis else ()
         self.legend.show_shares(legend_of(findings), {} if of_tumour else result.shares or {})
+        has_unread = bool(findings.coverage.pending and findings.tiles.lottery)
+        self.about_unread.say(_OF_UNREAD if has_unread else None)
+        self.unread.setVisible(has_unread)
         self.figures.say(" ".join(_figures(result)))
         # A sample's own warning tells how many tiles were read.
         reason = None if result.sample and not result.sample.settled else result.reason

@@ -1,0 +1,66 @@
+import threading
+
+from images import AREAS
+from reviews import stored, write_patchwork
+
+from napari_wheresee import open_slide, score_slide
+from napari_wheresee.exchange.layers import POINTS, TILES
+from napari_wheresee.plugin.layers.attention_layer import ATTENTION_LAYER
+from napari_wheresee.plugin.scoring import slide_run
+from napari_wheresee.samples import synthetic_slide
+from napari_wheresee.scoring import threads, tile
+
+
+def test_the_estimate_narrows_and_the_user_can_stop_at_a_sample(user, tmp_path, monkeypatch):
+    score, allowed = threads.score_batch, threading.Semaphore(6)
+    monkeypatch.setenv("WHERESEE_THREADS", "1")
+    monkeypatch.setattr(slide_run, "_UPDATE_SECONDS", 0)
+    monkeypatch.setattr(slide_run, "_UPDATING_SHARE", 1e9)
+    path = write_patchwork(tmp_path / "a.tif", *["333333"] * 5)
+    with open_slide(path) as slide:
+        by_command = score_slide(slide, quick=True)
+    monkeypatch.setattr(
+        threads, "score_batch", lambda *a: allowed.acquire(timeout=30) and score(*a)
+    )
+    user.open(path)
+    user.click(user.scoring.slide)
+
+    def after(tiles):
+        user.wait_until(lambda: f"{tiles} of 30 tiles were read" in user.summary.warnings.text())
+        assert user.scoring.progress.bar.text().startswith(f"{tiles} of 30 tiles")
+        assert (user.layers[ATTENTION_LAYER].data > 0).sum() == 30 - tiles
+        return user.summary.count.shares.count.intervals["3+"][0]
+
+    early = after(6)
+    assert (user.summary.headline.text(), user.status.retry.isVisible()) == ("Not settled", False)
+    allowed.release(6)
+    assert after(12) > early
+    user.click(user.scoring.progress.cancel)
+    assert user.summary.headline.text() == "HER2 3+"
+    assert "a sample of 40% of the tissue" in user.summary.category.text()
+    assert user.findings.reviewed.cells == by_command.cells
+    assert len(stored(tmp_path / "a.tif.review.json").score_map.tiles) == 12
+    user.export(tmp_path / "a.html")
+    user.settle()
+    assert "From a sample of 40%" in (tmp_path / "a.html").read_text("utf-8")
+
+    allowed.release(50)
+    user.press("W")
+    assert (user.findings.reviewed.sample, user.layers[ATTENTION_LAYER].visible) == (None, False)
+    assert [entry.number for entry in user.findings.entries] == [*range(1, 31)]
+
+
+def test_glimpses_are_shown_while_the_cells_are_counted_but_no_score(user, monkeypatch):
+    count, go_on = tile.count_cells, threading.Event()
+    user.open(synthetic_slide())
+    user.score(*AREAS["0"])
+    monkeypatch.setattr(tile, "count_cells", lambda *given: go_on.wait(30) and count(*given))
+    user.look_at(*AREAS["3+"])
+    user.click(user.scoring.tile)
+    user.wait_until(lambda: len(user.layers[POINTS].data) == 12)
+    early = user.layers[POINTS].data.copy()
+    assert [*user.layers[TILES].features["score"]] == ["0"]
+    go_on.set()
+    assert user.answer().score == "3+"
+    assert (user.layers[POINTS].data == early).all()
+    assert [*user.layers[POINTS].features["tile"]] == [1] * 6 + [2] * 6
