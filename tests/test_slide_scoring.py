@@ -59,7 +59,7 @@ def test_a_control_core_is_seen_for_what_it_is_and_can_be_left_out(with_control)
 def test_glass_is_skipped_and_no_tissue_with_it(with_control, monkeypatch):
     with open_slide(with_control) as slide:
         searched, quick = start_map(slide, load_model()).grid, score_slide(slide)
-        monkeypatch.setattr(grid, "_FEW_TILES", 99)
+        monkeypatch.setattr(grid, "FEW_TILES", 99)
         assert [tile.box for tile in score_slide(slide).tiles] == [t.box for t in quick.tiles]
     assert len(searched) == len(quick.tiles) == 7
 

@@ -33,16 +33,16 @@ def test_the_estimate_narrows_and_the_user_can_stop_at_a_sample(user, tmp_path, 
 
     early = after(6)
     assert (user.summary.headline.text(), user.status.retry.isVisible()) == ("Not settled", False)
-    allowed.release(6)
-    assert after(12) > early
+    allowed.release(12)
+    assert after(18) > early
     user.click(user.scoring.progress.cancel)
     assert user.summary.headline.text() == "HER2 3+"
-    assert "a sample of 40% of the tissue" in user.summary.category.text()
+    assert "a sample of 60% of the tissue" in user.summary.category.text()
     assert user.findings.reviewed.cells == by_command.cells
-    assert len(stored(tmp_path / "a.tif.review.json").score_map.tiles) == 12
+    assert len(stored(tmp_path / "a.tif.review.json").score_map.tiles) == 18
     user.export(tmp_path / "a.html")
     user.settle()
-    assert "From a sample of 40%" in (tmp_path / "a.html").read_text("utf-8")
+    assert "From a sample of 60%" in (tmp_path / "a.html").read_text("utf-8")
 
     allowed.release(50)
     user.press("W")

@@ -33,7 +33,9 @@ def test_the_pixels_under_each_box_are_those_the_agent_saw(user, large_slide_pat
     in_strip = [crop for button in user.result.strip.buttons for crop in button.crops]
     boxes = user.boxes(BOXES)
     assert len(boxes) == 12
-    for (x, y, width, height), density, shown in zip(boxes, seen, in_strip, strict=True):
+    # Once for the glimpses that are shown first, and once beside the count.
+    assert np.array_equal(seen[:12], seen[12:])
+    for (x, y, width, height), density, shown in zip(boxes, seen[-12:], in_strip, strict=True):
         assert np.array_equal(optical_density(shown, glass), density)
 
         def mismatch(dx, dy, x=x, y=y, width=width, height=height, shown=shown):
