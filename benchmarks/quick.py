@@ -84,8 +84,9 @@ def trial(path: Path, foci: Sequence[Sequence[int]]) -> tuple[SlideResult, float
     (full, slow), (quick, fast) = timed(path, False), timed(path, True)
     outcomes = [compared(each, full, foci) for each in (quick, at_random(path, full))]
     print(
-        f"{full.area_mm2:4.0f} mm², {full.score or full.reason_code}: {slow:.1f} s, "
-        f"quick {slow / fast:.1f} times, foci in the full run {compared(full, full, foci).foci_found}",
+        f"{full.area_mm2:4.0f} mm², {full.score or full.reason_code}: {slow:.1f} s,",
+        f"quick {slow / fast:.1f} times,",
+        f"foci in the full run {compared(full, full, foci).foci_found}",
         *(np.round(each, 1).tolist() for each in outcomes),
         flush=True,
     )

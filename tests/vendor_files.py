@@ -7,6 +7,7 @@ import numpy as np
 import pydicom
 import tifffile
 from images import pattern, reduced
+from PIL import Image
 
 MPP = 0.25
 PER_CM = {"resolution": (1e4 / MPP, 1e4 / MPP), "resolutionunit": "centimeter"}
@@ -51,8 +52,6 @@ def svs_33005(folder, image):
 
 
 def svs_33003(folder, image):
-    from PIL import Image
-
     ycbcr = np.asarray(Image.fromarray(image).convert("YCbCr"))
     return svs(
         folder, ycbcr, compression=33003, compressionargs={"mct": False, "codecformat": "j2k"}
@@ -70,8 +69,11 @@ def philips(folder, image):
         )
 
     description = (
-        '<?xml version="1.0"?><DataObject ObjectType="DPUfsImport"><Attribute><Array>'
-        f"{spacing(1)}{spacing(2)}{spacing(4)}</Array></Attribute></DataObject>"
+        '<?xml version="1.0"?><DataObject ObjectType="DPUfsImport">'
+        '<Attribute Name="PIM_DP_SCANNED_IMAGES"><Array><DataObject>'
+        '<Attribute Name="PIM_DP_IMAGE_TYPE">WSI</Attribute>'
+        '<Attribute Name="PIIM_PIXEL_DATA_REPRESENTATION_SEQUENCE"><Array>'
+        f"{spacing(1)}{spacing(2)}{spacing(4)}" + "</Array></Attribute></DataObject>" * 2
     )
     path = folder / "slide.tiff"
     with tifffile.TiffWriter(path) as tiff:
@@ -111,19 +113,20 @@ def leica(folder, image, offset=(256, 128)):
     return path
 
 
-def ventana(folder, image):
+def ventana(folder, image, stitching=None):
     packet = f'<?xml version="1.0"?><iScan Magnification="40" ScanRes="{MPP}"/>'.encode()
     path = folder / "slide.bif"
     with tifffile.TiffWriter(path, bigtiff=True) as tiff:
         tiff.write(
             LABEL, description="Label Image", extratags=[(700, 1, len(packet), packet)], **TILED
         )
-        tiff.write(image, description="level=0 mag=40 quality=95", **TILED)
+        tags = [(700, 1, len(stitching), stitching)] if stitching else []
+        tiff.write(image, description="level=0 mag=40 quality=95", extratags=tags, **TILED)
         tiff.write(reduced(image, 2), description="level=1 mag=20 quality=95", **TILED)
     return path
 
 
-def ndpi(folder, image):
+def ndpi(folder, image, centre=(0, 0)):
     """A TIFF with 64-bit links between its directories, and one JPEG for each level."""
     content, link = bytearray(b"II*\0" + bytes(8)), 4
 
@@ -140,7 +143,12 @@ def ndpi(folder, image):
             *[(273, 4, 1, stored(stream)), (277, 3, 1, 3), (278, 4, 1, height)],
             *[(279, 4, 1, len(stream)), (282, 5, 1, density), (283, 5, 1, density)],
             *[(296, 3, 1, 3), (65420, 4, 1, 1)],
-            *[(65421, 11, 1, int(np.float32(lens).view(np.uint32))), (65424, 9, 1, 0)],
+            *[
+                (65421, 11, 1, int(np.float32(lens).view(np.uint32))),
+                (65422, 9, 1, centre[0]),
+                (65423, 9, 1, centre[1]),
+                (65424, 9, 1, 0),
+            ],
         ]
         struct.pack_into("<Q", content, link, len(content))
         content += struct.pack("<H", len(tags)) + b"".join(struct.pack("<HHII", *t) for t in tags)
@@ -181,13 +189,88 @@ def mirax(folder, image, skip=()):
     return folder / "slide.mrxs"
 
 
-def dicom(folder, image, name="slide"):
-    series = pydicom.uid.generate_uid()
+def trestle(folder, image):
+    """Its tiles overlap by 32 pixels."""
+    padded = np.pad(image, [(0, 128), (0, 128), (0, 0)], constant_values=255)
+    rows, columns = (range(0, side - 32, 96) for side in image.shape[:2])
+    stored = np.vstack(
+        [np.hstack([padded[y : y + 128, x : x + 128] for x in columns]) for y in rows]
+    )
+    about = {"software": "MedScan 3", "description": "Objective Power=40;OverlapsXY=32 32"}
+    tifffile.imwrite(folder / "slide.tif", stored, resolution=(MPP, MPP), **about, **TILED)
+    return folder / "slide.tif"
+
+
+def vms(folder, image):
+    """Its pixels are in JPEG files beside it."""
+    for name, pixels in (("scan", image), ("map", reduced(image, 8)), ("macro", LABEL)):
+        Image.fromarray(pixels).save(
+            folder / f"{name}.jpg",
+            quality=95,
+            subsampling=0,
+            restart_marker_blocks={"scan": 4, "map": 1, "macro": 0}[name],
+        )
+    lines = ["[Virtual Microscope Specimen]", "NoLayers=1", "NoJpegColumns=1", "NoJpegRows=1"]
+    lines += ["ImageFile=scan.jpg", "MapFile=map.jpg", "MacroImage=macro.jpg", "SourceLens=40"]
+    (folder / "slide.vms").write_text("\n".join(lines) + "\n")
+    return folder / "slide.vms"
+
+
+def czi(folder, *scenes):
+    """One uncompressed block for each scene, with a gap of 100 pixels between them."""
+
+    def segment(name, data):
+        return struct.pack("<16sqq", name, len(data), len(data)) + data
+
+    body, entries, left = b"", [], 0
+    for number, image in enumerate(scenes):
+        height, width = image.shape[:2]
+        axes = [
+            (b"X", left, width),
+            (b"Y", 0, height),
+            (b"C", 0, 1),
+            (b"S", number, 1),
+            (b"M", 0, 1),
+        ]
+        entry = struct.pack("<2siqiiB5xi", b"DV", 3, 544 + len(body), 0, 0, 0, len(axes))
+        entries.append(
+            entry + b"".join(struct.pack("<4siifi", a, at, n, 0, n) for a, at, n in axes)
+        )
+        head = (struct.pack("<iiq", 0, 0, image.size) + entries[-1]).ljust(256, b"\0")
+        body, left = (
+            body + segment(b"ZISRAWSUBBLOCK", head + image[..., ::-1].tobytes()),
+            left + width + 100,
+        )
+    sizes = {"X": left - 100, "Y": max(len(each) for each in scenes), "S": len(scenes)}
+    about = "".join(f"<Size{axis}>{size}</Size{axis}>" for axis, size in sizes.items())
+    scale = "".join(f'<Distance Id="{axis}"><Value>{MPP / 1e6}</Value></Distance>' for axis in "XY")
+    xml = f"<ImageDocument><Metadata><Information><Image>{about}</Image></Information>"
+    xml = f"{xml}<Scaling><Items>{scale}</Items></Scaling></Metadata></ImageDocument>".encode()
+    parts = [
+        segment(b"ZISRAWMETADATA", struct.pack("<ii248x", len(xml), 0) + xml),
+        segment(b"ZISRAWDIRECTORY", struct.pack("<i124x", len(entries)) + b"".join(entries)),
+        segment(b"ZISRAWATTDIR", bytes(256)),
+    ]
+    metadata, directory, attachments = 544 + len(body) + np.cumsum([0, *map(len, parts[:2])])
+    head = struct.pack("<ii8x32xiqqiq", 1, 0, 0, directory, metadata, 0, attachments)
+    (folder / "slide.czi").write_bytes(
+        segment(b"ZISRAWFILE", head.ljust(512, b"\0")) + body + b"".join(parts)
+    )
+    return folder / "slide.czi"
+
+
+def dicom(folder, image, name="slide", series=None, factors=(1,)):
+    """With several levels, each is padded to whole tiles."""
+    series = series or pydicom.uid.generate_uid()
+    levels = {f: _padded(reduced(image, f), 128) if factors[1:] else image for f in factors}
     (folder / "dicom").mkdir(exist_ok=True)
-    for kind, pixels in (("LABEL", LABEL), ("VOLUME", image)):
+    for kind, factor, pixels in (
+        ("LABEL", 1, LABEL),
+        *(("VOLUME", *each) for each in levels.items()),
+    ):
         frames = list(_tiles(pixels, 128))
         file, measures, shared = pydicom.Dataset(), pydicom.Dataset(), pydicom.Dataset()
-        measures.PixelSpacing = [MPP / 1000] * 2
+        measures.PixelSpacing = [factor * MPP / 1000] * 2
         shared.PixelMeasuresSequence = [measures]
         facts = {
             "SOPClassUID": pydicom.uid.VLWholeSlideMicroscopyImageStorage,
@@ -203,7 +286,7 @@ def dicom(folder, image, name="slide"):
         for key, value in facts.items():
             setattr(file, key, value)
         file.set_pixel_data(np.stack(frames), "RGB", 8)
-        file.save_as(folder / "dicom" / f"{name}-{kind}.dcm", enforce_file_format=True)
+        file.save_as(folder / "dicom" / f"{name}-{kind}-{factor}.dcm", enforce_file_format=True)
     return folder / "dicom"
 
 

@@ -5,6 +5,7 @@ import json
 import os
 import re
 import time
+import unicodedata
 import uuid
 import zlib
 from collections.abc import Iterator
@@ -76,9 +77,15 @@ def printable(text: str) -> str:
     return text.encode(errors="replace").decode()
 
 
-def unused_name(path: Path, taken: set[str]) -> str:
-    """Its stem, numbered if need be. `taken` is without case, and gets the new name."""
-    name = stem = re.sub(r"[?\\]", "_", printable(path.stem or path.resolve().name or "slide"))
+def folded(name: str) -> str:
+    """So that a name is the same in capitals, and however its accents are stored."""
+    return unicodedata.normalize("NFKC", name).casefold()
+
+
+def unused_name(path: Path, taken: set[str], mark: str = "") -> str:
+    """Its stem and `mark`, numbered if need be. `taken` is without case, and gets the new name."""
+    stem = re.sub(r"[?\\]", "_", printable(path.stem or path.resolve().name or "slide"))
+    name = stem = stem + mark
     copy = 1
     while name.casefold() in taken:
         copy += 1

@@ -9,6 +9,9 @@ from pathlib import Path
 from napari_wheresee.errors import WhereSeeError, cause_of
 
 _PACKAGE = logging.getLogger("napari_wheresee")
+# For what is no problem, but must not go unseen.
+NOTICE = logging.INFO + 5
+logging.addLevelName(NOTICE, "NOTICE")
 _FILE_BYTES = 2_000_000
 _FILE, _CONSOLE = "wheresee file", "wheresee console"
 
@@ -33,10 +36,10 @@ def log_to_file() -> None:
 
 
 def log_to_console(verbose: bool) -> None:
-    """Warnings, and if `verbose` each step and each traceback too."""
+    """Notices and warnings, and if `verbose` each step and each traceback too."""
     handler = _ConsoleHandler()
     # An error has a sentence of its own on the console.
-    handler.addFilter(lambda record: verbose or record.levelno == logging.WARNING)
+    handler.addFilter(lambda record: verbose or record.levelno in (NOTICE, logging.WARNING))
     _install(_CONSOLE, handler)
 
 
@@ -60,6 +63,8 @@ def explained(error: BaseException, task: str) -> str:
         _PACKAGE.info("%s", error)
         return str(error)
     _PACKAGE.error("Cannot %s.", task, exc_info=error)
+    if isinstance(error, MemoryError):
+        return f"Cannot {task}: there is not enough memory."
     logged = any(each.name == _FILE for each in _PACKAGE.handlers)
     where = f"; the details are in {log_file()}" if logged else ""
     cause = f"{type(error).__name__}: {cause_of(error)}"

@@ -50,11 +50,12 @@ contributions:
       accepts_directories: true
       filename_patterns:
         ["*.svs", "*.tif", "*.tiff", "*.btf", "*.ndpi", "*.scn", "*.bif", "*.mrxs", "*.dcm",
-         "*.zarr", "*.jpg", "*.jpeg", "*.png", "*.bmp"]
+         "*.zarr", "*.jpg", "*.jpeg", "*.png", "*.bmp", "*.tf2", "*.tf8", "*.ptif", "*.qptiff",
+         "*.avs", "*.czi", "*.vms", "*.vmu", "*.svslide", "*.jfif", "*.jpe", "*.webp"]
     - command: napari-wheresee.read_overlays
       filename_patterns: ["*.wheresee"]
     - command: napari-wheresee.read_regions
-      filename_patterns: ["*.geojson", "*.xml"]
+      filename_patterns: ["*.geojson", "*.geojson.gz", "*.xml", "*.ndpa"]
   writers:
     # Images are accepted and left out, so that Save All Layers works beside a slide.
     - command: napari-wheresee.write_overlays

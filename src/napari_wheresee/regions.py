@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, reduce
+from functools import cached_property
 from typing import Annotated
 
 import numpy as np
@@ -123,20 +123,40 @@ def as_one_path(polygon: Polygon) -> NDArray[np.float64]:
 
 def enclosed_by(path: ArrayLike) -> Area:
     """By the even-odd rule, which undoes `as_one_path`."""
-    trail: list[tuple[float, ...]] = []
-    places: dict[tuple[float, ...], int] = {}
-    loops = []
-    for point in map(tuple, np.asarray(path, float).tolist()):
-        if (start := places.get(point)) is None:
-            places[point] = len(trail)
-            trail.append(point)
-            continue
-        loops.append(trail[start:])
-        for passed in trail[start + 1 :]:
-            del places[passed]
-        del trail[start + 1 :]
-    shapes = [surface(Polygon(loop)) for loop in (*loops, trail) if len(loop) > 2]
-    return surface(reduce(shapely.symmetric_difference, shapes, Polygon()))
+    return even_odd(polygon_of(path))
+
+
+def polygon_of(path: ArrayLike) -> Polygon:
+    """It may cross itself."""
+    points = np.asarray(path, float)
+    is_closed = len(points) and (points[0] == points[-1]).all()
+    return Polygon(points) if len(points) - bool(is_closed) > 2 else Polygon()
+
+
+def even_odd(polygon: Polygon) -> Area:
+    """What its rings enclose an odd number of times. `make_valid` takes minutes over a scribble."""
+    if polygon.is_valid:
+        return polygon
+    noded = shapely.union_all(shapely.line_merge(shapely.multilinestrings(edges_of([polygon]))))
+    faces = shapely.get_parts(shapely.polygonize(shapely.get_parts(noded)))
+    # A copy, since searching it prepares it.
+    shapely.prepare(searched := shapely.from_wkb(polygon.wkb))
+    inside = shapely.contains_xy(searched, shapely.get_coordinates(shapely.point_on_surface(faces)))
+    whole = shapely.MultiPolygon(list(faces[inside]))
+    return surface(whole if whole.is_valid else shapely.union_all(faces[inside]))
+
+
+def edges_of(polygons: Sequence[Polygon]) -> NDArray[np.float64]:
+    """Edges × two ends × (x, y). One that a polygon runs along twice is no edge of it."""
+    rings, owners = shapely.get_rings(polygons, return_index=True)
+    points, ring = shapely.get_coordinates(rings, return_index=True)
+    places = points @ (1, 1j)
+    is_edge = (ring[:-1] == ring[1:]) & (places[:-1] != places[1:])
+    ends = np.sort(np.column_stack([places[:-1], places[1:]])[is_edge]).view(float)
+    edges, runs = np.unique(
+        np.column_stack([owners[ring[1:][is_edge]], ends]), axis=0, return_counts=True
+    )
+    return np.asarray(edges[runs % 2 == 1, 1:].reshape(-1, 2, 2))
 
 
 def area_under(mask: NDArray[np.bool_], box: Box) -> Area:

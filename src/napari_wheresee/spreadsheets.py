@@ -5,17 +5,18 @@ import io
 import logging
 import re
 import unicodedata
-from collections.abc import Iterator, Sequence
+import warnings
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
-from zipfile import BadZipFile
+from zipfile import BadZipFile, ZipFile
 
 import charset_normalizer
 
 from napari_wheresee.errors import WhereSeeError, cause_of
 from napari_wheresee.left_out import warn_left_out
-from napari_wheresee.logs import explained
+from napari_wheresee.logs import NOTICE, explained
 
 _log = logging.getLogger(__name__)
 
@@ -25,7 +26,8 @@ _ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252"]
 # At the default of 0.2 a run of accents is taken for noise; from 0.35, UTF-8 can be misread.
 _ODDEST = 0.3
 _MOST_TITLE_ROWS = 50
-_LARGEST_BYTES = 200 * 2**20
+_LARGEST_BYTES, _MOST_CELLS = 200 * 2**20, 2_000_000
+_MERGED = re.compile(rb'mergeCell ref="([A-Z]+[0-9]+:[A-Z]+[0-9]+)"')
 
 Cells = list[list[str]]
 Places = dict[str, int | None]
@@ -36,30 +38,75 @@ class Column(NamedTuple):
     # Other headings for it, the likeliest first.
     aliases: tuple[str, ...] = ()
     required: bool = True
+    # Whether a value could be one of its own. A column without any such value is another thing.
+    fits: Callable[[str], object] | None = None
 
 
 CASE = Column("case", ("case id", "case number", "patient", "patient id", "accession", "unique id"))
 
 
 class Row(NamedTuple):
-    # As a spreadsheet shows it.
-    number: int
+    # As a spreadsheet shows it, and with its sheet if there are several.
+    number: str
     # By column name. A column that the table lacks is empty.
     cells: dict[str, str]
 
 
-def read_table(path: Path, columns: Sequence[Column], spread: bool = False) -> list[Row]:
-    """The rows under the first one that names the required columns. With `spread`, a merged cell
-    gives its value to every row that it spans."""
+def read_table(
+    path: Path, columns: Sequence[Column], spread: bool = False, every_sheet: bool = True
+) -> list[Row]:
+    """The rows under the first one that names the required columns, in each visible sheet. With
+    `spread`, a merged cell gives its value to every row that it spans."""
     with _reading(path, spread) as (is_workbook, readings):
-        for name, cells in readings:
-            if header := _header(cells, columns):
-                if is_workbook:
-                    others = [other for other, rest in readings if _has_header(rest, columns)]
-                    warn_left_out(_log, others, "sheet", f"only {name} of {path} is read")
-                return _rows(path, cells, *header)
+        headed = ((name, cells, _header(cells, columns)) for name, cells in readings)
+        tables: list[tuple[str, list[list[str]], int, dict[str, int]]] = []
+        others = []
+        for name, cells, header in headed:
+            if header and (every_sheet or not tables):
+                tables.append((name, cells, *header))
+            elif is_workbook and _filled(cells):
+                others.append(name)
+            if tables and not is_workbook:
+                break
+        rows = []
+        for name, cells, index, places in tables:
+            where = f"the sheet {name} of {path}" if is_workbook else str(path)
+            places = _usable(places, columns, cells[index + 1 :])
+            _announce(where, cells[index], columns, places)
+            rows += _rows(path, cells, index, places, f" of sheet {name}" * bool(tables[1:]))
+        if tables:
+            why = "has the headings that are needed" if every_sheet else "is read"
+            warn_left_out(
+                _log, others, "sheet", f"only {', '.join(t[0] for t in tables)} of {path} {why}"
+            )
+            return rows
     wanted = " and ".join(column.name for column in columns if column.required)
     raise WhereSeeError(f"Cannot use {path}: no row in it has the heading {wanted}.")
+
+
+def _usable(places: Places, columns: Sequence[Column], rows: Cells) -> Places:
+    """Without the columns that only share a heading with one that is wanted."""
+    usable = dict(places)
+    for column in columns:
+        if column.fits and (place := places[column.name]) is not None:
+            values = [row[place].strip() for row in rows if row[place:] and row[place].strip()]
+            usable[column.name] = place if not values or any(map(column.fits, values)) else None
+    return usable
+
+
+def _announce(where: str, header: list[str], columns: Sequence[Column], places: Places) -> None:
+    used = {name: header[place].strip() for name, place in places.items() if place is not None}
+    _log.log(
+        NOTICE, "Read %s, with %s.", where, ", ".join(f"{a} from {b!r}" for a, b in used.items())
+    )
+    for column in (each for each in columns if each.required):
+        names = set(map(_plain, (column.name, *column.aliases)))
+        rivals = [
+            each for each in header if _plain(each) in names and each.strip() not in used.values()
+        ]
+        warn_left_out(
+            _log, rivals, "column", f"the {column.name} is taken from {used[column.name]}"
+        )
 
 
 def has_headings(path: Path, columns: Sequence[Column]) -> bool:
@@ -96,21 +143,45 @@ def _reading(
         yield is_workbook, _sheets(content, spread) if is_workbook else _splittings(content)
     except (OSError, ValueError, csv.Error, BadZipFile) as error:
         raise WhereSeeError(f"Cannot read {path}: {cause_of(error)}.") from error
-    except Exception as error:  # openpyxl passes on the errors of zlib and XML
+    except Exception as error:  # a parser can fail in any way, and so can we
         raise WhereSeeError(explained(error, f"read {path}")) from error
 
 
 def _sheets(content: bytes, spread: bool) -> Iterator[tuple[str, Cells]]:
-    import openpyxl
-
-    for sheet in openpyxl.load_workbook(io.BytesIO(content), data_only=True).worksheets:
+    for sheet in _workbook(content).worksheets:
         if sheet.sheet_state == "visible":
+            _check_cells(sheet.max_row * sheet.max_column)
             cells = [[_shown(cell) for cell in row] for row in sheet.rows]
             # A merged cell keeps its value in its first place only.
             for merged in sheet.merged_cells.ranges if spread else ():
                 for row, column in merged.cells:
                     cells[row - 1][column - 1] = cells[merged.min_row - 1][merged.min_col - 1]
             yield sheet.title, cells
+
+
+def _workbook(content: bytes) -> Any:
+    import openpyxl
+
+    try:
+        with ZipFile(io.BytesIO(content)) as archive:
+            if sum(each.file_size for each in archive.infolist()) > _LARGEST_BYTES:
+                raise ValueError("it is too large to be a table")
+            sheets = (archive.read(name) for name in archive.namelist() if "worksheets/" in name)
+            # openpyxl makes every cell of a merged range as it loads.
+            for merged in (found for sheet in sheets for found in _MERGED.findall(sheet)):
+                left, top, right, bottom = openpyxl.utils.range_boundaries(merged.decode())
+                _check_cells((right - left + 1) * (bottom - top + 1))
+        with warnings.catch_warnings(action="ignore"):
+            return openpyxl.load_workbook(io.BytesIO(content), data_only=True)
+    except (MemoryError, ValueError):
+        raise
+    except Exception as error:  # openpyxl passes on the errors of zlib and XML, and its own slips
+        raise ValueError(f"it is a damaged workbook, or none ({cause_of(error)})") from error
+
+
+def _check_cells(count: int) -> None:
+    if count > _MOST_CELLS:
+        raise ValueError(f"a sheet spans over {_MOST_CELLS:,} cells; copy the table to a new sheet")
 
 
 def _splittings(content: bytes) -> Iterator[tuple[str, Cells]]:
@@ -173,7 +244,7 @@ def _plain(heading: str) -> str:
     return re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", heading).casefold())
 
 
-def _rows(path: Path, cells: Cells, header: int, places: Places) -> list[Row]:
+def _rows(path: Path, cells: Cells, header: int, places: Places, sheet: str) -> list[Row]:
     rows, unused = [], []
     for number, row in enumerate(cells[header + 1 :], header + 2):
         found = {
@@ -181,8 +252,8 @@ def _rows(path: Path, cells: Cells, header: int, places: Places) -> list[Row]:
             for name, place in places.items()
         }
         if any(found.values()) and row != cells[header]:
-            rows.append(Row(number, found))
+            rows.append(Row(f"{number}{sheet}", found))
         elif row != cells[header] and any(map(str.strip, row)):
-            unused.append(number)
+            unused.append(f"{number}{sheet}")
     warn_left_out(_log, unused, "row", f"the columns that are read from {path} are empty there")
     return rows

@@ -62,7 +62,8 @@ def test_real_files_load_with_shapelys_area_or_are_refused_as_points_and_lines(d
             with pytest.raises(WhereSeeError, match="only points or lines"):
                 read_regions(path, sample)
         else:
-            found = [region.shape for region in read_regions(path, sample) if region.include]
+            regions = read_regions(path, sample, {"Necrosis": "include", "Fold": "include"})
+            found = [region.shape for region in regions if region.include]
             expected = sum(shapely.make_valid(each).area for each in shapes_in(path))
             assert sum(each.area for each in found) == pytest.approx(expected, rel=1e-6), path.name
 
@@ -89,7 +90,16 @@ def test_imagescopes_negative_regions_ellipses_and_rulers(read, sample):
     ("label", "included"),
     [
         *[(label, False) for label in ("Ignore*", "DCIS", "3+ control", "Non-invasive (in situ)")],
+        *[(label, False) for label in ("Non-invasive", "pre-invasive DCIS", "DCIS (not invasive)")],
+        *[
+            (label, False)
+            for label in ("PositiveControl", "neg_ctrl2", "HER2Control", "Tumor in-situ")
+        ],
         *[(label, True) for label in ("Tumor", "Region*", "Invasive, no DCIS", "Uncontrolled")],
+        *[
+            (label, True)
+            for label in ("Tumour without DCIS", "IDC (DCIS excluded)", "Microinvasive")
+        ],
     ],
 )
 def test_a_class_or_name_can_leave_a_region_out(read, label, included):

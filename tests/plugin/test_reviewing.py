@@ -100,7 +100,7 @@ def test_regions_are_imported_edited_and_undone_and_only_changes_rescored(user, 
     user.settle()
     assert "partly outside the slide" in user.message
     assert user.findings.reviewed.score == "0"
-    assert (0, TILE, TILE, TILE) in batches[0]
+    assert [(0, TILE, TILE, TILE)] in batches
 
     batches.clear()
     user.click(user.summary.exclude)

@@ -123,6 +123,6 @@ def test_fluorescence_gets_no_score_however_it_is_stored(tmp_path):
     named = {"axes": "CYX", "Channel": {"Fluor": ["DAPI", "FITC", "Cy5"]}}
     tifffile.imwrite(tmp_path / "named.ome.tif", PLANES, photometric="minisblack", metadata=named)
     shown = {"channels": [{"color": colour} for colour in ("0000FF", "00FF00", "FF0000")]}
-    write_ome_zarr(tmp_path / "a.zarr", tissue, 0.23, omero=shown)
+    write_ome_zarr(tmp_path / "a.zarr", 255 - tissue, 0.23, omero=shown)
     for name in ("dark.png", "five.ome.tif", "named.ome.tif", "a.zarr"):
         assert "fluorescence" in reason_for(tmp_path / name), name

@@ -142,3 +142,45 @@ def test_cases_are_held_out_only_where_every_score_can_spare_one():
     assert splits.held_out(cohort(14), 0.2, seed=0) == (cohort(14), [])
     with pytest.raises(WhereSeeError, match="5 folds of 3 cases"):
         splits.folds_by_case(cohort(3), 5, seed=0)
+
+
+@pytest.mark.parametrize(
+    ("present", "text"),
+    [
+        ("11/her2.tif", "path,score\n1/her2.tif,1"),
+        ("5-2.tif", "case,score\n5,1"),
+        ("B7.2.tif", "path,score\nB7,1"),
+    ],
+)
+def test_a_name_that_only_resembles_a_file_is_reported(tmp_path, table, present, text):
+    files(tmp_path, present)
+    with pytest.raises(WhereSeeError, match=r"row 2 .*(no file|no image)"):
+        read_labels(table(text))
+
+
+def test_the_markers_own_column_is_the_truth_and_the_user_is_told(table, caplog):
+    caplog.set_level("INFO", "napari_wheresee")
+    (image,) = read_labels(
+        table("File name,Region,Use,Grade,HER2\né.png,upper outer,study 2,3,1+")
+    ).images
+    assert (image.label, image.region, image.use) == ("1+", None, "both")
+    told = [each.getMessage() for each in caplog.records if each.levelname != "INFO"]
+    assert told[0].endswith("with path from 'File name', score from 'HER2'.")
+    assert told[1] == "Left out the column Grade: the score is taken from HER2."
+
+
+def test_every_visible_sheet_is_read_and_named(tmp_path, caplog):
+    caplog.set_level("INFO", "napari_wheresee")
+    book = openpyxl.Workbook()
+    for name, score in (("Old", 0), ("First", 1), ("Second", 2)):
+        files(tmp_path, f"{name}.png")
+        for row in (["path", "score"], [f"{name}.png", score]):
+            (book[name] if name in book else book.create_sheet(name)).append(row)
+    book["Old"].sheet_state = "hidden"
+    book.save(tmp_path / "a.xlsx")
+    assert [image.label for image in read_labels(tmp_path / "a.xlsx").images] == ["1+", "2+"]
+    assert [name in caplog.text for name in ("sheet Old", "sheet First", "sheet Second")] == [
+        False,
+        True,
+        True,
+    ]

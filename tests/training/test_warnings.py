@@ -1,7 +1,6 @@
 """Nothing is left out of training in silence."""
 
 import logging
-import zipfile
 from dataclasses import replace
 
 import numpy as np
@@ -39,8 +38,12 @@ def test_what_lies_unused_among_the_folders_of_scores(tmp_path, caplog):
     for name in ("0/10.png", "0/2.png", "0/a.gif", "0/b.gif", "1+/c.czi", "loose.png"):
         (tmp_path / name).parent.mkdir(exist_ok=True)
         (tmp_path / name).touch()
-    assert [image.path.name for image in read_labels(tmp_path).images] == ["10.png", "2.png"]
-    assert_warned(caplog, "c.czi: such a slide", "2 files, such as", "loose.png: only images in")
+    assert [image.path.name for image in read_labels(tmp_path).images] == [
+        "10.png",
+        "2.png",
+        "c.czi",
+    ]
+    assert_warned(caplog, "2 files, such as", "loose.png: only images in")
 
 
 def test_rows_and_sheets_that_are_not_used(tmp_path, caplog):
@@ -52,12 +55,14 @@ def test_rows_and_sheets_that_are_not_used(tmp_path, caplog):
     book.create_sheet("More").append(["path", "score"])
     book.save(tmp_path / "a.xlsx")
     assert len(read_labels(tmp_path / "a.xlsx").images) == 1
-    assert_warned(caplog, "the sheet More", "the row 4", "a.png: an earlier row says the same")
+    assert_warned(
+        caplog, "the row 4 of sheet Sheet", "the sheet Notes", "a.png: an earlier row says the same"
+    )
 
 
-def test_an_unforeseen_error_in_a_table_keeps_its_traceback(tmp_path, caplog):
-    with zipfile.ZipFile(tmp_path / "a.xlsx", "w") as archive:
-        archive.writestr("other.txt", "")
+def test_an_unforeseen_error_in_a_table_keeps_its_traceback(tmp_path, caplog, monkeypatch):
+    openpyxl.Workbook().save(tmp_path / "a.xlsx")
+    monkeypatch.setattr("napari_wheresee.spreadsheets._check_cells", None)
     with pytest.raises(WhereSeeError, match=r"a\.xlsx: an unexpected error"):
         read_labels(tmp_path / "a.xlsx")
     assert "Traceback" in caplog.text

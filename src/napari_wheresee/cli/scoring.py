@@ -28,18 +28,30 @@ def info(
     as_json: AsJson = False,
     _verbose: Verbose = False,
 ) -> None:
-    """Print a slide's size, pixel size and stored levels."""
+    """Print a slide's size, pixel size and stored levels, and any other images in its file."""
     from napari_wheresee.slides import open_slide
+    from napari_wheresee.slides.scenes import file_of
 
     with open_slide(slide, icc=False) as opened:
         levels = [[level.width, level.height] for level in opened.source.levels]
         facts = {"width": opened.width, "height": opened.height, "mpp": opened.mpp}
+        assert opened.path is not None
+        scenes = opened.source.scenes
+        paths = scenes.paths(file_of(opened.path))
+        listed = [
+            {"path": str(p), **s._asdict()} for p, s in zip(paths, scenes.listed, strict=False)
+        ]
     if as_json:
-        typer.echo(json.dumps(facts | {"levels": levels}))
+        more = {"levels": levels, "scenes": listed if listed[1:] else [], "notes": opened.notes}
+        typer.echo(json.dumps(facts | more))
         return
     pixel = f"{opened.mpp:.4g} µm per pixel" if opened.mpp else "pixel size unknown"
     typer.echo(f"{slide}: {opened.width} × {opened.height} pixels, {pixel}")
     typer.echo("levels: " + ", ".join(f"{width} × {height}" for width, height in levels))
+    for note in opened.notes:
+        typer.echo(note)
+    for scene in listed if listed[1:] else ():
+        typer.echo("  {path}: {width} × {height} pixels  {name}".format(**scene).rstrip())
 
 
 def score(
@@ -54,7 +66,13 @@ def score(
     regions: Annotated[
         Path | None,
         typer.Option(
-            help="QuPath, ASAP or ImageScope regions, or a folder with one for each slide."
+            help="QuPath, ASAP, ImageScope or NDPA regions, or a folder with one for each slide."
+        ),
+    ] = None,
+    region_class: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="NAME=USE", help="Take a class of the regions as include, exclude or ignore."
         ),
     ] = None,
     dominant: Annotated[
@@ -93,6 +111,7 @@ def score(
 
     from napari_wheresee.cli.describing import described
     from napari_wheresee.cohort.run import Run
+    from napari_wheresee.exchange.region_classes import checked_uses
     from napari_wheresee.models.folder import load_model
     from napari_wheresee.models.method import Choice
     from napari_wheresee.scoring import publishing, results
@@ -103,6 +122,8 @@ def score(
         chosen = load_model(model).choosing(Choice(assay, not no_cells))
         run = Run(chosen, out, mpp, regions, rule, not no_icc, centre, report, every_cell)
         run = replace(run, tma=tma, tma_map=tma_map, sheet=sheet, quick=quick).with_profile(profile)
+        said = (each.rsplit("=", 1) if "=" in each else (each, "") for each in region_class or ())
+        run = replace(run, region_classes=checked_uses({name: use for name, use in said}))  # noqa: C416
         for outcome in run.over(paths, workers, scheduler):
             count, reused = count + 1, reused + outcome.reused
             if result := outcome.result:
@@ -136,14 +157,16 @@ def export(
     _verbose: Verbose = False,
 ) -> None:
     """Write a review as a report, annotations, tables or layers."""
-    from napari_wheresee.cohort.exporting import export_stored
+    from napari_wheresee.cohort.exporting import NAME, export_stored
     from napari_wheresee.cohort.results import Results
-    from napari_wheresee.slides.finding import slides_at
+    from napari_wheresee.slides.finding import slide_files_at, slides_at
 
     known, failed = Results(), False
     if results:
         known.add(results)
-    for outcome in export_stored(slides_at(slide), files, known, anonymous):
+    # One file name can hold only one of a file's images.
+    slides = slides_at(slide) if all(NAME in each.name for each in files) else slide_files_at(slide)
+    for outcome in export_stored(slides, files, known, anonymous):
         written = isinstance(outcome, Path)
         typer.echo(f"Wrote {outcome}" if written else outcome, err=not written)
         failed |= not written

@@ -23,6 +23,7 @@ from napari_wheresee.scoring.threads import BATCH, batch_size, batches_of
 from napari_wheresee.scoring.tile import score_batch
 from napari_wheresee.slides import Slide, open_slide
 from napari_wheresee.slides.identity import content_of
+from napari_wheresee.slides.scenes import file_of, scene_mark
 from napari_wheresee.slides.source import PixelSize
 
 _TILES_A_JOB = 4 * BATCH
@@ -71,8 +72,9 @@ class Cluster:
     ) -> Generator[list[TileResult], None, None]:
         if not (slide.path and model.folder):
             raise WhereSeeError("Workers can only use a slide and a model that are on disk.")
-        path, folder = slide.path.resolve(), model.folder
-        state = content_of(path), path.stat().st_mtime_ns, slide.pixel_size
+        file, folder = file_of(slide.path).resolve(), model.folder
+        path = file.with_name(file.name + scene_mark(slide.path))
+        state = content_of(path), file.stat().st_mtime_ns, slide.pixel_size
         chosen = None if folder == BUNDLED.resolve() else folder, model.hash
         order = _Order(
             path,

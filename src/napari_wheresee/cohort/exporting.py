@@ -13,6 +13,7 @@ from napari_wheresee.progress import Progress, unreported
 from napari_wheresee.review.findings import Findings
 from napari_wheresee.review.stamp import SlideStamp
 from napari_wheresee.slides import open_slide
+from napari_wheresee.slides.scenes import file_of, scene_mark
 
 NAME = "NAME"
 
@@ -49,7 +50,7 @@ class _Names:
     def of(self, path: Path, stamp: SlideStamp) -> str:
         name = self._results.name_of(path, stamp)
         if name is None or name.casefold() in self._given:
-            name = unused_name(path, self._taken)
+            name = unused_name(file_of(path), self._taken, scene_mark(path))
         self._given.add(name.casefold())
         return name
 

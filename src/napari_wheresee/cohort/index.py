@@ -18,6 +18,7 @@ from napari_wheresee.exchange.tables import count_columns, count_figures, has_he
 from napari_wheresee.files import printable, read_versioned, unused_name, write_text
 from napari_wheresee.scoring.results import SlideResult
 from napari_wheresee.slides.identity import identity_of
+from napari_wheresee.slides.scenes import file_of, scene_mark
 
 INDEX_FILE, TABLE_FILE, SCORES_SUFFIX = "cohort.json", "cohort.csv", ".scores.json"
 
@@ -106,7 +107,7 @@ class Index:
             if name in gone_names and (old := gone.pop((name, _identity(path)), None)):
                 slides[key] = slides.pop(old)
                 continue
-            slides[key] = Listed(name=unused_name(path, taken))
+            slides[key] = Listed(name=unused_name(file_of(path), taken, scene_mark(path)))
 
     def record(self, key: str, listed: Listed) -> None:
         """A long list is not written for every slide, which would take longer than scoring."""
@@ -188,4 +189,4 @@ def path_of(key: str) -> Path:
 
 
 def _exists(key: str) -> bool:
-    return os.path.exists(path_of(key))  # noqa: PTH110  Path.exists raises if it may not look
+    return os.path.exists(file_of(path_of(key)))  # noqa: PTH110  Path.exists can raise

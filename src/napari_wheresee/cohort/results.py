@@ -20,6 +20,7 @@ from napari_wheresee.review.record import Review
 from napari_wheresee.review.stamp import SlideStamp
 from napari_wheresee.review.storage.single_file import read_scores
 from napari_wheresee.slides.identity import edition_of, is_edition_of_content
+from napari_wheresee.slides.scenes import scene_mark
 
 
 class _Found(NamedTuple):
@@ -88,6 +89,8 @@ class Results:
 def _is_of(slide: Path, stamp: SlideStamp, stored: SlideStamp, listed: Listed, was: Path) -> bool:
     if stored.content or not stored.matches(stamp):
         return stored.matches(stamp)
+    if scene_mark(slide):
+        return False
     # The first release's stamp can fit two slides, and a large one's edition changes with a copy.
     if listed.edition == edition_of(slide):
         return True

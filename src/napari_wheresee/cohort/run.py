@@ -2,7 +2,7 @@
 
 import logging
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, replace
@@ -13,11 +13,13 @@ from typing import Self
 from napari_wheresee.assays import ASSAYS
 from napari_wheresee.cohort.index import Index, Listed, Status, figures_of
 from napari_wheresee.cohort.output import Output
+from napari_wheresee.cohort.region_folder import RegionFolder
 from napari_wheresee.cohort.sheet import Listing, Sheet
 from napari_wheresee.errors import WhereSeeError
 from napari_wheresee.exchange import region_files
 from napari_wheresee.exchange.annotations import Annotation
 from napari_wheresee.exchange.imported_cores import imported_cores
+from napari_wheresee.exchange.region_classes import Uses, checked_uses
 from napari_wheresee.files import check_writable, printable
 from napari_wheresee.logs import explained
 from napari_wheresee.microarray.case_map import read_case_map
@@ -46,7 +48,7 @@ from napari_wheresee.scoring.summary import rule_for
 from napari_wheresee.scoring.threads import on_threads
 from napari_wheresee.scoring.tile import score_tile_in
 from napari_wheresee.slides import Slide, open_slide, pixel_size
-from napari_wheresee.slides.finding import slides_at
+from napari_wheresee.slides.finding import slide_files_at, slides_at
 from napari_wheresee.slides.identity import edition_of
 from napari_wheresee.tissue.survey import survey
 
@@ -86,6 +88,7 @@ def score_cohort(
     tma_map: PathLike | None = None,
     sheet: PathLike | None = None,
     quick: bool = False,
+    region_classes: Mapping[str, str] | None = None,
 ) -> list[Outcome]:
     """What `wheresee score` does, for slides and folders of slides."""
     given = [paths] if isinstance(paths, str | os.PathLike) else paths
@@ -95,6 +98,7 @@ def score_cohort(
     model = (model or load_model()).choosing(Choice(assay, cells))
     run = Run(model, folder, mpp, annotations, rule, every_cell=every_cell, quick=quick)
     run = replace(run, tma=tma, tma_map=case_map, sheet=listing).with_profile(cut_offs)
+    run = replace(run, region_classes=checked_uses(region_classes or {}))
     return list(run.over([Path(path) for path in given], workers, scheduler))
 
 
@@ -118,6 +122,9 @@ class Run:
     sheet: Path | None = None
     case: str = ""
     quick: bool = False
+    region_classes: Uses | None = None
+    # Set once the slides are known.
+    region_folder: RegionFolder | None = None
 
     def with_profile(self, profile: str | Path | None) -> Self:
         own = self.model.counting_assay
@@ -129,10 +136,10 @@ class Run:
     ) -> Iterator[Outcome]:
         """In the order of the slides."""
         self._check(workers, scheduler)
-        paths = []
+        paths, is_for_one_image = [], self.centre or self._shared_annotations or self.tma_map
         for path in given:
             try:
-                paths += slides_at(path)
+                paths += slide_files_at(path) if is_for_one_image else slides_at(path)
             except WhereSeeError as error:
                 yield Outcome(path, error=str(error))
         sheet = Sheet(self.sheet, paths) if self.sheet else None
@@ -140,11 +147,15 @@ class Run:
             yield Outcome(Path(name), error=f"{self.sheet} lists {name}, which is not there.")
         index = Index(self.out, paths) if self.out else None
         jobs = list(zip(paths, index.keys if index else [""] * len(paths), strict=True))
+        run = self
+        if self.regions and self.regions.is_dir():
+            run = replace(self, region_folder=RegionFolder(self.regions, paths))
+        outcome = run._outcome  # noqa: SLF001
         with ExitStack() as stack:
             if index:
                 stack.callback(index.write)
             if not (paths and (workers or scheduler)):
-                yield from (self._outcome(on_threads, index, sheet, job) for job in jobs)
+                yield from (outcome(on_threads, index, sheet, job) for job in jobs)
                 return
             from napari_wheresee.cohort.cluster import Cluster  # distributed is slow to import
 
@@ -152,7 +163,7 @@ class Run:
             pool = ThreadPoolExecutor(min(workers or _SLIDES_AT_ONCE, _SLIDES_AT_ONCE))
             stack.callback(pool.shutdown, cancel_futures=True)
             cluster = stack.enter_context(Cluster(workers, scheduler))
-            yield from pool.map(partial(self._outcome, cluster.run, index, sheet), jobs)
+            yield from pool.map(partial(outcome, cluster.run, index, sheet), jobs)
 
     def _check(self, workers: int | None, scheduler: str | None) -> None:
         """What would fail for every slide fails before the first."""
@@ -169,6 +180,8 @@ class Run:
             read_case_map(self.tma_map)
         if self.every_cell:
             check_counts(self.model)
+        if self.region_classes and not self.regions:
+            raise WhereSeeError("--region-class is for the classes of a file given by --regions.")
         if self.quick:
             check_can_sample(self.model, self.rule)
         _ = self._shared_annotations
@@ -246,8 +259,8 @@ class Run:
         is_array = self.tma or self.tma_map
         cores = imported_cores(annotations, slide) if is_array else None
         others = [each for each in annotations if not (cores and each.core)]
-        regions, unused = region_files.placed(others, slide.source.bounds_offset)
-        warnings += unused
+        regions, remarks, _ = region_files.placed(others, slide, self.region_classes)
+        warnings += remarks
         if self.every_cell:
             regions = counting_every_cell(regions, slide.bounds)
         review = Review(
@@ -284,19 +297,11 @@ class Run:
             review = replace(review, score_map=filled)
             result = recount.result(filled, str(slide.path), regions, self.rule)
         log.info("%s: %s", path, result.score or result.category or result.reason)
-        return review, replace(result, warnings=(*slide.size_warnings, *warnings, *result.warnings))
+        return review, replace(result, warnings=(*slide.warnings, *warnings, *result.warnings))
 
     def _annotations_of(self, path: Path) -> tuple[list[Annotation], list[str]]:
-        """With any warning."""
-        annotations = self._shared_annotations
-        if self.regions and not annotations:
-            stems = dict.fromkeys((path.name, path.stem, Path(path.stem).stem))
-            names = [stem + suffix for stem in stems for suffix in region_files.SUFFIXES]
-            # Under the slide's own folder first, for slides that share a name.
-            folders = (self.regions / path.parent.name, self.regions)
-            found = [folder / n for folder in folders for n in names if (folder / n).is_file()]
-            if not found:
-                missing = f"{self.regions} has no regions for this slide, so all of it is scored."
-                return [], [missing]
-            annotations = region_files.read_annotations(found[0])
-        return annotations or [], []
+        """With any warnings."""
+        if self.region_folder is None:
+            return self._shared_annotations or [], []
+        file, warnings = self.region_folder.file_for(path)
+        return region_files.read_annotations(file) if file else [], warnings

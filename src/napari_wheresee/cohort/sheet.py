@@ -1,6 +1,5 @@
 """A study's sheet, which gives each slide its case and its assay."""
 
-import unicodedata
 from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
@@ -9,6 +8,9 @@ from typing import NamedTuple
 from napari_wheresee.assays import assay_named
 from napari_wheresee.cohort.index import listed_path
 from napari_wheresee.errors import WhereSeeError
+from napari_wheresee.files import folded
+from napari_wheresee.slides.finding import names_of
+from napari_wheresee.slides.scenes import file_of
 from napari_wheresee.spreadsheets import CASE, Column, read_table
 
 SLIDE = Column("slide", ("file", "filename", "path", "slide name", "image", "slide id"))
@@ -29,9 +31,8 @@ class SlideNames:
     def __init__(self, slides: Sequence[Path]) -> None:
         self._named = defaultdict[tuple[str, ...], dict[Path, None]](dict)
         for slide in slides:
-            *folders, name = _parts(str(listed_path(slide)))
-            stem = Path(name).stem
-            for each in {name, stem, stem.removesuffix(".ome")}:
+            folders = _parts(str(listed_path(slide).parent))
+            for each in map(folded, names_of(listed_path(slide))):
                 for start in range(len(folders) + 1):
                     self._named[(*folders[start:], each)][slide] = None
 
@@ -48,7 +49,7 @@ class Sheet:
         self.path, self.listings = path, dict[Path, Listing]()
         # The names in it that are no slide's.
         self.absent: list[str] = []
-        names = SlideNames(slides)
+        names = SlideNames([*slides, *map(file_of, slides)])
         columns = (SLIDE, CASE._replace(required=False), ASSAY, _MAP)
         for number, cells in read_table(path, columns, spread=True):
             try:
@@ -69,11 +70,12 @@ class Sheet:
             raise ValueError(f"{cells['slide']} is listed twice, with another case or assay")
 
     def listing_of(self, slide: Path) -> Listing:
-        if slide not in self.listings:
+        """A file's row is for each of its images that has no row of its own."""
+        if not (listing := self.listings.get(slide) or self.listings.get(file_of(slide))):
             raise WhereSeeError(f"Cannot score {slide}: {self.path} does not give its assay.")
-        return self.listings[slide]
+        return listing
 
 
 def _parts(name: str) -> tuple[str, ...]:
-    parts = unicodedata.normalize("NFC", name).casefold().replace("\\", "/").split("/")
+    parts = folded(name).replace("\\", "/").split("/")
     return tuple(part for part in parts if part not in ("", "."))

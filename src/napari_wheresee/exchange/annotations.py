@@ -13,6 +13,7 @@ from napari_wheresee.regions import Area
 MAX_BYTES = 32 * 2**20
 MAX_VERTICES = 250_000
 MAX_REGIONS = 20_000
+MAX_ELEMENTS, MAX_BRACKETS = 1_000_000, 3_000_000
 
 _FARTHEST = 1e8
 
@@ -25,6 +26,7 @@ class CoreLabel(NamedTuple):
 
 
 class Annotation(NamedTuple):
+    # As a reader gives it, it may cross itself.
     shape: Area
     # Its class or group, and its own name.
     kind: str = ""
@@ -33,16 +35,35 @@ class Annotation(NamedTuple):
     # Whether it counts from the corner of the scanned area.
     from_bounds: bool = False
     core: CoreLabel | None = None
+    # Its layer, or the groups that its own group lies in, the nearest first.
+    groups: tuple[str, ...] = ()
+    # Whether WhereSee exported it, so that its class is all that counts.
+    is_own: bool = False
+    # Whether it counts nanometres from the middle of the glass, and not pixels.
+    on_glass: bool = False
 
 
 def parse_xml(content: bytes) -> Element:
-    check_vertices(content.count(b"<Vertex ") + content.count(b"<Coordinate "))
+    check_parts(content.count(b"<") - content.count(b"</"), MAX_ELEMENTS)
     try:
-        return ElementTree.fromstring(content.lstrip(b" \t\r\n"))
+        root = ElementTree.fromstring(content.lstrip(b" \t\r\n"))
     except DefusedXmlException as error:
         raise ValueError("it declares XML entities, which are not expanded") from error
     except (ParseError, LookupError) as error:
         raise ValueError(f"its XML is damaged ({error})") from error
+    check_vertices(sum(each.tag in ("Vertex", "Coordinate", "point") for each in root.iter()))
+    return root
+
+
+def check_parts(count: int, most: int) -> None:
+    """Before they are parsed, which takes far more memory than the file."""
+    if count > most:
+        raise ValueError(f"it has more than the limit of {most:,} parts")
+
+
+def check_annotations(count: int) -> None:
+    if count > MAX_REGIONS:
+        raise ValueError(f"it holds more than the limit of {MAX_REGIONS:,} annotations")
 
 
 def check_vertices(count: int) -> None:

@@ -6,18 +6,19 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 import shapely
 
-from napari_wheresee.exchange.annotations import Annotation, points_of
+from napari_wheresee.exchange.annotations import Annotation, check_annotations, points_of
 from napari_wheresee.exchange.format import Format, Request
 from napari_wheresee.exchange.marks import FORMAT_VERSION, Mark, marks_of
 from napari_wheresee.exchange.result_fields import result_fields
 from napari_wheresee.files import write_text
-from napari_wheresee.regions import as_one_path, enclosed_by, polygons_of
+from napari_wheresee.regions import as_one_path, polygon_of, polygons_of
 
 ROOT = "ASAP_Annotations"
 
 _AREAS = {"polygon", "rectangle", "spline"}
 # The groups that scored tiles and glimpses are filed under.
 _PARENTS = {"tile": "WhereSee tiles", "glimpse": "WhereSee glimpses"}
+_DEEPEST = 16
 _NOT_IN_XML = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
@@ -30,15 +31,22 @@ def annotations_in(root: Element) -> list[Annotation]:
 
     elements = list(root.iter("Annotation"))
     best = min(map(rank, elements), default=0)
-    return [_annotation(element) for element in elements if rank(element) == best]
+    chosen = [element for element in elements if rank(element) == best]
+    check_annotations(len(chosen))
+    is_own = best > 0 or "format_version" in root.attrib
+    return [_annotation(element, parents)._replace(is_own=is_own) for element in chosen]
 
 
-def _annotation(element: Element) -> Annotation:
-    vertices = sorted(element.iter("Coordinate"), key=lambda each: int(each.get("Order", 0)))
+def _annotation(element: Element, parents: dict[str | None, str | None]) -> Annotation:
+    vertices = sorted(element.iterfind("*/Coordinate"), key=lambda each: int(each.get("Order", 0)))
     points, group = points_of(vertices), element.get("PartOfGroup", "None")
     is_area = element.get("Type", "polygon").lower() in _AREAS
-    shape = enclosed_by(points) if is_area else shapely.Polygon()
-    return Annotation(shape, "" if group == "None" else group, element.get("Name", ""))
+    shape, lineage = polygon_of(points) if is_area else shapely.Polygon(), [group]
+    # The limit also ends a ring of groups.
+    while (parent := parents.get(lineage[-1])) not in (None, "None") and len(lineage) < _DEEPEST:
+        lineage.append(parent or "")
+    kind = "" if group == "None" else group
+    return Annotation(shape, kind, element.get("Name", ""), groups=tuple(lineage[1:]))
 
 
 def _write(request: Request) -> None:

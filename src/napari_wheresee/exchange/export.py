@@ -57,6 +57,11 @@ def check_replaceable(path: Path, confirmed: bool = False) -> None:
             raise WhereSeeError(f"Cannot write {each}: it holds {what}, which would be lost.")
 
 
+def is_own_regions(path: Path) -> bool:
+    """Whether WhereSee wrote this GeoJSON or XML."""
+    return geojson.FORMAT.is_own(_head_of(path))
+
+
 def _head_of(path: Path) -> bytes:
     for read in (gzip.open, open):
         with suppress(OSError, EOFError, zlib.error), read(path, "rb") as file:

@@ -6,26 +6,45 @@ import numpy as np
 import shapely
 import shapely.affinity
 
-from napari_wheresee.exchange.annotations import Annotation, points_of
-from napari_wheresee.regions import Area, enclosed_by
+from napari_wheresee.exchange.annotations import Annotation, check_annotations, points_of
+from napari_wheresee.exchange.pen_strokes import Points, closed_chains
+from napari_wheresee.regions import Area, polygon_of
 
 ROOT = "Annotations"
 
-_RECTANGLE, _ELLIPSE = "1", "2"
+_PEN, _RECTANGLE, _ELLIPSE = "0", "1", "2"
 # Arrows, rulers and counters.
 _MARKS = {"3", "4", "5"}
 
 
 def annotations_in(root: Element) -> list[Annotation]:
+    layers = [(each, each.findall("*/Region")) for each in root.iterfind("Annotation")]
+    check_annotations(sum(len(regions) for _, regions in layers))
     return [
-        Annotation(
-            _shape(region),
-            # A region's own text says more than the name of its layer.
-            kind=_text(region) or layer.get("Name", ""),
-            negative=region.get("NegativeROA") == "1",
+        each
+        for layer, regions in layers
+        for negative in (False, True)
+        for each in _of_layer(layer.get("Name", ""), regions, negative)
+    ]
+
+
+def _of_layer(layer: str, regions: list[Element], negative: bool) -> list[Annotation]:
+    regions = [each for each in regions if (each.get("NegativeROA") == "1") == negative]
+    points = [points_of(each.iterfind("*/Vertex")) for each in regions]
+    shapes = {at: _shape(points[at], each.get("Type")) for at, each in enumerate(regions)}
+    texts = [*map(_text, regions)]
+    pens = [at for at in shapes if regions[at].get("Type", _PEN) == _PEN and len(points[at]) > 1]
+    for members, outline in closed_chains([points[at] for at in pens]):
+        first, *others = (pens[each] for each in members)
+        shapes[first] = polygon_of(outline)
+        texts[first] = ", ".join(
+            dict.fromkeys(filter(None, (texts[at] for at in (first, *others))))
         )
-        for layer in root.iter("Annotation")
-        for region in layer.iter("Region")
+        for at in others:
+            del shapes[at]
+    return [
+        Annotation(shape, texts[at] or layer, negative=negative, groups=(layer,) * bool(layer))
+        for at, shape in shapes.items()
     ]
 
 
@@ -34,8 +53,7 @@ def _text(region: Element) -> str:
     return "" if text == "null" else text
 
 
-def _shape(region: Element) -> Area:
-    points, kind = points_of(region.iter("Vertex")), region.get("Type")
+def _shape(points: Points, kind: str | None) -> Area:
     if kind in _MARKS or len(points) < 2:
         return shapely.Polygon()
     if len(points) == 2 and kind == _RECTANGLE:
@@ -43,4 +61,4 @@ def _shape(region: Element) -> Area:
     if len(points) == 2 and kind == _ELLIPSE:
         circle = shapely.Point(points.mean(axis=0)).buffer(1, quad_segs=32)
         return shapely.affinity.scale(circle, *np.ptp(points, axis=0) / 2)
-    return enclosed_by(points)
+    return polygon_of(points)

@@ -8,13 +8,15 @@ import shapely
 from shapely.geometry import shape
 
 from napari_wheresee.exchange.annotations import (
+    MAX_BRACKETS,
     Annotation,
     CoreLabel,
+    check_annotations,
     check_coordinates,
+    check_parts,
     check_vertices,
 )
 from napari_wheresee.exchange.geojson import OWN_TILE
-from napari_wheresee.regions import surface
 
 _DETECTIONS = {"detection", "cell", "tile"}
 _DETECTIONS |= {"PathDetectionObject", "PathCellObject", "PathTileObject"}
@@ -22,6 +24,7 @@ _CORES = {"tmaCore", "tma_core", "TMACoreObject"}
 
 
 def annotations_in(content: bytes) -> list[Annotation]:
+    check_parts(content.count(b"[") + content.count(b"{"), MAX_BRACKETS)
     try:
         parsed = json.loads(content)
     except UnicodeDecodeError:
@@ -32,17 +35,29 @@ def annotations_in(content: bytes) -> list[Annotation]:
         # Cells and scored tiles serve as regions only in a file that has nothing else.
         best = min(map(_rank, features), default=0)
         chosen = [each for each in features if _rank(each) == best and each.get("geometry", each)]
+        check_annotations(len(chosen))
+        is_own = isinstance(parsed, dict) and "format_version" in parsed
         with np.errstate(invalid="ignore"):
             shapes = [shape(each.get("geometry", each)) for each in chosen]
         check_vertices(sum(shapely.get_num_coordinates(shapes)))
         check_coordinates(shapely.get_coordinates(shapes))
         return [
             Annotation(
-                surface(shapely.force_2d(found)), *_labels(each), from_bounds=True, core=_core(each)
+                shapely.force_2d(found),
+                *_labels(each),
+                from_bounds=True,
+                core=_core(each),
+                is_own=is_own or best == 1,
             )
             for each, found in zip(chosen, shapes, strict=True)
         ]
-    except (AttributeError, TypeError, LookupError, shapely.errors.GeometryTypeError) as error:
+    except (
+        AttributeError,
+        TypeError,
+        LookupError,
+        OverflowError,
+        shapely.errors.GeometryTypeError,
+    ) as error:
         raise ValueError("it is JSON, but not GeoJSON that can be read") from error
 
 

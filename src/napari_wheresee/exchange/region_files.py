@@ -1,49 +1,64 @@
 """Regions from another program's annotations."""
 
+import gzip
+import logging
 import os
-import re
+import zipfile
+import zlib
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
 import shapely
-import shapely.affinity
 
 from napari_wheresee.errors import WhereSeeError, cause_of
-from napari_wheresee.exchange import asap, imagescope, qupath
-from napari_wheresee.exchange.annotations import MAX_BYTES, MAX_REGIONS, Annotation, parse_xml
-from napari_wheresee.regions import Region, regions_from
+from napari_wheresee.exchange import asap, imagescope, ndpa, qupath
+from napari_wheresee.exchange.annotations import MAX_BYTES, Annotation, check_vertices, parse_xml
+from napari_wheresee.exchange.crossings import check_crossings
+from napari_wheresee.exchange.region_classes import Use, Uses, checked_uses, remarks, taken_for
+from napari_wheresee.regions import Area, Region, even_odd, regions_from, surface
 from napari_wheresee.slides import Slide
 
-SUFFIXES = (".geojson", ".json", ".xml")
+SUFFIXES = (".geojson", ".geojson.gz", ".geojson.zip", ".zip", ".xml", ".ndpa", ".json", ".json.gz")
 
-_LEFT_OUT = re.compile(r"(?<![a-z])(exclu(de|ded|sions?)|ignored?)(?![a-z])")
-_NOT_INVASIVE = re.compile(r"(?<![a-z])([dl]cis|in[ _-]?situ|controls?|art[ei]facts?)(?![a-z])")
-_INVASIVE = re.compile(r"(?<!non)(?<!non[ -])invasive")
-_EVERY_CELL = "every cell"
+_XML_READERS = {each.ROOT: each.annotations_in for each in (asap, imagescope, ndpa)}
+_UNPACKING = (EOFError, zlib.error, zipfile.BadZipFile, gzip.BadGzipFile, RuntimeError)
+
+log = logging.getLogger(__name__)
 
 
 class Imported(NamedTuple):
     regions: list[Region]
     warnings: list[str]
+    # What each class was taken for.
+    uses: Uses
 
 
-def read_regions(path: str | os.PathLike[str], slide: Slide) -> list[Region]:
-    """The regions of a QuPath, ASAP or ImageScope file, placed on the slide."""
-    return placed(read_annotations(Path(path)), slide.source.bounds_offset).regions
+def read_regions(
+    path: str | os.PathLike[str], slide: Slide, classes: Mapping[str, str] | None = None
+) -> list[Region]:
+    """The regions of a QuPath, ASAP, ImageScope or NDP.view file, placed on the slide.
+
+    `classes` says of any class whether to "include", "exclude" or "ignore" it.
+    """
+    regions, warnings, _ = placed(read_annotations(Path(path)), slide, checked_uses(classes or {}))
+    for warning in warnings:
+        log.warning("%s: %s", path, warning)
+    return regions
 
 
 def read_annotations(path: Path) -> list[Annotation]:
-    """At least one of them encloses an area."""
+    """Their shapes are valid, and at least one of them encloses an area."""
     try:
-        with path.open("rb") as file:
-            content = file.read(MAX_BYTES + 1)
-        if len(content) > MAX_BYTES:
-            raise ValueError(f"it is larger than the limit of {MAX_BYTES // 2**20} MB")
-        annotations = _parsed(content)
-        if not annotations:
+        if not (annotations := _parsed(_content(path))):
             raise ValueError("it holds no annotations")
-        if len(annotations) > MAX_REGIONS:
-            raise ValueError(f"it holds more than the limit of {MAX_REGIONS:,} annotations")
+        parts = [_polygons(each.shape) for each in annotations]
+        check_vertices(sum(shapely.get_num_coordinates([each.shape for each in annotations])))
+        check_crossings([polygon for own in parts for polygon in own])
+        annotations = [
+            a._replace(shape=_mended(p)) for a, p in zip(annotations, parts, strict=True)
+        ]
         if not any(each.shape.area for each in annotations):
             raise ValueError("it holds only points or lines, which are not regions")
     except (OSError, ValueError, RecursionError, shapely.errors.ShapelyError) as error:
@@ -51,24 +66,76 @@ def read_annotations(path: Path) -> list[Annotation]:
     return annotations
 
 
-def placed(annotations: list[Annotation], bounds_offset: tuple[int, int]) -> Imported:
-    regions = []
-    for each in annotations:
-        offset = bounds_offset if each.from_bounds else (0, 0)
-        shape = shapely.affinity.translate(each.shape, *offset)
-        left_out = each.negative or _is_left_out(each.kind or each.name)
-        label = each.kind or each.name
-        every_cell = not left_out and _EVERY_CELL in label.casefold()
-        regions += regions_from(shape, not left_out, label, every_cell)
-    warnings = []
-    if flat := sum(not each.shape.area for each in annotations):
-        warnings.append(f"Points and lines are not regions: {flat} left out.")
-    kinds = {a.kind for a in annotations if a.shape.area} & {
-        r.name for r in regions if r.include and not r.every_cell
-    }
-    if len(kinds - {""}) > 1:
-        warnings.append(f"All these classes are scored: {', '.join(sorted(kinds - {''})[:8])}.")
-    return Imported(regions, warnings)
+def placed(annotations: Sequence[Annotation], slide: Slide, said: Uses | None = None) -> Imported:
+    areas, said = [each for each in annotations if each.shape.area], said or {}
+    flat = len(annotations) - len(areas)
+    warnings = [f"Points and lines are not regions: {flat} left out."] * bool(flat)
+    if not areas:
+        return Imported([], warnings, {})
+    regions, taken = [], taken_for(areas, said)
+    for each, (_, use, every_cell) in zip(areas, taken, strict=True):
+        if use is not Use.IGNORE:
+            include, name = use is Use.INCLUDE, each.kind or each.name
+            regions += regions_from(_on_slide(each, slide), include, name, every_cell and include)
+    uses = {each.label: each.use for each in taken}
+    return Imported(regions, [*warnings, *remarks(areas, taken, said)], uses)
+
+
+def _on_slide(annotation: Annotation, slide: Slide) -> Area:
+    source = slide.source
+    if not annotation.on_glass:
+        offset = source.bounds_offset if annotation.from_bounds else (0, 0)
+        return shapely.transform(annotation.shape, lambda points: points + offset)
+    if not (source.centre_on_glass and source.pixel_size):
+        raise WhereSeeError(
+            f"Cannot place NDPA regions on {slide.name}: it does not say where it lay on the "
+            "glass. Use the Hamamatsu scan that they were drawn on."
+        )
+    centre, nanometres = source.centre_on_glass, 1000 * np.array(source.pixel_size)
+    return shapely.transform(
+        annotation.shape, lambda at: (at - centre) / nanometres + slide.bounds.centre
+    )
+
+
+def _polygons(shape: Area) -> list[shapely.Polygon]:
+    """Also those whose area is zero because they cross themselves."""
+    if isinstance(shape, shapely.Polygon):
+        return [] if shape.is_empty else [shape]
+    return [polygon for part in getattr(shape, "geoms", ()) for polygon in _polygons(part)]
+
+
+def _mended(polygons: list[shapely.Polygon]) -> Area:
+    shapes = [*map(even_odd, polygons)]
+    return shapes[0] if len(shapes) == 1 else surface(shapely.union_all(shapes))
+
+
+def _content(path: Path) -> bytes:
+    """Unpacked, but never further than the limit."""
+    with path.open("rb") as file:
+        content = file.read(MAX_BYTES + 1)
+    try:
+        if content.startswith(b"\x1f\x8b"):
+            with gzip.open(path) as packed:
+                content = packed.read(MAX_BYTES + 1)
+        elif content.startswith(b"PK") and len(content) <= MAX_BYTES:
+            with zipfile.ZipFile(path) as archive, archive.open(_only_member(archive)) as member:
+                content = member.read(MAX_BYTES + 1)
+    except _UNPACKING as error:
+        raise ValueError(f"it cannot be unpacked ({cause_of(error)})") from error
+    if len(content) > MAX_BYTES:
+        raise ValueError(f"it is larger than the limit of {MAX_BYTES // 2**20} MB")
+    return content
+
+
+def _only_member(archive: zipfile.ZipFile) -> zipfile.ZipInfo:
+    files = [m for m in archive.infolist() if not (m.is_dir() or Path(m.filename).name[:1] == ".")]
+    files = [each for each in files if each.filename.lower().endswith(SUFFIXES)] or files
+    if len(files) != 1:
+        raise ValueError(f"it holds {len(files)} files; unzip the one that you mean")
+    # Python unpacks the other kinds whole, whatever their size.
+    if files[0].compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+        raise ValueError("it is not an ordinary zip; unzip it first")
+    return files[0]
 
 
 def _parsed(content: bytes) -> list[Annotation]:
@@ -78,16 +145,6 @@ def _parsed(content: bytes) -> list[Annotation]:
         return qupath.annotations_in(content)
     if start != b"<":
         raise ValueError("it is neither GeoJSON nor XML" if content.strip() else "it is empty")
-    root = parse_xml(content)
-    if root.tag == asap.ROOT:
-        return asap.annotations_in(root)
-    if root.tag == imagescope.ROOT:
-        return imagescope.annotations_in(root)
-    raise ValueError("it is XML, but not of ASAP or ImageScope")
-
-
-def _is_left_out(label: str) -> bool:
-    label = label.casefold()
-    return bool(
-        _LEFT_OUT.search(label) or (_NOT_INVASIVE.search(label) and not _INVASIVE.search(label))
-    )
+    if (root := parse_xml(content)).tag not in _XML_READERS:
+        raise ValueError("it is XML, but not of ASAP or ImageScope, nor of NDP.view")
+    return _XML_READERS[root.tag](root)

@@ -78,7 +78,10 @@ def _write(request: Request) -> None:
         gallery=pictures.gallery(findings, slide),
         controls=[(c, pictures.control_pictures(c, findings, slide)) for c in findings.controls],
         evidence=[pictures.evidence(entry, slide) for entry in findings.deciding],
-        size_warning=override_warning(basis.pixel_size, slide.source.pixel_size),
+        about_slide=[
+            *slide.notes,
+            *filter(None, [override_warning(basis.pixel_size, slide.source.pixel_size)]),
+        ],
         changed=[entry for entry in findings.entries if entry.is_changed],
         accepted=sum(entry.state is TileState.ACCEPTED for entry in findings.entries),
         most_listed=pictures.MOST_LISTED,

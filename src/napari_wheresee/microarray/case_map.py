@@ -30,7 +30,7 @@ def read_case_map(path: Path) -> CaseMap:
 
 
 def _listed(path: Path, columns: Sequence[Column]) -> Iterator[tuple[Place, str]]:
-    for number, cells in read_table(path, columns, spread=True):
+    for number, cells in read_table(path, columns, spread=True, every_sheet=False):
         if "core" in cells:
             place = place_of(cells["core"])
         else:

@@ -9,11 +9,11 @@ from qtpy.QtWidgets import QFileDialog, QInputDialog, QMessageBox, QWidget
 from napari_wheresee import samples
 from napari_wheresee.exchange import overlays, region_files
 from napari_wheresee.exchange.export import FORMATS, export
-from napari_wheresee.plugin.layers.slide_layers import add_slide
+from napari_wheresee.plugin.layers.slide_layers import add_slides, open_scenes
 from napari_wheresee.plugin.manifest.overlay_files import write_layers
 from napari_wheresee.plugin.session import SlideSession
 from napari_wheresee.plugin.widgets.text import as_tooltip
-from napari_wheresee.slides import open_slide
+from napari_wheresee.slides.scenes import scene_mark
 
 ANONYMOUS, AS_SHOWN = "Report without the file name", "Overlays as they are on screen"
 # The ending of each, by its title.
@@ -25,7 +25,7 @@ def ask_to_open(parent: QWidget, viewer: Any) -> None:
     path, _ = QFileDialog.getOpenFileName(parent, "Open slide", get_open_history()[0])
     if path:
         update_open_history(path)
-        add_slide(viewer, open_slide(path))
+        add_slides(viewer, open_scenes(Path(path)))
 
 
 def ask_for_folder(parent: QWidget, title: str, start: Path | None = None) -> Path | None:
@@ -34,7 +34,9 @@ def ask_for_folder(parent: QWidget, title: str, start: Path | None = None) -> Pa
 
 
 def ask_for_regions(parent: QWidget, session: SlideSession | None) -> Path | None:
-    kind = f"QuPath, ASAP or ImageScope ({' '.join(f'*{s}' for s in region_files.SUFFIXES)})"
+    kind = (
+        f"QuPath, ASAP, ImageScope or NDP.view ({' '.join(f'*{s}' for s in region_files.SUFFIXES)})"
+    )
     path, _ = QFileDialog.getOpenFileName(parent, "Import regions", str(_folder_of(session)), kind)
     return Path(path) if path else None
 
@@ -42,8 +44,9 @@ def ask_for_regions(parent: QWidget, session: SlideSession | None) -> Path | Non
 def ask_to_export(parent: QWidget, session: SlideSession, title: str) -> list[Path]:
     """`title` is one of `EXPORTS`."""
     slide, suffix = session.slide, EXPORTS[title]
+    mark = scene_mark(slide.path) if slide.path else ""
     # Not the slide's bare stem, under which scanners and ImageScope keep files of their own.
-    stem = "report" if title == ANONYMOUS else f"{Path(slide.name).stem}-wheresee"
+    stem = "report" if title == ANONYMOUS else f"{Path(slide.name).stem}{mark}-wheresee"
     proposal = str(_folder_of(session) / f"{stem}{suffix}")
     chosen, _ = QFileDialog.getSaveFileName(parent, "Export", proposal, f"{title} (*{suffix})")
     if not chosen:

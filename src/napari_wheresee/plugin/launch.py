@@ -12,15 +12,14 @@ from napari_wheresee.errors import WhereSeeError
 from napari_wheresee.plugin import DOCK_NAME, PLUGIN_NAME
 from napari_wheresee.plugin.chosen_model import ChosenModel
 from napari_wheresee.plugin.dock import Dock
-from napari_wheresee.plugin.layers.slide_layers import add_slide
+from napari_wheresee.plugin.layers.slide_layers import add_slides, open_scenes
 from napari_wheresee.plugin.napari_private import fold_layer_panels
 from napari_wheresee.plugin.state import TILE_MARGIN
 from napari_wheresee.review.reviewer import SHARED, Reader
 from napari_wheresee.samples import DEMO_POINT
 from napari_wheresee.scoring.corrections import Corrections
 from napari_wheresee.scoring.field import tile_around
-from napari_wheresee.slides import open_slide
-from napari_wheresee.slides.finding import slides_at
+from napari_wheresee.slides.finding import slide_files_at
 
 
 def view(
@@ -40,17 +39,17 @@ def view(
     opened = 0
     for path in paths:
         try:
-            if slides_at(path) != [path]:
+            if slide_files_at(path) != [path]:
                 state.folder_chosen.emit(path)
                 opened += 1
                 continue
-            slide = open_slide(path, mpp, icc)
+            slides = open_scenes(path, mpp, icc)
         except WhereSeeError as error:
             print(error, file=sys.stderr)
             show_error(str(error))
             continue
         # Slides share an origin, so only the first is shown; the dock switches between them.
-        add_slide(viewer, slide, visible=not opened)
+        add_slides(viewer, slides, visible=not opened)
         opened += 1
     napari.run()
     return opened == len(paths)

@@ -1,12 +1,15 @@
 """One image layer being worked on: its slide, its review and their layers."""
 
 import uuid
-from typing import Any
+from typing import Any, NamedTuple
 from weakref import WeakValueDictionary
 
 from napari.layers import Image
 
+from napari_wheresee.exchange.annotations import Annotation
 from napari_wheresee.exchange.layers import TILES, cut_out_items, items_of
+from napari_wheresee.exchange.region_classes import Uses
+from napari_wheresee.exchange.region_files import Imported
 from napari_wheresee.exchange.result_fields import result_fields
 from napari_wheresee.geometry import Box
 from napari_wheresee.microarray.cores import Core
@@ -23,6 +26,7 @@ from napari_wheresee.plugin.layers.slide_layers import slide_of
 from napari_wheresee.plugin.layers.stroke_layer import StrokeLayer
 from napari_wheresee.plugin.layers.styles import LEGIBLE_TILE
 from napari_wheresee.plugin.layers.tumour_outline import TumourOutline
+from napari_wheresee.regions import Region
 from napari_wheresee.review.editor import Editor
 from napari_wheresee.review.entry import Entry
 from napari_wheresee.review.findings import Findings
@@ -39,6 +43,15 @@ _by_token: "WeakValueDictionary[str, SlideSession]" = WeakValueDictionary()
 def session_of(metadata: dict[str, Any]) -> "SlideSession | None":
     """From the metadata of its slide's layer or of an overlay, or a copy of that."""
     return _by_token.get(metadata.get(_KEY, ""))
+
+
+class RegionImport(NamedTuple):
+    annotations: list[Annotation]
+    said: Uses
+    imported: Imported
+    # The review's, before it and with it.
+    before: tuple[Region, ...]
+    regions: tuple[Region, ...]
 
 
 class SlideSession:
@@ -66,6 +79,7 @@ class SlideSession:
         self.core_number: int | None = None
         # What the review would come to with a classifier that is on offer.
         self.preview: Findings | None = None
+        self.imports: list[RegionImport] = []
         self.captioned: list[Captioned] = []
         spots = self.editor.review.spots
         # The tile on show, and how many of its glimpses while they are stepped through.
@@ -88,6 +102,12 @@ class SlideSession:
             bare = Review(slide=review.slide, regions=review.regions)
             kept = self._without_answers = Findings(bare, self.slide.name)
         return kept
+
+    @property
+    def last_import(self) -> RegionImport | None:
+        """The latest that no undo or edit has taken back."""
+        regions = self.editor.review.regions
+        return next((each for each in reversed(self.imports) if each.regions == regions), None)
 
     @property
     def core(self) -> Core | None:

@@ -61,6 +61,8 @@ class DockState:
     page_wanted = Signal(object)
     folder_chosen = Signal(Path)
     regions_chosen = Signal(Path)
+    # A class of the imported regions, and what it is to be taken for.
+    class_chosen = Signal(str, object)
     caption_model_chosen = Signal(Path)
     # The widgets may be gone already.
     closing = Signal()

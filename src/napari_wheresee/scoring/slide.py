@@ -71,7 +71,7 @@ def score_slide(
     else:
         filled = fill(start, slide, model, regions, lambda _, *of: steps(*of))
     result = recount.result(filled, str(slide.path or slide.name), regions, rule)
-    return replace(result, warnings=(*slide.size_warnings, *result.warnings))
+    return replace(result, warnings=(*slide.warnings, *result.warnings))
 
 
 def check_counts(model: Model) -> None:

@@ -59,7 +59,7 @@ def score_tile(
     found = score_tile_in(slide, x, y, model, None)
     tile = categorised(Recount(corrections, basis, slide.bounds).whole_tile(found), model.assay)
     origin = Origin(basis, slide.bounds, found, corrections)
-    return replace(tile, warnings=(*slide.size_warnings, *tile.warnings), origin=origin)
+    return replace(tile, warnings=(*slide.warnings, *tile.warnings), origin=origin)
 
 
 def score_tile_in(

@@ -3,6 +3,7 @@
 import io
 import math
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -14,23 +15,38 @@ from napari_wheresee.slides.source import GLASS, RGB, Level, RefusedError
 GREYSCALE = "it is a greyscale image, and stains are told apart by colour"
 FLUORESCENCE = "it is a fluorescence or multichannel image, not a brightfield one"
 
+# Hot pixels lie above this percentile, and resampling lets floats overshoot white by this factor.
+_BRIGHTEST, _OVERSHOOT = 99.9, 1.1
+_SAMPLED_TILES, _SAMPLED_SIDE = 61, 128
+
 
 def white_level(sample: NDArray[Any]) -> float:
     """The value that stands for white. Cameras put 10 to 14 bits in 16-bit samples."""
     if sample.dtype == np.uint8:
         return 255
-    brightest = float(np.nanmax(sample, initial=0))
+    numbers = sample[np.isfinite(sample)].astype(float)
+    brightest = float(np.percentile(numbers, _BRIGHTEST)) if numbers.size else 0
     if sample.dtype.kind in "fb" and brightest <= 1.5:
         return 1
+    brightest /= _OVERSHOOT if sample.dtype.kind == "f" else 1
     depths = (8, 10, 12, 14, 16, 32)
     return next((2**bits - 1 for bits in depths if 0 < brightest < 2**bits), 2**16 - 1)
 
 
+def sample_of(level: Level, samples: Callable[[int, int], NDArray[Any] | None]) -> NDArray[Any]:
+    """Pixels × channels, from tiles spread over a level. Those that cannot be read are skipped."""
+    found = []
+    for place in level.spread_tiles(_SAMPLED_TILES):
+        with suppress(ValueError, RuntimeError):
+            if (tile := samples(*place)) is not None:
+                down, across = (math.ceil(side / _SAMPLED_SIDE) for side in tile.shape[:2])
+                found.append(tile[::down, ::across].reshape(-1, tile.shape[2]).copy())
+    return np.concatenate(found) if found else np.zeros((1, 3), np.uint16)
+
+
 def white_level_of(level: Level, samples: Callable[[int, int], NDArray[Any] | None]) -> float:
-    """From tiles spread over a level. The fourth channel, alpha, is always at full range."""
-    tiles = level.tiles_under(level.bounds)
-    found = (samples(*tile) for tile in tiles[:: math.ceil(len(tiles) / 61)])
-    return white_level(np.array([np.nanmax(each[..., :3]) for each in found if each is not None]))
+    """The fourth channel, alpha, is always at full range."""
+    return white_level(sample_of(level, samples)[:, :3])
 
 
 def to_rgb(samples: NDArray[Any], white: float = 255, alpha: bool = False) -> RGB:
@@ -38,8 +54,8 @@ def to_rgb(samples: NDArray[Any], white: float = 255, alpha: bool = False) -> RG
     if samples.ndim == 2:
         samples = samples[..., None]
     if samples.dtype != np.uint8 or white != 255:
-        scaled = np.nan_to_num(samples.astype(np.float32)) * (255 / white)
-        samples = np.rint(scaled.clip(0, 255)).astype(np.uint8)
+        scaled = np.nan_to_num(samples.astype(np.float32).clip(0, white)) * (255 / white)
+        samples = np.rint(scaled).astype(np.uint8)
     colour = samples[..., :-1] if alpha else samples
     if colour.shape[2] == 1:
         colour = colour.repeat(3, axis=2)

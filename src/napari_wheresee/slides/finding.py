@@ -3,45 +3,59 @@
 import os
 import re
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from enum import Enum, auto
 from pathlib import Path
 
 from napari_wheresee.errors import SlideError, cause_of
-from napari_wheresee.slides import picture
+from napari_wheresee.slides import dicom, picture
 from napari_wheresee.slides.ome_zarr import is_zarr
-from napari_wheresee.slides.opening import FORMATS
-from napari_wheresee.slides.vendors import slide_file_for
+from napari_wheresee.slides.opening import FORMATS, is_readable_kind, scenes_at
+from napari_wheresee.slides.scenes import file_of, scene_mark
+from napari_wheresee.slides.unreadable import way_forward
+from napari_wheresee.slides.vendors import parts_of
 
-PICTURES = {*picture.FORMAT.suffixes, ".webp"}
-SUFFIXES = PICTURES | {suffix for each in FORMATS for suffix in each.suffixes} | {".vms"}
-# Listed too, so that they are tried and reported, and not passed over.
-_DOUBTFUL = {".qptiff", ".vsi", ".czi", ".isyntax"}
-# With those that may open when they are named, though a folder's listing does not rely on them.
-IMAGE_SUFFIXES = SUFFIXES | {".dcm", ".qptiff"}
+PICTURES = set(picture.FORMAT.suffixes)
+SUFFIXES = {suffix for each in FORMATS for suffix in each.suffixes}
+# A DICOM file opens when it is named, but in a folder it is only a part of its series.
+IMAGE_SUFFIXES = SUFFIXES | {".dcm"}
 
 
 class Kind(Enum):
+    # Also one of a kind that cannot be read, so that it is reported and not passed over.
     SLIDE = auto()
-    DICOM_FOLDER = auto()
-    # A picture beside DICOM files.
-    THUMBNAIL = auto()
-    DOUBTFUL = auto()
+    # Of a slide that has several files, or a thumbnail beside DICOM files.
+    PART = auto()
     OTHER_FILE = auto()
     UNREADABLE_FOLDER = auto()
     UNENTERED_FOLDER = auto()
 
 
 # An unreadable folder is listed, so that it fails like a bad file and does not vanish.
-_LISTED = {Kind.SLIDE, Kind.DICOM_FOLDER, Kind.DOUBTFUL, Kind.UNREADABLE_FOLDER}
+_LISTED = {Kind.SLIDE, Kind.UNREADABLE_FOLDER}
 
 
 def slides_at(path: Path) -> list[Path]:
+    """Every image of the slide, or of all slides in the folder and below it."""
+    return [scene for file in slide_files_at(path) for scene in scenes_at(file)]
+
+
+def slide_files_at(path: Path) -> list[Path]:
     """The slide itself, or all in the folder and below it, in the order that people count in."""
     if not path.is_dir() or is_zarr(path) or is_mirax_data(path):
         return [path]
     if found := [each for each, kind in walk(path).items() if kind in _LISTED]:
         return found
     raise SlideError(f"Cannot open {path}: it is a folder that holds no slides.")
+
+
+def names_of(slide: Path) -> list[str]:
+    """What people call it, the fullest first: with its ending, and without."""
+    file = file_of(slide)
+    names = [file.name]
+    if file.suffix.lower() in IMAGE_SUFFIXES:
+        names += [file.stem, re.sub(r"\.ome$", "", file.stem, flags=re.IGNORECASE)]
+    return [name + scene_mark(slide) for name in dict.fromkeys(names)]
 
 
 def is_image(path: Path) -> bool:
@@ -74,13 +88,18 @@ def _below(
             raise
         yield folder, Kind.UNREADABLE_FOLDER
         return
-    kinds = dict.fromkeys(SUFFIXES, Kind.SLIDE) | dict.fromkeys(_DOUBTFUL, Kind.DOUBTFUL)
-    if any(p.suffix.lower() not in SUFFIXES for p in members) and slide_file_for(folder):
-        kinds |= dict.fromkeys(PICTURES, Kind.THUMBNAIL)
-        yield folder, Kind.DICOM_FOLDER
+    files = _kinds_of([path for path in members if not path.is_dir()])
+    if len(series := dicom.slides_in(folder) if Kind.OTHER_FILE in files.values() else []) == 1:
+        yield folder, Kind.SLIDE
+    for own in series:
+        files |= {
+            path: Kind.PART for path in files if path in own or path.suffix.lower() in PICTURES
+        }
+    for own in series if series[1:] else ():
+        files[max(own, key=lambda path: path.stat().st_size)] = Kind.SLIDE
     for path in members:
-        if not path.is_dir():
-            yield path, kinds.get(path.suffix.lower(), Kind.OTHER_FILE)
+        if path in files:
+            yield path, files[path]
         elif not os.access(path, os.X_OK):
             yield path, Kind.UNREADABLE_FOLDER
         elif is_zarr(path):
@@ -91,6 +110,24 @@ def _below(
             yield from _below(path, enter, seen)
         else:
             yield path, Kind.UNENTERED_FOLDER
+
+
+def _kinds_of(files: list[Path]) -> dict[Path, Kind]:
+    """A file with a strange ending is judged by its content, unless it is named after a slide."""
+    named = {p for p in files if p.suffix.lower() in SUFFIXES or way_forward(p)}
+    stems, parts = {path.stem for path in named}, set[Path]()
+    for path in named:
+        with suppress(OSError):
+            parts.update(parts_of(path))
+
+    def kind_of(path: Path) -> Kind:
+        if path in parts or path in named:
+            return Kind.PART if path in parts else Kind.SLIDE
+        is_companion = {path.stem, Path(path.stem).stem} & stems or not path.is_file()
+        is_slide = not is_companion and is_readable_kind(path) and not dicom.series_of(path)
+        return Kind.SLIDE if is_slide else Kind.OTHER_FILE
+
+    return {path: kind_of(path) for path in files}
 
 
 def is_mirax_data(folder: Path) -> bool:

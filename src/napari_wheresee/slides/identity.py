@@ -12,7 +12,8 @@ from typing import NamedTuple
 import numpy as np
 
 from napari_wheresee.errors import SlideError, cause_of
-from napari_wheresee.slides import vendors
+from napari_wheresee.slides import dicom, vendors
+from napari_wheresee.slides.scenes import file_of, scene_mark
 
 _SAMPLE_BYTES = 16_384
 _HASHED_WHOLE, _SAMPLES = 64 * 2**20, 128
@@ -31,8 +32,10 @@ class _Member(NamedTuple):
 
 def content_of(slide: Path) -> str:
     """Follows a move or a copy, and differs between slides that have most bytes in common."""
+    if mark := scene_mark(slide):
+        return _digest(content_of(file_of(slide)), mark)
     with _reading(slide):
-        paths = vendors.dicom_series(slide) or _members(slide)
+        paths = dicom.series_files(slide) or _members(slide)
         stats = ((path, path.stat()) for path in paths)
         return _content(
             tuple(_Member(p, s.st_size, (s.st_ino, s.st_mtime_ns, s.st_ctime_ns)) for p, s in stats)
@@ -64,6 +67,7 @@ def _samples(members: tuple[_Member, ...]) -> Iterator[bytes]:
 
 def fingerprint(path: Path) -> str:
     """Of a file's size and a few samples; of a folder's place. Two slides can share one."""
+    path = file_of(path)
     if path.is_dir():
         return hashlib.sha256(bytes(path.resolve())).hexdigest()[:32]
     size = path.stat().st_size
@@ -78,7 +82,7 @@ def fingerprint(path: Path) -> str:
 def identity_of(slide: Path) -> str:
     """All that files of the first release know their slide by. Two slides can share one."""
     with _reading(slide):
-        if not slide.is_dir():
+        if not file_of(slide).is_dir():
             return fingerprint(slide)
         largest = sorted(_members(slide), key=lambda each: -each.stat().st_size)
         return _digest(*map(fingerprint, largest[:_FINGERPRINTED_MEMBERS]))
@@ -108,10 +112,11 @@ def _reading(slide: Path) -> Iterator[None]:
 
 
 def _members(slide: Path) -> list[Path]:
+    slide = file_of(slide)
     if slide.suffix.lower() == ".mrxs":
         return [slide, *_members(slide.with_name(slide.stem))]
     if not slide.is_dir():
-        return [slide]
+        return [slide, *vendors.parts_of(slide)]
     found = (Path(folder, name) for folder, _, names in os.walk(slide) for name in names)
     own = (each for each in found if not each.name.startswith("."))
     # A review of one of a folder's files lies in that folder.

@@ -1,12 +1,17 @@
-"""OME-Zarr 0.4 and 0.5, alone or in bioformats2raw's layout."""
+"""OME-Zarr 0.4 to 0.6, alone or in bioformats2raw's layout."""
 
 import math
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-from napari_wheresee.slides import colour, pixel_size
+from napari_wheresee.errors import cause_of
+from napari_wheresee.slides import pixel_size
 from napari_wheresee.slides.arrays import array_source
+from napari_wheresee.slides.channels import Channel, as_declared
+from napari_wheresee.slides.scenes import Scene, Scenes
 from napari_wheresee.slides.source import (
     GLASS,
     RGB,
@@ -15,7 +20,9 @@ from napari_wheresee.slides.source import (
     PixelSize,
     RefusedError,
     Source,
+    check_planes,
     names_side_picture,
+    scene_number,
 )
 
 if TYPE_CHECKING:
@@ -24,44 +31,113 @@ if TYPE_CHECKING:
 MARKERS = ("zarr.json", ".zgroup", ".zattrs")
 
 _AXES_BEFORE_0_4 = "tczyx"
+# A plate keeps its images in wells, in rows.
+_DEEPEST = 3
 
 
 def is_zarr(folder: Path) -> bool:
     return any((folder / marker).exists() for marker in MARKERS)
 
 
-def open_ome_zarr(path: Path) -> Source:
+def has_equal_series(path: Path | None, source: Source) -> bool:
+    """Whether this is the main image of a Zarr, and another is of the same size."""
+    sizes, main = [each[1:] for each in source.scenes.listed], source.scenes.main
+    return bool(path and is_zarr(path) and main and sizes.count(sizes[main - 1]) > 1)
+
+
+class _Image(NamedTuple):
+    group: "zarr.Group"
+    # Its entry under "multiscales".
+    about: dict[str, Any]
+    arrays: list[Any]
+    axes: list[dict[str, Any]]
+    time: int = 0
+
+    @property
+    def letters(self) -> str:
+        return "".join(
+            "c" if a.get("type") == "channel" else a["name"][0].lower() for a in self.axes
+        )
+
+    def length(self, letter: str) -> int:
+        return (
+            int(self.arrays[0].shape[self.letters.index(letter)]) if letter in self.letters else 1
+        )
+
+
+def open_ome_zarr(path: Path, scene: int | None) -> Source:
+    with _understanding():
+        images = _images(path)
+        scenes = _scenes(images)
+        image = images[scene_number(scenes, scene) - 1]
+        letters, omero = image.letters, _ome(image.group).get("omero", {}).get("channels", [])
+        channels = [Channel(str(c.get("label") or ""), str(c.get("color") or "")) for c in omero]
+        is_named = any(each.name.lower() in ("a", "alpha") for each in channels[3:])
+        alpha = (is_named or None) if image.length("c") == 4 else False
+        source = array_source(image.arrays, letters, alpha, image.time)
+        by_width = {array.shape[letters.index("x")]: array for array in image.arrays}
+        levels = [_sparse(each, by_width.get(each.width), letters, path) for each in source.levels]
+        source = replace(source, levels=levels, pixel_size=_pixel_size(image), scenes=scenes)
+        return as_declared(source, channels, False)
+
+
+def scenes_in(path: Path) -> Scenes:
+    with _understanding():
+        return _scenes(_images(path))
+
+
+@contextmanager
+def _understanding() -> Iterator[None]:
+    try:
+        yield
+    except (LookupError, TypeError, ValueError, AttributeError, ArithmeticError) as error:
+        raise RefusedError(
+            f"its Zarr metadata is damaged or unknown ({cause_of(error)})"
+        ) from error
+
+
+def _scenes(images: list[_Image]) -> Scenes:
+    listed = (Scene(str(i.about.get("name") or ""), i.length("x"), i.length("y")) for i in images)
+    sizes = [math.prod(image.arrays[0].shape) for image in images]
+    return Scenes(tuple(listed), 1 + sizes.index(max(sizes)))
+
+
+def _images(path: Path) -> list[_Image]:
     import zarr  # slow to import
 
-    root = zarr.open_group(path, mode="r")
-    groups = [root] if "multiscales" in _ome(root) else [group for _, group in root.groups()]
-    images = [
-        (group, image)
-        for group in groups
-        for image in _ome(group).get("multiscales", [])[:1]
-        if not names_side_picture(image.get("name") or "")
-    ]
+    images = []
+    for group in _image_groups(zarr.open_group(path, mode="r"), _DEEPEST):
+        about = _ome(group)["multiscales"][0]
+        if not names_side_picture(about.get("name") or ""):
+            image = _Image(group, about, _arrays(group, about), _axes(about))
+            if any(len(each.shape) != len(image.axes) for each in image.arrays) or not (
+                {"x", "y"} <= set(image.letters) and len(set(image.letters)) == len(image.axes)
+            ):
+                raise RefusedError("its axes do not fit its pixels")
+            check_planes(math.prod(map(image.length, "tz")))
+            images += [image._replace(time=time) for time in range(image.length("t"))]
     if not images:
         raise RefusedError("it is a Zarr folder without an OME slide image")
-    group, image = max(images, key=lambda found: math.prod(_arrays(*found)[0].shape))
-    arrays = _arrays(group, image)
-    axes = [
-        {"name": axis} if isinstance(axis, str) else axis
-        for axis in image.get("axes", _AXES_BEFORE_0_4)
-    ]
-    letters = "".join("c" if a.get("type") == "channel" else a["name"][0].lower() for a in axes)
-    channels = _ome(group).get("omero", {}).get("channels", [])
-    alpha = len(channels) == 4 and str(channels[3].get("label")).lower() in ("a", "alpha")
-    source = array_source(arrays, letters, alpha)
-    by_width = {array.shape[letters.index("x")]: array for array in arrays}
-    return replace(
-        source,
-        levels=[
-            _sparse(level, by_width.get(level.width), letters, path) for level in source.levels
-        ],
-        pixel_size=_pixel_size(image, axes, letters),
-        not_brightfield=source.not_brightfield or _fluorescence(channels),
-    )
+    return images
+
+
+def _image_groups(group: "zarr.Group", depth: int) -> Iterator["zarr.Group"]:
+    """In the order that people count in, since zarr lists them in any."""
+    if _ome(group).get("multiscales"):
+        yield group
+    elif depth:
+        for name, below in sorted(group.groups(), key=lambda each: (len(each[0]), each[0])):
+            yield from _image_groups(below, depth - 1) if name != "labels" else ()
+
+
+def _axes(about: dict[str, Any]) -> list[dict[str, Any]]:
+    """From version 0.6 they are those of the coordinate system that the first level maps to."""
+    axes = about.get("axes", _AXES_BEFORE_0_4)
+    if systems := about.get("coordinateSystems"):
+        output = about["datasets"][0]["coordinateTransformations"][0].get("output")
+        name = output.get("name") if isinstance(output, dict) else output
+        axes = next((each for each in systems if each["name"] == name), systems[0])["axes"]
+    return [{"name": axis} if isinstance(axis, str) else axis for axis in axes]
 
 
 def _ome(group: "zarr.Group") -> dict[str, Any]:
@@ -76,25 +152,23 @@ def _arrays(group: "zarr.Group", image: dict[str, Any]) -> list[Any]:
     return arrays
 
 
-def _pixel_size(image: dict[str, Any], axes: list[Any], letters: str) -> PixelSize | None:
+def _pixel_size(image: _Image) -> PixelSize | None:
+    # From version 0.6 the image's own steps lead to other systems, and not to its size.
+    owners = [image.about["datasets"][0], *[image.about] * ("coordinateSystems" not in image.about)]
+    steps = [step for owner in owners for step in owner.get("coordinateTransformations", [])]
     scales = [
-        step["scale"]
-        for owner in (image["datasets"][0], image)
-        for step in owner.get("coordinateTransformations", [])
-        if "scale" in step
+        each["scale"]
+        for step in steps
+        for each in step.get("transformations", [step])
+        if "scale" in each
     ]
     x, y = (
-        pixel_size.in_microns(math.prod(scale[index] for scale in scales), axes[index].get("unit"))
-        for index in map(letters.index, "xy")
+        pixel_size.in_microns(
+            math.prod(each[index] for each in scales), image.axes[index].get("unit")
+        )
+        for index in map(image.letters.index, "xy")
     )
     return pixel_size.believable(x, y) if scales else None
-
-
-def _fluorescence(channels: list[dict[str, Any]]) -> str | None:
-    """Brightfield channels are shown as red, green and blue in that order, or all alike."""
-    colours = [str(channel.get("color")).upper() for channel in channels[:3]]
-    as_rgb = len(set(colours)) <= 1 or colours == ["FF0000", "00FF00", "0000FF"]
-    return None if as_rgb else colour.FLUORESCENCE
 
 
 def _sparse(level: Level, array: Any, letters: str, root: Path) -> Level:
@@ -121,4 +195,4 @@ def _sparse(level: Level, array: Any, letters: str, root: Path) -> Level:
     return replace(level, decode=decode)
 
 
-FORMAT = Format((".zarr",), lambda path, head: not head and is_zarr(path), open_ome_zarr)
+FORMAT = Format((".zarr",), lambda path, head: not head and is_zarr(path), open_ome_zarr, scenes_in)

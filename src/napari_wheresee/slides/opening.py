@@ -2,6 +2,7 @@
 
 import logging
 import os
+from contextlib import suppress
 from functools import cache, partial
 from pathlib import Path
 
@@ -14,8 +15,10 @@ from napari_wheresee.slides import ome_zarr, picture, pixel_size, tiff, vendors
 from napari_wheresee.slides.arrays import array_source
 from napari_wheresee.slides.identity import content_of
 from napari_wheresee.slides.remembered import recall_mpp
+from napari_wheresee.slides.scenes import file_and_scene, file_of
 from napari_wheresee.slides.slide import Slide
-from napari_wheresee.slides.source import Format, RefusedError, Source
+from napari_wheresee.slides.source import Format, RefusedError, scene_number
+from napari_wheresee.slides.unreadable import way_forward
 
 # The first that recognises a file opens it. A format is one module here and one line below.
 FORMATS: tuple[Format, ...] = (
@@ -26,6 +29,8 @@ FORMATS: tuple[Format, ...] = (
 )
 
 _HEAD_BYTES = 132
+# Raise it when a file comes to give other pixels, so that kept levels are not reused.
+_READING = 2
 
 log = logging.getLogger(__name__)
 
@@ -36,7 +41,8 @@ def open_slide(
     """Open a slide, or an array of rows × columns × RGB, for use in a `with` block.
 
     `mpp` (µm per pixel) overrides a size typed into the dock earlier, which overrides the
-    file's own. `icc` converts an embedded colour profile to sRGB.
+    file's own. `icc` converts an embedded colour profile to sRGB. Of a file with several
+    images this opens the largest, and `a.tif#2` the second.
     """
     if isinstance(path, np.ndarray):
         return _from_array(path, mpp)
@@ -47,8 +53,14 @@ def open_slide(
     if mpp is not None:
         pixel_size.checked(mpp)
     try:
+        file, scene = file_and_scene(path)
+        kind = _format_of(file)
+        if scene:
+            scene_number(kind.scenes(file), scene)
+        source = kind.open(file, scene)
+        path = source.scenes.path(file, scene)
         name, kept = printable(path.name or path.resolve().name), partial(_levels_folder, path, icc)
-        slide = Slide(_open_source(path), name, path, icc, cache(kept))
+        slide = Slide(source, name, path, icc, cache(kept))
         if given := mpp or recall_mpp(path):
             slide.pixel_size = pixel_size.checked(given)
     except WhereSeeError:
@@ -81,19 +93,35 @@ def is_slide_folder(path: Path) -> bool:
 
 
 def _levels_folder(path: Path, icc: bool) -> Path:
-    edition = f"{content_of(path)}-{path.stat().st_mtime_ns}-{'icc' if icc else 'raw'}"
-    return cache_folder() / "levels" / edition
+    edition = f"{content_of(path)}-{file_of(path).stat().st_mtime_ns}-{'icc' if icc else 'raw'}"
+    return cache_folder() / "levels" / f"{edition}-{_READING}"
 
 
-def _open_source(path: Path) -> Source:
+def scenes_at(path: Path) -> list[Path]:
+    """Every image of a file. One that cannot be opened is listed, to fail when it is used."""
+    with suppress(Exception):
+        return _format_of(path).scenes(path).paths(path)
+    return [path]
+
+
+def is_readable_kind(path: Path) -> bool:
+    with suppress(RefusedError, OSError):
+        return bool(_format_of(path))
+    return False
+
+
+def _format_of(path: Path) -> Format:
     head = b""
     if not path.is_dir():
         with path.open("rb") as file:
             if not (head := file.read(_HEAD_BYTES)):
                 raise RefusedError("the file is empty")
-    for each in FORMATS:
+    # A VSI file is a TIFF of previews, which must not be scored in place of the slide.
+    for each in FORMATS if path.suffix.lower() != ".vsi" else ():
         if each.recognises(path, head):
-            return each.open(path)
+            return each
     if head:
-        raise RefusedError("it is not a slide or picture in a format that can be read")
+        raise RefusedError(
+            way_forward(path) or "it is not a slide or picture in a format that can be read"
+        )
     raise RefusedError("it is a folder that holds no OME-Zarr, DICOM or MIRAX slide")

@@ -8,6 +8,7 @@ from pydantic import BaseModel, Field
 from napari_wheresee.files import data_folder, read_versioned, write_text
 from napari_wheresee.slides.identity import content_of, fingerprint
 from napari_wheresee.slides.pixel_size import COARSEST_MPP, FINEST_MPP
+from napari_wheresee.slides.scenes import scene_mark
 
 
 class _Remembered(BaseModel):
@@ -24,7 +25,8 @@ def recall_mpp(slide: Path) -> float | None:
     folder = _folder_of(slide)
     own = [folder / f"{content_of(slide)}.json"] if folder.exists() else []
     # The first release named the file by the fingerprint alone.
-    entry = next(filter(Path.exists, (*own, folder.with_suffix(".json"))), None)
+    first = [] if scene_mark(slide) else [folder.with_suffix(".json")]
+    entry = next(filter(Path.exists, (*own, *first)), None)
     return read_versioned(entry, _Remembered).mpp if entry else None
 
 

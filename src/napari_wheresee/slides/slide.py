@@ -17,6 +17,7 @@ from napari_wheresee.slides.colour import icc_converter
 from napari_wheresee.slides.pixel_size import override_warning
 from napari_wheresee.slides.pyramid import Pyramid
 from napari_wheresee.slides.resampling import resampled
+from napari_wheresee.slides.scenes import file_and_scene
 from napari_wheresee.slides.source import GLASS, RGB, Level, Source
 
 if TYPE_CHECKING:
@@ -66,6 +67,21 @@ class Slide:
     def size_warnings(self) -> tuple[str, ...]:
         """One if the pixel size in use contradicts the file's own."""
         return tuple(filter(None, [override_warning(self.pixel_size, self.source.pixel_size)]))
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """Which of the file's images and planes this is. They do not name the file."""
+        scenes, count = self.source.scenes, len(self.source.scenes.listed)
+        if count < 2 or self.path is None:
+            return self.source.notes
+        number = file_and_scene(self.path)[1] or scenes.main
+        which = f"This is image {number} of {count}" if number else f"These are all {count} images"
+        return (f"{which} in the file. Each image has a result of its own.", *self.source.notes)
+
+    @property
+    def warnings(self) -> tuple[str, ...]:
+        """For every result of this slide."""
+        return (*self.notes, *self.size_warnings)
 
     @cached_property
     def pyramid(self) -> "list[da.Array]":

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from napari_wheresee.geometry import Box
+from napari_wheresee.slides.scenes import Scenes
 
 RGB = NDArray[np.uint8]
 PixelSize = tuple[float, float]
@@ -19,6 +20,8 @@ MAX_SIDE = 1_000_000
 MAX_PIXELS = 200_000_000_000
 # Tiles, strips and pictures that can only be decoded in one piece.
 MAX_DECODED_PIXELS = 400_000_000
+# Focal planes, time points and pages of one image.
+MAX_PLANES = 1000
 
 
 class RefusedError(Exception):
@@ -44,6 +47,17 @@ class Level:
         width, height = self.tile_width, self.tile_height
         return Box(column * width, row * height, width, height).clipped(self.bounds)
 
+    def spread_tiles(self, most: int) -> list[tuple[int, int]]:
+        """Evenly over the level, without listing all of them."""
+        columns, rows = -(-self.width // self.tile_width), -(-self.height // self.tile_height)
+        across = min(columns, max(math.isqrt(most), most // rows))
+        down = min(rows, most // across)
+        return [
+            (int((x + 0.5) * columns / across), int((y + 0.5) * rows / down))
+            for y in range(down)
+            for x in range(across)
+        ]
+
     def tiles_under(self, box: Box) -> list[tuple[int, int]]:
         box = box.clipped(self.bounds)
         if not (box.width and box.height):
@@ -63,12 +77,23 @@ class Source:
     not_brightfield: str | None = None
     bounds_offset: tuple[int, int] = (0, 0)
     close: Callable[[], object] = lambda: None
+    scenes: Scenes = Scenes()  # noqa: RUF009  it is a tuple
+    # What was chosen in reading it, as sentences for the user.
+    notes: tuple[str, ...] = ()
+    # Of a Hamamatsu scan: nanometres from the middle of the glass to the middle of the image.
+    centre_on_glass: tuple[float, float] | None = None
 
 
 def names_side_picture(text: str) -> bool:
     """Whether a name or description marks a label, macro or thumbnail picture."""
     pattern = r"^\s*(label|macro|thumbnail|overview)([ _]?image)?(\s+\d+x\d+.*|\s+-.*)?\s*$"
     return bool(re.search(pattern, text, re.IGNORECASE | re.MULTILINE))
+
+
+def scene_number(scenes: Scenes, wanted: int | None) -> int:
+    if wanted and wanted > max(1, len(scenes.listed)):
+        raise RefusedError(f"it has no image {wanted}, only {max(1, len(scenes.listed))}")
+    return wanted or scenes.main or 1
 
 
 def check_size(width: int, height: int) -> None:
@@ -79,6 +104,11 @@ def check_size(width: int, height: int) -> None:
             f"its header claims {width:,} × {height:,} pixels, past the limit of "
             f"{MAX_SIDE:,} a side or {MAX_PIXELS // 10**9} gigapixels"
         )
+
+
+def check_planes(count: int) -> None:
+    if count > MAX_PLANES:
+        raise RefusedError(f"it claims {count:,} planes, past the limit of {MAX_PLANES:,}")
 
 
 def check_decodable(width: int, height: int) -> None:
@@ -94,13 +124,14 @@ def aligned(levels: list[Level]) -> list[Level]:
     base, *others = sorted(levels, key=lambda level: -level.width * level.height)
     kept = [base]
     for level in others:
-        placed = _placed(level, base)
-        if placed and placed.downsample[0] > 1.2 * kept[-1].downsample[0]:
-            kept.append(placed)
+        found = placed(level, base)
+        if found and found.downsample[0] > 1.2 * kept[-1].downsample[0]:
+            kept.append(found)
     return kept
 
 
-def _placed(level: Level, base: Level) -> Level | None:
+def placed(level: Level, base: Level) -> Level | None:
+    """With its downsample, or None if its size fits none."""
     across, down = base.width / level.width, base.height / level.height
     ratio = across if base.width >= base.height else down
 
@@ -130,4 +161,7 @@ class Format:
     suffixes: tuple[str, ...]
     # Given the file's first bytes, or none for a folder.
     recognises: Callable[[Path, bytes], bool]
-    open: Callable[[Path], Source]
+    # Given the number of a scene, or None for the main one.
+    open: Callable[[Path, int | None], Source]
+    # Without reading any pixels.
+    scenes: Callable[[Path], Scenes] = lambda _: Scenes()

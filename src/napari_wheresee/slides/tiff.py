@@ -1,83 +1,166 @@
 """SVS, OME-TIFF and generic TIFF through tifffile: which pages are the slide."""
 
 import logging
+import math
 import struct
 import threading
-from contextlib import ExitStack
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
+from typing import NamedTuple
+from xml.etree.ElementTree import ParseError
 
 import numpy as np
-from tifffile import PHOTOMETRIC, TiffFile, TiffFileError, TiffFrame, TiffPage, TiffPageSeries
+from tifffile import PHOTOMETRIC, TiffFile, TiffFrame, TiffPage, TiffPageSeries
 
 from napari_wheresee.errors import cause_of
 from napari_wheresee.slides import colour, tiff_metadata, vendors
+from napari_wheresee.slides.channels import as_declared
+from napari_wheresee.slides.planes import sharpest
+from napari_wheresee.slides.scenes import Scene, Scenes
 from napari_wheresee.slides.source import (
     Format,
+    Level,
     RefusedError,
     Source,
     aligned,
+    check_planes,
     check_size,
     names_side_picture,
+    placed,
+    scene_number,
 )
 from napari_wheresee.slides.tiff_tiles import TiffTiles
 
 _SIGNATURES = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
+_OF_EVERY_LEVEL = ("is_tiled", "dtype", "samplesperpixel")
+_MISREADINGS = (
+    *(ValueError, LookupError, TypeError, AttributeError, ArithmeticError, AssertionError),
+    *(RuntimeError, ParseError, struct.error),
+)
 
 # Its complaints about a bad file would follow our own sentence onto the terminal.
 logging.getLogger("tifffile").addHandler(logging.NullHandler())
 
 
-def open_tiff(path: Path) -> Source:
-    with ExitStack() as on_failure:
+class _Image(NamedTuple):
+    """One scene: its levels from the finest, and its place along any axes but focus and colour."""
+
+    levels: list[TiffPageSeries]
+    place: int
+
+
+def open_tiff(path: Path, scene: int | None) -> Source:
+    with ExitStack() as on_failure, _understanding():
+        tiff = on_failure.enter_context(TiffFile(path))
+        if _needs_openslide(tiff, path):
+            return vendors.open_vendor(path, scene)
         try:
-            tiff = on_failure.enter_context(TiffFile(path))
-        except (TiffFileError, struct.error) as error:
-            raise RefusedError(f"it is truncated or corrupt ({cause_of(error)})") from error
-        if not tiff.pages:
-            raise RefusedError("it is truncated or corrupt: its header leads to no image")
-        check_size(tiff.pages.first.imagewidth, tiff.pages.first.imagelength)
-        if tiff.is_ndpi or tiff.is_scn or _is_ventana(tiff.pages.first):
-            return vendors.open_vendor(path)
-        source = _source(tiff)
+            source = _source(tiff, scene)
+        except (RefusedError, *_MISREADINGS):
+            # Philips leaves out tiles in ways that only OpenSlide knows.
+            if tiff.is_philips and _is_whole(tiff):
+                return vendors.open_vendor(path, scene)
+            raise
         on_failure.pop_all()
     return source
 
 
-def _source(tiff: TiffFile) -> Source:
-    images = [level for series in tiff.series for level in series.levels]
+def scenes_in(path: Path) -> Scenes:
+    with _understanding(), TiffFile(path) as tiff:
+        is_one = _needs_openslide(tiff, path) or tiff.is_svs or tiff.is_philips
+        return Scenes() if is_one else _images(tiff)[1]
+
+
+@contextmanager
+def _understanding() -> Iterator[None]:
+    """tifffile trusts a header, so a damaged one can fail in any of these ways."""
+    try:
+        yield
+    except _MISREADINGS as error:
+        raise RefusedError(f"it is truncated or corrupt ({cause_of(error)})") from error
+
+
+def _needs_openslide(tiff: TiffFile, path: Path) -> bool:
+    """Their tiles overlap, or lie in a layout of the scanner's own."""
+    if not tiff.pages:
+        raise RefusedError("it is truncated or corrupt: its header leads to no image")
+    first = tiff.pages.first
+    check_size(first.imagewidth, first.imagelength)
+    return bool(tiff.is_ndpi or tiff.is_scn or _is_ventana(first) or vendors.has_own_layout(path))
+
+
+def _is_whole(tiff: TiffFile) -> bool:
+    ends = (np.add(page.dataoffsets, page.databytecounts).max() for page in tiff.pages)
+    return bool(max(ends) <= tiff.filehandle.size)
+
+
+def _images(tiff: TiffFile) -> tuple[list[_Image], Scenes]:
+    pictures = [level for series in tiff.series for level in series.levels]
     # An OME-TIFF may also describe the images of its sibling files.
-    images = [each for each in images if each.keyframe.parent is tiff]
-    images = [image for image in images if not _is_side_picture(image)]
-    if not images:
+    pictures = [each for each in pictures if each.keyframe.parent is tiff]
+    pictures = [each for each in pictures if not _is_side_picture(each)]
+    if not pictures:
         raise RefusedError("it holds no slide of its own, at most a label, macro or thumbnail")
-    main = max(images, key=lambda image: (image.keyframe.is_tiled, _area(image)))
-    page = main.keyframe
+    check_planes(len(pictures))
+    left = sorted(pictures, key=lambda each: (each.keyframe.is_tiled, _area(each)), reverse=True)
+    main, images = left[0], []
+    while left:
+        base, *left = left
+        levels = [base, *(each for each in left if _is_level_of(each, base, tiff))]
+        left = [each for each in left if each not in levels and _is_scan_beside(each, main, tiff)]
+        images += [_Image(levels, place) for place in range(len(_stack(base)))]
+    images.sort(key=lambda image: pictures.index(image.levels[0]))
+    pages = [image.levels[0].keyframe for image in images]
+    names = [image.levels[0].name or "" for image in images]
+    listed = (
+        Scene(name, p.imagewidth, p.imagelength) for name, p in zip(names, pages, strict=True)
+    )
+    return images, Scenes(tuple(listed), 1 + [each.levels[0] for each in images].index(main))
+
+
+def _source(tiff: TiffFile, scene: int | None) -> Source:
+    images, scenes = _images(tiff)
+    levels, place = images[scene_number(scenes, scene) - 1]
+    main, page, lock = levels[0], levels[0].keyframe, threading.Lock()
     check_size(page.imagewidth, page.imagelength)
-    lock = threading.Lock()
-    reduced = [image for image in images if _is_level_of(image, main, tiff)]
-    readers = [TiffTiles(_channel_pages(image), lock) for image in (main, *reduced)]
+
+    def reader(level: TiffPageSeries, plane: int) -> TiffTiles:
+        return TiffTiles(_pages(level, _stack(level)[place, plane]), lock)
+
+    planes = [reader(main, plane) for plane in range(_stack(main).shape[1])]
+    levels = [each for each in levels if _stack(each).shape == _stack(main).shape]
+    white = 255.0
     if page.dtype != np.uint8:
-        white = colour.white_level_of(readers[-1].level(), readers[-1].samples)
-        for reader in readers:
-            reader.white = white
-    ome = tiff_metadata.ome_pixels(tiff, page)
-    # Separate channels of more than 8 bits are how fluorescence cameras store theirs.
-    deep_channels = page.photometric == PHOTOMETRIC.MINISBLACK and page.dtype != np.uint8
-    fluorescence = tiff_metadata.names_fluorescence(ome) or (deep_channels and "C" in main.axes)
+        coarsest = reader(levels[-1], 0)
+        white = colour.white_level_of(coarsest.level(), coarsest.samples)
+    for each in planes:
+        each.white = white
+    plane, notes = sharpest([each.level() for each in planes])
+    readers = [planes[plane], *(reader(level, plane) for level in levels[1:])]
+    for each in readers:
+        each.white = white
+    ome = tiff_metadata.ome_pixels(tiff, main)
 
     def close() -> None:
         with lock:
             tiff.close()
 
-    return Source(
-        levels=aligned([reader.level() for reader in readers]),
+    has_dyes = tiff_metadata.names_fluorescence(ome)
+    source = Source(
+        levels=aligned([each.level() for each in readers]),
         pixel_size=tiff_metadata.stated_pixel_size(tiff, page, ome),
         icc_profile=page.iccprofile,
-        not_brightfield=(
-            colour.FLUORESCENCE if fluorescence else colour.not_brightfield(readers[0].channels)
-        ),
+        not_brightfield=colour.FLUORESCENCE
+        if has_dyes
+        else colour.not_brightfield(readers[0].channels),
         close=close,
+        scenes=scenes,
+        notes=notes,
     )
+    # Separate channels of more than 8 bits are how fluorescence cameras store theirs.
+    is_deep = page.photometric == PHOTOMETRIC.MINISBLACK and page.dtype != np.uint8
+    return as_declared(source, tiff_metadata.channels_of(tiff, ome), is_deep and "C" in main.axes)
 
 
 def _is_ventana(page: TiffPage) -> bool:
@@ -100,39 +183,74 @@ def _is_side_picture(image: TiffPageSeries) -> bool:
 
 def _is_level_of(image: TiffPageSeries, main: TiffPageSeries, tiff: TiffFile) -> bool:
     page, base = image.keyframe, main.keyframe
-    alike = (page.is_tiled, page.dtype, page.samplesperpixel) == (
-        base.is_tiled,
-        base.dtype,
-        base.samplesperpixel,
-    )
-    listed = any(image is level for level in main.levels)
+    alike = all(getattr(page, name) == getattr(base, name) for name in _OF_EVERY_LEVEL)
+    if not (alike and _area(image) < _area(main)):
+        return False
     # In an OME-TIFF another series is another image; elsewhere it may be a level unrecognised.
-    related = listed if tiff.is_ome else page.is_tiled or page.is_reduced
-    return alike and related and _area(image) < _area(main)
+    if tiff.is_ome:
+        return image in main.levels
+    if not (page.is_tiled or page.is_reduced):
+        return False
+    sizes = (
+        (p.imagewidth, p.imagelength, p.tilewidth or 1, p.tilelength or 1) for p in (base, page)
+    )
+    finest, other = (Level(*size, lambda *_: None) for size in sizes)
+    return placed(other, finest) is not None
 
 
-def _channel_pages(image: TiffPageSeries) -> list[TiffPage | TiffFrame]:
-    """The pages of the first focal plane and time point."""
+def _is_scan_beside(image: TiffPageSeries, main: TiffPageSeries, tiff: TiffFile) -> bool:
+    """A scanner's own TIFF holds one scan, and its other pictures may show the label."""
+    page, first = image.keyframe, tiff.pages.first
+    is_series = any(image is each for each in tiff.series)
+    if tiff.is_ome:
+        return is_series or not page.is_reduced
+    is_scanners = first.is_svs or first.is_philips or first.is_qpi or first.is_bif
+    alike = all(getattr(page, name) == getattr(main.keyframe, name) for name in _OF_EVERY_LEVEL)
+    return alike and not (is_scanners or page.is_reduced)
+
+
+def _stack(image: TiffPageSeries) -> np.ndarray:
+    """Scenes × focal planes × channels: the places of its pages."""
     page_axes = len(image.keyframe.shape)
     shape, axes = image.shape[:-page_axes], image.axes[:-page_axes]
+    check_planes(math.prod(shape) // (shape[axes.index("C")] if "C" in axes else 1))
     one_sample = image.keyframe.samplesperpixel == 1
-    unnamed_triple = one_sample and shape == (3,) and axes in ("Q", "I", "S")
-    stack = np.arange(len(image)).reshape(shape or -1)
-    if unnamed_triple:
-        indices = stack
-    elif "C" in axes and one_sample:
-        indices = stack[tuple(slice(None) if axis == "C" else 0 for axis in axes)]
-    else:
-        indices = stack.ravel()[:1]
+    if one_sample and shape == (3,) and axes in ("Q", "I", "S"):
+        axes = "C"
+    # Grey pages are no scans of their own, and nor are channels that are each in colour.
+    inner = "ZC" if one_sample else "Z"
+    stack = np.arange(len(image)).reshape(shape or ())
+    kept = "".join(a for a in axes if a in inner or (a != "C" and (not one_sample or "C" in axes)))
+    stack = stack[tuple(slice(None) if axis in kept else 0 for axis in axes)]
+    order = sorted(range(len(kept)), key=lambda at: inner.find(kept[at]))
+    sizes = dict(zip(kept, np.shape(stack), strict=True))
+    return np.transpose(stack, order).reshape(-1, sizes.get("Z", 1), sizes.get("C", 1))
+
+
+def _pages(image: TiffPageSeries, indices: np.ndarray) -> list[TiffPage | TiffFrame]:
     pages = [image[int(index)] for index in indices]
     present = [page for page in pages if page is not None and page.parent is image.keyframe.parent]
     if len(present) < len(pages):
-        raise RefusedError("its channels are spread over several files")
+        raise RefusedError("its channels or planes are spread over several files")
     return present
 
 
 FORMAT = Format(
-    (".tif", ".tiff", ".btf", ".svs", ".ndpi", ".scn", ".bif"),
+    (
+        ".tif",
+        ".tiff",
+        ".tf2",
+        ".tf8",
+        ".btf",
+        ".ptif",
+        ".qptiff",
+        ".svs",
+        ".avs",
+        ".ndpi",
+        ".scn",
+        ".bif",
+    ),
     lambda _, head: head.startswith(_SIGNATURES),
     open_tiff,
+    scenes_in,
 )

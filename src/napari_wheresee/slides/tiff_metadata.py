@@ -4,31 +4,59 @@ import re
 from xml.etree.ElementTree import Element
 
 from defusedxml import ElementTree
-from tifffile import TiffFile, TiffPage
+from tifffile import TiffFile, TiffPage, TiffPageSeries
 
 from napari_wheresee.slides import pixel_size
+from napari_wheresee.slides.channels import Channel
 from napari_wheresee.slides.source import PixelSize
 
 _RESOLUTION_UNITS = {2: "inch", 3: "cm", 4: "mm", 5: "um"}
+_BRIGHTFIELD = re.compile(
+    r"bright ?field|transmitted|(?<![a-z])(tl|bf|rgb)(?![a-z])|^(none|red|green|blue)$"
+)
+# How ImageJ shows the channels of a composite that has no tables of its own.
+_IMAGEJ_COLOURS = ("FF0000", "00FF00", "0000FF")
 
 
-def ome_pixels(tiff: TiffFile, page: TiffPage) -> Element | None:
-    """The OME description of the image that has this page's size."""
+def ome_pixels(tiff: TiffFile, series: TiffPageSeries) -> Element | None:
+    """The OME description of that image. Those of one size are in the order of their series."""
     if not tiff.ome_metadata:
         return None
+    page = series.keyframe
     size = (str(page.imagewidth), str(page.imagelength))
     described = ElementTree.fromstring(tiff.ome_metadata).iterfind(".//{*}Pixels")
-    return next((p for p in described if (p.get("SizeX"), p.get("SizeY")) == size), None)
+    fitting = [each for each in described if (each.get("SizeX"), each.get("SizeY")) == size]
+    alike = [each for each in tiff.series if each.keyframe.shape[:2] == page.shape[:2]]
+    place = alike.index(series) if series in alike and len(alike) == len(fitting) else 0
+    return fitting[place] if fitting else None
 
 
 def names_fluorescence(ome: Element | None) -> bool:
-    channels = [] if ome is None else ome.findall("{*}Channel")
-    return any(
-        channel.get("Fluor")
-        or channel.get("ExcitationWavelength")
-        or "fluorescence" in " ".join(channel.attrib.values()).lower()
-        for channel in channels
-    )
+    def has_dye(about: dict[str, str]) -> bool:
+        said = [text.lower() for name, text in about.items() if name != "Name"]
+        if any("fluorescence" in text.lower() for text in about.values()):
+            return True
+        is_excited = about.get("Fluor") or about.get("ExcitationWavelength")
+        return bool(is_excited) and not any(map(_BRIGHTFIELD.search, said))
+
+    return ome is not None and any(has_dye(each.attrib) for each in ome.findall("{*}Channel"))
+
+
+def channels_of(tiff: TiffFile, ome: Element | None) -> list[Channel]:
+    if ome is not None:
+        # A colour is red, green, blue and opacity in one signed number.
+        return [
+            Channel(each.get("Name", ""), f"{int(each.get('Color', -1)) % 2**32:08X}"[:6])
+            for each in ome.findall("{*}Channel")
+        ]
+    imagej = tiff.imagej_metadata or {}
+    if imagej.get("channels") != 3:
+        return []
+    colours = [bytes(table[:, -1]).hex() for table in imagej.get("LUTs", ())]
+    if not colours and imagej.get("mode") != "grayscale":
+        colours = [*_IMAGEJ_COLOURS]
+    names = imagej.get("Labels") or [""] * 3
+    return [Channel(str(a), b) for a, b in zip(names[:3], colours or [""] * 3, strict=False)]
 
 
 def stated_pixel_size(tiff: TiffFile, page: TiffPage, ome: Element | None) -> PixelSize | None:

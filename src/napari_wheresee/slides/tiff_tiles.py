@@ -7,12 +7,12 @@ from functools import cached_property
 from typing import Any, cast
 
 import numpy as np
-import simplejpeg
 from numpy.typing import NDArray
 from PIL import Image
 from tifffile import COMPRESSION, PHOTOMETRIC, PLANARCONFIG, TiffFrame, TiffPage
 
 from napari_wheresee.slides import colour
+from napari_wheresee.slides.jpeg import decoded_jpeg
 from napari_wheresee.slides.source import RGB, Level, RefusedError, check_decodable
 
 _BAND_ROWS = 64
@@ -190,7 +190,6 @@ def _converted(samples: NDArray[Any], mode: str) -> RGB:
 
 
 def _strict_jpeg(data: bytes, tables: bytes | None, tagged_rgb: bool) -> RGB:
-    """Other decoders only warn of corrupt data, and return grey or shifted blocks."""
     if not data.startswith(b"\xff\xd8"):
         raise ValueError("not a JPEG stream")
     head = data[: data.find(b"\xff\xda")]
@@ -200,4 +199,4 @@ def _strict_jpeg(data: bytes, tables: bytes | None, tagged_rgb: bool) -> RGB:
     unmarked_rgb = tagged_rgb and full_chroma and b"JFIF" not in head and b"Adobe" not in head
     marker = _RGB_MARKER if unmarked_rgb else b""
     stream = b"".join((data[:2], marker, tables[2:-2] if tables else b"", data[2:]))
-    return simplejpeg.decode_jpeg(stream, strict=True)
+    return decoded_jpeg(stream)

@@ -1,16 +1,20 @@
-"""DICOM, MIRAX, NDPI, Leica and Ventana slides, whose layouts OpenSlide knows best."""
+"""Slides whose layouts OpenSlide knows best: DICOM, MIRAX, Hamamatsu, Zeiss and others."""
 
+import math
 import re
 import threading
-from collections.abc import Mapping
-from contextlib import ExitStack, suppress
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, closing, contextmanager
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 import openslide
 
-from napari_wheresee.slides import colour, pixel_size
+from napari_wheresee.geometry import Box
+from napari_wheresee.slides import colour, dicom, pixel_size
+from napari_wheresee.slides.scenes import Scene, Scenes
 from napari_wheresee.slides.source import (
     RGB,
     Format,
@@ -19,101 +23,139 @@ from napari_wheresee.slides.source import (
     RefusedError,
     Source,
     check_size,
+    scene_number,
 )
 
 _TILE = 256
-_DICOM_HEADER_BYTES = 2**16
-# The tag SeriesInstanceUID, its type and its length, and then its value.
-_SERIES = re.compile(rb"\x20\0\x0e\0(?:UI..|..\0\0)([0-9.]+)", re.DOTALL)
+# tifffile reads these faster.
+_PLAIN_TIFFS = (None, "aperio", "philips", "generic-tiff")
+_OF_FOCAL_PLANES = (
+    "dicom.TotalPixelMatrixFocalPlanes",
+    "hamamatsu.NoLayers",
+    "zeiss.Information.Image.SizeZ",
+)
+# A stated downsample this near to a whole number is that number, rounded.
+_ROUNDING = 0.002
+_VMS_PART = re.compile(
+    r"^(?:ImageFile|MapFile|MacroImage|OptimisationFile)[^=]*=\s*(.*\S)", re.MULTILINE
+)
 
 
-def is_dicom(head: bytes) -> bool:
-    return head[128:132] == b"DICM"
+def has_own_layout(path: Path) -> bool:
+    return openslide.OpenSlide.detect_format(path) not in _PLAIN_TIFFS
 
 
 def slide_file_for(folder: Path) -> Path | None:
     """The file by which to open a folder of DICOM files, or a MIRAX slide's data folder."""
     if (folder / "Slidedat.ini").exists():
         return folder.with_name(f"{folder.name}.mrxs")
-    return next(iter(_dicom_files(folder)), None)
+    return next((files[0] for files in dicom.slides_in(folder)), None)
 
 
-def dicom_series(slide: Path) -> list[Path]:
-    """The files of a DICOM slide, given one of them or their folder. Other slides have none."""
-    folder, own = (slide, None) if slide.is_dir() else (slide.parent, _series_of(slide))
-    if folder != slide and own is None:
+def parts_of(slide: Path) -> list[Path]:
+    """The pictures that a Hamamatsu VMS or VMU file names. It holds no pixels itself."""
+    if slide.suffix.lower() not in (".vms", ".vmu"):
         return []
-    found = [path for path in folder.iterdir() if (of := _series_of(path)) and own in (None, of)]
-    # Not by name, which may be changed.
-    return sorted(found, key=lambda path: (path.stat().st_size, path.name))
+    with slide.open(errors="surrogateescape") as file:
+        named = (slide.parent / name for name in _VMS_PART.findall(file.read(2**16)))
+    return [path for path in named if path.is_file()]
 
 
-def _series_of(path: Path) -> bytes | None:
-    with suppress(OSError), path.open("rb") as file:
-        if is_dicom(file.read(132)):
-            # Series that it refers to come before its own.
-            return next(reversed(_SERIES.findall(file.read(_DICOM_HEADER_BYTES))), None)
-    return None
-
-
-def _dicom_files(folder: Path) -> list[Path]:
-    found = []
-    for path in sorted(folder.iterdir()):
-        with suppress(OSError), path.open("rb") as file:
-            if is_dicom(file.read(132)) and openslide.OpenSlide.detect_format(path):
-                found.append(path)
-    return found
-
-
-def open_vendor(path: Path) -> Source:
-    if whole_folder := path.is_dir():
+def open_vendor(path: Path, scene: int | None) -> Source:
+    if path.is_dir():
+        if len(dicom.slides_in(path)) > 1:
+            raise RefusedError("it holds more than one slide; open one of its files")
         path = slide_file_for(path) or path
+    with _refusing(path), ExitStack() as on_failure:
+        source = _source(on_failure.enter_context(closing(_Reader(path))), path, scene)
+        on_failure.pop_all()
+    return source
+
+
+def scenes_in(path: Path) -> Scenes:
+    if path.is_dir() or openslide.OpenSlide.detect_format(path) != "zeiss":
+        return Scenes()
+    with _refusing(path), openslide.OpenSlide(path) as handle:
+        return _scenes(handle.properties)[0]
+
+
+@contextmanager
+def _refusing(path: Path) -> Iterator[None]:
     try:
-        with ExitStack() as on_failure:
-            reader = _Reader(path)
-            on_failure.callback(reader.close)
-            if whole_folder:
-                _check_one_series(path.parent, reader.handle.properties)
-            source = _source(reader)
-            on_failure.pop_all()
+        yield
     except openslide.OpenSlideUnsupportedFormatError as error:
         if path.suffix.lower() == ".mrxs":
             raise RefusedError(f"its data folder {path.stem} is missing or incomplete") from error
         raise RefusedError("it is corrupt, or not a whole-slide image") from error
     except openslide.OpenSlideError as error:
+        if "Bad direction attribute" in str(error):
+            raise RefusedError(
+                "this variant of Ventana's BIF, whose tiles are joined from the left, is not "
+                "supported; export it as TIFF or DICOM from the scanner's software"
+            ) from error
         raise RefusedError(f"it is corrupt or of an unsupported kind ({error})") from error
-    return source
 
 
-def _check_one_series(folder: Path, facts: Mapping[str, str]) -> None:
-    """Opening the first of two slides in silence could score the wrong patient."""
-    if series := facts.get("dicom.SeriesInstanceUID"):
-        for path in _dicom_files(folder):
-            with path.open("rb") as file:
-                if series.encode() not in file.read(2**20):
-                    raise RefusedError("it holds more than one slide; open one of its files")
+def _scenes(facts: Mapping[str, str]) -> tuple[Scenes, list[Box]]:
+    """With where each lies. OpenSlide shows a CZI's scenes side by side, as on the glass."""
+    boxes: list[Box] = []
+    while facts["openslide.vendor"] == "zeiss" and f"openslide.region[{len(boxes)}].x" in facts:
+        boxes.append(Box(*(int(facts[f"openslide.region[{len(boxes)}].{s}"]) for s in Box._fields)))
+    return Scenes(tuple(Scene("", box.width, box.height) for box in boxes)), boxes
 
 
-def _source(reader: "_Reader") -> Source:
+def _source(reader: "_Reader", path: Path, scene: int | None) -> Source:
     handle, facts = reader.handle, reader.handle.properties
     check_size(*handle.dimensions)
+    scenes, boxes = _scenes(facts)
+    part = boxes[scene_number(scenes, scene) - 1] if scene and boxes[1:] else None
     levels = []
     for index, (width, height) in enumerate(handle.level_dimensions):
         stated = (
             int(facts.get(f"openslide.level[{index}].tile-{s}", 0)) for s in ("width", "height")
         )
         across, down = (side if 128 <= side <= 1024 else _TILE for side in stated)
-        factor = handle.level_downsamples[index]
-        decode = partial(reader.tile, index, factor, (across, down))
+        factor, corner = handle.level_downsamples[index], part[:2] if part else (0, 0)
+        if part:
+            width, height = math.ceil(part.width / factor), math.ceil(part.height / factor)
+        decode = partial(reader.tile, index, factor, corner, (across, down))
         levels.append(Level(width, height, across, down, decode, (factor, factor)))
-    left, top = (int(facts.get(f"openslide.bounds-{axis}", 0)) for axis in "xy")
+    left, top = (0 if part else int(facts.get(f"openslide.bounds-{axis}", 0)) for axis in "xy")
+    planes = next((facts[name] for name in _OF_FOCAL_PLANES if facts.get(name, "1") != "1"), None)
+    x, y = (facts.get(f"hamamatsu.{axis}OffsetFromSlideCentre") for axis in "XY")
     return Source(
-        levels=levels,
+        levels=_by_spacing(levels, path) if facts["openslide.vendor"] == "dicom" else levels,
         pixel_size=_pixel_size(facts),
         icc_profile=handle.read_region((0, 0), 0, (0, 0)).info.get("icc_profile"),
         bounds_offset=(left, top),
         close=reader.close,
+        scenes=scenes,
+        notes=(f"Of {planes} focal planes, only the scanner's first can be read.",) * bool(planes),
+        centre_on_glass=(float(x), float(y)) if x and y else None,
     )
+
+
+def _by_spacing(levels: list[Level], path: Path) -> list[Level]:
+    """OpenSlide goes by the levels' sizes, which is wrong where they are padded to whole tiles."""
+    base, spacings = levels[0], dict(dicom.spacings(path) if levels[1:] else ())
+    finest, placed = spacings.get((base.width, base.height)), [base]
+    for level in levels[1:]:
+        if finest and (own := spacings.get((level.width, level.height))):
+            stated = np.divide(own, finest)
+            factors = np.where(
+                abs(stated / stated.round().clip(1) - 1) < _ROUNDING, stated.round(), stated
+            )
+            size = np.ceil((base.width, base.height) / factors).astype(int)
+            # A spacing that misses the size by more than a tile is a slip of the writer's.
+            if (
+                abs(size - (level.width, level.height)) <= (level.tile_width, level.tile_height)
+            ).all() and (factors > placed[-1].downsample).all():
+                width, height = np.minimum(size, (level.width, level.height)).tolist()
+                level = replace(
+                    level, width=width, height=height, downsample=tuple(factors.tolist())
+                )
+        placed.append(level)
+    return placed
 
 
 def _pixel_size(facts: Mapping[str, str]) -> PixelSize | None:
@@ -134,8 +176,19 @@ class _Reader:
             self._closed = True
             self.handle.close()
 
-    def tile(self, level: int, factor: float, size: tuple[int, int], column: int, row: int) -> RGB:
-        corner = (round(column * size[0] * factor), round(row * size[1] * factor))
+    def tile(
+        self,
+        level: int,
+        factor: float,
+        start: tuple[int, ...],
+        size: tuple[int, int],
+        column: int,
+        row: int,
+    ) -> RGB:
+        corner = (
+            start[0] + round(column * size[0] * factor),
+            start[1] + round(row * size[1] * factor),
+        )
         with self._lock:
             if self._closed:
                 raise OSError("it has been closed")
@@ -158,7 +211,11 @@ class _Reader:
 
 
 def _recognises(path: Path, head: bytes) -> bool:
-    return is_dicom(head) or path.suffix.lower() == ".mrxs" if head else bool(slide_file_for(path))
+    if not head:
+        return bool(slide_file_for(path))
+    is_tiff = head.startswith((b"II", b"MM"))
+    is_named = dicom.is_dicom(head) or head.startswith(b"ZISRAW") or path.suffix.lower() == ".mrxs"
+    return is_named or (not is_tiff and has_own_layout(path))
 
 
-FORMAT = Format((".mrxs",), _recognises, open_vendor)
+FORMAT = Format((".mrxs", ".czi", ".vms", ".vmu", ".svslide"), _recognises, open_vendor, scenes_in)

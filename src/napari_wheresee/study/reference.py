@@ -29,7 +29,7 @@ class Reference(NamedTuple):
     of_specimens: dict[str, Answer]
     of_cases: dict[tuple[str, str], Answer]
     # The numbers of the rows that give no result, or name nothing in the study.
-    unmatched: list[int]
+    unmatched: list[str]
 
 
 def read_reference(path: Path, specimens: Sequence[Specimen]) -> Reference:

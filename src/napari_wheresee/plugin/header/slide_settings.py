@@ -82,7 +82,7 @@ class SlideSettings(QWidget):
             self.assay.addItem(assay.title, assay.name)
         self.assay.setCurrentIndex(max(0, self.assay.findData(model.method.assay)))
         self.mpp.setText(_as_typed(slide.mpp))
-        self.warning.say(" ".join(slide.size_warnings) if slide.mpp else _NO_PIXEL_SIZE)
+        self.warning.say(" ".join((*slide.warnings, *[_NO_PIXEL_SIZE] * (not slide.mpp))))
         if slide.mpp is None:
             self.mpp.setFocus()
         self.profile.setChecked(bool(slide.profile_applied))

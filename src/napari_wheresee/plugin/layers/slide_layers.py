@@ -1,20 +1,25 @@
 """Slides as image layers, and image layers as slides."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, Self
 
 from napari.layers import Image, Layer
+from napari.utils.notifications import show_info
 
 from napari_wheresee.errors import SlideError
 from napari_wheresee.plugin.layers.coordinates import placement_for
 from napari_wheresee.slides import Slide, open_slide
 from napari_wheresee.slides.arrays import array_source
 from napari_wheresee.slides.display import dask_levels
+from napari_wheresee.slides.scenes import scene_mark
 from napari_wheresee.slides.source import RefusedError
 
 LayerData = tuple[Any, ...]
 
 _KEY = "wheresee"
+_MOST_SCENES = 12
 
 
 @dataclass(eq=False, repr=False)
@@ -50,6 +55,25 @@ def layer_data(slide: Slide, name: str | None = None) -> LayerData:
 def add_slide(viewer: Any, slide: Slide, visible: bool = True) -> None:
     data, arguments, _ = layer_data(slide)
     viewer.add_layer(Image(data, visible=visible, **arguments))
+
+
+def open_scenes(path: Path, mpp: float | None = None, icc: bool = True) -> list[Slide]:
+    """Every image of the file, the main one first. napari grows slow with many layers."""
+    main = open_slide(path, mpp, icc)
+    assert main.path is not None
+    paths = [main.path] if scene_mark(path) else main.source.scenes.paths(main.path)
+    if len(paths) > _MOST_SCENES:
+        show_info(f"{main.name} holds {len(paths)} images. Open its folder to list them all.")
+    others = [open_slide(each, mpp, icc) for each in paths[:_MOST_SCENES] if each != main.path]
+    if others and main.source.scenes.main is None:
+        main.close()
+        return others
+    return [main, *others]
+
+
+def add_slides(viewer: Any, slides: Sequence[Slide], visible: bool = True) -> None:
+    for place, slide in enumerate(slides):
+        add_slide(viewer, slide, visible and not place)
 
 
 def reopen(layer: Image, icc: bool) -> None:

@@ -7,8 +7,8 @@ import napari
 from napari.utils.notifications import show_error
 
 from napari_wheresee.errors import WhereSeeError
-from napari_wheresee.plugin.layers.slide_layers import LayerData, layer_data
-from napari_wheresee.slides import Slide, open_slide
+from napari_wheresee.plugin.layers.slide_layers import LayerData, layer_data, open_scenes
+from napari_wheresee.slides import Slide
 from napari_wheresee.slides.opening import is_slide_folder
 
 Paths = str | list[str]
@@ -43,4 +43,11 @@ def as_layer(slide: Slide, name: str | None = None) -> LayerData:
 
 
 def _read(path: Paths) -> list[LayerData]:
-    return or_message(lambda: [as_layer(open_slide(each)) for each in as_paths(path)])
+    return or_message(lambda: [layer for each in as_paths(path) for layer in _layers_of(each)])
+
+
+def _layers_of(path: Path) -> list[LayerData]:
+    layers = [*map(as_layer, open_scenes(path))]
+    for _, arguments, _ in layers[1:]:
+        arguments["visible"] = False
+    return layers

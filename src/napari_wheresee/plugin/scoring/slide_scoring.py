@@ -7,11 +7,13 @@ from pathlib import Path
 from qtpy.QtCore import QTimer
 
 from napari_wheresee.errors import WhereSeeError
+from napari_wheresee.exchange.annotations import Annotation
 from napari_wheresee.exchange.imported_cores import imported_cores
+from napari_wheresee.exchange.region_classes import Use, Uses
 from napari_wheresee.exchange.region_files import placed, read_annotations
 from napari_wheresee.plugin.layers.region_layers import Purpose
 from napari_wheresee.plugin.scoring.slide_run import SlideRun
-from napari_wheresee.plugin.session import SlideSession
+from napari_wheresee.plugin.session import RegionImport, SlideSession
 from napari_wheresee.plugin.state import DockState
 from napari_wheresee.plugin.widgets.progress_row import ProgressRow
 from napari_wheresee.regions import Region, outside_warning
@@ -40,6 +42,7 @@ class SlideScoring:
         state.slide_changed.connect(self._use_slide)
         state.changed.connect(self._follow_regions)
         state.regions_chosen.connect(self._import_regions)
+        state.class_chosen.connect(self._take_class_for)
         # So that a tile that is on the map can be clicked or exported.
         state.leaving.connect(self._keep)
         state.picker.clicked.connect(self._keep, priority=1)
@@ -75,10 +78,26 @@ class SlideScoring:
             if cores := imported_cores(annotations, session.slide):
                 self._state.change_array("Import the cores", cores)
                 annotations = [each for each in annotations if not each.core]
-            regions, warnings = placed(annotations, session.slide.source.bounds_offset)
-            outside = outside_warning(regions, session.slide.bounds)
-            self._set_regions(session, [*dict.fromkeys((*session.editor.review.regions, *regions))])
-            self._state.say(" ".join(filter(None, (outside, *warnings))))
+            self._place(session, annotations, {}, session.editor.review.regions)
+
+    def _take_class_for(self, label: str, use: Use) -> None:
+        if (session := self._state.session) and (last := session.last_import):
+            with self._state.acting():
+                self._place(session, last.annotations, {**last.said, label: use}, last.before)
+
+    def _place(
+        self,
+        session: SlideSession,
+        annotations: list[Annotation],
+        said: Uses,
+        before: tuple[Region, ...],
+    ) -> None:
+        imported = placed(annotations, session.slide, said)
+        regions = tuple(dict.fromkeys((*before, *imported.regions)))
+        self._set_regions(session, regions)
+        session.imports.append(RegionImport(annotations, said, imported, before, regions))
+        outside = outside_warning(imported.regions, session.slide.bounds)
+        self._state.say(" ".join(filter(None, (outside, *imported.warnings))))
 
     def _regions_drawn(self, regions: list[Region]) -> None:
         if session := self._state.session:

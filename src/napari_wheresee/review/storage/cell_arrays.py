@@ -5,15 +5,15 @@ import os
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from zipfile import BadZipFile
 
 import numpy as np
 
-from napari_wheresee.cells.table import CELL, no_cells
+from napari_wheresee.cells.table import CELL, Cells, no_cells
 from napari_wheresee.files import replacing
 from napari_wheresee.scoring.results import TileResult
 
 _FORMAT_VERSION = 1
+_CLASSES = 4
 
 log = logging.getLogger(__name__)
 
@@ -39,13 +39,19 @@ def with_cells(tiles: Sequence[TileResult], path: Path) -> tuple[tuple[TileResul
             if not (fits and np.array_equal(stored["tiles"], index)):
                 raise ValueError("it is of other tiles")
             cells = stored["cells"]
-        if (cells.dtype, cells.shape) != (CELL, (index[:, 2].sum(),)):
+        if (cells.dtype, cells.shape) != (CELL, (index[:, 2].sum(),)) or not _are_sound(cells):
             raise ValueError("its cells are damaged")
-    except (OSError, ValueError, KeyError, TypeError, EOFError, BadZipFile) as error:
+    except Exception as error:  # zipfile and NumPy raise a dozen kinds for a damaged file
         log.info("Cannot read %s: %s", path, error)
         return tuple(replace(tile, tumour_map="") for tile in tiles), False
     tables = iter(np.split(cells, index[:-1, 2].cumsum()))
     return tuple(replace(t, cell_table=next(tables)) if t.tumour_map else t for t in tiles), True
+
+
+def _are_sound(cells: Cells) -> bool:
+    return bool((cells["grade"] < _CLASSES).all()) and all(
+        np.isfinite(cells[axis]).all() for axis in "xy"
+    )
 
 
 def _index(tiles: Sequence[TileResult]) -> np.ndarray:

@@ -20,6 +20,7 @@ from napari_wheresee.review.stamp import SlideStamp
 from napari_wheresee.review.storage.results import ResultFolder, folder_of
 from napari_wheresee.review.storage.schema import StoredReview, from_stored, to_stored
 from napari_wheresee.review.storage.single_file import SingleFile, migrated
+from napari_wheresee.slides.scenes import file_of, scene_mark
 
 SUFFIX = ".review.json"
 
@@ -53,7 +54,7 @@ def find_review(slide: Path, stamp: SlideStamp, tag: str = "") -> Path | None:
     """A copy in the data folder is named after the file that it could not replace."""
     beside = _beside(slide, tag)
     digest = _digest(beside)
-    copies = (_in_data(name, digest) for name in _names_of(stamp, tag))
+    copies = (_in_data(name, digest) for name in _names_of(slide, stamp, tag))
     return next(filter(Path.exists, (*copies, beside)), None)
 
 
@@ -89,6 +90,7 @@ class ReviewFile:
         self._stored: StoredReview | None = None
         self._written: str | None = None
         self.path: Path | None = None
+        self.is_of_first_release = False
 
     def hold(self) -> bool:
         """False if another window has it."""
@@ -116,7 +118,7 @@ class ReviewFile:
         if self.path is None:
             return None
         review, stored, self._results = read_review(self.path, self._stamp)
-        self._follows = stored.follows
+        self._follows, self.is_of_first_release = stored.follows, not stored.slide.content
         self._stored = stored if isinstance(stored, StoredReview) else None
         return review
 
@@ -128,7 +130,7 @@ class ReviewFile:
                 "slide again, or score it again. Your decisions are kept."
             )
         # Copies in the data folder with work that the review beside the slide may lack.
-        for name in _names_of(self._stamp, self._tag):
+        for name in _names_of(self._slide, self._stamp, self._tag):
             for copy in sorted(_in_data(name, "").parent.glob(f"{name}-*{SUFFIX}")):
                 if copy != self.path and _digest(copy) not in self._follows:
                     return [*found, f"Another review of this slide is kept in {copy}."]
@@ -186,7 +188,7 @@ class ReviewFile:
             places = [self._slide.parent, *own]
             # The mode is asked as well, since the superuser may write anywhere.
             writable = all(os.access(p, os.W_OK) and p.stat().st_mode & 0o222 for p in places)
-            return writable and self._slide.exists() and not samples.is_sample(self._slide)
+            return writable and file_of(self._slide).exists() and not samples.is_sample(self._slide)
         return False
 
 
@@ -195,9 +197,9 @@ def _beside(slide: Path, tag: str = "") -> Path:
     return slide.parent.resolve() / (slide.name + tag + SUFFIX)
 
 
-def _names_of(stamp: SlideStamp, tag: str) -> tuple[str, str]:
-    """In the data folder. The first release used the second."""
-    return stamp.content + tag, stamp.identity + tag
+def _names_of(slide: Path, stamp: SlideStamp, tag: str) -> list[str]:
+    """In the data folder. The first release used the second, and knew only a file's main image."""
+    return [stamp.content + tag, *[stamp.identity + tag] * (not scene_mark(slide))]
 
 
 def _in_data(name: str, digest: str) -> Path:

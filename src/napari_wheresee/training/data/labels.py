@@ -16,6 +16,9 @@ from napari_wheresee.geometry import Box
 from napari_wheresee.left_out import warn_left_out
 from napari_wheresee.scoring.grid import Task
 from napari_wheresee.slides import open_slide
+from napari_wheresee.slides.finding import is_image
+from napari_wheresee.slides.opening import scenes_at
+from napari_wheresee.slides.scenes import file_of, scene_mark
 from napari_wheresee.spreadsheets import Column, Row, read_table
 from napari_wheresee.training.data.image_files import ImageFinder, images_under
 
@@ -31,12 +34,13 @@ _BLANK = {"", "-", "na", "n/a", "nan"}
 _NUMBERED = re.compile(r"(?:(?:score|class|grade|ihc|her2)[ _:-]*)*\+?(\d+)(?:[.,]0+)?\s*(\+?)")
 _COLUMNS = (
     Column("path", ("file", "file name", "image", "slide", "name"), required=False),
-    Column("score", ("her2 score", "ihc score", "label", "class", "grade", "her2")),
+    Column("score", ("her2 score", "her2 ihc", "ihc score", "her2", "label", "class", "grade")),
     Column("case", ("case id", "case no", "case number", "patient", "patient id", "id"), False),
     Column("percentage", ("pcms", "percent", "percentage cells with complete membrane"), False),
     Column("mpp", required=False),
-    Column("region", required=False),
-    Column("use", required=False),
+    # Not an anatomical region.
+    Column("region", required=False, fits=re.compile(r"[0-9]+[ ,;]+[0-9]").match),
+    Column("use", required=False, fits=lambda use: use.casefold() in _USES),
 )
 
 
@@ -130,15 +134,23 @@ def _classes_in(labels: Sequence[str]) -> list[str]:
 def _from_folder(root: Path) -> list[LabelledImage]:
     """The folder is the label, whatever the file's name says; a folder inside it is a case."""
     found, paths = [], images_under(root)
-    if in_folders := [path for path in paths if path.parent != root]:
-        loose = [path for path in paths if path.parent == root]
+    if in_folders := [path for path in paths if path.parent != root or _is_class_folder(path)]:
+        loose = [path for path in paths if path not in in_folders]
         warn_left_out(_log, loose, "image", "only images in a score's folder are used")
     for path in in_folders or paths:
-        parts = path.relative_to(root).parts
-        label = parts[0] if len(parts) > 1 else path.stem.rpartition("_")[2]
+        parts = (
+            *file_of(path).relative_to(root).parts,
+            *[path.name] * (path.parent == root and _is_class_folder(path)),
+        )
+        label = parts[0] if len(parts) > 1 else file_of(path).stem.rpartition("_")[2]
         case = parts[1] if len(parts) > 2 else "/".join(parts)
         found.append(LabelledImage(path, label, case=case))
     return found
+
+
+def _is_class_folder(slide: Path) -> bool:
+    """One that holds a DICOM slide's files, and so is itself that slide."""
+    return slide.is_dir() and not is_image(slide)
 
 
 def _from_table(table: Path, finder: ImageFinder) -> list[tuple[str, LabelledImage]]:
@@ -153,6 +165,12 @@ def _from_table(table: Path, finder: ImageFinder) -> list[tuple[str, LabelledIma
             found.append((place, _from_row(row, finder)))
         except ValueError as error:
             raise WhereSeeError(f"Cannot use {place}: {error}.") from error
+    named = {image.path for _, image in found}
+    files = sorted(path for path in named if not scene_mark(path))
+    unnamed = [scene for path in files for scene in scenes_at(path) if scene not in named]
+    warn_left_out(
+        _log, unnamed, "image", "a file's row is for its largest image; add a row for this"
+    )
     return found
 
 
@@ -171,7 +189,8 @@ def _from_row(row: Row, finder: ImageFinder) -> LabelledImage:
         cells["score"],
         _number(cells, "mpp", 0.01, 100),
         Box(*map(int, sides)) if sides else None,
-        unicodedata.normalize("NFKC", cells["case"]).casefold() or cells["path"],
+        unicodedata.normalize("NFKC", cells["case"]).casefold()
+        or cells["path"].removesuffix(scene_mark(path)),
         _number(cells, "percentage", 0, 100),
         use,
     )

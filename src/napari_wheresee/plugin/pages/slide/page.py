@@ -5,6 +5,7 @@ from functools import partial
 from napari_wheresee.plugin import dialogs, keys
 from napari_wheresee.plugin.layers.region_layers import Purpose
 from napari_wheresee.plugin.pages.base import Page
+from napari_wheresee.plugin.pages.slide.class_panel import ClassPanel
 from napari_wheresee.plugin.pages.slide.control_panel import ControlPanel, mark_control
 from napari_wheresee.plugin.pages.slide.displaced_panel import DisplacedPanel
 from napari_wheresee.plugin.pages.slide.sign_off import SignOffPanel
@@ -23,8 +24,8 @@ class SlidePage(Page):
     def __init__(self, state: DockState) -> None:
         super().__init__(state)
         self.displaced, self.sign_off = DisplacedPanel(state), SignOffPanel(state)
-        self.controls = ControlPanel(state)
-        self.summary = summary = SummaryPanel(self.controls, self.displaced)
+        self.controls, self.classes = ControlPanel(state), ClassPanel(state)
+        self.summary = summary = SummaryPanel(self.classes, self.controls, self.displaced)
         self._piece: Patch | None = None
         self.setLayout(column((scrolled(column(summary, None)), 1), self.sign_off))
         on_click(summary.include, partial(self._draw_region, Purpose.INCLUDE))
@@ -54,6 +55,7 @@ class SlidePage(Page):
             under_way = outdated and findings.review.next_map
             summary.outdated.say(f"{outdated} {_OLD_MAP}" if under_way else outdated)
             summary.every_cell.setVisible(bool(state.model.method.finder))
+        self.classes.refresh()
         self.sign_off.refresh()
 
     def _go_to_sign_off(self) -> None:

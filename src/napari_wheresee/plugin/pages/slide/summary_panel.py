@@ -89,7 +89,7 @@ class Legend(QWidget):
 
 
 class SummaryPanel(QWidget):
-    def __init__(self, controls: QWidget, under_warnings: QWidget) -> None:
+    def __init__(self, classes: QWidget, controls: QWidget, under_warnings: QWidget) -> None:
         super().__init__()
         self.include = button("Draw to include", "Drag around invasive tumour.")
         self.exclude = button("Draw to exclude", "Drag around in-situ carcinoma or a control.")
@@ -97,7 +97,7 @@ class SummaryPanel(QWidget):
             "Count every cell in a region",
             "Drag around tumour that was missed. Every cell in it then counts as tumour.",
         )
-        self.load = button("Import…", "Regions from QuPath, ASAP or ImageScope.")
+        self.load = button("Import…", "Regions from QuPath, ASAP, ImageScope or NDP.view.")
         self.headline, self.category = Text(style=HEADLINE_STYLE), Text(style=SMALL_STYLE)
         self.headline.setWordWrap(False)
         self.category.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
@@ -120,6 +120,7 @@ class SummaryPanel(QWidget):
             column(
                 row(self.include, self.exclude, self.load),
                 self.every_cell,
+                classes,
                 self.outdated,
                 row(self.headline, (self.category, 1)),
                 self.reason,

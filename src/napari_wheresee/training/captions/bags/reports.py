@@ -146,7 +146,7 @@ def _images_at(path: Path) -> tuple[list[Path], list[Path]]:
         return [], []
     found = walk(path, enter=lambda _: False)
     # The files of a DICOM folder are the levels of one slide.
-    if found.get(path) is Kind.DICOM_FOLDER:
+    if found.get(path) is Kind.SLIDE:
         return [path], []
     # In plain order, on which a seed's augmentations depend.
     return sorted(filter(is_image, found)), [each for each in found if not is_image(each)]

@@ -14,6 +14,7 @@ from napari_wheresee.scoring import refusals
 from napari_wheresee.scoring.field import read_density
 from napari_wheresee.slides import Slide, open_slide
 from napari_wheresee.slides.cache import shared_cache
+from napari_wheresee.slides.finding import PICTURES
 from napari_wheresee.tissue.stains import Density, brown
 from napari_wheresee.tissue.survey import survey
 from napari_wheresee.training.config import TrainingConfig
@@ -29,7 +30,6 @@ Reader = Callable[[Box, tuple[int, int]], Density]
 _ANCHORS_A_TILE, _MOST_ANCHORS = 100, 2000
 _LARGEST_MAP = 3000
 _MOST_OPEN = 100
-_DECODED_WHOLE = {".jpg", ".jpeg", ".png", ".bmp"}
 
 
 @cache
@@ -38,7 +38,7 @@ def _open_slides() -> LRUCache[tuple[Path, float | None], Slide]:
     budget = 4 * shared_cache().megabytes * 2**20
 
     def weight(slide: Slide) -> int:
-        whole = slide.path is not None and slide.path.suffix.lower() in _DECODED_WHOLE
+        whole = slide.path is not None and slide.path.suffix.lower() in PICTURES
         return int(np.clip(3 * slide.width * slide.height * whole, budget // _MOST_OPEN, budget))
 
     return LRUCache(budget, weight)
