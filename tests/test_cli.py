@@ -34,6 +34,7 @@ def run(*arguments, **options):
 def test_info():
     levels = [[4096, 4096], [1024, 1024], [256, 256]]
     expected = {"width": 4096, "height": 4096, "mpp": pytest.approx(0.23), "levels": levels}
+    expected |= {"scenes": [], "notes": []}
     assert json.loads(invoke("info", SAMPLE, "--json").stdout) == expected
     assert "0.23 µm per pixel" in invoke("info", SAMPLE).stdout
 

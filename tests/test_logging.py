@@ -21,9 +21,12 @@ def test_steps_go_to_the_log_and_with_verbose_to_the_console(home):
 def test_an_unexpected_error_is_one_sentence_and_keeps_its_traceback(
     home, monkeypatch, capsys, broken
 ):
+    def fail(*_):
+        raise NameError("a fault of ours")
+
     monkeypatch.setattr(sys, "argv", ["wheresee", "info", str(synthetic_slide()), "--json"])
     with monkeypatch.context() as patch, pytest.raises(SystemExit, match="1"):
-        patch.setattr(broken, lambda *_: 1 / 0)
+        patch.setattr(broken, fail)
         cli.main()
     (said,) = capsys.readouterr().err.splitlines()
     assert ("unexpected error" in said, "wheresee.log" in said, "corrupt" in said) == (
@@ -31,4 +34,4 @@ def test_an_unexpected_error_is_one_sentence_and_keeps_its_traceback(
         True,
         False,
     )
-    assert "1 / 0" in (home / "data/wheresee.log").read_text("utf-8")
+    assert "raise NameError" in (home / "data/wheresee.log").read_text("utf-8")

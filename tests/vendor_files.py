@@ -80,7 +80,8 @@ def philips(folder, image):
         for factor in (1, 2, 4):
             level = _padded(reduced(image, factor), 128)
             text = description if factor == 1 else f"level={factor // 2} mag={40 // factor}"
-            tiff.write(level, description=text, software="Philips DP v1.0", **TILED)
+            about = {"software": "Philips DP v1.0", "subfiletype": int(factor > 1)}
+            tiff.write(level, description=text, **about, **TILED)
     return path
 
 
@@ -286,7 +287,8 @@ def dicom(folder, image, name="slide", series=None, factors=(1,)):
         for key, value in facts.items():
             setattr(file, key, value)
         file.set_pixel_data(np.stack(frames), "RGB", 8)
-        file.save_as(folder / "dicom" / f"{name}-{kind}-{factor}.dcm", enforce_file_format=True)
+        level = kind if factor == 1 else f"{kind}-{factor}"
+        file.save_as(folder / "dicom" / f"{name}-{level}.dcm", enforce_file_format=True)
     return folder / "dicom"
 
 

@@ -67,6 +67,10 @@ def test_the_split_is_by_case_stratified_and_blind_to_row_order():
         split_cases(bags[:6], 0)
 
 
+def warnings_in(caplog):
+    return [each.message for each in caplog.records if each.levelname == "WARNING"]
+
+
 def test_each_image_goes_to_the_longest_id_that_fits(tmp_path, caplog):
     (tmp_path / "t.csv").write_text("ID;Report\na;one\na_1;two\nb.svs;three\nc;four\nd;five\n")
     names = ["a_0.jpg", "A_2_3.JPG", "a_1_0.jpg", "ab_0.jpg", "._a_0.jpg", "b.svs", "c/1.png"]
@@ -80,7 +84,7 @@ def test_each_image_goes_to_the_longest_id_that_fits(tmp_path, caplog):
         "b.svs": ["b.svs"],
         "c": ["1.png"],
     }
-    unclaimed, no_image, no_file = caplog.messages
+    unclaimed, no_image, no_file = warnings_in(caplog)
     assert "ab_0.jpg: no id in the table fits" in unclaimed
     assert "a_notes.txt: a bag takes only images" in no_image
     assert "1 of 5 rows have no image" in no_file
@@ -114,6 +118,6 @@ def test_a_bag_takes_every_kind_of_image_in_plain_order_and_warns_of_the_rest(tm
         (tmp_path / name).touch()
     files = [file for bag in read_bags(tmp_path, None) for file in bag.files]
     assert files == [tmp_path / name for name in names]
-    repeated, deeper = caplog.messages
+    repeated, deeper = warnings_in(caplog)
     assert "the row 5: an earlier row" in repeated
     assert "deeper: a bag takes only images" in deeper

@@ -115,13 +115,13 @@ def test_an_unforeseen_error_fails_one_slide_alone(folder, tmp_path, monkeypatch
 
     def failing(slide, report):
         if slide.name == "=b.tif":
-            raise MemoryError
+            raise KeyError
         return survey(slide, report)
 
     monkeypatch.setattr(run, "survey", failing)
     errors = [each.error for each in score_cohort(folder, tmp_path / "o")]
     assert errors[0].startswith(f"Cannot score {folder / '=b.tif'}: an unexpected error")
-    assert ("MemoryError" in errors[0], errors[1:]) == (True, [None, None])
+    assert ("KeyError" in errors[0], errors[1:]) == (True, [None, None])
     assert [row["status"] for row in table(tmp_path / "o")] == ["failed", "scored", "scored"]
 
 

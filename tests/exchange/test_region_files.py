@@ -57,12 +57,13 @@ def shapes_in(path):
 def test_real_files_load_with_shapelys_area_or_are_refused_as_points_and_lines(data, sample):
     paths = [each for each in (data / "formats/annotations").rglob("*") if each.is_file()]
     assert len(paths) == 23
+    other_classes = ("Necrosis", "Fold", "Invborder", "benign", "cell", "(no class)")
     for path in paths:
         if any(mark in path.name for mark in MARKS):
             with pytest.raises(WhereSeeError, match="only points or lines"):
                 read_regions(path, sample)
         else:
-            regions = read_regions(path, sample, {"Necrosis": "include", "Fold": "include"})
+            regions = read_regions(path, sample, dict.fromkeys(other_classes, "include"))
             found = [region.shape for region in regions if region.include]
             expected = sum(shapely.make_valid(each).area for each in shapes_in(path))
             assert sum(each.area for each in found) == pytest.approx(expected, rel=1e-6), path.name

@@ -205,3 +205,14 @@ def test_nothing_vanishes_from_a_folder_and_evaluate_finds_the_same(tmp_path):
     assert ways == ["export", "open", "unzip", "open"]
     assert len((tmp_path / "out/cohort.csv").read_text("utf-8").splitlines()) == 1 + len(outcomes)
     assert {image.path for image in read_labels(folder.parent).images} == {e.path for e in outcomes}
+
+
+def test_a_tiff_whose_pages_run_in_a_circle_is_refused(tmp_path):
+    tifffile.imwrite(path := tmp_path / "a.tif", IMAGE, metadata=None)
+    with tifffile.TiffFile(path) as tiff:
+        first, link = tiff.pages.first.offset, tiff.pages.next_page_offset
+    with path.open("r+b") as file:
+        file.seek(link)
+        file.write(first.to_bytes(4, "little"))
+    with pytest.raises(WhereSeeError, match="again and again"):
+        open_slide(path)

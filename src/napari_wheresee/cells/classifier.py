@@ -30,6 +30,8 @@ _GROUP_WEIGHTS = (1, 1, 0.6)
 # The least logit of the finder's answer, which its grouping of cells can give against their own.
 _LEAST_CONVICTION = 0.3
 _NEWTON_STEPS, _LEAST_CURVATURE = 8, 0.02
+# Far beyond any figure that is learnt, and far below what would overflow.
+_LARGEST = 1e12
 
 
 @dataclass(frozen=True)
@@ -47,7 +49,8 @@ class Classifier:
     def __post_init__(self) -> None:
         count = len(self.weights)
         lengths = len(self.examples), len(self.scales), len(self.places) or count
-        if lengths != (2 * TRAITS * count, TRAITS, count):
+        largest = np.abs([*self.weights, *self.scales, *np.ravel(self.places)]).max(initial=0)
+        if lengths != (2 * TRAITS * count, TRAITS, count) or largest > _LARGEST:
             raise ValueError("its classifier is damaged")
 
     @property

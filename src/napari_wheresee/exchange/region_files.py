@@ -128,7 +128,8 @@ def _content(path: Path) -> bytes:
 
 
 def _only_member(archive: zipfile.ZipFile) -> zipfile.ZipInfo:
-    files = [m for m in archive.infolist() if not (m.is_dir() or Path(m.filename).name[:1] == ".")]
+    # Neither folders nor the hidden files that macOS adds.
+    files = [m for m in archive.infolist() if m.filename.rpartition("/")[2][:1] not in ("", ".")]
     files = [each for each in files if each.filename.lower().endswith(SUFFIXES)] or files
     if len(files) != 1:
         raise ValueError(f"it holds {len(files)} files; unzip the one that you mean")

@@ -95,7 +95,17 @@ def _is_whole(tiff: TiffFile) -> bool:
     return bool(max(ends) <= tiff.filehandle.size)
 
 
+def _check_pages_end(tiff: TiffFile) -> None:
+    """tifffile would follow a circle of pages for ever."""
+    seen = set()
+    for page in tiff.pages:
+        if page.offset in seen:
+            raise RefusedError("it is corrupt: its header lists the same image again and again")
+        seen.add(page.offset)
+
+
 def _images(tiff: TiffFile) -> tuple[list[_Image], Scenes]:
+    _check_pages_end(tiff)
     pictures = [level for series in tiff.series for level in series.levels]
     # An OME-TIFF may also describe the images of its sibling files.
     pictures = [each for each in pictures if each.keyframe.parent is tiff]

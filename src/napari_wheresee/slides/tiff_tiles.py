@@ -13,9 +13,15 @@ from tifffile import COMPRESSION, PHOTOMETRIC, PLANARCONFIG, TiffFrame, TiffPage
 
 from napari_wheresee.slides import colour
 from napari_wheresee.slides.jpeg import decoded_jpeg
-from napari_wheresee.slides.source import RGB, Level, RefusedError, check_decodable
+from napari_wheresee.slides.source import (
+    RGB,
+    Level,
+    RefusedError,
+    check_decodable,
+)
 
 _BAND_ROWS = 64
+_HARMLESS_BYTES, _MOST_COMPRESSION = 2**26, 10_000
 _JPEG: set[int] = {
     COMPRESSION.JPEG,
     COMPRESSION.OJPEG,
@@ -50,6 +56,9 @@ class TiffTiles:
             rows = key.rowsperstrip
             self._tile = (key.imagewidth, rows * math.ceil(_BAND_ROWS / rows))
         check_decodable(*self._tile)
+        claimed = math.prod(self._tile) * self._interleaved * key.bitspersample // 8
+        if claimed > max(_HARMLESS_BYTES, _MOST_COMPRESSION * key.parent.filehandle.size):
+            raise RefusedError("it is corrupt: its header claims more pixels than it can hold")
         rows = key.tilelength or key.rowsperstrip
         self._columns = math.ceil(key.imagewidth / self._tile[0])
         self._per_plane = self._columns * math.ceil(key.imagelength / rows)

@@ -22,7 +22,10 @@ def check_results(
     if score_map:
         if {len(score_map.portions), len(score_map.outlooks)} - {0, len(score_map.grid)}:
             raise ValueError("its map is damaged")
+        boxes = {(box.x, box.y): box for box in score_map.grid if score_map.outlooks}
         for tile in score_map.tiles:
+            if boxes.get((tile.x, tile.y), tile.box) != tile.box:
+                raise ValueError(f"the tile at {tile.x}, {tile.y} does not fit its map")
             _check_tile(tile, score_map.basis)
 
 
