@@ -8,7 +8,7 @@ from typing import Annotated
 import numpy as np
 import shapely
 from numpy.typing import ArrayLike, NDArray
-from pydantic import Field, FiniteFloat
+from pydantic import Field
 from shapely import Polygon
 from shapely.geometry.base import BaseGeometry as Area
 
@@ -17,7 +17,9 @@ from napari_wheresee.geometry import Box
 # The name of a region that stands for all of the slide, and that nobody drew.
 WHOLE_SLIDE = "The whole slide"
 
-Ring = Annotated[tuple[tuple[FiniteFloat, FiniteFloat], ...], Field(min_length=4)]
+# Far beyond any slide, and far below what would overflow in an area.
+_Coordinate = Annotated[float, Field(gt=-1e100, lt=1e100)]
+Ring = Annotated[tuple[tuple[_Coordinate, _Coordinate], ...], Field(min_length=4)]
 
 
 @dataclass(frozen=True)

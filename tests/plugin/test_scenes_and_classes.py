@@ -46,4 +46,5 @@ def test_the_dock_shows_what_each_class_was_taken_for_and_takes_another_word(use
     assert shown() == (["Score", "Score"], "3+")
     user.click(user.history.undo)
     user.settle()
+    # The arrow keys passed through this choice.
     assert shown() == (["Score", "Exclude"], "0")

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import suppress
 from enum import Enum, auto
 from pathlib import Path
@@ -91,12 +91,7 @@ def _below(
     files = _kinds_of([path for path in members if not path.is_dir()])
     if len(series := dicom.slides_in(folder) if Kind.OTHER_FILE in files.values() else []) == 1:
         yield folder, Kind.SLIDE
-    for own in series:
-        files |= {
-            path: Kind.PART for path in files if path in own or path.suffix.lower() in PICTURES
-        }
-    for own in series if series[1:] else ():
-        files[max(own, key=lambda path: path.stat().st_size)] = Kind.SLIDE
+    files |= _kinds_in_series([*files], series)
     for path in members:
         if path in files:
             yield path, files[path]
@@ -110,6 +105,13 @@ def _below(
             yield from _below(path, enter, seen)
         else:
             yield path, Kind.UNENTERED_FOLDER
+
+
+def _kinds_in_series(files: list[Path], series: Sequence[Collection[Path]]) -> dict[Path, Kind]:
+    """Where a folder has several DICOM series, the largest file of each stands for it."""
+    parts = [p for own in series for p in files if p in own or p.suffix.lower() in PICTURES]
+    largest = [max(own, key=lambda path: path.stat().st_size) for own in series if series[1:]]
+    return dict.fromkeys(parts, Kind.PART) | dict.fromkeys(largest, Kind.SLIDE)
 
 
 def _kinds_of(files: list[Path]) -> dict[Path, Kind]:

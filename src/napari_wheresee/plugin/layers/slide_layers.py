@@ -52,9 +52,10 @@ def layer_data(slide: Slide, name: str | None = None) -> LayerData:
     return levels if len(levels) > 1 else levels[0], arguments, "image"
 
 
-def add_slide(viewer: Any, slide: Slide, visible: bool = True) -> None:
+def add_slide(viewer: Any, slide: Slide, visible: bool = True) -> Image:
     data, arguments, _ = layer_data(slide)
-    viewer.add_layer(Image(data, visible=visible, **arguments))
+    viewer.add_layer(layer := Image(data, visible=visible, **arguments))
+    return layer
 
 
 def open_scenes(path: Path, mpp: float | None = None, icc: bool = True) -> list[Slide]:
@@ -72,8 +73,9 @@ def open_scenes(path: Path, mpp: float | None = None, icc: bool = True) -> list[
 
 
 def add_slides(viewer: Any, slides: Sequence[Slide], visible: bool = True) -> None:
-    for place, slide in enumerate(slides):
-        add_slide(viewer, slide, visible and not place)
+    layers = [add_slide(viewer, slide, visible and not at) for at, slide in enumerate(slides)]
+    if visible and layers[1:]:
+        viewer.layers.selection.active = layers[0]
 
 
 def reopen(layer: Image, icc: bool) -> None:
