@@ -21,7 +21,7 @@ from napari_wheresee.exchange.annotations import (
     MAX_REGIONS,
     MAX_VERTICES,
 )
-from napari_wheresee.exchange.crossings import MAX_CROSSINGS
+from napari_wheresee.exchange.crossings import MAX_CROSSINGS, MAX_HOLES_BY_VERTICES
 from napari_wheresee.geometry import Box
 from napari_wheresee.regions import area_of
 
@@ -40,9 +40,8 @@ def scattered(share: float) -> list[np.ndarray]:
     ]
 
 
-def loops(share: float) -> np.ndarray:
+def loops(count: int) -> np.ndarray:
     """A pen that makes a small loop at every step."""
-    count = int(0.95 * MAX_CROSSINGS * share)
     return circle(12 * count) + np.tile(circle(12, 80_000 / count, (0, 0)), (count, 1))
 
 
@@ -59,7 +58,8 @@ def imagescope(*outlines: np.ndarray) -> str:
     return f"<Annotations><Annotation><Regions>{regions}</Regions></Annotation></Annotations>"
 
 
-MOST = MAX_VERTICES - 1
+MOST, LONG = MAX_VERTICES - 1, 230_000
+MOST_LOOPS, HOLES = 0.99 * (MAX_HOLES_BY_VERTICES / 12) ** 0.5, MAX_HOLES_BY_VERTICES // LONG - 1
 FILES: dict[str, Callable[[float], str]] = {
     "one outline": lambda share: geojson([circle(MOST * share)]),
     "one outline, XML": lambda share: imagescope(circle(MOST * share)),
@@ -69,7 +69,11 @@ FILES: dict[str, Callable[[float], str]] = {
     "many strokes": lambda share: imagescope(
         *np.split(circle(240_000 * share), round(MAX_REGIONS * share))
     ),
-    "a looping outline": lambda share: geojson([loops(share)]),
+    "a looping outline": lambda share: geojson([loops(int(MOST_LOOPS * share))]),
+    "too many loops": lambda share: geojson([loops(int(0.95 * MAX_CROSSINGS * share))]),
+    "holes in a long outline": lambda share: geojson(
+        [circle(LONG * share, 90_000, (22_000, 22_000)), *scattered(HOLES * share / MAX_REGIONS)]
+    ),
     "a scribble": lambda share: geojson(
         [np.random.default_rng(0).random((int(MOST * share), 2)) * 1e5]
     ),

@@ -63,7 +63,12 @@ def polygons_of(shape: Area) -> Iterator[Polygon]:
 
 def surface(shape: Area) -> Area:
     """A valid shape, without stray points and lines."""
-    parts = list(polygons_of(shapely.make_valid(shape)))
+    return _without_lines(shapely.make_valid(shape))
+
+
+def _without_lines(shape: Area) -> Area:
+    """For what shapely has joined or cut, which is valid already. Checking that can be slow."""
+    parts = list(polygons_of(shape))
     return parts[0] if len(parts) == 1 else shapely.MultiPolygon(parts)
 
 
@@ -83,8 +88,8 @@ def area_of(regions: Sequence[Region], bounds: Box) -> Area:
     excluded = [region.shape for region in regions if not region.include]
     area = rectangle(bounds)
     if included:
-        area &= surface(shapely.union_all(included))
-    return surface(surface(area) - shapely.union_all(excluded) if excluded else area)
+        area = _without_lines(area & shapely.union_all(included))
+    return _without_lines(area - shapely.union_all(excluded)) if excluded else area
 
 
 def all_tumour_in(regions: Sequence[Region]) -> Area | None:
@@ -145,7 +150,7 @@ def even_odd(polygon: Polygon) -> Area:
     shapely.prepare(searched := shapely.from_wkb(polygon.wkb))
     inside = shapely.contains_xy(searched, shapely.get_coordinates(shapely.point_on_surface(faces)))
     whole = shapely.MultiPolygon(list(faces[inside]))
-    return surface(whole if whole.is_valid else shapely.union_all(faces[inside]))
+    return _without_lines(whole if whole.is_valid else shapely.union_all(faces[inside]))
 
 
 def edges_of(polygons: Sequence[Polygon]) -> NDArray[np.float64]:

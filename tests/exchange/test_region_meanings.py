@@ -209,6 +209,15 @@ def test_ndpa_counts_nanometres_from_the_middle_of_the_glass(tmp_path, sample):
         read_regions(path, sample)
 
 
+def test_a_long_outline_with_very_many_holes_is_refused(area):
+    outline = shapely.box(0, 0, 4000, 4000).segmentize(0.25).exterior
+    corners = 10 + 50 * np.indices((70, 70)).reshape(2, -1).T
+    holes = [shapely.box(x, y, x + 10, y + 10).exterior for x, y in corners]
+    assert area([feature(shapely.Polygon(outline, holes[:9]))]).area == 4000**2 - 900
+    with pytest.raises(WhereSeeError, match="too many holes or loops"):
+        area([feature(shapely.Polygon(outline, holes))])
+
+
 def test_a_scribble_is_read_or_refused_by_its_crossings(area):
     points = np.random.default_rng(0).integers(4000, size=(1000, 2))
     assert 0.2 < area([feature(shapely.Polygon(points[:150]))]).area / 4000**2 < 0.5

@@ -1,4 +1,4 @@
-"""Refusing outlines that cross so often that working out their area would take minutes."""
+"""Refusing outlines so tangled that working out their area would take minutes."""
 
 from collections.abc import Sequence
 
@@ -8,6 +8,8 @@ import shapely
 from napari_wheresee.regions import edges_of
 
 MAX_CROSSINGS = 20_000
+# Each hole, and each loop, is compared with every vertex of the outline around it.
+MAX_HOLES_BY_VERTICES = 300_000_000
 # Pairs of edges that lie near enough to have to be compared.
 _MOST_PAIRS = 4_000_000
 # So few that even one step of the search stays small.
@@ -32,6 +34,10 @@ def check_crossings(polygons: Sequence[shapely.Polygon]) -> None:
         crossings += int(np.count_nonzero(_parts(first, second) & _parts(second, first)))
     if crossings > MAX_CROSSINGS:
         raise ValueError(f"its outlines cross more often than the limit of {MAX_CROSSINGS:,} times")
+    lengths = shapely.get_num_coordinates(shapely.get_exterior_ring(polygons)).astype(float)
+    holes = shapely.get_num_interior_rings(polygons)
+    if lengths @ holes + lengths.max() * crossings > MAX_HOLES_BY_VERTICES:
+        raise ValueError("it has a very long outline with too many holes or loops; simplify it")
 
 
 def _parts(line: np.ndarray, other: np.ndarray) -> np.ndarray:
