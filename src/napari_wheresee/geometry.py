@@ -1,16 +1,21 @@
 """The one convention: level-0 pixels, (x, y), origin at the image's top-left corner."""
 
 from collections.abc import Iterable
-from typing import NamedTuple, Self
+from typing import Annotated, NamedTuple, Self
+
+from pydantic import Field
+
+# A stored box is refused beyond this, where no slide reaches and NumPy's integers would overflow.
+Pixels = Annotated[int, Field(gt=-(2**30), lt=2**30)]
 
 
 class Box(NamedTuple):
     """A rectangle of whole pixels."""
 
-    x: int
-    y: int
-    width: int
-    height: int
+    x: Pixels
+    y: Pixels
+    width: Pixels
+    height: Pixels
 
     @classmethod
     def around(cls, x: float, y: float, width: float, height: float) -> Self:

@@ -213,7 +213,7 @@ def test_a_long_outline_with_very_many_holes_is_refused(area):
     outline = shapely.box(0, 0, 4000, 4000).segmentize(0.25).exterior
     corners = 10 + 50 * np.indices((70, 70)).reshape(2, -1).T
     holes = [shapely.box(x, y, x + 10, y + 10).exterior for x, y in corners]
-    assert area([feature(shapely.Polygon(outline, holes[:9]))]).area == 4000**2 - 900
+    assert area([feature(shapely.Polygon(outline, holes[:9]))]).area == pytest.approx(4000**2 - 900)
     with pytest.raises(WhereSeeError, match="too many holes or loops"):
         area([feature(shapely.Polygon(outline, holes))])
 

@@ -216,3 +216,10 @@ def test_a_tiff_whose_pages_run_in_a_circle_is_refused(tmp_path):
         file.write(first.to_bytes(4, "little"))
     with pytest.raises(WhereSeeError, match="again and again"):
         open_slide(path)
+
+
+def test_a_philips_header_with_huge_tiles_is_refused(tmp_path):
+    with tifffile.TiffFile(path := vendor_files.philips(tmp_path, IMAGE), mode="r+b") as tiff:
+        tiff.pages.first.tags["TileWidth"].overwrite(2**24)
+    with pytest.raises(WhereSeeError, match="impossible size"):
+        open_slide(path)

@@ -8,7 +8,7 @@ from pydantic import Field
 
 from napari_wheresee.assays import ASSAYS
 from napari_wheresee.captions.phrases import Phrase
-from napari_wheresee.geometry import Box
+from napari_wheresee.geometry import Box, Pixels
 from napari_wheresee.models.method import Method
 from napari_wheresee.scoring.count import Count
 from napari_wheresee.scoring.flaws import MARKS_LEFT_OUT, Flaw
@@ -50,10 +50,10 @@ class Glimpse:
 
 @dataclass(frozen=True)
 class _Placed:
-    x: int
-    y: int
-    width: int
-    height: int
+    x: Pixels
+    y: Pixels
+    width: Pixels
+    height: Pixels
 
     @property
     def box(self) -> Box:

@@ -33,6 +33,7 @@ from napari_wheresee.slides.source import (
 from napari_wheresee.slides.tiff_tiles import TiffTiles
 
 _SIGNATURES = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
+_MOST_PHILIPS_SAMPLES = 2**26
 _OF_EVERY_LEVEL = ("is_tiled", "dtype", "samplesperpixel")
 _MISREADINGS = (
     *(ValueError, LookupError, TypeError, AttributeError, ArithmeticError, AssertionError),
@@ -55,6 +56,7 @@ def open_tiff(path: Path, scene: int | None) -> Source:
         tiff = on_failure.enter_context(TiffFile(path))
         if _needs_openslide(tiff, path):
             return vendors.open_vendor(path, scene)
+        _check_pages(tiff)
         try:
             source = _source(tiff, scene)
         except (RefusedError, *_MISREADINGS):
@@ -68,8 +70,10 @@ def open_tiff(path: Path, scene: int | None) -> Source:
 
 def scenes_in(path: Path) -> Scenes:
     with _understanding(), TiffFile(path) as tiff:
-        is_one = _needs_openslide(tiff, path) or tiff.is_svs or tiff.is_philips
-        return Scenes() if is_one else _images(tiff)[1]
+        if _needs_openslide(tiff, path) or tiff.is_svs or tiff.is_philips:
+            return Scenes()
+        _check_pages(tiff)
+        return _images(tiff)[1]
 
 
 @contextmanager
@@ -95,17 +99,18 @@ def _is_whole(tiff: TiffFile) -> bool:
     return bool(max(ends) <= tiff.filehandle.size)
 
 
-def _check_pages_end(tiff: TiffFile) -> None:
-    """tifffile would follow a circle of pages for ever."""
+def _check_pages(tiff: TiffFile) -> None:
+    """tifffile would follow a circle of pages for ever, and OpenSlide aborts over a huge tile."""
     seen = set()
     for page in tiff.pages:
         if page.offset in seen:
             raise RefusedError("it is corrupt: its header lists the same image again and again")
         seen.add(page.offset)
+        if tiff.is_philips and math.prod(page.chunks) > _MOST_PHILIPS_SAMPLES:
+            raise RefusedError("it is corrupt: its header claims tiles of an impossible size")
 
 
 def _images(tiff: TiffFile) -> tuple[list[_Image], Scenes]:
-    _check_pages_end(tiff)
     pictures = [level for series in tiff.series for level in series.levels]
     # An OME-TIFF may also describe the images of its sibling files.
     pictures = [each for each in pictures if each.keyframe.parent is tiff]
