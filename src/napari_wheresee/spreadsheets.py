@@ -59,7 +59,7 @@ def read_table(
     `spread`, a merged cell gives its value to every row that it spans."""
     with _reading(path, spread) as (is_workbook, readings):
         headed = ((name, cells, _header(cells, columns)) for name, cells in readings)
-        tables: list[tuple[str, list[list[str]], int, dict[str, int]]] = []
+        tables: list[tuple[str, list[list[str]], int, dict[str, int | None]]] = []
         others = []
         for name, cells, header in headed:
             if header and (every_sheet or not tables):
