@@ -40,7 +40,7 @@ class ClassPanel(QWidget):
         self.choices = {label: Choices() for label in labels}
         for line, (label, choices) in enumerate(self.choices.items()):
             choices.addItems([*_WORDS.values()])
-            choices.setFixedWidth(110)
+            choices.setFixedWidth(125)
             choices.activated.connect(partial(self._chosen, label))
             self._grid.addWidget(Text(f"Imported: {label}", SMALL_STYLE), line, 0)
             self._grid.addWidget(choices, line, 1)
