@@ -38,10 +38,12 @@ class RegionFolder:
         self._fitting = {slide: sorted(self._fits(slide)) for slide in slides}
         self._users, self._beside = (defaultdict[Path, set[Path]](set) for _ in range(2))
         for slide, fitting in self._fitting.items():
-            for place, (_, file) in enumerate(fitting):
-                self._users[file] |= set() if place else {listed_path(slide)}
-                if listed_path(file).parent == listed_path(slide).parent:
-                    self._beside[file].add(listed_path(slide))
+            own = listed_path(slide)
+            if fitting:
+                self._users[fitting[0][1]].add(own)
+            for _, file in fitting:
+                if listed_path(file).parent == own.parent:
+                    self._beside[file].add(own)
 
     def file_for(self, slide: Path) -> tuple[Path | None, list[str]]:
         """With any warnings."""

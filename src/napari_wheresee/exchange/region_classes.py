@@ -1,7 +1,6 @@
 """What another program's classes and names mean for scoring."""
 
 import re
-from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from enum import IntEnum, StrEnum
 from functools import lru_cache
@@ -88,13 +87,11 @@ def taken_for(annotations: Sequence[Annotation], said: Uses) -> list[Taken]:
 
 
 def remarks(annotations: Sequence[Annotation], taken: Sequence[Taken], said: Uses) -> Iterator[str]:
-    counts = Counter((each.use, each.label) for each in taken)
+    kinds = dict.fromkeys((each.use, each.label) for each in taken)
     meanings = [*map(_meaning_of, annotations)]
-    is_plain = (
-        len(counts) == 1 and meanings[0][1] <= Meaning.OUTLINE and taken[0].use is Use.INCLUDE
-    )
+    is_plain = len(kinds) == 1 and meanings[0][1] <= Meaning.OUTLINE and taken[0].use is Use.INCLUDE
     if not (is_plain or all(each.is_own for each in annotations)):
-        listed = {use: [label for own, label in counts if own is use] for use in Use}
+        listed = {use: [label for own, label in kinds if own is use] for use in Use}
         parts = (f"{_WORDS[use]}: {_some(labels)}" for use, labels in listed.items() if labels)
         yield f"Of the region file's classes, these are {'; '.join(parts)}."
     disputed = {

@@ -196,10 +196,13 @@ def _is_side_picture(image: TiffPageSeries) -> bool:
     return any(map(names_side_picture, texts))
 
 
+def _are_alike(one: TiffPageSeries, other: TiffPageSeries) -> bool:
+    return all(getattr(one.keyframe, n) == getattr(other.keyframe, n) for n in _OF_EVERY_LEVEL)
+
+
 def _is_level_of(image: TiffPageSeries, main: TiffPageSeries, tiff: TiffFile) -> bool:
     page, base = image.keyframe, main.keyframe
-    alike = all(getattr(page, name) == getattr(base, name) for name in _OF_EVERY_LEVEL)
-    if not (alike and _area(image) < _area(main)):
+    if not (_are_alike(image, main) and _area(image) < _area(main)):
         return False
     # In an OME-TIFF another series is another image; elsewhere it may be a level unrecognised.
     if tiff.is_ome:
@@ -220,8 +223,7 @@ def _is_scan_beside(image: TiffPageSeries, main: TiffPageSeries, tiff: TiffFile)
     if tiff.is_ome:
         return is_series or not page.is_reduced
     is_scanners = first.is_svs or first.is_philips or first.is_qpi or first.is_bif
-    alike = all(getattr(page, name) == getattr(main.keyframe, name) for name in _OF_EVERY_LEVEL)
-    return alike and not (is_scanners or page.is_reduced)
+    return _are_alike(image, main) and not (is_scanners or page.is_reduced)
 
 
 def _stack(image: TiffPageSeries) -> np.ndarray:
