@@ -15,20 +15,26 @@ from focus import SEED, agent_data
 from napari_wheresee import load_model, open_slide, score_slide
 from napari_wheresee.captions.counted.claiming import ClaimRater
 from napari_wheresee.captions.counted.claims import (
+    AGENT_SEES_LESS,
+    AGENT_SEES_MORE,
     AMONG_FAINTER,
     DARKNESS,
     FOCAL,
     KINDS,
+    PATTERNS,
+    SCATTERED,
     WORDING,
     Claim,
 )
 from napari_wheresee.captions.counted.writing import write_counted
 from napari_wheresee.captions.phrases import Phrase
 from napari_wheresee.models.folder import Model
-from napari_wheresee.training.captions.counted import Example, example, scored
+from napari_wheresee.training.captions.counted import Example, described, example, scored
 
 TILES = 400
-CLAIM_OF = {text: c for each in (WORDING, AMONG_FAINTER, FOCAL) for c, text in each.items()}
+CLAIM_OF = {
+    text: c for each in (WORDING, AMONG_FAINTER, FOCAL, SCATTERED) for c, text in each.items()
+}
 
 
 def claim_in(phrases: Sequence[Phrase], kind: str) -> Claim:
@@ -37,8 +43,10 @@ def claim_in(phrases: Sequence[Phrase], kind: str) -> Claim:
 
 
 def accuracies(rater: ClaimRater, seen: Sequence[Example]) -> None:
-    shown = [write_counted(rater, each.features, each.facts) for each in seen]
+    shown = [write_counted(rater, each.features, each.facts, each.agent_grade) for each in seen]
     print(f"{len(seen)} were scored, and {shown.count(())} fell back, which counts as wrong")
+    doubts = sum(p.text in (AGENT_SEES_MORE, AGENT_SEES_LESS) for each in shown for p in each)
+    print(f"{doubts} say that the agent sees more or less staining")
     print("| claim | tiles | right | the commonest claim |")
     for kind, claims in KINDS.items():
         asked = [
@@ -49,6 +57,13 @@ def accuracies(rater: ClaimRater, seen: Sequence[Example]) -> None:
         right = np.mean([bool(p) and claim_in(p, kind) == truth for truth, p in asked])
         commonest = Counter(truth for truth, _ in asked).most_common(1)[0][1] / len(asked)
         print(f"| {kind} | {len(asked)} | {right:.0%} | {commonest:.0%} |")
+    pairs = Counter(
+        (e.claims["pattern"], claim_in(p, "pattern")) for e, p in zip(seen, shown, strict=True)
+    )
+    for truth in PATTERNS:
+        print(
+            f"  {truth.name} are called", {c.name: n for (t, c), n in pairs.items() if t == truth}
+        )
 
 
 def cores(model: Model) -> None:
@@ -78,7 +93,7 @@ def main(runs: Path, model: Path | None) -> None:
     agent_data.prepare(DATA, runs)
     scenes = agent_data.painted(runs, "test", agent_data.CONFIG)
     print(f"Of {TILES} painted tiles of the test cases:")
-    seen = scored(example(chosen, scenes, SEED + n) for n in range(TILES))
+    seen = scored(example(chosen, *described(scenes, SEED + n)) for n in range(TILES))
     accuracies(chosen.captioner.counted, seen)
 
 

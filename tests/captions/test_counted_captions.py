@@ -52,6 +52,8 @@ def borne_out(found, claims):
 
 
 NESTS = FROM_CENTRES < 9
+# Of a section, with a bay of glass that reaches into it.
+FROM_EDGE = np.hypot(ROWS - 64, (COLUMNS - 90).clip(max=0)) - 12
 
 
 @pytest.mark.parametrize(
@@ -60,6 +62,7 @@ NESTS = FROM_CENTRES < 9
         ({"tumour": NESTS}, {"NESTS"}),
         ({"tumour": FROM_CENTRES < 12, "glass": FROM_CENTRES < 6}, {"GLANDS", "NESTS"}),
         ({"tumour": ~NOWHERE}, {"SHEETS"}),
+        ({"tumour": FROM_EDGE < 12, "glass": FROM_EDGE < 4}, {"NESTS"}),
         ({"tumour": ~NOWHERE, "apart": 11}, {"SINGLE_CELLS"}),
     ],
 )
@@ -72,7 +75,7 @@ def test_the_pattern_is_held_to_how_the_cells_lie(tissue, patterns):
     [
         (True, {"MOST", "UNIFORM"}),
         (COLUMNS < 64, {"HALF", "PATCHY"}),
-        ((ROWS + COLUMNS) % 2 == 0, {"HALF", "UNIFORM"}),
+        ((ROWS + COLUMNS) % 2 == 0, {"HALF", "MOST", "UNIFORM"}),
         (COLUMNS < 32, {"MINORITY", "PATCHY"}),
     ],
 )
@@ -100,7 +103,7 @@ def test_only_the_counts_own_darkness_may_be_named():
     assert named == [{"UNSTAINED"}, {"FAINT"}, {"MODERATE"}, {"INTENSE"}]
 
 
-FEATURES = np.zeros((6, 8), np.float32)
+CONFIG, FEATURES = PhraseConfig(format_version=3), np.zeros((6, 8), np.float32)
 
 
 @pytest.fixture(scope="module")
@@ -113,14 +116,14 @@ def taught():
         (facts(NESTS), staining | {"extent": Claim.MOST, "spread": Claim.UNIFORM}),
         (facts(NESTS, COLUMNS < 64), staining | {"extent": Claim.HALF, "spread": Claim.PATCHY}),
     ]
-    seen = [Example(FEATURES, found, plain | claims) for found, claims in tiles]
-    weights = Weights(arrays_of(fit_counted(seen, PhraseConfig(), 150, 0)))
-    return ClaimRater(PhraseConfig(), 8, weights), [found for found, _ in tiles]
+    seen = [Example(FEATURES, found, plain | claims, 2) for found, claims in tiles]
+    weights = Weights(arrays_of(fit_counted(seen, CONFIG, 150, 0)))
+    return ClaimRater(CONFIG, 8, weights), [found for found, _ in tiles]
 
 
 def test_training_teaches_the_claims_and_their_glimpses(taught):
     decoder, tiles = taught
-    none, _, patchy = (write_counted(decoder, FEATURES, each) for each in tiles)
+    none, _, patchy = (write_counted(decoder, FEATURES, each, 2) for each in tiles)
     assert text_of(none) == "Tumour in nests or glands. Little or no membrane staining."
     assert text_of(patchy).endswith("staining in about half of the tumour cells. It is patchy.")
     assert [phrase.attended for phrase in patchy[:2]] == [(0, 1, 2, 3, 4, 5), (0, 1, 2)]
@@ -128,9 +131,38 @@ def test_training_teaches_the_claims_and_their_glimpses(taught):
 
 def test_what_the_decoder_never_learnt_is_not_said_against_the_count(taught):
     decoder, _ = taught
-    assert write_counted(decoder, FEATURES, facts(NESTS, grade=3)) == ()
-    few = text_of(write_counted(decoder, FEATURES, facts(NESTS, COLUMNS < 32)))
+    assert write_counted(decoder, FEATURES, facts(NESTS, grade=3), 3) == ()
+    few = text_of(write_counted(decoder, FEATURES, facts(NESTS, COLUMNS < 32), 2))
     assert "in a minority of the tumour cells" in few
+
+
+def test_stain_all_through_the_tumour_is_not_said_to_be_in_most_of_its_cells(taught):
+    decoder, (_, whole, _) = taught
+    texts = [
+        text_of(write_counted(decoder, FEATURES, whole._replace(at_least=(share, share, 0)), 2))
+        for share in (0.9, 0.3, 0.1)
+    ]
+    assert "staining in most tumour cells." in texts[0]
+    assert "staining scattered through most of the tumour." in texts[1]
+    assert "staining in a tenth of the tumour cells or fewer." in texts[2]
+
+
+@pytest.mark.parametrize(
+    ("counted", "agent", "ending"),
+    [
+        ({"grade": 3, "darkness": 0.6}, 2, "The agent sees less staining."),
+        ({"grade": 1}, 2, "The agent sees more staining."),
+        ({"grade": 1}, 1, None),
+        ({"grade": 1}, 0, None),
+    ],
+)
+def test_doubt_of_the_counts_darkness_is_put_down_to_the_agent_only_if_it_agrees(
+    taught, counted, agent, ending
+):
+    decoder, (_, whole, _) = taught
+    doubted = whole._replace(staining=whole.staining._replace(**counted))
+    phrases = write_counted(decoder, FEATURES, doubted, agent)
+    assert (phrases[-1].text if phrases else None) == ending
 
 
 @pytest.mark.parametrize(
@@ -139,7 +171,7 @@ def test_what_the_decoder_never_learnt_is_not_said_against_the_count(taught):
 def test_a_darkness_that_few_of_the_stained_cells_reach_is_given_as_a_range(taught, share, words):
     decoder, (_, whole, _) = taught
     mixed = whole._replace(staining=whole.staining._replace(share=share))
-    assert write_counted(decoder, FEATURES, mixed)[1].text == words
+    assert write_counted(decoder, FEATURES, mixed, 2)[1].text == words
 
 
 def test_a_counted_tile_is_described_by_its_tumour_and_an_uncounted_one_by_its_glimpses(sample):

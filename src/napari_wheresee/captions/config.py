@@ -11,8 +11,8 @@ class PhraseConfig(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
     # Fixes the tokens in `claims`, and the measures that the decoder reads. Version 2 has a
-    # second decoder, for tiles whose cells were counted.
-    format_version: Literal[1, 2] = 1
+    # second decoder, for tiles whose cells were counted, and in version 3 that reads more.
+    format_version: Literal[1, 2, 3] = 1
     embedding_size: Width = 96
     attention_size: Width = 48
     hidden_size: Width = 48

@@ -28,7 +28,8 @@ def captioned(tile: TileResult, field: SlideField, features: Floats, model: Mode
         caption = captioner.describe(features, config.classes.index(own))
         return replace(tile, caption=caption, caption_source="model")
     if captioner.counted and assay and tile.score and tile.cell_table is not None:
-        phrases = write_counted(captioner.counted, features, facts_in(tile, field, assay))
+        facts = facts_in(tile, field, assay)
+        phrases = write_counted(captioner.counted, features, facts, config.classes.index(own))
         generated = bool(phrases)
         phrases = phrases or measured(measure_glimpses(field.wide_crops, config.agent))
     else:

@@ -11,8 +11,8 @@ _SLACK = 0.08
 _RANGES = {
     Claim.GLANDS: ("beside_lumen", 0.18, 1),
     Claim.NESTS: ("scattered_or_deep", 0, 0.6),
-    Claim.SHEETS: ("deep", 0.25, 1),
-    Claim.SINGLE_CELLS: ("scattered", 0.3, 1),
+    Claim.SHEETS: ("deep", 0.4, 1),
+    Claim.SINGLE_CELLS: ("loose", 0.3, 1),
     Claim.FAINT: ("darkness", 0, 0.5),
     Claim.MODERATE: ("darkness", 0.2, math.inf),
     Claim.INTENSE: ("darkness", 0.6, math.inf),
@@ -30,15 +30,30 @@ _RANGES = {
     Claim.EDGE: ("at_edge", 0.02, 1),
     Claim.LITTLE_TUMOUR: ("tumour", 0, 130),
 }
+# The share of the tumour cells that lie amid stain.
+_SCATTERED_RANGES = {Claim.HALF: (0.45, 0.85), Claim.MOST: (0.75, 1)}
 
 
 def is_borne_out(claim: Claim, facts: Facts) -> bool:
+    return _is_in_range(claim, facts) or is_scattered(claim, facts)
+
+
+def is_scattered(claim: Claim, facts: Facts) -> bool:
+    """Whether an extent holds of the tumour's area, though too few of its cells stain."""
+    if claim not in _SCATTERED_RANGES:
+        return False
+    least, most = _SCATTERED_RANGES[claim]
+    too_few = _TENTH < facts.at_least[0] < _RANGES[claim][1]
+    return too_few and least <= facts.neighbours.amid_stain <= most
+
+
+def _is_in_range(claim: Claim, facts: Facts) -> bool:
     if claim in DARKNESS and DARKNESS.index(claim) != facts.staining.grade:
         return False
     if claim not in _RANGES:
         return True
     name, least, most = _RANGES[claim]
     lie = facts.arrangement
-    figures = lie._asdict() | facts.staining._asdict()
+    figures = lie._asdict() | facts.staining._asdict() | {"loose": facts.neighbours.loose}
     figures |= {"stained": facts.at_least[0], "scattered_or_deep": max(lie.scattered, lie.deep)}
     return bool(least <= figures[name] <= most)

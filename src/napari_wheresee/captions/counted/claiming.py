@@ -10,7 +10,9 @@ from napari_wheresee.captions.counted.facts import Arrangement, Facts, Nearby, S
 from napari_wheresee.networks.layers import Attention, GRUCell, Linear, gelu, softmax
 from napari_wheresee.networks.weights import Floats, Weights
 
-FIGURES = len(Arrangement._fields) + len(Staining._fields) + len(DARKNESS) - 1
+_OF_CELLS, _OF_NEIGHBOURS = len(Arrangement._fields) + len(Staining._fields) + len(DARKNESS) - 1, 9
+# A density that the count cannot tell from none.
+_FAINTEST = 0.015
 # The agent's many features are narrowed, or they would drown the few numbers of cells.
 NARROWED = 16
 # What torch's layer norm adds to a variance.
@@ -20,24 +22,32 @@ _EPSILON = 1e-5
 NextClaim = Callable[[Claim], tuple[Floats, Floats]]
 
 
+def figures_read_by(config: PhraseConfig) -> int:
+    """Version 3 added those of the neighbours, at the end."""
+    return _OF_CELLS + _OF_NEIGHBOURS * (config.format_version > 2)
+
+
 def figures_of(facts: Facts) -> tuple[Floats, Floats]:
     """Those of the tile, and of each glimpse. Roots and logarithms bring them to a like scale."""
     *shares, crowded, tumour = facts.arrangement
     of_tile = [*np.sqrt([*shares, *facts.staining, *facts.at_least]), *np.log1p([crowded, tumour])]
+    *of_neighbours, membranes, cytoplasm = facts.neighbours
+    of_tile += [*of_neighbours, *np.log(np.add([*membranes, *cytoplasm], _FAINTEST))]
     return np.array(of_tile, np.float32), np.log(np.stack(facts.nearby, 1) + 1e-3)
 
 
 class ClaimRater:
     def __init__(self, config: PhraseConfig, feature_size: int, weights: Weights) -> None:
         size, hidden, phrase = config.embedding_size, config.hidden_size, weights["phrase"]
-        self._centre, self._spread = (weights.take(name, FIGURES) for name in ("centre", "spread"))
+        figures = figures_read_by(config)
+        self._centre, self._spread = (weights.take(name, figures) for name in ("centre", "spread"))
         self._gain, self._shift = (
             weights["narrow"][0].take(name, feature_size) for name in ("weight", "bias")
         )
         self._narrow = Linear(weights["narrow"][2], feature_size, NARROWED)
         read = NARROWED + len(Nearby._fields)
         self._embed_glimpse = Linear(weights["embed_glimpse"][0], read, size)
-        self._embed_tile = Linear(weights["embed_tile"][0], FIGURES, hidden)
+        self._embed_tile = Linear(weights["embed_tile"][0], figures, hidden)
         self._of_claims = weights["embed_phrase"].take("weight", len(Claim), hidden)
         self._gru = GRUCell(weights["gru"], hidden, hidden)
         self._attention = Attention(weights["attention"], size, hidden, config.attention_size)
@@ -51,7 +61,8 @@ class ClaimRater:
         normal = centred / np.sqrt(features.var(axis=1, keepdims=True) + _EPSILON)
         narrowed = self._narrow(normal * self._gain + self._shift)
         glimpses = gelu(self._embed_glimpse(np.hstack([narrowed, of_glimpses / 3])))
-        hidden = tile = gelu(self._embed_tile((of_tile - self._centre) / self._spread))
+        known = of_tile[: len(self._centre)]
+        hidden = tile = gelu(self._embed_tile((known - self._centre) / self._spread))
         keys = self._attention.key(glimpses)
 
         def after(previous: Claim) -> tuple[Floats, Floats]:

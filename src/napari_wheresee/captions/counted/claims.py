@@ -54,6 +54,13 @@ WORDING = {
 # Where most stained cells are fainter than the claim, and where a tenth or fewer of all reach it.
 AMONG_FAINTER = {Claim.MODERATE: "Partly moderate,", Claim.INTENSE: "Partly intense,"}
 FOCAL = {Claim.INTENSE: "Focally intense,"}
+# Where stained cells lie all through that much of the tumour, but fewer of them are counted.
+SCATTERED = {
+    Claim.HALF: "scattered through about half of the tumour.",
+    Claim.MOST: "scattered through most of the tumour.",
+}
+# Where the decoder doubts the count's darkness, and the agent's score differs the same way.
+AGENT_SEES_MORE, AGENT_SEES_LESS = "The agent sees more staining.", "The agent sees less staining."
 PATTERNS = (Claim.GLANDS, Claim.NESTS, Claim.SHEETS, Claim.SINGLE_CELLS)
 # By grade.
 DARKNESS = (Claim.UNSTAINED, Claim.FAINT, Claim.MODERATE, Claim.INTENSE)

@@ -5,7 +5,7 @@ from torch import Tensor, nn
 
 from napari_wheresee.captions.attention import AdditiveAttention
 from napari_wheresee.captions.config import PhraseConfig
-from napari_wheresee.captions.counted.claiming import FIGURES, NARROWED
+from napari_wheresee.captions.counted.claiming import NARROWED, figures_read_by
 from napari_wheresee.captions.counted.claims import Claim
 from napari_wheresee.captions.counted.facts import Nearby
 
@@ -17,16 +17,16 @@ class CountedDecoder(nn.Module):
 
     def __init__(self, config: PhraseConfig, feature_size: int) -> None:
         super().__init__()
-        size, hidden = config.embedding_size, config.hidden_size
-        self.register_buffer("centre", torch.zeros(FIGURES))
-        self.register_buffer("spread", torch.ones(FIGURES))
+        size, hidden, figures = config.embedding_size, config.hidden_size, figures_read_by(config)
+        self.register_buffer("centre", torch.zeros(figures))
+        self.register_buffer("spread", torch.ones(figures))
         self.narrow = nn.Sequential(
             nn.LayerNorm(feature_size), nn.Dropout(0.5), nn.Linear(feature_size, NARROWED)
         )
         self.embed_glimpse = nn.Sequential(
             nn.Linear(NARROWED + len(Nearby._fields), size), nn.GELU()
         )
-        self.embed_tile = nn.Sequential(nn.Linear(FIGURES, hidden), nn.GELU())
+        self.embed_tile = nn.Sequential(nn.Linear(figures, hidden), nn.GELU())
         self.embed_phrase = nn.Embedding(len(Claim), hidden)
         self.gru = nn.GRUCell(hidden, hidden)
         self.attention = AdditiveAttention(size, hidden, config.attention_size)

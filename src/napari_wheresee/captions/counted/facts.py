@@ -12,6 +12,12 @@ from napari_wheresee.cells.table import Cells
 
 # µm: the square in which a local share is taken, and how far a glimpse's cells reach.
 _NEIGHBOURHOOD, _GLIMPSE_REACH = 60, 30
+# µm: the square of a cell's neighbours. It holds about a dozen in a nest.
+_NEIGHBOURS = 40
+# With at most so many tumour cells in that square, a cell lies loose.
+_LOOSE = 4
+# A cell lies amid stain if more than this share of its neighbours stain.
+_AMID_STAIN = 0.1
 # A density of DAB.
 _BROWN_CYTOPLASM = 0.12
 
@@ -48,6 +54,19 @@ class Staining(NamedTuple):
     cytoplasm: float
 
 
+class Neighbours(NamedTuple):
+    """Of each tumour cell's surroundings, which tell of stain that the cell's own rays missed."""
+
+    # Shares of the tumour cells.
+    amid_stain: float
+    loose: float
+    # The share of all the cells that are tumour.
+    purity: float
+    # Local means of density, in the palest, the middling and the darkest parts of the tumour.
+    membranes: tuple[float, float, float]
+    cytoplasm: tuple[float, float, float]
+
+
 class Nearby(NamedTuple):
     """For each glimpse, about how many cells of each kind it shows or lies beside."""
 
@@ -64,6 +83,7 @@ class Facts(NamedTuple):
     # Of the tumour cells, from the second class up.
     at_least: tuple[float, ...]
     nearby: Nearby
+    neighbours: Neighbours
 
 
 def facts_of(
@@ -88,7 +108,28 @@ def facts_of(
     closeness = 1 / (1 + (apart / _GLIMPSE_REACH) ** 6)
     kinds = (tumour, telling, brown, layout.crowded, layout.at_edge)
     nearby = Nearby(*((closeness @ kind).astype(np.float32) for kind in kinds))
-    return Facts(Arrangement.of(layout, tumour), staining, tuple(at_least[1:]), nearby)
+    lie = Arrangement.of(layout, tumour)
+    return Facts(lie, staining, tuple(at_least[1:]), nearby, _neighbours(cells, grid))
+
+
+def _neighbours(cells: Cells, grid: Grid) -> Neighbours:
+    tumour = cells["tumour"]
+
+    def local_mean(values: np.ndarray, side: float) -> np.ndarray:
+        return np.asarray(
+            grid.around(values * tumour, side)[tumour] / grid.around(tumour, side)[tumour]
+        )
+
+    def levels(values: np.ndarray) -> tuple[float, float, float]:
+        return tuple(np.percentile(local_mean(values, _NEIGHBOURHOOD), (10, 50, 90)).tolist())
+
+    return Neighbours(
+        float((local_mean(cells["grade"] > 0, _NEIGHBOURS) > _AMID_STAIN).mean()),
+        float((grid.around(tumour, _NEIGHBOURS)[tumour] <= _LOOSE).mean()),
+        float(tumour.mean()),
+        levels(cells["darkness"] * cells["completeness"]),
+        levels(cells["cytoplasm"]),
+    )
 
 
 def _unevenness(grid: Grid, tumour: Mask, telling: Mask) -> float:

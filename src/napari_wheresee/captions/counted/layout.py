@@ -49,12 +49,13 @@ class Grid:
     def at_cells(self, plane: np.ndarray) -> np.ndarray:
         return np.asarray(plane[self.rows, self.columns])
 
-    def counts(self, cells: Mask) -> NDArray[np.float32]:
-        places = (self.rows * self.side + self.columns)[cells]
-        return np.bincount(places, minlength=self.side**2).reshape(self.side, -1).astype(np.float32)
+    def counts(self, cells: np.ndarray) -> NDArray[np.float32]:
+        """`cells` has a flag or a weight for each."""
+        sums = np.bincount(self.rows * self.side + self.columns, cells, self.side**2)
+        return sums.reshape(self.side, -1).astype(np.float32)
 
-    def around(self, cells: Mask, side: float) -> NDArray[np.float32]:
-        """For each cell, how many of `cells` lie in a square around it."""
+    def around(self, cells: np.ndarray, side: float) -> NDArray[np.float32]:
+        """For each cell, the sum of the flags or weights in a square around it."""
         size = (round(side / self.mpp) | 1,) * 2
         sums = cv2.boxFilter(
             self.counts(cells), -1, size, None, (-1, -1), False, cv2.BORDER_CONSTANT
@@ -74,11 +75,11 @@ def layout_of(grid: Grid, tumour: Mask, overview: Density, inside: Mask) -> Layo
     grey = darkness(overview)
     typical = np.median(grey[body]) if body.any() else 0
     clear = (grey < min(_CLEARER * typical, _CLEAR)) & inside
-    lumina = _lumina(grid, clear, body, tumour)
     _, groups = cv2.connectedComponents(body.view(np.uint8))
     own = grid.at_cells(groups)
     glass = ~tissue_mask(overview) & (from_cells > 2 * _BODY) & inside
     beyond = grid.distance(grid.distance(~glass) > _OPEN_GLASS) <= _OPEN_GLASS
+    lumina = _lumina(grid, clear & ~_leading_out(clear, beyond, inside), body, tumour)
     square = (round(_SHEET_SIDE / grid.mpp),) * 2
     covered, seen = (
         cv2.blur(each.astype(np.float32), square) for each in (body & inside & ~clear, inside)
@@ -90,6 +91,14 @@ def layout_of(grid: Grid, tumour: Mask, overview: Density, inside: Mask) -> Layo
         tumour & (grid.at_cells(grid.distance(beyond)) < _NEAR_EDGE),
         ~tumour & (grid.around(~tumour, _CROWD_SIDE) >= _CROWD),
     )
+
+
+def _leading_out(clear: Mask, open_glass: Mask, inside: Mask) -> Mask:
+    """The glass around a section, with its bays and tears. Tumour may line it like a lumen."""
+    _, spaces = cv2.connectedComponents((clear | open_glass).view(np.uint8))
+    outside = np.pad(~inside, 1, constant_values=True).view(np.uint8)
+    border = cv2.dilate(outside, np.ones((3, 3)))[1:-1, 1:-1] > 0
+    return np.isin(spaces, np.intersect1d(spaces[open_glass], spaces[border]))
 
 
 def _lumina(grid: Grid, clear: Mask, body: Mask, tumour: Mask) -> Mask:

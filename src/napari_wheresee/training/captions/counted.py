@@ -21,6 +21,7 @@ from napari_wheresee.scoring.grid import Task
 from napari_wheresee.scoring.tile import judged, prepared
 from napari_wheresee.slides import Slide
 from napari_wheresee.slides.arrays import array_source
+from napari_wheresee.slides.source import RGB
 from napari_wheresee.training.data.painted.reports import claims_of
 from napari_wheresee.training.data.painted.scenes import PaintedScenes
 from napari_wheresee.training.data.stored import StoredTile
@@ -37,19 +38,27 @@ _BEARING = dict.fromkeys(KINDS, "tumour") | {
 }
 # So many cells make a glimpse bear a claim out fully.
 _PLENTY = 5
+# Few of the painted tumours form glands, and the decoder would otherwise never name them.
+_GLANDS_WEIGHT = 4
 
 
 class Example(NamedTuple):
     features: Floats
     facts: Facts
     claims: dict[str, Claim]
+    agent_grade: int
 
 
-def example(model: Model, scenes: PaintedScenes, seed: int) -> Example | None:
-    """None if the tile gets no score."""
-    config = model.config.agent
+def described(scenes: PaintedScenes, seed: int) -> tuple[RGB, dict[str, Claim]]:
+    config = scenes.config
     painted, scene = scenes.make_described(np.random.default_rng([seed, 1]))
-    slide = Slide(array_source([StoredTile.of(scene, config).pixels]), "painted")
+    pixels = StoredTile.of(scene, config).pixels
+    return pixels, claims_of(painted, config.mpp * config.context_reduction)
+
+
+def example(model: Model, pixels: RGB, claims: dict[str, Claim]) -> Example | None:
+    """None if the tile gets no score."""
+    config, slide = model.config.agent, Slide(array_source([pixels]), "painted")
     slide.pixel_size = (config.mpp * config.reductions[-1],) * 2
     box = tile_around(*slide.bounds.centre, slide.pixel_size, config)
     blank, field = prepared(slide, Task(box), model)
@@ -58,8 +67,8 @@ def example(model: Model, scenes: PaintedScenes, seed: int) -> Example | None:
     (reading,) = model.scorer.read([field], field.open[None])
     if not (tile := judged(blank, field, reading, model, slide)).score:
         return None
-    claims = claims_of(painted, config.mpp * config.context_reduction)
-    return Example(reading.features, facts_in(tile, field, model.assay), claims)
+    facts = facts_in(tile, field, model.assay)
+    return Example(reading.features, facts, claims, int(reading.logits[-1].argmax()))
 
 
 def scored(examples: Iterable[Example | None]) -> list[Example]:
@@ -94,6 +103,7 @@ def fit_counted(
             # All zero where the kind is not asked.
             wanted = previous[:, None] == torch.tensor(claims)
             wrong = -(wanted * logits[:, list(claims)].log_softmax(dim=1)).sum(dim=1)
+            wrong = wrong * torch.where(previous == Claim.GLANDS, _GLANDS_WEIGHT, 1)
             astray = -(bearing[picks, step] * energies.log_softmax(dim=1)).sum(dim=1)
             loss = loss + (wrong + 2 * astray * (previous != Claim.SILENT)).mean()
         optimiser.zero_grad()
