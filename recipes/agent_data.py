@@ -10,7 +10,7 @@ from cell_data import bcss, brecahad, density_of, of_ihc, outlined_fields, tnbc
 
 from napari_wheresee import load_model
 from napari_wheresee.files import replacing
-from napari_wheresee.training.config import TrainingConfig, gather_settings
+from napari_wheresee.training.config import TrainingConfig, gather_settings, merged
 from napari_wheresee.training.data.labels import read_labels
 from napari_wheresee.training.data.painted.painting import Tissues
 from napari_wheresee.training.data.painted.scenes import PaintedScenes
@@ -23,7 +23,14 @@ from napari_wheresee.training.data.sections.section import Section
 from napari_wheresee.training.data.stored import StoredTile
 from napari_wheresee.training.data.synthetic.stock import Stock
 
-CONFIG = TrainingConfig.of(gather_settings("default", Path(__file__).with_name("her2.toml"), {}))
+
+def _stage(name: str, before: TrainingConfig | None = None) -> TrainingConfig:
+    own = gather_settings("default", Path(__file__).with_name(name), {})
+    return TrainingConfig.of(merged(before.model_dump() if before else {}, own))
+
+
+CONFIG = _stage("her2.toml")
+DEEPER = _stage("her2-deeper.toml", CONFIG)
 # By case. All other cases are trained on.
 HELD_OUT = {
     "calibration": (

@@ -3,10 +3,12 @@
 import argparse
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from typing import NamedTuple
 
 import agent_data
 import numpy as np
-from agent_data import CONFIG
+import torch
+from agent_data import CONFIG, DEEPER
 
 from napari_wheresee.agent.episode import rollout
 from napari_wheresee.agent.network import Agent
@@ -18,28 +20,66 @@ from napari_wheresee.networks.devices import choose_device
 from napari_wheresee.progress import Progress
 from napari_wheresee.training.agent.loop import train_agent
 from napari_wheresee.training.agent.validation import HeldOutTiles, fit_temperature
-from napari_wheresee.training.captions.counted import example, fit_counted, scored
+from napari_wheresee.training.captions.counted import described, example, fit_counted, scored
 from napari_wheresee.training.captions.glimpses import train_captioner
 from napari_wheresee.training.checkpoint import Checkpoint
+from napari_wheresee.training.config import TrainingConfig
 from napari_wheresee.training.data.labels import read_labels
 from napari_wheresee.training.data.real.specimens import Specimen
 from napari_wheresee.training.data.scene_maker import SceneMaker
 from napari_wheresee.training.data.stored import StoredBatches, StoredField, StoredTile
 
-KEPT, REUSES = 600, 44
+
+class Stage(NamedTuple):
+    name: str
+    config: TrainingConfig
+    first_tile: int
+    # The tiles that are held at once, and the episodes that each serves.
+    kept: int
+    reuses: int
+
+
+FIRST, SECOND = Stage("agent", CONFIG, 0, 600, 44), Stage("deeper", DEEPER, 60_000, 1600, 30)
 # Tiles to calibrate on: painted ones, and those of each held-out core that shows any stain.
 PAINTED_TILES, TILES_A_CORE, STAINED_CORES = 400, 48, ("core_aeb277c9", "core_f8a2cea0")
-GLIMPSED_TILES, CAPTIONED_TILES, CAPTION_STEPS = 3000, 1200, 800
+GLIMPSED_TILES, CAPTIONED_TILES, CAPTION_STEPS = 3000, 2000, 500
 TRAINED_ON = (
     "real tissue with synthetic membranes, 6 gastro-oesophageal HER2 cores, other markers and "
     "drawn cells (no real breast HER2 staining)"
 )
 
 
-def trained_agent(runs: Path, progress: Progress) -> Agent:
-    checkpoint = Checkpoint(runs / "agent/checkpoint.safetensors", CONFIG.model_dump_json())
-    with StoredBatches(agent_data.TrainingTiles(runs, CONFIG), CONFIG, KEPT, REUSES) as batches:
-        return train_agent(batches, CONFIG, checkpoint, progress, choose_device()).cpu()
+def model_config(config: TrainingConfig, temperature: float | None = None) -> ModelConfig:
+    return ModelConfig(
+        name="her2",
+        marker=config.marker,
+        classes=config.classes,
+        trained_on=TRAINED_ON,
+        agent=config.agent,
+        temperature=temperature,
+    )
+
+
+def trained(stage: Stage, runs: Path, progress: Progress, start: Agent | None = None) -> Agent:
+    config, folder = stage.config, runs / stage.name
+    if start:
+        save_model(Model.of(model_config(config), start), folder / "start")
+        config = config.model_copy(update={"start_from": str(folder / "start")})
+    checkpoint = Checkpoint(folder / "checkpoint.safetensors", config.model_dump_json())
+    tiles = agent_data.TrainingTiles(runs, config)
+    with StoredBatches(
+        lambda n: tiles(stage.first_tile + n), config, stage.kept, stage.reuses
+    ) as batches:
+        return train_agent(batches, config, checkpoint, progress, choose_device()).cpu()
+
+
+def grown(first: Agent) -> Agent:
+    """The second stage's network, which reads glimpses just as `first` does."""
+    torch.manual_seed(DEEPER.seed)
+    agent = Agent(DEEPER.agent, len(DEEPER.classes)).eval().requires_grad_(False)
+    for part in ("glimpse", "core", "score", "off_target"):
+        setattr(agent, part, getattr(first, part))
+    return agent
 
 
 def temperature_of(agent: Agent, runs: Path) -> float:
@@ -56,30 +96,26 @@ def temperature_of(agent: Agent, runs: Path) -> float:
     return fit_temperature(*map(np.concatenate, zip(*answers, strict=True)))
 
 
-def trained_captioner(model: Model, runs: Path, progress: Progress) -> PhraseDecoder:
+def trained_captioner(first: Agent, model: Model, runs: Path, progress: Progress) -> PhraseDecoder:
     drawn = SceneMaker([], CONFIG.agent, CONFIG.swatches, CONFIG.seed, runs / "swatches")
     config = CONFIG.model_copy(update={"caption_episodes": GLIMPSED_TILES})
-    captioner = train_captioner(model.agent, drawn, config, progress)
+    captioner = train_captioner(first, drawn, config, progress)
     painted = agent_data.painted(runs, "training", CONFIG)
     with ThreadPoolExecutor(2) as pool:
-        seen = scored(pool.map(lambda n: example(model, painted, n), range(CAPTIONED_TILES)))
-    captioner.config = captioner.config.model_copy(update={"format_version": 2})
+        seen = scored(
+            pool.map(lambda n: example(model, *described(painted, n)), range(CAPTIONED_TILES))
+        )
+    captioner.config = captioner.config.model_copy(update={"format_version": 3})
     captioner.counted = fit_counted(seen, captioner.config, CAPTION_STEPS, CONFIG.seed)
     return captioner
 
 
 def main(data: Path, runs: Path, progress: Progress) -> None:
     agent_data.prepare(data, runs)
-    agent = trained_agent(runs, progress)
-    config = ModelConfig(
-        name="her2",
-        marker=CONFIG.marker,
-        classes=CONFIG.classes,
-        trained_on=TRAINED_ON,
-        agent=CONFIG.agent,
-        temperature=temperature_of(agent, runs),
-    )
-    captioner = trained_captioner(Model.of(config, agent), runs, progress)
+    first = trained(FIRST, runs, progress)
+    agent = trained(SECOND, runs, progress, grown(first))
+    config = model_config(DEEPER, temperature_of(agent, runs))
+    captioner = trained_captioner(first, Model.of(config, agent), runs, progress)
     config = config.model_copy(update={"captions": captioner.config})
     save_model(Model.of(config, agent, captioner), runs / "her2")
 

@@ -16,7 +16,7 @@ from napari_wheresee.agent.network import Agent
 from napari_wheresee.agent.scorer import Scorer
 from napari_wheresee.captions.captioner import Captioner
 from napari_wheresee.captions.config import PhraseConfig
-from napari_wheresee.captions.counted.claiming import FIGURES
+from napari_wheresee.captions.counted.claiming import figures_read_by
 from napari_wheresee.captions.glimpses.decoder import PhraseDecoder
 from napari_wheresee.cells.finding import CellFinder, network_input
 from napari_wheresee.cells.graph import reduction
@@ -61,6 +61,8 @@ def read(agent, fields):
     [
         {},
         {"binning": 2, "context_blocks": 2},
+        {"binning": 2, "deep_context": True},
+        {"deep_context": True, "context_blocks": 2, "location": "coordinates"},
         {"inhibition": "blank"},
         {"inhibition": "none", "random_first_look": True},
         {"location": "coordinates"},
@@ -80,8 +82,9 @@ def test_the_scorer_looks_and_answers_as_the_trained_agent_does(settings):
             assert np.allclose(getattr(ours, name), getattr(theirs, name), atol=1e-4)
 
 
-def test_a_tile_is_read_the_same_to_the_last_digit_in_any_batch():
-    agent = untrained(binning=2)
+@pytest.mark.parametrize("deeper", [False, True])
+def test_a_tile_is_read_the_same_to_the_last_digit_in_any_batch(deeper):
+    agent = untrained(binning=2, deep_context=deeper)
     (alone,) = read(agent, [NoiseField(3)])
     for count in (4, 6):
         among = read(agent, [NoiseField(seed) for seed in range(count)])[3]
@@ -98,7 +101,7 @@ def test_weights_of_a_deeper_or_shallower_network_do_not_fit(blocks):
 
 def test_the_captioner_rates_as_the_trained_decoders_do():
     torch.manual_seed(0)
-    config = PhraseConfig(format_version=2)
+    config = PhraseConfig(format_version=3)
     decoder = PhraseDecoder(config, 8).eval().requires_grad_(False)
     captioner, evidence = Captioner(config, 8, arrays_of(decoder)), torch.randn(1, 6, 12)
     for candidate in captioner.of_glimpses.candidates(evidence[0].numpy()):
@@ -108,7 +111,7 @@ def test_the_captioner_rates_as_the_trained_decoders_do():
         assert candidate.log_probability == pytest.approx(total.item(), abs=1e-4)
         assert np.allclose(candidate.attention, energies[0, :-1].softmax(1), atol=1e-5)
 
-    given = torch.randn(1, 6, 8), torch.randn(1, FIGURES), torch.randn(1, 6, 5)
+    given = torch.randn(1, 6, 8), torch.randn(1, figures_read_by(config)), torch.randn(1, 6, 5)
     after = captioner.counted.start(*(each[0].numpy() for each in given))
     writing = decoder.counted.start(*given)
     for claim in (0, 3, 7):

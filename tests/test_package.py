@@ -62,9 +62,10 @@ def test_a_model_folder_of_format_2_gives_its_result_and_its_settings(frozen):
     assert json.loads(path.read_text()).items() <= read.items()
 
 
-def test_a_model_folder_of_format_3_gives_its_result_and_its_claims(frozen):
-    model = load_model(frozen / "model-v3")
-    then = json.loads((frozen / "model-v3-result.json").read_text())
+@pytest.mark.parametrize("name", ["model-v3", "model-v4"])
+def test_a_later_model_folder_gives_its_result_and_its_claims(frozen, name):
+    model = load_model(frozen / name)
+    then = json.loads((frozen / f"{name}-result.json").read_text())
     with open_slide(frozen / "model-v1-input.png", mpp=0.23) as slide:
         now = score_tile(slide, 64, 64, model, cells=False)
     assert now.glimpses[-1].chances == pytest.approx(then["chances"], abs=1e-4)

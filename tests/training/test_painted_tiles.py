@@ -2,6 +2,7 @@ import runpy
 import threading
 from dataclasses import replace
 from pathlib import Path
+from types import SimpleNamespace
 
 import cv2
 import numpy as np
@@ -14,7 +15,7 @@ from napari_wheresee.agent.network import Agent
 from napari_wheresee.captions.counted.claims import Claim
 from napari_wheresee.tissue.stains import brown
 from napari_wheresee.training.agent import losses
-from napari_wheresee.training.agent.replay import Seen
+from napari_wheresee.training.agent.replay import Seen, reread
 from napari_wheresee.training.config import TrainingConfig
 from napari_wheresee.training.data.painted.membranes import Brush, Paint
 from napari_wheresee.training.data.painted.painting import Tissues
@@ -23,6 +24,7 @@ from napari_wheresee.training.data.painted.scenes import PaintedScenes, PaintedT
 from napari_wheresee.training.data.sections.canvas import Canvas, Channel, outlined_nuclei
 from napari_wheresee.training.data.sections.section import Label
 from napari_wheresee.training.data.stored import StoredBatches, StoredField, StoredTile
+from napari_wheresee.training.data.synthetic.staining import UNKNOWN, Content
 from napari_wheresee.training.data.synthetic.stock import Stock
 
 RECIPES = Path(__file__).parents[2] / "recipes"
@@ -72,6 +74,8 @@ def test_a_stored_tile_keeps_its_truth_and_its_glimpses_together_in_every_turn(m
         assert browns[0] > 8 * browns[1]
         by_cell = cv2.resize(brown(field.context), (16, 16), interpolation=cv2.INTER_AREA).ravel()
         assert by_cell[field.truth.deciding].mean() > 8 * by_cell[unstained].mean()
+        painted, bare = (field.truth.contents == c for c in (Content.INTENSE, Content.UNSTAINED))
+        assert brown(field.context)[painted].mean() > 8 * brown(field.context)[bare].mean()
     assert len(contexts) == 8
 
 
@@ -119,6 +123,58 @@ def test_off_target_brown_is_not_taught_as_a_score_of_0():
     loss = losses.classification(logits, torch.zeros(2, 6), seen, 0.05)
     (loss + losses.score_distance(logits, seen)).backward()
     assert [bool(each.any()) for each in logits.grad] == [False, True]
+
+
+def with_a_focus(contents=Content.MODERATE):
+    """A 2+ tile of 8 × 8 cells. Its focus fills 3 × 3 of them, and shows from 5 × 5."""
+    shown, deciding = torch.zeros(1, 32, 32, dtype=torch.int8), torch.zeros(8, 8, dtype=bool)
+    shown[:, 8:20, 8:20], deciding[1:6, 1:6] = contents, True
+    score, off_target = torch.tensor([2]), torch.tensor([False])
+    return losses.Targets(score, off_target, None, deciding.view(1, -1), None, shown)
+
+
+def pull_on_looks(targets):
+    log_policy = torch.zeros(1, 1, 64, requires_grad=True)
+    losses.coverage(SimpleNamespace(log_policy=log_policy), targets).sum().backward()
+    return -log_policy.grad.view(8, 8)
+
+
+def test_looks_are_drawn_to_the_middle_of_a_focus_before_its_rim():
+    pull = pull_on_looks(with_a_focus())
+    assert pull[3, 3] > 5 * pull[1, 1] > pull[0, 0] == 0
+    assert pull.sum() == pytest.approx(1)
+    unknown = pull_on_looks(with_a_focus(UNKNOWN))
+    assert unknown[3, 3] == unknown[1, 1] == pytest.approx(1 / 25)
+
+
+def test_a_look_is_worth_more_until_the_focus_is_found_and_at_a_higher_score():
+    deciding = torch.tensor([[False, True]] * 2)
+    targets = losses.Targets(torch.tensor([1, 3]), None, None, deciding, None, None)
+    episode = SimpleNamespace(cells=torch.tensor([[0, 1, 0, 1, 1]] * 2))
+    assert (losses.worth_of_looks(episode, targets, TrainingConfig()) == 1).all()
+    config = TrainingConfig(repeat_weight=0.5, grade_weight=1)
+    worth = losses.worth_of_looks(episode, targets, config)
+    wanted = torch.tensor([[4, 4, 2, 2, 1], [8, 8, 4, 4, 2]])
+    assert torch.allclose(worth, wanted / 3.9)
+
+
+@pytest.mark.parametrize(("contents", "taught"), [(Content.MODERATE, [3]), (UNKNOWN, [])])
+def test_a_map_cell_is_taught_only_what_it_is_known_to_show(contents, taught):
+    logits = torch.zeros(1, len(Content), 8, 8, requires_grad=True)
+    losses.content(logits, with_a_focus(contents)).backward()
+    raised = [(logits.grad[0, :, at, at] < 0).nonzero().ravel().tolist() for at in (0, 3)]
+    assert raised == [[Content.NO_TUMOUR], taught]
+
+
+def test_the_second_stage_starts_by_reading_glimpses_as_the_first_did(monkeypatch):
+    monkeypatch.syspath_prepend(RECIPES)
+    recipe = runpy.run_path(str(RECIPES / "train_her2.py"))
+    first = Agent(recipe["CONFIG"].agent, 4).eval().requires_grad_(False)
+    crops = torch.rand(2, 6, 2, 64, 64, 3)
+    for before, after in zip(
+        reread(first, crops), reread(recipe["grown"](first), crops), strict=True
+    ):
+        assert torch.allclose(before, after, atol=1e-5)
 
 
 def test_no_held_out_case_is_trained_on(monkeypatch, data):

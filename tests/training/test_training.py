@@ -102,6 +102,31 @@ def test_settings_that_spell_out_the_defaults_still_go_on_from_the_bundled_model
     assert TrainingConfig.of(stored).agent == wanted != AgentConfig(glimpses=4)
 
 
+def test_settings_that_went_on_from_an_earlier_bundled_model_go_on_from_todays():
+    sizes = {"binning": 2, "glimpse_widths": [24, 40, 64], "context_width": 16, "context_blocks": 2}
+    stored = {"start_from": "bundled", "agent": AgentConfig(**sizes).model_dump()}
+    assert TrainingConfig.of(stored).agent == load_model().config.agent
+
+
+def test_a_deep_context_is_trained_by_each_of_its_losses(train):
+    def trained(name, **weights):
+        agent = {"deep_context": True}
+        settings = {"agent": agent, "episodes": 4, "synthetic_share": 1, "caption_episodes": 0}
+        return train(name, **settings | weights).agent.context.up.weight
+
+    plain = trained("plain")
+    assert torch.equal(trained("again"), plain)
+    assert not torch.equal(trained("a", coverage_weight=1), plain)
+    assert not torch.equal(trained("b", content_weight=1), plain)
+
+
+def test_with_fixed_reading_only_the_looking_is_learnt(train, tmp_path):
+    before = train("before").agent.state_dict()
+    after = train("after", start_from=str(tmp_path / "before"), fixed_reading=True).agent
+    changed = {k for k, v in after.state_dict().items() if not torch.equal(v, before[k])}
+    assert {name.split(".")[0] for name in changed} == {"context", "location", "baseline"}
+
+
 def test_each_of_the_papers_penalties_changes_the_weights(train):
     def weights(name, **settings):
         return train(name, **PRESETS["paper"] | {"batch_size": 2} | settings).agent
@@ -143,6 +168,8 @@ def test_options_go_over_the_file_and_the_file_over_the_preset(tmp_path):
         ("[agent]\nglimpses = 0", "agent.glimpses"),
         ("[agent]\ncontext = false", "coordinates"),
         ("marker = 'Ki-67'\nsynthetic_share = 0.5", "HER2 0 to 3. only"),
+        ("content_weight = 1\n[agent]\nlocation = 'random'", "reads the context"),
+        ("[agent]\ndeep_context = true\ntile_size = 1088", "128 divides"),
         ("seed = = 1", "line 1"),
         ("learning_rate = inf", "finite"),
         ("", "it is empty"),

@@ -15,6 +15,8 @@ from pydantic import (
 CONTEXT_STRIDE = 4
 # Densities well above this are compressed to their square root.
 LIFT = 0.05
+# Later settings, with the values that files from before them imply.
+_ADDED = {"binning": 1, "deep_context": False}
 _FORTY_TIMES_MPP = 0.23
 
 Width = Annotated[int, Field(ge=1, le=2048)]
@@ -39,6 +41,7 @@ class AgentConfig(BaseModel):
     inhibition: Literal["close", "blank", "none"] = "close"
     inhibition_radius: int = Field(default=2, ge=0, le=32)
     glimpse_widths: tuple[Width, ...] = Field(default=(24, 32, 64, 96), min_length=1, max_length=8)
+    deep_context: bool = False
     context_width: Width = 24
     context_blocks: int = Field(default=1, ge=1, le=8)
     feature_size: Width = 128
@@ -54,14 +57,20 @@ class AgentConfig(BaseModel):
             raise ValueError("a glimpse must fit in the tile")
         if self.glimpse_size % self.binning:
             raise ValueError("glimpse_size must be a multiple of binning")
+        if self.deep_context and self.cells % 2:
+            raise ValueError(f"deep_context needs a tile_size that {2 * self.cell_size} divides")
         if self.location == "map" and not self.context:
             raise ValueError('the map is made of the context; set location = "coordinates"')
         return self
 
     @model_serializer(mode="wrap")
-    def _without_unused_binning(self, serialise: SerializerFunctionWrapHandler) -> dict[str, Any]:
-        """So that files from before there was binning are written back as they were."""
-        return {k: v for k, v in serialise(self).items() if (k, v) != ("binning", 1)}
+    def _without_unused_additions(self, serialise: SerializerFunctionWrapHandler) -> dict[str, Any]:
+        """So that older files are written back as they were."""
+        return {k: v for k, v in serialise(self).items() if (k, v) not in _ADDED.items()}
+
+    @property
+    def sees_context(self) -> bool:
+        return self.context and not self.location.startswith("random")
 
     @property
     def context_size(self) -> int:

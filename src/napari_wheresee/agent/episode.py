@@ -37,8 +37,12 @@ def rollout(
     explore: Tensor | None = None,
     *,
     keep_crops: bool = True,
+    context: Tensor | None = None,
 ) -> Episode:
-    """Look at a batch of tiles. Those marked in `explore` sample; the rest take the best cell."""
+    """Look at a batch of tiles. Those marked in `explore` sample; the rest take the best cell.
+
+    `context` is the context network's output, if the caller has it already.
+    """
     config, device = agent.config, agent.device
     tiles = FieldList(fields) if isinstance(fields, Sequence) else fields
     density = torch.from_numpy(tiles.contexts).to(device)
@@ -48,7 +52,7 @@ def rollout(
     is_lucky = blind or config.random_first_look
     noise = torch.from_numpy(luck(tiles.contexts, config)).to(device) if is_lucky else None
 
-    context = agent.context(density)
+    context = agent.context(density) if context is None else context
     visits = torch.zeros(on_image.shape, device=device)
     state = agent.core.start(len(density))
     steps = []

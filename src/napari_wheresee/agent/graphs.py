@@ -10,14 +10,20 @@ from napari_wheresee.networks.graph import Graph
 from napari_wheresee.networks.weights import Floats, Weights
 from napari_wheresee.tissue.stains import Density
 
-_STEM_SIDE = 6
-
 
 class Context:
     def __init__(self, config: AgentConfig, weights: Weights) -> None:
-        widths = [config.context_width] * (1 + config.context_blocks)
         self._graph = graph = Graph("density")
-        graph.outputs = (_trunk(graph, "density", weights, widths, 1),)
+        width, places = config.context_width, range(config.context_blocks)
+        if config.deep_context:
+            maps = _deep_context(graph, "density", weights, width)
+            blocks = [weights["blocks"][place] for place in places[:-1]]
+        else:
+            maps = _stem(graph, "density", weights[0], width, CONTEXT_STRIDE)
+            blocks = [weights[1 + place] for place in places]
+        for block in blocks:
+            maps = _block(graph, maps, block, width, width)
+        graph.outputs = (maps,)
 
     def __call__(self, contexts: Density) -> Floats:
         """Tiles × channels × rows × columns."""
@@ -31,10 +37,14 @@ class Step:
         self._config = config
         self._graph = graph = Graph("crops", "hidden0", "memory0", "hidden1", "memory1")
         widths, (lower, upper) = config.glimpse_widths, config.core_sizes
-        maps = _trunk(graph, "crops", weights["glimpse"]["trunk"], widths, 2)
+        trunk, join = weights["glimpse"]["trunk"], weights["glimpse"]["join"]
+        maps = _stem(graph, "crops", trunk[0], widths[0], CONTEXT_STRIDE)
+        for place, (before, after) in enumerate(pairwise(widths), 1):
+            maps = _block(graph, maps, trunk[place], before, after, 2)
         both = len(config.reductions) * widths[-1]
-        pooled = graph.add("Reshape", graph.add("GlobalAveragePool", maps), np.array([-1, both]))
-        joined = graph.linear(pooled, weights["glimpse"]["join"], both, config.feature_size)
+        joined = graph.linear(
+            _pooled(graph, "Average", maps, both), join, both, config.feature_size
+        )
         features, core = graph.add("Relu", joined), weights["core"]
         below = _lstm(graph, features, graph.inputs[1:3], core["lower"], config.feature_size, lower)
         above = _lstm(graph, below[0], graph.inputs[3:], core["upper"], lower, upper)
@@ -56,26 +66,43 @@ class Step:
         return self._graph.run(rows.reshape(-1, side, side, 3), *state)
 
 
-def _trunk(
-    graph: Graph, density: str, layers: Weights, widths: tuple[int, ...] | list[int], stride: int
-) -> str:
+def _stem(graph: Graph, density: str, layers: Weights, width: int, stride: int) -> str:
     planes = graph.add("Transpose", density, perm=(0, 3, 1, 2))
-    unmix = layers[0].take("unmix", 3, 3).T[..., None, None]
+    unmix = layers.take("unmix", 3, 3).T[..., None, None]
     stains = graph.convolution(planes, unmix, np.zeros(3, np.float32))
     root = graph.add("Sqrt", graph.add("Add", graph.add("Abs", stains), np.array(LIFT)))
-    shape = (3, widths[0], _STEM_SIDE)
-    stem = graph.normalised(
-        graph.add("Div", stains, root), layers[0]["filters"], shape, CONTEXT_STRIDE
+    lifted = graph.add("Div", stains, root)
+    shape = (3, width, stride + 2)
+    return graph.add("Relu", graph.normalised(lifted, layers["filters"], shape, stride))
+
+
+def _block(
+    graph: Graph, maps: str, layers: Weights, before: int, after: int, stride: int = 1
+) -> str:
+    inner = graph.add("Relu", graph.normalised(maps, layers["body"], (before, after, 3), stride))
+    inner = graph.normalised(inner, layers["body"], (after, after, 3), first=3)
+    if (before, stride) != (after, 1):
+        maps = graph.normalised(maps, layers["skip"], (before, after, 1), stride)
+    return graph.add("Relu", graph.add("Add", inner, maps))
+
+
+def _pooled(graph: Graph, way: str, maps: str, size: int) -> str:
+    return graph.add("Reshape", graph.add(f"Global{way}Pool", maps), np.array([-1, size]))
+
+
+def _deep_context(graph: Graph, density: str, layers: Weights, width: int) -> str:
+    wider, maps = 2 * width, _stem(graph, density, layers["stem"], width, CONTEXT_STRIDE // 2)
+    maps = graph.add("Relu", graph.normalised(maps, layers["halve"], (width, width, 3), 2))
+    fine = _block(graph, maps, layers["fine"], width, width)
+    coarse = _block(graph, fine, layers["down"], width, wider, 2)
+    pooled = (_pooled(graph, way, coarse, wider) for way in ("Average", "Max"))
+    whole = graph.linear(graph.add("Concat", *pooled, axis=1), layers["whole"][0], 2 * wider, wider)
+    whole = graph.linear(graph.add("Relu", whole), layers["whole"][2], wider, wider)
+    coarse = graph.add("Add", coarse, graph.add("Reshape", whole, np.array([-1, wider, 1, 1])))
+    coarse = _block(graph, coarse, layers["coarse"], wider, wider)
+    return graph.add(
+        "Add", fine, graph.doubled(graph.pointwise(coarse, layers["up"], wider, width))
     )
-    maps = graph.add("Relu", stem)
-    for place, (before, after) in enumerate(pairwise(widths), 1):
-        body, skip = layers[place]["body"], layers[place]["skip"]
-        inner = graph.add("Relu", graph.normalised(maps, body, (before, after, 3), stride))
-        inner = graph.normalised(inner, body, (after, after, 3), first=3)
-        if (before, stride) != (after, 1):
-            maps = graph.normalised(maps, skip, (before, after, 1), stride)
-        maps = graph.add("Relu", graph.add("Add", inner, maps))
-    return maps
 
 
 def _lstm(

@@ -20,10 +20,11 @@ class Stem(nn.Module):
 
     unmix: Tensor
 
-    def __init__(self, width: int) -> None:
+    def __init__(self, width: int, stride: int = CONTEXT_STRIDE) -> None:
         super().__init__()
         self.register_buffer("unmix", torch.tensor(UNMIX))
-        self.filters = nn.Sequential(*_conv(3, width, 6, CONTEXT_STRIDE, 1), nn.ReLU(inplace=True))
+        filters = _conv(3, width, stride + 2, stride, 1)
+        self.filters = nn.Sequential(*filters, nn.ReLU(inplace=True))
 
     def forward(self, density: Tensor) -> Tensor:
         if density.device.type == "cpu" and not (density.requires_grad or self.unmix.requires_grad):
@@ -77,6 +78,45 @@ class GlimpseNetwork(nn.Module):
         return torch.relu(self.join(pooled.reshape(len(glimpses), -1)))
 
 
+class DeepContext(nn.Module):
+    """Starts at twice the map's resolution, where membranes still give a texture, and judges each
+    cell beside the whole tile, since a focus is only darker than the rest."""
+
+    def __init__(self, config: AgentConfig) -> None:
+        super().__init__()
+        width, wider = config.context_width, 2 * config.context_width
+        self.stem = Stem(width, CONTEXT_STRIDE // 2)
+        self.halve = nn.Sequential(*_conv(width, width, 3, 2, 1), nn.ReLU(inplace=True))
+        self.fine = ResidualBlock(width, width, 1)
+        self.down = ResidualBlock(width, wider, 2)
+        self.whole = nn.Sequential(nn.Linear(2 * wider, wider), nn.ReLU(), nn.Linear(wider, wider))
+        self.coarse = ResidualBlock(wider, wider, 1)
+        self.up = nn.Conv2d(wider, width, 1)
+        # `fine` is the first of them.
+        self.blocks = nn.Sequential(*_blocks(width, config.context_blocks - 1))
+
+    def forward(self, density: Tensor) -> Tensor:
+        fine = self.fine(self.halve(self.stem(density)))
+        coarse = self.down(fine)
+        whole = self.whole(torch.cat([coarse.mean(dim=(2, 3)), coarse.amax(dim=(2, 3))], dim=1))
+        coarse = self.coarse(coarse + whole[..., None, None])
+        return self.blocks(fine + F.interpolate(self.up(coarse), scale_factor=2))
+
+
+def _blocks(width: int, count: int) -> list[ResidualBlock]:
+    return [ResidualBlock(width, width, 1) for _ in range(count)]
+
+
+def _context_network(config: AgentConfig) -> nn.Module:
+    if not config.sees_context:
+        return nn.Sequential()
+    if config.deep_context:
+        return DeepContext(config)
+    return nn.Sequential(
+        Stem(config.context_width), *_blocks(config.context_width, config.context_blocks)
+    )
+
+
 class Core(nn.Module):
     """Equations 1 and 2: two LSTM layers."""
 
@@ -100,13 +140,10 @@ class Agent(nn.Module):
     def __init__(self, config: AgentConfig, classes: int) -> None:
         super().__init__()
         self.config = config
-        width, hidden = config.context_width, config.core_sizes[1]
+        hidden = config.core_sizes[1]
         self.glimpse = GlimpseNetwork(config)
         self.core = Core(config)
-        self.context = nn.Sequential()
-        if config.context and not config.location.startswith("random"):
-            blocks = (ResidualBlock(width, width, 1) for _ in range(config.context_blocks))
-            self.context.extend([Stem(width), *blocks])
+        self.context = _context_network(config)
         self.location = HEADS[config.location](config)
         self.score = nn.Linear(hidden, classes)
         self.off_target = nn.Linear(hidden, 1)

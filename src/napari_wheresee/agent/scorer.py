@@ -33,8 +33,7 @@ class Scorer:
     def __init__(self, config: AgentConfig, classes: int, arrays: Arrays) -> None:
         self.config, self.arrays, weights = config, arrays, Weights(arrays)
         self._is_blind = config.location.startswith("random")
-        sees_context = config.context and not self._is_blind
-        self._context = Context(config, weights["context"]) if sees_context else np.asarray
+        self._context = Context(config, weights["context"]) if config.sees_context else np.asarray
         self._step = Step(config, classes, weights)
         self._preference = PREFERENCES[config.location](config, weights["location"])
         # Only training uses it.

@@ -20,7 +20,7 @@ class ModelConfig(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
     # Later versions only added keys, whose defaults are what version 1 did.
-    format_version: Literal[1, 2, 3] = 3
+    format_version: Literal[1, 2, 3, 4] = 4
     name: str
     marker: str
     # From weakest to strongest.

@@ -19,7 +19,7 @@ Settings = dict[str, Any]
 BUNDLED_NAME = "bundled"
 _SIZES = {
     *("binning", "glimpse_widths", "feature_size"),
-    *("context_width", "context_blocks", "core_sizes"),
+    *("deep_context", "context_width", "context_blocks", "core_sizes"),
 }
 
 PRESETS: dict[str, Settings] = {
@@ -72,6 +72,7 @@ class TrainingConfig(BaseModel):
     decay: float = Field(default=0.97, gt=0, le=1)
     decay_episodes: int = Field(default=43_875, ge=1)
     initial_spread: float | None = Field(default=None, gt=0)
+    fixed_reading: bool = False
     replays: int = Field(default=0, ge=0)
     replay_memory: int = Field(default=512, ge=2)
 
@@ -82,6 +83,10 @@ class TrainingConfig(BaseModel):
     entropy_weight: Weight = 0.02
     guide_weight: Weight = 0.5
     trait_weight: Weight = 1.0
+    content_weight: Weight = 0
+    coverage_weight: Weight = 0
+    repeat_weight: Share = 1
+    grade_weight: Weight = 0
     label_smoothing: float = Field(default=0.06, ge=0, lt=1)
 
     caption_episodes: int = Field(default=5_000, ge=0)
@@ -93,6 +98,8 @@ class TrainingConfig(BaseModel):
             raise ValueError("a class is named twice")
         if self.synthetic_share and not can_be_drawn(self.marker, self.classes):
             raise ValueError("synthetic tiles are of HER2 0 to 3+ only; set synthetic_share = 0")
+        if self.content_weight and not self.agent.sees_context:
+            raise ValueError("content_weight needs an agent that reads the context")
         return self
 
     @classmethod

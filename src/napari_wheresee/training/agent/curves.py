@@ -9,7 +9,7 @@ from napari_wheresee.files import replacing, write_text
 _PANELS = {
     "Share of tiles right": ("right", "held_out_right"),
     "Reading": ("classification", "traits", "score_distance"),
-    "Looking": ("guide", "policy", "baseline", "overlap", "entropy"),
+    "Looking": ("guide", "policy", "baseline", "overlap", "entropy", "coverage", "content"),
 }
 
 

@@ -16,7 +16,7 @@ from napari_wheresee.training.agent.replay import Replay, Seen, reread
 from napari_wheresee.training.checkpoint import Checkpoint
 from napari_wheresee.training.config import TrainingConfig
 from napari_wheresee.training.data.batches import Batches
-from napari_wheresee.training.data.synthetic.staining import TRAIT_CLASSES
+from napari_wheresee.training.data.synthetic.staining import TRAIT_CLASSES, Content
 
 Validate = Callable[[Agent], dict[str, float]]
 
@@ -25,6 +25,8 @@ _VALIDATIONS = 10
 # A step's batch holds only first looks, or only last ones, so its statistics are not those
 # that scoring will use. So most of the run is trained on the fixed ones.
 _FIXED_STATISTICS_FROM = 0.12
+# The context's batch is of whole tiles, so it has no such bias.
+_FIXED_CONTEXT_FROM = 0.8
 
 
 def train_agent(
@@ -40,10 +42,15 @@ def train_agent(
     agent = Agent(config.agent, len(config.classes))
     trait_head = nn.Linear(config.agent.feature_size, sum(TRAIT_CLASSES))
     networks = nn.ModuleList([agent, trait_head])
+    if config.content_weight:
+        networks.append(content_head := nn.Conv2d(config.agent.context_width, len(Content), 1))
     if config.initial_spread:
         optimising.initialise(networks, config.initial_spread)
     if config.start_from:
         optimising.take_over(agent, config.start_from)
+    if config.fixed_reading:
+        for part in (agent.glimpse, agent.core, agent.score, agent.off_target):
+            part.requires_grad_(False)
     for module in networks.to(device).modules():
         if isinstance(module, nn.BatchNorm2d):
             module.momentum = float(np.clip(6 / (_FIXED_STATISTICS_FROM * steps), 0.02, 0.3))
@@ -64,16 +71,23 @@ def train_agent(
         done = (step + 0.5) / steps
         optimiser.param_groups[0]["lr"] = optimising.rate_at(done, config)
         networks.train(done < _FIXED_STATISTICS_FROM and not config.start_from)
+        if config.agent.deep_context:
+            agent.context.train(done < _FIXED_CONTEXT_FROM)
 
         fields, truths = batches.batch(step)
         targets = losses.Targets.of(truths, device)
         explore = torch.rand(len(truths), device=device) < config.exploring_share
-        episode = rollout(agent, fields, explore, keep_crops=config.replays > 0)
+        context = agent.context(torch.from_numpy(fields.contexts).to(device))
+        episode = rollout(agent, fields, explore, keep_crops=config.replays > 0, context=context)
         batches.get_ready(step + 1)
         seen = Seen(episode.crops, targets.traits_at(episode.cells), *targets[:2])
         read = (trait_head(episode.features), episode.logits, episode.off_target)
         terms = losses.reading(*read, seen, config)
         terms |= losses.looking(episode, targets, explore, config)
+        if config.content_weight:
+            terms["content"] = config.content_weight * losses.content(
+                content_head(context), targets
+            )
         descend(terms)
         if config.replays:
             replay.add(seen)

@@ -8,12 +8,17 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from napari_wheresee.agent.config import AgentConfig
+from napari_wheresee.agent.config import CONTEXT_STRIDE, AgentConfig
 from napari_wheresee.agent.episode import Episode, cell_offsets
 from napari_wheresee.training.agent.replay import Seen
 from napari_wheresee.training.config import TrainingConfig
 from napari_wheresee.training.data.synthetic.scene import Truth
-from napari_wheresee.training.data.synthetic.staining import TRAIT_CLASSES, UNKNOWN
+from napari_wheresee.training.data.synthetic.staining import TRAIT_CLASSES, UNKNOWN, Content
+
+# Keeps the deciding cells of real tiles, whose contents are unknown, in the running.
+_LEAST_COVER = 0.02
+# So that the last looks still go to tumour.
+_LEAST_WORTH = 0.04
 
 
 class Targets(NamedTuple):
@@ -24,6 +29,7 @@ class Targets(NamedTuple):
     traits: Tensor
     deciding: Tensor
     relevant: Tensor
+    contents: Tensor
 
     @classmethod
     def of(cls, truths: Sequence[Truth], device: torch.device) -> "Targets":
@@ -32,6 +38,11 @@ class Targets(NamedTuple):
 
     def traits_at(self, cells: Tensor) -> Tensor:
         return self.traits.take_along_dim(cells[..., None], dim=1)
+
+    def shares_of(self, contents: Tensor) -> Tensor:
+        """How much of each map cell is known to show each of these, which are tiles × kinds."""
+        shown = self.contents[:, None] == contents[..., None, None].to(self.contents)
+        return F.avg_pool2d(shown.float(), CONTEXT_STRIDE)
 
 
 def reading(
@@ -51,12 +62,14 @@ def looking(
     """The weighted terms on where it takes them."""
     policy, baseline = reinforce(episode, targets, explore)
     entropy = -(episode.log_policy.exp() * episode.log_policy).sum(dim=2).mean()
+    worth = worth_of_looks(episode, targets, config)
     return {
         "policy": config.policy_weight * policy,
         "baseline": config.policy_weight * baseline,
         "overlap": config.overlap_weight * overlap(episode, config.agent),
         "entropy": -config.entropy_weight * entropy,
-        "guide": config.guide_weight * guide(episode, targets.deciding, targets.relevant),
+        "guide": config.guide_weight * (worth * guide(episode, targets)).mean(),
+        "coverage": config.coverage_weight * (worth * coverage(episode, targets)).mean(),
     }
 
 
@@ -104,13 +117,37 @@ def overlap(episode: Episode, config: AgentConfig) -> Tensor:
     return (episode.log_policy.exp() * with_earlier).sum(dim=(1, 2)).mean() / pairs
 
 
-def guide(episode: Episode, deciding: Tensor, relevant: Tensor) -> Tensor:
+def worth_of_looks(episode: Episode, targets: Targets, config: TrainingConfig) -> Tensor:
+    """Tiles × steps, with a mean of 1. If all count alike, the agent learns to stay on the stain
+    that it has found, which most often decides, and misses a stronger focus elsewhere."""
+    found = targets.deciding.gather(1, episode.cells).float()
+    worth = (config.repeat_weight ** (found.cumsum(dim=1) - found)).clamp(min=_LEAST_WORTH)
+    worth = worth * (1 + config.grade_weight * targets.score[:, None])
+    return worth / worth.mean()
+
+
+def guide(episode: Episode, targets: Targets) -> Tensor:
     """−log of the chance of looking at a deciding cell, or at a relevant one once none is open."""
     is_open = episode.log_policy > -1e3
-    reachable = deciding[:, None] & is_open
-    reachable |= relevant[:, None] & is_open & ~reachable.any(dim=2, keepdim=True)
+    reachable = targets.deciding[:, None] & is_open
+    reachable |= targets.relevant[:, None] & is_open & ~reachable.any(dim=2, keepdim=True)
     chance = episode.log_policy.masked_fill(~reachable, -1e4).logsumexp(dim=2)
-    return -(chance * reachable.any(dim=2)).mean()
+    return -chance * reachable.any(dim=2)
+
+
+def content(logits: Tensor, targets: Targets) -> Tensor:
+    """Naming what every cell of the map shows teaches far more than six looks do."""
+    shares = targets.shares_of(torch.arange(len(Content))[None])
+    return -(shares * logits.log_softmax(dim=1)).sum(dim=1).mean()
+
+
+def coverage(episode: Episode, targets: Targets) -> Tensor:
+    """Cross-entropy with all the open deciding cells, and most with those amid deciding tumour.
+    `guide` is satisfied by any one, even at the rim of a focus."""
+    wanted = torch.where(targets.off_target, Content.OFF_TARGET, Content.UNSTAINED + targets.score)
+    around = F.avg_pool2d(targets.shares_of(wanted[:, None]), 3, 1, 1).flatten(1)
+    weights = ((around + _LEAST_COVER) * targets.deciding)[:, None] * (episode.log_policy > -1e3)
+    return -(F.normalize(weights, p=1, dim=2) * episode.log_policy).sum(dim=2)
 
 
 def traits(logits: Tensor, truth: Tensor) -> Tensor:

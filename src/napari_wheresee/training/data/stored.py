@@ -72,8 +72,9 @@ class StoredField:
         self.context = np.pad(self._density(overview), [*margins, (0, 0)])
         height, width = (side * config.context_reduction for side in overview.shape[:2])
         self.visible = Box.around(config.tile_size / 2, config.tile_size / 2, width, height)
-        score, off_target, *maps = vars(tile.truth).values()
-        self.truth = Truth(score, off_target, *map(self._by_cell, maps))
+        score, off_target, *maps, contents = vars(tile.truth).values()
+        traits, deciding, relevant = map(self._by_cell, maps)
+        self.truth = Truth(score, off_target, traits, deciding, relevant, self._turned(contents))
 
     def look(self, x: float, y: float) -> Density:
         config, pixels = self._config, self._tile.pixels
@@ -96,7 +97,7 @@ class StoredField:
     def _density(self, pixels: RGB) -> Density:
         return np.asarray(cv2.LUT(pixels, self._densities), np.float32)
 
-    def _turned(self, pixels: RGB) -> RGB:
+    def _turned(self, pixels: np.ndarray) -> np.ndarray:
         if self._transposed:
             pixels = np.asarray(cv2.transpose(pixels))
         across, down = self._flips

@@ -41,7 +41,8 @@ class RealTiles:
         score = 0 if label == OFF_TARGET else config.classes.index(label)
         unknown = np.full((config.agent.cells**2, len(Traits())), UNKNOWN)
         telling = _telling_cells(layer, tile)
-        truth = Truth(score, label == OFF_TARGET, unknown, telling, telling)
+        contents = np.full(tile.on_image.shape, UNKNOWN, np.int8)
+        truth = Truth(score, label == OFF_TARGET, unknown, telling, telling, contents)
         return Scene(tile.stack, tile.visible, truth, config.agent, rng, scanner)
 
 

@@ -9,11 +9,13 @@ from napari_wheresee.agent.field import open_cells
 from napari_wheresee.geometry import Box
 from napari_wheresee.training.data.synthetic.layers import Layer
 from napari_wheresee.training.data.synthetic.scene import Stack, Truth, context_crop
-from napari_wheresee.training.data.synthetic.staining import UNKNOWN, Traits
+from napari_wheresee.training.data.synthetic.staining import UNKNOWN, Content, Traits
 from napari_wheresee.training.data.synthetic.swatch import Map
 
 # Shares of a wide crop: enough to be told, and too little to be seen.
 _SEEN, _UNSEEN = 0.15, 0.01
+# The share of a pixel that decides its content.
+_FILLED = 0.35
 
 
 class Composition:
@@ -52,7 +54,9 @@ class Composition:
         darkness, _, _, strays = traits.T
         deciding = strays == 1 if off_target else anything & (darkness >= score)
         is_open = open_cells(self.visible, self.config).ravel()
-        truth = Truth(score, off_target, traits, deciding & is_open, anything & is_open)
+        truth = Truth(
+            score, off_target, traits, deciding & is_open, anything & is_open, self._contents()
+        )
         return truth if truth.deciding.any() else None
 
     def share_in_view(self, cover: NDArray) -> Map:
@@ -61,6 +65,14 @@ class Composition:
         share = cv2.blur(cover * self.on_image, (side, side))
         middle = slice(CONTEXT_STRIDE // 2, None, CONTEXT_STRIDE)
         return np.asarray(share[middle, middle].ravel(), np.float32)
+
+    def _contents(self) -> NDArray[np.int8]:
+        contents = np.full(self.on_image.shape, Content.NO_TUMOUR, np.int8)
+        most = np.full_like(self.on_image, _FILLED)
+        for traits, cover in self._shown:
+            contents[cover * self.on_image > most] = traits.content
+            most = np.maximum(most, cover)
+        return contents
 
     def _hide(self, cover: NDArray) -> None:
         self._shown = [(traits, (below - cover).clip(0)) for traits, below in self._shown]

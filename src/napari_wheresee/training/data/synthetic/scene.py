@@ -30,6 +30,8 @@ class Truth:
     deciding: NDArray[np.bool_]
     # Those that are worth a look once these are used up: any tumour, stained or not.
     relevant: NDArray[np.bool_]
+    # The `Content` of each pixel of the context.
+    contents: NDArray[np.int8]
 
 
 def render(stack: Stack, crop: Crop, zone_pixel: int) -> Density:

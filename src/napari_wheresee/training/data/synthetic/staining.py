@@ -1,6 +1,7 @@
 """How drawn cells are stained for each score. Densities are of DAB, in log10 units."""
 
 from dataclasses import dataclass
+from enum import IntEnum
 from typing import NamedTuple
 
 import numpy as np
@@ -13,6 +14,17 @@ UNKNOWN = -1
 _FAINT_CYTOPLASM, _STRONG_CYTOPLASM = 0.08, 0.3
 
 
+class Content(IntEnum):
+    """What one pixel of a tile's context shows. Tumour follows in the order of its grade."""
+
+    NO_TUMOUR = 0
+    UNSTAINED = 1
+    FAINT = 2
+    MODERATE = 3
+    INTENSE = 4
+    OFF_TARGET = 5
+
+
 class Traits(NamedTuple):
     """What a report would say of one spot."""
 
@@ -22,6 +34,15 @@ class Traits(NamedTuple):
     # Clear, faint, strong.
     cytoplasm: int = 0
     off_target: int = 0
+
+    @property
+    def content(self) -> int:
+        if self.off_target:
+            return UNKNOWN if self.off_target == UNKNOWN else Content.OFF_TARGET
+        # Real tissue that is only known to be unstained need not be tumour.
+        if self.darkness == UNKNOWN or (not self.darkness and self.cytoplasm == UNKNOWN):
+            return UNKNOWN
+        return Content.UNSTAINED + self.darkness
 
 
 TRAIT_CLASSES = Traits(darkness=4, complete=2, cytoplasm=3, off_target=2)
