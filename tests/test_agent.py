@@ -64,7 +64,7 @@ def test_what_was_seen_changes_where_to_look_next(agent):
 @pytest.mark.parametrize("term", ["policy", "baseline", "score_distance", "overlap"])
 def test_each_of_the_papers_terms_falls_along_its_own_gradient(agent, term):
     explore = torch.ones(4, dtype=bool)
-    scores = losses.Targets(torch.arange(4), ~explore, None, None, None)
+    scores = losses.Targets(torch.arange(4), ~explore, None, None, None, None)
     moved = {"baseline": agent.baseline, "score_distance": agent.score}.get(term, agent.location)
 
     def value():
@@ -97,7 +97,7 @@ def test_the_penalties_have_the_papers_values_when_the_agent_is_certain(agent):
         logits=torch.tensor([0.0, 0, 0, 50]).expand(1, 6, 4),
     )
     assert losses.overlap(certain, CONFIG).item() == pytest.approx(0.25 / 15)
-    truth = losses.Targets(torch.tensor([1]), torch.tensor([False]), None, None, None)
+    truth = losses.Targets(torch.tensor([1]), torch.tensor([False]), None, None, None, None)
     assert losses.score_distance(certain.logits, truth).item() == pytest.approx(2)
 
 
