@@ -38,7 +38,7 @@ def optimiser_for(networks: nn.Module, config: TrainingConfig) -> torch.optim.Op
     weights = networks.parameters()
     if config.optimiser == "momentum":
         return torch.optim.SGD(weights, config.learning_rate, config.momentum)
-    return torch.optim.AdamW(weights, betas=(config.momentum, 0.99), weight_decay=0.02, fused=True)
+    return torch.optim.AdamW(weights, betas=(config.momentum, 0.99), weight_decay=0.02)
 
 
 def rate_at(done: float, config: TrainingConfig) -> float:
