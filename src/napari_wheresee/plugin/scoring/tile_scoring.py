@@ -59,7 +59,9 @@ class TileScoring:
             return spot_at(session.slide, tile, area, model, tiles.all_tumour)
 
         def show_glimpses(*_: object) -> None:
-            if session is state.session and not state.is_hidden:
+            # The state hears of a closed slide a moment after its layer has gone.
+            is_open = session is state.session and session.layer in state.viewer.layers
+            if is_open and not state.is_hidden:
                 session.counting = Entry(0, glimpsed[0].tile, glimpsed[0].basis, False)
                 session.draw_glimpses()
 
