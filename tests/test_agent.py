@@ -113,6 +113,23 @@ def test_random_looks_repeat_on_one_tile_and_differ_between_tiles():
         assert first[0, 0] != other[0, 0]
 
 
+def test_the_first_look_goes_to_the_strongest_brown_on_the_image():
+    field = NoiseField(visible=(0, 0, 1024, 2048))
+    field.context[:] = (0.1, 0.2, 0.25)
+    field.context[96:112, 16:32] = (0.2, 0.5, 0.7)
+    field.context[:, 80:] = (0.5, 1.0, 1.5)
+    episode = looks(field, first_look_brown=0.8)
+    assert Box(256, 1536, 256, 256).holds(*field.points[0])
+    assert episode.is_open[0, 0].sum() <= 16 < episode.is_open[0, 1].sum()
+
+
+def test_without_visible_brown_the_first_look_is_free():
+    field = NoiseField()
+    field.context[:] = (0.4, 0.4, 0.2)
+    field.context[:16, :16] = (0.2, 0.2, 0.21)
+    assert looks(field, first_look_brown=0.8).is_open[0, 0].all()
+
+
 def test_random_looks_on_dab_keep_to_it():
     field = NoiseField()
     field.context[:] = (0.4, 0.4, 0.2)

@@ -63,6 +63,7 @@ def read(agent, fields):
         {"binning": 2, "context_blocks": 2},
         {"binning": 2, "deep_context": True},
         {"deep_context": True, "context_blocks": 2, "location": "coordinates"},
+        {"first_look_brown": 0.95},
         {"inhibition": "blank"},
         {"inhibition": "none", "random_first_look": True},
         {"location": "coordinates"},

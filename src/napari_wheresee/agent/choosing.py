@@ -2,16 +2,18 @@
 
 import zlib
 
+import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from napari_wheresee.agent.config import AgentConfig
+from napari_wheresee.agent.config import CONTEXT_STRIDE, AgentConfig
+from napari_wheresee.tissue.stains import Density, brown
 
 # The logit of a closed cell.
 FORBIDDEN = -1e4
 # Of the paper's head: its Gaussian, in half-widths of the tile, and the cells that it sees.
 SPREAD, COARSE_CELLS = 0.22, 8
-# Of random looks on DAB: the density that shows, and the logit of a cell without it.
+# The density of DAB that shows, and the logit of a cell without it for random looks on DAB.
 VISIBLE_DAB, UNSTAINED = 0.03, -30.0
 
 
@@ -20,3 +22,15 @@ def luck(contexts: np.ndarray, config: AgentConfig) -> NDArray[np.float32]:
     shape = (config.glimpses, config.cells**2)
     draws = [np.random.default_rng(zlib.crc32(c.tobytes())).gumbel(size=shape) for c in contexts]
     return np.stack(draws).astype(np.float32)
+
+
+def too_pale_for_first_look(
+    contexts: Density, allowed: NDArray[np.bool_], config: AgentConfig
+) -> NDArray[np.bool_]:
+    """Tiles × cells. At low power a 3+ focus can pass for brown cytoplasm, so it is not left to
+    the network whether the strongest brown is looked at."""
+    side = max(1, config.closest_field // config.context_reduction)
+    middle = slice(CONTEXT_STRIDE // 2, None, CONTEXT_STRIDE)
+    browns = allowed * [cv2.blur(brown(c), (side, side))[middle, middle].ravel() for c in contexts]
+    strongest = browns.max(axis=1, keepdims=True)
+    return np.asarray((browns < config.first_look_brown * strongest) & (strongest > VISIBLE_DAB))

@@ -16,7 +16,7 @@ CONTEXT_STRIDE = 4
 # Densities well above this are compressed to their square root.
 LIFT = 0.05
 # Later settings, with the values that files from before them imply.
-_ADDED = {"binning": 1, "deep_context": False}
+_ADDED = {"binning": 1, "deep_context": False, "first_look_brown": 0}
 _FORTY_TIMES_MPP = 0.23
 
 Width = Annotated[int, Field(ge=1, le=2048)]
@@ -38,6 +38,7 @@ class AgentConfig(BaseModel):
     location: Literal["map", "coordinates", "random", "random-dab"] = "map"
     context: bool = True
     random_first_look: bool = False
+    first_look_brown: float = Field(default=0, ge=0, le=1)
     inhibition: Literal["close", "blank", "none"] = "close"
     inhibition_radius: int = Field(default=2, ge=0, le=32)
     glimpse_widths: tuple[Width, ...] = Field(default=(24, 32, 64, 96), min_length=1, max_length=8)

@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from napari_wheresee.agent.choosing import FORBIDDEN, luck
+from napari_wheresee.agent.choosing import FORBIDDEN, luck, too_pale_for_first_look
 from napari_wheresee.agent.config import CONTEXT_STRIDE, AgentConfig
 from napari_wheresee.agent.field import Field, FieldList, Fields, open_cells, point_of
 from napari_wheresee.agent.network import Agent
@@ -26,6 +26,11 @@ class Episode(NamedTuple):
     off_target: Tensor
     # The reward expected before each step.
     baseline: Tensor
+
+    @property
+    def is_open(self) -> Tensor:
+        """The cells that each step could choose."""
+        return self.log_policy > FORBIDDEN / 2
 
     def of_each_tile(self) -> list["Episode"]:
         return [Episode(*values) for values in zip(*(each.cpu() for each in self), strict=True)]
@@ -46,8 +51,8 @@ def rollout(
     config, device = agent.config, agent.device
     tiles = FieldList(fields) if isinstance(fields, Sequence) else fields
     density = torch.from_numpy(tiles.contexts).to(device)
-    allowed = np.stack([open_cells(visible, config) for visible in tiles.visible])
-    on_image = torch.from_numpy(allowed).flatten(1).to(device)
+    allowed = np.stack([open_cells(visible, config).ravel() for visible in tiles.visible])
+    on_image = torch.from_numpy(allowed).to(device)
     blind = config.location.startswith("random")
     is_lucky = blind or config.random_first_look
     noise = torch.from_numpy(luck(tiles.contexts, config)).to(device) if is_lucky else None
@@ -63,6 +68,9 @@ def rollout(
         by_chance = blind or (config.random_first_look and not step)
         preference = agent.location(hidden, context) if blind or not by_chance else 0 * visits
         closed = _closed(visits if config.inhibition == "close" else 0 * visits, on_image)
+        if config.first_look_brown and not (step or by_chance):
+            pale = too_pale_for_first_look(tiles.contexts, allowed, config)
+            closed |= torch.from_numpy(pale).to(device)
         log_policy = preference.masked_fill(closed, FORBIDDEN).log_softmax(dim=1)
         if noise is not None and by_chance:
             cells = (log_policy + noise[:, step]).argmax(dim=1)

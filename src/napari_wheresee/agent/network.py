@@ -151,5 +151,11 @@ class Agent(nn.Module):
         self.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
 
     @property
+    def reading(self) -> nn.ModuleDict:
+        """The parts that turn glimpses into a score, wherever they were taken."""
+        names = ("glimpse", "core", "score", "off_target")
+        return nn.ModuleDict({name: self.get_submodule(name) for name in names})
+
+    @property
     def device(self) -> torch.device:
         return self.score.weight.device

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from napari_wheresee.agent.choosing import FORBIDDEN, luck
+from napari_wheresee.agent.choosing import FORBIDDEN, luck, too_pale_for_first_look
 from napari_wheresee.agent.config import CONTEXT_STRIDE, AgentConfig
 from napari_wheresee.agent.field import Field, FieldList, point_of
 from napari_wheresee.agent.graphs import Context, Step
@@ -64,6 +64,8 @@ class Scorer:
             # On an image too small for six separate looks, the least inhibited cells reopen.
             inhibition = np.where(on_image, visits * (config.inhibition == "close"), np.inf)
             preferences[inhibition > inhibition.min(axis=1, keepdims=True)] = FORBIDDEN
+            if config.first_look_brown and not (step or by_chance):
+                preferences[too_pale_for_first_look(tiles.contexts, on_image, config)] = FORBIDDEN
             if guide is not None:
                 cells = guide[:, step]
             else:

@@ -49,8 +49,7 @@ def train_agent(
     if config.start_from:
         optimising.take_over(agent, config.start_from)
     if config.fixed_reading:
-        for part in (agent.glimpse, agent.core, agent.score, agent.off_target):
-            part.requires_grad_(False)
+        agent.reading.requires_grad_(False)
     for module in networks.to(device).modules():
         if isinstance(module, nn.BatchNorm2d):
             module.momentum = float(np.clip(6 / (_FIXED_STATISTICS_FROM * steps), 0.02, 0.3))

@@ -8,6 +8,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
+from napari_wheresee.agent.choosing import FORBIDDEN
 from napari_wheresee.agent.config import CONTEXT_STRIDE, AgentConfig
 from napari_wheresee.agent.episode import Episode, cell_offsets
 from napari_wheresee.training.agent.replay import Seen
@@ -63,14 +64,16 @@ def looking(
     policy, baseline = reinforce(episode, targets, explore)
     entropy = -(episode.log_policy.exp() * episode.log_policy).sum(dim=2).mean()
     worth = worth_of_looks(episode, targets, config)
-    return {
+    terms = {
         "policy": config.policy_weight * policy,
         "baseline": config.policy_weight * baseline,
         "overlap": config.overlap_weight * overlap(episode, config.agent),
         "entropy": -config.entropy_weight * entropy,
         "guide": config.guide_weight * (worth * guide(episode, targets)).mean(),
-        "coverage": config.coverage_weight * (worth * coverage(episode, targets)).mean(),
     }
+    if config.coverage_weight:
+        terms["coverage"] = config.coverage_weight * (worth * coverage(episode, targets)).mean()
+    return terms
 
 
 def classification(logits: Tensor, off_target: Tensor, seen: Seen, smoothing: float) -> Tensor:
@@ -128,10 +131,10 @@ def worth_of_looks(episode: Episode, targets: Targets, config: TrainingConfig) -
 
 def guide(episode: Episode, targets: Targets) -> Tensor:
     """−log of the chance of looking at a deciding cell, or at a relevant one once none is open."""
-    is_open = episode.log_policy > -1e3
+    is_open = episode.is_open
     reachable = targets.deciding[:, None] & is_open
     reachable |= targets.relevant[:, None] & is_open & ~reachable.any(dim=2, keepdim=True)
-    chance = episode.log_policy.masked_fill(~reachable, -1e4).logsumexp(dim=2)
+    chance = episode.log_policy.masked_fill(~reachable, FORBIDDEN).logsumexp(dim=2)
     return -chance * reachable.any(dim=2)
 
 
@@ -146,7 +149,7 @@ def coverage(episode: Episode, targets: Targets) -> Tensor:
     `guide` is satisfied by any one, even at the rim of a focus."""
     wanted = torch.where(targets.off_target, Content.OFF_TARGET, Content.UNSTAINED + targets.score)
     around = F.avg_pool2d(targets.shares_of(wanted[:, None]), 3, 1, 1).flatten(1)
-    weights = ((around + _LEAST_COVER) * targets.deciding)[:, None] * (episode.log_policy > -1e3)
+    weights = ((around + _LEAST_COVER) * targets.deciding)[:, None] * episode.is_open
     return -(F.normalize(weights, p=1, dim=2) * episode.log_policy).sum(dim=2)
 
 
