@@ -1,4 +1,4 @@
-"""Whether blur, exposure or exchanged colours lower the stained cores' scores without a word."""
+"""Whether a fault of the image lowers the stained cores' scores without a word."""
 
 from collections.abc import Callable, Iterator
 
@@ -20,8 +20,17 @@ Spoiling = Callable[[np.ndarray], np.ndarray]
 def blurred(pixels: np.ndarray, microns: float) -> np.ndarray:
     """The sensor's noise and JPEG come after the lens, and stay sharp."""
     noise = np.random.default_rng(0).normal(0, NOISE, (*pixels.shape[:2], 1))
-    seen = cv2.convertScaleAbs(cv2.GaussianBlur(pixels, (0, 0), microns / MPP) + noise)
-    stored = cv2.imencode(".jpg", seen[..., ::-1], [cv2.IMWRITE_JPEG_QUALITY, QUALITY])[1]
+    return as_jpeg(cv2.convertScaleAbs(cv2.GaussianBlur(pixels, (0, 0), microns / MPP) + noise))
+
+
+def coarsened(pixels: np.ndarray, mpp: float) -> np.ndarray:
+    """A camera blurs by about half a pixel."""
+    small = cv2.resize(pixels, None, None, MPP / mpp, MPP / mpp, cv2.INTER_AREA)
+    return as_jpeg(cv2.GaussianBlur(small, (0, 0), 0.5))
+
+
+def as_jpeg(pixels: np.ndarray) -> np.ndarray:
+    stored = cv2.imencode(".jpg", pixels[..., ::-1], [cv2.IMWRITE_JPEG_QUALITY, QUALITY])[1]
     return cv2.imdecode(stored, cv2.IMREAD_COLOR)[..., ::-1]
 
 
@@ -31,6 +40,8 @@ def spoilings() -> Iterator[tuple[str, str, Spoiling]]:
         yield f"blur of {microns} µm", "blurred", lambda p, by=microns: blurred(p, by)
     for times in (0.6, 0.8, 1.1, 1.2, 1.3, 1.4):
         yield f"exposure × {times}", "clipped", lambda p, by=times: cv2.convertScaleAbs(p, alpha=by)
+    for mpp in (0.7, 0.9, 1.1):
+        yield f"JPEG at {mpp} µm", "coarser", lambda p, to=mpp: coarsened(p, to)
     yield "red and blue exchanged", "exchanged", lambda p: p[..., ::-1]
 
 
@@ -42,7 +53,8 @@ def main() -> None:
     print("both readers | the agent alone. * names the cause, and ! is lower without naming it")
     print(f"{'as scanned':24}", " | ".join(" ".join(f"{s:3}" for s in each) for each in clean))
     for title, word, spoil in spoilings():
-        slides, columns = [as_slide(spoil(pixels), MPP) for pixels in cores], []
+        spoilt, columns = [spoil(pixels) for pixels in cores], []
+        slides = [as_slide(each, MPP * len(cores[0]) / len(each)) for each in spoilt]
         for choice, scores in zip(choices, clean, strict=True):
             answers = []
             for slide, before in zip(slides, scores, strict=True):

@@ -26,7 +26,7 @@ def cells_of(entry: Entry, recount: Recount) -> Cells:
     cells, count, assay = recount.cells(entry.machine), entry.machine.cells, entry.basis.assay
     if cells is None or not (count and assay and entry.counted.is_counted):
         return no_cells()
-    if assay.is_nuclear or not (entry.decision and entry.score):
+    if assay.is_nuclear or not (entry.is_overruled and entry.score):
         return cells
     grade, own, cells = assay.classes.index(entry.score), grade_of(count, assay), cells.copy()
     if own is None:

@@ -10,6 +10,7 @@ from napari_wheresee.geometry import Box
 from napari_wheresee.review.entry import Entry
 from napari_wheresee.review.findings import Findings
 from napari_wheresee.review.record import Controls
+from napari_wheresee.scoring.count import at_least
 from napari_wheresee.scoring.joining import grade_of
 from napari_wheresee.scoring.reasons import Code
 from napari_wheresee.scoring.wording import of_sample
@@ -48,7 +49,7 @@ def next_doubtful(findings: Findings, passed: Collection[Box] = ()) -> Doubtful 
 def _doubt(entry: Entry, is_deciding: bool) -> Doubt:
     tile = entry.shown
     is_disputed = tile.lacks_score_for(Code.READERS_DISAGREE)
-    differs = bool(tile.score and tile.agent_score and tile.score != tile.agent_score)
+    differs = bool(tile.score and tile.agent_score and tile.count_score != tile.agent_score)
     differs &= not entry.basis.is_nuclear
     if is_deciding and (is_disputed or differs):
         return Doubt.DECIDING_DISPUTE
@@ -78,7 +79,7 @@ def _deciding_tiles(findings: Findings) -> Iterator[Box]:
             other = count.overruled(agent, own)
             outcomes.append((rest[0] + [*other.by_class.values()], rest[1] + other.clustered))
         for by_class, clustered in outcomes:
-            reaching = by_class[::-1].cumsum()[::-1]
+            reaching = at_least(by_class)
             if reaching[0] and assay.grade(reaching / reaching[0], clustered > 0) != grade:
                 yield tile.box
 

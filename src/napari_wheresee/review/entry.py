@@ -7,7 +7,7 @@ from enum import StrEnum
 from napari_wheresee.assays.nuclear import Nuclear
 from napari_wheresee.geometry import Box
 from napari_wheresee.review.decisions import Decision, Kind
-from napari_wheresee.scoring.joining import grade_of
+from napari_wheresee.scoring.joining import with_score
 from napari_wheresee.scoring.reasons import Code
 from napari_wheresee.scoring.recounting import rejoined
 from napari_wheresee.scoring.results import TileResult
@@ -68,6 +68,11 @@ class Entry:
     @property
     def is_excluded(self) -> bool:
         return Kind.EXCLUSION in self.decisions
+
+    @property
+    def is_overruled(self) -> bool:
+        """Whether a person gave another score than the readers'."""
+        return bool(self.decision and self.score) and self.score != self.shown.score
 
     @property
     def is_left_out(self) -> bool:
@@ -147,6 +152,5 @@ class Entry:
         tile = replace(tile, score=score, reason=None, probabilities=chances, caption=self.caption)
         if not (tile.cells and (assay := self.basis.assay)):
             return tile
-        grade, own = assay.classes.index(score), grade_of(tile.cells, assay)
-        count = tile.cells if grade == own else tile.cells.overruled(grade, own)
+        count = with_score(tile.cells, score, assay) if self.is_overruled else tile.cells
         return replace(tile, cells=replace(count, counted=1.0), agent_score=score)

@@ -1,10 +1,10 @@
 """One result for a case that has several cores or slides."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from napari_wheresee.assays import Assay
-from napari_wheresee.scoring.count import pooled
-from napari_wheresee.scoring.joining import joined
+from napari_wheresee.scoring.count import Count, pooled
+from napari_wheresee.scoring.joining import joined, with_score
 from napari_wheresee.scoring.results import CaseResult, SlideResult
 
 
@@ -26,10 +26,18 @@ def case_result(
     score, ultralow, count = None if discordant else scored[top].score, None, None
     if assay and len(counts) == len(scored):
         count = pooled(counts, min(each.counted for each in counts))
-        answer = joined(count, None, assay)
+        answer = joined(pooled([*_as_scored(scored.values(), assay)], 1), None, assay)
         score, ultralow = answer.score if discordant else score, answer.ultralow
     category = assay.category(score) if assay and score else None
     highest = scored[top].score
     return CaseResult(
         case, tuple(parts), top, highest, score, ultralow, category, count, discordant
     )
+
+
+def _as_scored(parts: Iterable[SlideResult], assay: Assay) -> Iterator[Count]:
+    """Where the agent has raised a score, pooling must not take it back."""
+    for part in parts:
+        if count := part.cells:
+            score = part.guideline_score
+            yield with_score(count, score, assay) if score and count.coarse else count

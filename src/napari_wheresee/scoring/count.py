@@ -13,6 +13,10 @@ from napari_wheresee.assays import Assay
 _Z = 1.96
 
 
+def at_least(by_class: NDArray[np.float64]) -> NDArray[np.float64]:
+    return by_class[::-1].cumsum()[::-1]
+
+
 @dataclass(frozen=True, slots=True)
 class Count:
     """Shares are of tumour cells, and None where there are none."""
@@ -32,6 +36,8 @@ class Count:
     unsure: bool = False
     # For a nuclear marker: the cells, of any kind, that are brown outside their nucleus.
     elsewhere: NonNegativeInt = 0
+    # Whether the image is too coarse for the count to find every faint membrane.
+    coarse: bool = False
 
     @property
     def tumour(self) -> int:
@@ -52,7 +58,7 @@ class Count:
     @property
     def at_least(self) -> NDArray[np.float64]:
         """For each class, the share that reaches it."""
-        reaching = self.represented[::-1].cumsum()[::-1]
+        reaching = at_least(self.represented)
         return np.asarray(reaching / (reaching[0] or 1))
 
     @property
@@ -105,12 +111,9 @@ class Count:
         A lower score caps the classes. A higher one goes to every tumour cell, or to every cell
         if the finder saw no tumour.
         """
-        cells = np.array([*self.by_class.values()])
-        if own is None or grade > own:
-            cells[:] = 0
-            cells[grade] = self.tumour or (max(1, self.total) if grade else 0)
-        else:
-            cells[grade], cells[grade + 1 :] = cells[grade:].sum(), 0
+        cells = _overruled(np.array([*self.by_class.values()]), grade, own)
+        if grade and not self.tumour:
+            cells[grade] = max(1, self.total)
         return replace(
             self,
             total=max(self.total, int(cells.sum())),
@@ -138,6 +141,9 @@ class SampledCount(Count):
     def represented(self) -> NDArray[np.float64]:
         return np.array(self.estimated)
 
+    def overruled(self, grade: int, own: int | None) -> Self:
+        return self.of(super().overruled(grade, own), _overruled(self.represented, grade, own))
+
     def _interval(self, share: float, grade: int, place: int) -> tuple[float, float]:
         """Never narrower than a whole slide's, so that it ends as that."""
         ends = (
@@ -145,6 +151,11 @@ class SampledCount(Count):
             *(self.bounds[place] if self.bounds else ()),
         )
         return min(ends), max(ends)
+
+
+def _overruled(cells: np.ndarray, grade: int, own: int | None) -> np.ndarray:
+    moved = np.arange(len(cells)) >= (0 if own is None or grade > own else grade)
+    return np.where(np.arange(len(cells)) == grade, cells[moved].sum(), cells * ~moved)
 
 
 def pooled(counts: Sequence[Count], counted: float) -> Count:
@@ -172,6 +183,7 @@ def _summed(counts: Sequence[Count], counted: float) -> Count:
         counted,
         any(each.unsure for each in counts),
         sum(each.elsewhere for each in counts),
+        any(each.coarse for each in counts),
     )
 
 

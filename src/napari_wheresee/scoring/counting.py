@@ -1,5 +1,7 @@
 """The second reader: finds, measures and classes the cells of one tile."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from napari_wheresee.assays import Assay
@@ -18,6 +20,7 @@ from napari_wheresee.scoring.grid import Task
 from napari_wheresee.scoring.tallying import fewest_in_cluster, in_area, in_box, tallied
 from napari_wheresee.slides import Slide
 from napari_wheresee.slides.lattice import read_window
+from napari_wheresee.slides.pixel_size import NOMINAL_SLACK
 from napari_wheresee.tissue.stains import optical_density, to_pixels
 from napari_wheresee.tissue.survey import survey
 
@@ -71,4 +74,5 @@ def count_cells(
         for grade in range(len(assay.classes))
     ]
     strays = own & strong & ~tumour & (neighbours.in_group(strong) < cluster)
-    return cells[own], tallied(cells[own], box, assay, clustered, int(strays.sum()), unsure)
+    count = tallied(cells[own], box, assay, clustered, int(strays.sum()), unsure)
+    return cells[own], replace(count, coarse=window.source_mpp > MPP * NOMINAL_SLACK)

@@ -27,7 +27,8 @@ def captioned(tile: TileResult, field: SlideField, features: Floats, model: Mode
     if isinstance(captioner, LegacyCaptioner):
         caption = captioner.describe(features, config.classes.index(own))
         return replace(tile, caption=caption, caption_source="model")
-    if captioner.counted and assay and tile.score and tile.cell_table is not None:
+    is_by_count = tile.score and tile.score == tile.count_score
+    if captioner.counted and assay and is_by_count and tile.cell_table is not None:
         facts = facts_in(tile, field, assay)
         phrases = write_counted(captioner.counted, features, facts, config.classes.index(own))
         generated = bool(phrases)

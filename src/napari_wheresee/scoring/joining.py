@@ -1,4 +1,5 @@
-"""One answer from the two readers. The count gives the score, and the agent can stop it."""
+"""One answer from the two readers. The count gives the score, and the agent can stop it. In a
+coarse image the agent can also raise a negative one."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -17,6 +18,7 @@ from napari_wheresee.scoring.wording import why
 
 GRADES_APART = 2
 
+_RAISED = "The higher score is given, because the count misses faint membranes in coarse images."
 # The agent alone would give no score for these, but the tissue itself is sound.
 _AGENT_UNSURE = (Code.DIVIDED, Code.TOO_PALE)
 
@@ -34,6 +36,12 @@ def grade_of(count: Count, assay: Assay) -> int | None:
     return assay.grade(count.at_least, count.clustered) if count.tumour else None
 
 
+def with_score(count: Count, score: str, assay: Assay) -> Count:
+    """As it must be pooled with others, if it has been given this score."""
+    grade, own = assay.classes.index(score), grade_of(count, assay)
+    return count if grade == own else count.overruled(grade, own)
+
+
 def joined(count: Count, agent: int | None, assay: Assay) -> Joined:
     if isinstance(assay, Nuclear):
         return _of_nuclei(count, assay)
@@ -46,12 +54,13 @@ def joined(count: Count, agent: int | None, assay: Assay) -> Joined:
     own = classes[grade]
     if agent is not None and abs(agent - grade) >= GRADES_APART:
         return Joined(None, Code.READERS_DISAGREE(classes[agent], own), own, None, strays)
-    warnings = list(strays)
+    warnings = [*strays, *_of_tumour(count, assay)]
     if agent is not None and agent != grade:
-        warnings.insert(
-            0, f"The readers differ: the agent reads {classes[agent]}, and the count {own}."
-        )
-    warnings += _of_tumour(count, assay)
+        differ = f"The readers differ: the agent reads {classes[agent]}, and the count {own}."
+        # Never to the top score, which can lead to treatment with no further test.
+        if count.coarse and grade < agent <= assay.strong_grade:
+            return Joined(classes[agent], None, own, None, (f"{differ} {_RAISED}", *warnings))
+        warnings.insert(0, differ)
     ultralow = assay.is_ultralow(count.at_least, count.clustered) if grade == 0 else None
     return Joined(own, None, own, ultralow, tuple(warnings))
 

@@ -182,14 +182,15 @@ def rejoined(
     that a person has brushed out."""
     before = tile.cells
     assert before is not None
-    count = replace(count, counted=before.counted)
+    count = replace(count, counted=before.counted, coarse=before.coarse)
     if isinstance(assay, Nuclear) and count.counted:
         return with_nuclei(tile, count, assay)
     if tile.agent_score is None or assay.is_nuclear:
         return replace(tile, cells=count)
     agent = assay.classes.index(tile.agent_score)
     old, new = (joined(each, agent, assay) for each in (before, count))
-    if is_brushed_out and old.score and not new.score and agent >= assay.strong_grade:
+    is_overridden = not new.score or new.score != new.count_score
+    if is_brushed_out and old.score and is_overridden and agent >= assay.strong_grade:
         new = joined(count, None, assay)
         said = f"The agent read {tile.agent_score} here, before you brushed the stained cells out."
         new, tile = new._replace(warnings=(said, *new.warnings)), replace(tile, agent_score=None)

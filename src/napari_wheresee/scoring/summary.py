@@ -11,6 +11,7 @@ from napari_wheresee.errors import WhereSeeError
 from napari_wheresee.models.config import ModelConfig
 from napari_wheresee.models.method import Method, scores_of
 from napari_wheresee.scoring import refusals
+from napari_wheresee.scoring.count import at_least
 from napari_wheresee.scoring.flaws import MARKS_LEFT_OUT, warnings_of
 from napari_wheresee.scoring.joining import GRADES_APART
 from napari_wheresee.scoring.pieces import pieces_of, touching
@@ -27,7 +28,6 @@ from napari_wheresee.scoring.synopsis import synopsis
 from napari_wheresee.scoring.verdict import (
     Weights,
     area_mm2,
-    at_least,
     commonest_reason,
     verdict_of,
 )

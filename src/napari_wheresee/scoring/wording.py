@@ -99,11 +99,14 @@ def _unsettled(sample: Sample) -> str:
     return f"The cells so far allow anything from {sample.lowest} to {sample.highest}."
 
 
-def explanation(result: SlideResult) -> str | None:
-    """Only where the count gave the score."""
+def explanation(result: SlideResult, beside_another: bool = False) -> str | None:
+    """Only where the score rests on the count. Beside another score, it names the count's."""
     assay, count = ASSAYS.get(result.assay or ""), result.cells
-    by_count = result.score and result.score == result.count_score
-    return why(count, assay) if assay and count and by_count else None
+    is_raised = result.score != result.count_score
+    if not (assay and count and result.score) or (is_raised and result.rule == "dominant"):
+        return None
+    name = score_name(result.count_score, result.ultralow, assay)
+    return f"The count gives {name}. " * (beside_another or is_raised) + why(count, assay)
 
 
 def cell_shares(count: Count) -> dict[str, tuple[str, str]]:

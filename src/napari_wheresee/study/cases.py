@@ -9,7 +9,7 @@ import numpy as np
 from napari_wheresee.review.signing import score_at
 from napari_wheresee.scoring.cases import case_result
 from napari_wheresee.scoring.count import pooled
-from napari_wheresee.scoring.joining import grade_of, joined
+from napari_wheresee.scoring.joining import joined, with_score
 from napari_wheresee.scoring.results import CaseResult
 from napari_wheresee.study.specimens import Answer, Specimen
 
@@ -48,10 +48,9 @@ class Case(NamedTuple):
             return Answer(highest.score, percent, any(a.ultralow for _, a in given) or None)
         if (assay := basis.assay) is None or assay.is_nuclear or not all(weights):
             return Answer(score_at(percent, basis) or highest.score, percent)
-        grades = (basis.scores.index(answer.score or "") for _, answer in given)
         as_signed = [
-            count if grade == (own := grade_of(count, assay)) else count.overruled(grade, own)
-            for count, grade in zip(filter(None, counts), grades, strict=True)
+            with_score(count, answer.score or "", assay)
+            for count, (_, answer) in zip(filter(None, counts), given, strict=True)
         ]
         result = joined(pooled(as_signed, 1), None, assay)
         return Answer(result.score, percent, result.ultralow)

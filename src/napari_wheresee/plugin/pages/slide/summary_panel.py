@@ -208,8 +208,8 @@ class SummaryPanel(QWidget):
         sample = f"a sample of {as_percent(count.counted)} of the tissue" if count else None
         self.category.say("\n".join(filter(None, (shown.category, sample, beside))))
         self.comment.say(shown.comment)
-        name, why = score_name(result.score, result.ultralow, assay), explanation(result)
-        self.reason.say(why and (why if name == shown.name else f"The count gives {name}. {why}"))
+        name = score_name(result.score, result.ultralow, assay)
+        self.reason.say(explanation(result, beside_another=name != shown.name))
 
     def _show_rules(self, result: SlideResult, is_nuclear: bool) -> None:
         texts = by_each_rule(result)
