@@ -37,14 +37,8 @@ from napari_wheresee.scoring.results import Rule, SlideResult, TileResult
 from napari_wheresee.scoring.score_map import Basis, ScoreMap
 from napari_wheresee.scoring.tallying import in_area
 from napari_wheresee.slides import Slide
-from napari_wheresee.slides.ome_zarr import has_equal_series
 
 LOCKED = "This slide is signed off. Press Amend to change it."
-
-_OF_ANY_SERIES = (
-    "The release that made this review opened any one of this Zarr's images of equal size. If it "
-    "was made on image 2, close the slide and rename its file to {}#2.review.json."
-)
 
 log = logging.getLogger(__name__)
 
@@ -54,18 +48,12 @@ class Editor:
 
     def __init__(self, slide: Slide, reader: Reader = SHARED) -> None:
         self._path, self._stamp, self.reader = slide.path, SlideStamp.of(slide), reader
-        self.saving = Saving(slide.path, self._stamp, reader.name)
+        self.saving = Saving(slide, self._stamp, reader.name)
         self.findings = Findings(Review(slide=self._stamp, reader=reader.name), slide.name)
         self.history = History()
         # The latest map of each basis, so that nothing is scored twice after an undo.
         self._maps: list[ScoreMap] = []
         self.reload()
-        if (
-            self.saving.file
-            and self.saving.file.is_of_first_release
-            and has_equal_series(slide.path, slide.source)
-        ):
-            self.saving.warning = _OF_ANY_SERIES.format(slide.name)
 
     @property
     def review(self) -> Review:

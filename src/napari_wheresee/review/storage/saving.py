@@ -7,8 +7,14 @@ from napari_wheresee.errors import WhereSeeError
 from napari_wheresee.review.record import Review
 from napari_wheresee.review.stamp import SlideStamp
 from napari_wheresee.review.storage.file import ReviewFile
+from napari_wheresee.slides import Slide
+from napari_wheresee.slides.ome_zarr import has_equal_series
 
 _NO_FILE = "This image has no file of its own, so its review is not saved; export it to keep it."
+_OF_ANY_SERIES = (
+    "The release that made this review opened any one of this Zarr's images of equal size. If it "
+    "was made on image 2, close the slide and rename its file to {}#2.review.json."
+)
 
 
 class Access(Enum):
@@ -19,8 +25,9 @@ class Access(Enum):
 
 
 class Saving:
-    def __init__(self, slide: Path | None, stamp: SlideStamp, reader: str = "") -> None:
-        self.file = ReviewFile(slide, stamp, reader) if slide else None
+    def __init__(self, slide: Slide, stamp: SlideStamp, reader: str = "") -> None:
+        self.file = ReviewFile(slide.path, stamp, reader) if slide.path else None
+        self._name, self._has_equal_series = slide.name, has_equal_series(slide.path, slide.source)
         self.access, self._fault = Access.OPEN, ""
         self.warning: str | None = None
         # A change that could not be saved is kept, and goes with the next that can.
@@ -51,6 +58,8 @@ class Saving:
             if self.access is Access.OPEN:
                 self.access, self._fault = Access.UNUSABLE, str(error)
         self.warning = " ".join(self.file.warnings()) or None
+        if self.file.is_of_first_release and self._has_equal_series:
+            self.warning = _OF_ANY_SERIES.format(self._name)
         return review
 
     def set_aside(self) -> Path | None:
