@@ -20,6 +20,7 @@ from napari_wheresee.captions.counted.claims import (
     AMONG_FAINTER,
     DARKNESS,
     FOCAL,
+    IN_A_ZERO,
     KINDS,
     PATTERNS,
     SCATTERED,
@@ -33,7 +34,9 @@ from napari_wheresee.training.captions.counted import Example, described, exampl
 
 TILES = 400
 CLAIM_OF = {
-    text: c for each in (WORDING, AMONG_FAINTER, FOCAL, SCATTERED) for c, text in each.items()
+    text: c
+    for each in (WORDING, AMONG_FAINTER, FOCAL, SCATTERED, IN_A_ZERO)
+    for c, text in each.items()
 }
 
 

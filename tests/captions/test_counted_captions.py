@@ -29,7 +29,16 @@ NOWHERE = np.zeros((128, 128), bool)
 LOOKS = np.array([(16, 16), (48, 16), (16, 80), (112, 16), (80, 112), (112, 112)])
 
 
-def facts(tumour, stained=True, glass=NOWHERE, crowd=NOWHERE, grade=2, cytoplasm=0, apart=3):
+def facts(
+    tumour,
+    stained=True,
+    glass=NOWHERE,
+    crowd=NOWHERE,
+    grade=2,
+    cytoplasm=0,
+    apart=3,
+    stronger=NOWHERE,
+):
     """Tumour cells 11 µm apart, sparse stroma, and a crowd 7 µm apart."""
 
     def every(step):
@@ -39,6 +48,7 @@ def facts(tumour, stained=True, glass=NOWHERE, crowd=NOWHERE, grade=2, cytoplasm
     y, x = np.nonzero(is_tumour | (~tumour & every(9)) | (crowd & every(2)))
     cells = no_cells(len(x))
     cells["tumour"], cells["grade"] = is_tumour[y, x], grade * (stained & is_tumour)[y, x]
+    cells["grade"] += (stronger & is_tumour)[y, x]
     cells["darkness"], cells["completeness"] = (0, 0.15, 0.45, 1.3)[grade], 0.9
     cells["cytoplasm"] = cytoplasm
     overview = np.repeat(np.float32(0.3 * ~glass)[..., None], 3, axis=2)
@@ -52,6 +62,7 @@ def borne_out(found, claims):
 
 
 NESTS = FROM_CENTRES < 9
+CORNER = (ROWS < 32) & (COLUMNS < 32)
 # Of a section, with a bay of glass that reaches into it.
 FROM_EDGE = np.hypot(ROWS - 64, (COLUMNS - 90).clip(max=0)) - 12
 
@@ -98,6 +109,10 @@ def test_a_caution_needs_its_cause(tissue, cautions):
     assert borne_out(facts(**{"tumour": NESTS} | tissue), asked) == cautions
 
 
+def test_a_stronger_patch_in_even_staining_may_be_called_patchy():
+    assert borne_out(facts(NESTS, stronger=CORNER), KINDS["spread"]) == {"UNIFORM", "PATCHY"}
+
+
 def test_only_the_counts_own_darkness_may_be_named():
     named = [borne_out(facts(NESTS, grade=grade), KINDS["darkness"]) for grade in range(4)]
     assert named == [{"UNSTAINED"}, {"FAINT"}, {"MODERATE"}, {"INTENSE"}]
@@ -108,17 +123,30 @@ CONFIG, FEATURES = PhraseConfig(format_version=3), np.zeros((6, 8), np.float32)
 
 @pytest.fixture(scope="module")
 def taught():
-    """A decoder that has seen three tiles, with the facts of each."""
+    """A decoder that has seen four tiles, with the facts of the first three."""
     plain = dict.fromkeys(KINDS, Claim.SILENT) | {"pattern": Claim.NESTS}
     staining = {"darkness": Claim.MODERATE, "completeness": Claim.COMPLETE}
     tiles = [
         (facts(NESTS, grade=0), {"darkness": Claim.UNSTAINED}),
         (facts(NESTS), staining | {"extent": Claim.MOST, "spread": Claim.UNIFORM}),
         (facts(NESTS, COLUMNS < 64), staining | {"extent": Claim.HALF, "spread": Claim.PATCHY}),
+        (
+            facts(NESTS, grade=0, stronger=CORNER),
+            {"darkness": Claim.UNSTAINED, "spread": Claim.PATCHY},
+        ),
     ]
     seen = [Example(FEATURES, found, plain | claims, 2) for found, claims in tiles]
     weights = Weights(arrays_of(fit_counted(seen, CONFIG, 150, 0)))
-    return ClaimRater(CONFIG, 8, weights), [found for found, _ in tiles]
+    return ClaimRater(CONFIG, 8, weights), [found for found, _ in tiles[:3]]
+
+
+def test_the_few_stained_cells_of_a_zero_are_named_if_they_lie_together(taught):
+    apart = (ROWS % 33 == 15) & (COLUMNS % 33 == 15)
+    together, scattered = (facts(NESTS, grade=0, stronger=each) for each in (CORNER, apart))
+    *_, last = write_counted(taught[0], FEATURES, together, 0)
+    assert (last.text, last.attended) == ("A few cells stain, in patches.", (0,))
+    assert scattered.at_least[0] * scattered.arrangement.tumour > 5
+    assert text_of(write_counted(taught[0], FEATURES, scattered, 0)).endswith("staining.")
 
 
 def test_training_teaches_the_claims_and_their_glimpses(taught):

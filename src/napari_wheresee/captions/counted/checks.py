@@ -24,7 +24,7 @@ _RANGES = {
     Claim.HALF: ("stained", _THIRD, _TWO_THIRDS + _SLACK),
     Claim.MOST: ("stained", _TWO_THIRDS - _SLACK, 1),
     Claim.UNIFORM: ("unevenness", 0, 0.22),
-    Claim.PATCHY: ("unevenness", 0.1, 1),
+    Claim.PATCHY: ("patchiness", 0.1, 1),
     Claim.CYTOPLASM: ("cytoplasm", 0.1, 1),
     Claim.LYMPHOCYTES: ("crowded", 20, math.inf),
     Claim.EDGE: ("at_edge", 0.02, 1),
@@ -32,10 +32,18 @@ _RANGES = {
 }
 # The share of the tumour cells that lie amid stain.
 _SCATTERED_RANGES = {Claim.HALF: (0.45, 0.85), Claim.MOST: (0.75, 1)}
+# Few cells cannot be as uneven as many.
+_FEWEST_IN_PATCHES, _LEAST_PATCHINESS = 5, 0.04
 
 
 def is_borne_out(claim: Claim, facts: Facts) -> bool:
     return _is_in_range(claim, facts) or is_scattered(claim, facts)
+
+
+def has_stained_patches(facts: Facts) -> bool:
+    """Whether the few stained cells of a tumour that scores 0 lie together."""
+    stained = facts.at_least[0] * facts.arrangement.tumour
+    return round(stained) >= _FEWEST_IN_PATCHES and facts.patchiness >= _LEAST_PATCHINESS
 
 
 def is_scattered(claim: Claim, facts: Facts) -> bool:
@@ -55,5 +63,6 @@ def _is_in_range(claim: Claim, facts: Facts) -> bool:
     name, least, most = _RANGES[claim]
     lie = facts.arrangement
     figures = lie._asdict() | facts.staining._asdict() | {"loose": facts.neighbours.loose}
+    figures["patchiness"] = facts.patchiness
     figures |= {"stained": facts.at_least[0], "scattered_or_deep": max(lie.scattered, lie.deep)}
     return bool(least <= figures[name] <= most)

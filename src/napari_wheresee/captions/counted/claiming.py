@@ -6,13 +6,17 @@ import numpy as np
 
 from napari_wheresee.captions.config import PhraseConfig
 from napari_wheresee.captions.counted.claims import DARKNESS, Claim
-from napari_wheresee.captions.counted.facts import Arrangement, Facts, Nearby, Staining
+from napari_wheresee.captions.counted.facts import (
+    NEIGHBOUR_FIGURES,
+    Arrangement,
+    Facts,
+    Nearby,
+    Staining,
+)
 from napari_wheresee.networks.layers import Attention, GRUCell, Linear, gelu, softmax
 from napari_wheresee.networks.weights import Floats, Weights
 
-_OF_CELLS, _OF_NEIGHBOURS = len(Arrangement._fields) + len(Staining._fields) + len(DARKNESS) - 1, 9
-# A density that the count cannot tell from none.
-_FAINTEST = 0.015
+_OF_CELLS = len(Arrangement._fields) + len(Staining._fields) + len(DARKNESS) - 1
 # The agent's many features are narrowed, or they would drown the few numbers of cells.
 NARROWED = 16
 # What torch's layer norm adds to a variance.
@@ -24,15 +28,14 @@ NextClaim = Callable[[Claim], tuple[Floats, Floats]]
 
 def figures_read_by(config: PhraseConfig) -> int:
     """Version 3 added those of the neighbours, at the end."""
-    return _OF_CELLS + _OF_NEIGHBOURS * (config.format_version > 2)
+    return _OF_CELLS + NEIGHBOUR_FIGURES * (config.format_version > 2)
 
 
 def figures_of(facts: Facts) -> tuple[Floats, Floats]:
     """Those of the tile, and of each glimpse. Roots and logarithms bring them to a like scale."""
     *shares, crowded, tumour = facts.arrangement
     of_tile = [*np.sqrt([*shares, *facts.staining, *facts.at_least]), *np.log1p([crowded, tumour])]
-    *of_neighbours, membranes, cytoplasm = facts.neighbours
-    of_tile += [*of_neighbours, *np.log(np.add([*membranes, *cytoplasm], _FAINTEST))]
+    of_tile += facts.neighbours.figures
     return np.array(of_tile, np.float32), np.log(np.stack(facts.nearby, 1) + 1e-3)
 
 

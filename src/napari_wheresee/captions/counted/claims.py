@@ -54,6 +54,7 @@ WORDING = {
 # Where most stained cells are fainter than the claim, and where a tenth or fewer of all reach it.
 AMONG_FAINTER = {Claim.MODERATE: "Partly moderate,", Claim.INTENSE: "Partly intense,"}
 FOCAL = {Claim.INTENSE: "Focally intense,"}
+IN_A_ZERO = {Claim.PATCHY: "A few cells stain, in patches."}
 # Where stained cells lie all through that much of the tumour, but fewer of them are counted.
 SCATTERED = {
     Claim.HALF: "scattered through about half of the tumour.",

@@ -20,6 +20,8 @@ _LOOSE = 4
 _AMID_STAIN = 0.1
 # A density of DAB.
 _BROWN_CYTOPLASM = 0.12
+# A density that the count cannot tell from none.
+_FAINTEST = 0.015
 
 
 class Arrangement(NamedTuple):
@@ -66,6 +68,14 @@ class Neighbours(NamedTuple):
     membranes: tuple[float, float, float]
     cytoplasm: tuple[float, float, float]
 
+    @property
+    def figures(self) -> list[float]:
+        *shares, membranes, cytoplasm = self
+        return [*shares, *np.log(np.add([*membranes, *cytoplasm], _FAINTEST))]
+
+
+NEIGHBOUR_FIGURES = len(Neighbours(0, 0, 0, (0, 0, 0), (0, 0, 0)).figures)
+
 
 class Nearby(NamedTuple):
     """For each glimpse, about how many cells of each kind it shows or lies beside."""
@@ -84,6 +94,8 @@ class Facts(NamedTuple):
     at_least: tuple[float, ...]
     nearby: Nearby
     neighbours: Neighbours
+    # The greatest unevenness of `staining`'s cells, or of any stronger class.
+    patchiness: float
 
 
 def facts_of(
@@ -100,40 +112,50 @@ def facts_of(
     darkness, completeness = (
         float(np.median(cells[name][telling])) for name in ("darkness", "completeness")
     )
-    unevenness = _unevenness(grid, tumour, telling)
+    around = _Surroundings(grid, tumour, _NEIGHBOURHOOD)
+    uneven = [around.unevenness(grades >= each) for each in range(grade, len(at_least))]
     staining = Staining(
-        grade, at_least[grade], darkness, completeness, unevenness, float(brown[tumour].mean())
+        grade, at_least[grade], darkness, completeness, uneven[0], float(brown[tumour].mean())
     )
+    # The few stained cells of a 0 are the ones to point at.
+    if not grade and at_least[1]:
+        telling = tumour & (grades > 0)
     apart = np.hypot(grid.columns - looks[:, :1], grid.rows - looks[:, 1:]) * grid.mpp
     closeness = 1 / (1 + (apart / _GLIMPSE_REACH) ** 6)
     kinds = (tumour, telling, brown, layout.crowded, layout.at_edge)
     nearby = Nearby(*((closeness @ kind).astype(np.float32) for kind in kinds))
     lie = Arrangement.of(layout, tumour)
-    return Facts(lie, staining, tuple(at_least[1:]), nearby, _neighbours(cells, grid))
-
-
-def _neighbours(cells: Cells, grid: Grid) -> Neighbours:
-    tumour = cells["tumour"]
-
-    def local_mean(values: np.ndarray, side: float) -> np.ndarray:
-        return np.asarray(
-            grid.around(values * tumour, side)[tumour] / grid.around(tumour, side)[tumour]
-        )
-
-    def levels(values: np.ndarray) -> tuple[float, float, float]:
-        return tuple(np.percentile(local_mean(values, _NEIGHBOURHOOD), (10, 50, 90)).tolist())
-
-    return Neighbours(
-        float((local_mean(cells["grade"] > 0, _NEIGHBOURS) > _AMID_STAIN).mean()),
-        float((grid.around(tumour, _NEIGHBOURS)[tumour] <= _LOOSE).mean()),
-        float(tumour.mean()),
-        levels(cells["darkness"] * cells["completeness"]),
-        levels(cells["cytoplasm"]),
+    return Facts(
+        lie, staining, tuple(at_least[1:]), nearby, _neighbours(cells, grid, around), max(uneven)
     )
 
 
-def _unevenness(grid: Grid, tumour: Mask, telling: Mask) -> float:
-    cells, stained = (grid.around(each, _NEIGHBOURHOOD)[tumour] for each in (tumour, telling))
-    share = telling[tumour].mean()
-    excess = np.square(stained / cells - share) - share * (1 - share) / cells
-    return float(np.sqrt(max(0, np.average(excess, weights=cells))))
+class _Surroundings:
+    """The tumour cells in a square around each tumour cell."""
+
+    def __init__(self, grid: Grid, tumour: Mask, side: float) -> None:
+        self._grid, self._tumour, self._side = grid, tumour, side
+        self.cells = grid.around(tumour, side)[tumour]
+
+    def mean(self, values: np.ndarray) -> np.ndarray:
+        sums = self._grid.around(values * self._tumour, self._side)[self._tumour]
+        return np.asarray(sums / self.cells)
+
+    def unevenness(self, flags: Mask) -> float:
+        share = flags[self._tumour].mean()
+        excess = np.square(self.mean(flags) - share) - share * (1 - share) / self.cells
+        return float(np.sqrt(max(0, np.average(excess, weights=self.cells))))
+
+
+def _neighbours(cells: Cells, grid: Grid, around: _Surroundings) -> Neighbours:
+    def levels(values: np.ndarray) -> tuple[float, float, float]:
+        return tuple(np.percentile(around.mean(values), (10, 50, 90)).tolist())
+
+    close = _Surroundings(grid, cells["tumour"], _NEIGHBOURS)
+    return Neighbours(
+        float((close.mean(cells["grade"] > 0) > _AMID_STAIN).mean()),
+        float((close.cells <= _LOOSE).mean()),
+        float(cells["tumour"].mean()),
+        levels(cells["darkness"] * cells["completeness"]),
+        levels(cells["cytoplasm"]),
+    )

@@ -1,6 +1,6 @@
 """A counted tile's caption: of each kind, the likeliest claim that the count bears out."""
 
-from napari_wheresee.captions.counted.checks import is_borne_out, is_scattered
+from napari_wheresee.captions.counted.checks import has_stained_patches, is_borne_out, is_scattered
 from napari_wheresee.captions.counted.claiming import ClaimRater, figures_of
 from napari_wheresee.captions.counted.claims import (
     AGENT_SEES_LESS,
@@ -9,6 +9,7 @@ from napari_wheresee.captions.counted.claims import (
     DARKNESS,
     EXTENT_SHARES,
     FOCAL,
+    IN_A_ZERO,
     KINDS,
     OF_STAINING,
     SCATTERED,
@@ -45,7 +46,8 @@ def write_counted(
             doubt = AGENT_SEES_MORE if agent_grade > counted else AGENT_SEES_LESS
             doubts.append(Phrase(doubt, attention, lit_by(attention)))
         if kind in OF_STAINING and said["darkness"] == Claim.UNSTAINED:
-            claim = Claim.SILENT
+            is_patchy = Claim.PATCHY in claims and has_stained_patches(facts)
+            claim = Claim.PATCHY if is_patchy else Claim.SILENT
         if claim != Claim.SILENT:
             phrases.append(Phrase(_wording(claim, facts), attention, lit_by(attention)))
         if kind == OF_STAINING[-1]:
@@ -55,6 +57,8 @@ def write_counted(
 
 def _wording(claim: Claim, facts: Facts) -> str:
     """The extent is of any staining, so the darkness must not seem to be that of all of it."""
+    if not facts.staining.grade and claim in IN_A_ZERO:
+        return IN_A_ZERO[claim]
     if is_scattered(claim, facts):
         return SCATTERED[claim]
     share, stained = facts.staining.share, facts.at_least[0]

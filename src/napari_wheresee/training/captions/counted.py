@@ -10,7 +10,7 @@ import torch.nn.functional as F
 
 from napari_wheresee.captions.config import PhraseConfig
 from napari_wheresee.captions.counted.claiming import figures_of
-from napari_wheresee.captions.counted.claims import KINDS, OF_STAINING, Claim
+from napari_wheresee.captions.counted.claims import DARKNESS, KINDS, OF_STAINING, Claim
 from napari_wheresee.captions.counted.decoder import CountedDecoder
 from napari_wheresee.captions.counted.facts import Facts
 from napari_wheresee.models.folder import Model
@@ -86,6 +86,11 @@ def fit_counted(
     inputs = zip(*((each.features, *figures_of(each.facts)) for each in seen), strict=True)
     features, of_tile, of_glimpses = (torch.from_numpy(np.stack(each)) for each in inputs)
     tokens = torch.tensor([[*each.claims.values()] for each in seen])
+    # As it writes, the decoder goes on from the count's darkness, and not from the true one.
+    said = tokens.clone()
+    said[:, [*KINDS].index("darkness")] = torch.tensor(
+        [DARKNESS[e.facts.staining.grade] for e in seen]
+    )
     nearby = [[getattr(e.facts.nearby, name) for name in _BEARING.values()] for e in seen]
     bearing = F.normalize((torch.tensor(np.array(nearby)) / _PLENTY).tanh(), p=1, dim=2)
     decoder = CountedDecoder(config, features.shape[2])
@@ -99,13 +104,13 @@ def fit_counted(
         loss, previous = torch.zeros(()), torch.full((_BATCH,), Claim.SILENT)
         for step, claims in enumerate(KINDS.values()):
             logits, energies = writing.after(previous)
-            previous = tokens[picks, step]
+            truth, previous = tokens[picks, step], said[picks, step]
             # All zero where the kind is not asked.
-            wanted = previous[:, None] == torch.tensor(claims)
+            wanted = truth[:, None] == torch.tensor(claims)
             wrong = -(wanted * logits[:, list(claims)].log_softmax(dim=1)).sum(dim=1)
-            wrong = wrong * torch.where(previous == Claim.GLANDS, _GLANDS_WEIGHT, 1)
+            wrong = wrong * torch.where(truth == Claim.GLANDS, _GLANDS_WEIGHT, 1)
             astray = -(bearing[picks, step] * energies.log_softmax(dim=1)).sum(dim=1)
-            loss = loss + (wrong + 2 * astray * (previous != Claim.SILENT)).mean()
+            loss = loss + (wrong + 2 * astray * (truth != Claim.SILENT)).mean()
         optimiser.zero_grad()
         loss.backward()
         optimiser.step()
