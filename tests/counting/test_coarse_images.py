@@ -53,7 +53,7 @@ def raised(tmp_path, monkeypatch):
 def test_a_raised_score_is_explained_and_its_caption_agrees(raised):
     result = score_slide(raised)
     assert (result.score, result.count_score, result.ultralow) == ("1+", "0", None)
-    assert explanation(result).startswith("The count gives 0. Of ")
+    assert "agent's 1+ is taken. The count gives 0. Of " in explanation(result)
     assert result.tiles[0].caption.startswith("Faint")
     assert score_slide(as_slide(reduced(stained("1+"), 2), MPP / 2)).score == "0"
 

@@ -105,8 +105,9 @@ def explanation(result: SlideResult, beside_another: bool = False) -> str | None
     is_raised = result.score != result.count_score
     if not (assay and count and result.score) or (is_raised and result.rule == "dominant"):
         return None
+    raised = f"The image is coarse, so the agent's {result.score} is taken. " * is_raised
     name = score_name(result.count_score, result.ultralow, assay)
-    return f"The count gives {name}. " * (beside_another or is_raised) + why(count, assay)
+    return raised + f"The count gives {name}. " * (beside_another or is_raised) + why(count, assay)
 
 
 def cell_shares(count: Count) -> dict[str, tuple[str, str]]:
