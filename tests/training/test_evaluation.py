@@ -105,16 +105,16 @@ def test_folds_train_a_model_each_and_keep_them_for_a_second_run(images, tmp_pat
     assert "other labels or settings" in str(CliRunner().invoke(app, command).exception)
 
 
-def test_adapting_wins_back_a_pale_laboratory(images, tmp_path, monkeypatch):
+def test_adapting_wins_back_a_dark_laboratory(images, tmp_path, monkeypatch):
     monkeypatch.setattr(adapting, "_CALIBRATION_TILES", 16)
-    paler = (UNMIX @ np.diag([1, 0.3, 1]) @ np.linalg.inv(UNMIX)).astype(np.float32)
+    darker = (UNMIX @ np.diag([1, 3, 1]) @ np.linalg.inv(UNMIX)).astype(np.float32)
     for path in images.glob("*/*.tif"):
         with open_slide(path) as slide:
             density = optical_density(slide.read_region(0, 0, 350, 700), (240, 239, 243))
-        copy = tmp_path / "pale" / path.relative_to(images)
+        copy = tmp_path / "dark" / path.relative_to(images)
         copy.parent.mkdir(parents=True, exist_ok=True)
-        write_pyramid(copy, to_pixels(density @ paler, (240, 239, 243)), 0.46)
-    command = f"adapt {tmp_path}/pale --out {tmp_path}/m --episodes 120 --json"
+        write_pyramid(copy, to_pixels(density @ darker, (240, 239, 243)), 0.46)
+    command = f"adapt {tmp_path}/dark --out {tmp_path}/m --episodes 120 --json"
     figures = json.loads(CliRunner().invoke(app, command).stdout)
     assert figures["after"]["agent"]["right"] >= figures["before"]["agent"]["right"] + 2
     model = load_model(tmp_path / "m")

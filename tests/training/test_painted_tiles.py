@@ -10,6 +10,7 @@ import pytest
 import torch
 
 from napari_wheresee.agent.config import AgentConfig
+from napari_wheresee.agent.episode import Episode
 from napari_wheresee.agent.field import point_of
 from napari_wheresee.agent.network import Agent
 from napari_wheresee.captions.counted.claims import Claim
@@ -135,7 +136,7 @@ def with_a_focus(contents=Content.MODERATE):
 
 def pull_on_looks(targets):
     log_policy = torch.zeros(1, 1, 64, requires_grad=True)
-    losses.coverage(SimpleNamespace(log_policy=log_policy), targets).sum().backward()
+    losses.coverage(Episode(None, log_policy, *[None] * 6), targets).sum().backward()
     return -log_policy.grad.view(8, 8)
 
 

@@ -93,7 +93,7 @@ def test_a_run_can_go_on_from_a_model_of_other_classes(train, other_marker):
     joined = train("on", **agent, episodes=2, learning_rate=1e-6).agent.glimpse.join.weight
     assert torch.allclose(joined, start.agent.glimpse.join.weight, atol=1e-4)
     with pytest.raises(WhereSeeError, match="its network differs"):
-        train("unlike", start_from="bundled")
+        train("unlike", start_from=str(other_marker), agent={"feature_size": 7})
 
 
 def test_settings_that_spell_out_the_defaults_still_go_on_from_the_bundled_model():

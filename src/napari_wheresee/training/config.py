@@ -121,10 +121,12 @@ class TrainingConfig(BaseModel):
 
 
 def _agent_going_on(folder: str, stated: AgentConfig) -> Settings:
-    """The network's sizes default to the other model's. Stored settings spell out the usual
-    defaults, which are not the bundled model's, so those count as unstated."""
+    """The sizes and the first look default to the other model's. Stored settings spell out the
+    usual defaults, so those count as unstated, or the sizes of an earlier bundled model."""
     other = read_config(BUNDLED if folder == BUNDLED_NAME else Path(folder)).agent
-    return other.model_dump(include=_SIZES) | stated.model_dump(exclude_defaults=True)
+    sizes = {name: getattr(other, name) for name in _SIZES}
+    own = {"first_look_brown": other.first_look_brown} | stated.model_dump(exclude_defaults=True)
+    return own | sizes if folder == BUNDLED_NAME else sizes | own
 
 
 def gather_settings(preset: str, file: Path | None, options: Settings) -> Settings:
