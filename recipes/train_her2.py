@@ -39,7 +39,7 @@ class Stage(NamedTuple):
     reuses: int
 
 
-FIRST, SECOND = Stage("agent", CONFIG, 0, 600, 44), Stage("deeper", DEEPER, 60_000, 1600, 30)
+FIRST, SECOND = Stage("agent", CONFIG, 0, 600, 44), Stage("deeper", DEEPER, 60_000, 1600, 40)
 # Tiles to calibrate on: painted ones, and those of each held-out core that shows any stain.
 PAINTED_TILES, TILES_A_CORE, STAINED_CORES = 400, 48, ("core_aeb277c9", "core_f8a2cea0")
 GLIMPSED_TILES, CAPTIONED_TILES, CAPTION_STEPS = 3000, 2000, 500
@@ -77,8 +77,7 @@ def grown(first: Agent) -> Agent:
     """The second stage's network, which reads glimpses just as `first` does."""
     torch.manual_seed(DEEPER.seed)
     agent = Agent(DEEPER.agent, len(DEEPER.classes)).eval().requires_grad_(False)
-    for part in ("glimpse", "core", "score", "off_target"):
-        setattr(agent, part, getattr(first, part))
+    agent.reading.load_state_dict(first.reading.state_dict())
     return agent
 
 
