@@ -87,3 +87,14 @@ def test_pooling_a_case_does_not_take_a_raised_score_back(sampled):
     parts = {"A1": part(count(1), "2+"), "A2": part(count(0), "0")}
     case = case_result("A", parts, BREAST.scores, BREAST)
     assert (case.score, case.cells.by_class["2+"]) == ("2+", 0)
+
+
+def test_a_case_of_a_nuclear_marker_is_pooled_though_it_is_coarse():
+    assay = ASSAYS["ki67"]
+    by_class = dict.fromkeys(assay.classes, 200)
+    cells = Count(
+        200 * len(by_class), by_class, (200,) * len(by_class), (True,) * len(by_class), coarse=True
+    )
+    score = joined(cells, None, assay).score
+    part = SlideResult("", score, guideline_score=score, count_score=score, cells=cells)
+    assert case_result("A", {"A1": part, "A2": part}, assay.scores, assay).score == score

@@ -40,4 +40,4 @@ def _as_scored(parts: Iterable[SlideResult], assay: Assay) -> Iterator[Count]:
     for part in parts:
         if count := part.cells:
             score = part.guideline_score
-            yield with_score(count, score, assay) if score and count.coarse else count
+            yield with_score(count, score, assay) if score and score != part.count_score else count
