@@ -2,11 +2,11 @@
 
 import zlib
 
-import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from napari_wheresee.agent.config import CONTEXT_STRIDE, AgentConfig
+from napari_wheresee.agent.config import AgentConfig
+from napari_wheresee.agent.field import mean_in_view
 from napari_wheresee.tissue.stains import Density, brown
 
 # The logit of a closed cell.
@@ -29,8 +29,6 @@ def too_pale_for_first_look(
 ) -> NDArray[np.bool_]:
     """Tiles × cells. At low power a 3+ focus can pass for brown cytoplasm, so it is not left to
     the network whether the strongest brown is looked at."""
-    side = max(1, config.closest_field // config.context_reduction)
-    middle = slice(CONTEXT_STRIDE // 2, None, CONTEXT_STRIDE)
-    browns = allowed * [cv2.blur(brown(c), (side, side))[middle, middle].ravel() for c in contexts]
+    browns = allowed * [mean_in_view(brown(c), config.closest_field, config) for c in contexts]
     strongest = browns.max(axis=1, keepdims=True)
     return np.asarray((browns < config.first_look_brown * strongest) & (strongest > VISIBLE_DAB))

@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 from typing import Protocol
 
+import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from napari_wheresee.agent.config import AgentConfig
+from napari_wheresee.agent.config import CONTEXT_STRIDE, AgentConfig
 from napari_wheresee.geometry import Box
 from napari_wheresee.tissue.stains import Density
 
@@ -62,3 +63,10 @@ def point_of(cell: int, visible: Box, config: AgentConfig) -> Point:
         min(max(x, visible.x + half), visible.right - half),
         min(max(y, visible.y + half), visible.bottom - half),
     )
+
+
+def mean_in_view(plane: np.ndarray, field: int, config: AgentConfig) -> NDArray[np.float32]:
+    """For each map cell, the mean of a context-sized plane over a crop `field` pixels wide."""
+    side = max(1, field // config.context_reduction)
+    middle = slice(CONTEXT_STRIDE // 2, None, CONTEXT_STRIDE)
+    return np.asarray(cv2.blur(plane, (side, side))[middle, middle].ravel(), np.float32)

@@ -141,3 +141,8 @@ class Assay(ABC):
 def plain_name(name: str) -> str:
     """So that Ki-67, Ki67 and KI 67 are one."""
     return re.sub(r"[\W_]", "", name.casefold())
+
+
+def at_least(by_class: np.ndarray) -> np.ndarray:
+    """How much reaches each class. The classes run along the last axis, from the weakest."""
+    return by_class[..., ::-1].cumsum(axis=-1)[..., ::-1]

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from napari_wheresee.assays.assay import Assay, Shares
+from napari_wheresee.assays.assay import Assay, Shares, at_least
 from napari_wheresee.assays.cut_offs import CutOffs, Profile
 from napari_wheresee.cells.table import Cells
 from napari_wheresee.errors import WhereSeeError
@@ -63,8 +63,8 @@ def fit(slides: Sequence[KnownSlide], assay: Assay, progress: Progress = unrepor
 
 def grade_of(cells: Cells, assay: Assay) -> int:
     """Of a sample of tumour cells."""
-    at_least = shares_of(cells, assay)[::-1].cumsum()[::-1]
-    return assay.grade(at_least, (at_least >= _CLUSTER_SHARE).tolist())
+    reached = at_least(shares_of(cells, assay))
+    return assay.grade(reached, (reached >= _CLUSTER_SHARE).tolist())
 
 
 def shares_of(cells: Cells, assay: Assay) -> Shares:

@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from napari_wheresee.assays.assay import at_least
 from napari_wheresee.geometry import Box
 from napari_wheresee.review.entry import Entry
 from napari_wheresee.review.findings import Findings
 from napari_wheresee.review.record import Controls
-from napari_wheresee.scoring.count import at_least
 from napari_wheresee.scoring.joining import grade_of
 from napari_wheresee.scoring.reasons import Code
 from napari_wheresee.scoring.wording import of_sample

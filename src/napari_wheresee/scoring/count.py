@@ -9,12 +9,9 @@ from numpy.typing import ArrayLike, NDArray
 from pydantic import Field, NonNegativeInt
 
 from napari_wheresee.assays import Assay
+from napari_wheresee.assays.assay import at_least
 
 _Z = 1.96
-
-
-def at_least(by_class: NDArray[np.float64]) -> NDArray[np.float64]:
-    return by_class[::-1].cumsum()[::-1]
 
 
 @dataclass(frozen=True, slots=True)

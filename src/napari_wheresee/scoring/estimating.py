@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from napari_wheresee.assays.assay import at_least
 from napari_wheresee.geometry import Box
 from napari_wheresee.scoring import wording
 from napari_wheresee.scoring.count import Count, SampledCount
@@ -55,7 +56,7 @@ class Estimate:
         cells = np.array(
             [t.cells.represented if t.cells and t.is_counted else [0] * classes for t in self._read]
         )
-        reaching = cells[:, ::-1].cumsum(axis=1)[:, ::-1]
+        reaching = at_least(cells)
         most = np.ones(classes)
         most[-1] = 1 if self._assay.is_nuclear else _MOST_SCATTERED
         bounds = share_bounds(

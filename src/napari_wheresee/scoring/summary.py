@@ -6,12 +6,11 @@ from dataclasses import replace
 import numpy as np
 
 from napari_wheresee.assays import assay_for
-from napari_wheresee.assays.assay import Assay
+from napari_wheresee.assays.assay import Assay, at_least
 from napari_wheresee.errors import WhereSeeError
 from napari_wheresee.models.config import ModelConfig
 from napari_wheresee.models.method import Method, scores_of
 from napari_wheresee.scoring import refusals
-from napari_wheresee.scoring.count import at_least
 from napari_wheresee.scoring.flaws import MARKS_LEFT_OUT, warnings_of
 from napari_wheresee.scoring.joining import GRADES_APART
 from napari_wheresee.scoring.pieces import pieces_of, touching

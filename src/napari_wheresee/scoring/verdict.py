@@ -6,13 +6,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from napari_wheresee.assays.assay import Assay
+from napari_wheresee.assays.assay import Assay, at_least
 from napari_wheresee.assays.nuclear import Nuclear
 from napari_wheresee.geometry import Box
 from napari_wheresee.models.config import ModelConfig
 from napari_wheresee.models.method import scores_of
 from napari_wheresee.scoring import nuclear
-from napari_wheresee.scoring.count import SampledCount, at_least, pooled
+from napari_wheresee.scoring.count import SampledCount, pooled
 from napari_wheresee.scoring.joining import joined
 from napari_wheresee.scoring.reasons import Code, Reason
 from napari_wheresee.scoring.results import Rule, SlideResult, TileResult, withheld

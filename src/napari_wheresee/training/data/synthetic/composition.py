@@ -1,11 +1,10 @@
 """Stacks the layers of one training tile, and tracks what shows where."""
 
-import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from napari_wheresee.agent.config import CONTEXT_STRIDE, AgentConfig
-from napari_wheresee.agent.field import open_cells
+from napari_wheresee.agent.config import AgentConfig
+from napari_wheresee.agent.field import mean_in_view, open_cells
 from napari_wheresee.geometry import Box
 from napari_wheresee.training.data.synthetic.layers import Layer
 from napari_wheresee.training.data.synthetic.scene import Stack, Truth, context_crop
@@ -61,10 +60,7 @@ class Composition:
 
     def share_in_view(self, cover: NDArray) -> Map:
         """For each map cell, how much of a wide crop there is covered."""
-        side = max(1, self.config.widest_field // self.config.context_reduction)
-        share = cv2.blur(cover * self.on_image, (side, side))
-        middle = slice(CONTEXT_STRIDE // 2, None, CONTEXT_STRIDE)
-        return np.asarray(share[middle, middle].ravel(), np.float32)
+        return mean_in_view(cover * self.on_image, self.config.widest_field, self.config)
 
     def _contents(self) -> NDArray[np.int8]:
         contents = np.full(self.on_image.shape, Content.NO_TUMOUR, np.int8)
