@@ -1,5 +1,6 @@
 """HER2 scoring by an agent that shows where it looked. For research use only."""
 
+import os
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -13,6 +14,10 @@ if TYPE_CHECKING:
     from napari_wheresee.scoring.slide import score_slide
     from napari_wheresee.scoring.tile import score_tile
     from napari_wheresee.slides import open_slide
+
+# Both libraries report to their makers unless these are set before they are first imported. Every
+# process that runs our code, a Dask worker too, comes through here first.
+os.environ.update(ORT_DISABLE_TELEMETRY="1", HF_HUB_DISABLE_TELEMETRY="1")
 
 __all__ = [
     "WhereSeeError",

@@ -86,6 +86,7 @@ class Graph:
     def _session(self) -> Any:
         import onnxruntime
 
+        # For its Windows builds, and where another plugin has loaded it before this package.
         onnxruntime.disable_telemetry_events()
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads, options.log_severity_level = 1, _ERRORS_ONLY
