@@ -64,10 +64,10 @@ def test_a_slide_is_redone_only_if_it_its_regions_or_the_model_changed(folder, t
     assert redone(folder, out) == ["case 2", "case 10"]
     (regions / "case 10").mkdir(parents=True)
     (regions / "case 10/a.geojson").write_text(shapely.to_geojson(shapely.box(0, 0, 1024, 1024)))
-    assert redone(folder, out, regions=regions) == ["case 10"]
+    assert redone(folder / "case 10", out, regions=regions) == ["case 10"]
     assert [row["tiles"] for row in table(out)] == ["2", "1", "1"]
-    assert "has no regions for this slide" in table(out)[0]["warnings"]
-    assert len(redone(folder, out, regions=regions, model=load_model(frozen / "model-v2"))) == 3
+    assert redone(folder, out) == ["case 10"]
+    assert len(redone(folder, out, model=load_model(frozen / "model-v2"))) == 3
 
 
 def test_names_hold_across_runs_and_after_the_slides_have_moved(folder, tmp_path):

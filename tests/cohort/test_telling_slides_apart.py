@@ -75,7 +75,8 @@ def test_copies_with_different_results_are_not_guessed_between(tmp_path):
     a = write_patchwork(tmp_path / "tray/a.tif", "03")
     b, out = shutil.copy(a, a.with_name("b.tif")), tmp_path / "o"
     (tmp_path / "a.geojson").write_text(shapely.to_geojson(shapely.box(0, 0, 1024, 1024)))
-    score_cohort(a.parent, out, regions=tmp_path)
+    score_cohort(a, out, regions=tmp_path)
+    score_cohort(b, out)
     assert [exported(each, out, tmp_path / "t.csv") for each in (a, b)] == [{"0"}, {"0", "3+"}]
     assert "different results" in exported(a.rename(tmp_path / "c.tif"), out, tmp_path / "t.csv")
 

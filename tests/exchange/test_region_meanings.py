@@ -263,8 +263,24 @@ def test_a_slide_takes_only_the_regions_of_its_own_name(
         (tmp_path / "regions" / name).touch()
     (tmp_path / "case-7").mkdir()
     monkeypatch.chdir(tmp_path / "case-7")
-    file, warnings = RegionFolder(tmp_path / "regions", [Path(slide)]).file_for(Path(slide))
-    assert (file, len(warnings)) == ((tmp_path / "regions" / chosen, 0) if chosen else (None, 1))
+    folder = RegionFolder(tmp_path / "regions", [Path(slide)])
+    if chosen:
+        assert folder.file_for(Path(slide)) == (tmp_path / "regions" / chosen, [])
+    else:
+        with pytest.raises(WhereSeeError, match="has no region file for it"):
+            folder.file_for(Path(slide))
+
+
+def test_a_slide_without_a_region_file_gets_no_score_and_the_others_go_on(tmp_path):
+    slides, regions, out = tmp_path / "slides", tmp_path / "regions", tmp_path / "out"
+    for name in "ab":
+        write_patchwork(slides / f"{name}.tif", "03")
+    regions.mkdir()
+    (regions / "b.geojson").write_text(shapely.to_geojson(LEFT))
+    a, b = score_cohort(slides, out, regions=regions, cells=False)
+    assert (a.result, b.result.score) == (None, "0")
+    assert "such as a.geojson, or score this slide without --regions" in a.error
+    assert "has no region file" in (out / "cohort.csv").read_text(encoding="utf-8")
 
 
 def test_our_export_does_not_hide_the_users_file_and_two_of_theirs_are_reported(tmp_path):
@@ -277,7 +293,7 @@ def test_our_export_does_not_hide_the_users_file_and_two_of_theirs_are_reported(
     )
     own, below = score_cohort(tmp_path, regions=tmp_path, cells=False)
     assert (own.result.score, own.result.provisional) == ("0", False)
-    assert "has no regions for this slide" in below.result.warnings[0]
+    assert "has no region file for it" in below.error
     (tmp_path / "a.ndpa").touch()
     assert "could be" in score_cohort(slide, regions=tmp_path)[0].error
 

@@ -45,11 +45,15 @@ class RegionFolder:
                 if listed_path(file).parent == own.parent:
                     self._beside[file].add(own)
 
-    def file_for(self, slide: Path) -> tuple[Path | None, list[str]]:
-        """With any warnings."""
+    def file_for(self, slide: Path) -> tuple[Path, list[str]]:
+        """Returns the file with any warnings. A slide that has none is refused."""
         fitting = [each for each in self._fitting[slide] if not self._is_anothers(each[1], slide)]
         if not fitting:
-            return None, [f"{self._folder} has no regions for this slide, so all of it is scored."]
+            raise WhereSeeError(
+                f"Cannot score {slide}: {self._folder} has no region file for it. Add one that is "
+                f"named after it, such as {names_of(listed_path(slide))[-1]}.geojson, or score "
+                "this slide without --regions to use all of its tissue."
+            )
         (best, file), *others = fitting
         if others and others[0][0] == best:
             raise WhereSeeError(

@@ -304,4 +304,4 @@ class Run:
         if self.region_folder is None:
             return self._shared_annotations or [], []
         file, warnings = self.region_folder.file_for(path)
-        return region_files.read_annotations(file) if file else [], warnings
+        return region_files.read_annotations(file), warnings
