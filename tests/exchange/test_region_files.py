@@ -113,6 +113,29 @@ def test_cells_are_not_regions_beside_an_annotation(read):
     assert [each.shape.area for each in read([cell, feature(objectType="annotation")])] == [10_000]
 
 
+@pytest.mark.parametrize("in_hierarchy", [False, True])
+def test_nested_annotations_are_read_and_nested_cells_are_not(read, sample, in_hierarchy):
+    cell = feature(shapely.box(50, 50, 60, 60), objectType="cell", classification="Ignore*")
+    dcis = feature(shapely.box(10, 10, 30, 30), classification="DCIS", childObjects=[cell])
+    between = feature(shapely.box(5, 5, 95, 95), childObjects=[dcis, cell])
+    tumour = feature(classification="Tumor", childObjects=[between])
+    root = {"type": "Feature", "properties": {"objectType": "root", "childObjects": [tumour]}}
+    regions = read({"root": root} if in_hierarchy else [tumour])
+    assert [(each.name, each.include) for each in regions] == [("Tumor", True), ("DCIS", False)]
+    assert area_of(regions, sample.bounds).area == 10_000 - 400
+
+
+def test_nested_annotations_count_towards_the_limits(read, monkeypatch):
+    with pytest.raises(WhereSeeError, match="recursion"):
+        read('{"properties": {"childObjects": [' * 50_000 + "]}}" * 50_000)
+    with pytest.raises(WhereSeeError, match="not GeoJSON"):
+        read(feature(childObjects=[1]))
+    for limit, cause in (("MAX_VERTICES", "9 vertices"), ("MAX_REGIONS", "9 annotations")):
+        monkeypatch.setattr(annotations, limit, 9)
+        with pytest.raises(WhereSeeError, match=cause):
+            read(feature(childObjects=[feature()] * 9))
+
+
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "latin-1"])
 def test_other_encodings(read, encoding):
     assert read(feature(name="Tumeur é"), encoding)[0].name == "Tumeur é"

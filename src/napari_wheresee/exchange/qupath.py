@@ -21,6 +21,7 @@ from napari_wheresee.exchange.geojson import OWN_TILE
 _DETECTIONS = {"detection", "cell", "tile"}
 _DETECTIONS |= {"PathDetectionObject", "PathCellObject", "PathTileObject"}
 _CORES = {"tmaCore", "tma_core", "TMACoreObject"}
+_ROOTS = {"root", "PathRootObject"}
 
 
 def annotations_in(content: bytes) -> list[Annotation]:
@@ -31,7 +32,7 @@ def annotations_in(content: bytes) -> list[Annotation]:
         # QuPath before 0.3 wrote the system's own encoding.
         parsed = json.loads(content.decode("latin-1"))
     try:
-        features = parsed if isinstance(parsed, list) else parsed.get("features", [parsed])
+        features = _list_features(parsed)
         # Cells and scored tiles serve as regions only in a file that has nothing else.
         best = min(map(_rank, features), default=0)
         chosen = [each for each in features if _rank(each) == best and each.get("geometry", each)]
@@ -59,6 +60,18 @@ def annotations_in(content: bytes) -> list[Annotation]:
         shapely.errors.GeometryTypeError,
     ) as error:
         raise ValueError("it is JSON, but not GeoJSON that can be read") from error
+
+
+def _list_features(parsed: Any) -> list[dict[str, Any]]:
+    """Lists nested objects too, except for detections."""
+    if not isinstance(parsed, list):
+        parsed = parsed.get("features", [parsed.get("root", parsed)])
+    features = [*parsed]
+    # The list grows as it is walked, so that depth needs no recursion.
+    for each in features:
+        children = (each.get("properties") or {}).get("childObjects") or ()
+        features.extend(child for child in children if _type(child) not in _DETECTIONS)
+    return [each for each in features if _type(each) not in _ROOTS]
 
 
 def _rank(feature: dict[str, Any]) -> int:
