@@ -58,6 +58,7 @@ def test_real_files_load_with_shapelys_area_or_are_refused_as_points_and_lines(d
     paths = [each for each in (data / "formats/annotations").rglob("*") if each.is_file()]
     assert len(paths) == 23
     other_classes = ("Necrosis", "Fold", "Invborder", "benign", "cell", "(no class)")
+    other_classes += ("Other", "UT", "I", "Nucleus", "CaP")
     for path in paths:
         if any(mark in path.name for mark in MARKS):
             with pytest.raises(WhereSeeError, match="only points or lines"):
@@ -96,7 +97,7 @@ def test_imagescopes_negative_regions_ellipses_and_rulers(read, sample):
             (label, False)
             for label in ("PositiveControl", "neg_ctrl2", "HER2Control", "Tumor in-situ")
         ],
-        *[(label, True) for label in ("Tumor", "Region*", "Invasive, no DCIS", "Uncontrolled")],
+        *[(label, True) for label in ("Tumor", "Region*", "Invasive, no DCIS")],
         *[
             (label, True)
             for label in ("Tumour without DCIS", "IDC (DCIS excluded)", "Microinvasive")
@@ -106,6 +107,10 @@ def test_imagescopes_negative_regions_ellipses_and_rulers(read, sample):
 def test_a_class_or_name_can_leave_a_region_out(read, label, included):
     both = [feature(classification={"name": label, "colorRGB": -1}), feature(name=label)]
     assert [region.include for region in read(both)] == [included] * 2
+
+
+def test_a_word_that_only_holds_control_is_not_taken_for_one(read):
+    assert read(feature(classification="Tumor", name="Uncontrolled"))[0].include
 
 
 def test_cells_are_not_regions_beside_an_annotation(read):

@@ -27,6 +27,7 @@ LEFT, RIGHT, BOTH = (
     shapely.box(1048, 0, 2048, 1000),
     shapely.box(0, 0, 2048, 1024),
 )
+INNER = shapely.box(100, 100, 500, 500)
 
 
 def feature(shape, kind=None, **more):
@@ -91,6 +92,77 @@ def test_without_tumour_plain_outlines_come_before_stroma_and_cores(area, caplog
     assert area([core]).equals(BOTH)
     assert area([feature(LEFT, "Necrosis*")]).area == 4096**2
     assert "No region is used, so all of the slide is scored" in caplog.text
+
+
+@pytest.mark.parametrize("around", ["Tumor", "Every cell", None])
+@pytest.mark.parametrize(
+    "other", ["Benign", "Normal", "healthy ducts", "Non-neoplastic", "Stroma", "Necrosis*"]
+)
+def test_other_tissue_inside_a_scored_region_is_taken_away(area, caplog, around, other):
+    features = [feature(LEFT, around), feature(INNER, other)]
+    assert area(features).equals(LEFT - INNER)
+    assert f"excluded: {other}" in caplog.text
+    assert area(features, classes={other: "ignore"}).equals(LEFT)
+
+
+def test_where_tumour_and_other_tissue_overlap_the_smaller_outline_decides(area):
+    island, astride = shapely.box(200, 200, 300, 300), shapely.box(900, 0, 1020, 100)
+    tumour, normal = (LEFT, island), (BOTH, INNER, astride)
+    features = [*(feature(x, "Tumor") for x in tumour), *(feature(x, "Normal") for x in normal)]
+    expected = (LEFT - INNER - astride) | island
+    assert area(features).equals(expected) and area(features[::-1]).equals(expected)
+    # Each polygon goes by its own size, and not by that of its annotation.
+    far = shapely.box(0, 2000, 4000, 4000)
+    joined = [feature(LEFT, "Tumor"), feature(INNER | far, "Normal")]
+    assert area(joined).equals(LEFT - INNER)
+
+
+def test_tumour_and_other_tissue_in_very_many_layers_are_refused(area):
+    rings = [
+        feature(shapely.box(-n, -n, n, n), ("Tumor", "Fat")[n % 2]) for n in range(2500, 0, -1)
+    ]
+    with pytest.raises(WhereSeeError, match="too densely"):
+        area(rings)
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        [feature(INNER, "Kontrolle")],
+        [feature(INNER, name="Kontrolle")],
+        [feature(INNER, "Kontrolle"), feature(RIGHT)],
+        [feature(INNER, "Kontrolle"), feature(RIGHT, "Stroma")],
+        [feature(INNER, "Kontrolle"), feature(LEFT, "Tumor")],
+        f"<Annotations>{layer('Kontrolle', INNER.exterior.coords, text='1')}</Annotations>",
+    ],
+)
+def test_an_unknown_class_is_not_scored_until_its_use_is_given(area, content):
+    with pytest.raises(WhereSeeError, match='--region-class "Kontrolle=USE"'):
+        area(content)
+    assert area(content, classes={"kontrolle": "include"}).covers(INNER)
+    assert not (area(content, classes={"Kontrolle": "exclude"}) & INNER).area
+
+
+def test_an_unknown_class_beside_the_tumour_is_not_asked_about(area):
+    beside = shapely.box(1000, 0, 1100, 100)
+    assert area([feature(LEFT, "Tumor"), feature(beside, "Uncontrolled")]).equals(LEFT)
+    assert area([feature(LEFT, "Tumor", name="oben links")]).equals(LEFT)
+
+
+@pytest.mark.parametrize("label", ["Annotation 1", "Annotation Group 0", "Layer 2", "ROI_3", "7"])
+def test_a_tools_own_name_is_a_plain_outline(area, label):
+    assert area([feature(LEFT, label), feature(RIGHT, name=label)]).equals(LEFT | RIGHT)
+
+
+def test_the_command_asks_what_an_unknown_class_is(tmp_path):
+    (regions := tmp_path / "a.geojson").write_text(json.dumps([feature(RIGHT, "Kontrolle")]))
+    slide = write_patchwork(tmp_path / "a.tif", "03")
+    done = CliRunner().invoke(app, ["score", str(slide), "--regions", str(regions)])
+    assert (done.exit_code, done.stdout) == (1, "")
+    assert "--region-class" in done.stderr
+    regions.write_text(json.dumps([feature(shapely.box(1024, 0, 2048, 1024), "Kontrolle")]))
+    (outcome,) = score_cohort(slide, regions=regions, region_classes={"Kontrolle": "exclude"})
+    assert outcome.result.score == "0"
 
 
 def test_a_name_that_contradicts_its_class_is_heeded_and_reported(area, caplog):

@@ -48,3 +48,21 @@ def test_the_dock_shows_what_each_class_was_taken_for_and_takes_another_word(use
     user.settle()
     # The arrow keys passed through this choice.
     assert shown() == (["Score", "Exclude"], "0")
+
+
+def test_the_dock_asks_what_an_unknown_class_is_before_it_counts(user, tmp_path):
+    control = mapping(shapely.box(TILE, 0, 2 * TILE, TILE))
+    feature = {"geometry": control, "properties": {"classification": "Kontrolle"}}
+    (tmp_path / "a.geojson").write_text(json.dumps([feature]))
+    user.open(write_patchwork(tmp_path / "a.tif", "03"))
+    user.press("W")
+    said = []
+    user.slide_page.state.said.connect(lambda text, _: said.append(text))
+    user.choose_file(user.summary.load, tmp_path / "a.geojson")
+    choice = user.slide_page.classes.choices["Kontrolle"]
+    assert (choice.isVisible(), choice.currentIndex()) == (True, -1)
+    assert not user.findings.review.regions
+    assert "Kontrolle. Their regions do not count until you choose" in said[-1]
+    user.pick(choice, "Exclude")
+    user.settle()
+    assert (choice.currentText(), user.findings.reviewed.score) == ("Exclude", "0")

@@ -8,7 +8,9 @@ from typing import NamedTuple
 
 from napari_wheresee.errors import WhereSeeError
 from napari_wheresee.exchange.annotations import Annotation
+from napari_wheresee.exchange.insets import find_insets
 from napari_wheresee.files import folded
+from napari_wheresee.regions import Area
 
 
 class Use(StrEnum):
@@ -26,15 +28,20 @@ class Meaning(IntEnum):
     OTHER_TISSUE = 2
     CORE = 3
     NOTHING = 4
-    EVERY_CELL = 5
-    LEFT_OUT = 6
+    # It is never scored, but it is other tissue all the same.
+    UNMEASURED_TISSUE = 5
+    UNKNOWN = 6
+    EVERY_CELL = 7
+    LEFT_OUT = 8
 
 
 class Taken(NamedTuple):
     # The class, layer or name that decided.
     label: str
-    use: Use
+    # It is None until a person has said what the label is.
+    use: Use | None
     every_cell: bool
+    shape: Area
 
 
 # What a person has said of some labels.
@@ -43,10 +50,24 @@ Uses = Mapping[str, Use]
 _NO_CLASS, _CORE, _NEGATIVE = "(no class)", "TMA core", "(negative pen)"
 _WORDS = {Use.INCLUDE: "scored", Use.EXCLUDE: "excluded", Use.IGNORE: "not used"}
 _MOST_NAMED, _LONGEST_LABEL = 8, 200
+# Either may outline the tumour, so other tissue beside them is not what is to be scored.
+_RANKED_AS = {Meaning.UNKNOWN: Meaning.OUTLINE, Meaning.EVERY_CELL: Meaning.OUTLINE}
+_WHEN_INSIDE = {
+    Meaning.OTHER_TISSUE: Use.EXCLUDE,
+    Meaning.UNMEASURED_TISSUE: Use.EXCLUDE,
+    Meaning.UNKNOWN: None,
+}
 
 _NOT_INVASIVE = r"[dl]?cis|in ?situ|intraductal|controls?|ctrls?|art[ei]facts?"
 _OTHER = (
-    r"stroma\w*|necro\w+|normal|benign|immune|lymphocyt\w+|fat|adipose|muscle|background|folds?"
+    r"stroma\w*|necro\w+|normal|benign|healthy|immune|lymphocyt\w+|fat|adipose|muscle|background"
+    r"|folds?"
+)
+# These are the words of the drawing tools' own names, which say nothing of the tissue.
+_PLAIN = re.compile(
+    r"\b(?:(?:annotation|region|roi|area|outline|layer|group|shape|object|tile|polygon|rectangle"
+    r"|square|ellipse|circle|spline)s?|freehand|brush|wand|path|new|default|untitled|unnamed"
+    r"|unclassified|none|null|of interest)\b"
 )
 _NO = r"(?:non|not|no|pre|without)"
 _TUMOUR = re.compile(
@@ -59,7 +80,7 @@ _ASIDE = re.compile(
 )
 _EXCLUDED_ASIDE = re.compile(rf"\b(?:{_NOT_INVASIVE}|{_OTHER}) excluded\b")
 _NO_TUMOUR = re.compile(
-    rf"\b(?:{_OTHER}|(?:{_NO}|peri) ?(?:tumou?r\w*|cancer\w*|malignant)|tumou?r free)\b"
+    rf"\b(?:{_OTHER}|(?:{_NO}|peri) ?(?:tumou?r\w*|cancer\w*|malignant|neoplastic)|tumou?r free)\b"
 )
 
 
@@ -73,24 +94,52 @@ def checked_uses(said: Mapping[str, str]) -> Uses:
 def taken_for(annotations: Sequence[Annotation], said: Uses) -> list[Taken]:
     """What a person has `said` of one label leaves the others as they were."""
     meanings, by_label = [*map(_meaning_of, annotations)], {folded(k): v for k, v in said.items()}
-    scored = min(Meaning.CORE, *(meaning for _, meaning in meanings))
-    usual = {scored: Use.INCLUDE, Meaning.EVERY_CELL: Use.INCLUDE, Meaning.LEFT_OUT: Use.EXCLUDE}
-    found = []
-    for each, (label, meaning) in zip(annotations, meanings, strict=True):
+    scored = min(Meaning.CORE, *(_RANKED_AS.get(meaning, meaning) for _, meaning in meanings))
+    usual: dict[Meaning, Use | None] = {scored: Use.INCLUDE, Meaning.EVERY_CELL: Use.INCLUDE}
+    usual[Meaning.LEFT_OUT] = Use.EXCLUDE
+    usual[Meaning.UNKNOWN] = Use.IGNORE if scored is Meaning.TUMOUR else None
+    found, unused = [], {}
+    for at, (each, (label, meaning)) in enumerate(zip(annotations, meanings, strict=True)):
         # A hole that was drawn with the negative pen stays one, whatever its layer is taken for.
         labels = (label,) if each.negative else (label, *_labels(each))
-        own = (by_label[key] for key in map(folded, labels) if key in by_label)
-        found.append(
-            Taken(label, next(own, usual.get(meaning, Use.IGNORE)), meaning is Meaning.EVERY_CELL)
-        )
+        own = next((by_label[key] for key in map(folded, labels) if key in by_label), None)
+        use = own or usual.get(meaning, Use.IGNORE)
+        found.append(Taken(label, use, meaning is Meaning.EVERY_CELL, each.shape))
+        if use is Use.IGNORE and not own and meaning in _WHEN_INSIDE:
+            unused[at] = _WHEN_INSIDE[meaning]
+    included = [each.shape for each in found if each.use is Use.INCLUDE]
+    insets = find_insets([found[at].shape for at in unused], included)
+    for (at, use), inset in zip(unused.items(), insets, strict=True):
+        if not inset.is_empty:
+            found[at] = found[at]._replace(use=use, shape=inset)
     return found
 
 
+def check_answered(taken: Sequence[Taken], slide_name: str) -> None:
+    """Refuses regions whose use only a person can tell."""
+    if unknown := _list_unanswered(taken):
+        raise WhereSeeError(
+            f"Cannot score {slide_name}: WhereSee does not know what these classes of its regions "
+            f"are: {_some(unknown)}. Give each a use, as in --region-class "
+            f'"{unknown[0]}=USE", where USE is include, exclude or ignore. In Python, give '
+            "`classes` to read_regions or `region_classes` to score_cohort."
+        )
+
+
+def _list_unanswered(taken: Sequence[Taken]) -> list[str]:
+    return [*dict.fromkeys(each.label for each in taken if each.use is None)]
+
+
 def remarks(annotations: Sequence[Annotation], taken: Sequence[Taken], said: Uses) -> Iterator[str]:
-    kinds = dict.fromkeys((each.use, each.label) for each in taken)
+    if unanswered := _list_unanswered(taken):
+        yield (
+            f"WhereSee does not know what these classes are: {_some(unanswered)}. Their regions "
+            "do not count until you choose a use for each on the Slide page."
+        )
+    kinds = dict.fromkeys((each.use, each.label) for each in taken if each.use)
     meanings = [*map(_meaning_of, annotations)]
     is_plain = len(kinds) == 1 and meanings[0][1] <= Meaning.OUTLINE and taken[0].use is Use.INCLUDE
-    if not (is_plain or all(each.is_own for each in annotations)):
+    if kinds and not (is_plain or all(each.is_own for each in annotations)):
         listed = {use: [label for own, label in kinds if own is use] for use in Use}
         parts = (f"{_WORDS[use]}: {_some(labels)}" for use, labels in listed.items() if labels)
         yield f"Of the region file's classes, these are {'; '.join(parts)}."
@@ -126,7 +175,7 @@ def _labels(annotation: Annotation) -> list[str]:
 
 
 def _meaning_of(annotation: Annotation) -> tuple[str, Meaning]:
-    """With the label that decided. Any label can leave it out, and else the first decides."""
+    """With the label that decided. Any label can leave it out, or else the first known decides."""
     kind, labels = annotation.kind, _labels(annotation)
     if annotation.negative or annotation.core:
         return (_NEGATIVE, Meaning.LEFT_OUT) if annotation.negative else (_CORE, Meaning.CORE)
@@ -139,9 +188,12 @@ def _meaning_of(annotation: Annotation) -> tuple[str, Meaning]:
             return label, meaning
     # QuPath measures nothing in a class that ends so. Its Region* is a plain outline.
     if kind.endswith("*") and meanings[kind] is not Meaning.EVERY_CELL:
+        if meanings[kind] is Meaning.OTHER_TISSUE:
+            return kind, Meaning.UNMEASURED_TISSUE
         return kind, Meaning.OUTLINE if kind == "Region*" else Meaning.NOTHING
-    telling = (each for each in meanings.items() if each[1] is not Meaning.OUTLINE)
-    return next(telling, (kind or _NO_CLASS, Meaning.OUTLINE))
+    telling = [each for each in meanings.items() if each[1] is not Meaning.OUTLINE]
+    plain = (kind or _NO_CLASS, Meaning.OUTLINE)
+    return min(telling, key=lambda each: each[1] is Meaning.UNKNOWN, default=plain)
 
 
 @lru_cache(maxsize=4096)
@@ -158,4 +210,6 @@ def _said_by(label: str) -> Meaning:
         return Meaning.EVERY_CELL
     if _NO_TUMOUR.search(words):
         return Meaning.OTHER_TISSUE
-    return Meaning.TUMOUR if _TUMOUR.search(words) else Meaning.OUTLINE
+    if _TUMOUR.search(words):
+        return Meaning.TUMOUR
+    return Meaning.UNKNOWN if _PLAIN.sub("", words).strip() else Meaning.OUTLINE

@@ -16,7 +16,14 @@ from napari_wheresee.errors import WhereSeeError, cause_of
 from napari_wheresee.exchange import asap, imagescope, ndpa, qupath
 from napari_wheresee.exchange.annotations import MAX_BYTES, Annotation, check_vertices, parse_xml
 from napari_wheresee.exchange.crossings import check_crossings
-from napari_wheresee.exchange.region_classes import Use, Uses, checked_uses, remarks, taken_for
+from napari_wheresee.exchange.region_classes import (
+    Use,
+    Uses,
+    check_answered,
+    checked_uses,
+    remarks,
+    taken_for,
+)
 from napari_wheresee.regions import Area, Region, even_odd, regions_from, surface
 from napari_wheresee.slides import Slide
 
@@ -31,8 +38,8 @@ log = logging.getLogger(__name__)
 class Imported(NamedTuple):
     regions: list[Region]
     warnings: list[str]
-    # What each class was taken for.
-    uses: Uses
+    # What each class was taken for, or None if a person has yet to say.
+    uses: Mapping[str, Use | None]
 
 
 def read_regions(
@@ -40,7 +47,8 @@ def read_regions(
 ) -> list[Region]:
     """The regions of a QuPath, ASAP, ImageScope or NDP.view file, placed on the slide.
 
-    `classes` says of any class whether to "include", "exclude" or "ignore" it.
+    `classes` says of any class whether to "include", "exclude" or "ignore" it. A class that is
+    not known, and that would otherwise be scored, raises `WhereSeeError` unless it is listed there.
     """
     regions, warnings, _ = placed(read_annotations(Path(path)), slide, checked_uses(classes or {}))
     for warning in warnings:
@@ -66,18 +74,27 @@ def read_annotations(path: Path) -> list[Annotation]:
     return annotations
 
 
-def placed(annotations: Sequence[Annotation], slide: Slide, said: Uses | None = None) -> Imported:
+def placed(
+    annotations: Sequence[Annotation], slide: Slide, said: Uses | None = None, can_ask: bool = False
+) -> Imported:
+    """An unknown class is refused, unless the caller `can_ask` what it is."""
     areas, said = [each for each in annotations if each.shape.area], said or {}
     flat = len(annotations) - len(areas)
     warnings = [f"Points and lines are not regions: {flat} left out."] * bool(flat)
     if not areas:
         return Imported([], warnings, {})
     regions, taken = [], taken_for(areas, said)
-    for each, (_, use, every_cell) in zip(areas, taken, strict=True):
-        if use is not Use.IGNORE:
+    if not can_ask:
+        check_answered(taken, slide.name)
+    uses: dict[str, Use | None] = {}
+    for each, (label, use, every_cell, shape) in zip(areas, taken, strict=True):
+        if use in (Use.INCLUDE, Use.EXCLUDE):
             include, name = use is Use.INCLUDE, each.kind or each.name
-            regions += regions_from(_on_slide(each, slide), include, name, every_cell and include)
-    uses = {each.label: each.use for each in taken}
+            on_slide = _on_slide(each._replace(shape=shape), slide)
+            regions += regions_from(on_slide, include, name, every_cell and include)
+        # Of one class, some regions may lie inside the tumour and others beside it.
+        if use is None or uses.get(label, Use.IGNORE) is Use.IGNORE:
+            uses[label] = use
     return Imported(regions, [*warnings, *remarks(areas, taken, said)], uses)
 
 

@@ -92,7 +92,7 @@ class SlideScoring:
         said: Uses,
         before: tuple[Region, ...],
     ) -> None:
-        imported = placed(annotations, session.slide, said)
+        imported = placed(annotations, session.slide, said, can_ask=True)
         regions = tuple(dict.fromkeys((*before, *imported.regions)))
         self._set_regions(session, regions)
         session.imports.append(RegionImport(annotations, said, imported, before, regions))

@@ -25,11 +25,13 @@ class ClassPanel(QWidget):
     def refresh(self) -> None:
         session = self._state.session
         last = session and session.last_import
-        uses = dict([*last.imported.uses.items()][:_MOST_LISTED]) if last else {}
+        every = [*last.imported.uses.items()] if last else []
+        unanswered = [(label, use) for label, use in every if use is None]
+        uses = dict(every[:_MOST_LISTED] + unanswered[:_MOST_LISTED])
         if [*uses] != [*self.choices]:
             self._list([*uses])
         for label, use in uses.items():
-            self.choices[label].setCurrentText(_WORDS[use])
+            self.choices[label].setCurrentIndex([*_WORDS].index(use) if use else -1)
         self.setVisible(bool(uses))
 
     def _list(self, labels: list[str]) -> None:
@@ -39,6 +41,7 @@ class ClassPanel(QWidget):
                 widget.deleteLater()
         self.choices = {label: Choices() for label in labels}
         for line, (label, choices) in enumerate(self.choices.items()):
+            choices.setPlaceholderText("Choose a use")
             choices.addItems([*_WORDS.values()])
             choices.setFixedWidth(125)
             choices.activated.connect(partial(self._chosen, label))
