@@ -11,10 +11,11 @@ from PIL import Image
 from napari_wheresee import load_model
 from napari_wheresee.cells.table import Cells
 from napari_wheresee.models.method import Choice
-from napari_wheresee.scoring.counting import count_cells
-from napari_wheresee.scoring.grid import Task, grid_over
-from napari_wheresee.scoring.results import SlideResult
-from napari_wheresee.scoring.slide import fill, start_map
+from napari_wheresee.scoring.results.decided import SlideResult
+from napari_wheresee.scoring.slide.filling import fill, start_map
+from napari_wheresee.scoring.slide.grid import grid_over
+from napari_wheresee.scoring.tile.counting import count_cells
+from napari_wheresee.scoring.tile.task import Task
 from napari_wheresee.slides import Slide
 from napari_wheresee.slides.arrays import array_source
 from napari_wheresee.training.data.sections.section import Section

@@ -101,20 +101,20 @@ def nearly_scored(path: Path) -> Path:
 
     from napari_wheresee import load_model, open_slide
     from napari_wheresee.review.editor import Editor
-    from napari_wheresee.scoring.slide import start_map, with_outlooks
-    from napari_wheresee.scoring.tile import score_batch
+    from napari_wheresee.scoring.slide.filling import start_map, with_overviews
+    from napari_wheresee.scoring.tile.reading import read_tiles
 
     write_slide(path, 1, 0.472)
     with open_slide(path) as slide:
-        start = with_outlooks(start_map(slide, load_model()), slide)
+        start = with_overviews(start_map(slide, load_model()), slide)
         tasks = start.coverage(()).pending
-        order = start.lottery(start.basis.assay).order([task.tile for task in tasks])
-        scored = [each for each in score_batch(slide, tasks[:12], load_model()) if each.score]
+        order = start.sampler(start.basis.assay).order([task.tile for task in tasks])
+        scored = [each for each in read_tiles(slide, tasks[:12], load_model()) if each.score]
         places = zip((tasks[place] for place in order[:-LEFT_TO_SCORE]), itertools.cycle(scored))
         editor = Editor(slide)
         editor.keep_map(
             start.with_tiles(
-                replace(t, x=at.tile.x, y=at.tile.y, portion=at.portion) for at, t in places
+                replace(t, x=at.tile.x, y=at.tile.y, piece=at.piece) for at, t in places
             )
         )
         editor.close()

@@ -22,11 +22,11 @@ from large_slide import write_slide
 
 from napari_wheresee import load_model, open_slide
 from napari_wheresee.review.editor import Editor
-from napari_wheresee.scoring.corrections import Stroke
-from napari_wheresee.scoring.grid import Task
-from napari_wheresee.scoring.results import TileResult
-from napari_wheresee.scoring.slide import start_map
-from napari_wheresee.scoring.tile import score_batch
+from napari_wheresee.scoring.decision.corrections import Stroke
+from napari_wheresee.scoring.results.decided import TileResult
+from napari_wheresee.scoring.slide.filling import start_map
+from napari_wheresee.scoring.tile.reading import read_tiles
+from napari_wheresee.scoring.tile.task import Task
 
 CELLS, MPP, TISSUE_SHARE, REALLY_SCORED = 2_000_000, 0.472, 0.42, 24
 # µm in a pixel of the screen. The third is the widest view that shows cells.
@@ -46,7 +46,7 @@ def store_results(path: Path) -> None:
     with open_slide(path) as slide:
         empty = start_map(slide, load_model())
         tasks = empty.coverage(()).pending
-        scored = [t for t in score_batch(slide, tasks[:REALLY_SCORED], load_model()) if t.score]
+        scored = [t for t in read_tiles(slide, tasks[:REALLY_SCORED], load_model()) if t.score]
         tiles = [moved(tile, task) for task, tile in zip(tasks, itertools.cycle(scored))]
         editor = Editor(slide)
         editor.keep_map(empty.with_tiles(tiles))

@@ -14,11 +14,11 @@ from common import DATA
 from napari_wheresee import load_model, open_slide
 from napari_wheresee.geometry import Box
 from napari_wheresee.models.folder import tumour_guesser
-from napari_wheresee.scoring.grid import Task
-from napari_wheresee.scoring.outlook import Outlook, outlooks_of
-from napari_wheresee.scoring.portions import Portion
-from napari_wheresee.scoring.results import TileResult
-from napari_wheresee.scoring.threads import on_threads
+from napari_wheresee.scoring.results.decided import TileResult
+from napari_wheresee.scoring.results.measured import TilePiece
+from napari_wheresee.scoring.sampling.overview import TileOverview, overviews_of
+from napari_wheresee.scoring.slide.threads import on_threads
+from napari_wheresee.scoring.tile.task import Task
 from napari_wheresee.tissue.survey import survey
 
 SIDE, MPP, STORED, GLASS = 1024, 0.46, 256, 240
@@ -31,7 +31,7 @@ class Field(NamedTuple):
     pixels: np.ndarray
     # As it is counted in its own core, so its labels are model-labelled.
     counted: TileResult
-    outlook: Outlook
+    outlook: TileOverview
 
     @property
     def kind(self) -> str:
@@ -55,8 +55,8 @@ def real_fields() -> Iterator[Field]:
             tiles = [
                 t for batch in on_threads(slide, [*map(Task, boxes)], load_model()) for t in batch
             ]
-            outlooks = outlooks_of(slide, boxes, [Portion()] * len(boxes), tumour_guesser())
-            for tile, outlook in zip(tiles, outlooks, strict=True):
+            overviews = overviews_of(slide, boxes, [TilePiece()] * len(boxes), tumour_guesser())
+            for tile, outlook in zip(tiles, overviews, strict=True):
                 if tile.tissue > 0.5 and tile.is_counted and tile.reason_code != "readers_disagree":
                     pixels = slide.read_region(*tile.box, (SIDE, SIDE))
                     evened = cv2.transform(pixels, np.diag(GLASS / np.array(survey(slide).glass)))

@@ -9,7 +9,7 @@ from common import DATA, require_data
 from PIL import Image
 
 from napari_wheresee import open_slide, score_slide
-from napari_wheresee.scoring.count import pooled
+from napari_wheresee.scoring.results.count import pooled
 from napari_wheresee.tissue.stains import HAEMATOXYLIN, to_pixels
 from napari_wheresee.training.data.sections.section import WHITE, Section
 

@@ -28,14 +28,14 @@ def measure(path: str) -> dict[str, float]:
     from napari_wheresee import load_model, open_slide
     from napari_wheresee.plugin.launch import open_dock
     from napari_wheresee.review.editor import Editor
-    from napari_wheresee.scoring.slide import start_map
-    from napari_wheresee.scoring.tile import score_batch
+    from napari_wheresee.scoring.slide.filling import start_map
+    from napari_wheresee.scoring.tile.reading import read_tiles
 
     with open_slide(path) as slide:
         empty = start_map(slide, load_model())
         tasks = empty.coverage(()).pending
         scored = [
-            each for each in score_batch(slide, tasks[:REALLY_SCORED], load_model()) if each.score
+            each for each in read_tiles(slide, tasks[:REALLY_SCORED], load_model()) if each.score
         ]
         places = zip(tasks, itertools.cycle(scored))
         editor = Editor(slide)

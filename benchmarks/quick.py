@@ -19,17 +19,15 @@ from common import GIGAPIXEL, require_data
 
 from napari_wheresee import load_model, open_slide, score_slide
 from napari_wheresee.geometry import Box
-from napari_wheresee.progress import unreported
-from napari_wheresee.scoring.corrections import Corrections
-from napari_wheresee.scoring.grid import Task
-from napari_wheresee.scoring.outlook import Outlook
-from napari_wheresee.scoring.recounting import Recount
-from napari_wheresee.scoring.results import SlideResult, TileResult
-from napari_wheresee.scoring.slide import fill_until_settled
+from napari_wheresee.scoring.results.decided import SlideResult
+from napari_wheresee.scoring.results.measured import MeasuredTile
+from napari_wheresee.scoring.sampling.overview import TileOverview
+from napari_wheresee.scoring.score import Request, score_map
+from napari_wheresee.scoring.tile.task import Task
 
 LEAST_MM2, MOST_MM2 = 50, 200
 # Every tile is equally likely, and none is taken to hold a focus.
-BLIND = Outlook(300, 1, 0)
+BLIND = TileOverview(300, 1, 0)
 
 
 class Outcome(NamedTuple):
@@ -51,16 +49,14 @@ def timed(path: Path, quick: bool) -> tuple[SlideResult, float]:
 
 def at_random(path: Path, full: SlideResult) -> SlideResult:
     whole = full.origin.scored
-    known = {tile.box: tile for tile in whole.tiles}
-    start = replace(whole, tiles=(), outlooks=(BLIND,) * len(whole.grid))
-    recount = Recount(Corrections(), start.basis, start.bounds)
+    known = {tile.id: tile for tile in whole.tiles}
+    start = replace(whole, tiles=(), overviews=(BLIND,) * len(whole.grid))
 
-    def run(_slide: object, tasks: Sequence[Task], _model: object) -> Iterator[list[TileResult]]:
-        yield from ([known[task.tile]] for task in tasks)
+    def run(_slide: object, tasks: Sequence[Task], _model: object) -> Iterator[list[MeasuredTile]]:
+        yield from ([known[task.id]] for task in tasks)
 
     with open_slide(path) as slide:
-        filled = fill_until_settled(start, slide, load_model(), (), unreported, run, recount)
-    return recount.result(filled, str(path), (), None)
+        return score_map(start, slide, load_model(), Request(quick=True), run=run)[1]
 
 
 def compared(sample: SlideResult, full: SlideResult, foci: Sequence[Sequence[int]]) -> Outcome:

@@ -20,7 +20,7 @@ from PIL import Image
 from napari_wheresee import open_slide
 from napari_wheresee.assays.her2 import CLASSES
 from napari_wheresee.models.method import Choice
-from napari_wheresee.scoring.results import SlideResult
+from napari_wheresee.scoring.results.decided import SlideResult
 from napari_wheresee.slides import Slide
 
 MUSCLE, COARSEST = "core_ac717549", 1.2

@@ -19,8 +19,9 @@ def answers(cells: bool) -> list[dict[str, object]]:
     """Of each image's grid, and of three more that are shifted by half a tile."""
     from napari_wheresee import load_model, open_slide
     from napari_wheresee.models.method import Choice
-    from napari_wheresee.scoring.grid import Task, tiles_with_tissue
-    from napari_wheresee.scoring.threads import on_threads
+    from napari_wheresee.scoring.slide.grid import tiles_with_tissue
+    from napari_wheresee.scoring.slide.threads import on_threads
+    from napari_wheresee.scoring.tile.task import Task
 
     model, found = load_model().choosing(Choice(cells=cells)), []
     images = [(path, None) for path in sorted(DATA.glob("other-ihc/*.tiff"))]

@@ -29,8 +29,8 @@ from napari_wheresee import load_model, open_slide, score_slide
 from napari_wheresee.captions.bags.timm_models import import_timm
 from napari_wheresee.geometry import Box
 from napari_wheresee.models.method import AGENT_ALONE, Choice
-from napari_wheresee.scoring.grid import Task
-from napari_wheresee.scoring.threads import BATCH, batches_of, on_threads
+from napari_wheresee.scoring.slide.threads import BATCH, batches_of, on_threads
+from napari_wheresee.scoring.tile.task import Task
 from napari_wheresee.slides.source import Level
 from napari_wheresee.tissue.survey import survey
 
@@ -193,7 +193,7 @@ def main() -> None:
     os.environ |= {"WHERESEE_THREADS": str(THREADS), "WHERESEE_DEVICE": "cpu"}
     with open_slide(GIGAPIXEL) as slide:
         result = score_slide(slide, cells=False)
-    tasks = [Task(tile.box) for tile in result.tiles if tile.glimpses and not tile.portion.outline]
+    tasks = [Task(tile.box) for tile in result.tiles if tile.glimpses and not tile.piece.outline]
     count, config = len(tasks), load_model().config.agent
     square_mm = count * (config.tile_size * config.mpp / 1000) ** 2
     stored, share = decoded_by_scoring(tasks)

@@ -22,9 +22,9 @@ from napari_wheresee.cells.table import Cells, no_cells, places_of
 from napari_wheresee.models.method import Choice
 from napari_wheresee.review.counted_cells import patients_cells, taught
 from napari_wheresee.review.editor import Editor
-from napari_wheresee.scoring.corrections import Stroke
-from napari_wheresee.scoring.slide import fill, start_map
-from napari_wheresee.scoring.tallying import in_area
+from napari_wheresee.scoring.decision.corrections import Stroke
+from napari_wheresee.scoring.decision.tallying import in_area
+from napari_wheresee.scoring.slide.filling import fill, start_map
 from napari_wheresee.training.data.sections.section import Label, Section
 
 STROKES, FEWEST_ERRORS = 5, 50

@@ -12,10 +12,10 @@ from napari_wheresee import load_model
 from napari_wheresee.cells import low_power
 from napari_wheresee.cells.finding import network_input
 from napari_wheresee.networks.weights import write_weights
-from napari_wheresee.scoring.field import tile_around
-from napari_wheresee.scoring.grid import Task
-from napari_wheresee.scoring.tile import prepared
-from napari_wheresee.scoring.tumour_map import by_block
+from napari_wheresee.scoring.results.tile_maps import by_block
+from napari_wheresee.scoring.tile.field import tile_around
+from napari_wheresee.scoring.tile.reading import read_tiles
+from napari_wheresee.scoring.tile.task import Task
 from napari_wheresee.slides import Slide
 from napari_wheresee.slides.arrays import array_source
 from napari_wheresee.tissue.survey import survey
@@ -34,7 +34,7 @@ def example(tile: StoredTile) -> tuple[np.ndarray, ...]:
         SIDE // low_power.STRIDE,
     )
     pixels, glass = slide.read_region(*box, (SIDE, SIDE)), survey(slide).glass
-    result, _ = prepared(slide, Task(box), load_model())
+    (result,) = read_tiles(slide, [Task(box)], load_model())
     cells, clustered = np.zeros(squares**2, int), (False,) * 4
     if result.cells:
         tumour = result.cell_table[result.cell_table["tumour"]]

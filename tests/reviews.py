@@ -15,9 +15,9 @@ from napari_wheresee.review.editor import Editor
 from napari_wheresee.review.exclusions import regions_for
 from napari_wheresee.review.stamp import SlideStamp
 from napari_wheresee.review.storage.file import read_review
-from napari_wheresee.scoring.corrections import Stroke
-from napari_wheresee.scoring.score_map import Basis
-from napari_wheresee.scoring.slide import fill, start_map
+from napari_wheresee.scoring.decision.corrections import Stroke
+from napari_wheresee.scoring.results.basis import Basis
+from napari_wheresee.scoring.slide.filling import fill, start_map
 
 # At this pixel size a tile is 1024 pixels wide.
 MPP, TILE, GLASS = 0.46, 1024, (240, 239, 243)

@@ -6,7 +6,7 @@ from PIL import ImageColor
 from skimage.color import deltaE_cie76, rgb2lab
 
 from napari_wheresee.assays.her2 import CLASSES
-from napari_wheresee.scoring.palette import score_colour
+from napari_wheresee.drawing.palette import score_colour
 from napari_wheresee.tissue.stains import DAB, to_pixels
 
 # For linear RGB, from Machado, Oliveira and Fernandes (2009), at full severity.

@@ -4,15 +4,15 @@ import cv2
 import numpy as np
 import pytest
 from images import AREAS, stained, write_ome_zarr, write_pyramid
+from made_up import basis_for, measured, reading, slide_result
 from PIL import Image
 
 from napari_wheresee import WhereSeeError, load_model, open_slide, score_slide, score_tile
 from napari_wheresee.geometry import Box
 from napari_wheresee.models.config import read_config
-from napari_wheresee.scoring import refusals
-from napari_wheresee.scoring.reasons import Code
-from napari_wheresee.scoring.results import TileResult, close_call
-from napari_wheresee.scoring.summary import summarise
+from napari_wheresee.scoring.results.basis import Basis
+from napari_wheresee.scoring.results.reasons import Code
+from napari_wheresee.scoring.tile import refusals
 from napari_wheresee.tissue.glass import glass_colour
 from napari_wheresee.tissue.stains import UNMIX, optical_density, to_pixels
 
@@ -205,24 +205,19 @@ def test_an_image_just_wider_than_a_tile_is_cut_in_halves_not_slivers(tmp_path):
     ],
 )
 def test_the_ten_percent_rule(areas, score):
-    def tile(label):
-        chances = {name: 0.7 if name == label else 0.1 for name in CLASSES}
-        return TileResult(0, 0, 1, 1, label, None if label else Code.BLURRED(), chances, "Words.")
+    def tile(label, area):
+        agent, refusal = (CLASSES.index(label), None) if label else (None, Code.BLURRED())
+        return measured(None, agent, tissue=area / 100, refusal=refusal)
 
-    weighed = [replace(tile(label), tissue=area / 100) for label, area in areas.items()]
-    assert summarise("a", weighed, read_config()).score == score
-
-
-def test_close_calls_are_named():
-    assert close_call({"0": 0.1, "1+": 0.4, "2+": 0.5}) == "Close call between 2+ and 1+."
-    assert close_call({"0": 0.1, "1+": 0.1, "2+": 0.8}) is None
+    tiles = [tile(*each) for each in areas.items()]
+    assert slide_result(tiles, basis_for(cells=False)).score == score
 
 
 def test_the_agent_alone_says_that_ultralow_was_not_assessed(sample):
-    unproven = load_model().assay.absence_unproven
-    assert unproven in score_tile(sample, *AREAS["0"], cells=False).warnings
-    assert unproven not in score_tile(sample, *AREAS["1+"], cells=False).warnings
-    assert unproven not in score_tile(sample, *AREAS["0"]).warnings
+    unproven = "ultralow_unassessed"
+    assert unproven in score_tile(sample, *AREAS["0"], cells=False).warning_codes
+    assert unproven not in score_tile(sample, *AREAS["1+"], cells=False).warning_codes
+    assert unproven not in score_tile(sample, *AREAS["0"]).warning_codes
 
 
 @pytest.mark.parametrize(
@@ -257,14 +252,9 @@ def test_the_temperature_softens_probabilities_and_keeps_the_score(sample):
 
 def test_other_markers_get_their_dominant_class(other_marker):
     config = read_config(other_marker)
-
-    def tile(label):
-        chances = {name: 0.8 if name == label else 0.1 for name in config.classes}
-        return TileResult(0, 0, 1, 1, label, None, chances)
-
-    weighed = [replace(tile("weak"), tissue=0.6), replace(tile("strong"), tissue=0.4)]
-    result = summarise("a", weighed, config)
-    assert (result.score, result.confidence) == ("weak", pytest.approx(0.8))
+    tiles = [measured(None, reading(at, 0.8, 3), tissue=area) for at, area in ((0, 0.6), (2, 0.4))]
+    result = slide_result(tiles, Basis(config, "", (0.5, 0.5), None))
+    assert (result.score, result.plausible) == ("weak", config.classes)
 
 
 def test_small_patches_of_purple_h_and_e_get_no_score(data):

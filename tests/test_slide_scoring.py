@@ -7,22 +7,22 @@ import shapely
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from images import AREAS, damage_tile, pattern
+from made_up import basis_for, row, slide_result
 from PIL import Image
 from reviews import TILE, region, write_patchwork
 from threadpoolctl import threadpool_info
 
 from napari_wheresee import WhereSeeError, load_model, open_slide, score_slide
 from napari_wheresee.geometry import Box
-from napari_wheresee.models.config import read_config
 from napari_wheresee.models.method import AGENT_ALONE
 from napari_wheresee.regions import as_one_path, enclosed_by, rectangle, regions_from
-from napari_wheresee.scoring import grid, threads
-from napari_wheresee.scoring.guided import Guide
-from napari_wheresee.scoring.reasons import Code
-from napari_wheresee.scoring.results import TileResult
-from napari_wheresee.scoring.slide import fill, start_map
-from napari_wheresee.scoring.summary import OF_AREA, PROVISIONAL_COUNT, summarise
-from napari_wheresee.scoring.tile import score_batch
+from napari_wheresee.scoring.decision.groups import Scope
+from napari_wheresee.scoring.decision.tiles import decide_tile
+from napari_wheresee.scoring.results.reasons import Code
+from napari_wheresee.scoring.slide import grid, threads
+from napari_wheresee.scoring.slide.filling import fill, start_map
+from napari_wheresee.scoring.tile.guided import Guide
+from napari_wheresee.scoring.tile.reading import read_tiles
 from napari_wheresee.slides.resampling import resampled
 
 
@@ -43,17 +43,16 @@ def counting(scored):
 
 def test_a_control_core_is_seen_for_what_it_is_and_can_be_left_out(with_control):
     with open_slide(with_control) as slide:
-        result = score_slide(slide, rule="dominant")
+        result = score_slide(slide, rule="dominant", no_control=True)
         without = score_slide(slide, regions=[region(4000, 3000, 5200, 4200, include=False)])
     assert (result.score, result.dominant_score, result.guideline_score) == ("0", "0", "3+")
     (focus,) = result.foci
     assert (focus.score, focus.box) == ("3+", (4 * TILE, 3 * TILE, TILE, TILE))
     control = next(piece for piece in result.pieces if piece.score == "3+")
     assert control.box.clipped(focus.box) == control.box
-    assert any("check whether one is a control" in each for each in result.warnings)
     assert sum(piece.area_mm2 for piece in result.pieces) == pytest.approx(result.area_mm2)
     assert (without.score, without.foci, without.shares["3+"]) == ("1+", (), 0)
-    assert PROVISIONAL_COUNT in without.warnings
+    assert "provisional" in without.warning_codes
 
 
 def test_glass_is_skipped_and_no_tissue_with_it(with_control, monkeypatch):
@@ -66,7 +65,7 @@ def test_glass_is_skipped_and_no_tissue_with_it(with_control, monkeypatch):
 
 def test_a_damaged_tile_is_reported_and_not_taken_for_glass(tmp_path):
     path = write_patchwork(tmp_path / "a.tif", "3....", *["....."] * 3)
-    for index in (row * 20 + column for row in range(4) for column in range(4)):
+    for index in (line * 20 + column for line in range(4) for column in range(4)):
         damage_tile(path, index)
     with open_slide(path) as slide:
         result = score_slide(slide)
@@ -82,7 +81,7 @@ def test_a_cut_tile_is_judged_and_weighted_by_its_part(sample):
         score_slide(sample, regions=each, cells=False) for each in (regions_from(holed), ())
     )
     assert [tile.score for tile in result.tiles] == ["0", "1+", "2+"]
-    assert (result.provisional, result.warnings[-1]) == (False, OF_AREA)
+    assert (result.provisional, result.warning_codes[-1]) == (False, "of_area")
     for tile, uncut in zip(result.tiles, whole.tiles, strict=False):
         inside = (holed & rectangle(tile.box)).area / 2048**2
         assert tile.tissue < uncut.tissue
@@ -126,26 +125,28 @@ def test_regions_that_leave_nothing_to_score_say_so(sample, regions, reason, war
 
 def test_an_unfinished_map_gives_shares_but_no_score(sample):
     whole = fill(start_map(sample, load_model()), sample, load_model(), [])
-    result = replace(whole, tiles=whole.tiles[:3]).result("a")
+    begun = replace(whole, tiles=whole.tiles[:3])
+    result = begun.result(Scope(whole.basis), (), begun.coverage(()))
     assert (result.score, result.guideline_score) == (None, None)
     assert result.reason == "Only 3 of 4 tiles have been scored."
     assert result.shares["2+"] > 0
 
 
-def row_of(**counts):
-    names = {"zero": "0", "one": "1+", "two": "2+", "three": "3+"}
-    scores = [names[name] for name, count in counts.items() for _ in range(count)]
-    chances = {s: {name: 0.7 if name == s else 0.1 for name in names.values()} for s in scores}
-    return [TileResult(9 * x, 0, 9, 9, s, None, chances[s], tissue=1) for x, s in enumerate(scores)]
+def by_agent(**counts):
+    grades = {"zero": 0, "one": 1, "two": 2, "three": 3}
+    tiles = row(*((tiles, None, grades[name]) for name, tiles in counts.items()))
+    return slide_result(tiles, basis_for(cells=False))
 
 
 def test_the_figures_of_a_slide():
-    result = summarise("a", row_of(zero=50, one=38, two=9, three=3), read_config())
+    result = by_agent(zero=50, one=38, two=9, three=3)
     assert (result.score, result.dominant_score) == ("2+", "0")
     assert result.complete_membrane == pytest.approx(0.12)
     assert result.heterogeneity == pytest.approx(1 - (0.25 + 0.38**2 + 0.09**2 + 0.03**2))
     assert result.area_mm2 == pytest.approx(100 * 0.47104**2)
-    assert [(focus.score, focus.box) for focus in result.foci] == [("3+", (873, 0, 27, 9))]
+    assert [(focus.score, focus.box) for focus in result.foci] == [
+        ("3+", (97 * 1024, 0, 3 * 1024, 1024))
+    ]
 
 
 @pytest.mark.parametrize(
@@ -158,7 +159,7 @@ def test_the_figures_of_a_slide():
     ],
 )
 def test_a_share_is_warned_of_only_if_a_small_change_would_alter_the_score(counts, near):
-    warnings = summarise("a", row_of(**counts), read_config()).warnings
+    warnings = by_agent(**counts).warnings
     assert [each for each in warnings if "cut-off" in each] == (
         [f"Near the 10% cut-off: {near}."] if near else []
     )
@@ -194,9 +195,10 @@ def test_a_path_through_the_holes_encloses_the_same_area(holes):
 def test_guiding_follows_the_glimpses_that_it_is_given(tmp_path):
     with open_slide(write_patchwork(tmp_path / "a.tif", "03")) as slide:
         model = load_model().choosing(AGENT_ALONE)
-        (tile,) = score_batch(slide, [grid.Task(Box.around(800, 512, TILE, TILE))], model)
-        assert tile.score == "3+"
-        assert [each.chances for each in tile.glimpses][-1] == tuple(tile.probabilities.values())
+        (tile,) = read_tiles(slide, [grid.Task(Box.around(800, 512, TILE, TILE))], model)
+        result = decide_tile(tile, basis_for(cells=False))
+        assert result.score == "3+"
+        assert tile.glimpses[-1].chances == tuple(result.probabilities.values())
         maps = Guide(slide, tile, None, model).maps()
         for chances, glimpse in zip(maps, tile.glimpses, strict=False):
             row, column = np.unravel_index(chances.argmax(), chances.shape)
@@ -210,6 +212,6 @@ def test_guiding_follows_the_glimpses_that_it_is_given(tmp_path):
             Guide(slide, tile, None, model).look_at(400, 400)
         for _ in range(6):
             tile = Guide(slide, tile, None, model).strike_out(0)
-        assert (tile.score, len(tile.glimpses)) == ("0", 3)
+        assert (tile.agent.grade, len(tile.glimpses)) == (0, 3)
         with pytest.raises(WhereSeeError, match="outside this tile"):
             Guide(slide, tile, None, model).look_at(*AREAS["3+"])

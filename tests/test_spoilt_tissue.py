@@ -7,8 +7,7 @@ from reviews import region, scored_editor, stored
 
 from napari_wheresee import WhereSeeError, load_model, open_slide, score_slide, score_tile
 from napari_wheresee.exchange.map_picture import MapPicture
-from napari_wheresee.scoring.flaws import MARKS_LEFT_OUT
-from napari_wheresee.scoring.guided import Guide
+from napari_wheresee.scoring.tile.guided import Guide
 from napari_wheresee.tissue.stains import UNMIX, optical_density, to_pixels
 
 MPP = 0.46
@@ -61,7 +60,7 @@ def test_a_pen_mark_alone_is_no_tissue(colour, cells):
     slide = as_slide(pixels, MPP)
     result = score_slide(slide, cells=cells)
     assert (result.reason_code, result.tiles) == ("no_tissue", ())
-    assert result.warnings == (MARKS_LEFT_OUT,)
+    assert result.warning_codes == ["marks_left_out"]
     assert score_tile(slide, 350, 500, cells=cells).reason_code == "marked"
 
 
@@ -71,7 +70,7 @@ def test_a_mark_beside_and_over_tissue_is_seen_by_neither_reader(colour, cells):
     pixels = inked(on_glass(field("2+"), 1024), np.s_[:, 500:1000], colour)
     result = score_slide(as_slide(pixels, MPP), cells=cells)
     assert result.score == "2+"
-    assert MARKS_LEFT_OUT in result.warnings
+    assert "marks_left_out" in result.warning_codes
     (tile,) = result.tiles
     assert max(glimpse.x for glimpse in tile.glimpses) < 500
     assert tile.tissue < 500 * 600 / 1024**2
@@ -81,7 +80,7 @@ def test_a_mark_beside_and_over_tissue_is_seen_by_neither_reader(colour, cells):
 def test_a_guided_glimpse_cannot_go_to_a_mark():
     slide = as_slide(inked(on_glass(field("2+"), 1024), np.s_[:, 550:], "blue"), MPP)
     guide = Guide(slide, score_tile(slide, 512, 512), None, load_model())
-    assert MARKS_LEFT_OUT in guide.look_at(300, 300).warnings
+    assert guide.look_at(300, 300).marked_cells
     with pytest.raises(WhereSeeError, match="outside"):
         guide.look_at(900, 300)
 

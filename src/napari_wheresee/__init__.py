@@ -11,8 +11,7 @@ if TYPE_CHECKING:
     from napari_wheresee.models.folder import load_model
     from napari_wheresee.notebook import draw_result, open_review, to_frame
     from napari_wheresee.plugin.showing import show_result
-    from napari_wheresee.scoring.slide import score_slide
-    from napari_wheresee.scoring.tile import score_tile
+    from napari_wheresee.scoring.score import score_slide, score_tile
     from napari_wheresee.slides import open_slide
 
 # Both libraries report to their makers unless these are set before they are first imported. Every
@@ -42,8 +41,8 @@ _HOMES = {
     "open_slide": "slides",
     "read_regions": "exchange.region_files",
     "score_cohort": "cohort.run",
-    "score_slide": "scoring.slide",
-    "score_tile": "scoring.tile",
+    "score_slide": "scoring.score",
+    "score_tile": "scoring.score",
     "show_result": "plugin.showing",
     "to_frame": "notebook",
 }

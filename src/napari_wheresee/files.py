@@ -128,10 +128,14 @@ def check_writable(folder: Path) -> None:
 @overload
 def read_versioned(path: Path, schema: type[Schema], /) -> Schema: ...
 @overload
-def read_versioned(path: Path, schema: type[Schema], older: type[Older], /) -> Schema | Older: ...
-def read_versioned(path: Path, /, *schemas: type[BaseModel]) -> BaseModel:
-    """Read a JSON file by the oldest of the schemas that knows its `format_version`."""
-    by_newest = {each.model_fields["format_version"].default: each for each in schemas}
+def read_versioned(
+    path: Path, schema: type[Schema], older: tuple[int, type[Older]], /
+) -> Schema | Older: ...
+def read_versioned(
+    path: Path, schema: type[BaseModel], /, *older: tuple[int, type[BaseModel]]
+) -> BaseModel:
+    """Read a JSON file by its schema. An `older` one comes with the last version that it reads."""
+    by_newest = {schema.model_fields["format_version"].default: schema, **dict(older)}
     try:
         content = json.loads(path.read_bytes())
         version = content.get("format_version") if isinstance(content, dict) else None

@@ -62,3 +62,17 @@ class Box(NamedTuple):
         """This box's rows and columns in an array that holds `outer`."""
         top, left = self.y - outer.y, self.x - outer.x
         return slice(top, top + self.height), slice(left, left + self.width)
+
+
+class TileId(NamedTuple):
+    """Names a tile. One that spans several pieces of tissue is scored once for each, in `order`."""
+
+    x: Pixels
+    y: Pixels
+    width: Pixels
+    height: Pixels
+    order: Pixels = 0
+
+    @property
+    def box(self) -> Box:
+        return Box(self.x, self.y, self.width, self.height)

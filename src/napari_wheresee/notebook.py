@@ -14,6 +14,7 @@ from matplotlib.patches import Patch, Rectangle
 
 from napari_wheresee.cells.table import MEASURES, no_cells
 from napari_wheresee.cohort.worklist import results_near, stored_review
+from napari_wheresee.drawing.palette import OTHER_CELL, glimpse_colour, score_colour
 from napari_wheresee.errors import WhereSeeError
 from napari_wheresee.exchange.cell_layers import cell_colours
 from napari_wheresee.exchange.map_picture import legend_of
@@ -27,12 +28,11 @@ from napari_wheresee.review.findings import Findings
 from napari_wheresee.review.record import Review
 from napari_wheresee.review.stamp import SlideStamp
 from napari_wheresee.review.storage.file import find_review, tag_of
-from napari_wheresee.scoring.corrections import Corrections
-from napari_wheresee.scoring.palette import OTHER_CELL, glimpse_colour, score_colour
-from napari_wheresee.scoring.publishing import Origin, published
-from napari_wheresee.scoring.results import SlideResult, TileResult
-from napari_wheresee.scoring.score_map import ScoreMap
-from napari_wheresee.scoring.wording import score_name, with_percent
+from napari_wheresee.scoring.decision.corrections import Corrections
+from napari_wheresee.scoring.results.decided import SlideResult, TileResult
+from napari_wheresee.scoring.results.wording import score_range, with_percent
+from napari_wheresee.scoring.slide.publishing import Origin, published
+from napari_wheresee.scoring.slide.score_map import ScoreMap
 from napari_wheresee.slides import Slide, open_slide
 from napari_wheresee.study.rows import specimen_table
 from napari_wheresee.study.specimens import specimens_in
@@ -151,6 +151,7 @@ def findings_of(result: SlideResult | TileResult, slide: Slide | None = None) ->
             regions=tuple(origin.regions),
             rule=origin.rule,
             corrections=origin.corrections,
+            no_control=origin.no_control,
             score_map=scored if isinstance(scored, ScoreMap) else None,
             spots=() if isinstance(scored, ScoreMap) else (Spot(scored, origin.basis),),
         )
@@ -189,6 +190,6 @@ def _cells(findings: Findings) -> pd.DataFrame:
 
 def _title(findings: Findings) -> str:
     result, basis = findings.reviewed, findings.basis
-    name = score_name(result.score, result.ultralow, findings.assay)
+    name = score_range(result, findings.assay)
     told = with_percent(name, result.cells, findings.assay) or result.reason
     return f"{basis.marker}: {told}" if basis else str(told)

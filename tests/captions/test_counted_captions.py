@@ -17,9 +17,9 @@ from napari_wheresee.captions.counted.writing import write_counted
 from napari_wheresee.captions.phrases import Phrase, text_of
 from napari_wheresee.cells.table import no_cells
 from napari_wheresee.networks.weights import Weights, arrays_of
-from napari_wheresee.scoring.count import Count
-from napari_wheresee.scoring.results import SlideResult, TileResult
-from napari_wheresee.scoring.synopsis import synopsis
+from napari_wheresee.scoring.decision import synopsis
+from napari_wheresee.scoring.results.count import Count
+from napari_wheresee.scoring.results.decided import SlideResult, TileResult
 from napari_wheresee.training.captions.counted import Example, fit_counted
 
 BREAST, MPP = ASSAYS["her2-breast"], 3.68

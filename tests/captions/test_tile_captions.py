@@ -12,9 +12,9 @@ from napari_wheresee.captions.glimpses.claims import Claim
 from napari_wheresee.captions.glimpses.measures import Measures, measure
 from napari_wheresee.captions.glimpses.rating import CaptionRater, evidence_of
 from napari_wheresee.networks.weights import Weights, arrays_of
-from napari_wheresee.scoring import describing
-from napari_wheresee.scoring.publishing import as_json
-from napari_wheresee.scoring.results import as_slide_result
+from napari_wheresee.scoring.results.decided import as_slide_result
+from napari_wheresee.scoring.slide.publishing import as_json
+from napari_wheresee.scoring.tile import captioning
 from napari_wheresee.tissue.stains import DAB, HAEMATOXYLIN
 from napari_wheresee.training.captions.glimpses import Examples, fit_captioner
 from napari_wheresee.training.data.synthetic.reports import claims_of
@@ -134,8 +134,8 @@ def test_a_tiles_phrases_make_its_caption_and_reach_the_json(sample):
 
 
 def test_a_caption_that_would_contradict_the_score_gives_way_to_measurements(sample, monkeypatch):
-    write = describing.write_caption
-    monkeypatch.setattr(describing, "write_caption", lambda *given: write(*given[:-1], "0"))
+    write = captioning.write_caption
+    monkeypatch.setattr(captioning, "write_caption", lambda *given: write(*given[:-1], "0"))
     tile = score_tile(sample, *AREAS["3+"], cells=False)
     assert tile.caption_source == "measurements"
     assert tile.caption.startswith("Measured, ")

@@ -10,7 +10,7 @@ from reviews import write_patchwork
 from napari_wheresee import WhereSeeError, load_model, score_cohort
 from napari_wheresee.cohort import cluster
 from napari_wheresee.cohort.run import Run
-from napari_wheresee.scoring.threads import BATCH
+from napari_wheresee.scoring.slide.threads import BATCH
 
 
 def test_a_worker_killed_part_way_changes_no_result(folder, tmp_path, monkeypatch):

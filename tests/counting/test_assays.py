@@ -7,6 +7,7 @@ import pytest
 import napari_wheresee
 from napari_wheresee import WhereSeeError, load_model, score_slide
 from napari_wheresee.assays import ASSAYS, assay_for
+from napari_wheresee.assays.assay import Reach
 from napari_wheresee.assays.her2 import CLASSES
 from napari_wheresee.cells.table import no_cells
 
@@ -57,7 +58,9 @@ def test_a_cells_class_on_each_side_of_each_cut_off(darkness, width, completenes
 def test_each_guidelines_rule(cells, clustered_up_to, scores):
     at_least = np.cumsum(cells[::-1])[::-1] / sum(cells)
     clustered = [grade <= clustered_up_to for grade in range(4)]
-    given = [CLASSES[each.grade(at_least, clustered)] for each in (BREAST, RESECTION, BIOPSY)]
+    given = [
+        CLASSES[each.grade(Reach(at_least, clustered))] for each in (BREAST, RESECTION, BIOPSY)
+    ]
     assert given == scores.split()
 
 

@@ -10,8 +10,8 @@ from reviews import MPP, TILE, region
 from napari_wheresee import WhereSeeError, load_model, open_slide, score_slide, score_tile
 from napari_wheresee.cells.finding import CellFinder
 from napari_wheresee.review.editor import Editor
-from napari_wheresee.scoring.reasons import Code
-from napari_wheresee.scoring.slide import fill, start_map
+from napari_wheresee.scoring.results.reasons import Code
+from napari_wheresee.scoring.slide.filling import fill, start_map
 
 
 @pytest.fixture(scope="module")

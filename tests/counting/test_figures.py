@@ -1,24 +1,17 @@
 import numpy as np
 import pytest
+from made_up import count, tile_result
 
-from napari_wheresee.assays import ASSAYS
-from napari_wheresee.scoring.count import Count, effective_cells, pooled
-from napari_wheresee.scoring.joining import joined
-from napari_wheresee.scoring.reasons import Code
-
-BREAST = ASSAYS["her2-breast"]
-
-
-def count(*cells, other=0, strays=0):
-    clustered = tuple(sum(cells[grade:]) >= 5 for grade in range(4))
-    by_class = dict(zip(BREAST.classes, map(int, cells), strict=True))
-    return Count(int(sum(cells)) + other, by_class, (float(sum(cells)),) * 4, clustered, strays)
+from napari_wheresee.scoring.results.count import effective_cells, pooled
+from napari_wheresee.scoring.results.reasons import Code
 
 
 def test_the_figures_of_a_count():
     figures = pooled([count(31, 20, 0, 0, other=50), count(0, 24, 24, 1)], 1).as_json()
     assert figures.pop("shares") == {"0": 0.31, "1+": 0.44, "2+": 0.24, "3+": 0.01}
     assert all(low < high for low, high in figures.pop("intervals").values())
+    assert figures.pop("mean_intensity") == pytest.approx(95 / 69)
+    assert (figures.pop("allred"), len(figures.pop("positive_interval"))) == (None, 2)
     assert figures == {"total": 150, "tumour": 100, "positive": 0.69, "h_score": 95, "counted": 1}
 
 
@@ -49,8 +42,8 @@ def test_even_tiles_give_no_more_certainty_than_their_cells():
         (count(200, 0, 0, 0, strays=3), 0, "0", "in 3 cells not taken for tumour"),
     ],
 )
-def test_the_count_gives_the_score_and_doubts_are_named(cells, agent, score, words):
-    answer = joined(cells, agent, BREAST)
+def test_doubts_are_named(cells, agent, score, words):
+    answer = tile_result(cells, agent)
     assert (answer.score, answer.reason) == (score, None)
     assert words in " ".join(answer.warnings) if words else not answer.warnings
 
@@ -65,9 +58,10 @@ def test_the_count_gives_the_score_and_doubts_are_named(cells, agent, score, wor
     ],
 )
 def test_no_score_is_given_without_tumour_or_between_distant_readers(cells, agent, reason):
-    assert joined(cells, agent, BREAST)[:2] == (None, reason)
+    found = tile_result(cells, agent)
+    assert (found.score, found.reason) == (None, reason)
 
 
 @pytest.mark.parametrize(("faint", "ultralow"), [(0, False), (2, False), (40, True), (200, None)])
 def test_a_few_stained_cells_make_a_zero_ultralow(faint, ultralow):
-    assert joined(count(1000, faint, 0, 0), 0, BREAST).ultralow is ultralow
+    assert tile_result(count(1000, faint, 0, 0), 0).ultralow is ultralow

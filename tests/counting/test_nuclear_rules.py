@@ -1,14 +1,13 @@
 import numpy as np
 import pytest
+from made_up import tile_result
 
 from napari_wheresee import WhereSeeError
 from napari_wheresee.assays import ASSAYS, assay_named
 from napari_wheresee.assays.cut_offs import Profile
 from napari_wheresee.cells.nuclear_stain import counterstain_hue
 from napari_wheresee.cells.table import no_cells
-from napari_wheresee.scoring.count import Count
-from napari_wheresee.scoring.joining import joined
-from napari_wheresee.scoring.wording import percent_stained
+from napari_wheresee.scoring.results.count import Count
 
 ER, PR, KI67 = (ASSAYS[name] for name in ("er", "pr", "ki67"))
 
@@ -18,6 +17,10 @@ def count(weak=0, moderate=0, strong=0, of=3000, **more):
         zip(ER.classes, (of - weak - moderate - strong, weak, moderate, strong), strict=True)
     )
     return Count(of + more.get("strays", 0), by_class, (of,) * 4, (False,) * 4, **more)
+
+
+def decided(cells, assay):
+    return tile_result(cells, None, assay.name)
 
 
 @pytest.mark.parametrize(
@@ -39,12 +42,12 @@ def count(weak=0, moderate=0, strong=0, of=3000, **more):
 )
 def test_each_category_on_both_sides_of_its_cut_off(assay, stained, category):
     for counted in (count(weak=stained), count(strong=stained)):
-        assert assay.category(joined(counted, None, assay).score) == category
+        assert assay.category(decided(counted, assay).score) == category
 
 
 @pytest.mark.parametrize(
     ("stained", "proportion"),
-    [(1, 1), (29, 1), (30, 2), (300, 2), (301, 3), (1000, 3), (1001, 4), (2000, 4), (2001, 5)],
+    [(3, 1), (29, 1), (30, 2), (300, 2), (301, 3), (1000, 3), (1001, 4), (2000, 4), (2001, 5)],
 )
 def test_allreds_proportion(stained, proportion):
     assert ER.allred(count(moderate=stained).at_least) == (proportion, 2)
@@ -87,19 +90,30 @@ def test_a_profile_moves_the_cut_offs_of_its_own_marker_only():
 
 @pytest.mark.parametrize(("assay", "enough"), [(KI67, 500), (ER, 100)])
 def test_too_few_cells_get_a_warning(assay, enough):
-    assert joined(count(of=enough), None, assay).warnings == ()
-    assert f"at least {enough}" in joined(count(of=enough - 1), None, assay).warnings[0]
+    assert decided(count(of=enough), assay).warnings == ()
+    assert f"at least {enough}" in decided(count(of=enough - 1), assay).warnings[0]
 
 
-def test_an_interval_across_a_cut_off_gets_a_warning():
-    assert "includes the 1% cut-off" in joined(count(weak=27), None, ER).warnings[0]
-    assert joined(count(weak=150), None, ER).warnings == ()
+def test_a_share_near_a_cut_off_leaves_both_categories_plausible():
+    near = decided(count(weak=27), ER)
+    assert (near.plausible, near.category) == (ER.scores[:2], "Negative or ER low positive")
+    assert near.warnings == ("Near the 1% cut-off: 0.9% of the nuclei are stained.",)
+    assert [decided(count(weak=each), ER).category for each in (0, 1500)] == [
+        "Negative",
+        "Positive",
+    ]
+
+
+def test_a_stray_nucleus_gives_no_allred_score():
+    assert count(strong=1, of=10_000).allred(ER) == 0
+    assert "Under 1% is negative" in ER.more_figures(count(strong=15).at_least)
 
 
 def test_stained_nuclei_that_would_raise_the_result_are_pointed_out():
-    assert "200 stained nuclei were not taken" in joined(count(strays=200), None, ER).warnings[0]
-    assert joined(count(strong=2000, strays=200), None, ER).warnings == ()
-    assert "200 stained nuclei" in joined(count(of=0, strays=200), None, ER).warnings[0]
+    assert "200 stained nuclei were not taken" in decided(count(strays=200), ER).warnings[0]
+    assert decided(count(strays=200), ER).category == "Negative or ER low positive"
+    assert decided(count(strong=2000, strays=200), ER).warnings == ()
+    assert "200 stained nuclei" in decided(count(of=0, strays=200), ER).warnings[0]
 
 
 @pytest.mark.parametrize(
@@ -107,7 +121,7 @@ def test_stained_nuclei_that_would_raise_the_result_are_pointed_out():
     [(0, 59, False), (0, 60, True), (500, 499, False), (500, 500, True)],
 )
 def test_brown_outside_the_nuclei(stained, elsewhere, refused):
-    answer = joined(count(strong=stained, elsewhere=elsewhere), None, ER)
+    answer = decided(count(strong=stained, elsewhere=elsewhere), ER)
     assert (answer.score is None) == refused == ("check the assay" in (answer.reason or ""))
 
 
@@ -119,7 +133,7 @@ def test_brown_outside_the_nuclei(stained, elsewhere, refused):
     ],
 )
 def test_rounding_never_crosses_a_cut_off(assay, share, shown):
-    assert percent_stained(share, assay) == shown
+    assert assay.percent_text(share) == shown
 
 
 @pytest.mark.parametrize("own", [0.35, 0.75])

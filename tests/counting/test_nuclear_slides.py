@@ -18,10 +18,10 @@ from napari_wheresee.cli import app
 from napari_wheresee.exchange.export import FORMATS, export
 from napari_wheresee.models.config import BUNDLED
 from napari_wheresee.models.method import Choice
-from napari_wheresee.review.doubts import unresolved
 from napari_wheresee.review.editor import Editor
+from napari_wheresee.review.open_points import unresolved
 from napari_wheresee.review.record import Controls
-from napari_wheresee.scoring.corrections import Corrections
+from napari_wheresee.scoring.decision.corrections import Corrections
 
 
 @pytest.fixture(scope="module")

@@ -13,7 +13,7 @@ from napari_wheresee.assays.fitting import KnownSlide, fit, grade_of
 from napari_wheresee.assays.profiles import load_profile, save_profile, saved_profiles
 from napari_wheresee.cells.table import no_cells
 from napari_wheresee.cli import app
-from napari_wheresee.scoring import threads
+from napari_wheresee.scoring.slide import threads
 
 BREAST = ASSAYS["her2-breast"]
 STRICT = profile("Clone 4B5", intense=1.5)
@@ -110,7 +110,7 @@ def test_another_profile_classes_the_stored_cells_without_reading_them_again(
     original, tmp_path, monkeypatch
 ):
     (first,) = score_cohort(original, tmp_path)
-    monkeypatch.setattr(threads, "score_batch", None)
+    monkeypatch.setattr(threads, "read_tiles", None)
     (second,) = score_cohort(original, tmp_path, profile=save_profile(STRICT))
     (third,) = score_cohort(original, tmp_path)
     assert [each.result.score for each in (first, second, third)] == ["3+", "2+", "3+"]

@@ -14,9 +14,9 @@ from napari_wheresee import WhereSeeError, score_cohort
 from napari_wheresee.cli import app
 from napari_wheresee.models import method
 from napari_wheresee.review.findings import Findings
-from napari_wheresee.scoring import threads
-from napari_wheresee.scoring.publishing import as_json
-from napari_wheresee.scoring.reasons import Code
+from napari_wheresee.scoring.results.reasons import Code
+from napari_wheresee.scoring.slide import threads
+from napari_wheresee.scoring.slide.publishing import as_json
 
 GASTRIC = "her2-gastric-resection"
 
@@ -34,8 +34,8 @@ def slide(original, tmp_path):
 @pytest.fixture
 def scored(monkeypatch):
     """The tiles that have been scored."""
-    seen, score = [], threads.score_batch
-    monkeypatch.setattr(threads, "score_batch", lambda *a: seen.extend(a[1]) or score(*a))
+    seen, score = [], threads.read_tiles
+    monkeypatch.setattr(threads, "read_tiles", lambda *a: seen.extend(a[1]) or score(*a))
     return seen
 
 

@@ -13,9 +13,9 @@ from napari_wheresee.cli import app
 from napari_wheresee.exchange.export import FORMATS, export
 from napari_wheresee.geometry import Box
 from napari_wheresee.review.editor import Editor
-from napari_wheresee.review.signing import Verdict
-from napari_wheresee.scoring.corrections import Corrections
-from napari_wheresee.scoring.slide import fill, start_array
+from napari_wheresee.review.signing import Judgement
+from napari_wheresee.scoring.decision.corrections import Corrections
+from napari_wheresee.scoring.slide.filling import fill, start_map
 
 SCORES = [["0", "3+", "2+"], ["3+", "0", "0"]]
 EXPECTED = {"A1": "0", "A2": "3+", "A3": "2+", "B1": "3+", "B2": None, "B3": "0"}
@@ -121,7 +121,7 @@ def test_qupaths_cores_keep_their_names_and_cases(path, original, tmp_path):
 
 def score_rest(editor, slide):
     model, review = load_model(), editor.review
-    start = start_array(slide, model, review.score_map, review.array)
+    start = start_map(slide, model, review.score_map, review.array)
     editor.keep_map(fill(start, slide, model, review.regions))
 
 
@@ -163,7 +163,7 @@ def test_only_a_core_that_has_moved_is_scored_again(editor, slide):
 
 def test_a_signature_stays_with_its_tissue_and_locks_it(editor, slide):
     core = editor.review.array.cores[1]
-    editor.sign_core(core, "A", Verdict("2+"))
+    editor.sign_core(core, "A", Judgement("2+"))
     change(editor, lambda array: array.turned())
     renamed = editor.review.array.core_at(*core.box.centre)
     assert (renamed.name, editor.findings.signed_core(renamed).score) == ("B2", "2+")
@@ -189,7 +189,7 @@ def test_a_signature_stays_with_its_tissue_and_locks_it(editor, slide):
 
 
 def test_every_export_holds_the_cores(editor, slide, tmp_path):
-    editor.sign_core(editor.review.array.cores[0], "<b>A</b>", Verdict("1+"))
+    editor.sign_core(editor.review.array.cores[0], "<b>A</b>", Judgement("1+"))
     for suffix in FORMATS:
         export(tmp_path / f"out{suffix}", editor.findings, slide)
     assert "&lt;b&gt;A&lt;/b&gt;" in (tmp_path / "out.html").read_text("utf-8")

@@ -7,7 +7,7 @@ from collections import Counter
 from reviews import write_patchwork
 
 from napari_wheresee.exchange.cell_layers import CELL_LAYER
-from napari_wheresee.scoring.wording import cell_shares
+from napari_wheresee.scoring.results.wording import cell_shares
 
 
 def on_screen(user):

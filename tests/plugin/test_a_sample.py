@@ -3,25 +3,24 @@ import threading
 from images import AREAS
 from reviews import stored, write_patchwork
 
+from napari_wheresee.scoring.tile import reading
 from napari_wheresee import open_slide, score_slide
 from napari_wheresee.exchange.layers import POINTS, TILES
 from napari_wheresee.plugin.layers.attention_layer import ATTENTION_LAYER
 from napari_wheresee.plugin.scoring import slide_run
 from napari_wheresee.samples import synthetic_slide
-from napari_wheresee.scoring import threads, tile
+from napari_wheresee.scoring.slide import threads
 
 
 def test_the_estimate_narrows_and_the_user_can_stop_at_a_sample(user, tmp_path, monkeypatch):
-    score, allowed = threads.score_batch, threading.Semaphore(6)
+    score, allowed = threads.read_tiles, threading.Semaphore(6)
     monkeypatch.setenv("WHERESEE_THREADS", "1")
     monkeypatch.setattr(slide_run, "_UPDATE_SECONDS", 0)
     monkeypatch.setattr(slide_run, "_UPDATING_SHARE", 1e9)
     path = write_patchwork(tmp_path / "a.tif", *["333333"] * 5)
     with open_slide(path) as slide:
         by_command = score_slide(slide, quick=True)
-    monkeypatch.setattr(
-        threads, "score_batch", lambda *a: allowed.acquire(timeout=30) and score(*a)
-    )
+    monkeypatch.setattr(threads, "read_tiles", lambda *a: allowed.acquire(timeout=30) and score(*a))
     user.open(path)
     user.click(user.scoring.slide)
 
@@ -51,10 +50,10 @@ def test_the_estimate_narrows_and_the_user_can_stop_at_a_sample(user, tmp_path, 
 
 
 def test_glimpses_are_shown_while_the_cells_are_counted_but_no_score(user, monkeypatch):
-    count, go_on = tile.count_cells, threading.Event()
+    count, go_on = reading.count_cells, threading.Event()
     user.open(synthetic_slide())
     user.score(*AREAS["0"])
-    monkeypatch.setattr(tile, "count_cells", lambda *given: go_on.wait(30) and count(*given))
+    monkeypatch.setattr(reading, "count_cells", lambda *given: go_on.wait(30) and count(*given))
     user.look_at(*AREAS["3+"])
     user.click(user.scoring.tile)
     user.wait_until(lambda: len(user.layers[POINTS].data) == 12)

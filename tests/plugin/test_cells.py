@@ -9,7 +9,7 @@ from napari_wheresee.assays.profiles import saved_profiles
 from napari_wheresee.exchange.cell_layers import CELL_LAYER, OUTLINE_LAYER
 from napari_wheresee.exchange.layers import SCORE_MAP
 from napari_wheresee.plugin.layers.cell_layer import ARCS
-from napari_wheresee.scoring import threads
+from napari_wheresee.scoring.slide import threads
 
 
 def drawn(user):
@@ -105,7 +105,7 @@ def test_a_slider_recolours_cells_without_reading_and_is_saved_as_a_profile(
 ):
     user.open(write_patchwork(tmp_path / "a.tif", "3"))
     user.press("W")
-    monkeypatch.setattr(threads, "score_batch", None)
+    monkeypatch.setattr(threads, "read_tiles", None)
     user.turn_to(user.cells_page)
     panel, before = user.cells_page.cut_offs, (drawn(user)["class"] == "3+").sum()
     with user.sliding(panel.sliders.by_name["intense"], 1.5):

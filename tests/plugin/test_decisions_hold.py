@@ -11,7 +11,7 @@ from napari_wheresee.exchange.layers import SCORE_MAP, TILES
 from napari_wheresee.models.folder import save_model
 from napari_wheresee.plugin import PLUGIN_NAME, dialogs
 from napari_wheresee.plugin.layers.region_layers import Purpose
-from napari_wheresee.scoring import threads
+from napari_wheresee.scoring.slide import threads
 
 
 def mapped(user, path, *rows):
@@ -143,8 +143,8 @@ def test_score_tile_changes_nothing_on_glass_or_on_a_signed_slide(user, tmp_path
 def test_the_old_map_stays_while_another_model_scores(user, tmp_path, monkeypatch):
     mapped(user, tmp_path / "a.tif", "03")
     old, cells = user.review.score_map, user.layers[SCORE_MAP].data.copy()
-    score_batch, go_on = threads.score_batch, threading.Event()
-    monkeypatch.setattr(threads, "score_batch", lambda *a: go_on.wait(30) and score_batch(*a))
+    read_tiles, go_on = threads.read_tiles, threading.Event()
+    monkeypatch.setattr(threads, "read_tiles", lambda *a: go_on.wait(30) and read_tiles(*a))
     use_marker(user, tmp_path / "model", "CLDN18")
     user.click(user.scoring.slide)
     user.wait_until(lambda: "0 of 2" in user.scoring.progress.bar.text())

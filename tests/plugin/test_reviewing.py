@@ -16,20 +16,20 @@ from napari_wheresee.plugin.layers.region_layers import Purpose
 from napari_wheresee.plugin.scoring import slide_run
 from napari_wheresee.review.editor import Editor
 from napari_wheresee.samples import synthetic_slide
-from napari_wheresee.scoring import threads
+from napari_wheresee.scoring.slide import threads
 from napari_wheresee.training.agent import adapting, from_reviews
 
 
 @pytest.fixture
 def batches(monkeypatch):
     """The tiles of each batch that is scored."""
-    seen, score = [], threads.score_batch
+    seen, score = [], threads.read_tiles
 
     def watched(slide, tasks, model):
         seen.append([task.tile for task in tasks])
         return score(slide, tasks, model)
 
-    monkeypatch.setattr(threads, "score_batch", watched)
+    monkeypatch.setattr(threads, "read_tiles", watched)
     return seen
 
 
@@ -50,11 +50,11 @@ def test_no_key_is_one_of_naparis():
 
 
 def test_the_map_fills_in_and_cancel_keeps_what_is_done(user, tmp_path, monkeypatch, batches):
-    score, go_on = threads.score_batch, threading.Event()
+    score, go_on = threads.read_tiles, threading.Event()
     monkeypatch.setenv("WHERESEE_THREADS", "1")
     monkeypatch.setattr(
         threads,
-        "score_batch",
+        "read_tiles",
         lambda *given: (len(batches) < 6 or go_on.wait(30)) and score(*given),
     )
     monkeypatch.setattr(slide_run, "_UPDATE_SECONDS", 0)

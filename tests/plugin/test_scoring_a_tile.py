@@ -126,7 +126,7 @@ def test_the_key_scores(user):
 def test_a_result_for_a_slide_that_changed_meanwhile_is_dropped(
     user, monkeypatch, tmp_path, change
 ):
-    score, scored, release = tile_scoring.spot_at, threading.Event(), threading.Event()
+    score, scored, release = tile_scoring.read_tile_at, threading.Event(), threading.Event()
 
     def slow(*arguments):
         assert threading.current_thread() is not threading.main_thread()
@@ -135,7 +135,7 @@ def test_a_result_for_a_slide_that_changed_meanwhile_is_dropped(
         release.wait(30)
         return answer
 
-    monkeypatch.setattr(tile_scoring, "spot_at", slow)
+    monkeypatch.setattr(tile_scoring, "read_tile_at", slow)
     layer = user.open(synthetic_slide())
     user.click(user.scoring.tile)
     user.wait_until(scored.is_set)

@@ -29,10 +29,11 @@ from napari_wheresee.review.editor import Editor
 from napari_wheresee.review.exclusions import regions_for
 from napari_wheresee.review.findings import Findings
 from napari_wheresee.review.record import Controls
-from napari_wheresee.scoring.corrections import Corrections
-from napari_wheresee.scoring.grid import Task
-from napari_wheresee.scoring.results import TileResult
-from napari_wheresee.scoring.score_map import Basis, ScoreMap
+from napari_wheresee.scoring.decision.corrections import Corrections
+from napari_wheresee.scoring.results.basis import Basis
+from napari_wheresee.scoring.results.measured import AgentReading, MeasuredTile
+from napari_wheresee.scoring.slide.score_map import ScoreMap
+from napari_wheresee.scoring.tile.task import Task
 
 BOUNDS, STRONG = Box(0, 0, 2048, 2048), shapely.box(1024, 1024, 2048, 2048)
 REGIONS = [
@@ -56,9 +57,9 @@ def read(task):
     """Stands in for the readers, which would be too slow: one quarter of the slide is 3+."""
     part = task.part or rectangle(task.tile.clipped(BOUNDS))
     score = "3+" if (part & STRONG).area > part.area / 10 else "0"
-    chances = {name: float(name == score) for name in CLASSES}
+    agent = AgentReading(tuple(float(name == score) for name in CLASSES))
     tissue = part.area / task.tile.width**2
-    return TileResult(*task.tile, score, None, chances, tissue=tissue, cut=task.cut)
+    return MeasuredTile(*task.tile, agent=agent, tissue=tissue, cut=task.cut)
 
 
 def shown(findings):
@@ -131,7 +132,7 @@ class Reviewing(RuleBasedStateMachine):
         elif what == "Q":
             self.act(lambda: editor.exclude(entry), of(Kind.EXCLUSION))
         elif self.act(lambda: editor.give_score(entry, what), of(Kind.SCORE, Kind.EXCLUSION)):
-            assert editor.findings.entry_of(entry.box).score == what
+            assert editor.findings.entry_of(entry.id).score == what
 
     @rule(regions=st.lists(st.sampled_from(REGIONS), unique=True), follow=st.booleans())
     def draw(self, regions, follow):

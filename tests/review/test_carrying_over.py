@@ -5,14 +5,15 @@ from dataclasses import replace
 import pytest
 from reviews import MPP, region, score_into, scored_editor, tile, write_patchwork
 
-from napari_wheresee import load_model, open_slide, score_tile
+from napari_wheresee import load_model, open_slide
 from napari_wheresee.exchange.export import export
 from napari_wheresee.models.method import Choice
 from napari_wheresee.review.decisions import Spot
 from napari_wheresee.review.editor import Editor
 from napari_wheresee.review.matching import Fate
-from napari_wheresee.scoring.score_map import Basis
-from napari_wheresee.scoring.slide import start_map
+from napari_wheresee.scoring.results.basis import Basis
+from napari_wheresee.scoring.score import read_tile_at
+from napari_wheresee.scoring.slide.filling import start_map
 
 
 def fates(editor):
@@ -26,9 +27,11 @@ def rescored(editor, slide, mpp):
 
 def single(editor, slide, x, y):
     model = load_model()
-    spot = Spot(score_tile(slide, x, y), Basis.of(slide, model.config, model.hash, model.method))
+    spot = Spot(
+        read_tile_at(slide, x, y, model), Basis.of(slide, model.config, model.hash, model.method)
+    )
     editor.keep_spot(spot)
-    return editor.findings.entry_of(spot.tile.box)
+    return editor.findings.entry_of(spot.tile.id)
 
 
 @pytest.mark.parametrize("mpp", [0.457, 0.464, 0.6])

@@ -14,7 +14,7 @@ from napari_wheresee.exchange.cell_layers import CELL_LAYER, OUTLINE_LAYER
 from napari_wheresee.exchange.export import FORMATS, export
 from napari_wheresee.exchange.overlays import read_overlays
 from napari_wheresee.review.record import Case, Controls
-from napari_wheresee.scoring.corrections import Corrections
+from napari_wheresee.scoring.decision.corrections import Corrections
 
 
 @pytest.fixture

@@ -5,13 +5,11 @@ from reviews import profile, region, score_into, scored_patchwork, tile
 
 from napari_wheresee import WhereSeeError, open_slide
 from napari_wheresee.review.conclusion import Conclusion
-from napari_wheresee.review.controls import likely_controls
-from napari_wheresee.review.doubts import Doubt, next_doubtful, unresolved
 from napari_wheresee.review.editor import Editor
+from napari_wheresee.review.open_points import Doubt, next_doubtful, unresolved
 from napari_wheresee.review.record import Controls
-from napari_wheresee.scoring.corrections import Corrections
-from napari_wheresee.scoring.results import Patch
-from napari_wheresee.scoring.wording import explanation
+from napari_wheresee.scoring.decision.corrections import Corrections
+from napari_wheresee.scoring.results.wording import explanation
 
 
 @pytest.fixture(scope="module")
@@ -33,9 +31,11 @@ def mark_the_strong_piece(editor):
 
 def test_a_control_is_suggested_and_once_marked_is_scored_apart(with_control):
     editor, _ = with_control
-    (suggested,) = editor.findings.likely_controls
-    assert (editor.findings.final, suggested.score, suggested.x > 2500) == ("3+", "3+", True)
-    assert "looks like a control" in unresolved(editor.findings)[0]
+    (suggested,) = editor.findings.reviewed.possible_controls
+    assert (editor.findings.final, suggested.score, suggested.x > 2500) == (None, "3+", True)
+    editor.set_final("3+")
+    assert "may be a control" in unresolved(editor.findings)[0]
+    editor.undo()
     whole = editor.findings.reviewed.cells
     mark_the_strong_piece(editor)
     findings = editor.findings
@@ -43,7 +43,7 @@ def test_a_control_is_suggested_and_once_marked_is_scored_apart(with_control):
     assert (findings.conclusion.name, findings.machine.score) == ("0+", "0")
     assert control.verdict == "Control 1 reads 3+, as it should."
     assert control.result.cells.total + findings.reviewed.cells.total == whole.total
-    assert (findings.likely_controls, unresolved(findings)) == ([], [])
+    assert (findings.reviewed.possible_controls, unresolved(findings)) == ((), [])
     editor.unmark_control(control.piece)
     assert editor.findings.reviewed.cells == whole
 
@@ -65,18 +65,6 @@ def test_a_control_holds_on_another_grid_and_outside_the_regions(with_control):
     editor.set_regions([region(0, 0, 2200, 1024)])
     findings = score_into(editor, slide).findings
     assert (findings.final, findings.controls[0].result.score) == ("0", "3+")
-
-
-@pytest.mark.parametrize(
-    ("patient", "other", "microns_apart", "suggested"),
-    [("0", "2+", 100, 1), ("2+", "3+", 100, 0), ("2+", "3+", 5000, 1), ("0", "1+", 5000, 0)],
-)
-def test_what_looks_like_a_control(editor, patient, other, microns_apart, suggested):
-    pieces = [
-        Patch(0, 0, 900, 900, patient, 0.8),
-        Patch(900 + microns_apart, 0, 99, 99, other, 0.1),
-    ]
-    assert likely_controls(pieces, editor.findings.assay, 1) == pieces[1:] * suggested
 
 
 def test_only_a_piece_of_the_map_can_be_a_control(editor):

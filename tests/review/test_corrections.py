@@ -12,10 +12,10 @@ from napari_wheresee.assays import ASSAYS
 from napari_wheresee.cells.classifier import Classifier
 from napari_wheresee.cells.table import places_of
 from napari_wheresee.review.counted_cells import deciding_of, has_cells, patients_cells, taught
-from napari_wheresee.review.doubts import next_doubtful, unresolved
 from napari_wheresee.review.editor import Editor
-from napari_wheresee.scoring.corrections import Corrections, Stroke
-from napari_wheresee.scoring.slide import score_slide
+from napari_wheresee.review.open_points import next_doubtful, unresolved
+from napari_wheresee.scoring.decision.corrections import Corrections, Stroke
+from napari_wheresee.scoring.score import score_slide
 
 ACROSS_THE_STRONG = ((1200, 1500), (1900, 1560))
 

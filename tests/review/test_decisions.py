@@ -7,10 +7,10 @@ from reviews import MPP, region, score_into, tile
 
 from napari_wheresee import WhereSeeError, load_model, score_tile
 from napari_wheresee.review.decisions import Spot
-from napari_wheresee.review.doubts import next_doubtful
 from napari_wheresee.review.editor import Editor
+from napari_wheresee.review.open_points import next_doubtful
 from napari_wheresee.review.record import Controls
-from napari_wheresee.scoring.guided import Guide
+from napari_wheresee.scoring.tile.guided import Guide
 from napari_wheresee.training.agent.from_reviews import reviewed_tiles
 from napari_wheresee.training.evaluation.predictions import predict
 

@@ -5,22 +5,23 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
+from made_up import reading
 from reviews import profile
 
 from napari_wheresee import load_model
 from napari_wheresee.geometry import Box
 from napari_wheresee.models.method import Choice
-from napari_wheresee.scoring.cases import case_result
-from napari_wheresee.scoring.corrections import Corrections
-from napari_wheresee.scoring.count import Count
-from napari_wheresee.scoring.joining import grade_of
-from napari_wheresee.scoring.outlook import Outlook
-from napari_wheresee.scoring.portions import Portion
-from napari_wheresee.scoring.reasons import Code
-from napari_wheresee.scoring.recounting import Recount
-from napari_wheresee.scoring.results import TileResult
-from napari_wheresee.scoring.score_map import Basis, ScoreMap
-from napari_wheresee.scoring.slide import fill_until_settled
+from napari_wheresee.scoring.decision.cases import case_result
+from napari_wheresee.scoring.decision.corrections import Corrections
+from napari_wheresee.scoring.decision.groups import Scope
+from napari_wheresee.scoring.decision.tiles import decide_tile
+from napari_wheresee.scoring.results.basis import Basis
+from napari_wheresee.scoring.results.count import Count
+from napari_wheresee.scoring.results.measured import MeasuredTile, TilePiece
+from napari_wheresee.scoring.results.reasons import Code
+from napari_wheresee.scoring.sampling.overview import TileOverview
+from napari_wheresee.scoring.score import Request, score_map
+from napari_wheresee.scoring.slide.score_map import ScoreMap
 
 BOUNDS, PALE, BROWN = Box(0, 0, 10**6, 10**6), 0.03, 0.5
 # The tumour cells of each class, and the DAB at low power.
@@ -32,52 +33,50 @@ STRONG, FOCUS = ((0, 0, 0, 600), BROWN), ((590, 0, 0, 10), 0.16)
 class MadeUp:
     """Another seed lays the tiles elsewhere, which gives them other turns."""
 
-    def __init__(self, kinds, seed=0, assay=None, guess=1.0):
+    def __init__(self, kinds, seed=0, assay=None, guess=1.0, mpp=0.46):
         self.model = model = load_model().choosing(Choice(assay))
-        rng, tiles, outlooks = np.random.default_rng(seed), [], []
-        for place, (cells, dab) in enumerate(k for k, count in kinds.items() for _ in range(count)):
+        rng, tiles, overviews = np.random.default_rng(seed), [], []
+        listed = (kind for kind, count in kinds.items() for _ in range(count))
+        for place, (cells, dab, *agent) in enumerate(listed):
             box = Box(
                 1024 * (place % 40), 1024 * (place // 40 + 30 * (seed % 30)) + seed, 1024, 1024
             )
-            tiles.append(self._tile(box, [round(each * rng.uniform(0.3, 1.3)) for each in cells]))
-            outlooks.append(Outlook(guess * sum(cells) * rng.uniform(0.5, 1.5), 1, dab))
-        basis = Basis(model.config, model.hash, (0.46, 0.46), None, model.method)
-        self.tiles = {tile.box: tile for tile in tiles}
-        portions = (Portion(),) * len(tiles)
-        self.start = ScoreMap(basis, BOUNDS, (*self.tiles,), (), None, portions, None, (*outlooks,))
-        self.recount = Recount(Corrections(), basis, BOUNDS)
+            varied = [round(each * rng.uniform(0.3, 1.3)) for each in cells]
+            tiles.append(self._tile(box, varied, *agent))
+            overviews.append(TileOverview(guess * sum(cells) * rng.uniform(0.5, 1.5), 1, dab))
+        basis = Basis(model.config, model.hash, (mpp, mpp), None, model.method)
+        self.tiles = {tile.box: decide_tile(tile, basis) for tile in tiles}
+        pieces = (TilePiece(),) * len(tiles)
+        self.start = ScoreMap(basis, BOUNDS, (*self.tiles,), (), None, pieces, None, (*overviews,))
+        self.corrections = Corrections()
 
-    def _tile(self, box, cells):
+    def _tile(self, box, cells, agent=None):
         assay = self.model.assay
         clustered = tuple(sum(cells[grade:]) >= 3 for grade in range(4))
         count = Count(
             sum(cells) + 200, dict(zip(assay.classes, cells, strict=True)), (50.0,) * 4, clustered
         )
-        if not count.tumour:
-            return TileResult(*box, reason=Code.NO_TUMOUR(200), tissue=1, cells=count)
-        chances = None if assay.is_nuclear else dict.fromkeys(assay.classes, 0.25)
-        return TileResult(
-            *box, assay.scores[grade_of(count, assay)], None, chances, tissue=1, cells=count
-        )
+        agent = agent or (reading(assay.grade(count.reach)) if assay.is_graded else None)
+        return MeasuredTile(*box, tissue=1, cells=count, agent=agent)
 
     @property
     def in_order(self):
-        order = self.start.lottery(self.model.assay).order(self.start.grid)
+        order = self.start.sampler(self.model.assay).order([t.id for t in self.start.tasks])
         return [self.tiles[self.start.grid[place]] for place in order]
 
     def after(self, tiles):
-        lottery = self.start.lottery(self.recount.assay)
-        return self.start.with_tiles(tiles).result("a", brief=True, lottery=lottery)
+        filled, scope = self.start.with_tiles(tiles), Scope(self.start.basis, brief=True)
+        return filled.result(scope, (), filled.coverage(()), filled.sampler(self.model.assay))
 
     def quick(self):
         def run(_slide, tasks, _model):
             yield from ([self.tiles[task.tile]] for task in tasks)
 
-        slide = SimpleNamespace(name="a")
-        filled = fill_until_settled(
-            self.start, slide, self.model, (), lambda *_: 0, run, self.recount
+        slide, request = (
+            SimpleNamespace(name="a", path=None),
+            Request((), None, self.corrections, quick=True),
         )
-        return self.recount.result(filled, "a", (), None)
+        return score_map(self.start, slide, self.model, request, run=run)[1]
 
 
 def test_brown_and_tumour_come_first_and_every_tile_has_a_turn():
@@ -148,9 +147,7 @@ def test_every_tile_that_could_hold_a_focus_is_read_even_once_the_category_is_pl
 
 def test_a_laboratory_with_paler_cut_offs_has_paler_tiles_searched():
     slide = MadeUp({NONE: 300, WEAK: 150})
-    slide.recount = Recount(
-        Corrections(profile("pale", weak=0.1, moderate=0.2, intense=0.3)), slide.start.basis, BOUNDS
-    )
+    slide.corrections = Corrections(profile("pale", weak=0.1, moderate=0.2, intense=0.3))
     assert sum(tile.score == "2+" for tile in slide.quick().tiles) == 150
 
 
@@ -187,7 +184,7 @@ def test_tumour_that_could_not_be_judged_is_not_left_to_the_rest():
     slide = MadeUp({NONE: 300})
     for box, tile in [*slide.tiles.items()][:200]:
         lost = replace(tile.cells, counted=0.0)
-        slide.tiles[box] = replace(tile, score=None, reason=Code.BLURRED(), cells=lost)
+        slide.tiles[box] = replace(tile, refusal=Code.BLURRED(), agent=None, cells=lost)
     result = slide.quick()
     assert (result.reason_code, result.sample.tiles < 150) == ("mostly_unscored", True)
 
@@ -211,7 +208,29 @@ def test_tiles_that_were_read_for_a_region_are_no_sample_of_the_slide():
 def test_a_case_pools_what_its_samples_stand_for():
     large, small = MadeUp({NONE: 900}).quick(), MadeUp({WEAK: 14})
     parts = {"large": large, "small": small.after(small.in_order)}
-    case = case_result("1", parts, small.model.assay.scores, small.model.assay)
+    case = case_result("1", parts, small.start.basis)
     low, high = case.cells.intervals["2+"]
     assert low < case.cells.shares["2+"] == pytest.approx(14 / 914, abs=0.005)
     assert high > 14 / 914
+
+
+@pytest.mark.parametrize("share", [0.13, 0.6])
+def test_a_sample_heeds_the_agent_as_the_whole_slide_does(share):
+    higher = round(400 * share)
+    for seed in range(6):
+        slide = MadeUp({FAINT: 400 - higher, (*FAINT, reading(2)): higher}, seed, mpp=0.92)
+        whole, sample = slide.after(slide.in_order), slide.quick()
+        assert sample.score == whole.score == ("2+" if share > 0.5 else "1+")
+        assert "2+" in whole.plausible
+
+
+def test_a_settled_sample_agrees_with_the_whole_as_often_as_it_promises():
+    rng, agreed = np.random.default_rng(0), []
+    for seed in range(30):
+        weak, higher = rng.integers(0, 60, 2)
+        kinds = {FAINT: 200 - weak - higher, WEAK: weak, (*FAINT, reading(2)): higher}
+        slide = MadeUp(kinds, seed)
+        if (result := slide.quick()).sample:
+            agreed.append(result.score == slide.after(slide.in_order).score)
+    assert len(agreed) >= 20
+    assert np.mean(agreed) >= 0.95

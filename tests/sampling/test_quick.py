@@ -16,12 +16,12 @@ from napari_wheresee.cli import app
 from napari_wheresee.cohort.worklist import SlideState, standing_of
 from napari_wheresee.exchange.export import export
 from napari_wheresee.models.folder import tumour_guesser
-from napari_wheresee.review.doubts import unresolved
 from napari_wheresee.review.editor import Editor
 from napari_wheresee.review.findings import Findings
+from napari_wheresee.review.open_points import unresolved
 from napari_wheresee.review.storage.single_file import read_scores
-from napari_wheresee.scoring.outlook import outlooks_of
-from napari_wheresee.scoring.slide import start_map, with_outlooks
+from napari_wheresee.scoring.sampling.overview import overviews_of
+from napari_wheresee.scoring.slide.filling import start_map, with_overviews
 from napari_wheresee.training.cells.low_power import fit_guesser
 
 
@@ -113,7 +113,9 @@ def test_strips_that_outgrow_the_cache_are_read_row_by_row(tmp_path, monkeypatch
     for megabytes in ("256", "40"):
         monkeypatch.setenv("WHERESEE_CACHE_MB", megabytes)
         with open_slide(tmp_path / "a.tif", MPP) as slide:
-            has_chances.append(bool(with_outlooks(start_map(slide, load_model()), slide).outlooks))
+            has_chances.append(
+                bool(with_overviews(start_map(slide, load_model()), slide).overviews)
+            )
     assert has_chances == [True, False]
 
 
@@ -122,8 +124,8 @@ def test_the_low_power_network_expects_more_of_a_held_out_tumour_than_of_muscle(
     for name in ("ccb66c10", "ac717549"):
         with open_slide(data / f"her2-cores/core-{name}.jpg", 0.25) as slide:
             start = start_map(slide, load_model())
-            outlooks = outlooks_of(slide, start.grid, start.portions, tumour_guesser())
-            guessed[name] = sum(each.tumour_cells for each in outlooks)
+            overviews = overviews_of(slide, start.grid, start.pieces, tumour_guesser())
+            guessed[name] = sum(each.tumour_cells for each in overviews)
     assert guessed["ccb66c10"] > guessed["ac717549"]
 
 

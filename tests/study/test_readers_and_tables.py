@@ -14,7 +14,7 @@ from napari_wheresee.cohort.worklist import Worklist
 from napari_wheresee.review.editor import Editor
 from napari_wheresee.review.record import Controls
 from napari_wheresee.review.reviewer import Reader
-from napari_wheresee.review.signing import Verdict
+from napari_wheresee.review.signing import Judgement
 from napari_wheresee.study.consensus import record_consensus
 from napari_wheresee.study.specimens import specimens_of
 
@@ -34,7 +34,7 @@ def editor_of(name, reader="", blind=False):
 
 def sign(name, reader, score, percent=None, blind=True, comment=""):
     editor = editor_of(name, reader, blind and bool(reader))
-    editor.sign_off("C", Verdict(score, None, percent, comment))
+    editor.sign_off("C", Judgement(score, None, percent, comment))
     editor.close()
 
 
@@ -165,7 +165,7 @@ def test_a_disagreement_has_no_final_result_until_its_consensus():
     for percent in (2, 3):
         with open_slide(disputed.path) as slide:
             shared = Editor(slide)
-        record_consensus(shared, disputed, Verdict("low positive", None, percent), tray.results)
+        record_consensus(shared, disputed, Judgement("low positive", None, percent), tray.results)
         shared.close()
     slides, cases = tables()
     assert [*slides.loc["b/er.tif", ["final_source", "signed_by"]]] == ["consensus", "Ann and Bo"]
@@ -179,7 +179,7 @@ def test_a_disagreement_has_no_final_result_until_its_consensus():
 def test_a_blind_reading_counts_as_it_was_first_signed():
     sign("a-her2", "Ann", "2+")
     editor = editor_of("a-her2", "Ann", blind=True)
-    editor.sign_again("Ann", Verdict("3+"))
+    editor.sign_again("Ann", Judgement("3+"))
     editor.close()
     found = agreement()
     assert found["by"]["her2-breast", "Ann", "machine"]["same"] == 0

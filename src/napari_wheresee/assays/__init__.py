@@ -9,7 +9,16 @@ from napari_wheresee.assays.ki67 import Ki67
 from napari_wheresee.assays.pr import Pr
 from napari_wheresee.errors import WhereSeeError
 
-__all__ = ["ASSAYS", "DEFAULT", "Assay", "assay_for", "assay_named", "assays_for", "can_be_drawn"]
+__all__ = [
+    "ASSAYS",
+    "DEFAULT",
+    "Assay",
+    "assay_for",
+    "assay_named",
+    "assays_for",
+    "can_be_drawn",
+    "usable_assays",
+]
 
 # The first for a marker is its default.
 ASSAYS: dict[str, Assay] = {
@@ -29,8 +38,13 @@ DEFAULT = next(iter(ASSAYS.values()))
 
 def assays_for(marker: str, classes: tuple[str, ...]) -> list[Assay]:
     """Those whose scores are the classes of a model for this marker."""
-    own = (assay for assay in ASSAYS.values() if assay.is_for(marker) and not assay.is_nuclear)
+    own = (assay for assay in ASSAYS.values() if assay.is_for(marker) and assay.is_graded)
     return [assay for assay in own if assay.classes == classes]
+
+
+def usable_assays(marker: str, classes: tuple[str, ...]) -> list[Assay]:
+    """Return the model's own assays, and then those that need no agent."""
+    return [*assays_for(marker, classes), *(each for each in ASSAYS.values() if not each.is_graded)]
 
 
 def assay_named(text: str) -> Assay:
@@ -47,16 +61,12 @@ def can_be_drawn(marker: str, classes: tuple[str, ...]) -> bool:
 
 
 def assay_for(marker: str, classes: tuple[str, ...], name: str | None = None) -> Assay | None:
-    """The one named, or else the marker's default. None if no guideline is known for it.
-
-    A nuclear assay goes with any model, since it can do without an agent, and is no default.
-    """
-    fitting = assays_for(marker, classes)
+    """The one named, or else the marker's default. None if no guideline is known for it."""
     if name is None:
-        return next(iter(fitting), None)
+        return next(iter(assays_for(marker, classes)), None)
     if name not in ASSAYS:
         raise WhereSeeError(f"There is no assay {name!r}; choose {', '.join(ASSAYS)}.")
-    if not (ASSAYS[name] in fitting or ASSAYS[name].is_nuclear):
+    if ASSAYS[name] not in usable_assays(marker, classes):
         raise WhereSeeError(
             f"The assay {name} is for {ASSAYS[name].marker} scored as "
             f"{', '.join(ASSAYS[name].classes)}, and this model scores {marker} as "

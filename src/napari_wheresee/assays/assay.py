@@ -5,7 +5,7 @@ import math
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from enum import Enum, auto
+from enum import Enum, StrEnum, auto
 from typing import ClassVar, NamedTuple, Self
 
 import numpy as np
@@ -27,6 +27,29 @@ class Contradiction(Enum):
     TOO_PALE = auto()
 
 
+class Part(StrEnum):
+    """The part of a cell that a marker stains."""
+
+    MEMBRANE = "membrane"
+    NUCLEUS = "nucleus"
+
+
+class Reach(NamedTuple):
+    """What a guideline's rule is applied to."""
+
+    # For each class: the share of the tumour cells that reach it, and whether a cluster does.
+    shares: Sequence[float]
+    clustered: Sequence[bool]
+    cells: float = math.inf
+
+
+class Boundary(NamedTuple):
+    """A score begins where `share` of the tumour cells reach the class `grade`."""
+
+    grade: int
+    share: float
+
+
 class Grounds(NamedTuple):
     """The grade whose share explains a score, and a clause to follow that share."""
 
@@ -45,8 +68,9 @@ class Assay(ABC):
     other_names: ClassVar[tuple[str, ...]] = ()
     classes: ClassVar[tuple[str, ...]]
     scores: ClassVar[tuple[str, ...]]
-    # Whether nuclei stain, so that the result is a percentage and needs no agent.
-    is_nuclear: ClassVar[bool] = False
+    stained_part: ClassVar[Part]
+    # Whether a tile is graded as a whole, by an agent or a person, or can only be counted.
+    is_graded: ClassVar[bool]
     has_hot_spot: ClassVar[bool] = False
     # The scores that are not reported without the state of the controls.
     needing_controls: ClassVar[tuple[str, ...]] = ()
@@ -54,17 +78,19 @@ class Assay(ABC):
     stainings: ClassVar[tuple[str, ...]]
     # Whom the rule and the categories follow.
     source: ClassVar[str]
-    # The rule in two or three words, and the share at which it turns, if it goes by shares.
+    # The rule in two or three words.
     rule_name: ClassVar[str]
-    deciding_share: ClassVar[float | None]
+    # What the tumour's map shows, and a name for each of its digits from 1 on.
+    map_meaning: ClassVar[str]
+    map_keys: ClassVar[tuple[str, ...]]
+    # What the marks on a cell's picture and `measures_in_brief` stand for.
+    picture_meaning: ClassVar[str]
     # The lowest grade that must never be missed.
     strong_grade: ClassVar[int]
     # So many cells that touch are a cluster.
     cluster_size: ClassVar[int] = 5
     # A count of fewer tumour cells gets a warning.
     enough_cells: ClassVar[int] = 100
-    # Said of the lowest score when no cells were counted.
-    absence_unproven: ClassVar[str | None] = None
     # What the lowest score is called if some cells stain, where that is reported.
     ultralow_name: ClassVar[str | None] = None
     # Whether the project can draw tiles of it, and whether the HER2 contest's points apply.
@@ -89,12 +115,20 @@ class Assay(ABC):
         """The class of each cell, from its measures."""
 
     @abstractmethod
-    def grade(self, at_least: Shares, clustered: Sequence[bool]) -> int:
-        """For each grade, the share that reaches it, and whether a cluster does."""
+    def grade(self, reach: Reach) -> int:
+        """Apply the guideline's rule."""
 
     @abstractmethod
-    def grounds(self, at_least: Shares, clustered: Sequence[bool]) -> Grounds:
-        """Why `grade` gives what it gives."""
+    def boundaries(self, cells: float) -> Sequence[Boundary]:
+        """Return where each score above the lowest begins, in a tumour of so many cells."""
+
+    @abstractmethod
+    def grounds(self, reach: Reach) -> Grounds:
+        """Return why `grade` gives what it gives."""
+
+    @abstractmethod
+    def map_digits(self, reaching: NDArray[np.int64]) -> NDArray[np.int64]:
+        """Return each square's place in `map_keys`, from its cells that reach each class."""
 
     @abstractmethod
     def rescaled(self, cells: Cells, factor: float) -> Cells:
@@ -105,8 +139,41 @@ class Assay(ABC):
         """For whoever points at the cell."""
 
     @abstractmethod
+    def measures_in_brief(self, cell: np.void) -> str:
+        """Return what stands under the cell's picture."""
+
+    @abstractmethod
     def category(self, score: str) -> str:
         """The guideline's own word for a score."""
+
+    def category_of(self, scores: Sequence[str]) -> str:
+        """Name every category among these scores, as in "Negative or equivocal"."""
+        first, *others = dict.fromkeys(map(self.category, scores))
+        if not others:
+            return first
+        names = [each.partition(":")[0] for each in (first, *others)]
+        names[1:] = [each if each[:2].isupper() else each.lower() for each in names[1:]]
+        return f"{', '.join(names[:-1])} or {names[-1]}"
+
+    def further_test(self, plausible: Sequence[str]) -> str | None:
+        """Return what the laboratory can do to choose among these scores."""
+        return None
+
+    def score_at(self, stained: float) -> str | None:
+        """Return the score that a share of stained cells leaves no choice about."""
+        return None
+
+    def percent_text(self, stained: float | None) -> str | None:
+        """Return the percentage, if the assay reports its result as one."""
+        return None
+
+    def more_figures(self, at_least: Shares) -> str:
+        """Return the sentences that follow the number of tumour cells."""
+        return f"H-score {h_score(at_least)}."
+
+    def count_strays(self, cells: Cells, scattered: int) -> int:
+        """Count the stained cells that were left out. So many strong ones lie `scattered`."""
+        return scattered
 
     @property
     def least_dab_of_focus(self) -> float:
@@ -129,7 +196,7 @@ class Assay(ABC):
         """What a report adds to the category."""
         return None
 
-    def is_ultralow(self, at_least: Shares, clustered: Sequence[bool]) -> bool | None:
+    def is_ultralow(self, reach: Reach) -> bool | None:
         """For the lowest score: whether some cells stain all the same, if that is asked."""
         return None
 
@@ -141,6 +208,10 @@ class Assay(ABC):
 def plain_name(name: str) -> str:
     """So that Ki-67, Ki67 and KI 67 are one."""
     return re.sub(r"[\W_]", "", name.casefold())
+
+
+def h_score(at_least: Shares) -> int:
+    return round(100 * float(at_least[1:].sum()))
 
 
 def at_least(by_class: np.ndarray) -> np.ndarray:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from napari_wheresee.assays.assay import Assay, Shares, at_least
+from napari_wheresee.assays.assay import Assay, Reach, Shares, at_least
 from napari_wheresee.assays.cut_offs import CutOffs, Profile
 from napari_wheresee.cells.table import Cells
 from napari_wheresee.errors import WhereSeeError
@@ -64,7 +64,7 @@ def fit(slides: Sequence[KnownSlide], assay: Assay, progress: Progress = unrepor
 def grade_of(cells: Cells, assay: Assay) -> int:
     """Of a sample of tumour cells."""
     reached = at_least(shares_of(cells, assay))
-    return assay.grade(reached, (reached >= _CLUSTER_SHARE).tolist())
+    return assay.grade(Reach(reached.tolist(), (reached >= _CLUSTER_SHARE).tolist()))
 
 
 def shares_of(cells: Cells, assay: Assay) -> Shares:

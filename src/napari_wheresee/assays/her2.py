@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
 
-from napari_wheresee.assays.assay import Assay, Contradiction, Shares
+from napari_wheresee.assays.assay import Assay, Boundary, Contradiction, Part, Reach
 from napari_wheresee.assays.cut_offs import CutOffs
 from napari_wheresee.cells.table import Cells
 from napari_wheresee.tissue.stains import Density, brown
@@ -23,12 +23,16 @@ _CATEGORIES = {
     "2+": "Equivocal: needs in-situ hybridisation (ISH)",
     "3+": "Positive",
 }
+# The share of the tumour cells at which a score changes.
+SHARE = 0.1
 # Scattered cells below this share are as likely to be the count's own errors.
-_LEAST_ULTRALOW = 0.01
+COUNTING_ERROR = 0.01
 # DAB densities that a tenth of a glimpse cannot reach under a 0 and under a 1+.
 _TOO_BROWN = (0.3, 0.55)
 # A density that the darkest membranes of any 3+ pass.
 _LEAST_INTENSE = 0.25
+
+_BOUNDARIES = tuple(Boundary(grade, SHARE) for grade in (1, 2, 3))
 
 
 def _density(default: float, title: str, description: str) -> Any:
@@ -66,7 +70,12 @@ class MembraneCutOffs(CutOffs):
 
 class Her2(Assay):
     marker, classes, scores, strong_grade = MARKER, CLASSES, CLASSES, 2
-    absence_unproven = "0+ (ultralow) was not assessed: a few glimpses cannot prove absence."
+    stained_part, is_graded = Part.MEMBRANE, True
+    map_meaning, map_keys = "the class that half of the tumour cells in each place reach", CLASSES
+    picture_meaning = (
+        "The marks lie just outside the membrane that was measured. Under it are the cell's class, "
+        "the share of its membrane that is stained, and that stain's density."
+    )
     can_be_drawn = has_contest = True
     cut_offs: MembraneCutOffs = MembraneCutOffs()
     # With the usual cut-offs. docs/reference/sampling.md says how it was set.
@@ -105,11 +114,23 @@ class Her2(Assay):
         line = f"density {cell['darkness']:.2f}, {cell['width']:.1f} µm wide"
         return f"Membrane {cell['completeness']:.0%} stained, {line}. {around}"
 
+    def measures_in_brief(self, cell: np.void) -> str:
+        return f"{cell['completeness'].item():.0%}, {cell['darkness']:.2f}"
+
+    def boundaries(self, cells: float) -> Sequence[Boundary]:
+        return _BOUNDARIES
+
+    def map_digits(self, reaching: NDArray[np.int64]) -> NDArray[np.int64]:
+        return np.asarray((2 * reaching >= np.maximum(reaching[:, :1], 1)).sum(axis=1))
+
     def category(self, score: str) -> str:
         return _CATEGORIES[score]
 
-    def is_ultralow(self, at_least: Shares, clustered: Sequence[bool]) -> bool:
-        return bool(clustered[1] or at_least[1] >= _LEAST_ULTRALOW)
+    def further_test(self, plausible: Sequence[str]) -> str | None:
+        return "order ISH" if "2+" in plausible else None
+
+    def is_ultralow(self, reach: Reach) -> bool:
+        return bool(reach.clustered[1] or reach.shares[1] >= COUNTING_ERROR)
 
     def contradiction(self, crops: list[Density], grade: int) -> Contradiction | None:
         if grade == 2:

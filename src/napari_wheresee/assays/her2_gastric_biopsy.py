@@ -3,17 +3,21 @@
 from collections.abc import Sequence
 
 from napari_wheresee.assays import her2
-from napari_wheresee.assays.assay import Grounds, Shares
+from napari_wheresee.assays.assay import Boundary, Grounds, Reach
 
 
 class Her2GastricBiopsy(her2.GastricHer2):
     name, title = "her2-gastric-biopsy", "HER2, gastric biopsy"
-    rule_name, deciding_share = "Cluster rule", None
+    rule_name = "Cluster rule"
 
-    def grade(self, at_least: Shares, clustered: Sequence[bool]) -> int:
+    def grade(self, reach: Reach) -> int:
         """One cluster decides, whatever its share."""
-        return max((grade for grade, found in enumerate(clustered) if found), default=0)
+        return max((grade for grade, found in enumerate(reach.clustered) if found), default=0)
 
-    def grounds(self, at_least: Shares, clustered: Sequence[bool]) -> Grounds:
-        grade = self.grade(at_least, clustered)
+    def boundaries(self, cells: float) -> Sequence[Boundary]:
+        share = min(her2.SHARE, self.cluster_size / cells)
+        return [Boundary(grade, share) for grade in (1, 2, 3)]
+
+    def grounds(self, reach: Reach) -> Grounds:
+        grade = self.grade(reach)
         return Grounds(max(grade, 1), "some of them in a cluster" if grade else "but in no cluster")

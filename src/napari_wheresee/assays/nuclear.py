@@ -8,7 +8,16 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
 
-from napari_wheresee.assays.assay import ROUNDING, Assay, Grounds, Shares
+from napari_wheresee.assays.assay import (
+    ROUNDING,
+    Assay,
+    Boundary,
+    Grounds,
+    Part,
+    Reach,
+    Shares,
+    h_score,
+)
 from napari_wheresee.assays.cut_offs import CutOffs
 from napari_wheresee.cells.table import Cells
 
@@ -16,6 +25,9 @@ from napari_wheresee.cells.table import Cells
 _OVER_CYTOPLASM = 1.25
 # DAB densities from which cytoplasm and a membrane are plainly stained, and that membrane's share.
 _BROWN_CYTOPLASM, _BROWN_MEMBRANE, _AROUND = 0.15, 0.12, 0.4
+# Fewer stained nuclei than this share are as likely to be the count's own errors.
+_LEAST_ALLRED = 0.001
+_WITH_A_DECIMAL = 0.15
 
 
 def _density(default: float, title: str, description: str) -> Any:
@@ -33,10 +45,16 @@ class NuclearCutOffs(CutOffs):
 
 
 class Nuclear(Assay):
-    is_nuclear = True
+    stained_part, is_graded = Part.NUCLEUS, False
+    map_meaning = "how many of the tumour nuclei in each place are stained"
+    map_keys = ("None stained", "Up to a third", "To two thirds", "More")
+    picture_meaning = (
+        "The ring is around the nucleus that was measured. Under it are its class and the density "
+        "of its stain."
+    )
     classes = ("0", "1+", "2+", "3+")
     stainings = ("no staining", "weak staining", "moderate staining", "strong staining")
-    rule_name, deciding_share = "Share of stained nuclei", None
+    rule_name = "Share of stained nuclei"
     # The shares of stained nuclei at which the score changes.
     turning_points: ClassVar[tuple[float, ...]]
     cut_offs: NuclearCutOffs = NuclearCutOffs()
@@ -61,11 +79,37 @@ class Nuclear(Assay):
         cytoplasm = (cells["cytoplasm"] >= _BROWN_CYTOPLASM) & ~_stands_out(cells)
         return np.asarray(membrane | cytoplasm)
 
-    def grade(self, at_least: Shares, clustered: Sequence[bool]) -> int:
-        return self.grade_at(float(at_least[1]))
+    def count_strays(self, cells: Cells, scattered: int) -> int:
+        return int(np.count_nonzero(cells["grade"][~cells["tumour"]]))
 
-    def grounds(self, at_least: Shares, clustered: Sequence[bool]) -> Grounds:
+    def grade(self, reach: Reach) -> int:
+        return self.grade_at(float(reach.shares[1]))
+
+    def boundaries(self, cells: float) -> Sequence[Boundary]:
+        return [Boundary(1, share) for share in self.turning_points]
+
+    def grounds(self, reach: Reach) -> Grounds:
         return Grounds(1)
+
+    def map_digits(self, reaching: NDArray[np.int64]) -> NDArray[np.int64]:
+        tumour, stained = reaching[:, :2].T
+        return np.asarray((tumour > 0) + np.ceil(3 * stained / np.maximum(tumour, 1)), np.int64)
+
+    def score_at(self, stained: float) -> str:
+        return self.scores[self.grade_at(stained)]
+
+    def percent_text(self, stained: float | None) -> str | None:
+        """It has as many decimals as keep it on its own side of every cut-off."""
+        if stained is None:
+            return None
+        for decimals in range(int(0 < stained < _WITH_A_DECIMAL), 5):
+            rounded = round(stained, decimals + 2)
+            if self.grade_at(rounded) == self.grade_at(stained) and bool(rounded) == bool(stained):
+                break
+        return f"{stained:.{decimals}%}"
+
+    def more_figures(self, at_least: Shares) -> str:
+        return f"Mean intensity {_mean_intensity(at_least):.1f} of 3." if at_least[1] else ""
 
     def rescaled(self, cells: Cells, factor: float) -> Cells:
         other = cells.copy()
@@ -76,6 +120,9 @@ class Nuclear(Assay):
     def measures_in_words(self, cell: np.void) -> str:
         return f"Density of the nucleus {cell['nucleus']:.2f}, around it {cell['cytoplasm']:.2f}."
 
+    def measures_in_brief(self, cell: np.void) -> str:
+        return f"{cell['nucleus']:.2f}"
+
     def category(self, score: str) -> str:
         return score.capitalize()
 
@@ -85,11 +132,23 @@ class HormoneReceptor(Nuclear):
 
     def allred(self, at_least: Shares) -> tuple[int, int]:
         positive = float(at_least[1])
-        if not positive:
+        if positive < _LEAST_ALLRED:
             return 0, 0
         passed = (positive > share + ROUNDING for share in (0.1, 1 / 3, 2 / 3))
         proportion = 1 + (positive >= 0.01 - ROUNDING) + sum(passed)
-        return proportion, int(at_least[1:].sum() / positive + 0.5 + ROUNDING)
+        return proportion, int(_mean_intensity(at_least) + 0.5 + ROUNDING)
+
+    def more_figures(self, at_least: Shares) -> str:
+        proportion, intensity = self.allred(at_least)
+        total = proportion + intensity
+        figures = f"H-score {h_score(at_least)}. Allred {proportion} + {intensity} = {total}."
+        if proportion == 1 and intensity > 1:
+            figures += " Under 1% is negative, whatever the Allred score."
+        return f"{super().more_figures(at_least)} {figures}".strip()
+
+
+def _mean_intensity(at_least: Shares) -> float:
+    return float(at_least[1:].sum() / at_least[1])
 
 
 def _stands_out(cells: Cells) -> NDArray[np.bool_]:

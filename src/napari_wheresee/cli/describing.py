@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from napari_wheresee.assays import ASSAYS, Assay
-from napari_wheresee.scoring import wording
-from napari_wheresee.scoring.results import CaseResult, Patch, SlideResult
+from napari_wheresee.scoring.results import wording
+from napari_wheresee.scoring.results.decided import CaseResult, Patch, SlideResult, Verdict
 
 _MOST_PRINTED = 5
 
@@ -13,16 +13,19 @@ def described(result: SlideResult) -> str:
     assay = ASSAYS.get(result.assay or "")
     if result.cores:
         return "\n  ".join([*_of_array(result, assay), *result.warnings, "Research use only."])
-    if result.score is None:
-        told = (
-            _named(result, assay) if result.category else f"cannot be determined. {result.reason}"
-        )
-        headline = f"{result.path}: {told}"
+    if result.score:
+        told = f"{wording.score_range(result, assay)} (probability {result.confidence:.0%})"
+    elif result.category:
+        told = _named(result, assay)
     else:
-        whose = "the agent's " if result.cells else ""
-        headline = f"{result.path}: {result.score} ({whose}probability {result.confidence:.0%})"
+        told = f"cannot be determined. {result.reason}"
     reason = wording.explanation(result)
-    lines = [headline, result.caption, None if reason == result.caption else reason]
+    lines = [
+        f"{result.path}: {told}",
+        result.to_settle,
+        result.caption,
+        None if reason == result.caption else reason,
+    ]
     if result.category:
         lines.append(f"{result.category}, by {result.assay}. {result.comment or ''}".strip())
     if result.profile:
@@ -35,7 +38,7 @@ def described(result: SlideResult) -> str:
         lines.append(
             "{} It lies at {:.0f},{:.0f}.".format(wording.hot_spot(result), *spot.box.centre)
         )
-    if result.shares and not (assay and assay.is_nuclear):
+    if result.shares and result.dominant_score:
         shares = ", ".join(f"{name} {share:.1%}" for name, share in result.shares.items())
         lines.append(f"Scored area: {shares}.")
     if result.guideline_score:
@@ -64,4 +67,5 @@ def _of_array(result: SlideResult, assay: Assay | None) -> Iterator[str]:
 
 
 def _named(of: SlideResult | CaseResult | Patch, assay: Assay | None) -> str:
-    return wording.with_percent(of.score or of.category, of.cells, assay) or "no score"
+    name = wording.score_range(of, assay) if isinstance(of, Verdict) else of.score
+    return wording.with_percent(name or of.category, of.cells, assay) or "no score"

@@ -62,7 +62,7 @@ def evaluate(
     from napari_wheresee.models.method import Choice
     from napari_wheresee.training.evaluation import metrics, page, predictions
 
-    if assay in ASSAYS and ASSAYS[assay].is_nuclear:
+    if assay in ASSAYS and not ASSAYS[assay].is_graded:
         raise WhereSeeError(f"To compare {assay} with known results, use `wheresee agreement`.")
     choice = Choice(assay, not (no_cells or folds))
     if out:

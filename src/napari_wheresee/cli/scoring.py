@@ -95,6 +95,9 @@ def score(
     every_cell: Annotated[
         bool, typer.Option("--every-cell", help="Count every cell in the regions as tumour.")
     ] = False,
+    no_control: Annotated[
+        bool, typer.Option("--no-control", help="These slides carry no control tissue.")
+    ] = False,
     tma: Annotated[
         bool, typer.Option("--tma", help="Find a microarray's cores, and score each by itself.")
     ] = False,
@@ -114,14 +117,16 @@ def score(
     from napari_wheresee.exchange.region_classes import checked_uses
     from napari_wheresee.models.folder import load_model
     from napari_wheresee.models.method import Choice
-    from napari_wheresee.scoring import publishing, results
+    from napari_wheresee.scoring.results.decided import Rule
+    from napari_wheresee.scoring.slide import publishing
 
     failed, reused, count = [], 0, 0
     with progress_display() as report:
-        rule: results.Rule | None = "dominant" if dominant else None
+        rule: Rule | None = "dominant" if dominant else None
         chosen = load_model(model).choosing(Choice(assay, not no_cells))
         run = Run(chosen, out, mpp, regions, rule, not no_icc, centre, report, every_cell)
         run = replace(run, tma=tma, tma_map=tma_map, sheet=sheet, quick=quick).with_profile(profile)
+        run = replace(run, no_control=no_control)
         said = (each.rsplit("=", 1) if "=" in each else (each, "") for each in region_class or ())
         run = replace(run, region_classes=checked_uses({name: use for name, use in said}))  # noqa: C416
         for outcome in run.over(paths, workers, scheduler):

@@ -35,7 +35,7 @@ def view(
         raise WhereSeeError(f"Cannot open napari: {problem}; `wheresee score` needs no window.")
     from napari_wheresee.plugin.chosen_model import ChosenModel
     from napari_wheresee.review.reviewer import Reader
-    from napari_wheresee.scoring.corrections import Corrections
+    from napari_wheresee.scoring.decision.corrections import Corrections
 
     chosen = ChosenModel(model).for_assay(assay)
     usual = Corrections.named(profile, *chosen.assays)
@@ -58,8 +58,8 @@ def demo(_verbose: Verbose = False) -> None:
     from napari_wheresee.exchange.picture import write_picture
     from napari_wheresee.models.folder import load_model
     from napari_wheresee.samples import DEMO_POINT, synthetic_slide
-    from napari_wheresee.scoring.results import as_slide_result
-    from napari_wheresee.scoring.tile import score_tile
+    from napari_wheresee.scoring.results.decided import as_slide_result
+    from napari_wheresee.scoring.score import score_tile
     from napari_wheresee.slides import open_slide
 
     with open_slide(synthetic_slide()) as slide:

@@ -17,10 +17,10 @@ from napari_wheresee.logs import explained
 from napari_wheresee.models.config import BUNDLED
 from napari_wheresee.models.folder import Model, load_model
 from napari_wheresee.models.method import Choice
-from napari_wheresee.scoring.grid import Task
-from napari_wheresee.scoring.results import TileResult
-from napari_wheresee.scoring.threads import BATCH, batch_size, batches_of
-from napari_wheresee.scoring.tile import score_batch
+from napari_wheresee.scoring.results.measured import MeasuredTile
+from napari_wheresee.scoring.slide.threads import BATCH, batch_size, batches_of
+from napari_wheresee.scoring.tile.reading import read_tiles
+from napari_wheresee.scoring.tile.task import Task
 from napari_wheresee.slides import Slide, open_slide
 from napari_wheresee.slides.identity import content_of
 from napari_wheresee.slides.scenes import file_of, scene_mark
@@ -69,7 +69,7 @@ class Cluster:
 
     def run(
         self, slide: Slide, tasks: Sequence[Task], model: Model
-    ) -> Generator[list[TileResult], None, None]:
+    ) -> Generator[list[MeasuredTile], None, None]:
         if not (slide.path and model.folder):
             raise WhereSeeError("Workers can only use a slide and a model that are on disk.")
         file, folder = file_of(slide.path).resolve(), model.folder
@@ -96,7 +96,7 @@ class Cluster:
         except (Exception, CancelledError) as error:  # a worker can fail in any way
             raise WhereSeeError(explained(error, f"score {slide.name} on the cluster")) from error
 
-    def _result(self, future: distributed.Future) -> list[TileResult]:
+    def _result(self, future: distributed.Future) -> list[MeasuredTile]:
         """The scheduler hands a lost worker's tiles to another, so only having none is fatal."""
         last_staffed = time.monotonic()
         while not self._closed.is_set():
@@ -127,10 +127,10 @@ def _local_cluster(workers: int | None) -> distributed.LocalCluster:
     )
 
 
-def _score_there(job: _Job) -> list[TileResult]:
+def _score_there(job: _Job) -> list[MeasuredTile]:
     slide, model = _slide(job.order), _model(job.order)
     batches = batches_of(job.tasks, batch_size(model))
-    return [tile for batch in batches for tile in score_batch(slide, batch, model)]
+    return [tile for batch in batches for tile in read_tiles(slide, batch, model)]
 
 
 @lru_cache(maxsize=4)

@@ -14,9 +14,16 @@ from filelock import FileLock
 from pydantic import BaseModel, Field
 
 from napari_wheresee.errors import WhereSeeError
-from napari_wheresee.exchange.tables import count_columns, count_figures, has_heading, write_table
+from napari_wheresee.exchange.tables import (
+    DOUBT_COLUMNS,
+    count_columns,
+    count_figures,
+    doubt_figures,
+    has_heading,
+    write_table,
+)
 from napari_wheresee.files import printable, read_versioned, unused_name, write_text
-from napari_wheresee.scoring.results import SlideResult
+from napari_wheresee.scoring.results.decided import SlideResult
 from napari_wheresee.slides.identity import identity_of
 from napari_wheresee.slides.scenes import file_of, scene_mark
 
@@ -68,6 +75,7 @@ def figures_of(result: SlideResult, model: str, model_hash: str) -> Figures:
     figures |= {"reason": result.reason and printable(result.reason)}
     figures |= {"warnings": printable(" ".join(result.warnings))}
     figures |= {name: getattr(result, name) for name in _OF_ASSAY} | count_figures(result)
+    figures |= doubt_figures(result)
     figures[_OF_SAMPLE] = result.cells and result.cells.counted
     is_scored = any(each.score or each.category for each in (result, *result.cores))
     status = Status.SCORED if is_scored else Status.NO_SCORE
@@ -153,7 +161,10 @@ class Index:
         shares = dict.fromkeys(name for row in rows for name in row if name.startswith("share_"))
         columns = [*_FIRST, *_FIGURES, *shares, *_MORE_FIGURES, *_ENDS]
         write_table(
-            self.folder / TABLE_FILE, columns, rows, [*_OF_ASSAY, *count_columns(rows), _OF_SAMPLE]
+            self.folder / TABLE_FILE,
+            columns,
+            rows,
+            [*_OF_ASSAY, *count_columns(rows), _OF_SAMPLE, *DOUBT_COLUMNS],
         )
 
 

@@ -30,23 +30,21 @@ from napari_wheresee.regions import all_tumour_in, area_of, counting_every_cell,
 from napari_wheresee.review.decisions import Spot
 from napari_wheresee.review.record import Case, Review
 from napari_wheresee.review.stamp import SlideStamp
-from napari_wheresee.scoring.corrections import Corrections
-from napari_wheresee.scoring.publishing import Origin, published
-from napari_wheresee.scoring.recounting import Recount
-from napari_wheresee.scoring.results import Rule, SlideResult, as_slide_result
-from napari_wheresee.scoring.score_map import Basis
-from napari_wheresee.scoring.slide import (
-    Runner,
-    check_can_sample,
-    check_counts,
-    fill,
-    fill_until_settled,
-    start_array,
-    start_map,
+from napari_wheresee.scoring.decision.corrections import Corrections
+from napari_wheresee.scoring.decision.groups import rule_for
+from napari_wheresee.scoring.decision.recounting import Recount
+from napari_wheresee.scoring.results.basis import Basis
+from napari_wheresee.scoring.results.cautions import Caution
+from napari_wheresee.scoring.results.decided import (
+    Rule,
+    SlideResult,
+    as_slide_result,
+    with_warnings,
 )
-from napari_wheresee.scoring.summary import rule_for
-from napari_wheresee.scoring.threads import on_threads
-from napari_wheresee.scoring.tile import score_tile_in
+from napari_wheresee.scoring.score import Request, check_options, read_tile_at, score_map
+from napari_wheresee.scoring.slide.filling import Runner, start_map
+from napari_wheresee.scoring.slide.publishing import Origin, published
+from napari_wheresee.scoring.slide.threads import on_threads
 from napari_wheresee.slides import Slide, open_slide, pixel_size
 from napari_wheresee.slides.finding import slide_files_at, slides_at
 from napari_wheresee.slides.identity import edition_of
@@ -89,6 +87,7 @@ def score_cohort(
     sheet: PathLike | None = None,
     quick: bool = False,
     region_classes: Mapping[str, str] | None = None,
+    no_control: bool = False,
 ) -> list[Outcome]:
     """What `wheresee score` does, for slides and folders of slides."""
     given = [paths] if isinstance(paths, str | os.PathLike) else paths
@@ -98,7 +97,7 @@ def score_cohort(
     model = (model or load_model()).choosing(Choice(assay, cells))
     run = Run(model, folder, mpp, annotations, rule, every_cell=every_cell, quick=quick)
     run = replace(run, tma=tma, tma_map=case_map, sheet=listing).with_profile(cut_offs)
-    run = replace(run, region_classes=checked_uses(region_classes or {}))
+    run = replace(run, region_classes=checked_uses(region_classes or {}), no_control=no_control)
     return list(run.over([Path(path) for path in given], workers, scheduler))
 
 
@@ -122,6 +121,7 @@ class Run:
     sheet: Path | None = None
     case: str = ""
     quick: bool = False
+    no_control: bool = False
     region_classes: Uses | None = None
     # Set once the slides are known.
     region_folder: RegionFolder | None = None
@@ -171,19 +171,15 @@ class Run:
             raise WhereSeeError("Give either a number of workers, 1 or more, or a scheduler.")
         if self.mpp is not None:
             pixel_size.checked(self.mpp)
-        rule_for(self.model.config, self.rule, self.model.choice.assay)
+        check_options(self.model, self.rule, self.every_cell, self.quick)
         if self.sheet and self.model.choice.assay:
             raise WhereSeeError("The sheet gives each slide its assay, so give no other.")
         if self.centre and (self.tma or self.tma_map):
             raise WhereSeeError("Score either one tile or a microarray's cores.")
         if self.tma_map:
             read_case_map(self.tma_map)
-        if self.every_cell:
-            check_counts(self.model)
         if self.region_classes and not self.regions:
             raise WhereSeeError("--region-class is for the classes of a file given by --regions.")
-        if self.quick:
-            check_can_sample(self.model, self.rule)
         _ = self._shared_annotations
         if self.out:
             check_writable(self.out)
@@ -269,35 +265,32 @@ class Run:
             rule=self.rule,
             corrections=self.corrections,
             case=Case(self.case),
+            no_control=self.no_control,
         )
         # Without a pixel size there is no tile, and the slide's result says why.
         single = self.centre if slide.mpp else None
         basis = Basis.of(slide, model.config, model.hash, model.method)
-        known, recount = (
-            earlier.score_map if earlier else None,
-            Recount(self.corrections, basis, slide.bounds),
-        )
+        known = earlier.score_map if earlier else None
         if single or not (known and known.basis == basis):
             survey(slide, self.progress)
         if single:
             area = area_of(regions, slide.bounds) if regions else None
-            tile = score_tile_in(slide, *single, model, area, all_tumour_in(regions))
-            review = replace(review, spots=(Spot(tile, basis),))
-            result = as_slide_result(str(slide.path), recount.tile(tile), model.method)
+            tile = read_tile_at(slide, *single, model, area, all_tumour_in(regions))
+            spot, recount = Spot(tile, basis), Recount(self.corrections, basis, slide.bounds)
+            review = replace(review, spots=(spot,))
+            result = as_slide_result(str(slide.path), recount.tile(spot.result), model.method)
             origin = Origin(basis, slide.bounds, tile, self.corrections, regions)
             result = published(recount.labelled(result), origin)
             warnings += filter(None, [outside_warning(regions, slide.bounds)])
         else:
-            if is_array:
-                start = start_array(slide, model, known, cores, self.tma_map)
-            else:
-                start = start_map(slide, model, known)
-            filling = partial(fill_until_settled, recount=recount) if self.quick else fill
-            filled = filling(start, slide, model, regions, self.progress, runner)
+            start = start_map(slide, model, known, cores or self.tma, self.tma_map)
+            request = Request(regions, self.rule, self.corrections, self.no_control, self.quick)
+            filled, result = score_map(start, slide, model, request, self.progress, runner)
             review = replace(review, score_map=filled)
-            result = recount.result(filled, str(slide.path), regions, self.rule)
         log.info("%s: %s", path, result.score or result.category or result.reason)
-        return review, replace(result, warnings=(*slide.warnings, *warnings, *result.warnings))
+        return review, with_warnings(
+            result, *map(Caution.SLIDE_FILE, slide.warnings), *map(Caution.REGIONS, warnings)
+        )
 
     def _annotations_of(self, path: Path) -> tuple[list[Annotation], list[str]]:
         """With any warnings."""

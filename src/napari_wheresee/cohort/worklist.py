@@ -18,7 +18,7 @@ from napari_wheresee.review.record import Review
 from napari_wheresee.review.reviewer import SHARED, Reader
 from napari_wheresee.review.stamp import SlideStamp
 from napari_wheresee.review.storage.file import find_review, read_review, tag_of
-from napari_wheresee.scoring.wording import score_name
+from napari_wheresee.scoring.results.wording import score_name
 from napari_wheresee.slides import Slide, open_slide
 from napari_wheresee.slides.finding import slides_at
 

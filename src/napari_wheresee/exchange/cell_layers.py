@@ -8,11 +8,11 @@ from numpy.typing import NDArray
 from PIL import ImageColor
 
 from napari_wheresee.cells.table import MEASURES, Cells, no_cells, places_of
+from napari_wheresee.drawing.palette import OTHER_CELL, TUMOUR_OUTLINE, score_colour
 from napari_wheresee.exchange.marks import tumour_polygons
 from napari_wheresee.exchange.overlays import StoredLayer, placement_at
 from napari_wheresee.review.counted_cells import patients_cells
 from napari_wheresee.review.findings import Findings
-from napari_wheresee.scoring.palette import OTHER_CELL, TUMOUR_OUTLINE, score_colour
 from napari_wheresee.slides.source import PixelSize
 
 CELL_LAYER, OUTLINE_LAYER = "Cells", "Tumour outline"

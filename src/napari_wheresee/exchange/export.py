@@ -19,7 +19,7 @@ from napari_wheresee.exchange import (
 from napari_wheresee.exchange.format import Format, Request
 from napari_wheresee.review.counted_cells import NOT_STORED, has_cells
 from napari_wheresee.review.findings import Findings
-from napari_wheresee.scoring.reasons import Code
+from napari_wheresee.scoring.results.reasons import Code
 from napari_wheresee.slides import Slide
 
 # An export is one module here and one line below.

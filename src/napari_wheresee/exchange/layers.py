@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 from PIL import ImageColor
 
+from napari_wheresee.drawing.palette import CORE, EXCLUDED, glimpse_colour
 from napari_wheresee.exchange.cell_layers import rgba, stored_cell_layers
 from napari_wheresee.exchange.format import Format, Request
 from napari_wheresee.exchange.map_picture import MapPicture
@@ -22,8 +23,7 @@ from napari_wheresee.regions import box_around
 from napari_wheresee.review.entry import Entry, TileState
 from napari_wheresee.review.findings import Findings
 from napari_wheresee.review.matching import Fate
-from napari_wheresee.scoring.palette import CORE, EXCLUDED, glimpse_colour
-from napari_wheresee.scoring.reasons import Code
+from napari_wheresee.scoring.results.reasons import Code
 from napari_wheresee.slides.source import PixelSize
 
 MASK, TILES, BOXES, POINTS = "Inhibition of return", "Scored tiles", "Glimpse boxes", "Glimpses"
@@ -85,7 +85,7 @@ def cut_out_items(findings: Findings) -> dict[str, list[Item]]:
     """Exclusions that leave a gap in the map, and have no tile of their own to show them."""
     items: dict[str, list[Item]] = {role: [] for role in COLUMNS}
     for decision, fate in findings.displaced:
-        own = findings.entry_of(decision.place.box)
+        own = findings.entry_of(decision.place.id)
         if fate is Fate.CUT_OUT and (own is None or own.on_grid):
             about = {"tile": decision.tile, "score": EXCLUDED_SIGN, "confidence": None}
             details = dict.fromkeys(_ABOUT_TILE, "") | {"review": TileState.EXCLUDED.value}

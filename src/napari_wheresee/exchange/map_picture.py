@@ -5,14 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from napari_wheresee.drawing.mosaic import Mosaic
+from napari_wheresee.drawing.palette import CONTROL, EXCLUDED, MARKED, NO_TUMOUR, score_colour
 from napari_wheresee.review.entry import Entry
 from napari_wheresee.review.findings import Findings
-from napari_wheresee.scoring.joining import grade_of
-from napari_wheresee.scoring.outlines import Mosaic
-from napari_wheresee.scoring.palette import CONTROL, EXCLUDED, MARKED, NO_TUMOUR, score_colour
-from napari_wheresee.scoring.pieces import unpacked, unpacked_cells
-from napari_wheresee.scoring.reasons import Code
-from napari_wheresee.scoring.tumour_map import STAINED_SHARES, unpacked_maps
+from napari_wheresee.scoring.results.reasons import Code
+from napari_wheresee.scoring.results.tile_maps import unpacked, unpacked_cells, unpacked_maps
 
 
 class Key(NamedTuple):
@@ -29,7 +27,7 @@ def legend_of(findings: Findings) -> list[Key]:
     """The classes come first."""
     if (basis := findings.basis) is None:
         return []
-    classes, tiles = STAINED_SHARES if basis.is_nuclear else basis.scores, findings.coverage.done
+    classes, tiles = basis.assay.map_keys if basis.assay else basis.scores, findings.coverage.done
     others = [_UNSCORED, _EXCLUDED, *[_CONTROL] * bool(findings.review.control_pieces)]
     others += [_NO_TUMOUR] * any(tile.cells and not tile.tumour_map for tile in tiles)
     others += [_MARKED] * any(tile.marked_cells for tile in tiles)
@@ -67,24 +65,17 @@ class MapPicture:
 
     def _codes_of(self, entry: Entry) -> tuple[int, int, int]:
         """That of its tissue without tumour, and the lowest and highest for its tumour."""
-        tile, assay, top = entry.shown, self._basis.assay, len(self._basis.scores)
+        tile, assay, unscored = entry.shown, self._basis.assay, self._codes[_UNSCORED.name]
         if entry.is_left_out:
             return (self._codes[(_EXCLUDED if entry.is_excluded else _CONTROL).name],) * 3
         no_tumour = entry.score is None and tile.lacks_score_for(Code.NO_TUMOUR)
-        if self._basis.is_nuclear:
-            is_mapped = entry.machine.tumour_map and (entry.score or no_tumour)
-            return (0, 1, len(STAINED_SHARES)) if is_mapped else (self._codes[_UNSCORED.name],) * 3
-        code = (
-            self._codes.get(_NO_TUMOUR.name, 0)
-            if no_tumour
-            else self._codes[entry.score or _UNSCORED.name]
-        )
-        if not (entry.machine.tumour_map and tile.cells and assay):
+        code = self._codes.get(_NO_TUMOUR.name if no_tumour else entry.score or "", unscored)
+        if not (entry.machine.tumour_map and tile.is_counted and assay):
             return code, code, code
-        own = grade_of(tile.cells, assay)
-        if entry.score is None:
-            return (0 if no_tumour else code, 1, top) if tile.is_counted else (code, code, code)
-        if own is None:
+        if not entry.is_rescored:
+            return (0 if entry.score or no_tumour else code), 1, len(assay.map_keys)
+        if tile.count_score is None:
             return code * (code > 1), code, code
-        # As `Count.overruled` does.
-        return 0, code if code - 1 > own else 1, code if code - 1 < own else top
+        # A person's score shows as it counts for the slide.
+        is_lower = code - 1 < assay.scores.index(tile.count_score)
+        return 0, 1 if is_lower else code, code

@@ -5,11 +5,7 @@ from typing import Literal, NamedTuple
 
 from shapely import Polygon
 
-from napari_wheresee.microarray.cores import Core
-from napari_wheresee.regions import Area, polygons_of, rectangle
-from napari_wheresee.review.entry import Entry
-from napari_wheresee.review.findings import Findings
-from napari_wheresee.scoring.palette import (
+from napari_wheresee.drawing.palette import (
     CONTROL,
     CORE,
     EXCLUDED,
@@ -19,7 +15,11 @@ from napari_wheresee.scoring.palette import (
     region_colour,
     score_colour,
 )
-from napari_wheresee.scoring.reasons import Code
+from napari_wheresee.microarray.cores import Core
+from napari_wheresee.regions import Area, polygons_of, rectangle
+from napari_wheresee.review.entry import Entry
+from napari_wheresee.review.findings import Findings
+from napari_wheresee.scoring.results.reasons import Code
 
 FORMAT_VERSION = 1
 

@@ -5,11 +5,11 @@ from pathlib import Path
 
 from PIL import Image, ImageDraw
 
+from napari_wheresee.drawing.palette import glimpse_colour
 from napari_wheresee.files import replacing
 from napari_wheresee.geometry import Box
-from napari_wheresee.scoring.palette import glimpse_colour
-from napari_wheresee.scoring.results import TileResult
-from napari_wheresee.scoring.wording import cells_found, readers
+from napari_wheresee.scoring.results.decided import TileResult
+from napari_wheresee.scoring.results.wording import cells_found, readers
 from napari_wheresee.slides import Slide
 
 _SIDE, _CROP, _MARGIN, _TEXT = 840, 132, 8, 160

@@ -4,6 +4,7 @@ from importlib.metadata import version
 
 from markupsafe import Markup
 
+from napari_wheresee.drawing.palette import EVERY_CELL, REGION_COLOURS, TUMOUR_OUTLINE, score_colour
 from napari_wheresee.exchange import report_pictures as pictures
 from napari_wheresee.exchange.format import Format, Request
 from napari_wheresee.exchange.map_picture import legend_of
@@ -14,14 +15,8 @@ from napari_wheresee.review.counted_cells import has_cells
 from napari_wheresee.review.entry import TileState
 from napari_wheresee.review.findings import Findings
 from napari_wheresee.review.record import now
-from napari_wheresee.scoring import wording
-from napari_wheresee.scoring.palette import (
-    EVERY_CELL,
-    REGION_COLOURS,
-    TUMOUR_OUTLINE,
-    score_colour,
-)
-from napari_wheresee.scoring.reasons import Code
+from napari_wheresee.scoring.results import wording
+from napari_wheresee.scoring.results.reasons import Code
 from napari_wheresee.slides import Slide
 from napari_wheresee.slides.pixel_size import override_warning
 

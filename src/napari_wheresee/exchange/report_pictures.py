@@ -7,7 +7,16 @@ from typing import Any
 import numpy as np
 from PIL import Image, ImageColor, ImageDraw
 
+from napari_wheresee.assays.assay import Part
 from napari_wheresee.cells.arcs import arcs_of
+from napari_wheresee.drawing.palette import (
+    CORE,
+    HOT_SPOT,
+    TUMOUR_OUTLINE,
+    glimpse_colour,
+    region_colour,
+    score_colour,
+)
 from napari_wheresee.errors import DamagedTileError
 from napari_wheresee.exchange.map_picture import MapPicture
 from napari_wheresee.exchange.marks import standing_of
@@ -16,15 +25,7 @@ from napari_wheresee.review.controls import ScoredControl
 from napari_wheresee.review.counted_cells import deciding_of
 from napari_wheresee.review.entry import Entry
 from napari_wheresee.review.findings import Findings
-from napari_wheresee.scoring.field import read_crops
-from napari_wheresee.scoring.palette import (
-    CORE,
-    HOT_SPOT,
-    TUMOUR_OUTLINE,
-    glimpse_colour,
-    region_colour,
-    score_colour,
-)
+from napari_wheresee.scoring.tile.field import read_crops
 from napari_wheresee.slides import Slide
 
 MOST_LISTED = 30
@@ -129,7 +130,7 @@ def gallery(findings: Findings, slide: Slide) -> dict[str, Any] | None:
         pen, colour = ImageDraw.Draw(picture), score_colour(classes[cell["grade"]], classes)
         for arc in (arcs_of(cell, basis.pixel_size) - box[:2]) / box[2:] * _CELL_SIDE:
             pen.line(arc.ravel().tolist(), colour, width=2)
-        if basis.is_nuclear:
+        if basis.assay and basis.assay.stained_part is Part.NUCLEUS:
             # Around the nucleus, so that its stain can be judged.
             pen.circle((_CELL_SIDE / 2,) * 2, _CELL_SIDE / 5, None, colour, width=2)
         else:

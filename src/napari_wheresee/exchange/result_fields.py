@@ -1,7 +1,7 @@
 """What every export says of the slide as a whole."""
 
 from napari_wheresee.review.findings import Findings
-from napari_wheresee.scoring.results import TileResult
+from napari_wheresee.scoring.results.decided import TileResult
 
 NAMES = ("assay", "profile", "final_result", "final_category", "signed_by", "signed_at")
 

@@ -12,7 +12,7 @@ from napari_wheresee.exchange.marks import FORMAT_VERSION
 from napari_wheresee.exchange.result_fields import core_fields, result_fields
 from napari_wheresee.files import write_text
 from napari_wheresee.review.findings import Findings
-from napari_wheresee.scoring.results import SlideResult, TileResult
+from napari_wheresee.scoring.results.decided import SlideResult, TileResult, Verdict
 
 Row = dict[str, Any]
 
@@ -20,6 +20,7 @@ _TILE = ("tile", "x", "y", "width", "height", "tissue", "score", "machine_score"
 _ABOUT_TILE = ("caption", "reason", "review", "guided", "review_reason", "reviewer", "reviewed_at")
 _OF_READERS = ("agent_score", "count_score", "ultralow", "reason_code")
 _OF_CELLS = ("cells", "tumour_cells", "positive", "h_score")
+DOUBT_COLUMNS = ("plausible", "to_settle", "warning_codes")
 _GLIMPSE = ("tile", "step", "x", "y", "width", "height", "guided")
 _FORMULA_STARTS = ("=", "+", "-", "@", "\uff1d", "\uff0b", "\uff0d", "\uff20")
 
@@ -55,6 +56,11 @@ def count_figures(result: SlideResult | TileResult) -> Row:
     return row
 
 
+def doubt_figures(result: Verdict) -> Row:
+    figures = "; ".join(result.plausible), result.to_settle, " ".join(result.warning_codes)
+    return dict(zip(DOUBT_COLUMNS, figures, strict=True))
+
+
 def count_columns(rows: Iterable[Row]) -> list[str]:
     shares = dict.fromkeys(name for row in rows for name in row if name.startswith("cell_share_"))
     return [*_OF_READERS, *_OF_CELLS, *shares]
@@ -71,12 +77,13 @@ def tile_rows(findings: Findings) -> tuple[list[str], list[str], list[Row]]:
         row |= {"review": entry.state, "guided": bool(entry.guided)} | count_figures(tile)
         row |= about | {"control": entry.in_control} | core_fields(findings, entry.machine)
         row["machine_caption"] = tile.caption if entry.caption != tile.caption else None
+        row |= doubt_figures(tile)
         if decision:
             row |= {"review_reason": decision.reason, "reviewer": decision.by}
             row["reviewed_at"] = decision.at and decision.at.isoformat()
         rows.append(row | {f"p_{k}": chance for k, chance in (tile.probabilities or {}).items()})
     added = [*count_columns(rows), "control", "machine_caption", *about, *core_fields(findings)]
-    return [*_TILE, *_chance_columns(findings), *_ABOUT_TILE], added, rows
+    return [*_TILE, *_chance_columns(findings), *_ABOUT_TILE], [*added, *DOUBT_COLUMNS], rows
 
 
 def _write_glimpses(path: Path, findings: Findings) -> None:

@@ -12,7 +12,7 @@ from napari_wheresee.models.config import ModelConfig
 BUNDLED_FINDER = Path(__file__).with_name("cells") / "finder.safetensors"
 BUNDLED_GUESSER = BUNDLED_FINDER.with_name("low-power.safetensors")
 # Raise it with any change of code that can change a result, so that stored ones are not reused.
-VERSION = 7
+VERSION = 8
 
 
 @dataclass(frozen=True)
@@ -46,7 +46,7 @@ class Choice:
         if (assay := self.assay_of(model)) is None:
             return Method(VERSION)
         if not self.cells:
-            if assay.is_nuclear:
+            if not assay.is_graded:
                 raise WhereSeeError(f"The assay {assay.name} is a count, so it needs the cells.")
             return Method(VERSION, assay.name)
         return Method(VERSION, assay.name, assay.cut_offs.model_dump(), _digest(self.weights))

@@ -1,12 +1,11 @@
 """The model that the dock scores with."""
 
 import copy
-from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
 from typing import Self
 
-from napari_wheresee.assays import ASSAYS, Assay, assays_for
+from napari_wheresee.assays import Assay, usable_assays
 from napari_wheresee.models.config import BUNDLED, hash_of, read_config
 from napari_wheresee.models.folder import Model, load_model
 from napari_wheresee.models.method import Choice, Method, has_agent
@@ -29,11 +28,8 @@ class ChosenModel:
         return other
 
     @property
-    def alone(self) -> Self:
-        """Without the count."""
-        other = copy.copy(self)
-        other.choice = replace(self.choice, cells=False)
-        return other
+    def is_graded(self) -> bool:
+        return self.assay is None or self.assay.is_graded
 
     @property
     def method(self) -> Method:
@@ -41,8 +37,7 @@ class ChosenModel:
 
     @property
     def assays(self) -> list[Assay]:
-        nuclear = (assay for assay in ASSAYS.values() if assay.is_nuclear)
-        return [*assays_for(self.config.marker, self.config.classes), *nuclear]
+        return usable_assays(self.config.marker, self.config.classes)
 
     @property
     def assay(self) -> Assay | None:

@@ -17,8 +17,8 @@ from napari_wheresee.plugin.napari_private import fold_layer_panels
 from napari_wheresee.plugin.state import TILE_MARGIN
 from napari_wheresee.review.reviewer import SHARED, Reader
 from napari_wheresee.samples import DEMO_POINT
-from napari_wheresee.scoring.corrections import Corrections
-from napari_wheresee.scoring.field import tile_around
+from napari_wheresee.scoring.decision.corrections import Corrections
+from napari_wheresee.scoring.tile.field import tile_around
 from napari_wheresee.slides.finding import slide_files_at
 
 

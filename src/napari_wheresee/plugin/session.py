@@ -11,7 +11,7 @@ from napari_wheresee.exchange.layers import TILES, cut_out_items, items_of
 from napari_wheresee.exchange.region_classes import Uses
 from napari_wheresee.exchange.region_files import Imported
 from napari_wheresee.exchange.result_fields import result_fields
-from napari_wheresee.geometry import Box
+from napari_wheresee.geometry import Box, TileId
 from napari_wheresee.microarray.cores import Core
 from napari_wheresee.plugin.layers.attention_layer import AttentionLayer
 from napari_wheresee.plugin.layers.cell_layer import CellLayer
@@ -32,7 +32,7 @@ from napari_wheresee.review.entry import Entry
 from napari_wheresee.review.findings import Findings
 from napari_wheresee.review.record import Review
 from napari_wheresee.review.reviewer import Reader
-from napari_wheresee.scoring.grid import FEW_TILES
+from napari_wheresee.scoring.slide.grid import FEW_TILES
 from napari_wheresee.slides import pixel_size
 from napari_wheresee.slides.remembered import remember_mpp
 
@@ -83,10 +83,10 @@ class SlideSession:
         self.captioned: list[Captioned] = []
         spots = self.editor.review.spots
         # The tile on show, and how many of its glimpses while they are stepped through.
-        self.shown: Box | None = spots[-1].tile.box if spots else None
+        self.shown: TileId | None = spots[-1].tile.id if spots else None
         self.step: int | None = None
         # Those that Next doubtful has gone to.
-        self.offered: set[Box] = set()
+        self.offered: set[TileId] = set()
         self._unkept: Entry | None = None
         # A tile that the agent has read, and whose cells are still being counted.
         self.counting: Entry | None = None
@@ -140,8 +140,8 @@ class SlideSession:
     def entry(self) -> Entry | None:
         return self._unkept or (self.findings.entry_of(self.shown) if self.shown else None)
 
-    def show(self, box: Box | None, unkept: Entry | None = None) -> None:
-        self.shown, self.step, self._unkept = box, None, unkept
+    def show(self, tile: TileId | None, unkept: Entry | None = None) -> None:
+        self.shown, self.step, self._unkept = tile, None, unkept
         self.overlays.lift_mask(False)
 
     def close(self) -> None:
@@ -167,9 +167,9 @@ class SlideSession:
     def draw_glimpses(self) -> None:
         """They are drawn for single tiles, and of the grid only for the tile on show."""
         findings, shown = self.findings, self.entry
-        spots = filter(None, (findings.entry_of(spot.tile.box) for spot in findings.review.spots))
-        drawn = {entry.box: entry for entry in sorted(spots, key=lambda entry: entry.number)}
-        drawn |= {shown.box: shown} if shown else {}
+        spots = filter(None, (findings.entry_of(spot.tile.id) for spot in findings.review.spots))
+        drawn = {entry.id: entry for entry in sorted(spots, key=lambda entry: entry.number)}
+        drawn |= {shown.id: shown} if shown else {}
         tiles = [items_of(e, self.step if e is shown else None) for e in drawn.values()]
         if self.counting:
             tiles.append(items_of(self.counting) | {TILES: []})

@@ -7,7 +7,7 @@ from napari_wheresee.exchange.layers import all_layers
 from napari_wheresee.notebook import findings_of
 from napari_wheresee.plugin.layers.slide_layers import add_slide, opened_slide
 from napari_wheresee.plugin.manifest.overlay_files import restored
-from napari_wheresee.scoring.results import SlideResult, TileResult
+from napari_wheresee.scoring.results.decided import SlideResult, TileResult
 from napari_wheresee.slides import Slide
 
 

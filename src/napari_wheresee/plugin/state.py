@@ -11,7 +11,7 @@ from psygnal import Signal, SignalInstance
 
 from napari_wheresee.cohort.worklist import Worklist
 from napari_wheresee.errors import WhereSeeError
-from napari_wheresee.geometry import Box
+from napari_wheresee.geometry import Box, TileId
 from napari_wheresee.logs import explained
 from napari_wheresee.microarray.cores import Core, Microarray
 from napari_wheresee.plugin.camera import Camera
@@ -20,13 +20,13 @@ from napari_wheresee.plugin.jobs import Job, new_thread, one_shot
 from napari_wheresee.plugin.open_slides import OpenSlides
 from napari_wheresee.plugin.session import SlideSession
 from napari_wheresee.plugin.tile_picker import TilePicker
-from napari_wheresee.review.doubts import next_doubtful
 from napari_wheresee.review.editor import Editor
 from napari_wheresee.review.entry import Entry
+from napari_wheresee.review.open_points import next_doubtful
 from napari_wheresee.review.reviewer import Reader
-from napari_wheresee.scoring.corrections import Corrections
-from napari_wheresee.scoring.reasons import Code
-from napari_wheresee.scoring.score_map import Basis
+from napari_wheresee.scoring.decision.corrections import Corrections
+from napari_wheresee.scoring.results.basis import Basis
+from napari_wheresee.scoring.results.reasons import Code
 
 TILE_MARGIN = 1.15
 _AT_REST, _AFTER_DRAWING = 90, 20
@@ -212,16 +212,20 @@ class DockState:
                 change(session.editor)
 
     def show(
-        self, box: Box | None, fly: bool = False, stay: bool = False, unkept: Entry | None = None
+        self,
+        tile: TileId | None,
+        fly: bool = False,
+        stay: bool = False,
+        unkept: Entry | None = None,
     ) -> None:
         """`unkept` is the tile, if it is not in the review."""
         self.leaving.emit()
         if session := self.session:
-            session.show(box, unkept)
-            if box and fly:
-                self.fly_to(box)
+            session.show(tile, unkept)
+            if tile and fly:
+                self.fly_to(tile.box)
         self.refresh()
-        if box and session:
+        if tile and session:
             session.region_layers.stop_drawing()
             self.tile_shown.emit(not stay)
 
@@ -236,8 +240,8 @@ class DockState:
                 following.doubt.value if following else "No other tile is waiting for a decision."
             )
             if following:
-                session.offered.add(following.entry.box)
-                self.show(following.entry.box, fly=True)
+                session.offered.add(following.entry.id)
+                self.show(following.entry.id, fly=True)
 
     def show_only(self, grade: int | None) -> None:
         """The tumour cells of one class. The same grade again shows all cells."""
@@ -260,7 +264,7 @@ class DockState:
     def fly_to(self, box: Box, margin: float = TILE_MARGIN) -> None:
         if session := self.session:
             # The outline stays on the tile whose evidence is being looked at.
-            centre = (session.shown or box).centre
+            centre = (session.shown.box if session.shown else box).centre
             self.picker.place(centre)
             framing = session.view.framing(box.corners, margin)
             self.camera.glide(*framing, arrived=lambda: self.picker.place(centre))
@@ -312,7 +316,7 @@ class DockState:
             return
         if basis.method.assay and basis.assay in self.model.assays:
             self.model = self.model.for_assay(basis.method.assay)
-        elif self.model.assay and self.model.assay.is_nuclear:
+        elif not self.model.is_graded:
             self.model = self.model.for_assay(None)
         if session.slide.mpp is None and basis.pixel_size:
             with suppress(WhereSeeError):

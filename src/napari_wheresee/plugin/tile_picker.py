@@ -12,7 +12,7 @@ from napari_wheresee.plugin.jobs import one_shot
 from napari_wheresee.plugin.layers import styles
 from napari_wheresee.plugin.layers.outline import Outline
 from napari_wheresee.plugin.session import SlideSession
-from napari_wheresee.scoring.field import tile_around
+from napari_wheresee.scoring.tile.field import tile_around
 
 Point = tuple[float, float]
 

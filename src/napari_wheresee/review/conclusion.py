@@ -5,8 +5,8 @@ from typing import Self
 
 from napari_wheresee.assays import Assay
 from napari_wheresee.review.record import Controls, Signature
-from napari_wheresee.scoring.results import SlideResult
-from napari_wheresee.scoring.wording import score_name
+from napari_wheresee.scoring.results.decided import SlideResult
+from napari_wheresee.scoring.results.wording import score_name
 
 INDETERMINATE = "indeterminate"
 

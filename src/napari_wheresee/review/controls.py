@@ -1,4 +1,4 @@
-"""Pieces of tissue that are controls: which tiles they hold, and which pieces look like one."""
+"""Pieces of tissue that are controls: which tiles they hold, and how they read."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,18 +8,12 @@ from typing import NamedTuple, Self
 import numpy as np
 import shapely
 
-from napari_wheresee.assays import Assay
+from napari_wheresee.drawing.mosaic import Mosaic
 from napari_wheresee.geometry import Box
-from napari_wheresee.regions import Area, Region, area_under, box_around, rectangle, regions_from
-from napari_wheresee.scoring.joining import GRADES_APART
-from napari_wheresee.scoring.outlines import Mosaic
-from napari_wheresee.scoring.pieces import CELLS, unpacked_cells
-from napari_wheresee.scoring.results import Patch, SlideResult, TileResult
-
-# µm of glass from which a piece that is only one grade stronger is suspect too.
-_SET_APART = 3000
-# With more such pieces the slide is an array, or its tumour is patchy.
-_MOST_SUGGESTED = 4
+from napari_wheresee.regions import Area, Region, area_under, box_around, regions_from
+from napari_wheresee.scoring.results.decided import SlideResult
+from napari_wheresee.scoring.results.measured import MeasuredTile
+from napari_wheresee.scoring.results.tile_maps import CELLS, unpacked_cells
 
 
 @dataclass(frozen=True)
@@ -29,7 +23,7 @@ class ControlPiece:
     expected: str
 
     @classmethod
-    def of(cls, tiles: Sequence[TileResult], expected: str) -> Self:
+    def of(cls, tiles: Sequence[MeasuredTile], expected: str) -> Self:
         mosaic = Mosaic.over([tile.box for tile in tiles])
         mosaic.paint(tiles, unpacked_cells(tiles), np.ones(1, np.uint8))
         return cls(tuple(regions_from(area_under(mosaic.squares > 0, mosaic.box))), expected)
@@ -47,7 +41,7 @@ class ControlPiece:
     def box(self) -> Box:
         return box_around(self.shape)
 
-    def holds(self, tile: TileResult) -> bool:
+    def holds(self, tile: MeasuredTile) -> bool:
         """Most of the tile's tissue, so that it holds on any grid."""
         if 0 in self.box.clipped(tile.box)[2:]:
             return False
@@ -70,16 +64,3 @@ class ScoredControl(NamedTuple):
         reads = f"reads {self.result.score}" if self.result.score else "has no score"
         should = "as it should" if self.is_as_expected else f"but should be {self.piece.expected}"
         return f"Control {self.number} {reads}, {should}."
-
-
-def likely_controls(pieces: Sequence[Patch], assay: Assay, mpp: float) -> list[Patch]:
-    """Strong pieces beside a weaker patient's. `pieces` come largest first."""
-    graded = [(piece, assay.scores.index(piece.score)) for piece in pieces if piece.score]
-    found = []
-    for piece, grade in graded:
-        main, own = next((each for each in graded if each[0] is not piece), (piece, grade))
-        is_apart = rectangle(piece.box).distance(rectangle(main.box)) * mpp >= _SET_APART
-        least = 1 if is_apart else min(GRADES_APART, len(assay.scores) - 1)
-        if grade >= assay.strong_grade and grade - own >= least:
-            found.append(piece)
-    return found if len(found) <= _MOST_SUGGESTED else []

@@ -8,35 +8,21 @@ from napari_wheresee.cells.classifier import Classifier, learn
 from napari_wheresee.cells.table import Cells, no_cells
 from napari_wheresee.errors import WhereSeeError
 from napari_wheresee.microarray.cores import Core
+from napari_wheresee.review.deciding_cells import Deciding, deciding_cells, deciding_grade
 from napari_wheresee.review.entry import Entry
 from napari_wheresee.review.findings import Findings
-from napari_wheresee.scoring.deciding_cells import Deciding, deciding_cells, deciding_grade
-from napari_wheresee.scoring.joining import grade_of
-from napari_wheresee.scoring.recounting import Recount
-from napari_wheresee.scoring.results import TileResult
-from napari_wheresee.scoring.tallying import in_area
+from napari_wheresee.scoring.decision.recounting import Recount
+from napari_wheresee.scoring.decision.tallying import in_area
+from napari_wheresee.scoring.results.decided import TileResult
 
 NOT_STORED = "No cells are stored for this slide; score it to count them."
 _SEARCHED_TILES, _SAMPLED_FOR_LEARNING = 24, 5000
 
 
 def cells_of(entry: Entry, recount: Recount) -> Cells:
-    """As they are counted, so that a person's score for the tile changes them as it does its
-    count. A tile that was refused, or whose cells are not stored, has none."""
-    cells, count, assay = recount.cells(entry.machine), entry.machine.cells, entry.basis.assay
-    if cells is None or not (count and assay and entry.counted.is_counted):
-        return no_cells()
-    if assay.is_nuclear or not (entry.is_overruled and entry.score):
-        return cells
-    grade, own, cells = assay.classes.index(entry.score), grade_of(count, assay), cells.copy()
-    if own is None:
-        cells["tumour"] = grade > 0
-    tumour = cells["tumour"]
-    if own is None or grade > own:
-        cells["grade"][tumour] = grade
-    elif grade < own:
-        cells["grade"][tumour] = cells["grade"][tumour].clip(max=grade)
-    return cells
+    """Return the tile's cells as they are counted. A tile that was refused has none."""
+    cells = recount.cells(entry.machine) if entry.shown.is_counted else None
+    return no_cells() if cells is None else cells
 
 
 def patients_cells(findings: Findings) -> Iterator[tuple[int, Cells]]:
@@ -83,7 +69,7 @@ def deciding_of(findings: Findings, most: int, core: Core | None = None) -> Deci
     grade = deciding_grade(count, recount.assay)
 
     def reaching(each: Entry) -> int:
-        own = each.counted.cells
+        own = each.shown.cells
         return sum([*own.by_class.values()][grade:]) if own else 0
 
     own = (each for each in findings.of_patient if findings.core_of(each.machine) == core)

@@ -8,10 +8,12 @@ from typing import Self
 
 import shapely
 
-from napari_wheresee.geometry import Box
+from napari_wheresee.geometry import Box, Pixels, TileId
 from napari_wheresee.regions import Area, Region, rectangle, regions_from, surface
-from napari_wheresee.scoring.results import TileResult
-from napari_wheresee.scoring.score_map import Basis
+from napari_wheresee.scoring.decision.tiles import decide_tile
+from napari_wheresee.scoring.results.basis import Basis
+from napari_wheresee.scoring.results.decided import TileResult
+from napari_wheresee.scoring.results.measured import MeasuredTile
 
 
 class Kind(StrEnum):
@@ -27,8 +29,12 @@ class Kind(StrEnum):
 class Spot:
     """A tile that was scored by itself, off the slide's grid."""
 
-    tile: TileResult
+    tile: MeasuredTile
     basis: Basis
+
+    @property
+    def result(self) -> TileResult:
+        return decide_tile(self.tile, self.basis)
 
 
 @dataclass(frozen=True)
@@ -36,14 +42,21 @@ class Place:
     """What was on show when a decision was made."""
 
     box: Box
-    # As in `TileResult`: empty if no region cut the tile.
+    # As in `MeasuredTile`: empty if no region cut the tile.
     cut: str = ""
     # Empty if it is all of the box.
     outline: tuple[Region, ...] = ()
+    # As in `TileId`.
+    order: Pixels = 0
 
     @classmethod
-    def of(cls, tile: TileResult, part: Area | None) -> Self:
-        return cls(tile.box, tile.cut, () if part is None else tuple(regions_from(part)))
+    def of(cls, tile: MeasuredTile, part: Area | None) -> Self:
+        outline = () if part is None else tuple(regions_from(part))
+        return cls(tile.box, tile.cut, outline, tile.piece.order)
+
+    @property
+    def id(self) -> TileId:
+        return TileId(*self.box, self.order)
 
     @cached_property
     def shape(self) -> Area:

@@ -11,15 +11,15 @@ from napari_wheresee.regions import Region, box_around
 from napari_wheresee.review.conclusion import Conclusion
 from napari_wheresee.review.controls import ControlPiece
 from napari_wheresee.review.decisions import Decision, Kind, Place, Spot, Subject
-from napari_wheresee.review.doubts import unresolved
 from napari_wheresee.review.entry import Entry
 from napari_wheresee.review.exclusions import with_map
 from napari_wheresee.review.findings import Findings
 from napari_wheresee.review.history import Command, History
+from napari_wheresee.review.open_points import unresolved
 from napari_wheresee.review.record import Case, Controls, CoreSignOff, Final, Review, SignOff, now
 from napari_wheresee.review.reviewer import SHARED, Reader, remember_reviewer, reviewer
 from napari_wheresee.review.signing import (
-    Verdict,
+    Judgement,
     check_percent,
     check_score,
     check_signed_cores,
@@ -29,13 +29,14 @@ from napari_wheresee.review.signing import (
 from napari_wheresee.review.stamp import SlideStamp
 from napari_wheresee.review.storage.file import find_review, read_review
 from napari_wheresee.review.storage.saving import Saving
-from napari_wheresee.scoring import refusals
-from napari_wheresee.scoring.corrections import Corrections, Stroke
-from napari_wheresee.scoring.pieces import Group, pieces_of
-from napari_wheresee.scoring.reasons import Code
-from napari_wheresee.scoring.results import Rule, SlideResult, TileResult
-from napari_wheresee.scoring.score_map import Basis, ScoreMap
-from napari_wheresee.scoring.tallying import in_area
+from napari_wheresee.scoring.decision.corrections import Corrections, Stroke
+from napari_wheresee.scoring.decision.pieces import Group, pieces_of
+from napari_wheresee.scoring.decision.tallying import in_area
+from napari_wheresee.scoring.results.basis import Basis
+from napari_wheresee.scoring.results.decided import PossibleControl, Rule, SlideResult
+from napari_wheresee.scoring.results.measured import MeasuredTile
+from napari_wheresee.scoring.results.reasons import EMPTY, Code
+from napari_wheresee.scoring.slide.score_map import ScoreMap
 from napari_wheresee.slides import Slide
 
 LOCKED = "This slide is signed off. Press Amend to change it."
@@ -115,19 +116,19 @@ class Editor:
         """Bare glass is not kept, and nor is a tile that the map has."""
         self._check_unsigned()
         tile, spots = spot.tile, self.review.spots
-        known = self.findings.entry_of(tile.box)
-        is_empty = not tile.tissue or tile.lacks_score_for(*refusals.EMPTY)
+        known = self.findings.entry_of(tile.id)
+        is_empty = not tile.tissue or spot.result.lacks_score_for(*EMPTY)
         if not (is_empty or (known and known.on_grid)):
-            spots = (*(each for each in spots if each.tile.box != tile.box), spot)
-        self._do(Command("Score tile", tile.box), spots=spots)
+            spots = (*(each for each in spots if each.tile.id != tile.id), spot)
+        self._do(Command("Score tile", tile.id), spots=spots)
 
     def delete_spot(self, entry: Entry) -> None:
         """With the decisions that were made on it."""
         if self._listed(entry).on_grid:
             raise WhereSeeError("A tile of the map cannot be deleted; exclude it instead.")
-        spots = tuple(each for each in self.review.spots if each.tile.box != entry.box)
-        own = (each for each in entry.decisions.values() if each.place.box == entry.box)
-        command = Command(f"Delete tile {entry.number}", entry.box)
+        spots = tuple(each for each in self.review.spots if each.tile.id != entry.id)
+        own = (each for each in entry.decisions.values() if each.place.id == entry.id)
+        command = Command(f"Delete tile {entry.number}", entry.id)
         self._edit(command, spots=spots, decisions=self._without(own))
 
     def begin_scoring(self, whole_slide: bool, drawn: Sequence[Region] | None = None) -> None:
@@ -135,7 +136,10 @@ class Editor:
         self._check_unsigned()
         regions = self.review.regions if drawn is None else tuple(drawn)
         command = Command("Score slide" if whole_slide else "Score region", owns_map=True)
-        set_aside = whole_slide and any(region.include for region in regions)
+        # A region around the tumour holds until it is deleted. One for a missed tumour only adds.
+        included = [region for region in regions if region.include]
+        only_adds = bool(included) and all(region.every_cell for region in included)
+        set_aside = whole_slide and (only_adds or self.review.whole_slide)
         self._do(command, regions=regions, whole_slide=set_aside)
 
     def earlier_map(self, basis: Basis) -> ScoreMap | None:
@@ -211,7 +215,7 @@ class Editor:
 
     def brush(self, stroke: Stroke) -> None:
         present, tiles = self.review.corrections, self.findings.tiles
-        near = (tiles.counting[box].machine for box in tiles.boxes_in(box_around(stroke.shape)))
+        near = (tiles.counting[each].machine for each in tiles.ids_in(box_around(stroke.shape)))
         if not any(
             tile.tumour_map and in_area(tile.cell_table, stroke.shape).any() for tile in near
         ):
@@ -222,17 +226,37 @@ class Editor:
     def mark_control(self, holding: Callable[[Group], bool]) -> None:
         """The first piece of the patient's tissue for which `holding` is true."""
         findings, classes = self.findings, self._basis().scores
-        unfinished = {task.portion.piece for task in findings.coverage.pending}
+        unfinished = {task.piece.number for task in findings.coverage.pending}
         pieces = pieces_of(findings.reviewed.tiles, unfinished) if self.review.score_map else []
         if (group := next(filter(holding, pieces), None)) is None:
             raise WhereSeeError("This is no piece of the patient's tissue on the slide's map.")
-        if group.tiles[0].portion.piece in unfinished:
+        if group.tiles[0].piece.number in unfinished:
             raise WhereSeeError(
                 "This piece is not all scored. Press Score slide, or draw around it."
             )
         # Never what it reads, or a control that has failed would pass.
         pieces_now = (*self.review.control_pieces, ControlPiece.of(group.tiles, classes[-1]))
         self._edit(Command("Mark a piece as a control"), control_pieces=pieces_now)
+
+    def confirm_control(self, possible: PossibleControl) -> None:
+        """Answer the slide's question with the tissue that is a control."""
+        findings, scores = self.findings, self._basis().scores
+        if any(task.piece.on_island in possible.islands for task in findings.coverage.pending):
+            raise WhereSeeError("This piece is not all scored. Press Score slide first.")
+        # Never simply what it reads, or a control that has failed would pass.
+        is_weaker = scores.index(possible.score_without or scores[0]) > scores.index(
+            possible.score or ""
+        )
+        tiles, expected = findings.reviewed.tiles, scores[0 if is_weaker else -1]
+        added = (
+            ControlPiece.of([tile for tile in tiles if tile.piece.on_island == island], expected)
+            for island in possible.islands
+        )
+        pieces = (*self.review.control_pieces, *added)
+        self._edit(Command("Mark a piece as a control"), control_pieces=pieces)
+
+    def deny_controls(self) -> None:
+        self._edit(Command("Count every piece as the patient's"), no_control=True)
 
     def expect_of_control(self, piece: ControlPiece, score: str) -> None:
         check_score(score, self._basis())
@@ -274,7 +298,7 @@ class Editor:
     def set_comment(self, comment: str) -> None:
         self._edit(Command("Edit the comment"), comment=comment.strip())
 
-    def sign_off(self, by: str, verdict: Verdict | None = None) -> None:
+    def sign_off(self, by: str, verdict: Judgement | None = None) -> None:
         """Signs what the review holds, or else the verdict, and locks it."""
         self.check_open()
         findings, review, basis = self.findings, self.review, self._basis()
@@ -282,7 +306,7 @@ class Editor:
             raise WhereSeeError("A microarray is signed off by core, on the Array page.")
         if verdict is None:
             final = findings.conclusion
-            verdict = Verdict(final.score, final.ultralow, review.percent, review.comment)
+            verdict = Judgement(final.score, final.ultralow, review.percent, review.comment)
         else:
             chosen = Final(verdict.score, Subject.of(basis), verdict.ultralow)
             review = replace(review, final=chosen, percent=verdict.percent, comment=verdict.comment)
@@ -294,7 +318,7 @@ class Editor:
         self.history = History()
         self._become(replace(review, sign_offs=(*review.sign_offs, signed)))
 
-    def sign_core(self, core: Core, by: str, verdict: Verdict) -> None:
+    def sign_core(self, core: Core, by: str, verdict: Judgement) -> None:
         self.check_open()
         findings, review = self.findings, self.review
         if core.is_missing or findings.signed_core(core):
@@ -309,7 +333,7 @@ class Editor:
         self.history = History()
         self._become(replace(review, core_sign_offs=(*review.core_sign_offs, signed)))
 
-    def sign_again(self, by: str, verdict: Verdict, core: Core | None = None) -> None:
+    def sign_again(self, by: str, verdict: Judgement, core: Core | None = None) -> None:
         """For others, in place of any signature that stands. A refusal changes nothing."""
         findings, controls = self.findings, self.review.controls
         signature_fields(
@@ -331,7 +355,7 @@ class Editor:
             self._edit(Command(f"Amend {core.name}"), core_sign_offs=tuple(reopened))
 
     def _signature(
-        self, verdict: Verdict, by: str, machine: SlideResult, reviewed: SlideResult, blind: bool
+        self, verdict: Judgement, by: str, machine: SlideResult, reviewed: SlideResult, blind: bool
     ) -> dict[str, Any]:
         by, controls = self.review.reader or by, self.review.controls
         said = signature_fields(verdict, by, controls, self._basis(), machine, reviewed, blind)
@@ -364,26 +388,26 @@ class Editor:
         """An excluded tile is taken back in."""
         check_score(score, entry.basis)
         entry = self._listed(entry)
-        if entry.basis.is_nuclear and score != entry.shown.score:
+        if not entry.basis.is_graded and score != entry.shown.score:
             raise WhereSeeError(
                 "A percentage comes from its nuclei. Correct them on the Cells page, or exclude "
                 "the tile."
             )
         decisions, given = self._without(self._exclusions(entry)), entry.decisions.get(Kind.SCORE)
-        if not (given and given.score == score and given.place.box == entry.box):
+        if not (given and given.score == score and given.place.id == entry.id):
             reason = given.reason if given and given.score == score else ""
             decisions = self._with(decisions, entry, Kind.SCORE, score=score, reason=reason)
         accepts = score == entry.machine.score
         name = f"Accept tile {entry.number}" if accepts else f"Score tile {entry.number} as {score}"
-        self._edit(Command(name, entry.box), decisions=decisions)
+        self._edit(Command(name, entry.id), decisions=decisions)
 
     def exclude(self, entry: Entry) -> None:
         if not self._listed(entry).is_excluded:
             decisions = self._with(self.review.decisions, entry, Kind.EXCLUSION)
-            self._edit(Command(f"Exclude tile {entry.number}", entry.box), decisions=decisions)
+            self._edit(Command(f"Exclude tile {entry.number}", entry.id), decisions=decisions)
 
     def take_back_in(self, entry: Entry) -> None:
-        command = Command(f"Take tile {entry.number} back in", entry.box)
+        command = Command(f"Take tile {entry.number} back in", entry.id)
         self._edit(command, decisions=self._without(self._exclusions(self._listed(entry))))
 
     def give_reason(self, entry: Entry, reason: str) -> None:
@@ -392,10 +416,10 @@ class Editor:
             replace(each, reason=reason.strip()) if each is made else each
             for each in self.review.decisions
         )
-        command = Command(f"Edit the reason for tile {entry.number}", entry.box)
+        command = Command(f"Edit the reason for tile {entry.number}", entry.id)
         self._edit(command, decisions=decisions)
 
-    def guide(self, entry: Entry, result: TileResult | None) -> None:
+    def guide(self, entry: Entry, result: MeasuredTile | None) -> None:
         """None goes back to the agent's own glimpses."""
         self._revise(entry, Kind.GLIMPSES, guided=result and Spot(result, entry.basis))
 
@@ -432,7 +456,7 @@ class Editor:
         else:
             verb, decisions = "Change", self._with(self.review.decisions, entry, kind, **said)
         name = f"{verb} the {kind} of tile {entry.number}"
-        self._edit(Command(name, entry.box), decisions=decisions)
+        self._edit(Command(name, entry.id), decisions=decisions)
 
     def _with(
         self, decisions: Iterable[Decision], entry: Entry, kind: Kind, **said: Any
@@ -454,13 +478,13 @@ class Editor:
         while shown := entry.decisions.get(Kind.EXCLUSION):
             found.append(shown)
             rest = Findings(replace(self.review, decisions=self._without(found)), "", self.findings)
-            entry = rest.entry_of(entry.box) or replace(entry, decisions={})
+            entry = rest.entry_of(entry.id) or replace(entry, decisions={})
         return found
 
     def _listed(self, entry: Entry) -> Entry:
         """The tile as the review has it now."""
         self.check_open()
-        present = self.findings.entry_of(entry.box)
+        present = self.findings.entry_of(entry.id)
         if not (entry.number and present):
             raise WhereSeeError("This tile is not in the review, so there is nothing to decide.")
         return present

@@ -4,15 +4,14 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 
-from napari_wheresee.assays.nuclear import Nuclear
-from napari_wheresee.geometry import Box
+from napari_wheresee.geometry import Box, TileId
 from napari_wheresee.review.decisions import Decision, Kind
-from napari_wheresee.scoring.joining import with_score
-from napari_wheresee.scoring.reasons import Code
-from napari_wheresee.scoring.recounting import rejoined
-from napari_wheresee.scoring.results import TileResult
-from napari_wheresee.scoring.score_map import Basis
-from napari_wheresee.scoring.wording import percent_stained
+from napari_wheresee.scoring.decision.evidence import Correction
+from napari_wheresee.scoring.decision.recounting import with_count
+from napari_wheresee.scoring.decision.tiles import give_score
+from napari_wheresee.scoring.results.basis import Basis
+from napari_wheresee.scoring.results.decided import TileResult
+from napari_wheresee.scoring.results.reasons import Code
 
 
 class TileState(StrEnum):
@@ -41,20 +40,23 @@ class Entry:
         return self.machine.box
 
     @property
+    def id(self) -> TileId:
+        return self.machine.id
+
+    @property
     def guided(self) -> TileResult | None:
         made = self.decisions.get(Kind.GLIMPSES)
         if not (made and made.guided):
             return None
-        tile, count, assay = made.guided.tile, self.machine.cells, self.basis.assay
-        if (
-            not (count and assay and tile.cells)
-            or replace(count, counted=tile.cells.counted) == tile.cells
-        ):
+        tile, count, tumour_map = made.guided.result, self.machine.cells, self.machine.tumour_map
+        if not (count and tile.cells):
             return tile
-        # Its cells have been corrected since.
-        if (key := repr(count)) not in tile.recounts:
-            tile.recounts[key] = rejoined(tile, count, assay)
-        return tile.recounts[key]
+        # It takes the tile's present cells, which may have been corrected since.
+        if (key := (repr(count), tumour_map)) not in tile.worked_out:
+            mapped, change = replace(tile, tumour_map=tumour_map), Correction(tile.cells, False)
+            tile.worked_out[key] = with_count(mapped, count, self.basis, change)
+        found: TileResult = tile.worked_out[key]
+        return found
 
     @property
     def shown(self) -> TileResult:
@@ -86,14 +88,14 @@ class Entry:
 
     @property
     def confidence(self) -> float | None:
-        """The agent's, which says nothing of a score that a person gave."""
+        """The machine's, which says nothing of a score that a person gave."""
         return None if self.is_rescored else self.shown.confidence
 
     @property
     def score(self) -> str | None:
         """A count of nuclei can be accepted or excluded, but only its cells can change it."""
         decision = self.decision
-        if decision is None or (self.basis.is_nuclear and not self.is_excluded):
+        if decision is None or not (self.basis.is_graded or self.is_excluded):
             return self.shown.score
         return decision.score
 
@@ -110,9 +112,8 @@ class Entry:
     def short_result(self) -> str | None:
         """Its score, or for a nuclear marker the percentage stained."""
         count, assay = self.shown.cells, self.basis.assay
-        if self.score and count and count.positive is not None and isinstance(assay, Nuclear):
-            return percent_stained(count.positive, assay)
-        return self.score
+        percent = assay.percent_text(count.positive) if self.score and count and assay else None
+        return percent or self.score
 
     @property
     def state(self) -> TileState:
@@ -129,28 +130,14 @@ class Entry:
 
     @property
     def doubt(self) -> float:
-        """1 for no score; else the smaller its score's lead with the agent, the higher."""
+        """Return 1 for no score, and else the chance that its score is wrong."""
         tile = self.shown
-        if tile.lacks_score_for(Code.NO_TUMOUR):
-            return float(bool(tile.warnings))
-        if tile.score and self.basis.is_nuclear:
-            return len(tile.warnings) / (1 + len(tile.warnings))
-        if not (tile.probabilities and tile.confidence is not None):
-            return 1
-        rival = max(chance for name, chance in tile.probabilities.items() if name != tile.score)
-        return (1 - tile.confidence + rival) / 2
+        return 0 if tile.lacks_score_for(Code.NO_TUMOUR) else 1 - (tile.confidence or 0)
 
     @property
     def counted(self) -> TileResult:
         """As it enters the slide's score. A person's score is taken as certain."""
         if not self.decisions:
             return self.machine
-        tile, score = self.shown, self.score
-        if self.basis.is_nuclear or not (self.decision and score):
-            return tile
-        chances = {name: float(name == score) for name in self.basis.model.classes}
-        tile = replace(tile, score=score, reason=None, probabilities=chances, caption=self.caption)
-        if not (tile.cells and (assay := self.basis.assay)):
-            return tile
-        count = with_score(tile.cells, score, assay) if self.is_overruled else tile.cells
-        return replace(tile, cells=replace(count, counted=1.0), agent_score=score)
+        tile = give_score(self.shown, self.score, self.basis) if self.score else self.shown
+        return tile if tile.caption == self.caption else replace(tile, caption=self.caption)

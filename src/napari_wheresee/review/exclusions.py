@@ -8,9 +8,8 @@ import shapely
 from napari_wheresee.regions import Region, area_of, rectangle, regions_from
 from napari_wheresee.review.decisions import Decision, Kind
 from napari_wheresee.review.record import Review
-from napari_wheresee.scoring.grid import tasks_in
-from napari_wheresee.scoring.portions import Portion
-from napari_wheresee.scoring.score_map import ScoreMap
+from napari_wheresee.scoring.slide.grid import tasks_in
+from napari_wheresee.scoring.slide.score_map import ScoreMap
 
 # The share of a tile that may lie outside an outline through rounding alone.
 _ROUNDING = 0.001
@@ -35,26 +34,27 @@ def cut_out(review: Review, score_map: ScoreMap | None) -> list[Decision]:
     exclusions = [each for each in review.decisions if each.kind is Kind.EXCLUSION]
     if not (score_map and exclusions):
         return []
-    portions = dict.fromkeys(score_map.grid, Portion())
-    portions.update(zip(score_map.grid, score_map.portions, strict=False))
+    tasks = {task.id: task for task in score_map.tasks}
     off_grid, by_tile = [], defaultdict(list)
     for each in exclusions:
         if each.carries_over and each.is_for(score_map.basis):
-            portion = portions.get(each.place.box)
-            if portion is None or (portion.outline and not each.place.outline):
+            task = tasks.get(each.place.id)
+            if task is None or (task.piece.outline and not each.place.outline):
                 off_grid.append(each)
             else:
-                by_tile[each.place.box].append(each)
-    of_parts = [box for box, made in by_tile.items() if all(each.place.cut for each in made)]
+                by_tile[each.place.id].append(each)
+    of_parts = [
+        tasks[tile] for tile, made in by_tile.items() if all(each.place.cut for each in made)
+    ]
     if not of_parts:
         return off_grid
     area = area_of((*review.drawn_in_force, *_as_regions(off_grid, review)), review.bounds)
     too_small = []
-    for task in tasks_in(of_parts, area, review.bounds, [portions[box] for box in of_parts]):
+    for task in tasks_in(of_parts, area, review.bounds):
         shape = task.part or rectangle(task.tile.clipped(review.bounds))
-        left = shape - shapely.union_all([each.place.shape for each in by_tile[task.tile]])
+        left = shape - shapely.union_all([each.place.shape for each in by_tile[task.id]])
         if left.area > _ROUNDING * shape.area:
-            too_small += by_tile[task.tile]
+            too_small += by_tile[task.id]
     return off_grid + too_small
 
 

@@ -5,24 +5,29 @@ from dataclasses import replace
 from functools import cached_property
 
 from napari_wheresee.assays import Assay
-from napari_wheresee.geometry import Box
+from napari_wheresee.drawing.mosaic import Mosaic
+from napari_wheresee.geometry import TileId
 from napari_wheresee.microarray.cores import Core
 from napari_wheresee.models.config import ModelConfig
 from napari_wheresee.review.conclusion import Conclusion, percent_for
-from napari_wheresee.review.controls import ControlPiece, ScoredControl, likely_controls
+from napari_wheresee.review.controls import ControlPiece, ScoredControl
 from napari_wheresee.review.decisions import Decision, Kind, Subject
 from napari_wheresee.review.entry import Entry
 from napari_wheresee.review.exclusions import cut_out, regions_for
 from napari_wheresee.review.matching import Fate, Matched, matched
 from napari_wheresee.review.record import CoreSignOff, Review
 from napari_wheresee.review.tiles import Tiles
-from napari_wheresee.scoring.outlines import Mosaic
-from napari_wheresee.scoring.reasons import Code
-from napari_wheresee.scoring.results import CoreResult, Patch, SlideResult, TileResult
-from napari_wheresee.scoring.summary import PROVISIONAL, PROVISIONAL_COUNT, summarise
-from napari_wheresee.scoring.tumour_map import unpacked_maps
-
-_PROVISIONAL = (PROVISIONAL, PROVISIONAL_COUNT)
+from napari_wheresee.scoring.decision.groups import Scope
+from napari_wheresee.scoring.decision.summary import as_recorded, summarise
+from napari_wheresee.scoring.results.cautions import Caution, CodedWarning
+from napari_wheresee.scoring.results.decided import (
+    CoreResult,
+    SlideResult,
+    TileResult,
+    with_warnings,
+)
+from napari_wheresee.scoring.results.reasons import Code
+from napari_wheresee.scoring.results.tile_maps import unpacked_maps
 
 
 class Findings:
@@ -52,15 +57,15 @@ class Findings:
         return matched(review.decisions, cut_out(review, review.score_map), self.tiles)
 
     @cached_property
-    def decided(self) -> dict[Box, Entry]:
+    def decided(self) -> dict[TileId, Entry]:
         """The tiles that any decision applies to."""
-        plain = self.tiles.by_box
+        plain = self.tiles.by_id
         return {b: replace(plain[b], decisions=made) for b, made in self._matched.by_tile.items()}
 
     @cached_property
     def entries(self) -> list[Entry]:
         """In the order of their numbers, which may have gaps."""
-        return [*(self.tiles.by_box | self.decided).values()]
+        return [*(self.tiles.by_id | self.decided).values()]
 
     @cached_property
     def fates(self) -> list[tuple[Decision, Fate]]:
@@ -80,46 +85,61 @@ class Findings:
     def _fates_of_scores(self) -> list[Fate]:
         return [fate for each, fate in self.displaced if each.kind is not Kind.CAPTION]
 
-    def entry_of(self, box: Box) -> Entry | None:
-        return self.decided.get(box) or self.tiles.by_box.get(box)
+    def entry_of(self, tile: TileId) -> Entry | None:
+        return self.decided.get(tile) or self.tiles.by_id.get(tile)
 
     def entry_at(self, x: float, y: float) -> Entry | None:
         """A single tile lies on top of the grid, and a later one on top of an earlier."""
         under = [
             entry
-            for box, entry in self.tiles.by_box.items()
-            if box.holds(x, y) and entry.machine.portion.holds(x, y)
+            for entry in self.tiles.by_id.values()
+            if entry.box.holds(x, y) and entry.machine.piece.holds(x, y)
         ]
         top = max(under, key=lambda entry: (not entry.on_grid, entry.number), default=None)
-        return top and self.entry_of(top.box)
+        return top and self.entry_of(top.id)
 
-    @property
+    @cached_property
     def machine(self) -> SlideResult:
         """From the machine's own tiles and cells, within the regions and without controls."""
-        return self.tiles.uncorrected.undecided
+        return self._as_signed(self.tiles.uncorrected.undecided, "machine_score")
 
     @cached_property
     def reviewed(self) -> SlideResult:
         """With corrected cells, guided results, overrides and exclusions."""
         is_plain = not (self._has_decisions or self.review.control_pieces)
         result = self.tiles.undecided if is_plain else self._result([], self._counting, False)
+        result = self._as_signed(result, "reviewed_score")
         if self._has_decisions:
-            # A person's score enters as certain, which would pass for the agent's confidence.
+            # A person's score enters as certain, which would pass for the machine's confidence.
             result = replace(result, confidence=None)
         if self.review.signed:
-            settled = tuple(each for each in result.warnings if each not in _PROVISIONAL)
+            settled = tuple(
+                each for each in result.warnings if each.code is not Caution.PROVISIONAL
+            )
             result = replace(result, provisional=False, warnings=settled)
-        if not (warnings := self._warnings()):
-            return result
-        return replace(result, warnings=(*warnings, *result.warnings))
+        return with_warnings(result, *self._warnings())
+
+    def _as_signed(self, result: SlideResult, name: str) -> SlideResult:
+        """A signature records the scores that were shown, and a later method does not move them."""
+        review, basis = self.review, self.basis
+        if basis and review.array and review.core_sign_offs and result.cores:
+            signatures = map(self.signed_core, review.array.cores)
+            cores = (
+                as_recorded(core, getattr(signed, name), basis) if signed else core
+                for core, signed in zip(result.cores, signatures, strict=True)
+            )
+            return replace(result, cores=tuple(cores))
+        signed = review.signed
+        return as_recorded(result, getattr(signed, name), basis) if signed and basis else result
 
     @cached_property
     def brief(self) -> SlideResult:
         """Has the score of `reviewed` and the kind of its reason, and is much quicker."""
-        if self.review.array or (self.coverage.pending and self.tiles.lottery):
-            # Merged tiles would lose their cores, or their chances.
+        review = self.review
+        if review.array or review.signed or (self.coverage.pending and self.tiles.sampler):
+            # Merged tiles would lose their cores, their signed score or their chances.
             return self.reviewed
-        decided = {box: entry for box, entry in self.decided.items() if box in self.tiles.counting}
+        decided = {e.id: e for e in self.decided.values() if e.id in self.tiles.counting}
         return self._result(self.tiles.merged_without(decided), decided.values(), True)
 
     @property
@@ -134,7 +154,7 @@ class Findings:
     @property
     def _has_decisions(self) -> bool:
         return any(
-            entry.state and box in self.tiles.counting for box, entry in self.decided.items()
+            entry.state and entry.id in self.tiles.counting for entry in self.decided.values()
         )
 
     @property
@@ -180,7 +200,7 @@ class Findings:
 
     def core_of(self, tile: TileResult) -> Core | None:
         """Of a tile of the map."""
-        return self._cores.get(tile.portion.piece)
+        return self._cores.get(tile.piece.number)
 
     @cached_property
     def _cores(self) -> dict[int, Core]:
@@ -221,14 +241,7 @@ class Findings:
             # Regions that were drawn later leave it out, and the map still has its tiles.
             whole = filter(piece.holds, score_map.coverage(()).done)
             tiles = [*map(self.tiles.recount(basis).tile, whole)]
-        return summarise(self.name, tiles, basis.model, None, True, False, basis.method)
-
-    @cached_property
-    def likely_controls(self) -> list[Patch]:
-        basis = self.basis
-        if not (basis and basis.assay and basis.pixel_size):
-            return []
-        return likely_controls(self.reviewed.pieces, basis.assay, max(basis.pixel_size))
+        return summarise(tiles, Scope(basis, self.name, has_region=True, on_grid=False))
 
     @cached_property
     def of_patient(self) -> list[Entry]:
@@ -238,9 +251,7 @@ class Findings:
     @cached_property
     def tumour(self) -> Mosaic | None:
         """Where the patient's tumour cells are."""
-        tiles = [
-            e.machine for e in self.of_patient if e.machine.tumour_map and e.counted.is_counted
-        ]
+        tiles = [e.machine for e in self.of_patient if e.machine.tumour_map and e.shown.is_counted]
         if not tiles:
             return None
         mosaic = Mosaic.over([tile.box for tile in tiles])
@@ -276,22 +287,22 @@ class Findings:
         kept = plain + [entry.counted for entry in others if not entry.is_left_out]
         result = self.tiles.result(kept, brief)
         if result.cores:
-            gone = {e.machine.portion.piece for e in others if e.is_left_out}
-            gone -= {tile.portion.piece for tile in kept}
+            gone = {e.machine.piece.number for e in others if e.is_left_out}
+            gone -= {tile.piece.number for tile in kept}
             return _with_left_out(result, self.review, gone)
         if self.tiles.counting and not (kept or self.coverage.pending):
             return replace(result, reason=Code.ALL_EXCLUDED())
         return result
 
-    def _warnings(self) -> list[str]:
+    def _warnings(self) -> list[CodedWarning]:
         found, lapsed, carried = [], self.lapsed, self._fates_of_scores.count(Fate.CARRIED_OVER)
         if lapsed:
             which = "1 decision does" if lapsed == 1 else f"{lapsed} decisions do"
-            found.append(f"{which} not count in this score.")
+            found.append(Caution.LAPSED_DECISIONS(which))
         if carried:
             which = "1 decision was" if carried == 1 else f"{carried} decisions were"
-            found.append(f"{which} carried over from another tile; check the result.")
-        return [*found, *self.unapplied_corrections]
+            found.append(Caution.CARRIED_DECISIONS(which))
+        return [*found, *map(Caution.CORRECTIONS, self.unapplied_corrections)]
 
     @cached_property
     def unapplied_corrections(self) -> list[str]:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 
 from napari_wheresee.errors import WhereSeeError
-from napari_wheresee.geometry import Box
+from napari_wheresee.geometry import TileId
 from napari_wheresee.review.record import Review
 
 
@@ -11,7 +11,7 @@ from napari_wheresee.review.record import Review
 class Command:
     name: str
     # The tile that it concerns.
-    box: Box | None = None
+    tile: TileId | None = None
     # Tiles arrive in the background after later commands too, and go only with their own.
     owns_map: bool = False
 

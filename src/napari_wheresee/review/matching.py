@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator, Sequence
 from enum import Enum
 from typing import NamedTuple
 
-from napari_wheresee.geometry import Box
+from napari_wheresee.geometry import TileId
 from napari_wheresee.review.decisions import Decision, Kind
 from napari_wheresee.review.entry import Entry
 from napari_wheresee.review.tiles import Tiles
@@ -39,7 +39,7 @@ class Fate(Enum):
 
 
 class Matched(NamedTuple):
-    by_tile: dict[Box, dict[Kind, Decision]]
+    by_tile: dict[TileId, dict[Kind, Decision]]
     # In the order of the decisions.
     fates: list[Fate]
 
@@ -48,25 +48,25 @@ def matched(decisions: Sequence[Decision], cut_out: Collection[Decision], tiles:
     """A tile's own decision outranks one that is carried over, and a later one an earlier."""
     areas = set(map(id, cut_out))
     reached = [[*_reached_by(each, id(each) in areas, tiles)] for each in decisions]
-    by_tile: defaultdict[Box, dict[Kind, Decision]] = defaultdict(dict)
+    by_tile: defaultdict[TileId, dict[Kind, Decision]] = defaultdict(dict)
     for own in (False, True):
-        for decision, boxes in zip(decisions, reached, strict=True):
-            for box in boxes:
-                if (box == decision.place.box) == own:
-                    by_tile[box][decision.kind] = decision
+        for decision, ids in zip(decisions, reached, strict=True):
+            for tile in ids:
+                if (tile == decision.place.id) == own:
+                    by_tile[tile][decision.kind] = decision
     fates = []
-    for decision, boxes in zip(decisions, reached, strict=True):
-        won = [box for box in boxes if by_tile[box][decision.kind] is decision]
-        fates.append(Fate.CUT_OUT if id(decision) in areas else _fate(decision, boxes, won, tiles))
+    for decision, ids in zip(decisions, reached, strict=True):
+        won = [tile for tile in ids if by_tile[tile][decision.kind] is decision]
+        fates.append(Fate.CUT_OUT if id(decision) in areas else _fate(decision, ids, won, tiles))
     return Matched(dict(by_tile), fates)
 
 
-def _reached_by(decision: Decision, is_cut_out: bool, tiles: Tiles) -> Iterator[Box]:
-    place, own = decision.place, tiles.by_box.get(decision.place.box)
+def _reached_by(decision: Decision, is_cut_out: bool, tiles: Tiles) -> Iterator[TileId]:
+    place, own = decision.place, tiles.by_id.get(decision.place.id)
     if own and not (is_cut_out and own.on_grid) and _is_its_tile(decision, own):
-        yield own.box
+        yield own.id
         # Single tiles overlap, and each has its own decisions.
-        if own.box in tiles.counting and not (own.on_grid and own.machine.portion.outline):
+        if own.id in tiles.counting and not (own.on_grid and own.machine.piece.outline):
             return
     if decision.kind is Kind.GLIMPSES or not decision.carries_over:
         return
@@ -77,7 +77,7 @@ def _reached_by(decision: Decision, is_cut_out: bool, tiles: Tiles) -> Iterator[
     for entry, share in tiles.under(place):
         alike = not (own or place.cut) and entry.machine.score == decision.machine_score
         if share > (_MOST if alike or decision.kind is Kind.EXCLUSION else _NEARLY_ALL):
-            yield entry.box
+            yield entry.id
 
 
 def _is_its_tile(decision: Decision, entry: Entry) -> bool:
@@ -90,9 +90,9 @@ def _is_its_tile(decision: Decision, entry: Entry) -> bool:
     )
 
 
-def _fate(decision: Decision, reached: list[Box], won: list[Box], tiles: Tiles) -> Fate:
-    if counting := [box for box in won if box in tiles.counting]:
-        return Fate.APPLIES if decision.place.box in counting else Fate.CARRIED_OVER
+def _fate(decision: Decision, reached: list[TileId], won: list[TileId], tiles: Tiles) -> Fate:
+    if counting := [tile for tile in won if tile in tiles.counting]:
+        return Fate.APPLIES if decision.place.id in counting else Fate.CARRIED_OVER
     if tiles.basis and not decision.is_for(tiles.basis):
         return Fate.OTHER_ASSAY
     if not (decision.place.shape & tiles.area).area:

@@ -7,15 +7,15 @@ from typing import Annotated, Any, Self
 
 from pydantic import Field, FiniteFloat
 
-from napari_wheresee.geometry import Box
+from napari_wheresee.geometry import Box, TileId
 from napari_wheresee.microarray.cores import Microarray
 from napari_wheresee.regions import Region, all_of
 from napari_wheresee.review.controls import ControlPiece
 from napari_wheresee.review.decisions import Decision, Spot, Subject
 from napari_wheresee.review.stamp import SlideStamp
-from napari_wheresee.scoring.corrections import Corrections
-from napari_wheresee.scoring.results import Rule
-from napari_wheresee.scoring.score_map import ScoreMap
+from napari_wheresee.scoring.decision.corrections import Corrections
+from napari_wheresee.scoring.results.decided import Rule
+from napari_wheresee.scoring.slide.score_map import ScoreMap
 
 
 class Controls(StrEnum):
@@ -87,6 +87,8 @@ class Choices:
     decisions: tuple[Decision, ...] = ()
     corrections: Corrections = Corrections()  # noqa: RUF009  it is frozen
     control_pieces: tuple[ControlPiece, ...] = ()
+    # Whether a person has said that no other piece of tissue is a control.
+    no_control: bool = False
     # None follows the score of the tiles as reviewed.
     final: Final | None = None
     controls: Controls = Controls.NOT_ASSESSED
@@ -114,7 +116,7 @@ class Review(Choices):
     # One by another model or on another grid, which takes over once it is whole.
     next_map: ScoreMap | None = None
     # Every tile that has been listed, from number 1 on. It only grows.
-    numbered: tuple[Box, ...] = ()
+    numbered: tuple[TileId, ...] = ()
     # Oldest first. Only the last can still stand.
     sign_offs: tuple[SignOff, ...] = ()
 
@@ -159,6 +161,7 @@ class Review(Choices):
         """What this one lacks, taken from the results of `wheresee score --out`."""
         names = ("score_map", "spots", "regions", "whole_slide", "rule", "control_pieces")
         taken = {name: getattr(self, name) or getattr(results, name) for name in names}
+        taken["no_control"] = self.no_control or results.no_control
         taken["case"] = results.case if self.case == Case() else self.case
         profile = self.corrections.profile or results.corrections.profile
         return replace(self, corrections=replace(self.corrections, profile=profile), **taken)

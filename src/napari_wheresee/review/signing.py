@@ -3,18 +3,17 @@
 from dataclasses import dataclass
 from typing import Any
 
-from napari_wheresee.assays.nuclear import Nuclear
 from napari_wheresee.errors import WhereSeeError
 from napari_wheresee.microarray.cores import listed
 from napari_wheresee.review.conclusion import Conclusion, percent_for
 from napari_wheresee.review.findings import Findings
 from napari_wheresee.review.record import Controls, CoreSignOff, Review, now
-from napari_wheresee.scoring.results import CoreResult, SlideResult
-from napari_wheresee.scoring.score_map import Basis
+from napari_wheresee.scoring.results.basis import Basis
+from napari_wheresee.scoring.results.decided import CoreResult, SlideResult
 
 
 @dataclass(frozen=True)
-class Verdict:
+class Judgement:
     """What a person says of a slide or a core."""
 
     # None: it cannot be determined.
@@ -37,13 +36,11 @@ def check_percent(percent: float | None) -> None:
 def score_at(percent: float | None, basis: Basis | None) -> str | None:
     """The score that a percentage leaves no choice about."""
     assay = basis and basis.assay
-    if percent is None or not isinstance(assay, Nuclear):
-        return None
-    return assay.scores[assay.grade_at(percent / 100)]
+    return assay.score_at(percent / 100) if assay and percent is not None else None
 
 
 def signature_fields(
-    verdict: Verdict,
+    verdict: Judgement,
     by: str,
     controls: Controls,
     basis: Basis,
@@ -77,6 +74,11 @@ def signature_fields(
     }
 
 
+def _facts(core: CoreResult) -> object:
+    evidence = core.evidence
+    return core.score, core.cells, evidence and (evidence.counted, evidence.areas)
+
+
 def check_signed_cores(present: Findings, changed: Review) -> None:
     """Refuses whatever would change the result of a core that stays signed."""
     standing = {each for each in changed.core_sign_offs if not each.reopened_at}
@@ -93,7 +95,7 @@ def check_signed_cores(present: Findings, changed: Review) -> None:
     if names := [
         was.name
         for signed, was in results(present).items()
-        if not (later := after.get(signed)) or (later.score, later.cells) != (was.score, was.cells)
+        if not (later := after.get(signed)) or _facts(later) != _facts(was)
     ]:
         raise WhereSeeError(
             f"That would change what is signed off ({listed(names)}). Press Amend on the Array "

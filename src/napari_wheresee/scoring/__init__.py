@@ -1,1 +1,1 @@
-"""Tile and slide results."""
+"""From pixels to a result: tiles are measured, and what was measured is decided."""

@@ -6,11 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from napari_wheresee.assays import Assay
 from napari_wheresee.review.signing import score_at
-from napari_wheresee.scoring.cases import case_result
-from napari_wheresee.scoring.count import pooled
-from napari_wheresee.scoring.joining import joined, with_score
-from napari_wheresee.scoring.results import CaseResult
+from napari_wheresee.scoring.decision.cases import case_result
+from napari_wheresee.scoring.decision.doubt import best_grade, count_grade
+from napari_wheresee.scoring.decision.evidence import Evidence, pool, reach_of, with_grade
+from napari_wheresee.scoring.results.decided import CaseResult
 from napari_wheresee.study.specimens import Answer, Specimen
 
 
@@ -24,7 +25,7 @@ class Case(NamedTuple):
         basis = self.specimens[0].basis
         assert basis is not None
         parts = {each.name: each.machine for each in self.specimens}
-        return case_result(self.name, parts, basis.scores, basis.assay)
+        return case_result(self.name, parts, basis)
 
     def pooled(self, answers: Sequence[Answer | None]) -> Answer | None:
         """`answers` go with the specimens. There is none until each has one.
@@ -46,14 +47,23 @@ class Case(NamedTuple):
         highest = max((a for _, a in given), key=lambda a: basis.scores.index(a.score or ""))
         if len({answer.score for _, answer in given}) == 1:
             return Answer(highest.score, percent, any(a.ultralow for _, a in given) or None)
-        if (assay := basis.assay) is None or assay.is_nuclear or not all(weights):
+        if (assay := basis.assay) is None or not assay.is_graded or not all(weights):
             return Answer(score_at(percent, basis) or highest.score, percent)
-        as_signed = [
-            with_score(count, answer.score or "", assay)
-            for count, (_, answer) in zip(filter(None, counts), given, strict=True)
-        ]
-        result = joined(pooled(as_signed, 1), None, assay)
-        return Answer(result.score, percent, result.ultralow)
+        as_signed = pool([_as_signed(each, answer, assay) for each, answer in given])
+        grade = best_grade(as_signed, assay)
+        ultralow = (
+            None if grade else assay.is_ultralow(reach_of(as_signed.counted, as_signed.clusters))
+        )
+        return Answer(assay.scores[grade], percent, ultralow)
+
+
+def _as_signed(specimen: Specimen, answer: Answer, assay: Assay) -> Evidence:
+    evidence: Evidence = specimen.reviewed.evidence
+    if answer.score == specimen.reviewed.score:
+        return evidence
+    return with_grade(
+        evidence, assay.scores.index(answer.score or ""), count_grade(evidence, assay), 0
+    )
 
 
 def cases_of(specimens: Sequence[Specimen]) -> list[Case]:

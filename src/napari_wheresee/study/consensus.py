@@ -4,13 +4,13 @@ from napari_wheresee.cohort.results import Results
 from napari_wheresee.errors import WhereSeeError
 from napari_wheresee.review.editor import Editor
 from napari_wheresee.review.record import Signature
-from napari_wheresee.review.signing import Verdict
+from napari_wheresee.review.signing import Judgement
 from napari_wheresee.review.storage.file import read_review, readers_reviews
 from napari_wheresee.study.specimens import Specimen
 
 
 def record_consensus(
-    shared: Editor, specimen: Specimen, verdict: Verdict, results: Results
+    shared: Editor, specimen: Specimen, verdict: Judgement, results: Results
 ) -> Signature:
     """Under the names of all its readers. An earlier one stays on record, as amended."""
     path, stamp = specimen.path, shared.review.slide

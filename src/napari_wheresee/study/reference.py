@@ -12,7 +12,7 @@ from napari_wheresee.errors import WhereSeeError
 from napari_wheresee.microarray.names import place_of
 from napari_wheresee.review.conclusion import INDETERMINATE
 from napari_wheresee.review.signing import check_percent, score_at
-from napari_wheresee.scoring.score_map import Basis
+from napari_wheresee.scoring.results.basis import Basis
 from napari_wheresee.spreadsheets import CASE, Column, has_headings, read_table
 from napari_wheresee.study.specimens import Answer, Specimen
 
@@ -98,7 +98,7 @@ def _answer(score: str, percent: str, basis: Basis) -> Answer | None:
     for each in basis.scores:
         # A spreadsheet makes a number of +2, and people leave the sign out.
         names |= dict.fromkeys((each.casefold(), each.rstrip("+"), f"+{each.rstrip('+')}"), each)
-        if basis.assay and basis.is_nuclear:
+        if basis.assay and not basis.is_graded:
             names[basis.assay.category(each).casefold()] = each
     if basis.assay and basis.assay.ultralow_name:
         names[basis.assay.ultralow_name] = basis.scores[0]

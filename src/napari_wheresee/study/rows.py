@@ -7,9 +7,9 @@ from napari_wheresee.assays import ASSAYS, Assay
 from napari_wheresee.exchange.tables import Row
 from napari_wheresee.review.conclusion import Conclusion
 from napari_wheresee.review.record import Signature
-from napari_wheresee.scoring.count import Count
-from napari_wheresee.scoring.summary import PROVISIONAL, PROVISIONAL_COUNT
-from napari_wheresee.scoring.wording import score_name
+from napari_wheresee.scoring.results.cautions import Caution
+from napari_wheresee.scoring.results.count import Count
+from napari_wheresee.scoring.results.wording import score_name
 from napari_wheresee.study.cases import Case, cases_of
 from napari_wheresee.study.specimens import Answer, Specimen
 
@@ -24,6 +24,7 @@ _OF_SPECIMEN = (
     *("controls", "reason", "warnings"),
     *("model", "model_hash", "cell_finder_hash", "method_version", "mpp", "profile", "cut_offs"),
 )
+_OF_DOUBT = ("machine_plausible", "reviewed_plausible", "to_settle")
 _OF_READER = ("result", "percent", "signed_at", "blind")
 _OF_CASE = (
     *("final_result", "final_category", "final_percent", "final_discordant", "signed_by"),
@@ -41,7 +42,9 @@ class Table(NamedTuple):
 def specimen_table(specimens: Sequence[Specimen]) -> Table:
     readers = dict.fromkeys(reader for each in specimens for reader in each.readings)
     of_readers = [f"reader_{reader}_{name}" for reader in readers for name in _OF_READER]
-    return Table([*FIRST_OF_SPECIMEN, *_OF_SPECIMEN, *of_readers], [*map(_row, specimens)])
+    return Table(
+        [*FIRST_OF_SPECIMEN, *_OF_SPECIMEN, *of_readers, *_OF_DOUBT], [*map(_row, specimens)]
+    )
 
 
 def case_table(specimens: Sequence[Specimen]) -> Table:
@@ -55,6 +58,7 @@ def case_table(specimens: Sequence[Specimen]) -> Table:
     used = dict.fromkeys(case.assay for case in cases)
     assays = dict.fromkeys((*(name for name in ASSAYS if name in used), *used))
     columns = [f"{assay}_{name}" for assay in assays for name in _OF_CASE]
+    columns += [f"{assay}_machine_plausible" for assay in assays]
     return Table([*FIRST_OF_CASE, *columns], [*rows.values()])
 
 
@@ -69,17 +73,20 @@ def _row(specimen: Specimen) -> Row:
     row |= _named("final", _answer(specimen.final, assay)) | _signed(specimen.deciding)
     for name, result in (("machine", machine), ("reviewed", reviewed)):
         if result.score:
-            row |= _named(
-                name, _answer(Answer.counted(result), assay) | _count(result.cells, assay)
-            )
+            counted = _answer(Answer.counted(result), assay) | _count(result.cells, assay)
+            row |= _named(name, counted | {"category": result.category})
+        row[f"{name}_plausible"] = "; ".join(result.plausible)
     if machine.hot_spot and machine.hot_spot.cells:
         row["machine_hot_spot_percent"] = _percent(machine.hot_spot.cells.positive)
     for reader, signature in specimen.standing.items():
         said = _answer(Answer.signed(signature), assay) | _signed([signature])
         row |= _named(f"reader_{reader}", said | {"blind": signature.blind})
-    settled = (PROVISIONAL, PROVISIONAL_COUNT) if specimen.final else ()
-    warnings = [each for each in (*specimen.problems, *reviewed.warnings) if each not in settled]
+    open_points = (
+        e for e in reviewed.warnings if not (specimen.final and e.code is Caution.PROVISIONAL)
+    )
+    warnings = [*specimen.problems, *open_points]
     row |= {"controls": _controls(specimen), "reason": reviewed.reason}
+    row["to_settle"] = None if specimen.final else reviewed.to_settle
     return row | {"warnings": " ".join(warnings)} | _settings(specimen)
 
 
@@ -121,6 +128,7 @@ def _case_row(case: Case) -> Row:
         counted |= {"highest": machine.highest_core, "highest_result": machine.highest}
         row |= _named("machine", counted | _count(machine.cells, assay))
         row["machine_discordant"] = machine.discordant
+        row["machine_plausible"] = "; ".join(machine.plausible)
     names = dict.fromkeys(signature.by for each in case.specimens for signature in each.deciding)
     own = [*map(_row, case.specimens)]
     for name in ("controls", "warnings", "model", "cut_offs"):

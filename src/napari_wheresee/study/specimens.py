@@ -20,9 +20,9 @@ from napari_wheresee.review.findings import Findings
 from napari_wheresee.review.record import Review, Signature
 from napari_wheresee.review.stamp import SlideStamp
 from napari_wheresee.review.storage.file import read_review, readers_reviews, tag_of
-from napari_wheresee.scoring.reasons import Code
-from napari_wheresee.scoring.results import SlideResult
-from napari_wheresee.scoring.score_map import Basis
+from napari_wheresee.scoring.results.basis import Basis
+from napari_wheresee.scoring.results.decided import SlideResult
+from napari_wheresee.scoring.results.reasons import Code
 from napari_wheresee.slides import open_slide
 
 _OTHER_CASES = (

@@ -1,4 +1,4 @@
-"""Whether an image was exposed so long that its paler tissue is lost in white."""
+"""How an image was exposed: whether its highlights are clipped, and how dark its nuclei are."""
 
 from collections.abc import Sequence
 
@@ -11,6 +11,10 @@ _WHITE, _STAINED = 254, 0.03
 _BESIDE = np.ones((7, 7), np.uint8)
 # Real cores pass this share at about 1.15 times their exposure, before any score falls.
 _MOST_CLIPPED = 0.07
+# By how much a pixel's red density passes its blue one to be counterstain, and how many must.
+_BLUISH, _LEAST_BLUISH = 0.02, 0.005
+# DAB that is darker than this has no hue.
+_BLACK = 0.7
 
 
 def is_clipped(crops: Sequence[Density], glass: Colour) -> bool:
@@ -27,3 +31,13 @@ def clipped_share(crops: Sequence[Density]) -> float:
         tissue += int(near.sum())
         clipped += int((near & (crop[..., 2] == 0)).sum())
     return clipped / max(1, tissue)
+
+
+def counterstain_density(crops: Sequence[Density]) -> float | None:
+    """Return the red density of the darker nuclei, or None if too little is blue to tell."""
+    red, _, blue = np.concatenate([crop[::4, ::4].reshape(-1, 3) for crop in crops]).T
+    bluish = red[(red - blue > _BLUISH) & (blue < _BLACK)]
+    if len(bluish) < _LEAST_BLUISH * len(red):
+        return None
+    place = len(bluish) * 95 // 100
+    return round(float(np.partition(bluish, place)[place]), 3)

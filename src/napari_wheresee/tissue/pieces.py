@@ -12,6 +12,8 @@ TISSUE_DARKNESS = 0.008
 _LEAST_MM2 = 0.04
 # Fat and lumina belong to the piece around them. What a pen's ring encloses does not.
 _LARGEST_HOLE_MM2 = 0.2
+# µm of glass that lie at least between a control and the patient's tissue.
+_ISLAND_GAP = 200
 
 
 def numbered_pieces(tissue: NDArray[np.bool_]) -> NDArray[np.int32]:
@@ -28,6 +30,15 @@ def numbered_pieces(tissue: NDArray[np.bool_]) -> NDArray[np.int32]:
     large = _mm2(extents) >= _LEAST_MM2
     large[0] = False
     return np.asarray((large.cumsum(dtype=np.int32) * large)[numbers], np.int32)
+
+
+def find_islands(numbers: NDArray[np.int32]) -> NDArray[np.int32]:
+    """Return each piece's island, by its number. Pieces that lie close together share an island."""
+    side = round(_ISLAND_GAP / PIXEL_MICRONS)
+    grown = cv2.dilate((numbers > 0).view(np.uint8), np.ones((side, side), np.uint8))
+    islands, inside = np.zeros(numbers.max() + 1, np.int32), numbers > 0
+    islands[numbers[inside]] = cv2.connectedComponents(grown)[1][inside]
+    return islands
 
 
 def _mm2(extents: np.ndarray) -> np.ndarray:

@@ -105,7 +105,7 @@ def facts_of(
     tumour, grades = cells["tumour"], cells["grade"]
     at_least = [float((grades[tumour] >= each).mean()) for each in range(len(assay.classes))]
     # A few cells of a higher class can have raised the score to this one.
-    if at_least[grade] <= (assay.deciding_share or 0) and any(at_least[grade + 1 :]):
+    if at_least[grade] <= assay.boundaries(tumour.sum())[0].share and any(at_least[grade + 1 :]):
         grade += 1
     telling = tumour & (grades >= grade)
     brown = tumour & (cells["cytoplasm"] > _BROWN_CYTOPLASM)

@@ -52,7 +52,7 @@ class FileButtons(QWidget):
                 self._state.caption_model_chosen.emit(folder)
             elif folder:
                 model, assay = ChosenModel(folder), self._state.model.assay
-                is_for_it = assay and assay.is_nuclear and assay.is_for(model.config.marker)
+                is_for_it = assay and not assay.is_graded and assay.is_for(model.config.marker)
                 self._state.use_model(model.for_assay(assay.name if assay and is_for_it else None))
 
     def _ask_to_export(self, title: str) -> None:

@@ -11,7 +11,7 @@ from napari_wheresee.review.editor import Editor
 from napari_wheresee.review.findings import Findings
 from napari_wheresee.review.record import Controls
 from napari_wheresee.review.storage.saving import Access
-from napari_wheresee.scoring.wording import score_name
+from napari_wheresee.scoring.results.wording import score_name, score_range
 
 
 class ReviewState(QWidget):
@@ -92,7 +92,7 @@ def _standing(findings: Findings) -> str | None:
         return "Slide: being amended." if review.sign_offs else None
     result = findings.brief
     decided = sum(bool(entry.decision) for entry in findings.decided.values())
-    counted = score_name(result.score, result.ultralow, assay)
+    counted = score_range(result, assay)
     score = "unfinished" if findings.is_unfinished else counted or "no score"
     score += " by a sample" * bool(result.sample and result.sample.settled)
     if review.controls is Controls.INADEQUATE:
@@ -100,4 +100,4 @@ def _standing(findings: Findings) -> str | None:
     state = "being amended" if review.sign_offs else "provisional" * result.provisional
     words = ", ".join(filter(None, (score, result.score and state)))
     lapsed = f" Decisions that do not count: {findings.lapsed}." * bool(findings.lapsed)
-    return f"Slide: {words}. {decided} of {len(findings.tiles.by_box)} tiles reviewed.{lapsed}"
+    return f"Slide: {words}. {decided} of {len(findings.tiles.by_id)} tiles reviewed.{lapsed}"

@@ -21,7 +21,10 @@ class ScoreButtons(QWidget):
         self._state, self._apply_settings = state, apply_settings
         self.tile = button("Score tile", f"Key: {keys.SCORE_TILE}")
         self.region = button("Score region", f"The drawn regions. Key: {keys.SCORE_REGION}")
-        self.slide = button("Score slide", f"All that is not excluded. Key: {keys.SCORE_SLIDE}")
+        self.slide = button(
+            "Score slide",
+            f"All the tissue, or the regions if any are drawn. Key: {keys.SCORE_SLIDE}",
+        )
         self.progress = ProgressRow()
         self._tile_scoring = TileScoring(state, self.tile)
         self._slide_scoring = SlideScoring(state, self.progress)

@@ -41,6 +41,6 @@ class UndoButtons(QWidget):
                 state.scoring_must_stop.emit()
             command = editor.undo() if back else editor.redo()
             session.show(session.shown)
-            if (box := command.box) and box != session.shown and session.findings.entry_of(box):
-                state.show(box, fly=True)
+            if (tile := command.tile) and tile != session.shown and session.findings.entry_of(tile):
+                state.show(tile, fly=True)
             state.tell(f"{'Undone' if back else 'Redone'}: {command.name}.")

@@ -3,14 +3,14 @@
 import numpy as np
 from napari.layers import Image
 
+from napari_wheresee.drawing.mosaic import Mosaic
+from napari_wheresee.drawing.palette import ATTENTION
 from napari_wheresee.exchange.map_picture import Key
 from napari_wheresee.plugin.layers.keyed_map import KeyedMap
 from napari_wheresee.plugin.layers.overlays import Overlays
 from napari_wheresee.review.findings import Findings
-from napari_wheresee.scoring.outlines import Mosaic
-from napari_wheresee.scoring.palette import ATTENTION
-from napari_wheresee.scoring.pieces import CELLS
-from napari_wheresee.scoring.score_map import ScoreMap
+from napari_wheresee.scoring.results.tile_maps import CELLS
+from napari_wheresee.scoring.slide.score_map import ScoreMap
 
 ATTENTION_LAYER = "Low-power attention"
 LEVELS = ("Low", "Middling", "High", "May be a focus")
@@ -37,7 +37,7 @@ class AttentionLayer:
             return
         score_map, self._source = findings.review.score_map, findings.tiles
         self._is_whole = not findings.coverage.pending
-        if score_map and score_map.outlooks:
+        if score_map and score_map.overviews:
             self.squares.show(*_levels_of(score_map, findings), KEY)
         else:
             self.squares.clear()
@@ -48,14 +48,14 @@ class AttentionLayer:
 
 def _levels_of(score_map: ScoreMap, findings: Findings) -> tuple[np.ndarray, tuple[float, ...]]:
     """One square for each tile, with a place in `LEVELS` from 1, and where the squares lie."""
-    lottery, unread = findings.tiles.lottery, findings.coverage.pending
-    assert lottery is not None
-    high = np.percentile(lottery.chances, _HIGH_PERCENTILE)
+    sampler, unread = findings.tiles.sampler, findings.coverage.pending
+    assert sampler is not None
+    high = np.percentile(sampler.chances, _HIGH_PERCENTILE)
     levels = np.where(
-        lottery.is_brown, len(LEVELS), 1 + np.digitize(lottery.chances / high, _STEPS)
+        sampler.is_brown, len(LEVELS), 1 + np.digitize(sampler.chances / high, _STEPS)
     )
-    levels *= lottery.is_brown | (lottery.tissue >= _LEAST_TISSUE)
-    shown = lottery.places_of([task.tile for task in unread]) if unread else np.s_[:]
+    levels *= sampler.is_brown | (sampler.tissue >= _LEAST_TISSUE)
+    shown = sampler.places_of([task.id for task in unread]) if unread else np.s_[:]
     x, y, width, height, squares = Mosaic.over(score_map.grid)
     grid, picture = (x, y, width * CELLS, height * CELLS), squares[::CELLS, ::CELLS].copy()
     columns, rows = (

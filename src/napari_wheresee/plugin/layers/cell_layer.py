@@ -9,6 +9,7 @@ from napari.layers import Image, Points
 from napari_wheresee.assays import Assay
 from napari_wheresee.cells.arcs import arcs_of
 from napari_wheresee.cells.table import Cells, no_cells, places_of
+from napari_wheresee.drawing.palette import score_colour
 from napari_wheresee.exchange.cell_layers import CELL_LAYER, cell_colours, cell_features, cell_sizes
 from napari_wheresee.geometry import Box
 from napari_wheresee.plugin.layers import styles
@@ -19,10 +20,9 @@ from napari_wheresee.plugin.napari_private import changing_at_once
 from napari_wheresee.review.counted_cells import cells_of
 from napari_wheresee.review.entry import Entry
 from napari_wheresee.review.findings import Findings
-from napari_wheresee.scoring.corrections import Corrections
-from napari_wheresee.scoring.palette import score_colour
-from napari_wheresee.scoring.recounting import Recount
-from napari_wheresee.scoring.tallying import in_box
+from napari_wheresee.scoring.decision.corrections import Corrections
+from napari_wheresee.scoring.decision.recounting import Recount
+from napari_wheresee.scoring.decision.tallying import in_box
 
 ARCS = "Stained arcs"
 # Cells are drawn a little beyond the view, so that a short pan changes nothing.
@@ -118,7 +118,7 @@ class CellLayer:
 
     def _gathered(self, wanted: _Drawn, shown: Entry | None, area: Box) -> Cells:
         findings, tables = wanted.findings, [no_cells()]
-        entries = [findings.entry_of(box) for box in findings.tiles.boxes_in(area)]
+        entries = [findings.entry_of(each) for each in findings.tiles.ids_in(area)]
         single = shown if shown and not shown.on_grid else None
         # Single tiles can overlap, and a later one hides an earlier one's cells.
         for entry in (*filter(None, entries), *filter(None, [single])):

@@ -6,6 +6,7 @@ import numpy as np
 import shapely
 from napari.layers import Image, Points
 
+from napari_wheresee.drawing.palette import CORE, HOT_SPOT, MISSING_CORE
 from napari_wheresee.exchange.layers import CORES
 from napari_wheresee.geometry import Box
 from napari_wheresee.microarray.cores import Core, Microarray
@@ -13,7 +14,6 @@ from napari_wheresee.plugin.layers.coordinates import placement_of, to_data
 from napari_wheresee.plugin.layers.lines import Lines, segments_of
 from napari_wheresee.plugin.layers.overlays import Overlays
 from napari_wheresee.regions import Area, polygons_of
-from napari_wheresee.scoring.palette import CORE, HOT_SPOT, MISSING_CORE
 
 NAMES, MISSING, CURRENT, HOT = "Names of cores", "Missing cores", "Current core", "Hot spot"
 

@@ -12,12 +12,12 @@ from numpy.typing import NDArray
 
 from napari_wheresee.captions.bags.config import BagConfig
 from napari_wheresee.captions.phrases import Phrase, text_of
+from napari_wheresee.drawing.palette import glimpse_colour
 from napari_wheresee.geometry import Box
 from napari_wheresee.plugin.layers import styles
 from napari_wheresee.plugin.layers.coordinates import GRID, placement_of, to_data
 from napari_wheresee.plugin.layers.overlays import REGIONS, Overlays, quietly
-from napari_wheresee.scoring.palette import glimpse_colour
-from napari_wheresee.scoring.results import Glimpse
+from napari_wheresee.scoring.results.measured import Glimpse
 
 LIT, ATTENTION, NEXT_LOOK = "Caption evidence", "Caption attention", "Where to look next"
 

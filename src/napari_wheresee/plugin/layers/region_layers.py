@@ -10,13 +10,13 @@ from napari.layers import Image, Shapes
 from numpy.typing import NDArray
 from psygnal import Signal
 
+from napari_wheresee.drawing.palette import EVERY_CELL, REGION_COLOURS
 from napari_wheresee.plugin.jobs import one_shot
 from napari_wheresee.plugin.layers import styles
 from napari_wheresee.plugin.layers.coordinates import View, outline_of, placement_of, to_data
 from napari_wheresee.plugin.layers.overlays import Overlays, quietly
 from napari_wheresee.plugin.napari_private import is_being_drawn
 from napari_wheresee.regions import Region, as_one_path, enclosed_by, polygons_of, regions_from
-from napari_wheresee.scoring.palette import EVERY_CELL, REGION_COLOURS
 
 
 class Purpose(StrEnum):

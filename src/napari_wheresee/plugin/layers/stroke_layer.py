@@ -5,10 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 from napari.layers import Image
 
+from napari_wheresee.drawing.palette import STROKE_COLOURS
 from napari_wheresee.plugin.layers.lines import Lines, segments_of
 from napari_wheresee.plugin.layers.overlays import Overlays
-from napari_wheresee.scoring.corrections import Stroke
-from napari_wheresee.scoring.palette import STROKE_COLOURS
+from napari_wheresee.scoring.decision.corrections import Stroke
 
 NAMES = {True: "Brushed as tumour", False: "Brushed as not tumour"}
 

@@ -3,14 +3,14 @@
 import numpy as np
 from napari.layers import Image
 
+from napari_wheresee.drawing.mosaic import Mosaic
+from napari_wheresee.drawing.palette import TUMOUR_OUTLINE
 from napari_wheresee.exchange.cell_layers import OUTLINE_LAYER
 from napari_wheresee.geometry import Box
 from napari_wheresee.plugin.layers.coordinates import View
 from napari_wheresee.plugin.layers.lines import Lines, segments_of
 from napari_wheresee.plugin.layers.overlays import Overlays
 from napari_wheresee.review.findings import Findings
-from napari_wheresee.scoring.outlines import Mosaic
-from napari_wheresee.scoring.palette import TUMOUR_OUTLINE
 
 _MARGIN = 1.3
 # Screen pixels across one square of the map: the fewest that are outlined one by one, and the most

@@ -2,7 +2,7 @@
 
 from napari_wheresee.plugin.state import DockState
 from napari_wheresee.review.entry import Entry
-from napari_wheresee.scoring.score_map import Basis
+from napari_wheresee.scoring.results.basis import Basis
 
 
 def why_outdated(then: Basis | None, now: Basis | None, what: str) -> str | None:

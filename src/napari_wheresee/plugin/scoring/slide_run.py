@@ -16,12 +16,12 @@ from napari_wheresee.regions import Region
 from napari_wheresee.review.exclusions import regions_for, with_map
 from napari_wheresee.review.findings import Findings
 from napari_wheresee.review.record import Review
-from napari_wheresee.scoring.grid import Task
-from napari_wheresee.scoring.recounting import Recount
-from napari_wheresee.scoring.results import TileResult
-from napari_wheresee.scoring.score_map import ScoreMap
-from napari_wheresee.scoring.slide import fill, start_array, start_map, with_outlooks
-from napari_wheresee.scoring.threads import on_threads, thread_count
+from napari_wheresee.scoring.decision.recounting import Recount
+from napari_wheresee.scoring.results.measured import MeasuredTile
+from napari_wheresee.scoring.slide.filling import fill, start_map, with_overviews
+from napari_wheresee.scoring.slide.score_map import ScoreMap
+from napari_wheresee.scoring.slide.threads import on_threads, thread_count
+from napari_wheresee.scoring.tile.task import Task
 
 # The window gets new figures this often, or at no more than this share of the time.
 _UPDATE_SECONDS, _UPDATING_SHARE = 0.5, 0.15
@@ -53,10 +53,9 @@ class SlideRun:
         self, model: ChosenModel, review: Review, earlier: ScoreMap | None, progress: Progress
     ) -> None:
         slide, loaded = self.session.slide, model.loaded
-        if review.array:
-            start = start_array(slide, loaded, earlier, review.array)
-        else:
-            start = with_outlooks(start_map(slide, loaded, earlier), slide, progress)
+        start = with_overviews(
+            start_map(slide, loaded, earlier, review.array or False), slide, progress
+        )
         if start.refusal and review.array:
             # Its map would take the cores' place.
             raise WhereSeeError(start.refusal)
@@ -67,7 +66,7 @@ class SlideRun:
         with _without_full_collections():
             fill(start, slide, loaded, self._regions, progress, threads, assay, note)
 
-    def _note(self, start: ScoreMap, added: list[TileResult], pending: Sequence[Task]) -> bool:
+    def _note(self, start: ScoreMap, added: list[MeasuredTile], pending: Sequence[Task]) -> bool:
         self.done, self.total = len(added), len(added) + len(pending)
         self.map = start.with_tiles(added) if added else start
         if (began := time.monotonic()) >= self._update_at or not pending:

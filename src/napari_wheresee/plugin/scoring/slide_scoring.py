@@ -20,6 +20,7 @@ from napari_wheresee.regions import Region, outside_warning
 from napari_wheresee.review.findings import Findings
 
 _TICK_MILLISECONDS = 100
+_REGIONS_HOLD = "Only the drawn regions are scored. Delete them to score all the tissue."
 _DRAW_FIRST = "Draw around the invasive tumour; scoring starts when the shape is closed."
 
 
@@ -59,6 +60,13 @@ class SlideScoring:
                 self._stop()
                 session.editor.begin_scoring(whole_slide)
                 self._start(session)
+                review = session.editor.review
+                if (
+                    whole_slide
+                    and not review.whole_slide
+                    and any(r.include for r in review.regions)
+                ):
+                    state.tell(_REGIONS_HOLD)
             else:
                 session.editor.check_open()
                 session.region_layers.start_drawing(Purpose.INCLUDE)

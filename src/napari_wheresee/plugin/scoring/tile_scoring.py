@@ -1,5 +1,6 @@
 """Score tile, and getting everything slow done before its first click."""
 
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -7,20 +8,20 @@ from napari.layers import Image
 from qtpy.QtWidgets import QPushButton
 
 from napari_wheresee.exchange.layers import NO_TUMOUR_SIGN, NOT_SCORED
-from napari_wheresee.geometry import Box
+from napari_wheresee.models.method import AGENT_ALONE
 from napari_wheresee.plugin.chosen_model import ChosenModel
 from napari_wheresee.plugin.jobs import one_shot
 from napari_wheresee.plugin.layers.styles import CELLS_FROM
 from napari_wheresee.plugin.session import SlideSession
 from napari_wheresee.plugin.state import TILE_MARGIN, DockState
 from napari_wheresee.progress import Progress
-from napari_wheresee.regions import Area
 from napari_wheresee.review.decisions import Spot
 from napari_wheresee.review.entry import Entry
 from napari_wheresee.samples import DEMO_POINT, synthetic_slide
-from napari_wheresee.scoring.field import tile_around
-from napari_wheresee.scoring.score_map import Basis
-from napari_wheresee.scoring.tile import score_tile, score_tile_in
+from napari_wheresee.scoring.results.basis import Basis
+from napari_wheresee.scoring.results.measured import MeasuredTile
+from napari_wheresee.scoring.score import read_tile_at, score_tile
+from napari_wheresee.scoring.tile.field import tile_around
 from napari_wheresee.slides import Slide, open_slide
 from napari_wheresee.tissue.survey import survey
 
@@ -52,17 +53,25 @@ class TileScoring:
         glimpsed: list[Spot] = []
 
         def work(progress: Progress) -> Spot:
-            # The agent is five times as quick as the count, so its glimpses are shown meanwhile.
-            if model.method.finder and model.assay and not model.assay.is_nuclear:
-                glimpsed.append(spot_at(session.slide, tile, area, model.alone))
-                progress("Counting", 0, 1)
-            return spot_at(session.slide, tile, area, model, tiles.all_tumour)
+            slide, loaded = session.slide, model.loaded
+            basis = Basis.of(slide, model.config, loaded.hash, loaded.method)
+
+            def tell(seen: MeasuredTile) -> None:
+                if loaded.finder:
+                    glimpsed.append(
+                        Spot(seen, replace(basis, method=AGENT_ALONE.method_of(model.config)))
+                    )
+                    progress("Counting", 0, 1)
+
+            return Spot(
+                read_tile_at(slide, *tile.centre, loaded, area, tiles.all_tumour, tell), basis
+            )
 
         def show_glimpses(*_: object) -> None:
             # The state hears of a closed slide a moment after its layer has gone.
             is_open = session is state.session and session.layer in state.viewer.layers
             if is_open and not state.is_hidden:
-                session.counting = Entry(0, glimpsed[0].tile, glimpsed[0].basis, False)
+                session.counting = Entry(0, glimpsed[0].result, glimpsed[0].basis, False)
                 session.draw_glimpses()
 
         done, failed = partial(self._answered, session), partial(self._failed, session)
@@ -91,7 +100,7 @@ class TileScoring:
         self._state.say(problem)
 
     def _answered(self, session: SlideSession, spot: Spot) -> None:
-        state, tile = self._state, spot.tile
+        state, tile = self._state, spot.result
         self._show_busy()
         # The layer list may have changed a moment ago.
         current = state.current_tile()
@@ -103,14 +112,14 @@ class TileScoring:
         signed = session.editor.review.signed
         if not signed:
             session.editor.keep_spot(spot)
-        listed = session.findings.entry_of(tile.box)
+        listed = session.findings.entry_of(tile.id)
         tile = session.findings.tiles.recount(spot.basis).tile(tile)
         is_listed = listed and (listed.on_grid or listed.machine == tile)
         if listed and listed.on_grid and listed.basis != spot.basis:
             state.say("This tile is part of the map: Score region or Score slide scores it anew.")
         elif signed and not is_listed:
             state.tell("The slide is signed off, so this tile is shown but not kept.")
-        state.show(tile.box, unkept=None if is_listed else Entry(0, tile, spot.basis, False))
+        state.show(tile.id, unkept=None if is_listed else Entry(0, tile, spot.basis, False))
         too_small = tile.width / session.view.screen_pixel < CELLS_FROM
         if too_small and (tile.glimpses or tile.cells) and current == tile.box:
             state.glide_to(tile.box, TILE_MARGIN)
@@ -135,14 +144,6 @@ class TileScoring:
     def _show_busy(self) -> None:
         # Not disabled, which would pass the keyboard's focus on to another control.
         self._button.setText("Scoring…" if self._job.busy else "Score tile")
-
-
-def spot_at(
-    slide: Slide, tile: Box, area: Area | None, model: ChosenModel, all_tumour: Area | None = None
-) -> Spot:
-    loaded = model.loaded
-    basis = Basis.of(slide, model.config, loaded.hash, loaded.method)
-    return Spot(score_tile_in(slide, *tile.centre, loaded, area, all_tumour), basis)
 
 
 def _load_ahead(slide: Slide, model: ChosenModel, _progress: Progress) -> None:

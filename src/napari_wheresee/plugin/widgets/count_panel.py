@@ -5,12 +5,12 @@ from qtpy.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent
 from qtpy.QtWidgets import QWidget
 
 from napari_wheresee.assays import Assay
+from napari_wheresee.drawing.palette import score_colour
 from napari_wheresee.plugin.widgets.layouts import column
 from napari_wheresee.plugin.widgets.text import SMALL_STYLE, Text
-from napari_wheresee.scoring import wording
-from napari_wheresee.scoring.count import Count
-from napari_wheresee.scoring.palette import score_colour
-from napari_wheresee.scoring.results import SlideResult, TileResult
+from napari_wheresee.scoring.results import wording
+from napari_wheresee.scoring.results.count import Count
+from napari_wheresee.scoring.results.decided import SlideResult, TileResult
 
 _BAR, _LINE, _SWATCH = 10, 15, 9
 _MEANING = (

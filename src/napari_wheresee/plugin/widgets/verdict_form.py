@@ -10,8 +10,8 @@ from napari_wheresee.plugin.widgets.choices import Choices
 from napari_wheresee.plugin.widgets.fields import line_edit, percent_in
 from napari_wheresee.plugin.widgets.layouts import row
 from napari_wheresee.review.conclusion import Conclusion
-from napari_wheresee.review.signing import Verdict, score_at
-from napari_wheresee.scoring.score_map import Basis
+from napari_wheresee.review.signing import Judgement, score_at
+from napari_wheresee.scoring.results.basis import Basis
 
 
 class VerdictForm(QWidget):
@@ -46,7 +46,7 @@ class VerdictForm(QWidget):
 
     def type_digit(self, digit: int) -> None:
         """It gives that score, and 0 again gives 0+. For nuclei it starts a percentage."""
-        if self._basis and self._basis.is_nuclear:
+        if self._basis and not self._basis.is_graded:
             self.percent.setFocus()
             self.percent.setText(str(digit))
             self._follow_percent()
@@ -54,12 +54,12 @@ class VerdictForm(QWidget):
             own = [i for i, c in enumerate(self._choices) if c.score == self._basis.scores[digit]]
             self.score.setCurrentIndex(own[-1] if self.score.currentIndex() == own[0] else own[0])
 
-    def verdict(self) -> Verdict:
+    def verdict(self) -> Judgement:
         percent = percent_in(self.percent)
         if self.score.currentIndex() < 0:
             raise WhereSeeError("Choose a result first.")
         chosen = self._choices[self.score.currentIndex()]
-        return Verdict(chosen.score, chosen.ultralow, percent, self.comment.text().strip())
+        return Judgement(chosen.score, chosen.ultralow, percent, self.comment.text().strip())
 
     def _follow_percent(self, _text: str = "") -> None:
         # Half-typed text is refused only on signing.

@@ -10,7 +10,7 @@ import numpy as np
 
 from napari_wheresee.cells.table import CELL, Cells, no_cells
 from napari_wheresee.files import replacing
-from napari_wheresee.scoring.results import TileResult
+from napari_wheresee.scoring.results.measured import MeasuredTile
 
 _FORMAT_VERSION = 1
 _CLASSES = 4
@@ -18,7 +18,7 @@ _CLASSES = 4
 log = logging.getLogger(__name__)
 
 
-def write_cells(path: Path, tiles: Sequence[TileResult]) -> None:
+def write_cells(path: Path, tiles: Sequence[MeasuredTile]) -> None:
     """Nothing is written if no tile has any."""
     if counted := [tile for tile in tiles if tile.tumour_map]:
         cells = np.concatenate([no_cells(), *(tile.cell_table for tile in counted)])
@@ -28,7 +28,7 @@ def write_cells(path: Path, tiles: Sequence[TileResult]) -> None:
             os.fsync(file.fileno())
 
 
-def with_cells(tiles: Sequence[TileResult], path: Path) -> tuple[tuple[TileResult, ...], bool]:
+def with_cells(tiles: Sequence[MeasuredTile], path: Path) -> tuple[tuple[MeasuredTile, ...], bool]:
     """Also whether they could be read. If not, the tiles keep their counts and lose their maps."""
     if not (counted := [tile for tile in tiles if tile.tumour_map]):
         return tuple(tiles), True
@@ -54,5 +54,5 @@ def _are_sound(cells: Cells) -> bool:
     )
 
 
-def _index(tiles: Sequence[TileResult]) -> np.ndarray:
+def _index(tiles: Sequence[MeasuredTile]) -> np.ndarray:
     return np.array([(tile.x, tile.y, tile.cells.total if tile.cells else 0) for tile in tiles])

@@ -4,9 +4,10 @@ import re
 from collections.abc import Iterable
 
 from napari_wheresee.review.decisions import Spot
-from napari_wheresee.scoring.pieces import CELLS
-from napari_wheresee.scoring.results import TileResult
-from napari_wheresee.scoring.score_map import Basis, ScoreMap
+from napari_wheresee.scoring.results.basis import Basis
+from napari_wheresee.scoring.results.measured import MeasuredTile
+from napari_wheresee.scoring.results.tile_maps import CELLS
+from napari_wheresee.scoring.slide.score_map import ScoreMap
 
 _CELLS = re.compile(r"([0-9a-f]{64})?")
 
@@ -17,35 +18,30 @@ def check_results(
     """Raises ValueError."""
     for spot in (*spots, *filter(None, guided)):
         _check_tile(spot.tile, spot.basis)
-    if len({spot.tile.box for spot in spots}) < len(spots):
+    if len({spot.tile.id for spot in spots}) < len(spots):
         raise ValueError("a tile is listed twice")
     if score_map:
-        if {len(score_map.portions), len(score_map.outlooks)} - {0, len(score_map.grid)}:
+        if {len(score_map.pieces), len(score_map.overviews)} - {0, len(score_map.grid)}:
             raise ValueError("its map is damaged")
-        boxes = {(box.x, box.y): box for box in score_map.grid if score_map.outlooks}
+        boxes = {(box.x, box.y): box for box in score_map.grid if score_map.overviews}
         for tile in score_map.tiles:
             if boxes.get((tile.x, tile.y), tile.box) != tile.box:
                 raise ValueError(f"the tile at {tile.x}, {tile.y} does not fit its map")
             _check_tile(tile, score_map.basis)
 
 
-def _check_tile(tile: TileResult, basis: Basis) -> None:
-    chances = tuple(tile.probabilities or ())
-    has_chances = chances == basis.model.classes or (basis.is_nuclear and not chances)
-    scored = tile.score in basis.scores and has_chances
+def _check_tile(tile: MeasuredTile, basis: Basis) -> None:
     sound = min(tile.width, tile.height) > 0 and 0 <= tile.tissue <= 1
-    sound &= (tile.tissue > 0 and not tile.reason) if scored else not tile.score
+    sound &= bool(tile.refusal or (tile.tissue and (tile.agent or tile.cells)))
+    sound &= tile.agent is None or len(tile.agent.chances) == len(basis.model.classes)
+    sound &= tile.recorded_score in (None, *basis.scores)
     sound &= _count_fits(tile, basis)
     sound &= all(map(_CELLS.fullmatch, (tile.tissue_cells, tile.marked_cells)))
-    if not (sound and (scored or tile.reason)):
+    if not sound:
         raise ValueError(f"the tile at {tile.x}, {tile.y} is damaged")
 
 
-def _count_fits(tile: TileResult, basis: Basis) -> bool:
-    if tile.agent_score not in (None, *basis.model.classes):
-        return False
-    if tile.count_score not in (None, *basis.scores):
-        return False
+def _count_fits(tile: MeasuredTile, basis: Basis) -> bool:
     classes = basis.cell_classes
     return (count := tile.cells) is None or (
         tuple(count.by_class) == classes

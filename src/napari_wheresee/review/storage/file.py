@@ -24,6 +24,7 @@ from napari_wheresee.slides.scenes import file_of, scene_mark
 
 SUFFIX = ".review.json"
 
+_LAST_IN_ONE_FILE = 2
 _ABSENT, _READER = "new", ".reader_"
 
 
@@ -35,7 +36,10 @@ class Opened(NamedTuple):
 
 def read_review(path: Path, stamp: SlideStamp) -> Opened:
     """Of any format."""
-    stored, results = read_versioned(path, StoredReview, SingleFile), ResultFolder(path)
+    stored, results = (
+        read_versioned(path, StoredReview, (_LAST_IN_ONE_FILE, SingleFile)),
+        ResultFolder(path),
+    )
     if not stored.slide.matches(stamp):
         raise WhereSeeError(
             f"Cannot use {path}: it was made for another slide, or before this one was changed."

@@ -9,14 +9,15 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from napari_wheresee.files import write_durably
-from napari_wheresee.geometry import Box
+from napari_wheresee.geometry import TileId
 from napari_wheresee.review.decisions import Spot
 from napari_wheresee.review.storage.cell_arrays import with_cells, write_cells
-from napari_wheresee.scoring.results import TileResult
-from napari_wheresee.scoring.score_map import ScoreMap
+from napari_wheresee.review.storage.upgrading import upgrade
+from napari_wheresee.scoring.results.measured import MeasuredTile
+from napari_wheresee.scoring.slide.score_map import ScoreMap
 
 Names = tuple[Annotated[str, Field(pattern="^[0-9a-f]{20}$")], ...]
 Series = Literal["maps", "tiles", "spots", "numbered"]
@@ -29,12 +30,17 @@ class _Part(BaseModel):
 
     model_config = ConfigDict(extra="forbid")
 
-    format_version: Literal[1] = 1
+    format_version: Literal[2] = 2
     # Without their tiles.
     maps: tuple[ScoreMap, ...] = ()
-    tiles: tuple[TileResult, ...] = ()
+    tiles: tuple[MeasuredTile, ...] = ()
     spots: tuple[Spot, ...] = ()
-    numbered: tuple[Box, ...] = ()
+    numbered: tuple[TileId, ...] = ()
+
+    @model_validator(mode="before")
+    @classmethod
+    def _upgrade(cls, content: Any) -> Any:
+        return upgrade(content, cls.model_fields["format_version"].default)
 
 
 class ResultFolder:
@@ -116,13 +122,15 @@ def folder_of(review_file: Path) -> Path:
     return review_file.with_suffix(".results")
 
 
-def _tiles_in(series: Series, items: tuple[Any, ...]) -> list[TileResult]:
+def _tiles_in(series: Series, items: tuple[Any, ...]) -> list[MeasuredTile]:
     return [spot.tile for spot in items] if series == "spots" else [*items] * (series == "tiles")
 
 
 def _key(series: Series, item: Any) -> object:
     tile = item.tile if series == "spots" else item
-    return series, tile.box if isinstance(tile, TileResult) else item if series == "numbered" else 0
+    return series, tile.id if isinstance(
+        tile, MeasuredTile
+    ) else item if series == "numbered" else 0
 
 
 def _name_of(content: bytes) -> str:

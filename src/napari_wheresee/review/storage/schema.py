@@ -1,16 +1,17 @@
-"""Format 3: a small file of decisions, which names its results in a folder beside it."""
+"""Formats 3 and 4: a small file of decisions, which names its results in a folder beside it."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import Any, Literal
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, model_validator
 
 from napari_wheresee.review.record import Choices, Review, Signature, SignOff, fields_of
 from napari_wheresee.review.stamp import SlideStamp
 from napari_wheresee.review.storage.checks import check_results
 from napari_wheresee.review.storage.results import Names, ResultFolder
-from napari_wheresee.scoring.score_map import ScoreMap
+from napari_wheresee.review.storage.upgrading import upgrade
+from napari_wheresee.scoring.slide.score_map import ScoreMap
 
 
 @dataclass(frozen=True)
@@ -34,7 +35,7 @@ class _SignOff(Signature):
 class StoredReview(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
-    format_version: Literal[3] = 3
+    format_version: Literal[4] = 4
     slide: SlideStamp
     reader: str = ""
     review: _Work
@@ -42,6 +43,11 @@ class StoredReview(BaseModel):
     numbered: Names = ()
     # Digests of copies in the data folder that this one carries on from.
     follows: tuple[str, ...] = ()
+
+    @model_validator(mode="before")
+    @classmethod
+    def _upgrade(cls, content: Any) -> Any:
+        return upgrade(content, cls.model_fields["format_version"].default)
 
     def result_names(self) -> Iterator[str]:
         yield from self.numbered

@@ -1,29 +1,29 @@
-"""Formats 1 and 2, which hold results and decisions in one file.
-
-`wheresee score --out` writes its results so, and reviews in them are migrated on opening.
-"""
+"""Results and decisions in one file: reviews of formats 1 and 2, and what `wheresee score --out`
+writes. Such a review is migrated on opening."""
 
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import datetime
 from pathlib import Path
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, model_validator
 
 from napari_wheresee.files import read_versioned, write_text
-from napari_wheresee.geometry import Box
+from napari_wheresee.geometry import Box, TileId
 from napari_wheresee.regions import Region
 from napari_wheresee.review.decisions import Decision, Kind, Place, Spot, Subject
 from napari_wheresee.review.record import Case, Final, Review, Signature, SignOff, fields_of
 from napari_wheresee.review.stamp import SlideStamp
 from napari_wheresee.review.storage.cell_arrays import with_cells, write_cells
 from napari_wheresee.review.storage.checks import check_results
+from napari_wheresee.review.storage.upgrading import upgrade
 from napari_wheresee.review.tiles import Tiles
-from napari_wheresee.scoring.corrections import Corrections
-from napari_wheresee.scoring.results import Rule, TileResult
-from napari_wheresee.scoring.score_map import ScoreMap
+from napari_wheresee.scoring.decision.corrections import Corrections
+from napari_wheresee.scoring.results.decided import Rule
+from napari_wheresee.scoring.results.measured import MeasuredTile
+from napari_wheresee.scoring.slide.score_map import ScoreMap
 
 _SHARED = (
     "slide",
@@ -35,6 +35,7 @@ _SHARED = (
     "score_map",
     "corrections",
     "case",
+    "no_control",
 )
 # For a decision whose model is no longer known.
 _UNKNOWN = Subject("")
@@ -63,7 +64,8 @@ class SingleFile(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
     # Version 2 added counts, methods, pieces and the slide's content, and codes for reasons.
-    format_version: Literal[1, 2] = 2
+    # Version 3 holds only what was measured in a tile.
+    format_version: Literal[3] = 3
     slide: SlideStamp
     regions: tuple[Region, ...] = ()
     whole_slide: bool = False
@@ -76,6 +78,12 @@ class SingleFile(BaseModel):
     score_map: ScoreMap | None = None
     corrections: Corrections = Corrections()
     case: Case = Case()
+    no_control: bool = False
+
+    @model_validator(mode="before")
+    @classmethod
+    def _upgrade(cls, content: Any) -> Any:
+        return upgrade(content, cls.model_fields["format_version"].default)
 
     @model_validator(mode="after")
     def _results_are_sound(self) -> Self:
@@ -106,7 +114,7 @@ def cells_beside(scores: Path) -> Path:
     return scores.with_suffix(".npz")
 
 
-def _tiles_of(review: Review) -> list[TileResult]:
+def _tiles_of(review: Review) -> list[MeasuredTile]:
     on_grid = review.score_map.tiles if review.score_map else ()
     return [*(spot.tile for spot in review.spots), *on_grid]
 
@@ -131,7 +139,7 @@ def migrated(stored: SingleFile, path: Path) -> Review:
 
 
 def _decisions(note: _Note, tiles: Tiles) -> Iterator[Decision]:
-    entry = tiles.by_box.get(note.box)
+    entry = tiles.by_id.get(TileId(*note.box))
     basis = entry.basis if entry else tiles.basis
     grid = tiles.score_map.grid if tiles.score_map else ()
     place = Place.of(entry.machine, tiles.part_of(entry)) if entry else Place(note.box)
@@ -142,7 +150,7 @@ def _decisions(note: _Note, tiles: Tiles) -> Iterator[Decision]:
         entry.number if entry else 0,
         entry.machine.score if entry else None,
         basis.model_hash if basis else "",
-        carries_over=note.box in tiles.counting or note.box in grid,
+        carries_over=TileId(*note.box) in tiles.counting or note.box in grid,
     )
     if made := note.decision:
         said = {name: value for name, value in vars(made).items() if name != "verdict"}

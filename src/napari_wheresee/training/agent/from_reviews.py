@@ -88,7 +88,7 @@ def reviewed_tiles(path: Path, findings: Findings, config: ModelConfig) -> list[
             or label not in config.classes
         ):
             left_out["the score is of another marker or other classes"] += 1
-        elif entry.decision and entry.decision.place.box != entry.box:
+        elif entry.decision and entry.decision.place.id != entry.id:
             left_out["the score was given to another tile in the same place"] += 1
         elif not tile or (tile.part is not None and tile.part.area < least):
             left_out["regions cut or exclude them"] += 1

@@ -15,13 +15,17 @@ from napari_wheresee.captions.counted.decoder import CountedDecoder
 from napari_wheresee.captions.counted.facts import Facts
 from napari_wheresee.models.folder import Model
 from napari_wheresee.networks.weights import Floats
-from napari_wheresee.scoring.describing import facts_in
-from napari_wheresee.scoring.field import tile_around
-from napari_wheresee.scoring.grid import Task
-from napari_wheresee.scoring.tile import judged, prepared
+from napari_wheresee.scoring.decision.tiles import decide_tile
+from napari_wheresee.scoring.results.basis import Basis
+from napari_wheresee.scoring.tile.captioning import facts_in
+from napari_wheresee.scoring.tile.field import SlideField, tile_around
+from napari_wheresee.scoring.tile.glimpsing import add_glimpses, check_image
+from napari_wheresee.scoring.tile.reading import add_cells, find_tissue
+from napari_wheresee.scoring.tile.task import Task
 from napari_wheresee.slides import Slide
 from napari_wheresee.slides.arrays import array_source
 from napari_wheresee.slides.source import RGB
+from napari_wheresee.tissue.survey import survey
 from napari_wheresee.training.data.painted.reports import claims_of
 from napari_wheresee.training.data.painted.scenes import PaintedScenes
 from napari_wheresee.training.data.stored import StoredTile
@@ -61,11 +65,13 @@ def example(model: Model, pixels: RGB, claims: dict[str, Claim]) -> Example | No
     config, slide = model.config.agent, Slide(array_source([pixels]), "painted")
     slide.pixel_size = (config.mpp * config.reductions[-1],) * 2
     box = tile_around(*slide.bounds.centre, slide.pixel_size, config)
-    blank, field = prepared(slide, Task(box), model)
-    if blank.reason or not model.assay:
+    task, field = Task(box), SlideField(slide, box, survey(slide).glass, config)
+    if (found := find_tissue(task, field, model)).refusal or not model.assay:
         return None
     (reading,) = model.scorer.read([field], field.open[None])
-    if not (tile := judged(blank, field, reading, model, slide)).score:
+    found = add_cells(add_glimpses(found, field, reading, model), task, field, model)
+    basis = Basis.of(slide, model.config, model.hash, model.method)
+    if not (tile := decide_tile(check_image(found, field, model), basis)).score:
         return None
     facts = facts_in(tile, field, model.assay)
     return Example(reading.features, facts, claims, int(reading.logits[-1].argmax()))

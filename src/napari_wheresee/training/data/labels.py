@@ -15,7 +15,7 @@ from napari_wheresee.errors import SlideError, WhereSeeError
 from napari_wheresee.files import folded
 from napari_wheresee.geometry import Box
 from napari_wheresee.left_out import warn_left_out
-from napari_wheresee.scoring.grid import Task
+from napari_wheresee.scoring.tile.task import Task
 from napari_wheresee.slides import open_slide
 from napari_wheresee.slides.finding import is_image
 from napari_wheresee.slides.opening import scenes_at

@@ -43,6 +43,18 @@ class Calibration(BaseModel):
     bins: list[Bin]
 
 
+class Ranges(BaseModel):
+    """How well the plausible scores did."""
+
+    # The images whose range holds the label. One without a range counts as a miss.
+    hold_label: int
+    # In scores, over the images that have a range.
+    mean_width: float | None
+    # Those that got a plain "Negative" or "Positive", and those whose label has another category.
+    firm: int
+    firm_and_wrong: int
+
+
 class Answer(BaseModel):
     path: str
     case: str
@@ -54,6 +66,8 @@ class Answer(BaseModel):
     # Where cells were counted: each reader's own score.
     readers: dict[str, str | None] = {}
     tumour_cells: int | None = None
+    plausible: tuple[str, ...] = ()
+    category: str | None = None
 
 
 class Evaluation(BaseModel):
@@ -72,3 +86,4 @@ class Evaluation(BaseModel):
     assay: str | None = None
     # Where cells were counted: "count_alone" and "agent_alone".
     readers: dict[str, Agreement] = {}
+    ranges: Ranges | None = None

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
-from napari_wheresee.assays import assay_for, assays_for
+from napari_wheresee.assays import Assay, assay_for, assays_for
 from napari_wheresee.kappa import grades_apart, kappa_interval, quadratic_kappa
 from napari_wheresee.models.config import ModelConfig
 from napari_wheresee.training.evaluation.baseline import held_out_grades
@@ -17,6 +17,7 @@ from napari_wheresee.training.evaluation.figures import (
     Bin,
     Calibration,
     Evaluation,
+    Ranges,
 )
 from napari_wheresee.training.evaluation.predictions import Prediction
 
@@ -49,6 +50,9 @@ def evaluation_of(
             )
             for reader in predictions[0].readers
         },
+        ranges=ranges_of(
+            [(classes[e.truth], e.plausible, e.category) for e in predictions], chosen
+        ),
         answers=[
             Answer(
                 path=str(each.image.path),
@@ -60,9 +64,28 @@ def evaluation_of(
                 reason=each.reason,
                 readers={k: None if g is None else classes[g] for k, g in each.readers.items()},
                 tumour_cells=each.tumour_cells,
+                plausible=each.plausible,
+                category=each.category,
             )
             for each in predictions
         ],
+    )
+
+
+def ranges_of(
+    answers: Sequence[tuple[str, Sequence[str], str | None]], assay: Assay | None
+) -> Ranges:
+    """Each answer is a label, the plausible scores and the category that was given."""
+    ends = {assay.category(assay.scores[end]) for end in (0, -1)} if assay else set()
+    firm = [
+        assay.category(label) == given for label, _, given in answers if assay and given in ends
+    ]
+    widths = [len(plausible) for _, plausible, _ in answers if plausible]
+    return Ranges(
+        hold_label=sum(label in plausible for label, plausible, _ in answers),
+        mean_width=float(np.mean(widths)) if widths else None,
+        firm=len(firm),
+        firm_and_wrong=firm.count(False),
     )
 
 

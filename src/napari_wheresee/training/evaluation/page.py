@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from napari_wheresee.exchange.figures import as_url
 from napari_wheresee.files import write_text
 from napari_wheresee.kappa import with_interval
-from napari_wheresee.training.evaluation.figures import Agreement, Calibration, Evaluation
+from napari_wheresee.training.evaluation.figures import Agreement, Calibration, Evaluation, Ranges
 
 _RULES = {
     "count_alone": "Count alone",
@@ -29,6 +29,7 @@ def write_evaluation(evaluation: Evaluation, folder: Path) -> None:
         evaluation=evaluation,
         rows=_rows(evaluation),
         kappa=kappa_text,
+        ranges=evaluation.ranges and ranges_text(evaluation.ranges, evaluation.images),
         confusion=as_url(_confusion(evaluation)),
         reliability=evaluation.calibration and as_url(_reliability(evaluation.calibration)),
     )
@@ -37,6 +38,8 @@ def write_evaluation(evaluation: Evaluation, folder: Path) -> None:
 
 def summary(evaluation: Evaluation) -> str:
     lines = [line(name, figures) for name, figures in _rows(evaluation).items()]
+    if evaluation.ranges:
+        lines.append(ranges_text(evaluation.ranges, evaluation.images))
     if calibration := evaluation.calibration:
         lines.append(
             f"Of {calibration.confident} answers with probability 0.8 or more, "
@@ -44,6 +47,14 @@ def summary(evaluation: Evaluation) -> str:
             f"calibration error {calibration.expected_error:.2f}."
         )
     return "\n".join(lines)
+
+
+def ranges_text(ranges: Ranges, images: int) -> str:
+    return (
+        f"The plausible scores hold the label for {ranges.hold_label} of {images}, with a mean "
+        f"width of {ranges.mean_width or 0:.2f}. Of {ranges.firm} firm categories, "
+        f"{ranges.firm_and_wrong} were wrong."
+    )
 
 
 def line(name: str, figures: Agreement) -> str:

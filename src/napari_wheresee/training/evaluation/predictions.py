@@ -8,10 +8,13 @@ from napari_wheresee.errors import WhereSeeError
 from napari_wheresee.geometry import Box
 from napari_wheresee.models.folder import Model
 from napari_wheresee.progress import Progress
-from napari_wheresee.scoring.results import SlideResult
-from napari_wheresee.scoring.slide import score_area
-from napari_wheresee.scoring.summary import summarise
-from napari_wheresee.scoring.tile import score_batch
+from napari_wheresee.scoring.decision.groups import Scope
+from napari_wheresee.scoring.decision.summary import summarise
+from napari_wheresee.scoring.decision.tiles import decide_tile
+from napari_wheresee.scoring.results.basis import Basis
+from napari_wheresee.scoring.results.decided import SlideResult
+from napari_wheresee.scoring.score import score_area
+from napari_wheresee.scoring.tile.reading import read_tiles
 from napari_wheresee.slides import Slide, open_slide
 from napari_wheresee.training.data.labels import LabelledImage
 from napari_wheresee.training.evaluation.baseline import dab_peak
@@ -34,6 +37,8 @@ class Prediction:
     # Where cells were counted: the grade that each reader would give by itself.
     readers: dict[str, int | None] = field(default_factory=dict)
     tumour_cells: int | None = None
+    plausible: tuple[str, ...] = ()
+    category: str | None = None
 
 
 def check_readable(images: Sequence[LabelledImage]) -> None:
@@ -85,6 +90,8 @@ def predict(
                     fold=fold,
                     readers={name: grades[score] for name, score in readers.items()},
                     tumour_cells=result.cells.tumour if result.cells else None,
+                    plausible=result.plausible,
+                    category=result.category,
                 )
             )
         progress(stage, len(predictions), len(images))
@@ -94,5 +101,6 @@ def predict(
 def _result(slide: Slide, area: Box, image: LabelledImage, model: Model) -> SlideResult:
     if not image.tile:
         return score_area(slide, area, model)
-    scored = score_batch(slide, [image.tile], model)
-    return summarise(str(image.path), scored, model.config, None, True, method=model.method)
+    basis = Basis.of(slide, model.config, model.hash, model.method)
+    tiles = [decide_tile(each, basis) for each in read_tiles(slide, [image.tile], model)]
+    return summarise(tiles, Scope(basis, str(image.path), has_region=True))

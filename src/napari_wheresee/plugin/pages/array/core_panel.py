@@ -15,7 +15,7 @@ from napari_wheresee.plugin.widgets.layouts import button, column, on_click, row
 from napari_wheresee.plugin.widgets.text import SMALL_STYLE, WARNING_STYLE, Text
 from napari_wheresee.plugin.widgets.verdict_form import VerdictForm
 from napari_wheresee.review.conclusion import Conclusion
-from napari_wheresee.scoring.wording import hot_spot
+from napari_wheresee.scoring.results.wording import hot_spot
 
 
 class CorePanel(QWidget):

@@ -1,14 +1,13 @@
 """What the page says of a core. In a blind read it gives away nothing that is still hidden."""
 
-from napari_wheresee.assays.nuclear import Nuclear
+from napari_wheresee.drawing.palette import score_colour
 from napari_wheresee.microarray.cores import Core
 from napari_wheresee.plugin.pages.array.grid import Square
 from napari_wheresee.review.conclusion import Conclusion
 from napari_wheresee.review.editor import Editor
-from napari_wheresee.scoring import wording
-from napari_wheresee.scoring.palette import score_colour
-from napari_wheresee.scoring.reasons import Code
-from napari_wheresee.scoring.results import CaseResult
+from napari_wheresee.scoring.results import wording
+from napari_wheresee.scoring.results.decided import CaseResult
+from napari_wheresee.scoring.results.reasons import Code
 
 
 def square_of(core: Core, editor: Editor) -> Square:
@@ -20,12 +19,10 @@ def square_of(core: Core, editor: Editor) -> Square:
     percent = result.cells.percent if result.cells else None
     if signed:
         shown, percent = Conclusion.signed_as(signed, assay), signed.stained_percent
-    if shown.score and isinstance(assay, Nuclear):
-        label = shown.name[:3] if percent is None else wording.percent_stained(percent / 100, assay)
+    if shown.score:
+        label = wording.percent_text(percent, assay) or shown.name[:3]
     else:
-        label = (
-            shown.name if shown.score else "…" if result.lacks_score_for(Code.UNFINISHED) else "–"
-        )
+        label = "…" if result.lacks_score_for(Code.UNFINISHED) else "–"
     colour = score_colour(shown.score, findings.basis.scores if findings.basis else None)
     case = _case_of(core, editor)
     tip = f"{title}. {result_in_words(core, editor)}"
@@ -43,10 +40,9 @@ def result_in_words(core: Core, editor: Editor) -> str:
         return "The machine's answer is hidden until you sign this core."
     if result.score is None:
         return result.reason or ""
-    name = wording.score_name(result.score, result.ultralow, assay)
-    parts = [f"Machine: {name}.", wording.explanation(result)]
-    if result.cells and assay and assay.is_nuclear:
-        parts += [wording.cells_found(result.cells, assay).partition(". ")[2]]
+    parts = [f"Machine: {wording.score_range(result, assay)}.", wording.explanation(result)]
+    if result.cells and result.cells.tumour and assay:
+        parts.append(assay.more_figures(result.cells.at_least))
     return " ".join(filter(None, parts))
 
 
@@ -54,7 +50,7 @@ def case_in_words(core: Core, editor: Editor) -> str | None:
     case, assay = _case_of(core, editor), editor.findings.assay
     if not (case and case.highest and case.cores[1:]):
         return None
-    name = wording.score_name(case.score, case.ultralow, assay)
+    name = wording.score_range(case, assay)
     pooled = wording.with_percent(name, case.cells, assay) or "no score"
     told = (
         f"{', '.join(case.cores)} pooled: {pooled}. Highest: {case.highest_core}, {case.highest}."

@@ -18,8 +18,8 @@ from napari_wheresee.plugin.state import DockState
 from napari_wheresee.plugin.tile_picker import Point
 from napari_wheresee.plugin.widgets.layouts import button, drop_down, on_click, row
 from napari_wheresee.progress import Progress
-from napari_wheresee.scoring import refusals
-from napari_wheresee.scoring.reasons import Code
+from napari_wheresee.scoring.results.reasons import Code
+from napari_wheresee.scoring.tile import refusals
 from napari_wheresee.slides import Slide
 from napari_wheresee.tissue.survey import survey
 

@@ -6,7 +6,7 @@ from typing import Any
 import shapely
 
 from napari_wheresee.plugin.state import DockState
-from napari_wheresee.scoring.corrections import Stroke
+from napari_wheresee.scoring.decision.corrections import Stroke
 
 # The radius in screen pixels, and the least in µm, which is about that of a cell.
 _ON_SCREEN, _LEAST = 16, 6

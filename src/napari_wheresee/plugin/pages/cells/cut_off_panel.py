@@ -23,7 +23,7 @@ from napari_wheresee.plugin.widgets.layouts import button, column, on_click, row
 from napari_wheresee.plugin.widgets.text import SMALL_STYLE, Text
 from napari_wheresee.review.counted_cells import tumour_sample
 from napari_wheresee.review.findings import Findings
-from napari_wheresee.scoring.wording import as_percent
+from napari_wheresee.scoring.results.wording import as_percent
 
 _DEFAULT, _MOVED, _FROM_FILE = "Default cut-offs", "Moved for this slide", "From a file…"
 # For the estimate that follows a slider at once.

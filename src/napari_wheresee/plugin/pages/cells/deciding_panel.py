@@ -12,8 +12,8 @@ from napari_wheresee.plugin.state import DockState
 from napari_wheresee.plugin.widgets.layouts import button, on_click, row
 from napari_wheresee.plugin.widgets.text import SMALL_STYLE, Text
 from napari_wheresee.review.counted_cells import deciding_of
+from napari_wheresee.review.deciding_cells import Deciding
 from napari_wheresee.review.findings import Findings
-from napari_wheresee.scoring.deciding_cells import Deciding
 
 _MOST = 50
 # µm of tissue in view around a cell.

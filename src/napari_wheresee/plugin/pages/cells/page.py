@@ -16,7 +16,7 @@ from napari_wheresee.plugin.widgets.count_panel import CountPanel
 from napari_wheresee.plugin.widgets.layouts import column, scrolled
 from napari_wheresee.plugin.widgets.text import Text
 from napari_wheresee.review.counted_cells import has_cells
-from napari_wheresee.scoring.wording import explanation, score_name
+from napari_wheresee.scoring.results.wording import explanation, score_name
 
 _NO_CELLS = "Score a tile or the slide to see its cells here, and to correct them."
 _NOT_STORED = "This result was stored without its cells. Score it again to see and correct them."

@@ -8,8 +8,8 @@ from napari_wheresee.plugin.session import SlideSession
 from napari_wheresee.plugin.state import DockState
 from napari_wheresee.progress import Progress
 from napari_wheresee.review.findings import Findings
-from napari_wheresee.scoring.corrections import Corrections
-from napari_wheresee.scoring.recounting import Recount
+from napari_wheresee.scoring.decision.corrections import Corrections
+from napari_wheresee.scoring.decision.recounting import Recount
 
 Change = Callable[[Corrections], Corrections]
 

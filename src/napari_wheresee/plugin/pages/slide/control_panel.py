@@ -1,4 +1,6 @@
-"""The pieces of tissue that are controls, and those that look like one."""
+"""The pieces of tissue that are controls, and the question whether one is."""
+
+from functools import partial
 
 from qtpy.QtWidgets import QLabel, QWidget
 
@@ -8,8 +10,9 @@ from napari_wheresee.plugin.widgets.layouts import button, column, on_click, row
 from napari_wheresee.plugin.widgets.tables import Column, Table
 from napari_wheresee.plugin.widgets.text import SMALL_STYLE, WARNING_STYLE, Text
 from napari_wheresee.review.controls import ScoredControl
+from napari_wheresee.review.editor import Editor
 from napari_wheresee.review.findings import Findings
-from napari_wheresee.scoring.results import Patch
+from napari_wheresee.scoring.results.decided import Patch, PossibleControl
 
 _ROWS_SHOWN = 4
 _COLUMNS = (Column("Scored apart", lambda control: control.verdict),)
@@ -19,31 +22,37 @@ class ControlPanel(QWidget):
     def __init__(self, state: DockState) -> None:
         super().__init__()
         self._state = state
-        self._suggested: Patch | None = None
+        self._possible: tuple[PossibleControl, ...] = ()
         self._picked: ScoredControl | None = None
         self.suggestion = Text(style=WARNING_STYLE + SMALL_STYLE)
-        self.show_it, self.mark = button("Show it"), button("This piece is a control")
+        # For the strongest and the weakest tissue.
+        self.answers = [(button("Show it"), button("")) for _ in range(2)]
+        self.no_control = button("No piece is a control", "Count all the tissue as the patient's.")
         self.table, self.expected = Table(_COLUMNS, lambda _: None, 0), Choices()
         self.unmark = button("Not a control", "Count it as the patient's tissue again.")
         self._offer, self._marked = QWidget(), QWidget()
-        self._offer.setLayout(column(self.suggestion, row(self.show_it, (self.mark, 1))))
+        answers = (row((mark, 1), show) for show, mark in self.answers)
+        self._offer.setLayout(column(self.suggestion, *answers, self.no_control))
         should = row(QLabel("It should be"), (self.expected, 1), self.unmark)
         self._marked.setLayout(column(self.table, should))
         self.setLayout(column(self._offer, self._marked))
-        on_click(self.show_it, self._show_suggested)
-        on_click(self.mark, lambda: mark_control(state, self._suggested))
+        for place, (show, mark) in enumerate(self.answers):
+            on_click(show, partial(self._show_possible, place))
+            on_click(mark, partial(self._confirm, place))
+        on_click(self.no_control, lambda: state.edit(Editor.deny_controls))
         on_click(self.unmark, self._unmark)
         self.table.picked.connect(self._pick)
         self.expected.activated.connect(self._expect)
 
     def show_findings(self, findings: Findings) -> None:
-        self._suggested = piece = next(iter(findings.likely_controls), None)
-        self._offer.setVisible(piece is not None and not findings.review.signed)
-        if piece:
-            self.suggestion.say(
-                f"A separate piece of {piece.area_mm2:.1f} mm² reads {piece.score}, unlike the "
-                "rest. If it is a control, it must not count for the patient."
-            )
+        self._possible = possible = findings.reviewed.possible_controls
+        self._offer.setVisible(bool(possible) and not findings.review.signed)
+        self.suggestion.say(findings.reviewed.reason if possible else None)
+        for place, (show, mark) in enumerate(self.answers):
+            for each in (show, mark):
+                each.setVisible(place < len(possible))
+            for piece in possible[place : place + 1]:
+                mark.setText(f"The {piece.score} tissue ({piece.area_mm2:.1f} mm²) is a control")
         controls, number = findings.controls, self._picked.number if self._picked else 0
         self._picked = next((c for c in controls if c.number == number), next(iter(controls), None))
         self._marked.setVisible(bool(controls))
@@ -54,9 +63,11 @@ class ControlPanel(QWidget):
             self.expected.addItems(findings.basis.scores)
             self.expected.setCurrentText(self._picked.piece.expected)
 
-    def _show_suggested(self) -> None:
-        if self._suggested:
-            self._state.glide_to(self._suggested.box)
+    def _show_possible(self, place: int) -> None:
+        self._state.glide_to(self._possible[place].box)
+
+    def _confirm(self, place: int) -> None:
+        self._state.edit(lambda editor: editor.confirm_control(self._possible[place]))
 
     def _pick(self, control: ScoredControl) -> None:
         self._picked = control

@@ -13,7 +13,7 @@ from napari_wheresee.plugin.pages.slide.summary_panel import RULES, Place, Summa
 from napari_wheresee.plugin.scoring.outdated import why_outdated
 from napari_wheresee.plugin.state import DockState
 from napari_wheresee.plugin.widgets.layouts import column, on_click, scrolled
-from napari_wheresee.scoring.results import Patch
+from napari_wheresee.scoring.results.decided import Patch
 
 _OLD_MAP = "The new map takes its place once every tile of it is scored."
 

@@ -13,9 +13,9 @@ from napari_wheresee.plugin.widgets.fields import NameField, line_edit, percent_
 from napari_wheresee.plugin.widgets.layouts import button, column, on_click, row, toggle
 from napari_wheresee.plugin.widgets.text import SMALL_STYLE, WARNING_STYLE, Text
 from napari_wheresee.review.conclusion import Conclusion
-from napari_wheresee.review.doubts import unresolved
 from napari_wheresee.review.editor import Editor
 from napari_wheresee.review.findings import Findings
+from napari_wheresee.review.open_points import unresolved
 from napari_wheresee.review.record import Case, Controls, SignOff
 
 

@@ -7,6 +7,7 @@ from qtpy.QtCore import QRect, QSize, Qt
 from qtpy.QtGui import QColor, QPainter, QPaintEvent
 from qtpy.QtWidgets import QWidget
 
+from napari_wheresee.drawing.palette import score_colour
 from napari_wheresee.exchange.map_picture import Key, legend_of
 from napari_wheresee.plugin.layers import attention_layer
 from napari_wheresee.plugin.widgets.choices import Choices
@@ -18,16 +19,16 @@ from napari_wheresee.review.conclusion import Conclusion
 from napari_wheresee.review.counted_cells import has_cells
 from napari_wheresee.review.findings import Findings
 from napari_wheresee.review.record import Controls
-from napari_wheresee.scoring.palette import score_colour
-from napari_wheresee.scoring.reasons import Code
-from napari_wheresee.scoring.results import Patch, Rule, SlideResult
-from napari_wheresee.scoring.wording import (
+from napari_wheresee.scoring.results.decided import Patch, Rule, SlideResult
+from napari_wheresee.scoring.results.reasons import Code
+from napari_wheresee.scoring.results.wording import (
     as_percent,
     by_each_rule,
     explanation,
     headline,
     hot_spot,
     score_name,
+    score_range,
     with_percent,
 )
 
@@ -35,9 +36,7 @@ RULES: tuple[Rule, Rule] = ("guideline", "dominant")
 
 _ACROSS, _LINE, _SWATCH, _BAR = 3, 17, 11, 10
 _ROWS_SHOWN = 6
-_OF_TUMOUR = "The map shows the class that half of the tumour cells in each place reach:"
 _OF_UNREAD = "Tiles that are not read yet show their chance of being read next:"
-_OF_NUCLEI = "The map shows how many of the tumour nuclei in each place are stained:"
 
 
 class Place(NamedTuple):
@@ -104,6 +103,7 @@ class SummaryPanel(QWidget):
         self.rule, self.other_rule, self.legend = Choices(), Text(), Legend()
         self.rule.addItems(["", ""])
         self.count, self.comment = CountPanel(), Text(style=SMALL_STYLE)
+        self.to_settle = Text()
         self.reason, self.synopsis = Text(), Text(style=SMALL_STYLE)
         self.control = button(
             "This piece is a control", "Score it apart from the patient's tissue."
@@ -123,6 +123,7 @@ class SummaryPanel(QWidget):
                 classes,
                 self.outdated,
                 row(self.headline, (self.category, 1)),
+                self.to_settle,
                 self.reason,
                 self.comment,
                 controls,
@@ -144,33 +145,32 @@ class SummaryPanel(QWidget):
 
     def show_findings(self, findings: Findings, only: int | None) -> None:
         result, basis = findings.reviewed, findings.basis
-        is_nuclear = bool(basis and basis.is_nuclear)
         # Also when nothing has changed, since a change of rule may have been refused.
-        self._show_rules(result, is_nuclear)
+        self._show_rules(result)
         self._show_headline(findings)
         self.count.show_result(result, findings.assay, only)
         if result is self._result:
             return
         self._result = result
         as_counted = not findings.review.signed or findings.final == result.score
-        self.synopsis.say(
-            result.caption if result.cells and as_counted and not is_nuclear else None
-        )
+        is_new = result.cells and as_counted and result.caption != explanation(result)
+        self.synopsis.say(result.caption if is_new else None)
         self.hot_spot.say(hot_spot(result))
         self.to_hot_spot.setVisible(result.hot_spot is not None)
         of_tumour = has_cells(findings)
-        about = _OF_NUCLEI if is_nuclear else _OF_TUMOUR
+        about = f"The map shows {findings.assay.map_meaning}:" if findings.assay else None
         self.about_map.say(about if of_tumour else "The map, with shares of the scored area:")
         self.about_map.setVisible(result.cells is not None)
         self.legend.setVisible(basis is not None)
         classes = basis.scores if basis else ()
         self.legend.show_shares(legend_of(findings), {} if of_tumour else result.shares or {})
-        has_unread = bool(findings.coverage.pending and findings.tiles.lottery)
+        has_unread = bool(findings.coverage.pending and findings.tiles.sampler)
         self.about_unread.say(_OF_UNREAD if has_unread else None)
         self.unread.setVisible(has_unread)
         self.figures.say(" ".join(_figures(result)))
-        # A sample's own warning tells how many tiles were read.
-        reason = None if result.sample and not result.sample.settled else result.reason
+        # A sample's own warning tells how many tiles were read, and a question has its own panel.
+        is_told = (result.sample and not result.sample.settled) or result.possible_controls
+        reason = None if is_told else result.reason
         self.warnings.say("\n".join(filter(None, (reason, *result.warnings))))
         listed = (("Focus", result.foci), ("Piece of tissue", result.pieces[1:] and result.pieces))
         places = [
@@ -193,38 +193,44 @@ class SummaryPanel(QWidget):
         elif basis and shown.score:
             by_count = result.cells.percent if result.cells else None
             percent = findings.stained_percent if review.signed else by_count
-            words = headline(basis.marker, shown.name, percent, assay)
+            name = None if review.signed else score_range(result, assay)
+            words = headline(basis.marker, name or shown.name, percent, assay)
         elif review.signed or review.controls is Controls.INADEQUATE:
             words = shown.name.capitalize()
         elif result.sample and not result.sample.settled:
             words = "Not settled"
+        elif result.possible_controls:
+            words = "Is there a control?"
         else:
             words = "No tumour found" if result.lacks_score_for(Code.NO_TUMOUR) else "No score"
         self.headline.say(words if basis else None)
-        own = with_percent(score_name(machine.score, machine.ultralow, assay), machine.cells, assay)
+        own = with_percent(score_range(machine, assay), machine.cells, assay)
         is_judged = (findings.is_reviewed or review.signed) and not review.array
         beside = f"machine alone: {own or 'none'}" if is_judged else None
         count = result.cells if result.sample else None
         sample = f"a sample of {as_percent(count.counted)} of the tissue" if count else None
-        self.category.say("\n".join(filter(None, (shown.category, sample, beside))))
+        is_open = shown.score and not review.signed
+        category = result.category if is_open else shown.category
+        self.to_settle.say(result.to_settle if is_open else None)
+        self.category.say("\n".join(filter(None, (category, sample, beside))))
         self.comment.say(shown.comment)
         name = score_name(result.score, result.ultralow, assay)
         self.reason.say(explanation(result, beside_another=name != shown.name))
 
-    def _show_rules(self, result: SlideResult, is_nuclear: bool) -> None:
+    def _show_rules(self, result: SlideResult) -> None:
         texts = by_each_rule(result)
         chosen = RULES.index(result.rule or RULES[0])
         for index, text in enumerate(texts):
             self.rule.setItemText(index, text)
         self.rule.setCurrentIndex(chosen)
-        self.rule.setVisible(has_rules := bool(result.guideline_score) and not is_nuclear)
+        self.rule.setVisible(has_rules := bool(result.guideline_score and result.dominant_score))
         self.other_rule.say(texts[1 - chosen] if has_rules else None)
 
 
 def _figures(result: SlideResult) -> list[str]:
     found = []
     if result.confidence is not None:
-        found.append(f"The agent's confidence {result.confidence:.0%}.")
+        found.append(f"The probability of {result.score} is {result.confidence:.0%}.")
     if result.complete_membrane is not None and not result.cells:
         found.append(f"Complete membrane staining about {as_percent(result.complete_membrane)}.")
     if result.heterogeneity is not None:

@@ -16,7 +16,7 @@ from napari_wheresee.review.conclusion import Conclusion
 from napari_wheresee.review.editor import Editor
 from napari_wheresee.review.record import Signature
 from napari_wheresee.review.storage.file import tag_of
-from napari_wheresee.scoring.wording import score_name, with_percent
+from napari_wheresee.scoring.results.wording import score_name, with_percent
 from napari_wheresee.study.consensus import record_consensus
 from napari_wheresee.study.specimens import Specimen
 

@@ -20,12 +20,12 @@ def _shown(entry: Entry) -> str:
 
 
 def _strength(entry: Entry) -> tuple[int, float]:
-    count = entry.shown.cells if entry.basis.is_nuclear else None
+    count = entry.shown.cells
     return _grade(entry, entry.score), (count.positive or 0) if count else 0
 
 
 def _agents(entry: Entry) -> str | None:
-    return entry.machine.agent_score or (None if entry.basis.is_nuclear else entry.machine.score)
+    return entry.machine.agent_score or (None if entry.machine.cells else entry.machine.score)
 
 
 def _percent(share: float | None) -> str:
@@ -52,7 +52,7 @@ class TablePage(Page):
         self.setLayout(column((self.table, 1), self.next, Text(hint, SMALL_STYLE)))
         on_click(self.next, state.show_next_doubtful)
         # Whoever works down the table wants to stay in it.
-        self.table.picked.connect(lambda entry: state.show(entry.box, fly=True, stay=True))
+        self.table.picked.connect(lambda entry: state.show(entry.id, fly=True, stay=True))
         self.table.opened.connect(self._open)
 
     def refresh(self) -> None:
@@ -60,7 +60,7 @@ class TablePage(Page):
         self.table.fill(session.findings.entries if session else (), lambda each: each is entry)
 
     def _open(self, entry: Entry) -> None:
-        self.state.show(entry.box, fly=True)
+        self.state.show(entry.id, fly=True)
         # Or the focus would pass to whichever button comes next.
         if tabs := self.parentWidget():
             tabs.setFocus()

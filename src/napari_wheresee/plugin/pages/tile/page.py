@@ -88,11 +88,11 @@ class TilePage(Page):
         if state.is_placing_core:
             return
         if session and session.shown and self.result.look.isChecked():
-            state.picker.place(session.shown.centre)
+            state.picker.place(session.shown.box.centre)
             self._stepping.look_at(point)
         elif session and (entry := session.findings.entry_at(*point)):
             if entry.on_grid:
                 state.picker.place(entry.box.centre)
-            state.show(entry.box)
+            state.show(entry.id)
         else:
             self._own_captions.show_at(*point)

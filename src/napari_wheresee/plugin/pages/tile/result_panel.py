@@ -6,6 +6,7 @@ from functools import partial
 from qtpy.QtCore import Qt, Signal
 from qtpy.QtWidgets import QGridLayout, QLineEdit, QProgressBar, QPushButton, QSizePolicy, QWidget
 
+from napari_wheresee.drawing.palette import score_colour
 from napari_wheresee.plugin import keys
 from napari_wheresee.plugin.pages.tile.caption_view import CaptionView
 from napari_wheresee.plugin.pages.tile.strip import GlimpseStrip
@@ -13,9 +14,8 @@ from napari_wheresee.plugin.widgets.count_panel import CountPanel
 from napari_wheresee.plugin.widgets.layouts import button, column, on_click, row
 from napari_wheresee.plugin.widgets.text import HEADLINE_STYLE, SMALL_STYLE, WARNING_STYLE, Text
 from napari_wheresee.review.entry import Entry
-from napari_wheresee.scoring.palette import score_colour
-from napari_wheresee.scoring.reasons import Code
-from napari_wheresee.scoring.wording import headline, score_name
+from napari_wheresee.scoring.results.reasons import Code
+from napari_wheresee.scoring.results.wording import headline, score_range
 
 _ACROSS = 4
 
@@ -71,6 +71,7 @@ class ResultPanel(QWidget):
         self.headline, self.standing = Text(style=HEADLINE_STYLE), Text(style=SMALL_STYLE)
         self.headline.setWordWrap(False)
         self.standing.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
+        self.to_settle = Text(style=SMALL_STYLE)
         self.chances, self.caption, self.strip = Classes(), CaptionView(), GlimpseStrip()
         self.count, self.whose_caption = CountPanel(), Text(style=SMALL_STYLE)
         self.warnings = Text(style=WARNING_STYLE + SMALL_STYLE)
@@ -94,6 +95,7 @@ class ResultPanel(QWidget):
         self.setLayout(
             column(
                 row(self.headline, (self.standing, 1)),
+                self.to_settle,
                 self.chances,
                 self.whose_caption,
                 self.caption,
@@ -111,27 +113,27 @@ class ResultPanel(QWidget):
     def show_entry(
         self, entry: Entry, step: int | None, note: str | None, can_decide: bool, only: int | None
     ) -> None:
-        """While `step` is set, the probabilities are those after that many glimpses."""
+        """While `step` is set, the probabilities are the agent's after that many glimpses."""
         tile, basis, decision = entry.shown, entry.basis, entry.decision
         if entry.is_excluded:
             self.headline.say("Excluded")
         elif entry.score is None and tile.lacks_score_for(Code.NO_TUMOUR):
             self.headline.say("No tumour found")
         else:
-            name = score_name(
-                entry.score, tile.ultralow and not entry.is_rescored, entry.basis.assay
-            )
+            name = entry.score if entry.is_rescored else score_range(tile, basis.assay)
             percent = tile.cells.percent if tile.cells else None
             self.headline.say(
                 headline(basis.marker, name, percent, basis.assay) if name else "No score"
             )
+        self.to_settle.say(None if decision else tile.to_settle)
         self.standing.say(_standing(entry, step))
-        chances = tuple((tile.probabilities or {}).values())
+        of_both = tile.score_probabilities if basis.is_graded else None
+        chances = tuple((of_both or tile.probabilities or {}).values())
         if step is not None and chances:
             chances = tile.glimpses[step - 1].chances if step else ()
-        given = decision.score if decision and not basis.is_nuclear else None
+        given = decision.score if decision and basis.is_graded else None
         self.chances.show_classes(basis.model.classes, chances, given)
-        self.chances.setEnabled(not basis.is_nuclear)
+        self.chances.setEnabled(basis.is_graded)
         for each in (self.chances, self.back, self.forward, self.play, self.look):
             each.setVisible(basis.has_agent)
         self.count.show_result(tile, basis.assay, only)
@@ -161,17 +163,17 @@ class ResultPanel(QWidget):
 
 def _standing(entry: Entry, step: int | None) -> str:
     first = ", ".join(dict.fromkeys(filter(None, (entry.state, "guided" if entry.guided else ""))))
-    if entry.decision and entry.decision.place.box != entry.box:
+    if entry.decision and entry.decision.place.id != entry.id:
         first += ", carried over"
     name = f"Tile {entry.number}{', a control' * entry.in_control}" if entry.number else "Not kept"
     lines = [f"{name}: {first}" if first else name]
-    if (assay := entry.basis.assay) and assay.is_nuclear and entry.score and step is None:
-        lines.append(assay.category(entry.score))
-    elif step is not None:
+    if step is not None:
         count = len(entry.shown.glimpses)
         lines.append(f"after {step} of {count} glimpses" if step else "before the first glimpse")
     elif entry.is_changed:
         own = entry.machine
         sure = "" if own.confidence is None else f" at {own.confidence:.0%}"
         lines.append(f"machine alone: {own.score or 'none'}{sure}")
+    elif entry.shown.category:
+        lines.append(entry.shown.category.partition(":")[0])
     return "\n".join(lines)

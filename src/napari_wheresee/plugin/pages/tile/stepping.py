@@ -16,8 +16,9 @@ from napari_wheresee.plugin.state import DockState
 from napari_wheresee.plugin.widgets.layouts import on_click
 from napari_wheresee.progress import Progress
 from napari_wheresee.review.entry import Entry
-from napari_wheresee.scoring.guided import Guide
-from napari_wheresee.scoring.results import TileResult
+from napari_wheresee.scoring.results.decided import TileResult
+from napari_wheresee.scoring.results.measured import MeasuredTile
+from napari_wheresee.scoring.tile.guided import Guide
 
 _PLAY_MILLISECONDS = 1200
 # While stepping, the view shows this much of the tile: enough to see the mask grow.
@@ -143,7 +144,7 @@ class Stepping:
             self._maps = tile, maps
             self._show_map()
 
-    def _guide(self, action: "Callable[[Guide], TileResult]") -> None:
+    def _guide(self, action: "Callable[[Guide], MeasuredTile]") -> None:
         session, entry = self._state.session, self._state.entry
         if self._guiding.busy or not (session and entry and entry.shown.glimpses):
             return

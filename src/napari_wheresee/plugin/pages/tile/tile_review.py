@@ -17,8 +17,8 @@ from napari_wheresee.regions import covered
 from napari_wheresee.review.editor import Editor
 from napari_wheresee.review.entry import Entry
 from napari_wheresee.review.findings import Findings
-from napari_wheresee.scoring.field import read_crops
-from napari_wheresee.scoring.results import TileResult
+from napari_wheresee.scoring.results.decided import TileResult
+from napari_wheresee.scoring.tile.field import read_crops
 from napari_wheresee.slides.source import GLASS, RGB
 
 
@@ -136,7 +136,7 @@ def _middle_of(entry: Entry) -> Box:
 
 
 def _mark_its_piece(editor: Editor, entry: Entry) -> None:
-    editor.mark_control(lambda piece: any(tile.box == entry.box for tile in piece.tiles))
+    editor.mark_control(lambda piece: any(tile.id == entry.id for tile in piece.tiles))
 
 
 def _how_it_counts(entry: Entry, findings: Findings) -> str | None:

@@ -10,8 +10,8 @@ from cachetools import LRUCache
 
 from napari_wheresee.errors import WhereSeeError
 from napari_wheresee.geometry import Box
-from napari_wheresee.scoring import refusals
-from napari_wheresee.scoring.field import read_density
+from napari_wheresee.scoring.tile import refusals
+from napari_wheresee.scoring.tile.field import read_density
 from napari_wheresee.slides import Slide, open_slide
 from napari_wheresee.slides.cache import shared_cache
 from napari_wheresee.slides.finding import PICTURES

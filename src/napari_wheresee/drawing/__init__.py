@@ -1,0 +1,1 @@
+"""Colours and outlines, the same on screen and in every export."""

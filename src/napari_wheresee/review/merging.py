@@ -1,0 +1,25 @@
+"""Many tiles as a few that come to the same score, so that it is quick to work out again."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import replace
+
+from napari_wheresee.scoring.decision.evidence import pool
+from napari_wheresee.scoring.results.count import pooled
+from napari_wheresee.scoring.results.decided import TileResult
+
+
+def merged(tiles: Iterable[TileResult]) -> list[TileResult]:
+    """One for all that `summarise` treats alike. Its place and intervals mean nothing."""
+    alike = defaultdict(list)
+    for tile in tiles:
+        counted = tile.cells and tile.cells.counted
+        alike[tile.score, tile.reason_code, counted, tile.piece.on_island].append(tile)
+    return [_summed(each) for each in alike.values()]
+
+
+def _summed(tiles: list[TileResult]) -> TileResult:
+    first, counts = tiles[0], [tile.cells for tile in tiles if tile.cells]
+    cells = first.cells and pooled(counts, first.cells.counted)
+    tissue, evidence = sum(tile.tissue for tile in tiles), pool([tile.evidence for tile in tiles])
+    return replace(first, tissue=tissue, cells=cells, evidence=evidence)

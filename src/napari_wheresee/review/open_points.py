@@ -1,0 +1,104 @@
+"""What a person should look at next, and what is still open when they come to sign."""
+
+from collections.abc import Collection, Iterator
+from enum import Enum
+from typing import NamedTuple
+
+from napari_wheresee.geometry import TileId
+from napari_wheresee.review.entry import Entry
+from napari_wheresee.review.findings import Findings
+from napari_wheresee.review.record import Controls
+from napari_wheresee.scoring.decision.doubt import best_grade
+from napari_wheresee.scoring.decision.evidence import pool, without
+from napari_wheresee.scoring.decision.tiles import give_score
+from napari_wheresee.scoring.results.reasons import Code
+from napari_wheresee.scoring.results.wording import of_sample
+
+
+class Doubt(Enum):
+    """From the most pressing. The value tells a person why they were brought to the tile."""
+
+    DECIDING_DISPUTE = "The readers disagree here, and the slide's score hangs on this tile."
+    DISPUTE = "The readers disagree here."
+    DECIDING = "A decision on this tile could change the slide's score."
+    NO_SCORE = "This tile has no score."
+    DIFFERENCE = "The readers are one grade apart here."
+    LOW_LEAD = None
+
+
+_RANKS = {doubt: rank for rank, doubt in enumerate(Doubt)}
+
+
+class Doubtful(NamedTuple):
+    entry: Entry
+    doubt: Doubt
+
+
+def next_doubtful(findings: Findings, passed: Collection[TileId] = ()) -> Doubtful | None:
+    """Among the undecided tiles that are not in a control, and have not been `passed`."""
+    deciding = set(_deciding_tiles(findings))
+    waiting = (
+        Doubtful(entry, _doubt(entry, entry.id in deciding))
+        for entry in findings.entries
+        if not (entry.decision or entry.in_control or entry.id in passed)
+    )
+    return min(waiting, key=lambda each: (_RANKS[each.doubt], -each.entry.doubt), default=None)
+
+
+def _doubt(entry: Entry, is_deciding: bool) -> Doubt:
+    tile = entry.shown
+    is_disputed = tile.lacks_score_for(Code.READERS_DISAGREE)
+    differs = bool(tile.score and tile.agent_score and tile.count_score != tile.agent_score)
+    differs &= entry.basis.is_graded
+    if is_deciding and (is_disputed or differs):
+        return Doubt.DECIDING_DISPUTE
+    if is_disputed or is_deciding:
+        return Doubt.DISPUTE if is_disputed else Doubt.DECIDING
+    if tile.score is None and not tile.lacks_score_for(Code.NO_TUMOUR):
+        return Doubt.NO_SCORE
+    return Doubt.DIFFERENCE if differs else Doubt.LOW_LEAD
+
+
+def _deciding_tiles(findings: Findings) -> Iterator[TileId]:
+    """Yield those that would change the score by being excluded, or read as one reader does."""
+    whole, basis, assay = findings.brief.evidence, findings.basis, findings.assay
+    if not (whole and basis and assay and whole.counted[0]):
+        return
+    grade = best_grade(whole, assay)
+    for tile in (each for entry in findings.of_patient if (each := entry.counted).is_counted):
+        readings = {tile.agent_score, tile.count_score} - {tile.score} if assay.is_graded else set()
+        others = [give_score(tile, score, basis).evidence for score in readings if score]
+        rest = without(whole, tile.evidence)
+        outcomes = [rest, *(pool([rest, each]) for each in others)]
+        if any(each.counted[0] > 0 and best_grade(each, assay) != grade for each in outcomes):
+            yield tile.id
+
+
+def unresolved(findings: Findings) -> list[str]:
+    """What a person is asked about before they sign. An indeterminate result needs none of it."""
+    conclusion, result, basis = findings.conclusion, findings.reviewed, findings.basis
+    if basis is None or conclusion.score is None:
+        return []
+    classes, found = basis.scores, list[str]()
+    grade = classes.index(conclusion.score)
+    if findings.coverage.pending:
+        found += of_sample(result) or ["Not all of the slide has been scored."]
+    if result.possible_controls:
+        found.append("A piece of tissue that may be a control is still counted.")
+    if findings.review.controls is not Controls.INADEQUATE:
+        found += [control.verdict for control in findings.controls if not control.is_as_expected]
+    unseen = [entry.shown for entry in findings.of_patient if not entry.decision]
+    if disputed := sum(tile.lacks_score_for(Code.READERS_DISAGREE) for tile in unseen):
+        found.append(f"Tiles on which the readers disagree have not been decided: {disputed}.")
+    is_unassessed = findings.review.controls is Controls.NOT_ASSESSED
+    if is_unassessed and basis.assay and conclusion.score in basis.assay.needing_controls:
+        found.append(f"{conclusion.category} is reported with the state of the controls.")
+    if basis.assay and basis.is_graded and grade < basis.assay.strong_grade:
+        strong = classes[basis.assay.strong_grade :]
+        if higher := sum(tile.score in strong for tile in unseen):
+            found.append(f"Tiles that read {' or '.join(strong)} have not been decided: {higher}.")
+    if basis.assay and result.cells and result.cells.tumour < basis.assay.enough_cells:
+        found.append(f"Only {result.cells.tumour} tumour cells were counted.")
+    if findings.lapsed:
+        found.append(f"Decisions of yours do not count in this score: {findings.lapsed}.")
+    return [*found, *findings.unapplied_corrections]

@@ -1,0 +1,88 @@
+"""Asking whether a separate piece of tissue is a control, where the category hangs on that."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from napari_wheresee.geometry import Box
+from napari_wheresee.scoring.decision.groups import Scope, Weights, at_least_once, decide_group
+from napari_wheresee.scoring.results.decided import (
+    PossibleControl,
+    SlideResult,
+    TileResult,
+    withheld,
+)
+from napari_wheresee.scoring.results.reasons import Code
+
+# With more such islands the slide is an array, or its tumour is patchy.
+_MOST_CONTROLS = 4
+
+
+def with_control_question(
+    result: SlideResult, tiles: Sequence[TileResult], scope: Scope, weights: Weights | None
+) -> SlideResult:
+    """Withhold the score of `tiles` if leaving out their strongest or weakest tissue changes it."""
+    islands, scores = defaultdict[int, list[TileResult]](list), scope.basis.scores
+    for tile in tiles:
+        if tile.tissue and not tile.lacks_score_for(Code.NO_TISSUE, Code.MARKED):
+            islands[tile.piece.on_island].append(tile)
+    if not (result.score and scope.basis.assay and len(islands.keys() - {0}) > 1):
+        return result
+    own = {n: _decided(held, scope, weights) for n, held in islands.items() if n}
+    if not (found := [*_possible_controls(result, islands, own, scope, weights)]):
+        return result
+    answers = [f"With all the tissue, the result is {result.score}."]
+    for each, _ in found:
+        which = f"{len(each.islands)} pieces that read" if each.islands[1:] else "piece that reads"
+        left = f"it is {each.score_without}" if each.score_without else "no tumour can be scored"
+        answers.append(f"Without the {which} {each.score}, {left}.")
+    possible = {*result.plausible, *(each.score for each in own.values() if each.score)}
+    grades = [scores.index(each) for each in possible.union(*(rest for _, rest in found))]
+    return replace(
+        withheld(result, Code.CONTROL_QUESTION(" ".join(answers))),
+        plausible=scores[min(grades) : max(grades) + 1],
+        to_settle="To settle it, mark the control, or say that there is none (--no-control).",
+        possible_controls=tuple(each for each, _ in found),
+    )
+
+
+def _possible_controls(
+    result: SlideResult,
+    islands: dict[int, list[TileResult]],
+    own: dict[int, SlideResult],
+    scope: Scope,
+    weights: Weights | None,
+) -> Iterator[tuple[PossibleControl, tuple[str, ...]]]:
+    """Yield each with the scores that are plausible without it."""
+    assay = scope.basis.assay
+    assert assay is not None and result.score is not None
+    by_category = defaultdict[str, list[int]](list)
+    for score in assay.scores:
+        for number in (number for number, each in own.items() if each.score == score):
+            by_category[assay.category(score)].append(number)
+    ranked = [*by_category.values()]
+    for numbers in ranked[-1:] + ranked[:-1][:1]:
+        held = [tile for number in numbers for tile in islands[number]]
+        others = [tile for number in islands.keys() - numbers for tile in islands[number]]
+        if len(numbers) > _MOST_CONTROLS or own.keys() <= {*numbers}:
+            continue
+        piece, rest = _decided(held, scope, weights), _decided(others, scope, weights)
+        if rest.score:
+            matters = assay.category(rest.score) != assay.category(result.score)
+        else:
+            # A small stained piece beside tissue without a score is how a control looks too.
+            is_strong = result.score in assay.scores[assay.strong_grade :]
+            matters = is_strong and (piece.area_mm2 or 0) < (rest.area_mm2 or 0)
+        if matters:
+            control = PossibleControl(
+                *Box.holding(tile.box for tile in held),
+                own[numbers[-1]].score,
+                piece.area_mm2 or 0,
+                score_without=rest.score,
+                islands=tuple(sorted(numbers)),
+            )
+            yield control, rest.plausible
+
+
+def _decided(tiles: Sequence[TileResult], scope: Scope, weights: Weights | None) -> SlideResult:
+    return decide_group(tiles, scope, at_least_once(tiles, weights))

@@ -1,0 +1,227 @@
+"""What a tile adds to any group that holds it. Evidence adds up, so tiles pool in any order."""
+
+import math
+import operator
+from collections.abc import Sequence
+from itertools import accumulate
+from statistics import NormalDist
+from typing import NamedTuple
+
+import numpy as np
+
+from napari_wheresee.assays import Assay
+from napari_wheresee.assays.assay import Reach
+from napari_wheresee.assays.her2 import SHARE
+from napari_wheresee.scoring.results.basis import Basis
+from napari_wheresee.scoring.results.count import Count
+from napari_wheresee.scoring.results.measured import Flaw, MeasuredTile
+
+Figures = tuple[float, ...]
+
+# A margin is how far a reader lies above a boundary between two scores, in grades. One grade is so
+# many standard deviations of a share's probit, or so many of the agent's log odds.
+_PROBITS_A_GRADE, _LOG_ODDS_A_GRADE = 1.3, 3.7
+_FARTHEST = 2.5
+_NORMAL = NormalDist()
+# The red density of the darker nuclei, up to which the readers know a counterstain.
+_USUAL_COUNTERSTAIN = 0.25
+_FINEST_NEEDED_MPP = 0.5
+# The readers contradict each other from so many grades apart, beyond what coarse pixels explain.
+_GRADES_APART = 1.5
+
+
+class Conditions(NamedTuple):
+    """How much of the `whole` was read under each condition."""
+
+    whole: float = 0
+    disputed: float = 0
+    soft: float = 0
+    clipped: float = 0
+    # Counted once for each doubling of the counterstain's density beyond the usual.
+    dark: float = 0
+
+
+class Evidence(NamedTuple):
+    """A reach holds the tumour cells that reach each class, so its first figure is all of them.
+    Where no cells were counted, tissue takes their place."""
+
+    # The count's reach, and the tiles that have a cluster of each class.
+    counted: Figures
+    clusters: Figures
+    # The reach that the agent's probabilities stand for.
+    agent: Figures
+    # The reach if each tile were wholly as the agent reads it, and the clusters that this implies.
+    agent_tiles: Figures
+    agent_clusters: Figures
+    # The same two before any correction or person's score.
+    agent_own: Figures
+    agent_own_clusters: Figures
+    # The squares of the tumour's map that show each class.
+    squares: Figures
+    # The tissue that has each score, and that tissue by the probability of each score.
+    areas: Figures
+    chances: Figures
+    conditions: Figures
+
+
+_OF_THE_AGENT = tuple(name for name in Evidence._fields if name.startswith("agent"))
+
+
+class Correction(NamedTuple):
+    """A tile's count before a profile or a brush changed it."""
+
+    original: Count
+    is_brushed: bool
+
+
+def pool(parts: Sequence[Evidence], weights: Sequence[float] | None = None) -> Evidence:
+    """Add up the evidence of at least one tile. In a sample, each stands for `weights` tiles."""
+    factors = np.ones(len(parts)) if weights is None else np.asarray(weights, float)
+    return Evidence(*(tuple((factors @ each).tolist()) for each in zip(*parts, strict=True)))
+
+
+def without(whole: Evidence, part: Evidence) -> Evidence:
+    return Evidence(*(tuple(map(operator.sub, *each)) for each in zip(whole, part, strict=True)))
+
+
+def reach_of(cells: Figures, clusters: Sequence[float]) -> Reach:
+    whole = cells[0] or 1
+    return Reach([each / whole for each in cells], [each > 0 for each in clusters], whole)
+
+
+def share_margin(share: float, cut_off: float) -> float:
+    if not 0 < share < 1:
+        return math.copysign(_FARTHEST, share - 0.5)
+    margin = (_NORMAL.inv_cdf(share) - _NORMAL.inv_cdf(cut_off)) / _PROBITS_A_GRADE
+    return min(max(margin, -_FARTHEST), _FARTHEST)
+
+
+def coarseness(basis: Basis) -> float:
+    """Return 0 for pixels that show every membrane, and 1 from twice that size on."""
+    return min(1, math.log2(max(1, max(basis.pixel_size or (0,)) / _FINEST_NEEDED_MPP)))
+
+
+def read_evidence(
+    tile: MeasuredTile, basis: Basis, correction: Correction | None = None
+) -> Evidence:
+    """Return what the two readers found. `areas` and `chances` are the agent's own."""
+    assay, count, agent = basis.assay, tile.cells if tile.is_counted else None, tile.agent
+    scores, classes, agents = map(len, (basis.scores, basis.cell_classes, basis.model.classes))
+    found = Evidence(
+        **dict.fromkeys(("counted", "clusters", "squares"), (0.0,) * classes),
+        **dict.fromkeys(_OF_THE_AGENT, (0.0,) * agents),
+        **dict.fromkeys(("areas", "chances", "conditions"), (0.0,) * scores),
+    )
+    if count:
+        reaching = tuple(accumulate(map(float, reversed(count.by_class.values()))))[::-1]
+        squares = tuple(tile.tumour_map.count(str(grade + 1)) for grade in range(classes))
+        found = found._replace(counted=reaching, clusters=count.clustered, squares=squares)
+    apart = 0
+    if agent and count and assay and assay.is_graded:
+        found, apart = _with_agent(found, tile, count, assay, correction)
+    elif agent and count and not agent.doubt:
+        found = found._replace(agent_own=_wholly(count.tumour, agent.grade, agents))
+    elif agent and not (count or agent.doubt):
+        reach = _wholly(tile.tissue, agent.grade, scores)
+        found = found._replace(
+            agent=_expected_reach(tile.tissue, _agent_margins(agent.chances)),
+            agent_tiles=reach,
+            agent_clusters=reach,
+            areas=only(tile.tissue, agent.grade, scores),
+            chances=tuple(tile.tissue * each for each in agent.chances),
+        )
+    # A trace of the tissue, so that a slide without tumour still tells of its flaws.
+    whole = max(found.counted[:1] + found.agent[:1]) + 1e-6 * tile.tissue
+    dark = max(0, math.log2(max(tile.counterstain or 0, 1e-3) / _USUAL_COUNTERSTAIN))
+    is_disputed = apart > _GRADES_APART + coarseness(basis)
+    met = (1, is_disputed, Flaw.SOFT in tile.flaws, Flaw.CLIPPED in tile.flaws, dark)
+    return found._replace(conditions=tuple(whole * each for each in met))
+
+
+def with_grade(evidence: Evidence, grade: int, own: int | None, cells: float) -> Evidence:
+    """Return the evidence as it counts once a person has given `grade` in place of `own`.
+
+    A lower grade caps the cells, and a higher one goes to all of them. `cells` stand in for the
+    tumour where none was found.
+    """
+    classes, scores, tumour = len(evidence.counted), len(evidence.areas), sum(evidence.counted[:1])
+    reach = _wholly(tumour or cells, grade, scores)
+    reached, count = _wholly(bool(reach[0]), grade, scores), reach[:classes]
+    if tumour and own is not None and grade < own:
+        count = tuple(map(min, evidence.counted, reach))
+        # A score needs more than its share of the cells, or the cap would lower it further.
+        count = tuple(max(each, 2 * SHARE * most) for each, most in zip(count, reach, strict=True))
+    return evidence._replace(
+        counted=count,
+        clusters=reached[:classes],
+        agent=count or reach,
+        agent_tiles=reach,
+        agent_clusters=reached,
+        squares=(0.0,) * classes,
+        conditions=Conditions(reach[0]),
+    )
+
+
+def only(amount: float, grade: int, grades: int) -> Figures:
+    return tuple(amount * (each == grade) for each in range(grades))
+
+
+def _wholly(amount: float, grade: int, grades: int) -> Figures:
+    return tuple(amount * (each <= grade) for each in range(grades))
+
+
+def _with_agent(
+    found: Evidence, tile: MeasuredTile, count: Count, assay: Assay, correction: Correction | None
+) -> tuple[Evidence, int]:
+    """Add the agent's reading, and return how many grades the readers are apart."""
+    assert tile.agent is not None
+    read, grades = tile.agent.grade, len(assay.classes)
+    reach = reach_of(found.counted, found.clusters)
+    counted = [share_margin(share, SHARE) for share in reach.shares[1:]]
+    margins = _agent_margins(tile.agent.chances)
+    if correction:
+        before = [share_margin(share, SHARE) for share in correction.original.reach.shares[1:]]
+        margins = [*map(_shifted, margins, before, counted)]
+    grade = sum(margin > 0 for margin in margins)
+    # Strong staining that was not taken for tumour may be a tumour that was missed.
+    missed = count.strays if count.tumour else count.total
+    cells, own_cells = (count.tumour + missed * (g >= assay.strong_grade) for g in (grade, read))
+    # The agent's probabilities level off, so the count says how far beyond a boundary it is.
+    margins = [min(max(c, a), max(a, 2 * a)) for a, c in zip(margins, counted, strict=True)]
+    is_overruled = tile.recorded_score not in (None, assay.classes[read])
+    found = found._replace(
+        agent=found.counted if is_overruled else _expected_reach(cells, margins),
+        agent_tiles=_wholly(cells, grade, grades),
+        agent_clusters=_borne_out(grade, count),
+        agent_own=_wholly(own_cells, read, grades),
+        agent_own_clusters=_borne_out(read, count),
+    )
+    # Only a person's brush answers the agent's objection. Other cut-offs do not.
+    objecting = grade if correction and correction.is_brushed else read
+    if not count.tumour:
+        return found, grades * (objecting >= assay.strong_grade)
+    # A glimpse can miss the few cells on which the rule turns.
+    by_count = assay.grade(reach), sum(margin > 0 for margin in counted)
+    return found, min(abs(objecting - each) for each in by_count)
+
+
+def _agent_margins(chances: Sequence[float]) -> list[float]:
+    logs = [math.log(max(each, 1e-6)) for each in chances]
+    return [(max(logs[at:]) - max(logs[:at])) / _LOG_ODDS_A_GRADE for at in range(1, len(logs))]
+
+
+def _expected_reach(cells: float, margins: Sequence[float]) -> Figures:
+    at_cut_off = _NORMAL.inv_cdf(SHARE)
+    return cells, *(cells * _NORMAL.cdf(_PROBITS_A_GRADE * each + at_cut_off) for each in margins)
+
+
+def _shifted(agent: float, before: float, after: float) -> float:
+    """The agent saw the same cells, so it moves as far as the count does, but never past it."""
+    low, high = sorted((agent, after))
+    return min(max(agent + after - before, low), high)
+
+
+def _borne_out(grade: int, count: Count) -> Figures:
+    """One tile stands for a cluster only if the count has one that is at most a grade weaker."""
+    weaker = (count.clustered[0], *count.clustered[:-1])
+    return tuple(float(found and at <= grade) for at, found in enumerate(weaker))

@@ -1,0 +1,94 @@
+"""What a result leaves open. Each point gives a warning, and some keep another score plausible."""
+
+from collections.abc import Iterator
+from itertools import accumulate
+from typing import NamedTuple
+
+from napari_wheresee.assays import Assay
+from napari_wheresee.assays.assay import Reach
+from napari_wheresee.scoring.decision.doubt import Imaging, count_grade, grade_of_tiles
+from napari_wheresee.scoring.decision.evidence import Evidence, reach_of, share_margin
+from napari_wheresee.scoring.results.basis import Basis
+from napari_wheresee.scoring.results.cautions import Caution, CodedWarning
+from napari_wheresee.scoring.results.count import Count
+from napari_wheresee.slides.pixel_size import NOMINAL_SLACK
+
+# At a cut-off of 10%, this margin runs from about 6% to 15%.
+_NEAR = 0.2
+# A flaw of less of the tumour than this seldom decides a score.
+_LEAST_FLAWED, _VERY_DARK = 0.1, 0.5
+# The rest must be this share of the tumour's area. A nest has so many weaker squares at its rim.
+_LEAST_REST, _RIM = 0.25, 0.25
+
+
+class Question(NamedTuple):
+    warning: CodedWarning | None
+    # The grade that stays plausible until it is answered.
+    grade: int | None = None
+
+
+def of_readers(evidence: Evidence, assay: Assay) -> Iterator[Question]:
+    """Yield each reader's own grade, and any other that lies just across a cut-off."""
+    by_count = count_grade(evidence, assay)
+    by_agent = grade_of_tiles(evidence.agent_tiles, evidence.agent_clusters, assay)
+    yield from (Question(None, by_count), Question(None, by_agent))
+    if by_count is None:
+        reach, of = reach_of(evidence.agent_tiles, evidence.agent_clusters), "scored area reaches"
+    else:
+        reach, of = reach_of(evidence.counted, evidence.clusters), "tumour cells reach"
+    own = assay.grade(reach)
+    for at, cut_off in assay.boundaries(max(1, evidence.counted[0])):
+        share, shares = reach.shares[at], [*reach.shares]
+        if abs(share_margin(share, cut_off)) <= _NEAR:
+            for shares[at] in (0.99 * cut_off, 1.01 * cut_off):
+                if (other := assay.grade(reach._replace(shares=shares))) != own:
+                    which = f"{of} {assay.classes[at]}" if assay.is_graded else "nuclei are stained"
+                    near = Caution.NEAR_CUT_OFF(f"{cut_off:.0%}", f"{share:.1%}", which)
+                    yield Question(near, other)
+
+
+def of_cells(count: Count, best: int, assay: Assay) -> Iterator[Question]:
+    if count.unsure:
+        yield Question(Caution.UNSURE_OF_TUMOUR())
+    if 0 < count.tumour < assay.enough_cells:
+        yield Question(Caution.FEW_CELLS(count.tumour, assay.enough_cells))
+    if not count.strays:
+        return
+    # The finder can miss a tumour, above all a lobular one, and that must not pass for negative.
+    stained = ((count.positive or 0) * count.tumour + count.strays) / (count.tumour + count.strays)
+    if (score := assay.score_at(stained)) is None:
+        if best < assay.strong_grade:
+            cells = "1 cell" if count.strays == 1 else f"{count.strays:,} cells"
+            yield Question(Caution.STRAY_MEMBRANES(cells))
+    elif count.strays >= assay.cluster_size and assay.scores.index(score) > best:
+        yield Question(Caution.STRAY_NUCLEI(f"{count.strays:,}"), assay.scores.index(score))
+
+
+def of_nests(evidence: Evidence, best: int, assay: Assay) -> Iterator[Question]:
+    """In-situ carcinoma misleads as nests that are two grades above the rest of the tumour."""
+    squares = evidence.squares
+    if not assay.is_graded or best < assay.strong_grade:
+        return
+    for grade in range(best, len(squares)):
+        nests, rest = sum(squares[grade:]), [*squares[:grade]]
+        rest[-1] = max(0, rest[-1] - _RIM * nests)
+        if nests and sum(rest) >= _LEAST_REST * sum(squares):
+            reaching = [*accumulate(reversed(rest))][::-1] + [0] * (len(squares) - grade)
+            shares = [each / reaching[0] for each in reaching]
+            lower = assay.grade(Reach(shares, [share > _LEAST_FLAWED for share in shares]))
+            if lower <= grade - 2:
+                yield Question(Caution.MAY_BE_IN_SITU(assay.scores[lower]), lower)
+                return
+
+
+def of_imaging(imaging: Imaging, best: int, basis: Basis) -> Iterator[Question]:
+    mpp, agent = max(basis.pixel_size or (0,)), basis.model.agent
+    if mpp > (widest := agent.mpp * max(agent.reductions)) * NOMINAL_SLACK:
+        # Cytoplasm can pass for a thick membrane there, and the top score is acted on untested.
+        is_top = basis.is_graded and best == len(basis.scores) - 1
+        yield Question(Caution.COARSE(f"{mpp:.3g}", f"{widest:.2g}"), best - is_top)
+    if best and imaging.dark >= _VERY_DARK:
+        yield Question(Caution.DARK())
+    for code, share in ((Caution.SOFT, imaging.soft), (Caution.CLIPPED, imaging.clipped)):
+        if share >= _LEAST_FLAWED and best < len(basis.scores) - 1:
+            yield Question(code("" if share > 0.99 else f" in {share:.0%} of the tissue"))

@@ -1,0 +1,169 @@
+"""A tile's result with corrections, worked out from its stored cells."""
+
+from dataclasses import replace
+from typing import TypeVar
+
+import numpy as np
+
+from napari_wheresee.cells.groups import Mask, Neighbours
+from napari_wheresee.cells.table import Cells, places_of
+from napari_wheresee.geometry import Box
+from napari_wheresee.scoring.decision.corrections import Corrections, Stroke
+from napari_wheresee.scoring.decision.evidence import Correction
+from napari_wheresee.scoring.decision.hot_spot import hot_spot_of
+from napari_wheresee.scoring.decision.tallying import fewest_in_cluster, in_area, tallied
+from napari_wheresee.scoring.decision.tiles import decide_corrected
+from napari_wheresee.scoring.results.basis import Basis
+from napari_wheresee.scoring.results.count import Count
+from napari_wheresee.scoring.results.decided import SlideResult, TileResult
+from napari_wheresee.scoring.results.tile_maps import tumour_map_of
+from napari_wheresee.scoring.results.wording import why
+
+Result = TypeVar("Result", bound=SlideResult)
+# For the present corrections, a preview and an undo.
+_KEPT_RECOUNTS = 3
+# A caption's "some" and "most" may no longer hold once a share has moved by this much.
+_MOVED_SHARE = 0.15
+
+
+class Recount:
+    """Of tiles that were scored on `basis`, in an image of these `bounds`."""
+
+    def __init__(self, corrections: Corrections, basis: Basis, bounds: Box) -> None:
+        self._corrections, self._basis, self._bounds = corrections, basis, bounds
+        own, classifier = basis.assay, corrections.classifier
+        self.assay = own and own.with_profile(corrections.profile)
+        self.profile = corrections.profile if self.assay is not own else None
+        fits = classifier and classifier.finder == basis.method.finder
+        self.classifier = classifier if fits else None
+        self._size = basis.pixel_size or (1.0, 1.0)
+        self._cluster = fewest_in_cluster(bounds, max(self._size), own) if own else 0
+
+    def cells(self, tile: TileResult) -> Cells | None:
+        """None if they were not counted, or are not stored."""
+        strokes = self._corrections.strokes_on(tile.box)
+        return self._corrected(tile.cell_table, strokes) if self._reaches(tile) else tile.cell_table
+
+    def tile(self, tile: TileResult) -> TileResult:
+        """Its `cell_table` stays the machine's own, so that no cell is held twice."""
+        if not (self._corrections and self._reaches(tile)):
+            return tile
+        strokes = self._corrections.strokes_on(tile.box)
+        key = self._corrections.everywhere, strokes
+        found: TileResult | None = tile.worked_out.get(key)
+        if found is None:
+            found = tile.worked_out[key] = self._recounted(tile, strokes)
+            for old in [*tile.worked_out][:-_KEPT_RECOUNTS]:
+                tile.worked_out.pop(old, None)
+        return found
+
+    def whole_tile(self, tile: TileResult) -> TileResult:
+        """With its corrected cells."""
+        return replace(self.tile(tile), cell_table=self.cells(tile))
+
+    def labelled(self, result: SlideResult) -> SlideResult:
+        """With the cut-offs that were used."""
+        if not (self.profile and self.assay and result.method and result.method.finder):
+            return result
+        method = replace(result.method, settings=self.assay.cut_offs.model_dump())
+        return replace(result, method=method, profile=self.profile.name or None)
+
+    def with_hot_spot(self, result: Result) -> Result:
+        if not (self.assay and self.assay.has_hot_spot and (result.score or result.cores)):
+            return result
+        if result.sample:
+            # It is as likely to lie in a tile that was not read.
+            return result
+        if result.cores:
+            return replace(result, cores=tuple(map(self.with_hot_spot, result.cores)))
+        return replace(
+            result, hot_spot=hot_spot_of(result.tiles, self.cells, self.assay, self._size)
+        )
+
+    def _reaches(self, tile: TileResult) -> bool:
+        anywhere = self.profile or self.classifier
+        return bool(tile.tumour_map and (anywhere or self._corrections.strokes_on(tile.box)))
+
+    def _corrected(self, found: Cells, strokes: tuple[Stroke, ...]) -> Cells:
+        assert self.assay is not None
+        cells = found.copy()
+        if self.profile:
+            cells["grade"] = self.assay.cell_grades(cells)
+            cells["tumour"] |= self._newly_missed(found, cells)
+        if self.classifier:
+            cells["tumour"] = self.classifier.tumour(cells, self._size)
+        for stroke in strokes:
+            cells["tumour"][in_area(cells, stroke.shape)] = stroke.tumour
+        return cells
+
+    def _newly_missed(self, found: Cells, cells: Cells) -> Mask:
+        """Lower cut-offs can make a stained cluster of cells that were not taken for tumour."""
+        assert self.assay is not None
+        was, strong = map(self.assay.strong_cells, (found, cells))
+        missed = np.zeros(len(cells), bool)
+        if (strong & ~was & ~found["tumour"]).any():
+            members, tumour = strong[strong], found["tumour"][strong]
+            missed[strong] = self._near(cells, strong).missed_clusters(
+                members, tumour, self._cluster
+            )
+        return missed
+
+    def _recounted(self, tile: TileResult, strokes: tuple[Stroke, ...]) -> TileResult:
+        assay, found, old = self.assay, tile.cell_table, tile.cells
+        assert assay is not None and old is not None
+        cells = self._corrected(found, strokes)
+        if all(np.array_equal(cells[name], found[name]) for name in ("tumour", "grade")):
+            # A copy, or it would hold itself and never be freed.
+            return replace(tile)
+        brushed = np.any([in_area(cells, stroke.shape) for stroke in strokes], axis=0)
+        strays = self._strays(found, cells, np.broadcast_to(brushed, len(cells)))
+        box, clustered = tile.box.clipped(self._bounds), self._clustered(found, cells, old)
+        count = tallied(cells, box, assay, clustered, strays, old.unsure and not brushed.any())
+        corrected = replace(tile, tumour_map=tumour_map_of(cells, tile.box, assay))
+        # A classifier can be wrong, so the agent may still object to what it alone leaves out.
+        change = Correction(old, bool(brushed.any())) if self.profile or brushed.any() else None
+        return with_count(corrected, count, self._basis, change)
+
+    def _clustered(self, found: Cells, cells: Cells, old: Count) -> list[bool]:
+        """The first count also saw cells beyond the tile, so its answer stands where it can."""
+        answers: list[bool] = []
+        for grade in reversed(range(len(old.clustered))):
+            was, now = (each["tumour"] & (each["grade"] >= grade) for each in (found, cells))
+            stands = not (was & ~now if old.clustered[grade] else now & ~was).any()
+            if any(answers) or stands:
+                answers.append(any(answers) or old.clustered[grade])
+            else:
+                answers.append(bool(self._in_cluster(cells, now).any()))
+        return answers[::-1]
+
+    def _strays(self, found: Cells, cells: Cells, brushed: Mask) -> int:
+        """Strong cells that only the classifier has left out are among them."""
+        assert self.assay is not None
+        strong = self.assay.strong_cells(cells)
+        left_out = strong & ~cells["tumour"] & ~brushed
+        if not left_out.any():
+            return 0
+        return int((left_out & (found["tumour"] | ~self._in_cluster(cells, strong))).sum())
+
+    def _in_cluster(self, cells: Cells, members: Mask) -> Mask:
+        inside = np.zeros(len(cells), bool)
+        if members.sum() >= self._cluster:
+            inside[members] = self._near(cells, members).in_group(members[members]) >= self._cluster
+        return inside
+
+    def _near(self, cells: Cells, members: Mask) -> Neighbours:
+        return Neighbours(places_of(cells)[members] * self._size)
+
+
+def with_count(
+    tile: TileResult, count: Count, basis: Basis, correction: Correction | None
+) -> TileResult:
+    """Return the result of a counted tile that now has another count."""
+    before, assay = tile.cells, basis.assay
+    assert before is not None and assay is not None
+    count = replace(count, counted=before.counted)
+    result = decide_corrected(replace(tile, cells=count), basis, correction)
+    moved = np.abs(count.at_least - before.at_least).max() > _MOVED_SHARE
+    if count.tumour and result.plausible and (moved or result.score != tile.score):
+        return replace(result, caption=why(count, assay), caption_source="measurements", phrases=())
+    return result

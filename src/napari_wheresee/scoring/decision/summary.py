@@ -1,0 +1,133 @@
+"""From scored tiles to a slide's result: its score, caption, pieces, foci and warnings."""
+
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import replace
+from typing import TypeVar
+
+from napari_wheresee.scoring.decision.controls import with_control_question
+from napari_wheresee.scoring.decision.deciding import with_score
+from napari_wheresee.scoring.decision.groups import (
+    Scope,
+    Weights,
+    area_mm2,
+    at_least_once,
+    commonest_reason,
+    decide_group,
+    rule_for,
+)
+from napari_wheresee.scoring.decision.pieces import pieces_of, touching
+from napari_wheresee.scoring.decision.synopsis import write_caption
+from napari_wheresee.scoring.results.basis import Basis
+from napari_wheresee.scoring.results.cautions import Caution, CodedWarning
+from napari_wheresee.scoring.results.decided import Patch, SlideResult, TileResult, labelled
+from napari_wheresee.scoring.results.reasons import EMPTY, Code
+
+Summary = TypeVar("Summary", bound=SlideResult)
+_NO_REGION = {
+    False: "tumour region is drawn, so shares are of all tissue area, not of invasive tumour cells",
+    True: "region is drawn, and the count does not tell invasive carcinoma from in-situ carcinoma "
+    "or normal glands",
+}
+
+
+def summarise(
+    tiles: Sequence[TileResult],
+    scope: Scope,
+    weights: Weights | None = None,
+    unfinished: Collection[int] = (),
+) -> SlideResult:
+    """Return the result of the tiles. A sample has `weights`, and pieces that are `unfinished`."""
+    basis = scope.basis
+    rule = rule_for(basis.model, scope.rule, basis.method.assay)
+    listed = tuple(tile for tile in tiles if not tile.lacks_score_for(*EMPTY))
+    if not any(tile.tissue for tile in listed):
+        too_small = any(tile.lacks_score_for(Code.TOO_SMALL) and tile.tissue for tile in tiles)
+        result = SlideResult(scope.path, reason=(Code.TOO_SMALL if too_small else Code.NO_TISSUE)())
+    else:
+        result = decide_group(tiles, scope, weights)
+    if scope.on_grid and not (scope.has_region or scope.no_control):
+        result = with_control_question(result, tiles, scope, weights)
+    provisional = not (scope.has_region or scope.is_core)
+    result = replace(result, tiles=listed, rule=rule, provisional=provisional)
+    if not scope.brief:
+        result = replace(result, caption=write_caption(result, basis))
+        if scope.on_grid and result.area_mm2:
+            pieces = _pieces(listed, scope, weights, unfinished)
+            result = replace(result, pieces=pieces, foci=_foci(result, basis))
+        marked = [Caution.MARKS_LEFT_OUT()] * any(tile.marked_cells for tile in tiles)
+        result = replace(result, warnings=(*result.warnings, *marked, *_cautions(result)))
+    return labelled(result, replace(basis.method, assay=basis.assay.name if basis.assay else None))
+
+
+def as_recorded(result: Summary, score: str | None, basis: Basis) -> Summary:
+    """Return the result with the score that stood when it was signed, whatever is decided now."""
+    if not (result.plausible and result.method and score in basis.scores) or score == result.score:
+        return result
+    result = replace(with_score(result, score or "", basis), possible_controls=())
+    if result.rule == "guideline":
+        result = replace(result, guideline_score=score)
+    assert result.method is not None
+    return labelled(replace(result, caption=write_caption(result, basis)), result.method)
+
+
+def _pieces(
+    tiles: Sequence[TileResult], scope: Scope, weights: Weights | None, unfinished: Collection[int]
+) -> tuple[Patch, ...]:
+    found = []
+    for box, held in pieces_of(tiles, unfinished):
+        own = decide_group(held, scope, at_least_once(held, weights))
+        found.append(
+            Patch(*box, own.score, own.area_mm2 or 0, own.cells, own.category, own.plausible)
+        )
+    return _largest_first(found)
+
+
+def _strongest_in(tile: TileResult, classes: Sequence[str]) -> int:
+    """Return the highest grade that either reader saw, even if it is not the tile's score."""
+    named = (tile.score,) if tile.score else (tile.agent_score, tile.count_score)
+    grades = [classes.index(name) for name in named if name]
+    clusters = tile.evidence.clusters if tile.score else tile.cells.clustered if tile.cells else ()
+    grades += [grade for grade, found in enumerate(clusters) if found]
+    if tile.cells and tile.cells.strays and tile.evidence.agent_tiles == tile.evidence.agent_own:
+        grades.append(len(classes) // 2)
+    return max(grades, default=0)
+
+
+def _foci(result: SlideResult, basis: Basis) -> tuple[Patch, ...]:
+    """Return touching tiles with one strong grade, above the slide's. The strongest come first."""
+    if not basis.is_graded or result.possible_controls:
+        return ()
+    classes, assay = basis.scores, basis.assay
+    lowest = max(len(classes) // 2, classes.index(result.score) + 1 if result.score else 0)
+    graded = [(tile, _strongest_in(tile, classes)) for tile in result.tiles]
+    found: list[Patch] = []
+    for grade in reversed(range(lowest, len(classes))):
+        score, groups = classes[grade], touching([tile for tile, seen in graded if seen == grade])
+        category = assay.category(score) if assay else None
+        foci = [Patch(*box, score, area_mm2(held, basis), None, category) for box, held in groups]
+        found += _largest_first(foci)
+    return tuple(found)
+
+
+def _largest_first(patches: Sequence[Patch]) -> tuple[Patch, ...]:
+    return tuple(sorted(patches, key=lambda patch: -patch.area_mm2))
+
+
+def _cautions(result: SlideResult) -> Iterator[CodedWarning]:
+    if result.foci:
+        count = f"{len(result.foci)} foci reach" if result.foci[1:] else "1 focus reaches"
+        yield Caution.FOCI(count, result.foci[0].score)
+    if not result.score:
+        return
+    if disputed := sum(tile.lacks_score_for(Code.READERS_DISAGREE) for tile in result.tiles):
+        yield Caution.DISPUTED_TILES("1 tile" if disputed == 1 else f"{disputed} tiles")
+    if result.cells and any(tile.score and not tile.cells for tile in result.tiles):
+        yield Caution.NOT_IN_COUNT()
+    if result.unscored and result.unscored >= 0.01:
+        missed = [tile for tile in result.tiles if not (tile.score or tile.is_counted)]
+        cause = f" {commonest_reason(missed)}" if missed else ""
+        yield Caution.UNSCORED_TISSUE(f"{result.unscored:.0%}", cause)
+    if result.provisional:
+        yield Caution.PROVISIONAL(_NO_REGION[result.cells is not None])
+    elif result.cells is None:
+        yield Caution.OF_AREA()

@@ -1,0 +1,78 @@
+"""One tile's result, from what was measured in it."""
+
+from dataclasses import fields, replace
+
+from napari_wheresee.scoring.decision.deciding import decide, with_score
+from napari_wheresee.scoring.decision.doubt import count_grade
+from napari_wheresee.scoring.decision.evidence import Correction, only, read_evidence, with_grade
+from napari_wheresee.scoring.results.basis import Basis
+from napari_wheresee.scoring.results.cautions import Caution
+from napari_wheresee.scoring.results.decided import TileResult, Verdict
+from napari_wheresee.scoring.results.measured import MeasuredTile
+from napari_wheresee.scoring.results.reasons import Code
+from napari_wheresee.scoring.results.wording import why
+
+_MEASURED = (*(each.name for each in fields(MeasuredTile)), "cell_table")
+
+
+def decide_tile(tile: MeasuredTile, basis: Basis) -> TileResult:
+    """Return the tile's result. It is worked out once for each tile."""
+    known = tile.worked_out.get("result")
+    if known is None or (known[0] is not basis and known[0] != basis):
+        result = decide_corrected(tile, basis, None)
+        if tile.recorded_score and result.plausible:
+            result = _with_area(with_score(result, tile.recorded_score, basis), basis)
+        known = tile.worked_out["result"] = basis, result
+    found: TileResult = known[1]
+    return found
+
+
+def decide_corrected(tile: MeasuredTile, basis: Basis, correction: Correction | None) -> TileResult:
+    """Return the result of a tile whose cells may have been counted again."""
+    evidence, agent, count = read_evidence(tile, basis, correction), tile.agent, tile.cells
+    doubt = agent and agent.doubt
+    if reason := tile.refusal or (None if count else doubt):
+        verdict, warnings = Verdict(reason=reason), []
+    else:
+        verdict = decide(evidence, count, basis)
+        warnings = [Caution.AGENT_UNSURE(doubt)] * bool(doubt and verdict.plausible)
+        warnings += [Caution.MARKS_LEFT_OUT()] * bool(tile.marked_cells)
+        warnings += [Caution.OTHER_PIECE()] * bool(tile.piece.outline)
+    found = {name: getattr(tile, name) for name in _MEASURED} | vars(verdict)
+    if agent and verdict.plausible and (basis.is_graded or not doubt):
+        found["probabilities"] = dict(zip(basis.model.classes, agent.chances, strict=True))
+    if agent and count and basis.is_graded and not reason:
+        found["agent_score"] = basis.model.classes[agent.grade]
+    if verdict.lacks_score_for(Code.NO_TUMOUR, Code.NOT_NUCLEAR):
+        found |= {"caption": None, "caption_source": None, "phrases": ()}
+    elif verdict.score and count and basis.assay and not basis.is_graded:
+        found |= {"caption": why(count, basis.assay), "caption_source": "measurements"}
+    found["warnings"] = (*verdict.warnings, *warnings)
+    return _with_area(TileResult(**found, evidence=evidence), basis)
+
+
+def give_score(tile: TileResult, score: str, basis: Basis) -> TileResult:
+    """Return the tile as it counts with a person's score. Its measurements stay as they are."""
+    if score == tile.score:
+        return tile
+    grade, count, assay = basis.scores.index(score), tile.cells, basis.assay
+    # A person who sees stained tumour where the finder saw none speaks for all of the cells.
+    cells = tile.tissue if count is None else count.tumour or (grade and max(1, count.total))
+    own = count_grade(tile.evidence, assay) if assay else None
+    evidence = with_grade(tile.evidence, grade, own, cells)
+    if count is None:
+        evidence = evidence._replace(counted=tile.evidence.counted, clusters=tile.evidence.clusters)
+    certain = {name: float(name == score) for name in basis.scores}
+    scored = replace(tile, score=score, reason=None, score_probabilities=certain, evidence=evidence)
+    return _with_area(scored, basis)
+
+
+def _with_area(tile: TileResult, basis: Basis) -> TileResult:
+    """Enter its tissue under its score. The tile is new, so nobody sees it change."""
+    tissue, scores = tile.tissue * bool(tile.score), basis.scores
+    chances = tile.score_probabilities or dict.fromkeys(scores, 0.0)
+    vars(tile)["evidence"] = tile.evidence._replace(
+        areas=only(tissue, scores.index(tile.score or scores[0]), len(scores)),
+        chances=tuple(tissue * each for each in chances.values()),
+    )
+    return tile

@@ -1,0 +1,63 @@
+"""What tiles were scored with."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Self
+
+from napari_wheresee.assays import Assay, assay_for
+from napari_wheresee.errors import WhereSeeError
+from napari_wheresee.models.config import ModelConfig
+from napari_wheresee.models.method import Method, has_agent, scores_of
+from napari_wheresee.slides import Slide
+from napari_wheresee.slides.source import PixelSize
+
+
+@dataclass(frozen=True)
+class Basis:
+    """All that a tile's result depends on, besides the slide and the regions."""
+
+    model: ModelConfig
+    model_hash: str
+    pixel_size: PixelSize | None
+    # Whether the slide's colour profile was applied, if it has one.
+    icc: bool | None
+    method: Method = field(default_factory=Method)
+
+    def __post_init__(self) -> None:
+        # A stored one may name an assay that this release lacks.
+        try:
+            _ = self.assay
+        except WhereSeeError as error:
+            raise ValueError(str(error).rstrip(".")) from error
+
+    @cached_property
+    def assay(self) -> Assay | None:
+        return assay_for(self.model.marker, self.model.classes, self.method.assay)
+
+    @property
+    def marker(self) -> str:
+        return self.assay.marker if self.assay else self.model.marker
+
+    @property
+    def scores(self) -> tuple[str, ...]:
+        return scores_of(self.model, self.assay)
+
+    @property
+    def cell_classes(self) -> tuple[str, ...]:
+        return self.assay.classes if self.assay else ()
+
+    @property
+    def has_agent(self) -> bool:
+        return has_agent(self.model, self.assay)
+
+    @property
+    def is_graded(self) -> bool:
+        """Whether a tile can be given a score as a whole."""
+        return self.assay is None or self.assay.is_graded
+
+    @classmethod
+    def of(cls, slide: Slide, model: ModelConfig, model_hash: str, method: Method) -> Self:
+        size = slide.pixel_size
+        # A pixel size that has been through napari's units comes back a hair different.
+        rounded = (round(size[0], 9), round(size[1], 9)) if size else None
+        return cls(model, model_hash, rounded, slide.profile_applied, method)

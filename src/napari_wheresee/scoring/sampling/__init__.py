@@ -1,0 +1,1 @@
+"""The order in which tiles are read, and when a sample of them is enough."""

@@ -1,0 +1,1 @@
+"""The tiles of a slide, and the one loop over them."""

@@ -1,0 +1,97 @@
+"""A microarray's tiles and results. Each core has a grid of its own, as it would have alone."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+
+from napari_wheresee.agent.config import AgentConfig
+from napari_wheresee.geometry import Box
+from napari_wheresee.microarray.cores import Core, Microarray
+from napari_wheresee.regions import rectangle, regions_from, surface
+from napari_wheresee.scoring.decision.cases import case_result
+from napari_wheresee.scoring.results.basis import Basis
+from napari_wheresee.scoring.results.cautions import Caution
+from napari_wheresee.scoring.results.decided import (
+    CoreResult,
+    SlideResult,
+    TileResult,
+    with_warnings,
+    withheld,
+)
+from napari_wheresee.scoring.results.measured import TilePiece
+from napari_wheresee.scoring.results.reasons import Code
+from napari_wheresee.scoring.tile.field import tile_around
+from napari_wheresee.scoring.tile.task import Task
+from napari_wheresee.slides.source import PixelSize
+from napari_wheresee.tissue.grid import Fit, Grid
+
+
+def core_tiles(
+    array: Microarray, bounds: Box, pixel_size: PixelSize | None, config: AgentConfig
+) -> Iterator[Task]:
+    """A tile's piece has its core's number."""
+    _, _, width, height = tile_around(0, 0, pixel_size, config)
+    for core in array.present:
+        outline = array.outline_of(core)
+        for row in Grid.over(core.box, width, height, Fit.COVER).rows:
+            for tile in row:
+                part = surface(outline & rectangle(tile.clipped(bounds)))
+                if part.area:
+                    own = () if outline.covers(rectangle(tile)) else tuple(regions_from(part))
+                    yield Task(tile, piece=TilePiece(core.number, own))
+
+
+def array_result(
+    array: Microarray,
+    done: Sequence[TileResult],
+    pending: Sequence[Task],
+    summary: Callable[[Sequence[TileResult]], SlideResult],
+    basis: Basis,
+) -> SlideResult:
+    """`summary` gives the result of one core's tiles."""
+    tiles, waiting = defaultdict[int, list[TileResult]](list), defaultdict[int, int](int)
+    for tile in done:
+        tiles[tile.piece.number].append(tile)
+    for task in pending:
+        waiting[task.piece.number] += 1
+    cores = [
+        _core_result(core, array, summary(tiles[core.number]), tiles, waiting[core.number])
+        for core in array.cores
+    ]
+    by_case = defaultdict[str, dict[str, SlideResult]](dict)
+    for core in cores:
+        if core.case:
+            by_case[core.case][core.name] = core
+    cases = tuple(case_result(case, parts, basis) for case, parts in by_case.items())
+    return replace(
+        summary([]),
+        reason=Code.UNFINISHED(len(done), len(done) + len(pending))
+        if pending
+        else Code.MICROARRAY(),
+        tiles=tuple(tile for core in cores for tile in core.tiles),
+        warnings=(
+            *map(Caution.MICROARRAY, array.warnings),
+            *[Caution.IN_SITU_COUNTED()] * any(core.cells for core in cores),
+        ),
+        cores=tuple(cores),
+        cases=cases,
+    )
+
+
+def _core_result(
+    core: Core,
+    array: Microarray,
+    result: SlideResult,
+    tiles: dict[int, list[TileResult]],
+    waiting: int,
+) -> CoreResult:
+    own = len(tiles[core.number])
+    if core.is_missing:
+        result = withheld(result, Code.CORE_MISSING())
+    elif waiting:
+        result = withheld(result, Code.UNFINISHED(own, own + waiting))
+    elif core.touches and result.score:
+        result = with_warnings(result, Caution.TOUCHING_CORE())
+    return CoreResult(
+        **vars(result), name=core.name, case=array.case_of(core), **core.box._asdict()
+    )

@@ -1,0 +1,59 @@
+"""Batches of tiles on threads, so that one decodes while another runs the network."""
+
+import os
+from collections import deque
+from collections.abc import Generator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+
+from threadpoolctl import threadpool_limits
+
+from napari_wheresee.errors import WhereSeeError
+from napari_wheresee.models.folder import Model
+from napari_wheresee.scoring.results.measured import MeasuredTile
+from napari_wheresee.scoring.tile.reading import read_tiles
+from napari_wheresee.scoring.tile.task import Task
+from napari_wheresee.slides import Slide
+from napari_wheresee.slides.cache import use_own_cache
+
+BATCH = 6
+# Beyond this the interpreter's lock is the limit, and processes do better.
+_MOST_THREADS = 4
+
+
+def thread_count(spare: int = 0) -> int:
+    """`spare` cores are left to other work."""
+    if setting := os.environ.get("WHERESEE_THREADS"):
+        if not (setting.isdecimal() and int(setting)):
+            raise WhereSeeError(f"WHERESEE_THREADS must be 1 or more, not {setting!r}.")
+        return int(setting)
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return max(1, min((cores or 1) - spare, _MOST_THREADS))
+
+
+def batch_size(model: Model) -> int:
+    """With cells it is 1, so that both readers find the pixels that were just decoded."""
+    return 1 if model.method.finder else BATCH
+
+
+def batches_of(tasks: Sequence[Task], size: int = BATCH) -> list[Sequence[Task]]:
+    return [tasks[start : start + size] for start in range(0, len(tasks), size)]
+
+
+def on_threads(
+    slide: Slide, tasks: Sequence[Task], model: Model, threads: int | None = None
+) -> Generator[list[MeasuredTile], None, None]:
+    threads = threads or thread_count()
+    # The threads of BLAS would only spin over these small steps, on cores that ours need.
+    limits = threadpool_limits(1, "blas")
+    pool = ThreadPoolExecutor(threads, "wheresee-score", use_own_cache)
+    running: deque[Future[list[MeasuredTile]]] = deque()
+    try:
+        for batch in batches_of(tasks, batch_size(model)):
+            running.append(pool.submit(read_tiles, slide, batch, model))
+            if len(running) > 2 * threads:
+                yield running.popleft().result()
+        while running:
+            yield running.popleft().result()
+    finally:
+        pool.shutdown(cancel_futures=True)
+        limits.restore_original_limits()

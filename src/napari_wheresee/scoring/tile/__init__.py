@@ -1,0 +1,1 @@
+"""Reading one tile with both readers."""

@@ -1,0 +1,91 @@
+"""The second reader: finds, measures and classes the cells of one tile."""
+
+import numpy as np
+
+from napari_wheresee.assays import Assay
+from napari_wheresee.assays.assay import Part
+from napari_wheresee.cells.finding import MPP, CellFinder, Found, features_at, nuclei_in
+from napari_wheresee.cells.graph import DEEPEST_STRIDE
+from napari_wheresee.cells.groups import Neighbours
+from napari_wheresee.cells.measuring import measured
+from napari_wheresee.cells.nuclear_stain import as_counterstain, nuclear_stain
+from napari_wheresee.cells.ridges import stain_of
+from napari_wheresee.cells.table import Cells
+from napari_wheresee.cells.traits import traits_of
+from napari_wheresee.geometry import Box
+from napari_wheresee.regions import box_around
+from napari_wheresee.scoring.decision.tallying import fewest_in_cluster, in_area, in_box, tallied
+from napari_wheresee.scoring.results.count import Count
+from napari_wheresee.scoring.tile.task import Task
+from napari_wheresee.slides import Slide
+from napari_wheresee.slides.lattice import Window, read_window
+from napari_wheresee.tissue.stains import Colour, optical_density, to_pixels
+from napari_wheresee.tissue.survey import survey
+
+# In the finder's pixels: as far as a nucleus's own view, and its rays, reach.
+_MARGIN = 32
+# A speck taken for a nucleus lowers a percentage. On painted nuclei this gave the least error.
+_LEAST_CERTAIN_NUCLEUS = 0.35
+# The highest chance that is the finder's own, and that of a stained cluster which it missed.
+_SUREST, _OF_MISSED_CLUSTER = 0.999, 0.95
+
+# The nuclei, their measures, and the finder's features.
+_Measured = tuple[Found, Cells, list[np.ndarray]]
+
+
+def count_cells(
+    slide: Slide, task: Task, finder: CellFinder, assay: Assay, tissue: Box | None = None
+) -> tuple[Cells, Count]:
+    """A cell belongs to the tile that holds its nucleus's centre. Only `tissue` is searched."""
+    box = (task.tile if task.part is None else box_around(task.part)).clipped(slide.bounds)
+    read, glass = box.clipped(tissue or box), survey(slide).glass
+    window = read_window(slide, read, MPP, DEEPEST_STRIDE, _MARGIN)
+    found, cells, features = _MEASURE[assay.stained_part](window, glass, finder)
+    cells["grade"] = assay.cell_grades(cells)
+    if len(cells):
+        cells["traits"] = traits_of(cells, features_at(found, features))
+    own = in_box(cells, box) & in_area(cells, task.part, True)
+    # Cells in the margin complete a cluster, unless a region or a gap may lie between.
+    seen = own if task.part is not None else in_box(cells, slide.bounds)
+    neighbours = Neighbours(np.column_stack([found.x, found.y]) * window.mpp)
+    cluster = fewest_in_cluster(slide.bounds, slide.mpp or 0, assay)
+    said = in_area(cells, task.all_tumour, False)
+    tumour = neighbours.tumour(found.tumour, singly=cluster == 1) | said
+    strong = seen & assay.strong_cells(cells)
+    missed = neighbours.missed_clusters(strong, tumour, cluster)
+    tumour |= missed
+    chances = found.tumour.clip(1 - _SUREST, _SUREST)
+    cells["chance"] = np.maximum.reduce([chances, _OF_MISSED_CLUSTER * missed, said])
+    # An image of one tile was chosen for its tumour, and its pixel size is often a guess.
+    one_tile = slide.width <= task.tile.width and slide.height <= task.tile.height
+    if unsure := one_tile and not tumour[own].any():
+        tumour = neighbours.possible_tumour(found.tumour)
+    cells["tumour"] = tumour
+    clustered = [
+        (neighbours.in_group(seen & tumour & (cells["grade"] >= grade))[own] >= cluster).any()
+        for grade in range(len(assay.classes))
+    ]
+    strays = own & strong & ~tumour & (neighbours.in_group(strong) < cluster)
+    return cells[own], tallied(cells[own], box, assay, clustered, int(strays.sum()), unsure)
+
+
+def _measure_membranes(window: Window, glass: Colour, finder: CellFinder) -> _Measured:
+    maps, features = finder.maps_and_features(window.pixels, glass)
+    found = nuclei_in(maps)
+    return found, measured(found, maps, stain_of(window.pixels, glass), window), features
+
+
+def _measure_nuclei(window: Window, glass: Colour, finder: CellFinder) -> _Measured:
+    maps, _ = finder.maps_and_features(window.pixels, glass)
+    density = optical_density(window.pixels, glass)
+    blue, features = finder.maps_and_features(to_pixels(as_counterstain(density), glass), glass)
+    maps = maps._replace(tumour=blue.tumour)
+    found = nuclei_in(maps, _LEAST_CERTAIN_NUCLEUS)
+    cells = measured(found, maps, stain_of(window.pixels, glass), window)
+    if len(cells):
+        cells["nucleus"], cells["cytoplasm"] = nuclear_stain(found, maps, density)
+        cells["arcs"] = 0
+    return found, cells, features
+
+
+_MEASURE = {Part.MEMBRANE: _measure_membranes, Part.NUCLEUS: _measure_nuclei}

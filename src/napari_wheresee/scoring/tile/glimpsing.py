@@ -1,0 +1,78 @@
+"""The first reader's part of a tile: the glimpses, and what they show of the image's quality."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from napari_wheresee.agent.config import AgentConfig
+from napari_wheresee.agent.scorer import Reading
+from napari_wheresee.cells.table import places_of
+from napari_wheresee.geometry import Box
+from napari_wheresee.models.folder import Model
+from napari_wheresee.networks.layers import softmax
+from napari_wheresee.scoring.results.measured import AgentReading, Flaw, Glimpse, MeasuredTile
+from napari_wheresee.scoring.results.reasons import Code
+from napari_wheresee.scoring.tile import refusals
+from napari_wheresee.scoring.tile.field import SlideField
+from napari_wheresee.tissue.exposure import counterstain_density, is_clipped
+from napari_wheresee.tissue.focus import Focus
+from napari_wheresee.tissue.survey import survey
+
+# The tissue is sound where the agent has only these doubts, so the count may still be used.
+_OF_THE_AGENT = (Code.DIVIDED, Code.TOO_PALE)
+
+
+def add_glimpses(
+    tile: MeasuredTile, field: SlideField, reading: Reading, model: Model
+) -> MeasuredTile:
+    config = model.config
+    history = softmax(reading.logits / (config.temperature or 1))
+    steps = zip(field.looks, reading.inhibited, history.tolist(), strict=True)
+    glimpses = tuple(_glimpse(field, *step, config.agent) for step in steps)
+    off_target = float(reading.off_target[-1])
+    doubt = refusals.for_agent(field.wide_crops, history[-1], off_target, config, model.assay)
+    return replace(tile, glimpses=glimpses, agent=AgentReading(glimpses[-1].chances, doubt))
+
+
+def look_at_cells(tile: MeasuredTile, field: SlideField) -> SlideField:
+    """Without an agent, the image is judged around some of the cells."""
+    cells = tile.cell_table
+    places = places_of(cells[cells["tumour"]] if cells["tumour"].any() else cells)
+    picked = np.linspace(0, len(places), 2 * field.config.glimpses, endpoint=False)[1::2].astype(
+        int
+    )
+    for x, y in places[picked] if len(places) else [tile.box.clipped(field.slide.bounds).centre]:
+        field.look(*field.point_at(x, y))
+    return field
+
+
+def check_image(tile: MeasuredTile, field: SlideField, model: Model) -> MeasuredTile:
+    """Note the flaws of what was looked at, and refuse a tile that cannot be trusted."""
+    crops, assay, doubt = field.wide_crops, model.assay, tile.agent and tile.agent.doubt
+    focus = refusals.focus_in(crops, field.config)
+    refusal = field.damage or refusals.for_image(crops, focus, assay)
+    if doubt and doubt.code not in _OF_THE_AGENT and (assay is None or assay.is_graded):
+        refusal = refusal or doubt
+    if refusal:
+        cells = tile.cells and replace(tile.cells, counted=0.0)
+        return replace(tile, refusal=refusal, agent=None, cells=cells)
+    flaws = [Flaw.SOFT] * (focus is Focus.SOFT)
+    flaws += [Flaw.CLIPPED] * is_clipped(crops, survey(field.slide).glass)
+    return replace(tile, flaws=tuple(flaws), counterstain=counterstain_density(crops))
+
+
+def _glimpse(
+    field: SlideField,
+    boxes: tuple[Box, ...],
+    inhibited: np.ndarray,
+    chances: list[float],
+    config: AgentConfig,
+) -> Glimpse:
+    rows, columns = zip(
+        *(divmod(cell, config.cells) for cell in inhibited.nonzero()[0].tolist()), strict=True
+    )
+    left, top, right, bottom = min(columns), min(rows), max(columns) + 1, max(rows) + 1
+    cells = ((left + right) / 2, (top + bottom) / 2, right - left, bottom - top)
+    closed = field.box_at(*(value * config.cell_size for value in cells))
+    x, y = boxes[0].centre
+    return Glimpse(int(x), int(y), boxes, closed, tuple(chances))

@@ -1,0 +1,85 @@
+"""The checks that give a slide or a tile no score rather than a wrong one."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from napari_wheresee.agent.config import AgentConfig
+from napari_wheresee.assays.assay import Assay, Contradiction, Part
+from napari_wheresee.models.config import ModelConfig
+from napari_wheresee.scoring.results.reasons import Code, Reason
+from napari_wheresee.scoring.tile.exchanged_colours import are_exchanged, nuclei_are_exchanged
+from napari_wheresee.scoring.tile.field import SlideField
+from napari_wheresee.slides import Slide
+from napari_wheresee.tissue.eosin import has_eosin
+from napari_wheresee.tissue.focus import Focus, focus_of
+from napari_wheresee.tissue.stains import Density
+from napari_wheresee.tissue.survey import survey
+
+COARSEST_SCORED_MPP = 1.2
+# The share of a tile that is worth a look, and the share that is if it holds cells.
+LEAST_TISSUE, LEAST_COUNTED = 0.05, 0.004
+# The calibrated chance of a score two or more grades from the likeliest.
+_TOO_DIVIDED = 0.25
+_CONTRADICTED = {Contradiction.TOO_BROWN: Code.OFF_TARGET, Contradiction.TOO_PALE: Code.TOO_PALE}
+_BY_PART = {
+    Part.MEMBRANE: (Code.BLURRED, are_exchanged),
+    Part.NUCLEUS: (Code.NUCLEI_BLURRED, nuclei_are_exchanged),
+}
+
+
+def for_slide(slide: Slide) -> Reason | None:
+    if problem := survey(slide).not_brightfield:
+        return Code.NOT_BRIGHTFIELD(problem)
+    if slide.pixel_size is None:
+        return Code.UNKNOWN_PIXEL_SIZE()
+    if max(slide.pixel_size) > COARSEST_SCORED_MPP:
+        return Code.TOO_COARSE(f"{max(slide.pixel_size):.3g}", COARSEST_SCORED_MPP)
+    return None
+
+
+def before_looking(field: SlideField, config: AgentConfig, least_tissue: float) -> Reason | None:
+    width, height, tissue = field.visible.width, field.visible.height, field.tissue
+    too_little = not tissue.any() or tissue.mean() < least_tissue * field.share_inside
+    if too_little and field.marks is not None:
+        return Code.MARKED()
+    if not (width and height):
+        return Code.OUTSIDE()
+    # A pixel or two may be lost in rounding to the slide's own grid.
+    if min(width, height) < 0.97 * config.closest_field or not field.open.any():
+        return Code.TOO_SMALL()
+    if field.damage:
+        return field.damage
+    if tissue.mean() < least_tissue * field.share_inside:
+        return Code.NO_TISSUE()
+    return Code.EOSIN() if has_eosin(field.context, tissue) else None
+
+
+def focus_in(crops: list[Density], config: AgentConfig) -> Focus:
+    return focus_of(crops, config.mpp * max(config.reductions))
+
+
+def for_image(crops: list[Density], focus: Focus, assay: Assay | None) -> Reason | None:
+    """`crops` are the wider ones of the glimpses."""
+    blurred, is_exchanged = _BY_PART[assay.stained_part if assay else Part.MEMBRANE]
+    if focus is Focus.BLURRED:
+        return blurred()
+    return Code.EXCHANGED() if is_exchanged(crops) else None
+
+
+def for_agent(
+    crops: list[Density],
+    chances: NDArray[np.floating],
+    off_target_logit: float,
+    model: ModelConfig,
+    assay: Assay | None,
+) -> Reason | None:
+    """Return why the agent's reading of these crops cannot stand by itself."""
+    if model.knows_off_target and off_target_logit > 0:
+        return Code.OFF_TARGET()
+    grade = int(chances.argmax())
+    if assay and (contradiction := assay.contradiction(crops, grade)):
+        return _CONTRADICTED[contradiction]()
+    if model.temperature is None:
+        return None
+    distant = np.abs(np.arange(len(chances)) - grade) >= 2
+    return Code.DIVIDED() if chances[distant].sum() > _TOO_DIVIDED else None

@@ -1,0 +1,22 @@
+"""One tile that is to be read."""
+
+from typing import NamedTuple
+
+from napari_wheresee.geometry import Box, TileId
+from napari_wheresee.regions import Area
+from napari_wheresee.scoring.results.measured import TilePiece
+
+
+class Task(NamedTuple):
+    tile: Box
+    # None where the regions, and one piece of tissue, hold all of the tile that is on the image.
+    part: Area | None = None
+    # The same wherever regions do the same to the tile.
+    cut: str = ""
+    piece: TilePiece = TilePiece()
+    # Where a person has said that every cell is tumour.
+    all_tumour: Area | None = None
+
+    @property
+    def id(self) -> TileId:
+        return TileId(*self.tile, self.piece.order)
