@@ -21,7 +21,7 @@ import numpy as np
 from napari_wheresee import open_slide, score_slide
 from napari_wheresee.assays import ASSAYS
 from napari_wheresee.scoring.decision.deciding import decide
-from napari_wheresee.scoring.decision.doubt import ERRORS_FILE, ReaderErrors
+from napari_wheresee.scoring.decision.doubt import ERRORS_FILE, ReaderErrors, spread_of
 from napari_wheresee.scoring.decision.evidence import share_margin
 from napari_wheresee.scoring.results.decided import SlideResult, Verdict
 from napari_wheresee.slides import Slide
@@ -30,9 +30,11 @@ from napari_wheresee.training.evaluation.metrics import ranges_of
 from napari_wheresee.training.evaluation.page import ranges_text
 
 TRIED = [
-    ReaderErrors(spread / 100, drift / 10)
-    for spread, drift in itertools.product(range(10, 50, 2), range(11))
+    ReaderErrors(spread / 100, drift / 100)
+    for spread, drift in itertools.product(range(10, 50, 2), range(0, 80, 5))
 ]
+# No category may be firm and wrong, even with errors that are smaller by this factor.
+SAFETY = 0.9
 # Their licence lets them be evaluated, but nothing be fitted to them.
 PATCHES, PATCH_MPP = "BCI patches", 0.92
 # Each crop is also read with its densities multiplied, with and without a camera's sharpening.
@@ -98,23 +100,28 @@ def ki67_image(path: Path, row: dict[str, str], laboratory: str, share: float) -
 
 
 def fit_to_scores(images: Sequence[Image]) -> ReaderErrors:
-    """Return the errors under which the labels are likeliest."""
+    """Of the errors that give the fewest wrong firm categories, return the likeliest."""
 
-    def likelihood(errors: ReaderErrors) -> float:
-        verdicts = ((each.verdict(errors).score_probabilities, each.label) for each in images)
-        return sum(math.log(chances[label]) for chances, label in verdicts if chances)
+    def merit(errors: ReaderErrors) -> tuple[int, float]:
+        answers = [(each.label, each.verdict(errors)) for each in images]
+        smaller = ReaderErrors(*(SAFETY * each for each in errors))
+        given = [(e.label, (v := e.verdict(smaller)).plausible, v.category) for e in images]
+        chances = [v.score_probabilities[label] for label, v in answers if v.score_probabilities]
+        return -ranges_of(given, ASSAYS["her2-breast"]).firm_and_wrong, sum(map(math.log, chances))
 
-    return max(TRIED, key=likelihood)
+    return max(TRIED, key=merit)
 
 
 def fit_to_shares(images: Sequence[Image], drift: float) -> ReaderErrors:
-    """The spread is the mean distance from the marked share. These images cannot tell a drift."""
-    counted = [
-        (each.result.cells.positive, each.marked_share) for each in images if each.result.category
+    """The spread is the mean distance from the marked share, less what few cells explain. These
+    images cannot tell a drift."""
+    distances = [
+        abs(share_margin(count.positive, each.marked_share))
+        - spread_of(count.tumour, ASSAYS["ki67"])
+        for each in images
+        if each.result.category and (count := each.result.cells)
     ]
-    return ReaderErrors(
-        round(float(np.mean([abs(share_margin(*each)) for each in counted])), 2), drift
-    )
+    return ReaderErrors(round(float(np.mean(distances)), 2), drift)
 
 
 def report(title: str, answers: Sequence[tuple[Image, Verdict]], assay: str) -> None:

@@ -80,3 +80,15 @@ def tile(editor, number):
 def stored(path):
     """The review in a file, whatever its slide."""
     return read_review(path, SlideStamp(**json.loads(path.read_bytes())["slide"])).review
+
+
+def assert_as_then(now, then, skipped=()):
+    """Every figure of an older release's JSON is there still. Its doubts were worded otherwise."""
+    if isinstance(then, dict):
+        for key in then.keys() - {"confidence", "warnings", *skipped}:
+            assert_as_then(now[key], then[key], skipped)
+    elif isinstance(then, list):
+        for each in zip(now, then, strict=True):
+            assert_as_then(*each, skipped)
+    else:
+        assert now == (pytest.approx(then) if isinstance(then, float) else then)

@@ -44,7 +44,7 @@ def test_score_prints_the_fixed_keys():
     (tile,) = result["tiles"]
     assert (result["path"], result["score"], result["reason"]) == (SAMPLE, "2+", None)
     assert (result["confidence"], result["caption"]) == (
-        tile["probabilities"]["2+"],
+        tile["score_probabilities"]["2+"],
         tile["caption"],
     )
     assert [tile[key] for key in ("x", "y", "width", "height")] == [0, 2048, 2048, 2048]

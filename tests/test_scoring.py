@@ -236,8 +236,7 @@ def test_an_answer_at_odds_with_the_stain_or_with_itself_is_withheld(
     crops = [optical_density(sample.read_region(*b, size=(128, 128)), SAMPLE_GLASS) for b in boxes]
     calibrated = read_config().model_copy(update={"temperature": 1})
     assert (
-        refusals.after_looking(crops, np.array(chances), -9, calibrated, load_model().assay)
-        == reason
+        refusals.for_agent(crops, np.array(chances), -9, calibrated, load_model().assay) == reason
     )
 
 
@@ -247,7 +246,7 @@ def test_the_temperature_softens_probabilities_and_keeps_the_score(sample):
         return score_tile(sample, *AREAS["3+"], replace(load_model(), config=config))
 
     assert scored(1).score == scored(2).score == "3+"
-    assert scored(2).confidence < scored(1).confidence - 0.03
+    assert scored(2).probabilities["3+"] < scored(1).probabilities["3+"] - 0.03
 
 
 def test_other_markers_get_their_dominant_class(other_marker):

@@ -83,7 +83,7 @@ def open_review(
     findings, signed = Findings(review, slide.name), review.signed
     return ReviewedResult(
         **vars(_published(findings)),
-        machine=_published(Findings(_unjudged(review), slide.name)),
+        machine=_published(Findings(_unjudged(review), slide.name), findings.machine),
         final=findings.conclusion.name if signed else None,
         signed_by=signed.by if signed else None,
     )
@@ -165,10 +165,11 @@ def findings_of(result: SlideResult | TileResult, slide: Slide | None = None) ->
     return origin
 
 
-def _published(findings: Findings) -> SlideResult:
-    array, result = findings.review.array, findings.reviewed
-    cores = tuple(map(findings.with_hot_spot, array.cores)) if array else ()
-    return published(replace(result, cores=cores), findings)
+def _published(findings: Findings, result: SlideResult | None = None) -> SlideResult:
+    result = result or findings.reviewed
+    if result.cores and findings.basis:
+        result = findings.tiles.recount(findings.basis).with_hot_spot(result)
+    return published(result, findings)
 
 
 def _unjudged(review: Review) -> Review:

@@ -4,6 +4,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from images import AREAS
+from made_up import basis_for
 
 from napari_wheresee import load_model, score_slide, score_tile
 from napari_wheresee.assays import ASSAYS
@@ -17,7 +18,7 @@ from napari_wheresee.captions.counted.writing import write_counted
 from napari_wheresee.captions.phrases import Phrase, text_of
 from napari_wheresee.cells.table import no_cells
 from napari_wheresee.networks.weights import Weights, arrays_of
-from napari_wheresee.scoring.decision import synopsis
+from napari_wheresee.scoring.decision.synopsis import write_caption
 from napari_wheresee.scoring.results.count import Count
 from napari_wheresee.scoring.results.decided import SlideResult, TileResult
 from napari_wheresee.training.captions.counted import Example, fit_counted
@@ -216,10 +217,15 @@ def test_a_slide_gets_a_paragraph_with_its_counts_figures(sample):
     assert "Distribution: patchy." in result.caption
 
 
+def paragraph(tiles, count):
+    result = SlideResult("", score="2+", category=BREAST.category("2+"), tiles=tiles, cells=count)
+    return write_caption(result, basis_for())
+
+
 def counted_tile(cells, *claims, score="2+"):
     count = Count(cells, {"0": 0, "1+": 0, "2+": cells, "3+": 0}, (), ())
     phrases = tuple(Phrase(WORDING[claim], ()) for claim in claims)
-    return TileResult(0, 0, 1, 1, score, phrases=phrases, cells=count)
+    return TileResult(0, 0, 1, 1, score=score, phrases=phrases, cells=count)
 
 
 @pytest.mark.parametrize(
@@ -234,7 +240,7 @@ def counted_tile(cells, *claims, score="2+"):
 )
 def test_the_paragraph_names_a_distribution_only_on_evidence(claims, other_score, words):
     tiles = (counted_tile(500, *claims), counted_tile(500, score=other_score))
-    text = synopsis(SlideResult("", "2+", tiles=tiles), counted_tile(1000).cells, BREAST)
+    text = paragraph(tiles, counted_tile(1000).cells)
     assert re.findall(r"Distribution: (\w*)", text) == words
 
 
@@ -244,7 +250,7 @@ def test_the_paragraph_repeats_only_what_much_of_the_tumour_shows():
         counted_tile(100, Claim.GLANDS, Claim.PATCHY, Claim.EDGE),
     )
     count = replace(tiles[0].cells, by_class={"0": 0, "1+": 250, "2+": 750, "3+": 0})
-    assert synopsis(SlideResult("", "2+", tiles=tiles), count, BREAST) == (
+    assert paragraph(tiles, count) == (
         "HER2, breast: 2+, equivocal: needs in-situ hybridisation (ISH). Tumour cells: 1,000. "
         "Pattern: sheets. Staining: 2+ in 75%, 1+ in 25%. Distribution: uniform. "
         "May mislead: brown cytoplasm."

@@ -10,8 +10,6 @@ def test_the_figures_of_a_count():
     figures = pooled([count(31, 20, 0, 0, other=50), count(0, 24, 24, 1)], 1).as_json()
     assert figures.pop("shares") == {"0": 0.31, "1+": 0.44, "2+": 0.24, "3+": 0.01}
     assert all(low < high for low, high in figures.pop("intervals").values())
-    assert figures.pop("mean_intensity") == pytest.approx(95 / 69)
-    assert (figures.pop("allred"), len(figures.pop("positive_interval"))) == (None, 2)
     assert figures == {"total": 150, "tumour": 100, "positive": 0.69, "h_score": 95, "counted": 1}
 
 

@@ -111,7 +111,7 @@ def test_a_stray_nucleus_gives_no_allred_score():
 
 def test_stained_nuclei_that_would_raise_the_result_are_pointed_out():
     assert "200 stained nuclei were not taken" in decided(count(strays=200), ER).warnings[0]
-    assert decided(count(strays=200), ER).category == "Negative or ER low positive"
+    assert decided(count(of=300, strays=200), ER).plausible == ER.scores
     assert decided(count(strong=2000, strays=200), ER).warnings == ()
     assert "200 stained nuclei" in decided(count(of=0, strays=200), ER).warnings[0]
 

@@ -7,7 +7,7 @@ from collections import Counter
 
 import pytest
 import shapely
-from reviews import stored, write_patchwork
+from reviews import assert_as_then, stored, write_patchwork
 from typer.testing import CliRunner
 
 from napari_wheresee import WhereSeeError, score_cohort
@@ -135,16 +135,12 @@ def test_a_region_of_the_class_every_cell_is_counted_whole_and_exported_so(slide
 
 def test_refused_and_empty_tiles_of_format_1_get_their_codes(frozen):
     review = stored(frozen / "refused-v1.scores.json")
-    assert [tile.reason_code for tile in review.score_map.tiles] == [
+    assert [tile.refusal and tile.refusal.code.name.lower() for tile in review.score_map.tiles] == [
         *(None, "blurred", "eosin", "damaged", "no_tissue", "off_target", None, "too_small")
     ]
     then = json.loads((frozen / "refused-v1-result.json").read_text("utf-8"))
     now = json.loads(json.dumps(as_json(Findings(review, "a.tif").machine)))
-    for key, value in then.items():
-        if key in ("tiles", "pieces", "foci"):
-            assert all(a.items() <= b.items() for a, b in zip(value, now[key], strict=True))
-        else:
-            assert now[key] == value
+    assert_as_then(now, then)
 
 
 @pytest.mark.parametrize(

@@ -121,7 +121,7 @@ def test_qupaths_cores_keep_their_names_and_cases(path, original, tmp_path):
 
 def score_rest(editor, slide):
     model, review = load_model(), editor.review
-    start = start_map(slide, model, review.score_map, review.array)
+    start = start_map(slide, model, review.score_map, review.array or True)
     editor.keep_map(fill(start, slide, model, review.regions))
 
 

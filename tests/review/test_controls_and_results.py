@@ -128,7 +128,7 @@ def test_an_overridden_tile_has_neither_the_machines_caption_nor_a_confidence(ed
 def test_next_doubtful_goes_first_to_what_decides_and_where_the_readers_differ(editor):
     first = next_doubtful(editor.findings)
     assert (first.entry.number, first.doubt) == (4, Doubt.DECIDING)
-    assert next_doubtful(editor.findings, [first.entry.box]).doubt is Doubt.LOW_LEAD
+    assert next_doubtful(editor.findings, [first.entry.id]).doubt is Doubt.LOW_LEAD
     editor.accept(first.entry)
     editor.correct("Move", Corrections(profile(faint=0, weak=0, partial=0.25, complete=0.5)))
     differing = next_doubtful(editor.findings)

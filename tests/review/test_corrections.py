@@ -59,7 +59,10 @@ def test_a_later_stroke_covers_an_earlier_one(editor):
         "1+",
         "no_tumour",
     )
-    assert "The agent read 3+ here" in tile(editor, 4).shown.warnings[0]
+    assert (tile(editor, 4).shown.agent_score, editor.findings.reviewed.plausible) == (
+        "3+",
+        ("1+",),
+    )
     assert next_doubtful(editor.findings)
     editor.brush(Stroke(ACROSS_THE_STRONG, 200, True))
     assert tile(editor, 4).score == "3+"
@@ -118,7 +121,7 @@ def test_the_agent_disputes_a_negative_that_only_the_classifier_has_made(editor,
     editor.correct("Learn", Corrections(classifier=taught(editor.findings)))
     assert tile(editor, 4).shown.reason_code == "readers_disagree"
     result = editor.findings.reviewed
-    assert (result.count_score, result.agent_score, result.foci[0].score) == ("1+", "2+", "3+")
+    assert (result.count_score, result.agent_score, result.foci[0].score) == ("1+", "3+", "3+")
     assert any("readers disagree" in each for each in unresolved(editor.findings))
     first = next_doubtful(editor.findings)
     assert (first.entry.number, "disagree" in first.doubt.value) == (4, True)

@@ -24,7 +24,7 @@ def test_the_summary_follows_decisions_and_undo_and_the_machines_stays(editor):
     assert (decision.reason, decision.model_hash) == ("incomplete", load_model().hash)
     editor.exclude(tile(editor, 4))
     assert editor.findings.reviewed.score == "1+"
-    assert editor.undo().box == tile(editor, 4).box
+    assert editor.undo().tile == tile(editor, 4).id
     assert tile(editor, 4).decision == decision
     editor.undo(), editor.undo()
     assert editor.findings.reviewed == editor.findings.machine
@@ -45,8 +45,8 @@ def test_next_doubtful_goes_down_the_undecided(editor):
     editor.accept(tile(editor, 4))
     order, passed = sorted(editor.findings.entries[:3], key=lambda entry: -entry.doubt), []
     while found := next_doubtful(editor.findings, passed):
-        passed.append(found.entry.box)
-    assert passed == [entry.box for entry in order]
+        passed.append(found.entry.id)
+    assert passed == [entry.id for entry in order]
 
 
 def test_a_second_exclude_gives_back_the_correction_and_its_reason(editor):

@@ -124,7 +124,7 @@ def test_the_low_power_network_expects_more_of_a_held_out_tumour_than_of_muscle(
     for name in ("ccb66c10", "ac717549"):
         with open_slide(data / f"her2-cores/core-{name}.jpg", 0.25) as slide:
             start = start_map(slide, load_model())
-            overviews = overviews_of(slide, start.grid, start.pieces, tumour_guesser())
+            overviews = overviews_of(slide, start.tasks, tumour_guesser())
             guessed[name] = sum(each.tumour_cells for each in overviews)
     assert guessed["ccb66c10"] > guessed["ac717549"]
 

@@ -1,14 +1,18 @@
 """The slide's result as it is reported: a person's once it is signed, and the count's till then."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 from napari_wheresee.assays import Assay
 from napari_wheresee.review.record import Controls, Signature
+from napari_wheresee.scoring.decision.summary import Summary, as_recorded
+from napari_wheresee.scoring.results.basis import Basis
+from napari_wheresee.scoring.results.cautions import Caution
 from napari_wheresee.scoring.results.decided import SlideResult
 from napari_wheresee.scoring.results.wording import score_name
 
 INDETERMINATE = "indeterminate"
+_SETTLED = (Caution.CONTROL_QUESTION, Caution.MAY_BE_ULTRALOW)
 
 
 @dataclass(frozen=True)
@@ -50,6 +54,21 @@ class Conclusion:
     @property
     def comment(self) -> str | None:
         return self.assay.comment(self.score, self.ultralow) if self.assay and self.score else None
+
+
+def as_signed(result: Summary, signed: Signature, basis: Basis, is_reviewed: bool) -> Summary:
+    """Return the result with the score that was shown at signing, whatever is decided now."""
+    result = as_recorded(
+        result, signed.reviewed_score if is_reviewed else signed.machine_score, basis
+    )
+    if not (is_reviewed and result.score and result.score == signed.score):
+        return result
+    # The signature has settled what the machine left open.
+    category = basis.assay.category(result.score) if basis.assay else None
+    warnings = tuple(each for each in result.warnings if each.code not in _SETTLED)
+    return replace(
+        result, plausible=(result.score,), category=category, to_settle=None, warnings=warnings
+    )
 
 
 def percent_for(final: Conclusion, own: float | None, counted: SlideResult) -> float | None:

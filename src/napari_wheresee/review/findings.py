@@ -9,7 +9,7 @@ from napari_wheresee.drawing.mosaic import Mosaic
 from napari_wheresee.geometry import TileId
 from napari_wheresee.microarray.cores import Core
 from napari_wheresee.models.config import ModelConfig
-from napari_wheresee.review.conclusion import Conclusion, percent_for
+from napari_wheresee.review.conclusion import Conclusion, as_signed, percent_for
 from napari_wheresee.review.controls import ControlPiece, ScoredControl
 from napari_wheresee.review.decisions import Decision, Kind, Subject
 from napari_wheresee.review.entry import Entry
@@ -18,7 +18,7 @@ from napari_wheresee.review.matching import Fate, Matched, matched
 from napari_wheresee.review.record import CoreSignOff, Review
 from napari_wheresee.review.tiles import Tiles
 from napari_wheresee.scoring.decision.groups import Scope
-from napari_wheresee.scoring.decision.summary import as_recorded, summarise
+from napari_wheresee.scoring.decision.summary import summarise
 from napari_wheresee.scoring.results.cautions import Caution, CodedWarning
 from napari_wheresee.scoring.results.decided import (
     CoreResult,
@@ -101,14 +101,14 @@ class Findings:
     @cached_property
     def machine(self) -> SlideResult:
         """From the machine's own tiles and cells, within the regions and without controls."""
-        return self._as_signed(self.tiles.uncorrected.undecided, "machine_score")
+        return self._as_signed(self.tiles.uncorrected.undecided, False)
 
     @cached_property
     def reviewed(self) -> SlideResult:
         """With corrected cells, guided results, overrides and exclusions."""
         is_plain = not (self._has_decisions or self.review.control_pieces)
         result = self.tiles.undecided if is_plain else self._result([], self._counting, False)
-        result = self._as_signed(result, "reviewed_score")
+        result = self._as_signed(result, True)
         if self._has_decisions:
             # A person's score enters as certain, which would pass for the machine's confidence.
             result = replace(result, confidence=None)
@@ -119,18 +119,17 @@ class Findings:
             result = replace(result, provisional=False, warnings=settled)
         return with_warnings(result, *self._warnings())
 
-    def _as_signed(self, result: SlideResult, name: str) -> SlideResult:
-        """A signature records the scores that were shown, and a later method does not move them."""
+    def _as_signed(self, result: SlideResult, is_reviewed: bool) -> SlideResult:
         review, basis = self.review, self.basis
         if basis and review.array and review.core_sign_offs and result.cores:
             signatures = map(self.signed_core, review.array.cores)
             cores = (
-                as_recorded(core, getattr(signed, name), basis) if signed else core
+                as_signed(core, signed, basis, is_reviewed) if signed else core
                 for core, signed in zip(result.cores, signatures, strict=True)
             )
             return replace(result, cores=tuple(cores))
         signed = review.signed
-        return as_recorded(result, getattr(signed, name), basis) if signed and basis else result
+        return as_signed(result, signed, basis, is_reviewed) if signed and basis else result
 
     @cached_property
     def brief(self) -> SlideResult:

@@ -14,7 +14,9 @@ def merged(tiles: Iterable[TileResult]) -> list[TileResult]:
     alike = defaultdict(list)
     for tile in tiles:
         counted = tile.cells and tile.cells.counted
-        alike[tile.score, tile.reason_code, counted, tile.piece.on_island].append(tile)
+        alike[
+            tile.score, tile.reason_code, tile.recorded_score, counted, tile.piece.on_island
+        ].append(tile)
     return [_summed(each) for each in alike.values()]
 
 

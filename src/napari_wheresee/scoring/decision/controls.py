@@ -5,11 +5,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from napari_wheresee.geometry import Box
+from napari_wheresee.scoring.decision.deciding import with_plausible
 from napari_wheresee.scoring.decision.groups import Scope, Weights, at_least_once, decide_group
+from napari_wheresee.scoring.results.cautions import Caution
 from napari_wheresee.scoring.results.decided import (
     PossibleControl,
     SlideResult,
     TileResult,
+    with_warnings,
     withheld,
 )
 from napari_wheresee.scoring.results.reasons import Code
@@ -38,9 +41,19 @@ def with_control_question(
         answers.append(f"Without the {which} {each.score}, {left}.")
     possible = {*result.plausible, *(each.score for each in own.values() if each.score)}
     grades = [scores.index(each) for each in possible.union(*(rest for _, rest in found))]
+    question, plausible = (
+        Code.CONTROL_QUESTION(" ".join(answers)),
+        scores[min(grades) : max(grades) + 1],
+    )
+    if any(tile.recorded_score for tile in tiles):
+        # A stored result keeps its score, and loses only its certainty.
+        result = with_warnings(
+            with_plausible(result, plausible, scope.basis), Caution.CONTROL_QUESTION(question)
+        )
+    else:
+        result = replace(withheld(result, question), plausible=plausible)
     return replace(
-        withheld(result, Code.CONTROL_QUESTION(" ".join(answers))),
-        plausible=scores[min(grades) : max(grades) + 1],
+        result,
         to_settle="To settle it, mark the control, or say that there is none (--no-control).",
         possible_controls=tuple(each for each, _ in found),
     )

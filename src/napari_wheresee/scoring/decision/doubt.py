@@ -101,14 +101,18 @@ def best_grade(evidence: Evidence, assay: Assay) -> int:
     return sum(margin > 0 for margin in joined_margins(evidence, assay))
 
 
+def spread_of(cells: float, assay: Assay) -> float:
+    """Return the spread that comes from having counted only so many tumour cells."""
+    return cells and _OF_ONE_CELL / (cells * assay.boundaries(cells)[0].share)
+
+
 def odds_of_grades(
     margins: Sequence[float], imaging: Imaging, cells: float, assay: Assay, errors: ReaderErrors
 ) -> list[float]:
     """Return each grade's odds against the best. `cells` is 0 where none were counted."""
-    best, spread = sum(margin > 0 for margin in margins), errors.spread
-    if cells:
-        spread += _OF_ONE_CELL / (cells * min(SHARE, assay.boundaries(cells)[0].share))
-    overrated = errors.drift * (imaging.coarse + imaging.dark)
+    best, spread = sum(margin > 0 for margin in margins), errors.spread + spread_of(cells, assay)
+    # A stain that is twice as dark moves the readers further than any other flaw.
+    overrated = errors.drift * (imaging.coarse + 2 * imaging.dark)
     underrated = errors.drift * (imaging.coarse + imaging.clipped + imaging.soft / 2)
     odds = []
     for grade in range(len(margins) + 1):

@@ -118,7 +118,7 @@ def read_evidence(
         found = found._replace(counted=reaching, clusters=count.clustered, squares=squares)
     apart = 0
     if agent and count and assay and assay.is_graded:
-        found, apart = _with_agent(found, tile, count, assay, correction)
+        found, apart = _with_agent(found, tile, assay, correction, coarseness(basis))
     elif agent and count and not agent.doubt:
         found = found._replace(agent_own=_wholly(count.tumour, agent.grade, agents))
     elif agent and not (count or agent.doubt):
@@ -171,24 +171,30 @@ def _wholly(amount: float, grade: int, grades: int) -> Figures:
 
 
 def _with_agent(
-    found: Evidence, tile: MeasuredTile, count: Count, assay: Assay, correction: Correction | None
+    found: Evidence, tile: MeasuredTile, assay: Assay, correction: Correction | None, coarse: float
 ) -> tuple[Evidence, int]:
     """Add the agent's reading, and return how many grades the readers are apart."""
-    assert tile.agent is not None
+    count = tile.cells
+    assert tile.agent is not None and count is not None
     read, grades = tile.agent.grade, len(assay.classes)
     reach = reach_of(found.counted, found.clusters)
     counted = [share_margin(share, SHARE) for share in reach.shares[1:]]
     margins = _agent_margins(tile.agent.chances)
+    original = correction.original.reach if correction else reach
     if correction:
-        before = [share_margin(share, SHARE) for share in correction.original.reach.shares[1:]]
+        before = [share_margin(share, SHARE) for share in original.shares[1:]]
         margins = [*map(_shifted, margins, before, counted)]
     grade = sum(margin > 0 for margin in margins)
     # Strong staining that was not taken for tumour may be a tumour that was missed.
     missed = count.strays if count.tumour else count.total
     cells, own_cells = (count.tumour + missed * (g >= assay.strong_grade) for g in (grade, read))
-    # The agent's probabilities level off, so the count says how far beyond a boundary it is.
-    margins = [min(max(c, a), max(a, 2 * a)) for a, c in zip(margins, counted, strict=True)]
-    is_overruled = tile.recorded_score not in (None, assay.classes[read])
+    margins = [
+        _with_share(*each, coarse)
+        for each in zip(margins, counted, count.clustered[1:], strict=True)
+    ]
+    # A recorded score was the count's, unless the agent had raised it.
+    is_raised = tile.recorded_score == assay.classes[read] and read > assay.grade(original)
+    is_overruled = tile.recorded_score and not is_raised
     found = found._replace(
         agent=found.counted if is_overruled else _expected_reach(cells, margins),
         agent_tiles=_wholly(cells, grade, grades),
@@ -213,6 +219,15 @@ def _agent_margins(chances: Sequence[float]) -> list[float]:
 def _expected_reach(cells: float, margins: Sequence[float]) -> Figures:
     at_cut_off = _NORMAL.inv_cdf(SHARE)
     return cells, *(cells * _NORMAL.cdf(_PROBITS_A_GRADE * each + at_cut_off) for each in margins)
+
+
+def _with_share(agent: float, counted: float, is_found: bool, coarse: float) -> float:
+    """Glimpses tell which classes there are, but the count tells their shares."""
+    if is_found and agent > counted:
+        # It has seen such cells too, and only in a coarse image can it have missed most of them.
+        return counted + coarse * (agent - counted)
+    # The agent's probabilities level off, however many cells lie beyond the boundary.
+    return min(max(counted, agent), max(agent, 2 * agent))
 
 
 def _shifted(agent: float, before: float, after: float) -> float:

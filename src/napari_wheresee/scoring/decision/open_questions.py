@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from napari_wheresee.assays import Assay
 from napari_wheresee.assays.assay import Reach
+from napari_wheresee.assays.her2 import SHARE
 from napari_wheresee.scoring.decision.doubt import Imaging, count_grade, grade_of_tiles
 from napari_wheresee.scoring.decision.evidence import Evidence, reach_of, share_margin
 from napari_wheresee.scoring.results.basis import Basis
@@ -16,7 +17,9 @@ from napari_wheresee.slides.pixel_size import NOMINAL_SLACK
 # At a cut-off of 10%, this margin runs from about 6% to 15%.
 _NEAR = 0.2
 # A flaw of less of the tumour than this seldom decides a score.
-_LEAST_FLAWED, _VERY_DARK = 0.1, 0.5
+_LEAST_FLAWED = 0.1
+# In doublings of the usual density.
+_VERY_DARK = 0.75
 # The rest must be this share of the tumour's area. A nest has so many weaker squares at its rim.
 _LEAST_REST, _RIM = 0.25, 0.25
 
@@ -37,14 +40,15 @@ def of_readers(evidence: Evidence, assay: Assay) -> Iterator[Question]:
     else:
         reach, of = reach_of(evidence.counted, evidence.clusters), "tumour cells reach"
     own = assay.grade(reach)
-    for at, cut_off in assay.boundaries(max(1, evidence.counted[0])):
-        share, shares = reach.shares[at], [*reach.shares]
-        if abs(share_margin(share, cut_off)) <= _NEAR:
-            for shares[at] in (0.99 * cut_off, 1.01 * cut_off):
-                if (other := assay.grade(reach._replace(shares=shares))) != own:
-                    which = f"{of} {assay.classes[at]}" if assay.is_graded else "nuclei are stained"
-                    near = Caution.NEAR_CUT_OFF(f"{cut_off:.0%}", f"{share:.1%}", which)
-                    yield Question(near, other)
+    for at, cut_off in assay.boundaries(max(1, evidence.counted[0]))[max(0, own - 1) : own + 1]:
+        share = reach.shares[at]
+        if abs(share_margin(share, cut_off)) > _NEAR:
+            continue
+        below = [*reach.shares[:at], *(min(each, 0.99 * cut_off) for each in reach.shares[at:])]
+        above = [max(each, 1.01 * cut_off * (g <= at)) for g, each in enumerate(reach.shares)]
+        for other in {assay.grade(reach._replace(shares=each)) for each in (below, above)} - {own}:
+            which = f"{of} {assay.classes[at]}" if assay.is_graded else "nuclei are stained"
+            yield Question(Caution.NEAR_CUT_OFF(f"{cut_off:.0%}", f"{share:.1%}", which), other)
 
 
 def of_cells(count: Count, best: int, assay: Assay) -> Iterator[Question]:
@@ -61,7 +65,9 @@ def of_cells(count: Count, best: int, assay: Assay) -> Iterator[Question]:
             cells = "1 cell" if count.strays == 1 else f"{count.strays:,} cells"
             yield Question(Caution.STRAY_MEMBRANES(cells))
     elif count.strays >= assay.cluster_size and assay.scores.index(score) > best:
-        yield Question(Caution.STRAY_NUCLEI(f"{count.strays:,}"), assay.scores.index(score))
+        # A few are the stained normal ducts that most sections have.
+        grade = assay.scores.index(score) if 2 * count.strays > count.tumour else None
+        yield Question(Caution.STRAY_NUCLEI(f"{count.strays:,}"), grade)
 
 
 def of_nests(evidence: Evidence, best: int, assay: Assay) -> Iterator[Question]:
@@ -75,7 +81,7 @@ def of_nests(evidence: Evidence, best: int, assay: Assay) -> Iterator[Question]:
         if nests and sum(rest) >= _LEAST_REST * sum(squares):
             reaching = [*accumulate(reversed(rest))][::-1] + [0] * (len(squares) - grade)
             shares = [each / reaching[0] for each in reaching]
-            lower = assay.grade(Reach(shares, [share > _LEAST_FLAWED for share in shares]))
+            lower = assay.grade(Reach(shares, [share > SHARE for share in shares]))
             if lower <= grade - 2:
                 yield Question(Caution.MAY_BE_IN_SITU(assay.scores[lower]), lower)
                 return

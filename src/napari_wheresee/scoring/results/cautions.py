@@ -57,6 +57,7 @@ class Caution(Enum):
     REGIONS = "{}"
     MICROARRAY = "{}"
     CORRECTIONS = "{}"
+    CONTROL_QUESTION = "{}"
 
     wording: str
 

@@ -98,8 +98,11 @@ class Count:
 
     def as_json(self, assay: Assay | None = None) -> dict[str, Any]:
         names = ["total", "tumour", "shares", "positive", "h_score", "intervals", "counted"]
-        names += ["positive_interval", "mean_intensity"]
-        return {name: getattr(self, name) for name in names} | {"allred": self.allred(assay)}
+        figures = {name: getattr(self, name) for name in names}
+        if assay and not assay.is_graded:
+            figures["positive_interval"] = self.positive_interval
+            figures |= {"mean_intensity": self.mean_intensity, "allred": self.allred(assay)}
+        return figures
 
 
 @dataclass(frozen=True)

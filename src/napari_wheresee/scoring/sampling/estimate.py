@@ -101,12 +101,12 @@ class Estimate:
         return [ends[0], ends[1]._replace(clusters=clusters, agent_clusters=clusters)]
 
     def _is_settled(self, result: SlideResult, count: Count, lowest: str, highest: str) -> bool:
-        assay, seen = self._assay, {0, *(tile.piece.on_island for tile in self._read)}
+        assay, seen = self._assay, {None, 0, *(tile.piece.island for tile in self._read)}
         # No focus can outrank the top score.
         is_top = result.score == lowest == assay.scores[-1]
         if len(self._read) < _FEWEST_TILES or (self._may_hide_focus and not is_top):
             return False
-        if any(task.piece.on_island not in seen for task in self._unread):
+        if any(task.piece.island not in seen for task in self._unread):
             return False
         least, most = self._unscored()
         if result.lacks_score_for(Code.MOSTLY_UNSCORED):
