@@ -1,4 +1,4 @@
-"""The two readers on real HER2 images: each alone, and several ways of joining them.
+"""The two readers on real HER2 images: each alone, and together.
 
 Usage: python benchmarks/readers.py [RUNS_FOLDER] [--pictures FOLDER]
 With the folder of `recipes/train-cells fold-1 fold-2 fold-3`, each core is counted by a finder that
@@ -48,11 +48,7 @@ class Read(NamedTuple):
 WAYS: dict[str, Callable[[Read], Grade]] = {
     "agent alone": lambda read: read.agent_alone,
     "count alone": lambda read: read.count,
-    "both, as the product joins them": lambda read: read.both,
-    "both: the higher": lambda r: None if r.both is None else max(r.count, r.agent),
-    "both: the lower": lambda r: None if r.both is None else min(r.count, r.agent),
-    "both: the agent's": lambda r: None if r.both is None else r.agent,
-    "both: only where they agree": lambda r: r.both if r.count == r.agent else None,
+    "both": lambda read: read.both,
 }
 
 
