@@ -130,7 +130,7 @@ def regions(folder):
     slide = open_slide(vendor_files.ndpi(folder, IMAGE))
 
     def check(path):
-        found = read_regions(path, slide, {"a": "include"})
+        found = read_regions(path, slide, {"a": "include", "T": "include"})
         assert all(each.shape.is_valid and np.isfinite(each.shape.area) for each in found)
         assert area_of(found, slide.bounds).area <= slide.width * slide.height + 1
 

@@ -22,13 +22,22 @@ def test_the_screen_the_report_and_the_files_agree_from_opening_to_export(user, 
     user.open(path)
     user.press("W")
     form, controls, page = user.form, user.slide_page.controls, user.cells_page
-    assert user.summary.headline.text() == "HER2 3+"
+    assert user.summary.headline.text() == "Is there a control?"
+    assert (
+        "the result is 3+. Without the piece that reads 3+, it is 0." in controls.suggestion.text()
+    )
+    user.click(controls.no_control)
+    assert (user.summary.headline.text()[:7], controls.suggestion.isVisible()) == ("HER2 3+", False)
+    user.press("u")
+    user.pick(form.score, "3+")
     user.type(form.name, "A. Name")
     user.click(form.sign)
-    assert (user.review.signed, "looks like a control" in form.question.text()) == (None, True)
+    assert (user.review.signed, "may be a control" in form.question.text()) == (None, True)
 
-    user.click(controls.mark)
-    assert (user.summary.headline.text(), form.score.currentText()) == ("HER2 0+", "0+")
+    user.press("u")
+    user.click(controls.answers[0][1])
+    assert (user.summary.headline.text(), form.score.currentText()) == ("HER2 0+, or 1+", "0+")
+    assert user.summary.to_settle.text().startswith("To settle it, ")
     assert not form.question.isVisible()
     marked = on_screen(user)[1]
 

@@ -29,12 +29,12 @@ def test_a_days_work_is_found_as_it_was_left(user, tmp_path):
     user.click(user.scoring.region)
     user.drag((40, 40), (1000, 30), (1990, 40), (2000, 1000), (1990, 2000), (40, 2000), (30, 400))
     assert [entry.score for entry in user.findings.entries] == ["0", "0", "0", "1+"]
-    assert user.summary.headline.text() == "HER2 1+"
+    assert user.summary.headline.text() == "HER2 1+, or 0"
     assert user.summary.count.shares.count.by_class["3+"] == 0
 
     user.click_slide(1536, 1536)
     tile = user.entry.machine
-    assert (panel.headline.text(), panel.caption.text()) == ("HER2 1+", tile.caption)
+    assert (panel.headline.text()[:7], panel.caption.text()) == ("HER2 1+", tile.caption)
     user.press(".", ".", ".")
     assert user.boxes(MASK) == [each.inhibited for each in tile.glimpses[:2]]
     second = tile.glimpses[1]
@@ -48,7 +48,7 @@ def test_a_days_work_is_found_as_it_was_left(user, tmp_path):
     assert tile.glimpses[2].boxes[0].holds(*user.layer.world_to_data(hottest)[::-1])
 
     user.press("3")
-    assert user.status.standing.text().startswith("Slide: 3+.")
+    assert user.status.standing.text().startswith("Slide: 3+, or 2+.")
     assert set(layers[POINTS].features["score"]) == {"3+"}
     user.press("u", "2")
     assert user.layer.mode == "pan_zoom"
@@ -68,8 +68,6 @@ def test_a_days_work_is_found_as_it_was_left(user, tmp_path):
     user.hit("Home", form.controls)
     user.type(form.name, "A. Name")
     user.type(form.comment, "For ISH")
-    user.hit("Return", form.comment)
-    assert form.question.isVisible()
     user.hit("Return", form.comment)
     left, cells = user.review, layers[SCORE_MAP].data.copy()
     signed = left.signed

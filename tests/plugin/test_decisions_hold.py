@@ -63,7 +63,7 @@ def test_undo_takes_back_the_last_action_and_says_which(user, tmp_path):
     import_region(user, tmp_path / "a.geojson", 0, 0, 1024, 1024)
     user.click_slide(512, 512)
     user.press("k", "W")
-    assert score(user) == "3+"
+    assert (score(user), user.message[:27]) == ("0", "Only the drawn regions are ")
     user.press("u")
     assert (user.message, user.findings.entries[0].state) == ("Undone: Score slide.", "accepted")
 

@@ -95,7 +95,7 @@ def test_signing_asks_once_and_then_the_persons_result_leads(mapped):
     user.click(form.sign)
     assert user.review.signed.despite
     assert user.summary.headline.text() == "HER2 1+"
-    assert user.summary.category.text() == "Negative\nmachine alone: 3+"
+    assert user.summary.category.text() == "Negative\nmachine alone: none"
 
 
 def test_a_single_tile_on_a_mapped_slide_says_whether_its_score_counts(mapped):

@@ -76,7 +76,7 @@ def test_the_map_fills_in_and_cancel_keeps_what_is_done(user, tmp_path, monkeypa
     assert np.allclose(
         layers[SCORE_MAP]._extent_world_augmented, user.layer._extent_world_augmented
     )
-    assert user.summary.headline.text() == "HER2 2+"
+    assert user.summary.headline.text() == "HER2 2+, or 0 to 3+"
     user.click_row(user.summary.places, 0)
     user.wait_until(lambda: user.session.view.centre == pytest.approx((3584, 2560), abs=1))
     user.hit("Down", user.summary.rule)

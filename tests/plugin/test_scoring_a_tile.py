@@ -33,9 +33,7 @@ def test_the_pixels_under_each_box_are_those_the_agent_saw(user, large_slide_pat
     in_strip = [crop for button in user.result.strip.buttons for crop in button.crops]
     boxes = user.boxes(BOXES)
     assert len(boxes) == 12
-    # Once for the glimpses that are shown first, and once beside the count.
-    assert np.array_equal(seen[:12], seen[12:])
-    for (x, y, width, height), density, shown in zip(boxes, seen[-12:], in_strip, strict=True):
+    for (x, y, width, height), density, shown in zip(boxes, seen, in_strip, strict=True):
         assert np.array_equal(optical_density(shown, glass), density)
 
         def mismatch(dx, dy, x=x, y=y, width=width, height=height, shown=shown):
@@ -58,7 +56,7 @@ def test_dock_and_layers_show_the_result_and_tiles_stay(user):
     assert panel.headline.text() == "HER2 3+"
     assert panel.caption.text() == second.caption
     assert [bar.value() for bar in panel.chances.bars.values()] == [
-        round(100 * chance) for chance in second.probabilities.values()
+        round(100 * chance) for chance in second.score_probabilities.values()
     ]
     glimpses = first.glimpses + second.glimpses
     points = layers[POINTS]
@@ -130,7 +128,8 @@ def test_a_result_for_a_slide_that_changed_meanwhile_is_dropped(
 
     def slow(*arguments):
         assert threading.current_thread() is not threading.main_thread()
-        answer = score(*arguments)
+        # Without the last argument, no glimpses are shown meanwhile.
+        answer = score(*arguments[:-1])
         scored.set()
         release.wait(30)
         return answer

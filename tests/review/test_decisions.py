@@ -60,8 +60,8 @@ def test_a_second_exclude_gives_back_the_correction_and_its_reason(editor):
 
 
 def test_each_action_is_one_command_that_says_what_it_was(editor, slide):
-    editor.set_regions([region(0, 0, 1024, 2048)])
-    editor.accept(tile(editor, 1))
+    editor.set_regions([replace(region(0, 0, 1024, 2048), every_cell=True)])
+    score_into(editor, slide).accept(tile(editor, 1))
     editor.begin_scoring(whole_slide=True)
     editor.exclude(tile(editor, 4))
     editor.keep_spot(Spot(score_tile(slide, 600, 600), editor.findings.basis))
@@ -162,13 +162,13 @@ def test_a_guided_result_counts_until_its_tile_is_cut_anew(editor, slide):
     assert (tile(editor, 4).guided, tile(editor, 4).score) == (None, "2+")
 
 
-def test_score_slide_sets_tumour_regions_aside_until_one_is_drawn(editor):
+def test_score_slide_keeps_to_the_regions_until_they_are_deleted(editor):
     editor.set_regions([region(0, 0, 1024, 2048)])
     assert (editor.findings.reviewed.score, editor.findings.reviewed.provisional) == ("0", False)
     editor.begin_scoring(whole_slide=True)
+    assert (editor.findings.reviewed.score, editor.findings.reviewed.provisional) == ("0", False)
+    editor.set_regions([])
     assert (editor.findings.reviewed.score, editor.findings.reviewed.provisional) == ("3+", True)
-    editor.set_regions([region(0, 0, 2048, 1024)])
-    assert editor.findings.reviewed.score == "1+"
 
 
 def test_a_single_tile_is_listed_but_does_not_count_twice(editor, slide):
@@ -202,4 +202,4 @@ def test_agreement_before_adapting_rests_on_the_answers_that_were_reviewed(edito
     editor.accept(tile(editor, 5))
     found = reviewed_tiles(slide.path, editor.findings, load_model().config)
     (answer,) = predict(found, load_model(), lambda *_: None)
-    assert answer.confidence == pytest.approx(max(overhanging.probabilities.values()), abs=1e-4)
+    assert answer.confidence == pytest.approx(overhanging.confidence, abs=1e-4)

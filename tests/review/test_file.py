@@ -103,7 +103,7 @@ def test_lost_results_are_named_and_cost_no_decision(editor, slide, damaged):
     editor.close()
     for each in results(slide).iterdir():
         if damaged:
-            each.write_bytes(each.read_bytes().replace(b'"score":"3+"', b'"score":"0"'))
+            each.write_bytes(each.read_bytes().replace(b'"tissue":0.', b'"tissue":0.1'))
         else:
             each.unlink()
     again = Editor(slide)
@@ -140,7 +140,7 @@ def test_a_read_only_folder_sends_the_review_to_the_data_folder_and_back(slide, 
     [
         (lambda text: text[: len(text) // 2], "Cannot read"),
         (lambda text: "", "Cannot read"),
-        (lambda text: text.replace('"format_version":3', '"format_version":7', 1), "version 7"),
+        (lambda text: text.replace('"format_version":4', '"format_version":7', 1), "version 7"),
         (lambda text: text.replace('"numbered":["', '"numbered":["../'), "numbered"),
         (lambda text: text.replace('"content":"', '"content":"0'), "made for another slide"),
     ],

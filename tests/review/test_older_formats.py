@@ -1,6 +1,6 @@
 import json
 import shutil
-from dataclasses import replace
+from dataclasses import asdict, replace
 
 import pytest
 from reviews import stored
@@ -13,6 +13,7 @@ from napari_wheresee.review.record import Review
 from napari_wheresee.review.stamp import SlideStamp
 from napari_wheresee.review.storage.file import ReviewFile, tag_of
 from napari_wheresee.review.storage.single_file import SingleFile, read_scores, write_scores
+from napari_wheresee.scoring.decision.tiles import decide_tile
 from napari_wheresee.study.agreement import agreement_of
 from napari_wheresee.study.specimens import specimens_in
 
@@ -24,6 +25,14 @@ def holds(now, then):
     if isinstance(then, list):
         return all(holds(*pair) for pair in zip(now, then, strict=True))
     return now == then
+
+
+def is_as_then(tile, then):
+    kept = {*then} - {"warnings", "reason", "portion", "cells"}
+    now = json.loads(json.dumps(asdict(tile)))
+    cells = {name: each for name, each in (then.get("cells") or {}).items() if name != "coarse"}
+    same = holds(now, {name: then[name] for name in kept}) and holds(now["cells"], cells or None)
+    return same and bool(tile.reason) == bool(then["reason"])
 
 
 @pytest.mark.parametrize("version", [1, 2])
@@ -39,13 +48,25 @@ def test_all_of_an_older_review_is_in_the_migrated_one(frozen, tmp_path, version
     assert holds(now["review"], {k: then[k] for k in ("regions", "whole_slide", "rule", "comment")})
     write_scores(tmp_path / "scores.json", review)
     results = json.loads((tmp_path / "scores.json").read_bytes())
-    assert holds(results, {key: then[key] for key in ("slide", "spots", "score_map")})
+    assert holds(results["slide"], then["slide"])
+    decided = [
+        *(spot.result for spot in review.spots),
+        *(decide_tile(t, review.score_map.basis) for t in review.score_map.tiles),
+    ]
+    for tile, was in zip(
+        decided, [*(s["tile"] for s in then["spots"]), *then["score_map"]["tiles"]], strict=True
+    ):
+        assert is_as_then(tile, was)
     for note in then["notes"]:
         made = [each for each in now["review"]["decisions"] if each["place"]["box"] == note["box"]]
-        said = [{key: note[key]} for key in ("guided", "caption") if note[key]]
+        said = [{"guided": {"basis": note["guided"]["basis"]}}] if note["guided"] else []
+        said += [{"caption": note["caption"]}] * bool(note["caption"])
         if note["decision"]:
             said.insert(0, {k: v for k, v in note["decision"].items() if k != "verdict"})
         assert holds(made, said)
+    guided = (each.guided.result for each in review.decisions if each.guided)
+    before = (note["guided"]["tile"] for note in then["notes"] if note["guided"])
+    assert all(is_as_then(*each) for each in zip(guided, before, strict=True))
 
 
 def test_a_review_of_format_1_shows_what_it_showed(frozen):
@@ -120,16 +141,16 @@ def test_an_older_review_is_found_and_left_as_it_is_until_it_changes(slide, home
     shutil.rmtree(beside.with_suffix(".results"))
     older = home / f"data/reviews/{stamp.identity}-new.review.json" if in_data_folder else beside
     older.parent.mkdir(parents=True, exist_ok=True)
-    older.write_text(text := SingleFile(slide=stamp, score_map=review.score_map).model_dump_json())
-    without_cells = tuple(replace(each, tumour_map="") for each in review.score_map.tiles)
-    review = replace(review, score_map=replace(review.score_map, tiles=without_cells))
+    review = replace(review, numbered=(), score_map=replace(review.score_map, tiles=()))
+    content = SingleFile(slide=stamp, score_map=review.score_map).model_dump(mode="json")
+    older.write_text(text := json.dumps(content | {"format_version": 2}))
     editor = Editor(slide)
     assert (editor.review, older.read_text()) == (review, text)
-    editor.accept(editor.findings.entries[0])
+    editor.set_comment("Changed")
     editor.close()
     again = Editor(slide)
     assert (again.review, again.saving.warning) == (editor.review, None)
-    assert json.loads(beside.read_bytes())["format_version"] == 3
+    assert json.loads(beside.read_bytes())["format_version"] == 4
 
 
 def test_a_readers_review_of_an_array_opens_whole(frozen):

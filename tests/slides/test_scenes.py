@@ -16,7 +16,6 @@ from napari_wheresee.cli import app
 from napari_wheresee.cohort.worklist import Worklist
 from napari_wheresee.review.editor import Editor
 from napari_wheresee.review.stamp import SlideStamp
-from napari_wheresee.review.storage.single_file import SingleFile
 from napari_wheresee.slides.finding import slides_at
 from napari_wheresee.slides.remembered import remember_mpp
 from napari_wheresee.training.data.labels import read_labels
@@ -122,10 +121,9 @@ def test_scenes_are_scored_reviewed_and_exported_apart(tmp_path):
 def test_a_review_of_the_first_release_stays_with_the_largest_scene(tmp_path, write):
     file = write(tmp_path, SCENES)
     with open_slide(file) as slide:
-        stored = SingleFile(
-            format_version=1, slide=replace(SlideStamp.of(slide), content=""), comment="Mine"
-        )
-    (review := file.with_name(f"{file.name}.review.json")).write_text(stored.model_dump_json())
+        stamp = vars(replace(SlideStamp.of(slide), content=""))
+    stored = {"format_version": 1, "slide": stamp, "comment": "Mine"}
+    (review := file.with_name(f"{file.name}.review.json")).write_text(json.dumps(stored))
 
     def opened():
         editors = [Editor(open_slide(path)) for path in slides_at(file)]

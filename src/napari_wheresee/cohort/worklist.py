@@ -18,7 +18,7 @@ from napari_wheresee.review.record import Review
 from napari_wheresee.review.reviewer import SHARED, Reader
 from napari_wheresee.review.stamp import SlideStamp
 from napari_wheresee.review.storage.file import find_review, read_review, tag_of
-from napari_wheresee.scoring.results.wording import score_name
+from napari_wheresee.scoring.results.wording import score_range
 from napari_wheresee.slides import Slide, open_slide
 from napari_wheresee.slides.finding import slides_at
 
@@ -79,7 +79,7 @@ def standing_of(findings: Findings | None, is_blind: bool = False) -> Standing:
     if is_blind and not review.sign_offs:
         return Standing(state, "hidden")
     result, assay = findings.brief, findings.assay
-    score = score_name(result.score, result.ultralow, assay)
+    score = score_range(result, assay)
     if score and result.sample:
         score += " (sample)"
     return Standing(state, score, None if findings.is_unfinished else result.reason)

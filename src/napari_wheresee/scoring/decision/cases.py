@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
-from napari_wheresee.scoring.decision.deciding import decide, with_score
+from napari_wheresee.scoring.decision.deciding import decide, with_plausible, with_score
 from napari_wheresee.scoring.decision.evidence import pool
 from napari_wheresee.scoring.results.basis import Basis
 from napari_wheresee.scoring.results.count import pooled
@@ -29,4 +29,7 @@ def case_result(case: str, parts: Mapping[str, SlideResult], basis: Basis) -> Ca
         return result
     verdict = decide(pool([part.evidence for part in scored.values()]), count, basis, True)
     result = replace(result, **verdict_fields(verdict))
-    return result if discordant else with_score(result, highest or "", basis)
+    result = result if discordant else with_score(result, highest or "", basis)
+    # What no part can rule out, they cannot together.
+    open_in_all = set.intersection(*({*part.plausible} for part in scored.values()))
+    return with_plausible(result, [*open_in_all], basis)

@@ -100,7 +100,7 @@ def with_plausible(result: Result, scores: Sequence[str], basis: Basis) -> Resul
         return result
     odds = [each / (result.confidence or 1) for each in result.score_probabilities.values()]
     best, *grades = map(basis.scores.index, (result.score, *scores))
-    return _with_odds(result, odds, best, grades, basis)
+    return _with_advice(_with_odds(result, odds, best, grades, basis), basis.assay)
 
 
 def _with_odds(

@@ -85,10 +85,12 @@ class Recount:
         return bool(tile.tumour_map and (anywhere or self._corrections.strokes_on(tile.box)))
 
     def _corrected(self, found: Cells, strokes: tuple[Stroke, ...]) -> Cells:
-        assert self.assay is not None
+        assert self.assay is not None and self._basis.assay is not None
         cells = found.copy()
         if self.profile:
-            cells["grade"] = self.assay.cell_grades(cells)
+            # A cell keeps the class that it was stored with, unless the cut-offs move it.
+            moved, usual = (each.cell_grades(cells) for each in (self.assay, self._basis.assay))
+            cells["grade"] = np.where(moved == usual, cells["grade"], moved)
             cells["tumour"] |= self._newly_missed(found, cells)
         if self.classifier:
             cells["tumour"] = self.classifier.tumour(cells, self._size)

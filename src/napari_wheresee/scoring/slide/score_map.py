@@ -107,8 +107,8 @@ class ScoreMap:
         if self.refusal:
             return labelled(SlideResult(scope.path, reason=self.refusal), self.basis.method)
         done, pending = coverage
-        has_region = any(region.include and region.name != WHOLE_SLIDE for region in regions)
-        scope = replace(scope, has_region=has_region)
+        included = {region.name for region in regions if region.include}
+        scope = replace(scope, has_region=bool(included) and WHOLE_SLIDE not in included)
         if self.array:
             of_core = replace(scope, is_core=True, on_grid=False, brief=False)
             summary = partial(summarise, scope=of_core)

@@ -16,7 +16,7 @@ from napari_wheresee.plugin.widgets.count_panel import CountPanel
 from napari_wheresee.plugin.widgets.layouts import column, scrolled
 from napari_wheresee.plugin.widgets.text import Text
 from napari_wheresee.review.counted_cells import has_cells
-from napari_wheresee.scoring.results.wording import explanation, score_name
+from napari_wheresee.scoring.results.wording import explanation, score_range
 
 _NO_CELLS = "Score a tile or the slide to see its cells here, and to correct them."
 _NOT_STORED = "This result was stored without its cells. Score it again to see and correct them."
@@ -57,7 +57,7 @@ class CellsPage(Page):
             result, assay = findings.reviewed, findings.assay
             if core := session.core:
                 result = findings.result_of(core)
-            name = score_name(result.score, result.ultralow, assay) or "No score"
+            name = score_range(result, assay) or "No score"
             whose, name = f"{core.name}: " if core else "", name[0].upper() + name[1:]
             why = explanation(result) or result.reason or ""
             self.reason.say(f"{'Preview: ' * bool(session.preview)}{whose}{name}. {why}")

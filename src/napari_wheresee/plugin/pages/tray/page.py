@@ -34,7 +34,7 @@ class _Row(NamedTuple):
 _COLUMNS = (
     Column("Slide", lambda row: row.name),
     Column("State", lambda row: row.standing.state, width=100),
-    Column("Score", lambda row: row.standing.score or "", width=84),
+    Column("Score", lambda row: row.standing.score or "", width=100),
 )
 
 
