@@ -108,8 +108,8 @@ def nearly_scored(path: Path) -> Path:
     with open_slide(path) as slide:
         start = with_overviews(start_map(slide, load_model()), slide)
         tasks = start.coverage(()).pending
-        order = start.sampler(start.basis.assay).order([task.tile for task in tasks])
-        scored = [each for each in read_tiles(slide, tasks[:12], load_model()) if each.score]
+        order = start.sampler(start.basis.assay).order([task.id for task in tasks])
+        scored = [each for each in read_tiles(slide, tasks[:12], load_model()) if each.agent]
         places = zip((tasks[place] for place in order[:-LEFT_TO_SCORE]), itertools.cycle(scored))
         editor = Editor(slide)
         editor.keep_map(

@@ -23,7 +23,7 @@ from large_slide import write_slide
 from napari_wheresee import load_model, open_slide
 from napari_wheresee.review.editor import Editor
 from napari_wheresee.scoring.decision.corrections import Stroke
-from napari_wheresee.scoring.results.decided import TileResult
+from napari_wheresee.scoring.results.measured import MeasuredTile
 from napari_wheresee.scoring.slide.filling import start_map
 from napari_wheresee.scoring.tile.reading import read_tiles
 from napari_wheresee.scoring.tile.task import Task
@@ -35,18 +35,18 @@ VIEWS = {"the whole tissue": 40, "2×": 5, "9×": 1.1, "20×": 0.5}
 PANS, FRAMES, STEP = 8, 10, 30
 
 
-def moved(tile: TileResult, to: Task) -> TileResult:
+def moved(tile: MeasuredTile, to: Task) -> MeasuredTile:
     cells = tile.cell_table.copy()
     cells["x"] += to.tile.x - tile.x
     cells["y"] += to.tile.y - tile.y
-    return replace(tile, x=to.tile.x, y=to.tile.y, cell_table=cells)
+    return replace(tile, x=to.tile.x, y=to.tile.y, piece=to.piece, cell_table=cells)
 
 
 def store_results(path: Path) -> None:
     with open_slide(path) as slide:
         empty = start_map(slide, load_model())
         tasks = empty.coverage(()).pending
-        scored = [t for t in read_tiles(slide, tasks[:REALLY_SCORED], load_model()) if t.score]
+        scored = [t for t in read_tiles(slide, tasks[:REALLY_SCORED], load_model()) if t.agent]
         tiles = [moved(tile, task) for task, tile in zip(tasks, itertools.cycle(scored))]
         editor = Editor(slide)
         editor.keep_map(empty.with_tiles(tiles))

@@ -1,12 +1,12 @@
-"""How long an override takes to be saved and drawn among 10,000 tiles, against an earlier release.
+"""How long an override takes to be saved and drawn among 10,000 tiles.
 
-Usage: python benchmarks/override.py [COMMIT]
-It needs a display and the git history. Each side runs in a fresh process, scores the same few
-tiles with its own readers, and repeats their results over the whole of a generated slide.
+It needs a display. Each round is a fresh process, which scores a few tiles and repeats their
+results over the whole of a generated slide.
 """
 
 import itertools
 import json
+import os
 import subprocess
 import sys
 import tempfile
@@ -14,8 +14,6 @@ import time
 from dataclasses import replace
 from pathlib import Path
 from statistics import median
-
-from earlier import RELEASE, environments
 
 ROUNDS, OVERRIDES, REALLY_SCORED = 3, 11, 12
 
@@ -35,11 +33,15 @@ def measure(path: str) -> dict[str, float]:
         empty = start_map(slide, load_model())
         tasks = empty.coverage(()).pending
         scored = [
-            each for each in read_tiles(slide, tasks[:REALLY_SCORED], load_model()) if each.score
+            each for each in read_tiles(slide, tasks[:REALLY_SCORED], load_model()) if each.agent
         ]
         places = zip(tasks, itertools.cycle(scored))
         editor = Editor(slide)
-        editor.keep_map(empty.with_tiles(replace(t, x=at.tile.x, y=at.tile.y) for at, t in places))
+        editor.keep_map(
+            empty.with_tiles(
+                replace(t, x=at.tile.x, y=at.tile.y, piece=at.piece) for at, t in places
+            )
+        )
         editor.close()
     viewer = napari.Viewer()
     viewer.window.resize(1366, 740)
@@ -76,26 +78,23 @@ def measure(path: str) -> dict[str, float]:
     }
 
 
-def main(commit: str = RELEASE) -> None:
+def main() -> None:
     from large_slide import write_slide
 
-    runs: dict[str, list[dict[str, float]]] = {commit: [], "now": []}
+    runs = []
     with tempfile.TemporaryDirectory() as folder:
-        sides = environments(commit, folder)
         write_slide(slide := Path(folder, "large.tif"), 1, 0.472)
-        for _, (name, settings) in itertools.product(range(ROUNDS), sides.items()):
+        command, settings = [sys.executable, __file__, "--child", slide], {"WHERESEE_HOME": folder}
+        for _ in range(ROUNDS):
             Path(f"{slide}.review.json").unlink(missing_ok=True)
-            output = subprocess.check_output(
-                [sys.executable, __file__, "--child", slide], env=settings
-            )
-            runs[name].append(json.loads(output.splitlines()[-1]))
-    for figure in runs["now"][0]:
-        then, now = (median(run[figure] for run in each) for each in runs.values())
-        print(f"{figure}: {now:.0f} now, {then:.0f} in {commit}, a ratio of {then / now:.1f}")
+            output = subprocess.check_output(command, env=os.environ | settings)
+            runs.append(json.loads(output.splitlines()[-1]))
+    for figure in runs[0]:
+        print(f"{figure}: {median(run[figure] for run in runs):.0f}")
 
 
 if __name__ == "__main__":
     if sys.argv[1:2] == ["--child"]:
         print(json.dumps(measure(sys.argv[2])))
     else:
-        main(*sys.argv[1:])
+        main()

@@ -9,7 +9,7 @@ from napari_wheresee.drawing.palette import glimpse_colour
 from napari_wheresee.files import replacing
 from napari_wheresee.geometry import Box
 from napari_wheresee.scoring.results.decided import TileResult
-from napari_wheresee.scoring.results.wording import cells_found, readers
+from napari_wheresee.scoring.results.wording import cells_found, readers, score_range
 from napari_wheresee.slides import Slide
 
 _SIDE, _CROP, _MARGIN, _TEXT = 840, 132, 8, 160
@@ -45,11 +45,10 @@ def write_picture(path: Path, tile: TileResult, slide: Slide) -> None:
             stroke_width=2,
             stroke_fill="black",
         )
-    odds = "   ".join(
-        f"{name}: {chance:.0%}" for name, chance in (tile.probabilities or {}).items()
-    )
+    chances = tile.score_probabilities or {}
+    odds = "   ".join(f"{name}: {chance:.0%}" for name, chance in chances.items())
     lines = [
-        f"Score {tile.score or 'cannot be determined'}      {odds}",
+        f"Score {score_range(tile, None) or 'cannot be determined'}      {odds}",
         *textwrap.wrap(tile.caption or tile.reason or "", 110),
         *([f"{readers(tile)} {cells_found(tile.cells)}"] if tile.cells and tile.score else []),
         f"{slide.name}. For research use only.",
