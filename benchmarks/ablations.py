@@ -17,7 +17,8 @@ from napari_wheresee.progress import unreported
 from napari_wheresee.training.agent.loop import train_agent
 from napari_wheresee.training.checkpoint import Checkpoint
 from napari_wheresee.training.config import PRESETS, Settings, TrainingConfig, merged
-from napari_wheresee.training.data.stored import StoredBatches, StoredField, StoredTile
+
+from bundled_training.stored import StoredBatches, StoredField, StoredTile
 
 TRAINED, TESTED = 600, 500
 COMMON = agent_data.CONFIG.model_dump() | {"batch_size": 16}

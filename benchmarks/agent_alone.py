@@ -19,8 +19,9 @@ from napari_wheresee import load_model, open_slide, score_slide, score_tile
 from napari_wheresee.agent.network import Agent
 from napari_wheresee.models.folder import Model
 from napari_wheresee.scoring.results.decided import SlideResult, TileResult
-from napari_wheresee.training.data.stored import StoredTile
 from napari_wheresee.training.evaluation.metrics import calibration_of
+
+from bundled_training.stored import StoredTile
 
 TILES = 500
 # With the row from which they were not trained on.

@@ -30,7 +30,8 @@ from napari_wheresee.captions.counted.claims import (
 from napari_wheresee.captions.counted.writing import write_counted
 from napari_wheresee.captions.phrases import Phrase
 from napari_wheresee.models.folder import Model
-from napari_wheresee.training.captions.counted import Example, described, example, scored
+
+from bundled_training.counted_captions import Example, described, example, scored
 
 TILES = 400
 CLAIM_OF = {

@@ -20,7 +20,8 @@ from scipy.optimize import linear_sum_assignment
 from scipy.spatial.distance import cdist
 
 from napari_wheresee.cells.finding import MPP
-from napari_wheresee.training.data.sections.section import Label, Section
+
+from bundled_training.sections.section import Label, Section
 
 WITHIN_MICRONS = 5
 MUSCLE = "core_ac717549"

@@ -7,6 +7,9 @@ from pathlib import Path
 
 import numpy as np
 
+# Several benchmarks use the data and the loops that the bundled models were trained with.
+sys.path.append(str(Path(__file__).parents[1] / "recipes"))
+
 DATA = Path(os.environ.get("WHERESEE_DATA", Path(__file__).parents[2] / "shared" / "data"))
 GIGAPIXEL = DATA / "other-ihc" / "duodenum-cytoplasmic-40x.tiff"
 

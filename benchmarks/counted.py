@@ -1,6 +1,5 @@
 """What the benchmarks of the count share: the folds' finders, and scoring an array."""
 
-import sys
 from pathlib import Path
 
 import cv2
@@ -12,16 +11,16 @@ from napari_wheresee import load_model
 from napari_wheresee.cells.table import Cells
 from napari_wheresee.models.method import Choice
 from napari_wheresee.scoring.results.decided import SlideResult
-from napari_wheresee.scoring.slide.filling import fill, start_map
+from napari_wheresee.scoring.score import Request, score_map
+from napari_wheresee.scoring.slide.filling import start_map
 from napari_wheresee.scoring.slide.grid import grid_over
 from napari_wheresee.scoring.tile.counting import count_cells
 from napari_wheresee.scoring.tile.task import Task
 from napari_wheresee.slides import Slide
 from napari_wheresee.slides.arrays import array_source
-from napari_wheresee.training.data.sections.section import Section
 
-sys.path.append(str(Path(__file__).parents[1] / "recipes"))
 import cell_data
+from bundled_training.sections.section import Section
 
 
 def finders_by_case(runs: Path) -> dict[str, Path]:
@@ -50,7 +49,7 @@ def as_slide(pixels: np.ndarray, mpp: float) -> Slide:
 
 def scored(slide: Slide, choice: Choice) -> SlideResult:
     model = load_model().choosing(choice)
-    return fill(start_map(slide, model), slide, model, ()).result(slide.name)
+    return score_map(start_map(slide, model), slide, model, Request())[1]
 
 
 def cells_of(pixels: np.ndarray, mpp: float, finder: Path | None) -> Cells:

@@ -1,22 +1,21 @@
 """The focus task: tiles whose score is decided by 10 to 25% of their tumour, among other brown."""
 
-import sys
 from collections.abc import Iterable, Iterator
 from itertools import combinations, islice
 from pathlib import Path
 from typing import Any
 
+import common  # noqa: F401  it puts the recipes on the path
 import numpy as np
 import torch
 
 from napari_wheresee.agent.config import AgentConfig
 from napari_wheresee.agent.episode import Episode, rollout
 from napari_wheresee.agent.network import Agent
-from napari_wheresee.training.data.stored import StoredTile
 from napari_wheresee.training.data.synthetic.scene import Truth
 
-sys.path.append(str(Path(__file__).parents[1] / "recipes"))
 import agent_data
+from bundled_training.stored import StoredTile
 
 # Other tiles than any training run draws.
 SEED = 20_261_225

@@ -11,12 +11,14 @@ from PIL import Image
 from napari_wheresee import open_slide, score_slide
 from napari_wheresee.scoring.results.count import pooled
 from napari_wheresee.tissue.stains import HAEMATOXYLIN, to_pixels
-from napari_wheresee.training.data.sections.section import WHITE, Section
 
-sys.path += [str(Path(__file__).parents[1] / folder) for folder in ("tests", "recipes")]
-import cell_data
+from bundled_training.sections.section import WHITE, Section
+
+sys.path.append(str(Path(__file__).parents[1] / "tests"))
 from drawn_cells import as_slide
 from painted_nuclei import MPP, Nuclei, with_dab
+
+import cell_data
 
 UNSTAINED_CORES = ("a6d0d6a6", "ccb66c10", "9b0f64d1")
 

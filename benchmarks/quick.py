@@ -44,7 +44,7 @@ class Outcome(NamedTuple):
 def timed(path: Path, quick: bool) -> tuple[SlideResult, float]:
     start = time.perf_counter()
     with open_slide(path) as slide:
-        return score_slide(slide, quick=quick), time.perf_counter() - start
+        return score_slide(slide, quick=quick, no_control=True), time.perf_counter() - start
 
 
 def at_random(path: Path, full: SlideResult) -> SlideResult:
@@ -56,7 +56,9 @@ def at_random(path: Path, full: SlideResult) -> SlideResult:
         yield from ([known[task.id]] for task in tasks)
 
     with open_slide(path) as slide:
-        return score_map(start, slide, load_model(), Request(quick=True), run=run)[1]
+        return score_map(start, slide, load_model(), Request(no_control=True, quick=True), run=run)[
+            1
+        ]
 
 
 def compared(sample: SlideResult, full: SlideResult, foci: Sequence[Sequence[int]]) -> Outcome:

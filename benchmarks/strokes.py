@@ -25,7 +25,8 @@ from napari_wheresee.review.editor import Editor
 from napari_wheresee.scoring.decision.corrections import Stroke
 from napari_wheresee.scoring.decision.tallying import in_area
 from napari_wheresee.scoring.slide.filling import fill, start_map
-from napari_wheresee.training.data.sections.section import Label, Section
+
+from bundled_training.sections.section import Label, Section
 
 STROKES, FEWEST_ERRORS = 5, 50
 # µm. The brush is this wide when a tile fills the canvas.

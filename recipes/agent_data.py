@@ -6,22 +6,23 @@ from pathlib import Path
 
 import gather
 import numpy as np
-from cell_data import bcss, brecahad, density_of, of_ihc, outlined_fields, tnbc
 
 from napari_wheresee import load_model
 from napari_wheresee.files import replacing
 from napari_wheresee.training.config import TrainingConfig, gather_settings, merged
 from napari_wheresee.training.data.labels import read_labels
-from napari_wheresee.training.data.painted.painting import Tissues
-from napari_wheresee.training.data.painted.scenes import PaintedScenes
 from napari_wheresee.training.data.real.specimens import Specimen
 from napari_wheresee.training.data.real.tiles import RealTiles
 from napari_wheresee.training.data.scene_maker import SceneMaker
-from napari_wheresee.training.data.sections.canvas import Canvas, found_nuclei, outlined_nuclei
-from napari_wheresee.training.data.sections.outlines import Outlines
-from napari_wheresee.training.data.sections.section import Section
-from napari_wheresee.training.data.stored import StoredTile
 from napari_wheresee.training.data.synthetic.stock import Stock
+
+from bundled_training.painted.painting import Tissues
+from bundled_training.painted.scenes import PaintedScenes
+from bundled_training.sections.canvas import Canvas, found_nuclei, outlined_nuclei
+from bundled_training.sections.outlines import Outlines
+from bundled_training.sections.section import Section
+from bundled_training.stored import StoredTile
+from cell_data import bcss, brecahad, density_of, of_ihc, outlined_fields, tnbc
 
 
 def _stage(name: str, before: TrainingConfig | None = None) -> TrainingConfig:

@@ -17,20 +17,21 @@ from napari_wheresee.cells.finding import MPP
 from napari_wheresee.left_out import warn_left_out
 from napari_wheresee.tissue.glass import glass_colour
 from napari_wheresee.tissue.stains import DAB, HAEMATOXYLIN, Density, brown, optical_density
-from napari_wheresee.training.data.sections.outlines import Outlines
-from napari_wheresee.training.data.sections.section import (
-    Label,
-    Section,
-    haematoxylin_of,
-    normalised,
-    unmixed,
-)
 from napari_wheresee.training.data.synthetic.laboratory import Dyes
 from napari_wheresee.training.data.synthetic.layers import Crop, Placement
 from napari_wheresee.training.data.synthetic.staining import Staining, random_staining
 from napari_wheresee.training.data.synthetic.stroma import draw_stroma
 from napari_wheresee.training.data.synthetic.swatch import Part
 from napari_wheresee.training.data.synthetic.tumour import GROWTHS, draw_tumour
+
+from bundled_training.sections.outlines import Outlines
+from bundled_training.sections.section import (
+    Label,
+    Section,
+    haematoxylin_of,
+    normalised,
+    unmixed,
+)
 
 _log = logging.getLogger(__name__)
 

@@ -5,17 +5,18 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from cell_data import FOLDS, all_sections
 
 from napari_wheresee.cells.finding import CellFinder
 from napari_wheresee.cells.network import CellNetwork
 from napari_wheresee.cli.progress import progress_display
 from napari_wheresee.networks.weights import arrays_of, write_weights
 from napari_wheresee.progress import prefixed
-from napari_wheresee.training.cells.loop import train
-from napari_wheresee.training.cells.samples import Samples
 from napari_wheresee.training.checkpoint import Checkpoint
-from napari_wheresee.training.data.sections.canvas import Canvas, found_nuclei, outlined_nuclei
+
+from bundled_training.cells.loop import train
+from bundled_training.cells.samples import Samples
+from bundled_training.sections.canvas import Canvas, found_nuclei, outlined_nuclei
+from cell_data import FOLDS, all_sections
 
 RATE = 0.003
 # The last steps are gentler, and some of their tiles have nuclei that took no counterstain.

@@ -5,10 +5,8 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import NamedTuple
 
-import agent_data
 import numpy as np
 import torch
-from agent_data import CONFIG, DEEPER
 
 from napari_wheresee.agent.episode import rollout
 from napari_wheresee.agent.network import Agent
@@ -20,14 +18,17 @@ from napari_wheresee.networks.devices import choose_device
 from napari_wheresee.progress import Progress
 from napari_wheresee.training.agent.loop import train_agent
 from napari_wheresee.training.agent.validation import HeldOutTiles, fit_temperature
-from napari_wheresee.training.captions.counted import described, example, fit_counted, scored
 from napari_wheresee.training.captions.glimpses import train_captioner
 from napari_wheresee.training.checkpoint import Checkpoint
 from napari_wheresee.training.config import TrainingConfig
 from napari_wheresee.training.data.labels import read_labels
 from napari_wheresee.training.data.real.specimens import Specimen
 from napari_wheresee.training.data.scene_maker import SceneMaker
-from napari_wheresee.training.data.stored import StoredBatches, StoredField, StoredTile
+
+import agent_data
+from agent_data import CONFIG, DEEPER
+from bundled_training.counted_captions import described, example, fit_counted, scored
+from bundled_training.stored import StoredBatches, StoredField, StoredTile
 
 
 class Stage(NamedTuple):

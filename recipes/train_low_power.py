@@ -4,9 +4,7 @@ import argparse
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-import agent_data
 import numpy as np
-from agent_data import CONFIG
 
 from napari_wheresee import load_model
 from napari_wheresee.cells import low_power
@@ -19,8 +17,11 @@ from napari_wheresee.scoring.tile.task import Task
 from napari_wheresee.slides import Slide
 from napari_wheresee.slides.arrays import array_source
 from napari_wheresee.tissue.survey import survey
-from napari_wheresee.training.cells.low_power import fit_guesser
-from napari_wheresee.training.data.stored import StoredTile
+
+import agent_data
+from agent_data import CONFIG
+from bundled_training.cells.low_power import fit_guesser
+from bundled_training.stored import StoredTile
 
 TILES, STEPS, SIDE = 1200, 3000, 64
 

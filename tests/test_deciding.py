@@ -151,6 +151,10 @@ def test_a_stained_piece_beside_more_tissue_without_tumour_raises_the_question()
     assert slide_result(row((1, *stroma, 1), (5, *THREE, 2))).category == "Positive"
 
 
+def test_a_crumb_does_not_make_a_large_tumour_a_possible_control():
+    assert slide_result(row((60, *THREE, 1), (1, *ZERO, 2))).category == "Positive"
+
+
 def test_a_warning_keeps_its_code_between_processes():
     (warning,) = tile_result(TWO[0], 1).warnings
     assert pickle.loads(pickle.dumps(warning)).code is warning.code

@@ -37,6 +37,11 @@ def test_the_command_asks_about_a_control_and_takes_the_answer(tmp_path):
     assert open_review(path, out).score == "3+"
 
 
+def test_a_very_small_piece_is_asked_about_too(frozen):
+    with open_slide(frozen / "signed-tray-v3/beside-a-control.tif") as slide:
+        assert score_slide(slide).reason_code == "control_question"
+
+
 def test_a_sample_sees_a_small_patient_beside_a_large_control(tmp_path):
     path = write_patchwork(tmp_path / "a.tif", *["33333.."] * 3, "33333.0")
     with open_slide(path) as slide:

@@ -21,7 +21,8 @@ from napari_wheresee.networks.weights import Weights, arrays_of
 from napari_wheresee.scoring.decision.synopsis import write_caption
 from napari_wheresee.scoring.results.count import Count
 from napari_wheresee.scoring.results.decided import SlideResult, TileResult
-from napari_wheresee.training.captions.counted import Example, fit_counted
+
+from bundled_training.counted_captions import Example, fit_counted
 
 BREAST, MPP = ASSAYS["her2-breast"], 3.68
 ROWS, COLUMNS = np.indices((128, 128))

@@ -13,6 +13,8 @@ from napari_wheresee.review.storage.single_file import read_scores
 from napari_wheresee.scoring.slide.publishing import as_json
 
 NAMES = ["agent-alone", "beside-a-control", "coarse", "control-marked", "er"]
+# They follow from the fitted errors, which a later release may fit again.
+OF_DOUBT = ("plausible", "score_probabilities", "to_settle", "warning_codes", "category", "caption")
 
 
 def in_json(result):
@@ -50,3 +52,15 @@ def test_results_of_the_first_release_keep_their_figures(frozen):
     then = json.loads((frozen / "scores-v1-result.json").read_text("utf-8"))
     now = Findings(read_scores(frozen / "scores-v1.scores.json"), "a.tif").machine
     assert_as_then(in_json(now), then)
+
+
+def test_a_review_of_format_4_opens_whole(frozen, tmp_path):
+    then = json.loads((frozen / "review-v4-result.json").read_text("utf-8"))
+    now = open_review(shutil.copytree(frozen / "review-v4", tmp_path / "tray") / "a.tif")
+    assert_as_then(in_json(now) | {"machine": in_json(now.machine)}, then, OF_DOUBT)
+
+
+def test_scores_of_format_3_open_whole(frozen):
+    then = json.loads((frozen / "scores-v3/result.json").read_text("utf-8"))
+    now = Findings(read_scores(frozen / "scores-v3/a.scores.json"), "a.tif").machine
+    assert_as_then(in_json(now), then, OF_DOUBT)

@@ -22,7 +22,8 @@ from napari_wheresee.review.open_points import unresolved
 from napari_wheresee.review.storage.single_file import read_scores
 from napari_wheresee.scoring.sampling.overview import overviews_of
 from napari_wheresee.scoring.slide.filling import start_map, with_overviews
-from napari_wheresee.training.cells.low_power import fit_guesser
+
+from bundled_training.cells.low_power import fit_guesser
 
 
 def quick(path, **options):

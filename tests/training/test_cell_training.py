@@ -7,12 +7,13 @@ import torch
 
 from napari_wheresee.cells.network import CellNetwork
 from napari_wheresee.progress import unreported
-from napari_wheresee.training.cells import loop
-from napari_wheresee.training.cells.samples import Samples
 from napari_wheresee.training.checkpoint import Checkpoint
-from napari_wheresee.training.data.sections.canvas import Canvas, outlined_nuclei
-from napari_wheresee.training.data.sections.outlines import Outlines
-from napari_wheresee.training.data.sections.section import Label
+
+from bundled_training.cells import loop
+from bundled_training.cells.samples import Samples
+from bundled_training.sections.canvas import Canvas, outlined_nuclei
+from bundled_training.sections.outlines import Outlines
+from bundled_training.sections.section import Label
 
 
 @pytest.fixture(scope="module")

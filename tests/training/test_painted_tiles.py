@@ -18,15 +18,16 @@ from napari_wheresee.tissue.stains import brown
 from napari_wheresee.training.agent import losses
 from napari_wheresee.training.agent.replay import Seen, reread
 from napari_wheresee.training.config import TrainingConfig
-from napari_wheresee.training.data.painted.membranes import Brush, Paint
-from napari_wheresee.training.data.painted.painting import Tissues
-from napari_wheresee.training.data.painted.reports import claims_of
-from napari_wheresee.training.data.painted.scenes import PaintedScenes, PaintedTile
-from napari_wheresee.training.data.sections.canvas import Canvas, Channel, outlined_nuclei
-from napari_wheresee.training.data.sections.section import Label
-from napari_wheresee.training.data.stored import StoredBatches, StoredField, StoredTile
 from napari_wheresee.training.data.synthetic.staining import UNKNOWN, Content
 from napari_wheresee.training.data.synthetic.stock import Stock
+
+from bundled_training.painted.membranes import Brush, Paint
+from bundled_training.painted.painting import Tissues
+from bundled_training.painted.reports import claims_of
+from bundled_training.painted.scenes import PaintedScenes, PaintedTile
+from bundled_training.sections.canvas import Canvas, Channel, outlined_nuclei
+from bundled_training.sections.section import Label
+from bundled_training.stored import StoredBatches, StoredField, StoredTile
 
 RECIPES = Path(__file__).parents[2] / "recipes"
 AGENT = AgentConfig(tile_size=1024, binning=2)

@@ -12,11 +12,12 @@ from napari_wheresee import WhereSeeError
 from napari_wheresee.geometry import Box
 from napari_wheresee.progress import unreported
 from napari_wheresee.training.agent.run import prepare
-from napari_wheresee.training.captions.counted import scored
 from napari_wheresee.training.config import TrainingConfig
 from napari_wheresee.training.data import splits
 from napari_wheresee.training.data.batches import batches_for
 from napari_wheresee.training.data.labels import OFF_TARGET, LabelledImage, read_labels
+
+from bundled_training.counted_captions import scored
 
 
 @pytest.fixture(autouse=True)

@@ -14,6 +14,9 @@ _LEAST_MM2 = 0.04
 _LARGEST_HOLE_MM2 = 0.2
 # µm of glass that lie at least between a control and the patient's tissue.
 _ISLAND_GAP = 200
+# Anything smaller is dust, and joins no two islands.
+_LEAST_ISLAND_MM2 = 0.005
+ISLAND_STEP = 4
 
 
 def numbered_pieces(tissue: NDArray[np.bool_]) -> NDArray[np.int32]:
@@ -32,13 +35,16 @@ def numbered_pieces(tissue: NDArray[np.bool_]) -> NDArray[np.int32]:
     return np.asarray((large.cumsum(dtype=np.int32) * large)[numbers], np.int32)
 
 
-def find_islands(numbers: NDArray[np.int32]) -> NDArray[np.int32]:
-    """Return each piece's island, by its number. Pieces that lie close together share an island."""
-    side = round(_ISLAND_GAP / PIXEL_MICRONS)
-    grown = cv2.dilate((numbers > 0).view(np.uint8), np.ones((side, side), np.uint8))
-    islands, inside = np.zeros(numbers.max() + 1, np.int32), numbers > 0
-    islands[numbers[inside]] = cv2.connectedComponents(grown)[1][inside]
-    return islands
+def find_islands(tissue: NDArray[np.bool_]) -> NDArray[np.int32]:
+    """Number the groups of tissue that lie close together, at every `ISLAND_STEP`th pixel."""
+    window, microns = (ISLAND_STEP, ISLAND_STEP), PIXEL_MICRONS * ISLAND_STEP
+    covered = cv2.boxFilter(tissue.view(np.uint8), -1, window, normalize=False)
+    bodies = covered[::ISLAND_STEP, ::ISLAND_STEP] > ISLAND_STEP
+    _, labels, extents, _ = cv2.connectedComponentsWithStats(bodies.view(np.uint8))
+    bodies &= np.take(_mm2(extents) * ISLAND_STEP**2 >= _LEAST_ISLAND_MM2, labels.astype(int))
+    side = round(_ISLAND_GAP / microns)
+    grown = cv2.dilate(bodies.view(np.uint8), np.ones((side, side), np.uint8))
+    return np.asarray(cv2.connectedComponents(grown)[1], np.int32)
 
 
 def _mm2(extents: np.ndarray) -> np.ndarray:

@@ -19,6 +19,8 @@ from napari_wheresee.scoring.results.reasons import Code
 
 # With more such islands the slide is an array, or its tumour is patchy.
 _MOST_CONTROLS = 4
+# No control is more than so many times as large as the rest of the tissue.
+_LARGEST_CONTROL = 50
 
 
 def with_control_question(
@@ -86,7 +88,7 @@ def _possible_controls(
             # A small stained piece beside tissue without a score is how a control looks too.
             is_strong = result.score in assay.scores[assay.strong_grade :]
             matters = is_strong and (piece.area_mm2 or 0) < (rest.area_mm2 or 0)
-        if matters:
+        if matters and (piece.area_mm2 or 0) <= _LARGEST_CONTROL * (rest.area_mm2 or 0):
             control = PossibleControl(
                 *Box.holding(tile.box for tile in held),
                 own[numbers[-1]].score,

@@ -32,7 +32,10 @@ class LowPower:
         tissue = np.vstack(bands)
         self._tissue = np.pad(tissue, _REACH)
         self._numbers = np.pad(pieces.numbered_pieces(tissue), _REACH)
-        self._islands: list[int] = pieces.find_islands(self._numbers).tolist()
+        self._islands = pieces.find_islands(self._tissue | (self._numbers > 0))
+        sampled = self._numbers[:: pieces.ISLAND_STEP, :: pieces.ISLAND_STEP]
+        self._island_of = np.zeros(self._numbers.max() + 1, np.int32)
+        np.maximum.at(self._island_of, sampled, self._islands)
 
     def tissue_shares(self) -> NDArray[np.float64]:
         return self._grid.shares(self._tissue[_REACH:-_REACH, _REACH:-_REACH], self._bounds)
@@ -42,20 +45,29 @@ class LowPower:
         around = self._numbers[self._under(tile, _REACH)]
         highest = int(around.max())
         if ((around == 0) | (around == highest)).all():
-            return [self._piece(highest)]
+            return [self._piece(tile, highest)]
         nearest = pieces.nearest_piece(around)[_REACH:-_REACH, _REACH:-_REACH]
         numbers, sizes = np.unique(nearest[self._tissue[self._under(tile)]], return_counts=True)
         if len(numbers) < 2:
-            return [self._piece(int(numbers.max(initial=0)))]
+            return [self._piece(tile, int(numbers.max(initial=0)))]
         numbers = numbers[np.argsort(-sizes, kind="stable")]
         nearest[~np.isin(nearest, numbers)] = numbers[0]
         return [
-            self._piece(number, _outline(nearest == number, tile), order)
+            self._piece(tile, number, _outline(nearest == number, tile), order)
             for order, number in enumerate(numbers.tolist())
         ]
 
-    def _piece(self, number: int, outline: tuple[Region, ...] = (), order: int = 0) -> TilePiece:
-        return TilePiece(number, outline, order, self._islands[number])
+    def _piece(
+        self, tile: Box, number: int, outline: tuple[Region, ...] = (), order: int = 0
+    ) -> TilePiece:
+        if number:
+            return TilePiece(number, outline, order, int(self._island_of[number]))
+        # Crumbs have no number, and go by the island that has most of them.
+        rows, columns = self._under(tile)
+        y, x = self._tissue[rows, columns].nonzero()
+        step = pieces.ISLAND_STEP
+        islands = self._islands[(y + rows.start) // step, (x + columns.start) // step]
+        return TilePiece(island=int(np.bincount(islands[islands > 0], minlength=1).argmax()))
 
     def _under(self, tile: Box, margin: int = 0) -> tuple[slice, slice]:
         row, column = (

@@ -6,10 +6,11 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from napari_wheresee.training.data.sections.canvas import Canvas
-from napari_wheresee.training.data.sections.restaining import Rng
-from napari_wheresee.training.data.sections.section import Label
 from napari_wheresee.training.data.synthetic.laboratory import log_uniform
+
+from bundled_training.sections.canvas import Canvas
+from bundled_training.sections.restaining import Rng
+from bundled_training.sections.section import Label
 
 # Cells differ in size, and a stated pixel size may be wrong by 40%.
 _ZOOM_SPREAD, _MOST_ZOOM = 0.3, 0.58

@@ -26,9 +26,10 @@ from napari_wheresee.slides import Slide
 from napari_wheresee.slides.arrays import array_source
 from napari_wheresee.slides.source import RGB
 from napari_wheresee.tissue.survey import survey
-from napari_wheresee.training.data.painted.reports import claims_of
-from napari_wheresee.training.data.painted.scenes import PaintedScenes
-from napari_wheresee.training.data.stored import StoredTile
+
+from bundled_training.painted.reports import claims_of
+from bundled_training.painted.scenes import PaintedScenes
+from bundled_training.stored import StoredTile
 
 _log = logging.getLogger(__name__)
 

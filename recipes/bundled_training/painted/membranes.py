@@ -7,11 +7,12 @@ import numpy as np
 from scipy.special import ndtri
 
 from napari_wheresee.cells.finding import MPP, Plane
-from napari_wheresee.training.data.sections.canvas import Channel
-from napari_wheresee.training.data.sections.restaining import Rng, noise_like
 from napari_wheresee.training.data.synthetic.laboratory import log_uniform
 from napari_wheresee.training.data.synthetic.staining import Staining, Traits
 from napari_wheresee.training.data.synthetic.swatch import soft
+
+from bundled_training.sections.canvas import Channel
+from bundled_training.sections.restaining import Rng, noise_like
 
 # Density times width, which blur leaves as it is.
 _MOST_OF_2, _LEAST_OF_3 = 0.95, 1.25

@@ -13,7 +13,8 @@ from napari_wheresee.captions.counted.claims import (
 )
 from napari_wheresee.captions.counted.facts import Arrangement
 from napari_wheresee.captions.counted.layout import Grid, layout_of
-from napari_wheresee.training.data.painted.scenes import PaintedTile
+
+from bundled_training.painted.scenes import PaintedTile
 
 _UNIFORM_SHARE, _BROWN_SHARE = 0.9, 0.2
 # Shares of the tumour cells.

@@ -10,8 +10,9 @@ from torch.nn.functional import binary_cross_entropy_with_logits as cross_entrop
 from napari_wheresee.cells.network import CellNetwork
 from napari_wheresee.networks.devices import choose_device
 from napari_wheresee.progress import Progress
-from napari_wheresee.training.cells.samples import Samples
 from napari_wheresee.training.checkpoint import Checkpoint
+
+from bundled_training.cells.samples import Samples
 
 _BATCH, _WARM_UP, _SAVE_EVERY = 12, 0.03, 250
 _CENTRE_WEIGHT, _AREA_WEIGHT = 8.0, 1.0

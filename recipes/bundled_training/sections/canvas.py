@@ -13,8 +13,9 @@ from scipy.special import expit
 
 from napari_wheresee.cells.finding import CellFinder, Maps, Plane, nuclei_in
 from napari_wheresee.cells.graph import DEEPEST_STRIDE, NUCLEUS_STRIDE
-from napari_wheresee.training.data.sections.section import WHITE, Label, Section
 from napari_wheresee.training.data.synthetic.swatch import depth, soft
+
+from bundled_training.sections.section import WHITE, Label, Section
 
 
 class Channel(IntEnum):

@@ -10,10 +10,14 @@ import numpy as np
 from napari_wheresee.cells.finding import MPP, Plane
 from napari_wheresee.cells.groups import Mask
 from napari_wheresee.tissue.stains import HAEMATOXYLIN, Density
-from napari_wheresee.training.data.painted.membranes import Brush, Paint
-from napari_wheresee.training.data.sections.canvas import FULL_SCALE, Canvas, Channel
-from napari_wheresee.training.data.sections.pool import Pool
-from napari_wheresee.training.data.sections.restaining import (
+from napari_wheresee.training.data.synthetic.laboratory import log_uniform
+from napari_wheresee.training.data.synthetic.layers import Crop
+from napari_wheresee.training.data.synthetic.swatch import Map, depth, soft
+
+from bundled_training.painted.membranes import Brush, Paint
+from bundled_training.sections.canvas import FULL_SCALE, Canvas, Channel
+from bundled_training.sections.pool import Pool
+from bundled_training.sections.restaining import (
     Rng,
     counterstained,
     dyed,
@@ -21,10 +25,7 @@ from napari_wheresee.training.data.sections.restaining import (
     refraction,
     stray_dab,
 )
-from napari_wheresee.training.data.sections.section import Label
-from napari_wheresee.training.data.synthetic.laboratory import log_uniform
-from napari_wheresee.training.data.synthetic.layers import Crop
-from napari_wheresee.training.data.synthetic.swatch import Map, depth, soft
+from bundled_training.sections.section import Label
 
 # Field pixels in one painted pixel.
 PITCH = 2

@@ -11,11 +11,12 @@ from numpy.typing import NDArray
 from napari_wheresee.cells.finding import Plane, lifted
 from napari_wheresee.cells.graph import NUCLEUS_STRIDE, TUMOUR_STRIDE
 from napari_wheresee.tissue.stains import Density
-from napari_wheresee.training.data.sections.canvas import FULL_SCALE, Canvas, Channel
-from napari_wheresee.training.data.sections.pool import Pool
-from napari_wheresee.training.data.sections.restaining import Rng, dyed, noise_like, restained
-from napari_wheresee.training.data.sections.section import Label
 from napari_wheresee.training.data.synthetic.laboratory import Scanner
+
+from bundled_training.sections.canvas import FULL_SCALE, Canvas, Channel
+from bundled_training.sections.pool import Pool
+from bundled_training.sections.restaining import Rng, dyed, noise_like, restained
+from bundled_training.sections.section import Label
 
 SIZE = 256
 

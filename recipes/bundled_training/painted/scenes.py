@@ -5,16 +5,6 @@ import numpy as np
 from napari_wheresee.agent.config import AgentConfig
 from napari_wheresee.assays import her2
 from napari_wheresee.geometry import Box
-from napari_wheresee.training.data.painted.membranes import Paint, off_target_paint, random_paint
-from napari_wheresee.training.data.painted.painting import (
-    PITCH,
-    Cut,
-    Painting,
-    Tissues,
-    is_mostly_labelled,
-)
-from napari_wheresee.training.data.sections.restaining import Rng
-from napari_wheresee.training.data.sections.section import Label
 from napari_wheresee.training.data.synthetic import zones
 from napari_wheresee.training.data.synthetic.artefacts import Artefacts
 from napari_wheresee.training.data.synthetic.composition import Composition
@@ -23,6 +13,17 @@ from napari_wheresee.training.data.synthetic.scene import Scene
 from napari_wheresee.training.data.synthetic.staining import UNKNOWN, Traits
 from napari_wheresee.training.data.synthetic.stock import Stock
 from napari_wheresee.training.data.synthetic.swatch import Map, noise, soft
+
+from bundled_training.painted.membranes import Paint, off_target_paint, random_paint
+from bundled_training.painted.painting import (
+    PITCH,
+    Cut,
+    Painting,
+    Tissues,
+    is_mostly_labelled,
+)
+from bundled_training.sections.restaining import Rng
+from bundled_training.sections.section import Label
 
 _OFF_TARGET_SHARE, _SMALL_IMAGE_SHARE, _CAMERA_SHARE = 0.08, 0.45, 0.35
 # Of the tiles that score 0.

@@ -7,10 +7,11 @@ import numpy as np
 
 from napari_wheresee.cells.finding import Plane
 from napari_wheresee.tissue.stains import Density
-from napari_wheresee.training.data.sections.canvas import Canvas, Channel
-from napari_wheresee.training.data.sections.section import Label
 from napari_wheresee.training.data.synthetic.laboratory import log_uniform
 from napari_wheresee.training.data.synthetic.swatch import noise, soft
+
+from bundled_training.sections.canvas import Canvas, Channel
+from bundled_training.sections.section import Label
 
 Rng = np.random.Generator
 

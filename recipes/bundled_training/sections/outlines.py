@@ -7,8 +7,9 @@ import numpy as np
 from pydantic import BaseModel, ConfigDict
 
 from napari_wheresee.cells.finding import Plane
-from napari_wheresee.training.data.sections.section import Label, Labels
 from napari_wheresee.training.data.synthetic.swatch import depth, soft
+
+from bundled_training.sections.section import Label, Labels
 
 # Pixels beside an outline, and beside a stain, that may be either.
 _BESIDE_OUTLINE, _BESIDE_STAIN = 20, 6

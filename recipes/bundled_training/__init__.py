@@ -1,0 +1,1 @@
+"""The data and the training loops of the bundled models. No command of the product needs them."""
