@@ -37,10 +37,18 @@ OTHER_STAINS = (
 RIM = 1 / 16
 
 
+def agents_chance(result: TileResult | SlideResult) -> float:
+    """Return the agent's own probability for the score, over the tiles that reach it."""
+    scored = [tile for tile in getattr(result, "tiles", [result]) if tile.score]
+    tiles = [tile for tile in scored if tile.score >= result.score] or scored
+    chances = [tile.probabilities[result.score] for tile in tiles]
+    return float(np.average(chances, weights=[tile.tissue for tile in tiles]))
+
+
 def line(name: str, truth: Sequence[str], results: Sequence[TileResult | SlideResult]) -> None:
     scored = [(t, each) for t, each in zip(truth, results, strict=True) if each.score]
     apart = np.array([abs(int(t[0]) - int(each.score[0])) for t, each in scored])
-    calibration = calibration_of(np.array([each.confidence for _, each in scored]), apart == 0)
+    calibration = calibration_of(np.array([agents_chance(each) for _, each in scored]), apart == 0)
     print(
         f"  {name}: {(apart == 0).sum()} of {len(truth)} right, {(apart > 1).sum()} two or more "
         f"off, {len(truth) - len(scored)} unscored; calibration error "

@@ -68,9 +68,11 @@ def synthetic(model: Model) -> list[Tile]:
         chances = (episode.logits[:, -1] / (model.config.temperature or 1)).softmax(dim=1).numpy()
         for index in range(len(chances)):
             crops, stray = list(episode.crops[index, :, -1].numpy()), episode.off_target[index, -1]
-            if not refusals.after_looking(
+            focus = refusals.focus_in(crops, model.config.agent)
+            doubt = refusals.for_agent(
                 crops, chances[index], float(stray), model.config, model.assay
-            ):
+            )
+            if not (doubt or refusals.for_image(crops, focus, model.assay)):
                 measures = [Measures(*each) for each in seen.measures[index].tolist()]
                 score = model.config.classes[chances[index].argmax()]
                 tiles.append(Tile(seen.features[index].numpy(), measures, score))

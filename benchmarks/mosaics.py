@@ -14,8 +14,9 @@ from common import DATA
 from napari_wheresee import load_model, open_slide
 from napari_wheresee.geometry import Box
 from napari_wheresee.models.folder import tumour_guesser
+from napari_wheresee.scoring.decision.tiles import decide_tile
+from napari_wheresee.scoring.results.basis import Basis
 from napari_wheresee.scoring.results.decided import TileResult
-from napari_wheresee.scoring.results.measured import TilePiece
 from napari_wheresee.scoring.sampling.overview import TileOverview, overviews_of
 from napari_wheresee.scoring.slide.threads import on_threads
 from napari_wheresee.scoring.tile.task import Task
@@ -31,7 +32,7 @@ class Field(NamedTuple):
     pixels: np.ndarray
     # As it is counted in its own core, so its labels are model-labelled.
     counted: TileResult
-    outlook: TileOverview
+    overview: TileOverview
 
     @property
     def kind(self) -> str:
@@ -52,15 +53,17 @@ def real_fields() -> Iterator[Field]:
             side = round(SIDE * MPP / slide.mpp)
             starts = np.linspace(400, slide.width - side - 400, 4).astype(int).tolist()
             boxes = [Box(x, y, side, side) for y in starts for x in starts]
+            tasks, model = [*map(Task, boxes)], load_model()
+            basis = Basis.of(slide, model.config, model.hash, model.method)
             tiles = [
-                t for batch in on_threads(slide, [*map(Task, boxes)], load_model()) for t in batch
+                decide_tile(t, basis) for each in on_threads(slide, tasks, model) for t in each
             ]
-            overviews = overviews_of(slide, boxes, [TilePiece()] * len(boxes), tumour_guesser())
-            for tile, outlook in zip(tiles, overviews, strict=True):
+            overviews = overviews_of(slide, tasks, tumour_guesser())
+            for tile, overview in zip(tiles, overviews, strict=True):
                 if tile.tissue > 0.5 and tile.is_counted and tile.reason_code != "readers_disagree":
                     pixels = slide.read_region(*tile.box, (SIDE, SIDE))
                     evened = cv2.transform(pixels, np.diag(GLASS / np.array(survey(slide).glass)))
-                    yield Field(path.stem, evened, tile, outlook)
+                    yield Field(path.stem, evened, tile, overview)
 
 
 def by_kind(fields: list[Field]) -> dict[str, list[Field]]:

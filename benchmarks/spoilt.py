@@ -8,7 +8,6 @@ from common import require_data
 from counted import as_slide, scored
 from dilution import ASSAYS, MPP, core
 
-from napari_wheresee.assays.her2 import CLASSES
 from napari_wheresee.models.method import Choice
 
 CORES = ("0123a214", "da5928b4", "a1f1510c")
@@ -50,7 +49,7 @@ def main() -> None:
     choices = [Choice(ASSAYS[0], cells) for cells in (True, False)]
     cores = [core(name) for name in CORES]
     clean = [[scored(as_slide(p, MPP), choice).score for p in cores] for choice in choices]
-    print("both readers | the agent alone. * names the cause, and ! is lower without naming it")
+    print("both readers | the agent alone. * names the cause, and ! is firmly lower without it")
     print(f"{'as scanned':24}", " | ".join(" ".join(f"{s:3}" for s in each) for each in clean))
     for title, word, spoil in spoilings():
         spoilt, columns = [spoil(pixels) for pixels in cores], []
@@ -60,7 +59,7 @@ def main() -> None:
             for slide, before in zip(slides, scores, strict=True):
                 result = scored(slide, choice)
                 named = any(word in each for each in (result.reason or "", *result.warnings))
-                lower = result.score and CLASSES.index(result.score) < CLASSES.index(before)
+                lower = result.score and result.plausible[-1] < before
                 answers.append(f"{result.score or '-'}{'*' if named else '!' if lower else ''}")
             columns.append(" ".join(f"{each:3}" for each in answers))
         print(f"{title:24}", " | ".join(columns), flush=True)
