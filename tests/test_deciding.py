@@ -31,7 +31,8 @@ TWO, THREE = (count(0, 100, 400, 0), 2), (count(0, 0, 100, 400), 3)
         (TWO[0], 3, "2+, or 3+", "Equivocal or positive"),
         (ONE[0], 0, "1+, or 0", "Negative"),
         (count(0, 0, 440, 60), 3, "3+, or 2+", "Equivocal or positive"),
-        (count(0, 460, 40, 0), 2, "1+, or 2+", "Negative or equivocal"),
+        (count(0, 460, 40, 0), 1, "1+, or 2+", "Negative or equivocal"),
+        (count(475, 25, 0, 0), 1, "0+, or 1+", "Negative"),
         (count(498, 2, 0, 0), 0, "0, or 0+", "Negative"),
     ],
 )
@@ -165,9 +166,9 @@ tiles = st.lists(st.tuples(cells, st.integers(0, 3)), min_size=1, max_size=8)
 assays = st.sampled_from([name for name in ASSAYS if name.startswith("her2")])
 
 
-def decided(listed, assay):
+def decided(listed, assay, mpp=0.46):
     made = [measured(count(*own), agent, place) for place, (own, agent) in enumerate(listed)]
-    return slide_result(made, basis_for(assay), brief=True)
+    return slide_result(made, basis_for(assay, mpp), brief=True)
 
 
 @settings(max_examples=80)
@@ -179,15 +180,25 @@ def test_the_order_and_the_split_of_tiles_change_nothing(listed, assay, random):
     assert split.score_probabilities == pytest.approx(whole.score_probabilities)
 
 
-@settings(max_examples=200)
-@given(tiles, assays, st.data())
-def test_more_stain_never_lowers_a_score(listed, assay, data):
+@settings(max_examples=400)
+@given(tiles, assays, st.sampled_from([0.25, 0.6, 1]), st.data())
+def test_more_stain_never_lowers_a_score(listed, assay, mpp, data):
     at, grade = data.draw(st.integers(0, len(listed) - 1)), data.draw(st.integers(0, 2))
     own, agent = [*listed[at][0]], min(3, listed[at][1] + data.draw(st.integers(0, 1)))
-    own[grade], own[grade + 1] = 0, own[grade] + own[grade + 1]
+    moved = min(own[grade], data.draw(st.sampled_from([6, 40, 300])))
+    own[grade], own[grade + 1] = own[grade] - moved, own[grade + 1] + moved
     stronger = [*listed[:at], (own, agent), *listed[at + 1 :]]
-    before, after = (decided(each, assay).score for each in (listed, stronger))
+    before, after = (decided(each, assay, mpp).score for each in (listed, stronger))
     assert None in (before, after) or CLASSES.index(after) >= CLASSES.index(before)
+
+
+@pytest.mark.parametrize("mpp", [0.25, 0.6, 1])
+@pytest.mark.parametrize("agent", range(4))
+def test_staining_one_more_cell_never_lowers_a_tiles_score(agent, mpp):
+    for grade in range(3):
+        counts = (count(*[0] * grade, 200 - more, more, *[0] * (2 - grade)) for more in range(60))
+        scores = [score for each in counts if (score := tile_result(each, agent, mpp=mpp).score)]
+        assert scores == sorted(scores)
 
 
 def test_a_stored_result_with_a_possible_control_keeps_its_score_but_not_its_certainty():

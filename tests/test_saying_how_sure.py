@@ -37,6 +37,15 @@ def test_the_command_asks_about_a_control_and_takes_the_answer(tmp_path):
     assert open_review(path, out).score == "3+"
 
 
+def test_one_click_takes_a_negative_control_away_from_a_positive_patient(tmp_path):
+    with open_slide(write_patchwork(tmp_path / "a.tif", "0000.3", "0000..", "0000..")) as slide:
+        editor = scored_editor(slide)
+        _, negative = editor.findings.reviewed.possible_controls
+        editor.confirm_control(negative)
+        assert editor.findings.reviewed.category == "Positive"
+        assert editor.findings.controls[0].verdict == "Control 1 reads 0, as it should."
+
+
 def test_a_very_small_piece_is_asked_about_too(frozen):
     with open_slide(frozen / "signed-tray-v3/beside-a-control.tif") as slide:
         assert score_slide(slide).reason_code == "control_question"

@@ -1,6 +1,6 @@
 """Pieces of tissue that are controls: which tiles they hold, and how they read."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple, Self
@@ -11,7 +11,7 @@ import shapely
 from napari_wheresee.drawing.mosaic import Mosaic
 from napari_wheresee.geometry import Box
 from napari_wheresee.regions import Area, Region, area_under, box_around, regions_from
-from napari_wheresee.scoring.results.decided import SlideResult
+from napari_wheresee.scoring.results.decided import PossibleControl, SlideResult
 from napari_wheresee.scoring.results.measured import MeasuredTile
 from napari_wheresee.scoring.results.tile_maps import CELLS, unpacked_cells
 
@@ -64,3 +64,15 @@ class ScoredControl(NamedTuple):
         reads = f"reads {self.result.score}" if self.result.score else "has no score"
         should = "as it should" if self.is_as_expected else f"but should be {self.piece.expected}"
         return f"Control {self.number} {reads}, {should}."
+
+
+def as_controls(
+    possible: PossibleControl, tiles: Sequence[MeasuredTile], scores: Sequence[str]
+) -> Iterator[ControlPiece]:
+    """Each is expected at an end of the scale, or a control that has failed would pass."""
+    own, rest = (
+        scores.index(each or scores[0]) for each in (possible.score, possible.score_without)
+    )
+    for island in possible.islands:
+        held = [tile for tile in tiles if tile.piece.on_island == island]
+        yield ControlPiece.of(held, scores[0 if own < rest else -1])

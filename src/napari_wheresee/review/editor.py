@@ -9,7 +9,7 @@ from napari_wheresee.errors import WhereSeeError
 from napari_wheresee.microarray.cores import Core, Microarray
 from napari_wheresee.regions import Region, box_around
 from napari_wheresee.review.conclusion import Conclusion
-from napari_wheresee.review.controls import ControlPiece
+from napari_wheresee.review.controls import ControlPiece, as_controls
 from napari_wheresee.review.decisions import Decision, Kind, Place, Spot, Subject
 from napari_wheresee.review.entry import Entry
 from napari_wheresee.review.exclusions import with_map
@@ -240,18 +240,10 @@ class Editor:
 
     def confirm_control(self, possible: PossibleControl) -> None:
         """Answer the slide's question with the tissue that is a control."""
-        findings, scores = self.findings, self._basis().scores
+        findings = self.findings
         if any(task.piece.on_island in possible.islands for task in findings.coverage.pending):
             raise WhereSeeError("This piece is not all scored. Press Score slide first.")
-        # Never simply what it reads, or a control that has failed would pass.
-        is_weaker = scores.index(possible.score_without or scores[0]) > scores.index(
-            possible.score or ""
-        )
-        tiles, expected = findings.reviewed.tiles, scores[0 if is_weaker else -1]
-        added = (
-            ControlPiece.of([tile for tile in tiles if tile.piece.on_island == island], expected)
-            for island in possible.islands
-        )
+        added = as_controls(possible, findings.reviewed.tiles, self._basis().scores)
         pieces = (*self.review.control_pieces, *added)
         self._edit(Command("Mark a piece as a control"), control_pieces=pieces)
 

@@ -188,10 +188,7 @@ def _with_agent(
     # Strong staining that was not taken for tumour may be a tumour that was missed.
     missed = count.strays if count.tumour else count.total
     cells, own_cells = (count.tumour + missed * (g >= assay.strong_grade) for g in (grade, read))
-    margins = [
-        _with_share(*each, coarse)
-        for each in zip(margins, counted, count.clustered[1:], strict=True)
-    ]
+    margins = _with_shares(margins, counted, coarse)
     # A recorded score was the count's, unless the agent had raised it.
     is_raised = tile.recorded_score == assay.classes[read] and read > assay.grade(original)
     is_overruled = tile.recorded_score and not is_raised
@@ -221,13 +218,13 @@ def _expected_reach(cells: float, margins: Sequence[float]) -> Figures:
     return cells, *(cells * _NORMAL.cdf(_PROBITS_A_GRADE * each + at_cut_off) for each in margins)
 
 
-def _with_share(agent: float, counted: float, is_found: bool, coarse: float) -> float:
+def _with_shares(agent: Sequence[float], counted: Sequence[float], coarse: float) -> list[float]:
     """Glimpses tell which classes there are, but the count tells their shares."""
-    if is_found and agent > counted:
-        # It has seen such cells too, and only in a coarse image can it have missed most of them.
-        return counted + coarse * (agent - counted)
-    # The agent's probabilities level off, however many cells lie beyond the boundary.
-    return min(max(counted, agent), max(agent, 2 * agent))
+    # The agent's probabilities level off, however many cells lie beyond a boundary.
+    first, *rest = (min(max(c, a), max(a, 2 * a)) for a, c in zip(agent, counted, strict=True))
+    # Only the share parts the two lowest scores, and only coarse pixels hide faint cells.
+    first -= max(0, first - counted[0]) * max(0, 1 - 2 * coarse)
+    return [max(first, *rest), *rest]
 
 
 def _shifted(agent: float, before: float, after: float) -> float:

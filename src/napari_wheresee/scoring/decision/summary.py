@@ -121,7 +121,7 @@ def _cautions(result: SlideResult) -> Iterator[CodedWarning]:
         return
     if disputed := sum(tile.lacks_score_for(Code.READERS_DISAGREE) for tile in result.tiles):
         yield Caution.DISPUTED_TILES("1 tile" if disputed == 1 else f"{disputed} tiles")
-    if result.cells and any(tile.score and not tile.cells for tile in result.tiles):
+    if result.cells and any(tile.score and not tile.is_counted for tile in result.tiles):
         yield Caution.NOT_IN_COUNT()
     if result.unscored and result.unscored >= 0.01:
         missed = [tile for tile in result.tiles if not (tile.score or tile.is_counted)]
