@@ -69,8 +69,11 @@ class Assay(ABC):
     classes: ClassVar[tuple[str, ...]]
     scores: ClassVar[tuple[str, ...]]
     stained_part: ClassVar[Part]
-    # Whether a tile is graded as a whole, by an agent or a person, or can only be counted.
-    is_graded: ClassVar[bool]
+    # The scores that an agent or a person can give to a tile, and the rules that a slide can go by.
+    tile_scores: ClassVar[tuple[str, ...]] = ()
+    rules: ClassVar[tuple[str, ...]] = ("guideline",)
+    # What its JSON holds of a count, beside what every assay's does.
+    more_json: ClassVar[tuple[str, ...]] = ()
     has_hot_spot: ClassVar[bool] = False
     # The scores that are not reported without the state of the controls.
     needing_controls: ClassVar[tuple[str, ...]] = ()
@@ -98,6 +101,11 @@ class Assay(ABC):
     has_contest: ClassVar[bool] = False
 
     cut_offs: CutOffs
+
+    @property
+    def is_graded(self) -> bool:
+        """Whether an agent is one of its readers. A percentage can only be counted."""
+        return bool(self.tile_scores)
 
     def is_for(self, marker: str) -> bool:
         return plain_name(marker) in map(plain_name, (self.marker, *self.other_names))
@@ -154,6 +162,10 @@ class Assay(ABC):
         names = [each.partition(":")[0] for each in (first, *others)]
         names[1:] = [each if each[:2].isupper() else each.lower() for each in names[1:]]
         return f"{', '.join(names[:-1])} or {names[-1]}"
+
+    def spellings(self, score: str) -> tuple[str, ...]:
+        """Return what else a person may write for a score."""
+        return ()
 
     def further_test(self, plausible: Sequence[str]) -> str | None:
         """Return what the laboratory can do to choose among these scores."""

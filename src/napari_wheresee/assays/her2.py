@@ -70,7 +70,7 @@ class MembraneCutOffs(CutOffs):
 
 class Her2(Assay):
     marker, classes, scores, strong_grade = MARKER, CLASSES, CLASSES, 2
-    stained_part, is_graded = Part.MEMBRANE, True
+    stained_part, tile_scores, rules = Part.MEMBRANE, CLASSES, ("guideline", "dominant")
     map_meaning, map_keys = "the class that half of the tumour cells in each place reach", CLASSES
     picture_meaning = (
         "The marks lie just outside the membrane that was measured. Under it are the cell's class, "

@@ -45,7 +45,8 @@ class NuclearCutOffs(CutOffs):
 
 
 class Nuclear(Assay):
-    stained_part, is_graded = Part.NUCLEUS, False
+    stained_part = Part.NUCLEUS
+    more_json = ("positive_interval", "mean_intensity", "allred")
     map_meaning = "how many of the tumour nuclei in each place are stained"
     map_keys = ("None stained", "Up to a third", "To two thirds", "More")
     picture_meaning = (
@@ -94,6 +95,9 @@ class Nuclear(Assay):
     def map_digits(self, reaching: NDArray[np.int64]) -> NDArray[np.int64]:
         tumour, stained = reaching[:, :2].T
         return np.asarray((tumour > 0) + np.ceil(3 * stained / np.maximum(tumour, 1)), np.int64)
+
+    def spellings(self, score: str) -> tuple[str, ...]:
+        return (self.category(score).casefold(),)
 
     def score_at(self, stained: float) -> str:
         return self.scores[self.grade_at(stained)]

@@ -5,7 +5,7 @@ from functools import cache, partial
 from pathlib import Path
 from typing import Self
 
-from napari_wheresee.assays import Assay, usable_assays
+from napari_wheresee.assays import Assay, assays_for, usable_assays
 from napari_wheresee.models.config import BUNDLED, hash_of, read_config
 from napari_wheresee.models.folder import Model, load_model
 from napari_wheresee.models.method import Choice, Method, has_agent
@@ -27,9 +27,18 @@ class ChosenModel:
         other.choice.assay_of(self.config)
         return other
 
+    def for_its_marker(self, assay: Assay | None) -> Self:
+        """Keep to the assay only if it needs choosing for this model's own marker."""
+        is_own = assay and assay.is_for(self.config.marker)
+        return self.for_assay(assay.name if assay and is_own and not assay.tile_scores else None)
+
     @property
-    def is_graded(self) -> bool:
-        return self.assay is None or self.assay.is_graded
+    def with_own_assay(self) -> Self:
+        return self if self.assay in self._own_assays else self.for_assay(None)
+
+    @property
+    def _own_assays(self) -> list[Assay]:
+        return assays_for(self.config.marker, self.config.classes)
 
     @property
     def method(self) -> Method:

@@ -316,8 +316,8 @@ class DockState:
             return
         if basis.method.assay and basis.assay in self.model.assays:
             self.model = self.model.for_assay(basis.method.assay)
-        elif not self.model.is_graded:
-            self.model = self.model.for_assay(None)
+        else:
+            self.model = self.model.with_own_assay
         if session.slide.mpp is None and basis.pixel_size:
             with suppress(WhereSeeError):
                 session.set_mpp(basis.pixel_size[0])

@@ -22,7 +22,7 @@ class Deciding(NamedTuple):
 def deciding_grade(count: Count, assay: Assay) -> int:
     """The grade whose share gave the score, or the next if that is nearer to changing it."""
     reached, grade = count.at_least, assay.grounds(count.reach).grade
-    if assay.is_graded and grade == assay.grade(count.reach) < len(reached) - 1:
+    if grade == assay.grade(count.reach) < len(assay.tile_scores) - 1:
         share = assay.boundaries(count.tumour)[grade].share
         above, below = reached[grade] - share, share - reached[grade + 1]
         return grade + bool(below < min(above, share / 2))

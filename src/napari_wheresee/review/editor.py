@@ -380,7 +380,7 @@ class Editor:
         """An excluded tile is taken back in."""
         check_score(score, entry.basis)
         entry = self._listed(entry)
-        if not entry.basis.is_graded and score != entry.shown.score:
+        if score not in (entry.shown.score, *entry.basis.tile_scores):
             raise WhereSeeError(
                 "A percentage comes from its nuclei. Correct them on the Cells page, or exclude "
                 "the tile."

@@ -95,7 +95,7 @@ class Entry:
     def score(self) -> str | None:
         """A count of nuclei can be accepted or excluded, but only its cells can change it."""
         decision = self.decision
-        if decision is None or not (self.basis.is_graded or self.is_excluded):
+        if decision is None or decision.score not in (None, *self.basis.tile_scores):
             return self.shown.score
         return decision.score
 

@@ -11,6 +11,7 @@ from napari_wheresee.review.record import Controls
 from napari_wheresee.scoring.decision.doubt import best_grade
 from napari_wheresee.scoring.decision.evidence import pool, without
 from napari_wheresee.scoring.decision.tiles import give_score
+from napari_wheresee.scoring.results.cautions import Caution
 from napari_wheresee.scoring.results.reasons import Code
 from napari_wheresee.scoring.results.wording import of_sample
 
@@ -48,8 +49,7 @@ def next_doubtful(findings: Findings, passed: Collection[TileId] = ()) -> Doubtf
 def _doubt(entry: Entry, is_deciding: bool) -> Doubt:
     tile = entry.shown
     is_disputed = tile.lacks_score_for(Code.READERS_DISAGREE)
-    differs = bool(tile.score and tile.agent_score and tile.count_score != tile.agent_score)
-    differs &= entry.basis.is_graded
+    differs = tile.warns_of(Caution.READERS_DIFFER)
     if is_deciding and (is_disputed or differs):
         return Doubt.DECIDING_DISPUTE
     if is_disputed or is_deciding:
@@ -66,8 +66,8 @@ def _deciding_tiles(findings: Findings) -> Iterator[TileId]:
         return
     grade = best_grade(whole, assay)
     for tile in (each for entry in findings.of_patient if (each := entry.counted).is_counted):
-        readings = {tile.agent_score, tile.count_score} - {tile.score} if assay.is_graded else set()
-        others = [give_score(tile, score, basis).evidence for score in readings if score]
+        readings = {*basis.tile_scores} & ({tile.agent_score, tile.count_score} - {tile.score})
+        others = [give_score(tile, score, basis).evidence for score in readings]
         rest = without(whole, tile.evidence)
         outcomes = [rest, *(pool([rest, each]) for each in others)]
         if any(each.counted[0] > 0 and best_grade(each, assay) != grade for each in outcomes):
@@ -93,8 +93,8 @@ def unresolved(findings: Findings) -> list[str]:
     is_unassessed = findings.review.controls is Controls.NOT_ASSESSED
     if is_unassessed and basis.assay and conclusion.score in basis.assay.needing_controls:
         found.append(f"{conclusion.category} is reported with the state of the controls.")
-    if basis.assay and basis.is_graded and grade < basis.assay.strong_grade:
-        strong = classes[basis.assay.strong_grade :]
+    if basis.assay and grade < basis.assay.strong_grade:
+        strong = basis.tile_scores[basis.assay.strong_grade :]
         if higher := sum(tile.score in strong for tile in unseen):
             found.append(f"Tiles that read {' or '.join(strong)} have not been decided: {higher}.")
     if basis.assay and result.cells and result.cells.tumour < basis.assay.enough_cells:

@@ -231,7 +231,7 @@ class Tiles:
         basis, review = self.basis, self._review
         if basis is None or not (self.score_map or self.counting):
             return SlideResult(self._name, reason=Code.NOTHING_SCORED())
-        rule = review.rule if basis.assay and basis.is_graded else None
+        rule = review.rule if review.rule in basis.rules else None
         scope = Scope(basis, self._name, rule, no_control=review.no_control, brief=brief)
         if self.score_map:
             empty = self._merged_empty if brief else self.slivers

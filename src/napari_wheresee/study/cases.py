@@ -47,7 +47,7 @@ class Case(NamedTuple):
         highest = max((a for _, a in given), key=lambda a: basis.scores.index(a.score or ""))
         if len({answer.score for _, answer in given}) == 1:
             return Answer(highest.score, percent, any(a.ultralow for _, a in given) or None)
-        if (assay := basis.assay) is None or not assay.is_graded or not all(weights):
+        if not ((assay := basis.assay) and assay.tile_scores and all(weights)):
             return Answer(score_at(percent, basis) or highest.score, percent)
         as_signed = pool([_as_signed(each, answer, assay) for each, answer in given])
         grade = best_grade(as_signed, assay)

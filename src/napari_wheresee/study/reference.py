@@ -98,8 +98,7 @@ def _answer(score: str, percent: str, basis: Basis) -> Answer | None:
     for each in basis.scores:
         # A spreadsheet makes a number of +2, and people leave the sign out.
         names |= dict.fromkeys((each.casefold(), each.rstrip("+"), f"+{each.rstrip('+')}"), each)
-        if basis.assay and not basis.is_graded:
-            names[basis.assay.category(each).casefold()] = each
+        names |= dict.fromkeys(basis.assay.spellings(each) if basis.assay else (), each)
     if basis.assay and basis.assay.ultralow_name:
         names[basis.assay.ultralow_name] = basis.scores[0]
     if (text := " ".join(score.casefold().split())) not in names:

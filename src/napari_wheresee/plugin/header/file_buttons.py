@@ -51,9 +51,7 @@ class FileButtons(QWidget):
             if folder and (folder / CAPTION_CONFIG_FILE).exists():
                 self._state.caption_model_chosen.emit(folder)
             elif folder:
-                model, assay = ChosenModel(folder), self._state.model.assay
-                is_for_it = assay and not assay.is_graded and assay.is_for(model.config.marker)
-                self._state.use_model(model.for_assay(assay.name if assay and is_for_it else None))
+                self._state.use_model(ChosenModel(folder).for_its_marker(self._state.model.assay))
 
     def _ask_to_export(self, title: str) -> None:
         self._state.leaving.emit()

@@ -46,7 +46,7 @@ class VerdictForm(QWidget):
 
     def type_digit(self, digit: int) -> None:
         """It gives that score, and 0 again gives 0+. For nuclei it starts a percentage."""
-        if self._basis and not self._basis.is_graded:
+        if score_at(digit, self._basis):
             self.percent.setFocus()
             self.percent.setText(str(digit))
             self._follow_percent()

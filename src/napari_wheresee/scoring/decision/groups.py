@@ -49,7 +49,7 @@ def rule_for(model: ModelConfig, chosen: Rule | None, assay_name: str | None = N
     if chosen not in (None, "guideline", "dominant"):
         raise WhereSeeError(f"The rule is guideline or dominant, not {chosen!r}.")
     assay = assay_for(model.marker, model.classes, assay_name)
-    if chosen == "dominant" and assay and not assay.is_graded:
+    if chosen and assay and chosen not in assay.rules:
         raise WhereSeeError(f"{assay.marker} is a share of nuclei, and has no score by area.")
     if chosen == "guideline" and not assay:
         raise WhereSeeError(f"No guideline's rule is known for {model.marker}.")
@@ -90,7 +90,7 @@ def decide_group(
     result = replace(
         result,
         guideline_score=verdict.score if basis.assay else None,
-        dominant_score=by_area.score if basis.is_graded else None,
+        dominant_score=by_area.score if "dominant" in basis.rules else None,
     )
     if scope.rule != "dominant":
         return result
@@ -141,7 +141,7 @@ def _with_shares(result: SlideResult, evidence: Evidence, basis: Basis) -> Slide
         return result
     shares, assay = np.divide(evidence.areas, sum(evidence.areas)), basis.assay
     result = replace(result, shares=dict(zip(basis.scores, shares.tolist(), strict=True)))
-    if not basis.is_graded:
+    if "dominant" not in basis.rules:
         return result
     return replace(
         result,

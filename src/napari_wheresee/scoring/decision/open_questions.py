@@ -73,9 +73,9 @@ def of_cells(count: Count, best: int, assay: Assay) -> Iterator[Question]:
 def of_nests(evidence: Evidence, best: int, assay: Assay) -> Iterator[Question]:
     """In-situ carcinoma misleads as nests that are two grades above the rest of the tumour."""
     squares = evidence.squares
-    if not assay.is_graded or best < assay.strong_grade:
+    if best < assay.strong_grade:
         return
-    for grade in range(best, len(squares)):
+    for grade in range(best, len(assay.tile_scores)):
         nests, rest = sum(squares[grade:]), [*squares[:grade]]
         rest[-1] = max(0, rest[-1] - _RIM * nests)
         if nests and sum(rest) >= _LEAST_REST * sum(squares):
@@ -91,7 +91,7 @@ def of_imaging(imaging: Imaging, best: int, basis: Basis) -> Iterator[Question]:
     mpp, agent = max(basis.pixel_size or (0,)), basis.model.agent
     if mpp > (widest := agent.mpp * max(agent.reductions)) * NOMINAL_SLACK:
         # Cytoplasm can pass for a thick membrane there, and the top score is acted on untested.
-        is_top = basis.is_graded and best == len(basis.scores) - 1
+        is_top = best == len(basis.tile_scores) - 1
         yield Question(Caution.COARSE(f"{mpp:.3g}", f"{widest:.2g}"), best - is_top)
     if best and imaging.dark >= _VERY_DARK:
         yield Question(Caution.DARK())

@@ -95,9 +95,9 @@ def _strongest_in(tile: TileResult, classes: Sequence[str]) -> int:
 
 def _foci(result: SlideResult, basis: Basis) -> tuple[Patch, ...]:
     """Return touching tiles with one strong grade, above the slide's. The strongest come first."""
-    if not basis.is_graded or result.possible_controls:
+    if not basis.tile_scores or result.possible_controls:
         return ()
-    classes, assay = basis.scores, basis.assay
+    classes, assay = basis.tile_scores, basis.assay
     lowest = max(len(classes) // 2, classes.index(result.score) + 1 if result.score else 0)
     graded = [(tile, _strongest_in(tile, classes)) for tile in result.tiles]
     found: list[Patch] = []

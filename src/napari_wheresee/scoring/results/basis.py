@@ -51,9 +51,17 @@ class Basis:
         return has_agent(self.model, self.assay)
 
     @property
+    def tile_scores(self) -> tuple[str, ...]:
+        """The scores that an agent or a person can give to a tile."""
+        return self.assay.tile_scores if self.assay else self.model.classes
+
+    @property
+    def rules(self) -> tuple[str, ...]:
+        return self.assay.rules if self.assay else ("dominant",)
+
+    @property
     def is_graded(self) -> bool:
-        """Whether a tile can be given a score as a whole."""
-        return self.assay is None or self.assay.is_graded
+        return bool(self.tile_scores)
 
     @classmethod
     def of(cls, slide: Slide, model: ModelConfig, model_hash: str, method: Method) -> Self:

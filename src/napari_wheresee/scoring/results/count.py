@@ -98,11 +98,8 @@ class Count:
 
     def as_json(self, assay: Assay | None = None) -> dict[str, Any]:
         names = ["total", "tumour", "shares", "positive", "h_score", "intervals", "counted"]
-        figures = {name: getattr(self, name) for name in names}
-        if assay and not assay.is_graded:
-            figures["positive_interval"] = self.positive_interval
-            figures |= {"mean_intensity": self.mean_intensity, "allred": self.allred(assay)}
-        return figures
+        names += assay.more_json if assay else ()
+        return {n: self.allred(assay) if n == "allred" else getattr(self, n) for n in names}
 
 
 @dataclass(frozen=True)

@@ -127,13 +127,13 @@ class ResultPanel(QWidget):
             )
         self.to_settle.say(None if decision else tile.to_settle)
         self.standing.say(_standing(entry, step))
-        of_both = tile.score_probabilities if basis.is_graded else None
+        of_both = basis.tile_scores and tile.score_probabilities
         chances = tuple((of_both or tile.probabilities or {}).values())
         if step is not None and chances:
             chances = tile.glimpses[step - 1].chances if step else ()
-        given = decision.score if decision and basis.is_graded else None
+        given = decision.score if decision else None
         self.chances.show_classes(basis.model.classes, chances, given)
-        self.chances.setEnabled(basis.is_graded)
+        self.chances.setEnabled(bool(basis.tile_scores))
         for each in (self.chances, self.back, self.forward, self.play, self.look):
             each.setVisible(basis.has_agent)
         self.count.show_result(tile, basis.assay, only)
