@@ -111,7 +111,7 @@ def test_a_slider_recolours_cells_without_reading_and_is_saved_as_a_profile(
     with user.sliding(panel.sliders.by_name["intense"], 1.5):
         assert (drawn(user)["class"] == "3+").sum() < before / 10
         assert user.findings.reviewed.score == "3+"
-    assert user.cells_page.reason.text().startswith("2+. Of ")
+    assert user.cells_page.reason.text().startswith("2+, or 3+. Of ")
     user.answer_questions(name="Clone 4B5")
     user.click(panel.save)
     user.settle()
