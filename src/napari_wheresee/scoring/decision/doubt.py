@@ -28,6 +28,8 @@ PLAUSIBLE_ODDS = 0.25
 _OF_CLAUSE, _WIDEST = 0.3, 0.8
 # The spread that a single cell at the cut-off adds.
 _OF_ONE_CELL = 0.17
+# A stain that is twice as dark as any known one moves the readers so many times as far as a flaw.
+_OF_DARK = 4
 # However poor the image, another score keeps this share of its distance from the best one.
 _LEAST_DISTANCE = 0.1
 
@@ -111,8 +113,7 @@ def odds_of_grades(
 ) -> list[float]:
     """Return each grade's odds against the best. `cells` is 0 where none were counted."""
     best, spread = sum(margin > 0 for margin in margins), errors.spread + spread_of(cells, assay)
-    # A stain that is twice as dark moves the readers further than any other flaw.
-    overrated = errors.drift * (imaging.coarse + 2 * imaging.dark)
+    overrated = errors.drift * (imaging.coarse + _OF_DARK * imaging.dark)
     underrated = errors.drift * (imaging.coarse + imaging.clipped + imaging.soft / 2)
     odds = []
     for grade in range(len(margins) + 1):

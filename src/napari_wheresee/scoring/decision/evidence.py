@@ -24,7 +24,7 @@ _PROBITS_A_GRADE, _LOG_ODDS_A_GRADE = 1.3, 3.7
 _FARTHEST = 2.5
 _NORMAL = NormalDist()
 # The red density of the darker nuclei, up to which the readers know a counterstain.
-_USUAL_COUNTERSTAIN = 0.25
+_USUAL_COUNTERSTAIN = 0.35
 _FINEST_NEEDED_MPP = 0.5
 # The readers contradict each other from so many grades apart, beyond what coarse pixels explain.
 _GRADES_APART = 1.5

@@ -19,7 +19,7 @@ _NEAR = 0.2
 # A flaw of less of the tumour than this seldom decides a score.
 _LEAST_FLAWED = 0.1
 # In doublings of the usual density.
-_VERY_DARK = 0.75
+_VERY_DARK = 0.2
 # The rest must be this share of the tumour's area. A nest has so many weaker squares at its rim.
 _LEAST_REST, _RIM = 0.25, 0.25
 
