@@ -74,6 +74,8 @@ class Assay(ABC):
     rules: ClassVar[tuple[str, ...]] = ("guideline",)
     # What its JSON holds of a count, beside what every assay's does.
     more_json: ClassVar[tuple[str, ...]] = ()
+    # Whether a case's result is of all its cells together, and not its highest one.
+    is_pooled: ClassVar[bool] = False
     has_hot_spot: ClassVar[bool] = False
     # The scores that are not reported without the state of the controls.
     needing_controls: ClassVar[tuple[str, ...]] = ()

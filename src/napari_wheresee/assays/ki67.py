@@ -13,7 +13,7 @@ class Ki67(Nuclear):
     scores, strong_grade = ("low", "intermediate", "high"), 2
     turning_points = (_LOW, _HIGH)
     enough_cells = 500
-    has_hot_spot = True
+    has_hot_spot = is_pooled = True
 
     def grade_at(self, positive: float) -> int:
         return (positive > _LOW + ROUNDING) + (positive >= _HIGH - ROUNDING)

@@ -118,7 +118,7 @@ def _comparisons(
     reference: Reference,
 ) -> Iterator[Comparison]:
     def of_case(case: Case) -> _Item:
-        answers = {name: case.pooled([*map(of, case.specimens)]) for name, of in raters.items()}
+        answers = {name: case.final([*map(of, case.specimens)]) for name, of in raters.items()}
         machine = case.machine
         answers[MACHINE] = Answer(machine.score, machine.cells.percent if machine.cells else None)
         return _Item(case.name, answers | {REFERENCE: reference.of_cases.get(case[:2])})

@@ -6,11 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from napari_wheresee.assays import Assay
 from napari_wheresee.review.signing import score_at
 from napari_wheresee.scoring.decision.cases import case_result
-from napari_wheresee.scoring.decision.doubt import best_grade, count_grade
-from napari_wheresee.scoring.decision.evidence import Evidence, pool, reach_of, with_grade
 from napari_wheresee.scoring.results.decided import CaseResult
 from napari_wheresee.study.specimens import Answer, Specimen
 
@@ -27,43 +24,29 @@ class Case(NamedTuple):
         parts = {each.name: each.machine for each in self.specimens}
         return case_result(self.name, parts, basis)
 
-    def pooled(self, answers: Sequence[Answer | None]) -> Answer | None:
-        """`answers` go with the specimens. There is none until each has one.
-
-        Each weighs by its tumour cells. Without cells or percentages to pool, the highest stands.
-        """
+    def final(self, answers: Sequence[Answer | None]) -> Answer | None:
+        """Return the highest of the specimens' `answers`. There is none until each has one."""
         if None in answers:
             return None
-        given = [(s, a) for s, a in zip(self.specimens, answers, strict=True) if a and a.score]
-        basis = self.specimens[0].basis
+        given, basis = [each for each in answers if each and each.score], self.specimens[0].basis
         if not (given and basis):
             return Answer(None)
-        counts = [each.reviewed.cells for each, _ in given]
-        weights = [count.tumour if count else 0 for count in counts]
-        percents = [answer.percent for _, answer in given if answer.percent is not None]
-        percent = percents[0] if len(given) == len(percents) == 1 else None
-        if len(percents) == len(given) and all(weights):
-            percent = float(np.average(percents, weights=weights))
-        highest = max((a for _, a in given), key=lambda a: basis.scores.index(a.score or ""))
-        if len({answer.score for _, answer in given}) == 1:
-            return Answer(highest.score, percent, any(a.ultralow for _, a in given) or None)
-        if not ((assay := basis.assay) and assay.tile_scores and all(weights)):
-            return Answer(score_at(percent, basis) or highest.score, percent)
-        as_signed = pool([_as_signed(each, answer, assay) for each, answer in given])
-        grade = best_grade(as_signed, assay)
-        ultralow = (
-            None if grade else assay.is_ultralow(reach_of(as_signed.counted, as_signed.clusters))
+        percent = self.pooled_percent(answers)
+        if basis.assay and basis.assay.is_pooled and percent is not None:
+            return Answer(score_at(percent, basis), percent)
+        return max(
+            given,
+            key=lambda a: (basis.scores.index(a.score or ""), bool(a.ultralow), a.percent or 0),
         )
-        return Answer(assay.scores[grade], percent, ultralow)
 
-
-def _as_signed(specimen: Specimen, answer: Answer, assay: Assay) -> Evidence:
-    evidence: Evidence = specimen.reviewed.evidence
-    if answer.score == specimen.reviewed.score:
-        return evidence
-    return with_grade(
-        evidence, assay.scores.index(answer.score or ""), count_grade(evidence, assay), 0
-    )
+    def pooled_percent(self, answers: Sequence[Answer | None]) -> float | None:
+        """Weigh the answers' percentages by their tumour cells, if each answer has both."""
+        given = [(s, a) for s, a in zip(self.specimens, answers, strict=True) if a and a.score]
+        percents = [answer.percent for _, answer in given if answer.percent is not None]
+        weights = [s.reviewed.cells.tumour if s.reviewed.cells else 0 for s, _ in given]
+        if None in answers or not percents or len(percents) < len(given) or not all(weights):
+            return None
+        return float(np.average(percents, weights=weights))
 
 
 def cases_of(specimens: Sequence[Specimen]) -> list[Case]:

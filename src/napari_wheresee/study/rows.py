@@ -25,6 +25,7 @@ _OF_SPECIMEN = (
     *("model", "model_hash", "cell_finder_hash", "method_version", "mpp", "profile", "cut_offs"),
 )
 _OF_DOUBT = ("machine_plausible", "reviewed_plausible", "to_settle")
+_ADDED_TO_CASE = ("machine_plausible", "pooled_percent")
 _OF_READER = ("result", "percent", "signed_at", "blind")
 _OF_CASE = (
     *("final_result", "final_category", "final_percent", "final_discordant", "signed_by"),
@@ -58,7 +59,7 @@ def case_table(specimens: Sequence[Specimen]) -> Table:
     used = dict.fromkeys(case.assay for case in cases)
     assays = dict.fromkeys((*(name for name in ASSAYS if name in used), *used))
     columns = [f"{assay}_{name}" for assay in assays for name in _OF_CASE]
-    columns += [f"{assay}_machine_plausible" for assay in assays]
+    columns += [f"{assay}_{name}" for assay in assays for name in _ADDED_TO_CASE]
     return Table([*FIRST_OF_CASE, *columns], [*rows.values()])
 
 
@@ -120,7 +121,9 @@ def _settings(specimen: Specimen) -> Row:
 def _case_row(case: Case) -> Row:
     machine, assay = case.machine, case.specimens[0].assay
     finals = [each.final for each in case.specimens]
-    row = _named("final", _answer(case.pooled(finals), assay))
+    row = _named("final", _answer(case.final(finals), assay))
+    pooled = case.pooled_percent(finals)
+    row["pooled_percent"] = None if pooled is None else round(pooled, 3)
     if all(finals):
         row["final_discordant"] = len({each.score for each in finals if each and each.score}) > 1
     if machine.highest:
