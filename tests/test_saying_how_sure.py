@@ -31,7 +31,8 @@ def test_the_command_asks_about_a_control_and_takes_the_answer(tmp_path):
     )
     assert asked["plausible"] == ["2+", "3+"]
     assert [(each["score"], each["score_without"]) for each in asked["possible_controls"]] == [
-        ("3+", "2+")
+        ("3+", "2+"),
+        ("2+", "3+"),
     ]
     assert json.loads(run("score", path, "--json", "--out", out, "--no-control"))["score"] == "3+"
     assert open_review(path, out).score == "3+"

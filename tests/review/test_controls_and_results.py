@@ -31,7 +31,7 @@ def mark_the_strong_piece(editor):
 
 def test_a_control_is_suggested_and_once_marked_is_scored_apart(with_control):
     editor, _ = with_control
-    (suggested,) = editor.findings.reviewed.possible_controls
+    suggested, _ = editor.findings.reviewed.possible_controls
     assert (editor.findings.final, suggested.score, suggested.x > 2500) == (None, "3+", True)
     editor.set_final("3+")
     assert "may be a control" in unresolved(editor.findings)[0]

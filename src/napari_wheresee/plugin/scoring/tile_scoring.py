@@ -56,16 +56,14 @@ class TileScoring:
             slide, loaded = session.slide, model.loaded
             basis = Basis.of(slide, model.config, loaded.hash, loaded.method)
 
-            def tell(seen: MeasuredTile) -> None:
-                if loaded.finder:
-                    glimpsed.append(
-                        Spot(seen, replace(basis, method=AGENT_ALONE.method_of(model.config)))
-                    )
-                    progress("Counting", 0, 1)
+            alone = replace(basis, method=AGENT_ALONE.method_of(model.config))
 
-            return Spot(
-                read_tile_at(slide, *tile.centre, loaded, area, tiles.all_tumour, tell), basis
-            )
+            def note(seen: MeasuredTile) -> None:
+                glimpsed.append(Spot(seen, alone))
+                progress("Counting", 0, 1)
+
+            read = read_tile_at(slide, *tile.centre, loaded, area, tiles.all_tumour, note)
+            return Spot(read, basis)
 
         def show_glimpses(*_: object) -> None:
             # The state hears of a closed slide a moment after its layer has gone.

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 from napari_wheresee.geometry import Box
 from napari_wheresee.scoring.decision.deciding import with_plausible
@@ -23,6 +24,13 @@ _MOST_CONTROLS = 4
 _LARGEST_CONTROL = 50
 
 
+class _Candidate(NamedTuple):
+    control: PossibleControl
+    plausible_without: tuple[str, ...]
+    # Whether leaving it out changes the category.
+    matters: bool
+
+
 def with_control_question(
     result: SlideResult, tiles: Sequence[TileResult], scope: Scope, weights: Weights | None
 ) -> SlideResult:
@@ -34,19 +42,16 @@ def with_control_question(
     if not (result.score and scope.basis.assay and len(islands.keys() - {0}) > 1):
         return result
     own = {n: _decided(held, scope, weights) for n, held in islands.items() if n}
-    if not (found := [*_possible_controls(result, islands, own, scope, weights)]):
+    found = [*_candidates(result, islands, own, scope, weights)]
+    if not any(each.matters for each in found):
         return result
-    answers = [f"With all the tissue, the result is {result.score}."]
-    for each, _ in found:
-        which = f"{len(each.islands)} pieces that read" if each.islands[1:] else "piece that reads"
-        left = f"it is {each.score_without}" if each.score_without else "no tumour can be scored"
-        answers.append(f"Without the {which} {each.score}, {left}.")
-    possible = {*result.plausible, *(each.score for each in own.values() if each.score)}
-    grades = [scores.index(each) for each in possible.union(*(rest for _, rest in found))]
-    question, plausible = (
-        Code.CONTROL_QUESTION(" ".join(answers)),
-        scores[min(grades) : max(grades) + 1],
+    answers = [_answer(each.control) for each in found if each.matters]
+    question = Code.CONTROL_QUESTION(
+        f"With all the tissue, the result is {result.score}. {' '.join(answers)}"
     )
+    possible = {*result.plausible, *(each.score for each in own.values() if each.score)}
+    grades = [*map(scores.index, possible.union(*(each.plausible_without for each in found)))]
+    plausible = scores[min(grades) : max(grades) + 1]
     if any(tile.recorded_score for tile in tiles):
         # A stored result keeps its score, and loses only its certainty.
         result = with_warnings(
@@ -57,18 +62,25 @@ def with_control_question(
     return replace(
         result,
         to_settle="To settle it, mark the control, or say that there is none (--no-control).",
-        possible_controls=tuple(each for each, _ in found),
+        possible_controls=tuple(each.control for each in found),
     )
 
 
-def _possible_controls(
+def _answer(control: PossibleControl) -> str:
+    parts, without = len(control.islands), control.score_without
+    which = f"{parts} pieces that read" if parts > 1 else "piece that reads"
+    left = f"it is {without}" if without else "no tumour can be scored"
+    return f"Without the {which} {control.score}, {left}."
+
+
+def _candidates(
     result: SlideResult,
     islands: dict[int, list[TileResult]],
     own: dict[int, SlideResult],
     scope: Scope,
     weights: Weights | None,
-) -> Iterator[tuple[PossibleControl, tuple[str, ...]]]:
-    """Yield each with the scores that are plausible without it."""
+) -> Iterator[_Candidate]:
+    """Yield the strongest tissue and then the weakest, if either could be a control."""
     assay = scope.basis.assay
     assert assay is not None and result.score is not None
     by_category = defaultdict[str, list[int]](list)
@@ -88,7 +100,7 @@ def _possible_controls(
             # A small stained piece beside tissue without a score is how a control looks too.
             is_strong = result.score in assay.scores[assay.strong_grade :]
             matters = is_strong and (piece.area_mm2 or 0) < (rest.area_mm2 or 0)
-        if matters and (piece.area_mm2 or 0) <= _LARGEST_CONTROL * (rest.area_mm2 or 0):
+        if (piece.area_mm2 or 0) <= _LARGEST_CONTROL * (rest.area_mm2 or 0):
             control = PossibleControl(
                 *Box.holding(tile.box for tile in held),
                 own[numbers[-1]].score,
@@ -96,7 +108,7 @@ def _possible_controls(
                 score_without=rest.score,
                 islands=tuple(sorted(numbers)),
             )
-            yield control, rest.plausible
+            yield _Candidate(control, rest.plausible, matters)
 
 
 def _decided(tiles: Sequence[TileResult], scope: Scope, weights: Weights | None) -> SlideResult:

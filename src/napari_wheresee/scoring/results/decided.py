@@ -77,7 +77,7 @@ class Patch(Placed):
 
 @dataclass(frozen=True, kw_only=True)
 class PossibleControl(Patch):
-    """Tissue that lies apart, and without which the slide would have another category."""
+    """The strongest or the weakest tissue that lies apart, when a control is asked about."""
 
     score_without: str | None
     islands: tuple[int, ...]

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from napari_wheresee.agent.scorer import Reading
 from napari_wheresee.errors import DamagedTileError
 from napari_wheresee.models.folder import Model
 from napari_wheresee.scoring.results.basis import Basis
@@ -38,11 +39,7 @@ def read_tiles(
     fields = [SlideField(slide, task.tile, glass, model.config.agent, task.part) for task in tasks]
     tiles = [find_tissue(task, field, model) for task, field in zip(tasks, fields, strict=True)]
     seen = [field for tile, field in zip(tiles, fields, strict=True) if not tile.refusal]
-    readings = iter(
-        model.scorer.read(seen, np.stack([f.open for f in seen]))
-        if seen and model.has_agent
-        else ()
-    )
+    readings = iter(_glimpse_all(seen, model))
     finished = []
     for tile, task, field in zip(tiles, tasks, fields, strict=True):
         if reading := None if tile.refusal else next(readings, None):
@@ -54,6 +51,12 @@ def read_tiles(
             add_caption(tile, field, reading.features, model, basis) if reading else tile
         )
     return finished
+
+
+def _glimpse_all(fields: Sequence[SlideField], model: Model) -> Sequence[Reading]:
+    if not (fields and model.has_agent):
+        return []
+    return model.scorer.read([*fields], np.stack([field.open for field in fields]))
 
 
 def find_tissue(task: Task, field: SlideField, model: Model) -> MeasuredTile:
