@@ -5,7 +5,6 @@ With --write, the errors of all the laboratories together replace the bundled on
 """
 
 import argparse
-import csv
 import itertools
 import json
 import math
@@ -28,6 +27,8 @@ from napari_wheresee.slides import Slide
 from napari_wheresee.slides.arrays import array_source
 from napari_wheresee.training.evaluation.metrics import ranges_of
 from napari_wheresee.training.evaluation.page import ranges_text
+
+from cell_data import rows_of
 
 TRIED = [
     ReaderErrors(spread / 100, drift / 100)
@@ -54,11 +55,6 @@ class Image(NamedTuple):
         if not result.plausible:
             return result
         return decide(result.evidence, result.cells, result.origin.basis, errors=errors)
-
-
-def rows_of(folder: Path) -> list[dict[str, str]]:
-    with (folder / "labels.csv").open(encoding="utf-8") as table:
-        return list(csv.DictReader(table))
 
 
 def her2_images(data: Path) -> Iterator[Image]:

@@ -9,13 +9,13 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import ConfigDict, Field
 
 from napari_wheresee.files import write_durably
 from napari_wheresee.geometry import TileId
 from napari_wheresee.review.decisions import Spot
 from napari_wheresee.review.storage.cell_arrays import with_cells, write_cells
-from napari_wheresee.review.storage.upgrading import upgrade
+from napari_wheresee.review.storage.upgrading import Upgrading
 from napari_wheresee.scoring.results.measured import MeasuredTile
 from napari_wheresee.scoring.slide.score_map import ScoreMap
 
@@ -25,7 +25,7 @@ Series = Literal["maps", "tiles", "spots", "numbered"]
 log = logging.getLogger(__name__)
 
 
-class _Part(BaseModel):
+class _Part(Upgrading):
     """A stretch of one series."""
 
     model_config = ConfigDict(extra="forbid")
@@ -36,11 +36,6 @@ class _Part(BaseModel):
     tiles: tuple[MeasuredTile, ...] = ()
     spots: tuple[Spot, ...] = ()
     numbered: tuple[TileId, ...] = ()
-
-    @model_validator(mode="before")
-    @classmethod
-    def _upgrade(cls, content: Any) -> Any:
-        return upgrade(content, cls.model_fields["format_version"].default)
 
 
 class ResultFolder:
@@ -128,9 +123,9 @@ def _tiles_in(series: Series, items: tuple[Any, ...]) -> list[MeasuredTile]:
 
 def _key(series: Series, item: Any) -> object:
     tile = item.tile if series == "spots" else item
-    return series, tile.id if isinstance(
-        tile, MeasuredTile
-    ) else item if series == "numbered" else 0
+    if isinstance(tile, MeasuredTile):
+        return series, tile.id
+    return series, item if series == "numbered" else 0
 
 
 def _name_of(content: bytes) -> str:

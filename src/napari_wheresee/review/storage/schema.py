@@ -2,15 +2,15 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import Any, Literal
+from typing import Literal
 
-from pydantic import BaseModel, ConfigDict, model_validator
+from pydantic import ConfigDict
 
 from napari_wheresee.review.record import Choices, Review, Signature, SignOff, fields_of
 from napari_wheresee.review.stamp import SlideStamp
 from napari_wheresee.review.storage.checks import check_results
 from napari_wheresee.review.storage.results import Names, ResultFolder
-from napari_wheresee.review.storage.upgrading import upgrade
+from napari_wheresee.review.storage.upgrading import Upgrading
 from napari_wheresee.scoring.slide.score_map import ScoreMap
 
 
@@ -32,7 +32,7 @@ class _SignOff(Signature):
     review: _Work | None = None
 
 
-class StoredReview(BaseModel):
+class StoredReview(Upgrading):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
     format_version: Literal[4] = 4
@@ -43,11 +43,6 @@ class StoredReview(BaseModel):
     numbered: Names = ()
     # Digests of copies in the data folder that this one carries on from.
     follows: tuple[str, ...] = ()
-
-    @model_validator(mode="before")
-    @classmethod
-    def _upgrade(cls, content: Any) -> Any:
-        return upgrade(content, cls.model_fields["format_version"].default)
 
     def result_names(self) -> Iterator[str]:
         yield from self.numbered

@@ -6,9 +6,9 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import datetime
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Literal, Self
 
-from pydantic import BaseModel, ConfigDict, model_validator
+from pydantic import ConfigDict, model_validator
 
 from napari_wheresee.files import read_versioned, write_text
 from napari_wheresee.geometry import Box, TileId
@@ -18,7 +18,7 @@ from napari_wheresee.review.record import Case, Final, Review, Signature, SignOf
 from napari_wheresee.review.stamp import SlideStamp
 from napari_wheresee.review.storage.cell_arrays import with_cells, write_cells
 from napari_wheresee.review.storage.checks import check_results
-from napari_wheresee.review.storage.upgrading import upgrade
+from napari_wheresee.review.storage.upgrading import Upgrading
 from napari_wheresee.review.tiles import Tiles
 from napari_wheresee.scoring.decision.corrections import Corrections
 from napari_wheresee.scoring.results.decided import Rule
@@ -60,7 +60,7 @@ class _Note:
     caption: str | None = None
 
 
-class SingleFile(BaseModel):
+class SingleFile(Upgrading):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
     # Version 2 added counts, methods, pieces and the slide's content, and codes for reasons.
@@ -79,11 +79,6 @@ class SingleFile(BaseModel):
     corrections: Corrections = Corrections()
     case: Case = Case()
     no_control: bool = False
-
-    @model_validator(mode="before")
-    @classmethod
-    def _upgrade(cls, content: Any) -> Any:
-        return upgrade(content, cls.model_fields["format_version"].default)
 
     @model_validator(mode="after")
     def _results_are_sound(self) -> Self:

@@ -5,6 +5,8 @@ Those formats held each tile's decided result among its measurements.
 
 from typing import Any
 
+from pydantic import BaseModel, model_validator
+
 # Any other reason was a refusal to read the tile.
 _DECIDED = (None, "readers_disagree", "no_tumour", "not_nuclear")
 _OF_THE_AGENT = {"divided": "The glimpses point to", "too_pale": "The pattern suggests 3+"}
@@ -20,15 +22,20 @@ _WORKED_OUT = (
 _RENAMED = {"portions": "pieces", "outlooks": "overviews", "portion": "piece"}
 
 
-def upgrade(content: Any, version: int) -> Any:
-    """Return a file's content as it is in the format `version`."""
-    found = content.get("format_version") if isinstance(content, dict) else None
-    if not (isinstance(found, int) and 0 < found < version):
-        return content
-    try:
-        return _upgraded(content) | {"format_version": version}
-    except (AttributeError, LookupError, TypeError) as error:
-        raise ValueError("a tile is damaged") from error
+class Upgrading(BaseModel):
+    """A stored format that also reads its older versions. Its own is the field's default."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _upgrade(cls, content: Any) -> Any:
+        version = cls.model_fields["format_version"].default
+        found = content.get("format_version") if isinstance(content, dict) else None
+        if not (isinstance(found, int) and 0 < found < version):
+            return content
+        try:
+            return _upgraded(content) | {"format_version": version}
+        except (AttributeError, LookupError, TypeError) as error:
+            raise ValueError("a tile is damaged") from error
 
 
 def _upgraded(value: Any) -> Any:
