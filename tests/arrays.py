@@ -5,10 +5,12 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 from images import reduced, stained, write_pyramid
+from PIL import Image
 
 from napari_wheresee.microarray.names import name_of
 
 GLASS, MPP = (240, 239, 243), 0.46
+OVERVIEW_MPP = 4
 
 
 class Laid(NamedTuple):
@@ -83,3 +85,19 @@ def write_array(path, scores, missing=(), **choices):
     laid = drawn_array(scores, missing, **choices)
     write_pyramid(path, laid.pixels, MPP, tile=(256, 256))
     return laid
+
+
+def enlarged_overview(path, data):
+    """A real array at `OVERVIEW_MPP` and its marked centres, taking a mark to be 1 mm across. The
+    overview has lost the texture by which tissue is found, so it gets the grain of a real core."""
+    marks = np.loadtxt(path.with_suffix(".csv"), delimiter=",", skiprows=1)
+    zoom, overview = 500 / OVERVIEW_MPP / np.median(marks[:, 2]), Image.open(path).convert("RGB")
+    glass = np.percentile(np.asarray(overview), 70, axis=(0, 1)).astype("f4")
+    density = np.log(glass / np.asarray(overview, "f4").clip(1)).clip(0)
+    density = cv2.resize(density, None, fx=zoom, fy=zoom)
+    core = Image.open(data / "her2-cores/core-ccb66c10.jpg").convert("L").reduce(16)
+    grain = np.log(255 / np.asarray(core, "f4")[90:250, 90:250])
+    grain = grain / cv2.GaussianBlur(grain, (0, 0), 4)
+    lacking = np.subtract(density.shape[:2], grain.shape)
+    density *= np.pad(grain, [(0, each) for each in lacking], "symmetric")[..., None]
+    return (glass * np.exp(-density)).round().astype("u1"), marks[:, :2] * zoom

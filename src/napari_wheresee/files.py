@@ -3,6 +3,7 @@
 import gzip
 import json
 import os
+import platform
 import re
 import time
 import unicodedata
@@ -10,6 +11,7 @@ import uuid
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import cache
 from pathlib import Path
 from typing import TypeVar, overload
 
@@ -19,6 +21,10 @@ from pydantic import BaseModel
 from napari_wheresee.errors import WhereSeeError, cause_of
 
 APP_NAME = "napari-wheresee"
+
+_HOST = f"{zlib.crc32(os.fsencode(platform.node())):08x}"
+_SCRATCH = re.compile(r"\.([0-9a-f]{8})-([0-9a-f]{8})[0-9a-f]{8}(\.[^.]*)?")
+_DAY = 24 * 3600
 
 Schema = TypeVar("Schema", bound=BaseModel)
 Older = TypeVar("Older", bound=BaseModel)
@@ -39,9 +45,10 @@ def data_folder() -> Path:
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Yield a scratch file that takes the place of `path` only once it is whole."""
-    scratch = path.with_name(f"{_scratch_prefix(path)}{uuid.uuid4().hex[:16]}{path.suffix}")
+    scratch = _scratch_in(path.parent, path.suffix)
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
+        _clear_scratch_once(path.parent)
         try:
             yield scratch
             _replace(scratch, path)
@@ -51,8 +58,9 @@ def replacing(path: Path) -> Iterator[Path]:
         raise WhereSeeError(f"Cannot write {path}: {cause_of(error)}.") from error
 
 
-def _scratch_prefix(path: Path) -> str:
-    return f".{zlib.crc32(os.fsencode(path.name)):08x}-"
+def _scratch_in(folder: Path, suffix: str = "") -> Path:
+    """Its name tells which computer and process are writing it."""
+    return folder / f".{_HOST}-{os.getpid():08x}{uuid.uuid4().hex[:8]}{suffix}"
 
 
 def _replace(scratch: Path, path: Path) -> None:
@@ -65,11 +73,19 @@ def _replace(scratch: Path, path: Path) -> None:
     scratch.replace(path)
 
 
-def clear_scratch(path: Path) -> None:
-    """What a killed writer of `path` left behind."""
-    with suppress(OSError):
-        for scratch in path.parent.glob(f"{_scratch_prefix(path)}{'?' * 16}{path.suffix}"):
-            scratch.unlink()
+def clear_scratch(folder: Path) -> None:
+    """Delete what killed writers left behind. Another computer's is given a day to finish."""
+    for path in folder.glob(".????????-*"):
+        if found := _SCRATCH.fullmatch(path.name):
+            import psutil  # seldom needed
+
+            with suppress(OSError, OverflowError):
+                is_dead = found[1] == _HOST and not psutil.pid_exists(int(found[2], 16))
+                if is_dead or time.time() - path.stat().st_mtime > _DAY:
+                    path.unlink()
+
+
+_clear_scratch_once = cache(clear_scratch)
 
 
 def printable(text: str) -> str:
@@ -120,7 +136,7 @@ def write_durably(path: Path, content: bytes) -> None:
 
 def check_writable(folder: Path) -> None:
     """So that long work fails at its start, not at its end."""
-    probe = folder / f".{uuid.uuid4().hex}"
+    probe = _scratch_in(folder)
     write_text(probe, "")
     probe.unlink()
 

@@ -28,9 +28,7 @@ def log_to_file() -> None:
     # Work goes on without a log.
     with suppress(OSError):
         log_file().parent.mkdir(parents=True, exist_ok=True)
-        handler = RotatingFileHandler(
-            log_file(), "a", _FILE_BYTES, 1, "utf-8", errors="backslashreplace"
-        )
+        handler = _FileHandler(log_file(), "a", _FILE_BYTES, 1, "utf-8", errors="backslashreplace")
         handler.setFormatter(logging.Formatter("%(asctime)s %(levelname)s %(name)s: %(message)s"))
         _install(_FILE, handler)
 
@@ -41,6 +39,18 @@ def log_to_console(verbose: bool) -> None:
     # An error has a sentence of its own on the console.
     handler.addFilter(lambda record: verbose or record.levelno in (NOTICE, logging.WARNING))
     _install(_CONSOLE, handler)
+
+
+class _FileHandler(RotatingFileHandler):
+    """On a full disk the log must not drown the one message that says so."""
+
+    def handleError(self, record: logging.LogRecord) -> None:
+        if not isinstance(sys.exception(), OSError):
+            super().handleError(record)
+
+    def close(self) -> None:
+        with suppress(OSError):
+            super().close()
 
 
 class _ConsoleHandler(logging.Handler):

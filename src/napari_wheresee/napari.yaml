@@ -13,7 +13,7 @@ contributions:
       title: Save WhereSee overlays
       python_name: napari_wheresee.plugin.manifest.overlay_files:write_layers
     - id: napari-wheresee.read_regions
-      title: Import regions
+      title: Import regions, or show exported annotations
       python_name: napari_wheresee.plugin.manifest.region_reader:get_region_reader
     - id: napari-wheresee.write_geojson
       title: Export for QuPath

@@ -27,7 +27,7 @@ from napari_wheresee.review.decisions import Spot
 from napari_wheresee.review.findings import Findings
 from napari_wheresee.review.record import Review
 from napari_wheresee.review.stamp import SlideStamp
-from napari_wheresee.review.storage.file import find_review, tag_of
+from napari_wheresee.review.storage.places import find_review, tag_of
 from napari_wheresee.scoring.decision.corrections import Corrections
 from napari_wheresee.scoring.results.decided import SlideResult, TileResult
 from napari_wheresee.scoring.results.wording import score_range, with_percent

@@ -6,7 +6,7 @@ import logging
 import re
 import unicodedata
 import warnings
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -23,11 +23,13 @@ _log = logging.getLogger(__name__)
 _SEPARATORS = ",;\t|"
 # A few accents fit many code pages equally well, so only Excel's Western one is offered.
 _ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252"]
-# At the default of 0.2 a run of accents is taken for noise; from 0.35, UTF-8 can be misread.
-_ODDEST = 0.3
+# At the default of 0.2 a run of accents is taken for noise.
+_ODDEST = 0.5
 _MOST_TITLE_ROWS = 50
 _LARGEST_BYTES, _MOST_CELLS = 200 * 2**20, 2_000_000
 _MERGED = re.compile(rb'mergeCell ref="([A-Z]+[0-9]+:[A-Z]+[0-9]+)"')
+_UNCALCULATED = "\0formula"
+_ERRORS = {"#N/A", "#REF!", "#VALUE!", "#NAME?", "#DIV/0!", "#NUM!", "#NULL!", "#SPILL!", "#CALC!"}
 
 Cells = list[list[str]]
 Places = dict[str, int | None]
@@ -53,16 +55,16 @@ class Row(NamedTuple):
 
 
 def read_table(
-    path: Path, columns: Sequence[Column], spread: bool = False, every_sheet: bool = True
+    path: Path, columns: Sequence[Column], spread: bool = False, sheet: str | None = None
 ) -> list[Row]:
-    """The rows under the first one that names the required columns, in each visible sheet. With
-    `spread`, a merged cell gives its value to every row that it spans."""
-    with _reading(path, spread) as (is_workbook, readings):
+    """The rows under the first one that names the required columns, in `sheet` or else in each
+    visible one. With `spread`, a merged cell gives its value to every row that it spans."""
+    with _reading(path, spread, sheet) as (is_workbook, readings):
         headed = ((name, cells, _header(cells, columns)) for name, cells in readings)
         tables: list[tuple[str, list[list[str]], int, dict[str, int | None]]] = []
         others = []
         for name, cells, header in headed:
-            if header and (every_sheet or not tables):
+            if header:
                 tables.append((name, cells, *header))
             elif is_workbook and _filled(cells):
                 others.append(name)
@@ -75,10 +77,10 @@ def read_table(
             _announce(where, cells[index], columns, places)
             rows += _rows(path, cells, index, places, f" of sheet {name}" * bool(tables[1:]))
         if tables:
-            why = "has the headings that are needed" if every_sheet else "is read"
-            warn_left_out(
-                _log, others, "sheet", f"only {', '.join(t[0] for t in tables)} of {path} {why}"
+            why = (
+                f"only {', '.join(t[0] for t in tables)} of {path} has the headings that are needed"
             )
+            warn_left_out(_log, others, "sheet", why)
             return rows
     wanted = " and ".join(column.name for column in columns if column.required)
     raise WhereSeeError(f"Cannot use {path}: no row in it has the heading {wanted}.")
@@ -109,21 +111,38 @@ def _announce(where: str, header: list[str], columns: Sequence[Column], places: 
         )
 
 
-def has_headings(path: Path, columns: Sequence[Column]) -> bool:
-    with _reading(path) as (_, readings):
+def sheets_of(path: Path) -> list[str | None]:
+    """Return the names of a workbook's visible sheets that hold anything. Text has one without."""
+    with _reading(path) as (is_workbook, readings):
+        return [*(name for name, cells in readings if is_workbook and _filled(cells))] or [None]
+
+
+def has_headings(path: Path, columns: Sequence[Column], sheet: str | None = None) -> bool:
+    with _reading(path, sheet=sheet) as (_, readings):
         return any(_has_header(cells, columns) for _, cells in readings)
 
 
-def read_cells(path: Path) -> Cells:
+def read_cells(path: Path, sheet: str | None = None) -> Cells:
     """All of a table that has no headings, in rows of one length."""
-    with _reading(path, spread=True) as (is_workbook, readings):
-        filled = {name: cells for name, cells in readings if _filled(cells)}
-        if is_workbook and len(filled) > 1:
-            raise ValueError(f"it has several sheets ({', '.join(filled)}); save the one you mean")
+    with _reading(path, True, sheet) as (_, readings):
         # Text splits into the most cells at its own separator.
-        cells = max(filled.values(), key=_filled, default=[])
+        cells = max((each for _, each in readings), key=_filled, default=[])
+        for number, row in enumerate(cells, 1):
+            _check_values(map(str.strip, row), number)
     width = max(map(len, cells), default=0)
     return [[*map(str.strip, row), *[""] * (width - len(row))] for row in cells]
+
+
+def _check_values(cells: Iterable[str], row: object) -> None:
+    """Raise ValueError for a formula that gave no value, which must pass for no name or blank."""
+    for cell in cells:
+        if cell == _UNCALCULATED:
+            raise ValueError(
+                f"its row {row} has a formula that was never calculated; open the workbook in "
+                "Excel or LibreOffice, and save it"
+            )
+        if cell in _ERRORS:
+            raise ValueError(f"its row {row} has the error {cell} where a value should be")
 
 
 def _filled(cells: Cells) -> int:
@@ -132,7 +151,7 @@ def _filled(cells: Cells) -> int:
 
 @contextmanager
 def _reading(
-    path: Path, spread: bool = False
+    path: Path, spread: bool = False, sheet: str | None = None
 ) -> Iterator[tuple[bool, Iterator[tuple[str, Cells]]]]:
     """Whether it is a workbook, and each way of reading it. `spread` fills merged cells."""
     try:
@@ -140,18 +159,28 @@ def _reading(
             raise ValueError("it is too large to be a table")
         content = path.read_bytes()
         is_workbook = content.startswith(b"PK\x03\x04")
-        yield is_workbook, _sheets(content, spread) if is_workbook else _splittings(content)
+        yield is_workbook, _sheets(content, spread, sheet) if is_workbook else _splittings(content)
     except (OSError, ValueError, csv.Error, BadZipFile) as error:
         raise WhereSeeError(f"Cannot read {path}: {cause_of(error)}.") from error
     except Exception as error:  # a parser can fail in any way, and so can we
         raise WhereSeeError(explained(error, f"read {path}")) from error
 
 
-def _sheets(content: bytes, spread: bool) -> Iterator[tuple[str, Cells]]:
-    for sheet in _workbook(content).worksheets:
-        if sheet.sheet_state == "visible":
+def _sheets(content: bytes, spread: bool, only: str | None) -> Iterator[tuple[str, Cells]]:
+    book, formulas = _workbook(content, True), _workbook(content, False)
+    # Programs that cannot calculate store nothing or 0, and ask Excel to do it.
+    with ZipFile(io.BytesIO(content)) as archive:
+        is_uncalculated = b'fullCalcOnLoad="1"' in archive.read("xl/workbook.xml")
+    for sheet in book.worksheets:
+        if sheet.sheet_state == "visible" and only in (None, sheet.title):
             _check_cells(sheet.max_row * sheet.max_column)
             cells = [[_shown(cell) for cell in row] for row in sheet.rows]
+            for formula in (
+                c for row in formulas[sheet.title].rows for c in row if c.data_type == "f"
+            ):
+                cell = sheet[formula.coordinate]
+                if cell.data_type == "n" and cell.value in (None, 0 if is_uncalculated else None):
+                    cells[cell.row - 1][cell.column - 1] = _UNCALCULATED
             # A merged cell keeps its value in its first place only.
             for merged in sheet.merged_cells.ranges if spread else ():
                 for row, column in merged.cells:
@@ -159,7 +188,7 @@ def _sheets(content: bytes, spread: bool) -> Iterator[tuple[str, Cells]]:
             yield sheet.title, cells
 
 
-def _workbook(content: bytes) -> Any:
+def _workbook(content: bytes, values: bool) -> Any:
     import openpyxl
 
     try:
@@ -172,7 +201,7 @@ def _workbook(content: bytes) -> Any:
                 left, top, right, bottom = openpyxl.utils.range_boundaries(merged.decode())
                 _check_cells((right - left + 1) * (bottom - top + 1))
         with warnings.catch_warnings(action="ignore"):
-            return openpyxl.load_workbook(io.BytesIO(content), data_only=True)
+            return openpyxl.load_workbook(io.BytesIO(content), data_only=values)
     except (MemoryError, ValueError):
         raise
     except Exception as error:  # openpyxl passes on the errors of zlib and XML, and its own slips
@@ -203,7 +232,9 @@ def _shown(cell: Any) -> str:
 
 
 def _text(content: bytes) -> str:
-    text = charset_normalizer.from_bytes(content, cp_isolation=_ENCODINGS, threshold=_ODDEST).best()
+    readings = charset_normalizer.from_bytes(content, cp_isolation=_ENCODINGS, threshold=_ODDEST)
+    # Other text is hardly ever valid UTF-8, but an invisible character makes that look the odder.
+    text = min(readings, key=lambda each: each.encoding != "utf_8", default=None)
     if text is None:
         raise ValueError(
             "it is not text in UTF-8, UTF-16 or Windows-1252; save it as xlsx or CSV UTF-8"
@@ -251,6 +282,7 @@ def _rows(path: Path, cells: Cells, header: int, places: Places, sheet: str) -> 
             name: row[place].strip() if place is not None and place < len(row) else ""
             for name, place in places.items()
         }
+        _check_values(found.values(), f"{number}{sheet}")
         if any(found.values()) and row != cells[header]:
             rows.append(Row(f"{number}{sheet}", found))
         elif row != cells[header] and any(map(str.strip, row)):

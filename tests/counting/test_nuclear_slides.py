@@ -19,7 +19,6 @@ from napari_wheresee.exchange.export import FORMATS, export
 from napari_wheresee.models.config import BUNDLED
 from napari_wheresee.models.method import Choice
 from napari_wheresee.review.editor import Editor
-from napari_wheresee.review.open_points import unresolved
 from napari_wheresee.review.record import Controls
 from napari_wheresee.scoring.decision.corrections import Corrections
 
@@ -144,7 +143,10 @@ def test_the_review_follows_the_assay(low_positive, tmp_path):
         editor.correct("Move", Corrections(Profile("", "ER", {"weak": 0.4})))
         assert (editor.findings.final, tile(editor, 1).score) == ("negative", "negative")
         editor.undo()
-        assert "state of the controls" in unresolved(editor.findings)[0]
+        for low in (0, 10):
+            editor.set_percent(low)
+            with pytest.raises(WhereSeeError, match=r"controls were adequate.*ER from 0 to 10%"):
+                editor.sign_off("A")
         editor.set_percent(20)
         assert editor.findings.final == "positive"
         editor.set_final("low positive")

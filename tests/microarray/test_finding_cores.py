@@ -1,7 +1,7 @@
 import cv2
 import numpy as np
 import pytest
-from arrays import GLASS, array_of, rightly_named, round_core
+from arrays import GLASS, array_of, enlarged_overview, rightly_named, round_core
 from images import reduced, stained
 from PIL import Image
 
@@ -58,10 +58,13 @@ def test_cores_that_touch_say_so_and_share_no_tissue(cores):
 @pytest.mark.parametrize(
     ("choices", "cause"),
     [
-        ({"missing": ["B1", "B2", "B3", "B4"]}, "no core lies in row B"),
+        ({"missing": ["B1", "B2", "B3", "B4"]}, "the gap after row A is not counted"),
         ({"missing": ["A2", "A3", "A4"]}, "row A has a single core"),
         ({"degrees": 25}, "turned by 25°"),
-        ({"missing": ["A3", "A4", "B3", "B4", "C3", "D1", "D2", "E1", "E2"]}, "places are empty"),
+        (
+            {"missing": ["A3", "A4", "B1", "B3", "B4", "C1", "C3", "D1", "D2", "E1", "E2", "E4"]},
+            "places are empty",
+        ),
     ],
 )
 def test_a_doubtful_grid_says_so(cores, choices, cause):
@@ -69,9 +72,39 @@ def test_a_doubtful_grid_says_so(cores, choices, cause):
     assert any(each.startswith("The grid is doubtful") and cause in each for each in doubts)
 
 
-def test_a_gap_of_half_a_step_is_doubtful(cores):
-    block = array_of(cores, 3, 3, jitter=0, pitch=1.1).pixels
-    assert "spacing is uneven" in found(np.hstack([block, block])).doubts[0]
+@pytest.mark.parametrize("glass", [0, 90, 300])
+def test_a_gap_between_sectors_is_no_column_and_no_doubt(cores, glass):
+    block = array_of(cores, 5, 3, jitter=0, pitch=1.1).pixels
+    array = found(np.hstack([block, np.full((len(block), glass, 3), GLASS, "u1"), block]))
+    assert (array.shape, len(array.present), array.doubts) == ((5, 6), 30, ())
+
+
+def test_sectors_that_are_out_of_line_are_doubtful(cores):
+    block = np.pad(
+        array_of(cores, 5, 3, jitter=0, pitch=1.1).pixels, ((0, 80), (0, 0), (0, 0)), "edge"
+    )
+    assert "column 4 is out of line" in found(np.hstack([block, np.roll(block, 80, 0)])).doubts[0]
+
+
+def test_dust_and_the_edge_of_a_cover_glass_add_no_line(cores):
+    laid, grain = array_of(cores, 6, 6, jitter=0.02), np.tile(cores[3][45:115, 45:115], (30, 1, 1))
+    pixels = np.pad(laid.pixels, ((450, 0), (0, 400), (0, 0)), "edge")
+    pixels[:, -100:-30] = grain[: len(pixels)]
+    pixels[60:160, 480:580] = round_core(cores[3], 100)
+    pixels[300:380, 850:930] = round_core(cores[3], 80)
+    array = found(pixels)
+    assert (array.shape, len(array.present), array.doubts) == ((6, 6), 36, ())
+
+
+@pytest.mark.parametrize(
+    ("name", "shape"),
+    [("158870", (13, 22)), ("ABC_101_1_009_1", (12, 14)), ("ABC_106_1_010_1", (12, 17))],
+)
+def test_real_arrays_with_a_bubble_dust_and_an_edge(data, name, shape):
+    pixels, centres = enlarged_overview(data / f"microarrays/{name}.png", data)
+    array = found(pixels)
+    under = {core.name for at in centres if (core := array.core_at(*at)) and not core.is_missing}
+    assert (array.shape, len(under) >= 0.98 * len(centres)) == (shape, True)
 
 
 def test_a_large_piece_beside_the_grid_is_left_out_and_said_to_be(cores):
@@ -80,7 +113,7 @@ def test_a_large_piece_beside_the_grid_is_left_out_and_said_to_be(cores):
     array = found(pixels)
     assert (array.shape, array.doubts) == (
         (4, 4),
-        ("The grid is doubtful: some tissue lies in no core.",),
+        ("The grid is doubtful: a piece as large as a core lies outside it, and is not scored.",),
     )
 
 

@@ -194,5 +194,8 @@ def test_every_export_holds_the_cores(editor, slide, tmp_path):
         export(tmp_path / f"out{suffix}", editor.findings, slide)
     assert "&lt;b&gt;A&lt;/b&gt;" in (tmp_path / "out.html").read_text("utf-8")
     assert {*pd.read_csv(tmp_path / "out.csv")["core"]} == EXPECTED.keys() - {"B2"}
+    features = json.loads((tmp_path / "out.geojson").read_bytes())["features"]
+    kinds = {each["properties"]["name"]: each["properties"]["objectType"] for each in features}
+    assert {kinds[name] for name in EXPECTED} == {"annotation"}
     again = score_cohort(slide.path, tma=True, regions=tmp_path / "out.geojson")[0].result
     assert {core.name: core.score for core in again.cores} == EXPECTED

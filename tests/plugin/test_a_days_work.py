@@ -48,7 +48,7 @@ def test_a_days_work_is_found_as_it_was_left(user, tmp_path):
     assert tile.glimpses[2].boxes[0].holds(*user.layer.world_to_data(hottest)[::-1])
 
     user.press("3")
-    assert user.status.standing.text().startswith("Slide: 3+, or 2+.")
+    assert user.status.standing.text().startswith("Slide: 2+, or 1+ or 3+.")
     assert set(layers[POINTS].features["score"]) == {"3+"}
     user.press("u", "2")
     assert user.layer.mode == "pan_zoom"
@@ -65,6 +65,8 @@ def test_a_days_work_is_found_as_it_was_left(user, tmp_path):
 
     user.press("O")
     form = user.form
+    assert form.score.currentText() == "1+"
+    user.pick(form.score, "2+")
     user.hit("Home", form.controls)
     user.type(form.name, "A. Name")
     user.type(form.comment, "For ISH")
@@ -96,8 +98,13 @@ def test_a_days_work_is_found_as_it_was_left(user, tmp_path):
     user.click(export.progress.cancel)
     user.wait_until(lambda: user.message.startswith("Cancelled."))
     assert not (tray / "z-wheresee.html").exists()
+    user.answer_questions()
     user.click(export.start)
     user.wait_until(lambda: user.message == "Wrote 4 files.")
+    asked, written = user.answer_questions(yes=False), (tray / "z-wheresee.html").stat().st_ino
+    user.click(export.start)
+    user.settle()
+    assert "4 earlier exports" in asked[0] and (tray / "z-wheresee.html").stat().st_ino == written
     assert "A. Name" in (tray / "<b>1-wheresee.html").read_text("utf-8")
     user.click_row(user.tray.table, 0)
     user.hit("Return", user.tray.table)

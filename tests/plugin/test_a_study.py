@@ -3,7 +3,7 @@ import json
 import pandas as pd
 import pytest
 from arrays import write_array
-from images import stained, write_pyramid
+from images import reduced, stained, write_pyramid
 from painted_nuclei import MPP, Nuclei
 from qtpy.QtGui import QDesktopServices
 from sklearn.metrics import cohen_kappa_score
@@ -57,7 +57,12 @@ def test_an_array_two_blind_readers_a_consensus_and_the_table(user, folder, tmp_
     user.choose_file(user.array.cores.map, tmp_path / "map.csv")
     assert "map has 2 × 2" in user.message and "grid 2 × 3" in user.message
     (tmp_path / "map.csv").write_text("p1,p1,p2\np3,p3,p4\n")
+    user.answer_questions(yes=False)
     user.choose_file(user.array.cores.map, tmp_path / "map.csv")
+    assert "Turn or flip" in user.message and user.review.array.case_map is None
+    asked = user.answer_questions()
+    user.choose_file(user.array.cores.map, tmp_path / "map.csv")
+    assert (len(asked), user.review.array.warnings) == (1, ())
     assert [s.core.name for s in user.array.grid.squares.values() if s.is_discordant] == [
         "A1",
         "A2",
@@ -78,9 +83,7 @@ def test_an_array_two_blind_readers_a_consensus_and_the_table(user, folder, tmp_
     assert "Slide" in user.pages_on_offer and "Cells" in answers_on_show(user)
 
     user.read_as("Bo", blind=True)
-    user.click(user.study.compare)
-    user.settle()
-    assert user.study.consensus.table.rows.items == []
+    assert not user.study.compare.isVisible()
     user.turn_to(user.array)
     assert ({*labels(user).values()}, answers_on_show(user)) == ({""}, set())
     read_cores(user, "03130")
@@ -189,7 +192,8 @@ def test_a_nuclear_marker_in_the_dock(user, ki67):
     assert user.form.score.currentText() == "high"
 
 
-def test_a_blind_read_of_a_slide(user, ki67, folder):
+def test_a_blind_read_shows_no_answer_until_the_whole_tray_is_read(user, ki67, folder):
+    write_pyramid(folder / "z.tif", reduced(stained("0"), 2), 0.46)
     user.read_as("Ann", blind=True)
     user.choose_folder(user.files.folder, folder)
     user.pick(user.settings.assay, "Ki-67")
@@ -203,13 +207,24 @@ def test_a_blind_read_of_a_slide(user, ki67, folder):
     user.type_where_the_focus_is("5")
     user.hit("Return", user.study.reader.form.percent)
     user.settle()
-    signed = user.review.signed
+    signed = user.session.editor.review.signed
     assert (signed.score, signed.stained_percent, signed.by, signed.blind) == (
         "high",
         35,
         "Ann",
         True,
     )
+    assert user.status.standing.text() == "Ann, blind. You signed this slide as high."
+    assert (answers_on_show(user), user.pages_on_offer) == (set(), ["Array", "Tray", "Study"])
+    user.press("N")
+    user.press("W")
+    user.turn_to(user.study)
+    user.press("0", "k")
+    assert user.session.slide.name == "z.tif" and "Slide" in user.pages_on_offer
+    user.turn_to(user.tray)
+    user.click_row(user.tray.table, 0)
+    user.hit("Return", user.tray.table)
+    user.settle()
     assert "Machine: intermediate" in user.status.standing.text() and answers_on_show(user)
 
 

@@ -43,7 +43,11 @@ def test_the_final_score_on_show_is_the_one_that_is_signed_again(user, tmp_path)
     user.click(user.status.amend)
     user.type(user.form.comment, "Second look")
     assert user.form.score.currentText() == "1+"
+    user.click(user.form.sign)
+    assert "reason for the amendment" in user.message and not user.form.question.isVisible()
+    user.type(user.form.reason, "Asked again")
     user.sign_despite_warnings()
+    assert user.review.signed.amendment_reason == "Asked again"
     assert [each.score for each in user.review.sign_offs] == ["1+", "1+"]
     assert user.form.standing.text().endswith("Controls not assessed. Second look")
 
@@ -132,7 +136,7 @@ def test_score_tile_changes_nothing_on_glass_or_on_a_signed_slide(user, tmp_path
     assert (user.review.spots, user.boxes(TILES)) == ((), [])
 
     user.press("O")
-    user.click(user.form.sign)
+    user.sign_despite_warnings()
     signed = user.review
     user.score(2400, 512)
     assert (user.score(600, 512).score, "not kept" in user.message) == ("3+", True)

@@ -12,6 +12,7 @@ import tifffile
 import vendor_files
 from images import AREAS, LINEAR_PROFILE, pattern, reduced, stained, write_ome_zarr, write_pyramid
 from PIL import Image
+from reviews import write_patchwork
 
 from napari_wheresee import WhereSeeError, samples
 from napari_wheresee.exchange.cell_layers import CELL_LAYER
@@ -192,3 +193,17 @@ def test_the_cores_on_offer_are_the_published_ones(data):
     published = pd.read_csv(data / "her2-cores/labels.csv")[["score", "url", "sha256"]]
     for score, (name, digest) in samples.CORES.items():
         assert [score, samples.CORES_URL + name, digest] in published.to_numpy().tolist()
+
+
+@pytest.mark.parametrize(("name", "kind"), [("a.geojson", "QuPath GeoJSON"), ("a.xml", "ASAP XML")])
+def test_our_own_annotations_open_as_layers_and_change_nothing(user, tmp_path, name, kind):
+    user.open(write_patchwork(tmp_path / "a.tif", "03"))
+    tile = user.score(1536, 512)
+    user.export(tmp_path / name, kind)
+    before, glimpses = user.review, user.layers["Glimpses"]
+    tiles, boxes, points = user.viewer.open(tmp_path / name, plugin=PLUGIN_NAME)
+    user.settle()
+    assert user.review is before
+    assert (user.boxes(tiles.name), [*tiles.features["class"]]) == ([tile.box], ["3+"])
+    assert user.boxes(boxes.name) == [each.boxes[0] for each in tile.glimpses]
+    assert points.extent.world == pytest.approx(glimpses.extent.world)

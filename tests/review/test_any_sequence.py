@@ -1,5 +1,7 @@
 """Decisions, regions, rescoring, undo, redo, sign-off and reopening, in any order."""
 
+import csv
+import json
 import shutil
 import tempfile
 from collections import Counter
@@ -21,6 +23,9 @@ from reviews import profile, region
 
 from napari_wheresee import WhereSeeError, load_model, open_slide
 from napari_wheresee.assays.her2 import CLASSES
+from napari_wheresee.cohort.exporting import export_stored
+from napari_wheresee.cohort.results import Results
+from napari_wheresee.cohort.worklist import Worklist
 from napari_wheresee.geometry import Box
 from napari_wheresee.models.method import Choice
 from napari_wheresee.regions import rectangle
@@ -34,6 +39,8 @@ from napari_wheresee.scoring.results.basis import Basis
 from napari_wheresee.scoring.results.measured import AgentReading, MeasuredTile
 from napari_wheresee.scoring.slide.score_map import ScoreMap
 from napari_wheresee.scoring.tile.task import Task
+from napari_wheresee.study.gathering import specimens_of
+from napari_wheresee.study.rows import case_table, specimen_table
 
 BOUNDS, STRONG = Box(0, 0, 2048, 2048), shapely.box(1024, 1024, 2048, 2048)
 REGIONS = [
@@ -166,6 +173,8 @@ class Reviewing(RuleBasedStateMachine):
     @precondition(lambda self: self.editor.findings.basis and not self.editor.review.signed)
     @rule()
     def sign(self):
+        if self.editor.review.sign_offs:
+            self.editor.set_amendment_reason("Seen again.")
         seen, controls = shown(self.editor.findings), self.editor.review.controls
         self.editor.sign_off("Name")
         signed = self.editor.review.signed
@@ -208,6 +217,34 @@ class Reviewing(RuleBasedStateMachine):
         assert shown(self.editor.findings) == shown(before)
         self.done, self.undone = [], []
 
+    @precondition(lambda self: self.editor.findings.basis)
+    @rule(rename=st.booleans(), anonymous=st.booleans())
+    def export_and_table(self, rename, anonymous):
+        findings, signed = self.editor.findings, self.editor.review.signed
+        self.editor.close()
+        path = self.slide.path.rename(self.folder / f"{'x' * rename}{self.slide.path.name}")
+        patterns = [self.folder / "out" / name for name in ("a.csv", "a.geojson")]
+        written = export_stored([path], patterns, Results(), anonymous)
+        assert all(isinstance(each, Path) for each in written)
+        final = findings.conclusion.name if signed else ""
+        assert json.loads(patterns[1].read_bytes())["final_result"] == final
+        tiles = csv.DictReader(patterns[0].read_text("utf-8-sig").splitlines())
+        assert [(int(t["tile"]), t["score"], t["machine_score"]) for t in tiles] == [
+            (each.number, each.score or "", each.machine.score or "") for each in findings.entries
+        ]
+        tray = Worklist(self.folder)
+        specimens = specimens_of(self.folder, tray.slides, tray.results)
+        (row,), (case,) = specimen_table(specimens).rows, case_table(specimens).rows
+        assert row.get("final_result", "") == case.get(f"{row['assay']}_final_result", "") == final
+        assert (row.get("machine_result"), bool(case["reason"])) == (
+            findings.machine.score,
+            not signed,
+        )
+        self.taken["tabled as signed" if signed else "tabled"] += 1
+        self.slide.close()
+        self.slide = open_slide(path)
+        self.reopen()
+
     @invariant()
     def what_was_signed_can_be_shown_again(self):
         review = self.editor.review
@@ -245,7 +282,17 @@ class Reviewing(RuleBasedStateMachine):
 
 def test_what_is_signed_was_shown_undo_is_exact_and_no_decision_vanishes(slide):
     taken = Counter()
-    quick = settings(max_examples=50, stateful_step_count=40)
+    quick = settings(max_examples=100, stateful_step_count=40)
     run_state_machine_as_test(lambda: Reviewing(slide.path, taken), settings=quick)
-    reached = ("undo", "redo", "signed", "CARRIED_OVER", "CUT_OUT", "OTHER_ASSAY", "NO_TILE")
+    reached = (
+        "tabled",
+        "tabled as signed",
+        "undo",
+        "redo",
+        "signed",
+        "CARRIED_OVER",
+        "CUT_OUT",
+        "OTHER_ASSAY",
+        "NO_TILE",
+    )
     assert all(taken[each] for each in reached), taken

@@ -103,7 +103,7 @@ def test_the_report_leads_with_the_signed_result_and_keeps_the_case_as_text(
         assert words in page
     assert "rovisional" not in page
     nameless = export(tmp_path / "b.html", signed, slide, anonymous=True)[0].read_text("utf-8")
-    assert ("S26-4711" in nameless, "24 h" in nameless) == (False, True)
+    assert ("S26-4711" in nameless, "HER2 0+" in nameless) == (False, True)
 
 
 def test_the_report_of_inadequate_controls_is_not_positive(editor, slide, tmp_path):

@@ -31,6 +31,7 @@ def mark_the_strong_piece(editor):
 
 def test_a_control_is_suggested_and_once_marked_is_scored_apart(with_control):
     editor, _ = with_control
+    editor.set_controls(Controls.ADEQUATE)
     suggested, _ = editor.findings.reviewed.possible_controls
     assert (editor.findings.final, suggested.score, suggested.x > 2500) == (None, "3+", True)
     editor.set_final("3+")
@@ -53,7 +54,7 @@ def test_a_control_that_reads_otherwise_is_asked_about_and_stays_on_record(with_
     mark_the_strong_piece(editor)
     editor.expect_of_control(editor.review.control_pieces[0], "2+")
     editor.sign_off("Name")
-    assert editor.review.signed.despite == ("Control 1 reads 3+, but should be 2+.",)
+    assert editor.review.signed.despite[0] == "Control 1 reads 3+, but should be 2+."
 
 
 def test_a_control_holds_on_another_grid_and_outside_the_regions(with_control):
@@ -109,6 +110,8 @@ def test_a_negative_result_beside_undecided_strong_tiles_is_asked_about(editor):
     editor.set_final("1+")
     assert "Tiles that read 2+ or 3+ have not been decided: 1." in unresolved(editor.findings)
     editor.exclude(tile(editor, 4))
+    assert unresolved(editor.findings) == ["The controls have not been assessed."]
+    editor.set_controls(Controls.ADEQUATE)
     assert unresolved(editor.findings) == []
 
 

@@ -131,6 +131,7 @@ def test_a_signed_slide_is_locked_until_amend_and_keeps_what_was_signed(editor, 
     again = Editor(slide)
     again.restore_signed()
     assert again.review.to_be_signed == locked.to_be_signed
+    again.set_amendment_reason("Scored at another pixel size by mistake.")
     again.sign_off("B. Name")
     assert [each.score for each in again.review.sign_offs] == ["1+", "1+"]
 

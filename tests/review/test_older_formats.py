@@ -11,7 +11,8 @@ from napari_wheresee.review.findings import Findings
 from napari_wheresee.review.matching import Fate
 from napari_wheresee.review.record import Review
 from napari_wheresee.review.stamp import SlideStamp
-from napari_wheresee.review.storage.file import ReviewFile, tag_of
+from napari_wheresee.review.storage.file import ReviewFile
+from napari_wheresee.review.storage.places import tag_of
 from napari_wheresee.review.storage.single_file import SingleFile, read_scores, write_scores
 from napari_wheresee.scoring.decision.tiles import decide_tile
 from napari_wheresee.study.agreement import agreement_of

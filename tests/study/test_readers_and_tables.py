@@ -1,4 +1,3 @@
-import json
 import shutil
 from pathlib import Path
 
@@ -6,47 +5,17 @@ import openpyxl
 import pandas as pd
 import pytest
 from reviews import tile
-from typer.testing import CliRunner
+from studies import agreement, editor_of, run, sign, tables
 
 from napari_wheresee import WhereSeeError, open_review, open_slide, score_cohort
-from napari_wheresee.cli import app
 from napari_wheresee.cohort.worklist import Worklist
 from napari_wheresee.review.editor import Editor
 from napari_wheresee.review.record import Controls
-from napari_wheresee.review.reviewer import Reader
 from napari_wheresee.review.signing import Judgement
 from napari_wheresee.study.consensus import record_consensus
-from napari_wheresee.study.specimens import specimens_of
+from napari_wheresee.study.gathering import specimens_of
 
 pytestmark = pytest.mark.usefixtures("study")
-
-
-def run(*arguments):
-    return CliRunner().invoke(app, arguments, catch_exceptions=False)
-
-
-def editor_of(name, reader="", blind=False):
-    with open_slide(f"slides/{name}.tif") as slide:
-        editor = Editor(slide, Reader(reader, blind))
-    editor.adopt(Worklist(Path("slides")).results.of(slide.path, editor.review.slide))
-    return editor
-
-
-def sign(name, reader, score, percent=None, blind=True, comment=""):
-    editor = editor_of(name, reader, blind and bool(reader))
-    editor.sign_off("C", Judgement(score, None, percent, comment))
-    editor.close()
-
-
-def tables():
-    run("table", "slides", "t.csv")
-    read = [pd.read_csv(f, dtype=str, keep_default_na=False) for f in ("t.csv", "t.cases.csv")]
-    return read[0].set_index("slide"), read[1].set_index("case")
-
-
-def agreement(*arguments):
-    found = json.loads(run("agreement", "slides", "--json", *arguments).stdout)
-    return found | {"by": {(c["assay"], c["first"], c["second"]): c for c in found["comparisons"]}}
 
 
 def test_a_sheet_scores_mixed_markers_and_the_table_sets_them_side_by_side():
@@ -138,12 +107,12 @@ def test_readers_of_a_folder_that_cannot_be_written_are_found():
     Path("slides").chmod(0o555)
     try:
         sign("a-er", "Ann", "positive", 70)
-        sign("a-er", "Ann-Marie", "positive", 90)
+        sign("a-er", "Ann-Marie", "positive", 80)
     finally:
         Path("slides").chmod(0o755)
     row = tables()[0].loc["a-er.tif"]
     assert not [*Path("slides").glob("*.json")]
-    assert (row["final_source"], row["final_percent"]) == ("readers agree", "80.0")
+    assert (row["final_source"], row["final_percent"]) == ("readers agree", "75.0")
 
 
 def test_a_percentage_must_bear_out_the_result():
@@ -179,7 +148,8 @@ def test_a_disagreement_has_no_final_result_until_its_consensus():
 def test_a_blind_reading_counts_as_it_was_first_signed():
     sign("a-her2", "Ann", "2+")
     editor = editor_of("a-her2", "Ann", blind=True)
-    editor.sign_again("Ann", Judgement("3+"))
+    editor.is_tray_read = True
+    editor.sign_again("Ann", Judgement("3+", amendment_reason="Seen again."), Controls.ADEQUATE)
     editor.close()
     found = agreement()
     assert found["by"]["her2-breast", "Ann", "machine"]["same"] == 0

@@ -27,6 +27,25 @@ def test_more_cores_of_the_same_cases_do_not_narrow_kappas_interval():
     assert kappa_interval(4 * by_case) == pytest.approx((low, high))
 
 
+def test_six_agreeing_cases_prove_little():
+    low, high = kappa_interval(np.array([np.diag(np.eye(4)[each]) for each in (0, 0, 1, 2, 3, 3)]))
+    assert low < 0.6 and high == 1
+
+
+@pytest.mark.parametrize("shares", [(0.25,) * 4, (0.6, 0.2, 0.1, 0.1)])
+@pytest.mark.parametrize("noise", [0.15, 0.4, 1])
+def test_kappas_interval_covers_the_truth_with_ten_cases(shares, noise, monkeypatch):
+    """Two readers see one hidden strength of staining, each with an error of their own."""
+    monkeypatch.setattr("napari_wheresee.kappa._RESAMPLES", 400)
+    rng = np.random.default_rng(0)
+    seen = rng.normal(size=100_000) + rng.normal(0, noise, (2, 100_000))
+    first, second = np.digitize(seen, np.quantile(seen, np.cumsum(shares)[:-1]))
+    cases = np.eye(16)[4 * first + second].reshape(-1, 4, 4)
+    truth = quadratic_kappa(cases.sum(axis=0))
+    intervals = filter(None, map(kappa_interval, cases[:4000].reshape(-1, 10, 4, 4)))
+    assert np.mean([low <= truth <= high for low, high in intervals]) >= 0.93
+
+
 @pytest.mark.parametrize(("count", "bias", "noise"), [(5, 0, 3), (30, 10, 8), (200, -4, 25)])
 def test_the_icc_and_its_interval_are_pingouins(count, bias, noise):
     rng = np.random.default_rng(count)

@@ -77,8 +77,6 @@ class Assay(ABC):
     # Whether a case's result is of all its cells together, and not its highest one.
     is_pooled: ClassVar[bool] = False
     has_hot_spot: ClassVar[bool] = False
-    # The scores that are not reported without the state of the controls.
-    needing_controls: ClassVar[tuple[str, ...]] = ()
     # For each class, what its cells have.
     stainings: ClassVar[tuple[str, ...]]
     # Whom the rule and the categories follow.
@@ -171,6 +169,10 @@ class Assay(ABC):
 
     def further_test(self, plausible: Sequence[str]) -> str | None:
         """Return what the laboratory can do to choose among these scores."""
+        return None
+
+    def rule_on_controls(self, score: str, percent: float | None) -> str | None:
+        """Return why this result is not reported without the state of the controls, if it is so."""
         return None
 
     def score_at(self, stained: float) -> str | None:

@@ -14,7 +14,6 @@ class Er(HormoneReceptor):
     name, title, marker = "er", "ER", "ER"
     scores, strong_grade = ("negative", "low positive", "positive"), 2
     turning_points = (_POSITIVE, _LOW)
-    needing_controls = ("low positive",)
 
     def grade_at(self, positive: float) -> int:
         return (positive >= _POSITIVE - ROUNDING) + (positive > _LOW + ROUNDING)

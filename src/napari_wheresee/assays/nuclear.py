@@ -134,6 +134,10 @@ class Nuclear(Assay):
 class HormoneReceptor(Nuclear):
     source = "ASCO/CAP 2020 for breast carcinoma"
 
+    def rule_on_controls(self, score: str, percent: float | None) -> str | None:
+        is_low = score != self.scores[-1] or (percent is not None and percent <= 10)
+        return f"The guideline asks for that with {self.marker} from 0 to 10%." if is_low else None
+
     def allred(self, at_least: Shares) -> tuple[int, int]:
         positive = float(at_least[1])
         if positive < _LEAST_ALLRED:

@@ -2,6 +2,7 @@
 
 import gc
 import io
+import signal
 import sys
 
 import typer
@@ -34,6 +35,8 @@ def main() -> None:
         # A console that lacks a character of a file name must not cost the result.
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
+    # As Ctrl-C does, so that half-written files are taken away.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         app()
     except Exception as error:

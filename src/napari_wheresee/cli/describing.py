@@ -47,7 +47,7 @@ def described(result: SlideResult) -> str:
     for title, patches in (("Focus", result.foci), ("Piece", pieces)):
         for patch in patches[:_MOST_PRINTED]:
             x, y = map(round, patch.box.centre)
-            lines.append(f"{title} at {x},{y}: {_named(patch, assay)}, {patch.area_mm2:.2f} mm².")
+            lines.append(f"{title} at {x},{y}: {_named(patch, assay)}, {wording.size_of(patch)}.")
         if patches[_MOST_PRINTED:]:
             lines.append(f"And {len(patches) - _MOST_PRINTED} more, which --json lists.")
     lines += [*result.warnings, (result.score or result.category) and "Research use only."]

@@ -113,6 +113,7 @@ def score(
     centre = None if tile is None else _point(tile)
 
     from napari_wheresee.cli.describing import described
+    from napari_wheresee.cohort.index import TABLE_FILE
     from napari_wheresee.cohort.run import Run
     from napari_wheresee.exchange.region_classes import checked_uses
     from napari_wheresee.models.folder import load_model
@@ -120,7 +121,7 @@ def score(
     from napari_wheresee.scoring.results.decided import Rule
     from napari_wheresee.scoring.slide import publishing
 
-    failed, reused, count = [], 0, 0
+    failed, reused, count, is_stale = [], 0, 0, False
     with progress_display() as report:
         rule: Rule | None = "dominant" if dominant else None
         chosen = load_model(model).choosing(Choice(assay, not no_cells))
@@ -130,6 +131,10 @@ def score(
         said = (each.rsplit("=", 1) if "=" in each else (each, "") for each in region_class or ())
         run = replace(run, region_classes=checked_uses({name: use for name, use in said}))  # noqa: C416
         for outcome in run.over(paths, workers, scheduler):
+            if out and outcome.path == out / TABLE_FILE:
+                typer.echo(outcome.error, err=True)
+                is_stale = True
+                continue
             count, reused = count + 1, reused + outcome.reused
             if result := outcome.result:
                 typer.echo(json.dumps(publishing.as_json(result)) if as_json else described(result))
@@ -142,7 +147,7 @@ def score(
         typer.echo(f"{done}{earlier}.", err=True)
         if failed:
             typer.echo("\n  ".join(["Failed:", *map(str, failed)]), err=True)
-    raise typer.Exit(int(bool(failed)))
+    raise typer.Exit(int(bool(failed) or is_stale))
 
 
 def export(
@@ -157,13 +162,14 @@ def export(
     ],
     results: ResultsFolder = None,
     anonymous: Annotated[
-        bool, typer.Option("--anonymous", help="Leave the slide's file name out of a report.")
+        bool, typer.Option("--anonymous", help="Leave out every name and all typed text.")
     ] = False,
     _verbose: Verbose = False,
 ) -> None:
     """Write a review as a report, annotations, tables or layers."""
     from napari_wheresee.cohort.exporting import NAME, export_stored
     from napari_wheresee.cohort.results import Results
+    from napari_wheresee.review.storage.places import strays_below
     from napari_wheresee.slides.finding import slide_files_at, slides_at
 
     known, failed = Results(), False
@@ -171,6 +177,7 @@ def export(
         known.add(results)
     # One file name can hold only one of a file's images.
     slides = slides_at(slide) if all(NAME in each.name for each in files) else slide_files_at(slide)
+    known.strays = [*strays_below(slide, slides)]
     for outcome in export_stored(slides, files, known, anonymous):
         written = isinstance(outcome, Path)
         typer.echo(f"Wrote {outcome}" if written else outcome, err=not written)

@@ -22,15 +22,16 @@ def table(
     _verbose: Verbose = False,
 ) -> None:
     """Write a study's results, with a row for each slide or core and for each case."""
+    from napari_wheresee.study.specimens import problems_of
     from napari_wheresee.study.table_files import check_target, write_study
 
     check_target(file)
     specimens = _specimens(slides, results, sheet)
     for path in write_study(file, specimens):
         typer.echo(f"Wrote {path}")
-    for each in specimens:
-        if each.basis is None:
-            typer.echo(f"{each.slide} has no result. {each.machine.reason}", err=True)
+    for line in problems_of(specimens):
+        typer.echo(line, err=True)
+    raise typer.Exit(int(any(each.basis is None for each in specimens)))
 
 
 def agreement(
@@ -63,7 +64,7 @@ def _specimens(folder: Path, results: Path | None, sheet: Path | None) -> "list[
     from napari_wheresee.cohort.sheet import Sheet
     from napari_wheresee.cohort.worklist import Worklist
     from napari_wheresee.errors import WhereSeeError
-    from napari_wheresee.study.specimens import specimens_of
+    from napari_wheresee.study.gathering import specimens_of
 
     if not folder.exists():
         raise WhereSeeError(f"Cannot open {folder}: there is no such file or folder.")

@@ -24,7 +24,7 @@ def view(
         str, typer.Option(metavar="NAME", help="Keep your decisions apart, under this name.")
     ] = "",
     blind: Annotated[
-        bool, typer.Option("--blind", help="Hide every answer until the reader has signed.")
+        bool, typer.Option("--blind", help="Hide every answer until the whole tray is read.")
     ] = False,
     _verbose: Verbose = False,
 ) -> None:

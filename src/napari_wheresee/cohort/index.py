@@ -29,6 +29,7 @@ from napari_wheresee.slides.scenes import file_of, scene_mark
 
 INDEX_FILE, TABLE_FILE, SCORES_SUFFIX = "cohort.json", "cohort.csv", ".scores.json"
 
+_SPARE_TABLE_FILE = "cohort.new.csv"
 _FIRST = ("name", "path", "status")
 _FIGURES = ("score", "confidence", "rule", "guideline_score", "dominant_score")
 _MORE_FIGURES = ("complete_membrane", "heterogeneity", "unscored", "area_mm2", "provisional")
@@ -57,15 +58,37 @@ class Listed(BaseModel):
     figures: Figures = {"status": Status.UNFINISHED}
 
 
+class Expected(BaseModel):
+    """A slide that a sheet names. If it is lost, this tells which cases lack it."""
+
+    name: str
+    # The address of its file, if it was there.
+    address: str = ""
+    assay: str = ""
+    case: str = ""
+    # Of a microarray.
+    mapped_cases: tuple[str, ...] = ()
+
+
 class _Index(BaseModel):
     format_version: Literal[1] = 1
     # By the address of the slide's file.
     slides: dict[str, Listed] = {}
+    # By the address of the sheet or the map.
+    expected: dict[str, list[Expected]] = {}
+
+
+def _read(folder: Path) -> _Index:
+    path = folder / INDEX_FILE
+    return read_versioned(path, _Index) if path.exists() else _Index()
 
 
 def read_index(folder: Path) -> dict[str, Listed]:
-    path = folder / INDEX_FILE
-    return read_versioned(path, _Index).slides if path.exists() else {}
+    return _read(folder).slides
+
+
+def read_expected(folder: Path) -> list[Expected]:
+    return [each for listed in _read(folder).expected.values() for each in listed]
 
 
 def figures_of(result: SlideResult, model: str, model_hash: str) -> Figures:
@@ -97,7 +120,10 @@ class Index:
         self._gone: set[str] = set()
         self._unwritten: dict[str, Listed] = {}
         self._turn, self._write_after = threading.RLock(), 0.0
-        with self._editing() as slides:
+        # Why the table is out of date, if it is.
+        self.problem: str | None = None
+        with self._editing() as index:
+            slides = index.slides
             self._gone = {key for key in slides if not _exists(key)} - set(self.keys)
             self._name_newcomers(slides, dict(zip(self.keys, paths, strict=True)))
         self.listed = slides
@@ -116,6 +142,15 @@ class Index:
                 slides[key] = slides.pop(old)
                 continue
             slides[key] = Listed(name=unused_name(file_of(path), taken, scene_mark(path)))
+
+    def expect(self, source: Path, slides: list[Expected]) -> None:
+        """Remember what a sheet or a map says, in place of what it said before."""
+        address = listed_path(source).as_uri()
+        with self._turn, self._editing() as index:
+            for key in [*index.expected]:
+                if _file_name(key) == _file_name(address) and (key == address or not _exists(key)):
+                    del index.expected[key]
+            index.expected[address] = slides
 
     def record(self, key: str, listed: Listed) -> None:
         """A long list is not written for every slide, which would take longer than scoring."""
@@ -136,22 +171,22 @@ class Index:
         with self._turn:
             if self._unwritten:
                 start = time.monotonic()
-                with self._editing() as slides:
-                    slides |= self._unwritten
+                with self._editing() as index:
+                    index.slides |= self._unwritten
                 self._unwritten.clear()
                 took = time.monotonic() - start
                 self._write_after = start + 10 * took if took > _QUICK_SECONDS else 0
 
     @contextmanager
-    def _editing(self) -> Iterator[dict[str, Listed]]:
+    def _editing(self) -> Iterator[_Index]:
         with ExitStack() as held:
             # Some network drives have no locks.
             with suppress(OSError, NotImplementedError):
                 held.enter_context(FileLock(self.folder / ".cohort.lock"))
-            slides = read_index(self.folder)
-            yield slides
-            write_text(self.folder / INDEX_FILE, _Index(slides=slides).model_dump_json() + "\n")
-            self._write_table({key: each for key, each in slides.items() if key not in self._gone})
+            index = _read(self.folder)
+            yield index
+            write_text(self.folder / INDEX_FILE, index.model_dump_json() + "\n")
+            self._write_table({k: each for k, each in index.slides.items() if k not in self._gone})
 
     def _write_table(self, slides: dict[str, Listed]) -> None:
         rows = [
@@ -160,12 +195,23 @@ class Index:
         ]
         shares = dict.fromkeys(name for row in rows for name in row if name.startswith("share_"))
         columns = [*_FIRST, *_FIGURES, *shares, *_MORE_FIGURES, *_ENDS]
-        write_table(
-            self.folder / TABLE_FILE,
-            columns,
-            rows,
-            [*_OF_ASSAY, *count_columns(rows), _OF_SAMPLE, *DOUBT_COLUMNS],
-        )
+        added = [*_OF_ASSAY, *count_columns(rows), _OF_SAMPLE, *DOUBT_COLUMNS]
+        table, spare = self.folder / TABLE_FILE, self.folder / _SPARE_TABLE_FILE
+        try:
+            write_table(table, columns, rows, added)
+        except WhereSeeError as error:
+            # Excel locks a table that it has open.
+            self.problem = (
+                f"{error} It is out of date: close it in any other program, and run again."
+            )
+            with suppress(WhereSeeError):
+                write_table(spare, columns, rows, added)
+                self.problem += f" The new table is {spare}."
+            return
+        self.problem = None
+        with suppress(OSError):
+            if has_heading(spare.read_bytes(), _FIRST):
+                spare.unlink()
 
 
 def _check_table(folder: Path) -> None:

@@ -1,7 +1,7 @@
 """Finding a slide's results in the folders that `wheresee score --out` wrote."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -9,15 +9,18 @@ from typing import NamedTuple
 from napari_wheresee.cohort.index import (
     INDEX_FILE,
     SCORES_SUFFIX,
+    Expected,
     Listed,
     Status,
     listed_path,
     path_of,
+    read_expected,
     read_index,
 )
 from napari_wheresee.errors import WhereSeeError
 from napari_wheresee.review.record import Review
 from napari_wheresee.review.stamp import SlideStamp
+from napari_wheresee.review.storage.places import Strays
 from napari_wheresee.review.storage.single_file import read_scores
 from napari_wheresee.slides.identity import edition_of, is_edition_of_content
 from napari_wheresee.slides.scenes import scene_mark
@@ -35,13 +38,14 @@ class _Folder:
     def __init__(self, path: Path) -> None:
         self.path = path
         self.slides = {path_of(key): listed for key, listed in reversed(read_index(path).items())}
-        self._by_identity = defaultdict[str, list[Path]](list)
+        self.expected = read_expected(path)
+        self.by_identity = defaultdict[str, list[Path]](list)
         for was, listed in self.slides.items():
-            self._by_identity[listed.identity].append(was)
+            self.by_identity[listed.identity].append(was)
 
     def copies_of(self, slide: Path, stamp: SlideStamp) -> Iterator[_Found]:
         # The identity of a slide that is a folder changes with any file that is put there.
-        for was in dict.fromkeys((listed_path(slide), *self._by_identity.get(stamp.identity, ()))):
+        for was in dict.fromkeys((listed_path(slide), *self.by_identity.get(stamp.identity, ()))):
             listed = self.slides.get(was)
             if listed and listed.edition and listed.figures.get("status") != Status.FAILED:
                 review = read_scores(self.path / f"{listed.name}{SCORES_SUFFIX}")
@@ -54,6 +58,8 @@ class Results:
 
     def __init__(self) -> None:
         self._folders: list[_Folder] = []
+        # Reviews in the tray that have lost their slide. One that fits a slide is its own.
+        self.strays: Strays = ()
 
     def add(self, folder: Path) -> None:
         if not (folder / INDEX_FILE).exists():
@@ -74,6 +80,16 @@ class Results:
             if (found := self._found(slide, stamp)) and found.was.name == slide.name:
                 return found.name
         return None
+
+    def former_paths(self, stamp: SlideStamp) -> list[Path]:
+        """Return where the slide, or one that is much like it, was when it was scored."""
+        return [was for each in self._folders for was in each.by_identity.get(stamp.identity, ())]
+
+    def expected_with(self, slides: Collection[Path]) -> list[Expected]:
+        """Return all that the runs which scored any of these were told of, the latest last."""
+        paths = set(map(listed_path, slides))
+        own = (each for each in reversed(self._folders) if not paths.isdisjoint(each.slides))
+        return [each for folder in own for each in folder.expected]
 
     def of(self, slide: Path | None, stamp: SlideStamp) -> Review | None:
         found = self._found(slide, stamp) if slide else None

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Self
 
 from napari_wheresee.assays import ASSAYS
-from napari_wheresee.cohort.index import Index, Listed, Status, figures_of
+from napari_wheresee.cohort.index import TABLE_FILE, Index, Listed, Status, figures_of
 from napari_wheresee.cohort.output import Output
 from napari_wheresee.cohort.region_folder import RegionFolder
 from napari_wheresee.cohort.sheet import Listing, Sheet
@@ -22,7 +22,7 @@ from napari_wheresee.exchange.imported_cores import imported_cores
 from napari_wheresee.exchange.region_classes import Uses, checked_uses
 from napari_wheresee.files import check_writable, printable
 from napari_wheresee.logs import explained
-from napari_wheresee.microarray.case_map import read_case_map
+from napari_wheresee.microarray.case_map import read_case_maps
 from napari_wheresee.models.folder import Model, load_model
 from napari_wheresee.models.method import Choice
 from napari_wheresee.progress import Progress, unreported
@@ -146,6 +146,23 @@ class Run:
         for name in sheet.absent if sheet else ():
             yield Outcome(Path(name), error=f"{self.sheet} lists {name}, which is not there.")
         index = Index(self.out, paths) if self.out else None
+        if index and sheet:
+            index.expect(sheet.path, sheet.expected)
+        elif index and self.tma_map:
+            listing = Listing("", self.model.assay.name if self.model.assay else "", self.tma_map)
+            index.expect(self.tma_map, [listing.expected(path.name, path) for path in paths])
+        yield from self._outcomes(paths, index, sheet, workers, scheduler)
+        if index and index.problem:
+            yield Outcome(index.folder / TABLE_FILE, error=index.problem)
+
+    def _outcomes(
+        self,
+        paths: list[Path],
+        index: Index | None,
+        sheet: Sheet | None,
+        workers: int | None,
+        scheduler: str | None,
+    ) -> Iterator[Outcome]:
         jobs = list(zip(paths, index.keys if index else [""] * len(paths), strict=True))
         run = self
         if self.regions and self.regions.is_dir():
@@ -177,7 +194,7 @@ class Run:
         if self.centre and (self.tma or self.tma_map):
             raise WhereSeeError("Score either one tile or a microarray's cores.")
         if self.tma_map:
-            read_case_map(self.tma_map)
+            read_case_maps(self.tma_map)
         if self.region_classes and not self.regions:
             raise WhereSeeError("--region-class is for the classes of a file given by --regions.")
         _ = self._shared_annotations

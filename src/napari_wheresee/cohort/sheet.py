@@ -2,13 +2,16 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from napari_wheresee.assays import assay_named
-from napari_wheresee.cohort.index import listed_path
+from napari_wheresee.case_names import case_key
+from napari_wheresee.cohort.index import Expected, listed_path
 from napari_wheresee.errors import WhereSeeError
-from napari_wheresee.files import folded
+from napari_wheresee.files import folded, printable
+from napari_wheresee.microarray.case_map import read_case_maps
 from napari_wheresee.slides.finding import names_of
 from napari_wheresee.slides.scenes import file_of
 from napari_wheresee.spreadsheets import CASE, Column, read_table
@@ -23,6 +26,23 @@ class Listing(NamedTuple):
     assay: str
     # Of a microarray.
     case_map: Path | None
+
+    def is_like(self, other: "Listing") -> bool:
+        return case_key(self.case) == case_key(other.case) and self[1:] == other[1:]
+
+    def expected(self, name: str, slide: Path | None) -> Expected:
+        mapped: tuple[str, ...] = ()
+        # A map that cannot be read is refused when its slide is scored.
+        with suppress(WhereSeeError):
+            maps = read_case_maps(self.case_map).values() if self.case_map else ()
+            mapped = tuple(case for each in maps for case in each.cases.values())
+        return Expected(
+            name=printable(name),
+            address=listed_path(slide).as_uri() if slide else "",
+            assay=self.assay,
+            case=self.case,
+            mapped_cases=tuple(dict.fromkeys(mapped)),
+        )
 
 
 class SlideNames:
@@ -49,6 +69,7 @@ class Sheet:
         self.path, self.listings = path, dict[Path, Listing]()
         # The names in it that are no slide's.
         self.absent: list[str] = []
+        self.expected: list[Expected] = []
         names = SlideNames([*slides, *map(file_of, slides)])
         columns = (SLIDE, CASE._replace(required=False), ASSAY, _MAP)
         for number, cells in read_table(path, columns, spread=True):
@@ -66,8 +87,9 @@ class Sheet:
         listing = Listing(cells["case"], assay_named(cells["assay"]).name, case_map)
         if (slide := names.slide(cells["slide"])) is None:
             self.absent.append(cells["slide"])
-        elif self.listings.setdefault(slide, listing) != listing:
+        elif not self.listings.setdefault(slide, listing).is_like(listing):
             raise ValueError(f"{cells['slide']} is listed twice, with another case or assay")
+        self.expected.append(listing.expected(cells["slide"], slide))
 
     def listing_of(self, slide: Path) -> Listing:
         """A file's row is for each of its images that has no row of its own."""

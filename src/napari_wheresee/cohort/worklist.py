@@ -13,11 +13,13 @@ from napari_wheresee.cohort.index import INDEX_FILE
 from napari_wheresee.cohort.results import Results
 from napari_wheresee.errors import WhereSeeError
 from napari_wheresee.files import printable, read_versioned, write_text
+from napari_wheresee.review.adopting import up_to_date
 from napari_wheresee.review.findings import Findings
 from napari_wheresee.review.record import Review
 from napari_wheresee.review.reviewer import SHARED, Reader
 from napari_wheresee.review.stamp import SlideStamp
-from napari_wheresee.review.storage.file import find_review, read_review, tag_of
+from napari_wheresee.review.storage.file import read_review
+from napari_wheresee.review.storage.places import find_review, strays_below, tag_of
 from napari_wheresee.scoring.results.wording import score_range
 from napari_wheresee.slides import Slide, open_slide
 from napari_wheresee.slides.finding import slides_at
@@ -42,21 +44,31 @@ class Standing(NamedTuple):
     score: str | None = None
     problem: str | None = None
 
+    @property
+    def is_read(self) -> bool:
+        """Whether it has been signed at some time, or cannot be."""
+        return self.state in (SlideState.SIGNED, SlideState.REOPENED, SlideState.UNREADABLE)
+
 
 def stored_review(slide: Slide, results: Results, reader: str = "") -> Review | None:
     """The slide's own review or a reader's, or else the results for it."""
     stamp = SlideStamp.of(slide)
-    own = find_review(slide.path, stamp, tag_of(reader)) if slide.path else None
+    own = find_review(slide.path, stamp, tag_of(reader), results.strays) if slide.path else None
     review = read_review(own, stamp).review if own else None
     if reader:
         shared = stored_review(slide, results)
         return (
             (review or Review(slide=stamp, reader=reader)).following(shared) if shared else review
         )
-    if review and (review.score_map or review.signed):
+    if review and review.signed:
         return review
-    found = results.of(slide.path, stamp)
-    return review.with_results(found) if review and found else review or found
+    try:
+        found = results.of(slide.path, stamp)
+    except WhereSeeError:
+        if not (review and review.score_map):
+            raise
+        return review
+    return up_to_date(review, found) if review and found else review or found
 
 
 def standing_of(findings: Findings | None, is_blind: bool = False) -> Standing:
@@ -64,6 +76,7 @@ def standing_of(findings: Findings | None, is_blind: bool = False) -> Standing:
         signed, cores = findings.signed_core_count, len(array.present)
         begun = signed or findings.coverage.pending or _has_work(findings.review)
         state = SlideState.IN_REVIEW if begun else SlideState.SCORED
+        state = SlideState.REOPENED if all(map(findings.signatures_of, array.present)) else state
         return Standing(SlideState.SIGNED if signed == cores else state, f"{signed} of {cores}")
     if findings and findings.review.signed:
         return Standing(SlideState.SIGNED, findings.conclusion.name)
@@ -76,7 +89,7 @@ def standing_of(findings: Findings | None, is_blind: bool = False) -> Standing:
         state = SlideState.IN_REVIEW
     else:
         state = SlideState.SCORED
-    if is_blind and not review.sign_offs:
+    if is_blind:
         return Standing(state, "hidden")
     result, assay = findings.brief, findings.assay
     score = score_range(result, assay)
@@ -116,6 +129,7 @@ class Worklist:
     def __init__(self, folder: Path) -> None:
         self.folder, self.slides = folder, slides_at(folder)
         self.results = results_near(folder if folder.is_dir() else folder.parent)
+        self.results.strays = [*strays_below(folder, self.slides)]
 
     def kept_classifier(self) -> Classifier | None:
         path = self.folder / CLASSIFIER_FILE

@@ -41,6 +41,9 @@ class Annotation(NamedTuple):
     is_own: bool = False
     # Whether it counts nanometres from the middle of the glass, and not pixels.
     on_glass: bool = False
+    # Of one that WhereSee exported.
+    colour: str = ""
+    caption: str = ""
 
 
 def parse_xml(content: bytes) -> Element:

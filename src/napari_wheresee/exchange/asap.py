@@ -22,7 +22,7 @@ _DEEPEST = 16
 _NOT_IN_XML = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
-def annotations_in(root: Element) -> list[Annotation]:
+def annotations_in(root: Element, every_kind: bool = False) -> list[Annotation]:
     parents = {group.get("Name"): group.get("PartOfGroup") for group in root.iter("Group")}
     ranks = {name: rank for rank, name in enumerate(_PARENTS.values(), 1)}
 
@@ -31,7 +31,7 @@ def annotations_in(root: Element) -> list[Annotation]:
 
     elements = list(root.iter("Annotation"))
     best = min(map(rank, elements), default=0)
-    chosen = [element for element in elements if rank(element) == best]
+    chosen = [element for element in elements if every_kind or rank(element) == best]
     check_annotations(len(chosen))
     is_own = best > 0 or "format_version" in root.attrib
     return [_annotation(element, parents)._replace(is_own=is_own) for element in chosen]
@@ -46,7 +46,8 @@ def _annotation(element: Element, parents: dict[str | None, str | None]) -> Anno
     while (parent := parents.get(lineage[-1])) not in (None, "None") and len(lineage) < _DEEPEST:
         lineage.append(parent or "")
     kind = "" if group == "None" else group
-    return Annotation(shape, kind, element.get("Name", ""), groups=tuple(lineage[1:]))
+    name, colour = element.get("Name", ""), element.get("Color", "")
+    return Annotation(shape, kind, name, groups=tuple(lineage[1:]), colour=colour)
 
 
 def _write(request: Request) -> None:

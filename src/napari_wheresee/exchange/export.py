@@ -16,6 +16,7 @@ from napari_wheresee.exchange import (
     report,
     tables,
 )
+from napari_wheresee.exchange.anonymous import anonymise
 from napari_wheresee.exchange.format import Format, Request
 from napari_wheresee.review.counted_cells import NOT_STORED, has_cells
 from napari_wheresee.review.findings import Findings
@@ -79,6 +80,6 @@ def export(
     if kind.needs_cells and not has_cells(findings):
         raise WhereSeeError(f"Cannot write {path}. {NOT_STORED}")
     check_replaceable(path, confirmed)
-    kind.write(Request(path, findings, slide, anonymous))
+    kind.write(Request(path, anonymise(findings) if anonymous else findings, slide, anonymous))
     log.info("Wrote %s.", path)
     return [path, *kind.companions(path)]

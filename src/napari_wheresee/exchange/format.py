@@ -13,7 +13,7 @@ class Request:
     path: Path
     findings: Findings
     slide: Slide
-    # Whether to leave out the slide's file name.
+    # Whether the findings have no names, so that the slide's and the model's are left out too.
     anonymous: bool = False
 
 

@@ -2,6 +2,7 @@
 
 import json
 import uuid
+from dataclasses import asdict
 from typing import Any
 
 import shapely
@@ -18,6 +19,7 @@ from napari_wheresee.review.entry import Entry
 from napari_wheresee.review.findings import Findings
 
 OWN_TILE = {"use": "research only"}
+CORE_STATE, MISSING = "TMA core", "missing"
 
 
 def _write(request: Request) -> None:
@@ -29,14 +31,14 @@ def _write(request: Request) -> None:
             "type": "Feature",
             "id": str(uuid.uuid5(uuid.NAMESPACE_OID, f"{findings.review.slide} {index}")),
             "geometry": geometry_of(mark.shape, bounds_offset),
-            "properties": _of_core(mark.core, findings, about)
-            if mark.core
-            else _properties(mark, about),
+            "properties": _properties(mark, about)
+            | ({"metadata": _of_core(mark.core, findings, about)} if mark.core else {}),
         }
         for index, mark in enumerate(marks_of(findings))
         if mark.shape.area
     ]
     collection = {"type": "FeatureCollection", "format_version": FORMAT_VERSION} | about
+    collection["slide"] = asdict(findings.review.slide)
     write_text(request.path, json.dumps(collection | {"features": features}) + "\n")
 
 
@@ -52,14 +54,14 @@ def geometry_of(shape: Area, offset: tuple[int, int]) -> dict[str, Any]:
 
 
 def _of_core(core: Core, findings: Findings, about: dict[str, str]) -> dict[str, Any]:
+    """A core is an annotation, since QuPath skips its own kind of core when it imports objects."""
     result, signed = findings.result_of(core), findings.signed_core(core)
     notes = about | {"Case ID": result.case, "result": result.score, "reason": result.reason}
     if signed:
         notes["final_result"] = Conclusion.signed_as(signed, findings.assay).name
         notes |= {"signed_by": signed.by, "signed_at": signed.at.isoformat()}
-    metadata = {name: text for name, text in notes.items() if text}
-    named = {"objectType": "tmaCore", "name": core.name}
-    return named | {"isMissing": core.is_missing, "metadata": metadata}
+    notes[CORE_STATE] = MISSING if core.is_missing else "present"
+    return {name: text for name, text in notes.items() if text}
 
 
 def _properties(mark: Mark, about: dict[str, str]) -> dict[str, Any]:

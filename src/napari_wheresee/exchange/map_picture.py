@@ -72,10 +72,4 @@ class MapPicture:
         code = self._codes.get(_NO_TUMOUR.name if no_tumour else entry.score or "", unscored)
         if not (entry.machine.tumour_map and tile.is_counted and assay):
             return code, code, code
-        if not entry.is_rescored:
-            return (0 if entry.score or no_tumour else code), 1, len(assay.map_keys)
-        if tile.count_score is None:
-            return code * (code > 1), code, code
-        # A person's score shows as it counts for the slide.
-        is_lower = code - 1 < assay.scores.index(tile.count_score)
-        return 0, 1 if is_lower else code, code
+        return (0 if entry.score or no_tumour else code), 1, len(assay.map_keys)

@@ -16,7 +16,7 @@ from napari_wheresee.exchange.annotations import (
     check_parts,
     check_vertices,
 )
-from napari_wheresee.exchange.geojson import OWN_TILE
+from napari_wheresee.exchange.geojson import CORE_STATE, MISSING, OWN_TILE
 
 _DETECTIONS = {"detection", "cell", "tile"}
 _DETECTIONS |= {"PathDetectionObject", "PathCellObject", "PathTileObject"}
@@ -24,7 +24,7 @@ _CORES = {"tmaCore", "tma_core", "TMACoreObject"}
 _ROOTS = {"root", "PathRootObject"}
 
 
-def annotations_in(content: bytes) -> list[Annotation]:
+def annotations_in(content: bytes, every_kind: bool = False) -> list[Annotation]:
     check_parts(content.count(b"[") + content.count(b"{"), MAX_BRACKETS)
     try:
         parsed = json.loads(content)
@@ -35,7 +35,8 @@ def annotations_in(content: bytes) -> list[Annotation]:
         features = _list_features(parsed)
         # Cells and scored tiles serve as regions only in a file that has nothing else.
         best = min(map(_rank, features), default=0)
-        chosen = [each for each in features if _rank(each) == best and each.get("geometry", each)]
+        ranked = (each for each in features if every_kind or _rank(each) == best)
+        chosen = [each for each in ranked if each.get("geometry", each)]
         check_annotations(len(chosen))
         is_own = isinstance(parsed, dict) and "format_version" in parsed
         with np.errstate(invalid="ignore"):
@@ -49,6 +50,7 @@ def annotations_in(content: bytes) -> list[Annotation]:
                 from_bounds=True,
                 core=_core(each),
                 is_own=is_own or best == 1,
+                **(_look(each) if every_kind else {}),
             )
             for each, found in zip(chosen, shapes, strict=True)
         ]
@@ -87,12 +89,20 @@ def _type(feature: dict[str, Any]) -> str:
 
 
 def _core(feature: dict[str, Any]) -> CoreLabel | None:
-    if _type(feature) not in _CORES:
-        return None
     about = feature.get("properties") or {}
     metadata = about.get("metadata") or {}
+    if _type(feature) not in _CORES and CORE_STATE not in metadata:
+        return None
+    is_missing = about.get("isMissing") or metadata.get(CORE_STATE) == MISSING
     case = metadata.get("Case ID") or metadata.get("Unique ID") or ""
-    return CoreLabel(bool(about.get("isMissing")), _text(case).strip())
+    return CoreLabel(bool(is_missing), _text(case).strip())
+
+
+def _look(feature: dict[str, Any]) -> dict[str, Any]:
+    about = feature.get("properties") or {}
+    colour = (about.get("classification") or {}).get("color") or ()
+    caption = (about.get("metadata") or {}).get("caption") or ""
+    return {"colour": f"#{bytes(colour[:3]).hex()}" if colour else "", "caption": _text(caption)}
 
 
 def _labels(feature: dict[str, Any]) -> tuple[str, str]:

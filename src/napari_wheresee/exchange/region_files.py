@@ -59,7 +59,7 @@ def read_regions(
 def read_annotations(path: Path) -> list[Annotation]:
     """Their shapes are valid, and at least one of them encloses an area."""
     try:
-        if not (annotations := _parsed(_content(path))):
+        if not (annotations := _parsed(unpacked(path))):
             raise ValueError("it holds no annotations")
         parts = [_polygons(each.shape) for each in annotations]
         check_vertices(sum(shapely.get_num_coordinates([each.shape for each in annotations])))
@@ -126,7 +126,7 @@ def _mended(polygons: list[shapely.Polygon]) -> Area:
     return shapes[0] if len(shapes) == 1 else surface(shapely.union_all(shapes))
 
 
-def _content(path: Path) -> bytes:
+def unpacked(path: Path) -> bytes:
     """Unpacked, but never further than the limit."""
     with path.open("rb") as file:
         content = file.read(MAX_BYTES + 1)

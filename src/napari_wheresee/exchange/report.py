@@ -2,8 +2,6 @@
 
 from importlib.metadata import version
 
-from markupsafe import Markup
-
 from napari_wheresee.drawing.palette import EVERY_CELL, REGION_COLOURS, TUMOUR_OUTLINE, score_colour
 from napari_wheresee.exchange import report_pictures as pictures
 from napari_wheresee.exchange.format import Format, Request
@@ -13,38 +11,21 @@ from napari_wheresee.files import APP_NAME, write_text
 from napari_wheresee.review.conclusion import Conclusion
 from napari_wheresee.review.counted_cells import has_cells
 from napari_wheresee.review.entry import TileState
-from napari_wheresee.review.findings import Findings
 from napari_wheresee.review.record import now
 from napari_wheresee.scoring.results import wording
-from napari_wheresee.scoring.results.reasons import Code
-from napari_wheresee.slides import Slide
 from napari_wheresee.slides.pixel_size import override_warning
-
-# They would tell whose slide it is.
-_IDENTIFYING = ("accession", "block")
 
 
 def _write(request: Request) -> None:
     import jinja2  # slow to import
 
     findings, slide, anonymous = request.findings, request.slide, request.anonymous
-    names = _file_names(findings, slide) if anonymous else []
-
-    def without_name(value: object) -> object:
-        for name in names:
-            if isinstance(value, str) and name in value and not isinstance(value, Markup):
-                value = value.replace(name, "the slide")
-        return value
-
-    pages = jinja2.Environment(
-        loader=jinja2.PackageLoader(__package__ or "", "."), autoescape=True, finalize=without_name
-    )
+    pages = jinja2.Environment(loader=jinja2.PackageLoader(__package__ or "", "."), autoescape=True)
     pages.filters["percent"] = wording.as_percent
     basis, signed = findings.basis, findings.review.signed
     assert basis is not None
     result, review, recount = findings.reviewed, findings.review, findings.tiles.recount(basis)
     unsigned = Conclusion.given(result.score, result.ultralow, review.controls, basis.assay)
-    case = {k: v for k, v in vars(review.case).items() if not (anonymous and k in _IDENTIFYING)}
     legend, keyed = legend_of(findings), len(basis.cell_classes or basis.scores)
     page = pages.get_template("report.html").render(
         name=None if anonymous else slide.name,
@@ -54,7 +35,7 @@ def _write(request: Request) -> None:
         signed=signed,
         review=review,
         final=findings.conclusion if signed else unsigned,
-        case={name: text for name, text in case.items() if text},
+        case={name: text for name, text in vars(review.case).items() if text},
         recount=recount,
         wording=wording,
         map_keys=legend[:keyed],
@@ -85,13 +66,6 @@ def _write(request: Request) -> None:
         format_version=FORMAT_VERSION,
     )
     write_text(request.path, page)
-
-
-def _file_names(findings: Findings, slide: Slide) -> list[str]:
-    """The reason for a damaged tile holds the name that the file had when it was scored."""
-    reasons = (entry.machine.reason for entry in findings.entries)
-    former = {each.details[0] for each in reasons if each and each.code is Code.DAMAGED}
-    return sorted({slide.name, *former}, key=len, reverse=True)
 
 
 FORMAT = Format(".html", "Report", _write, lambda head: b'<meta name="format_version"' in head)

@@ -1,55 +1,139 @@
 """The laboratory's spreadsheet of cases: a list of cores, or a picture of the grid."""
 
-from collections.abc import Callable, Iterator, Sequence
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
+from typing import NamedTuple, TypeVar
 
+from napari_wheresee.case_names import case_key
 from napari_wheresee.errors import WhereSeeError
 from napari_wheresee.microarray.cores import CaseMap
 from napari_wheresee.microarray.names import MOST_LINES, Place, column_of, name_of, place_of, row_of
-from napari_wheresee.spreadsheets import CASE, Cells, Column, has_headings, read_cells, read_table
+from napari_wheresee.spreadsheets import (
+    CASE,
+    Cells,
+    Column,
+    Row,
+    has_headings,
+    read_cells,
+    read_table,
+    sheets_of,
+)
 
 _CORE = Column("core", ("position", "core id", "core name", "tma core", "spot", "name"))
-_BY_NAME, _BY_PLACE = (_CORE, CASE), (Column("row"), Column("column", ("col",)), CASE)
+_BY_NAME = (_CORE, CASE, Column("order", required=False))
+_BY_PLACE = (Column("row"), Column("column", ("col",)), CASE)
+_ORDERS = ("rows", "columns", "snake rows", "snake columns")
 _NO_CASE = {"", "-", "–", "—", "empty", "blank", "n/a", "na", "none"}
 
-
-def read_case_map(path: Path) -> CaseMap:
-    columns = next((each for each in (_BY_NAME, _BY_PLACE) if has_headings(path, each)), None)
-    cases: dict[Place, str] = {}
-    try:
-        for place, case in _listed(path, columns) if columns else _pictured(read_cells(path)):
-            if cases.setdefault(place, case) != case:
-                raise ValueError(f"it gives {name_of(place)} to both {cases[place]} and {case}")
-        named = {name_of(at): case for at, case in cases.items() if case.casefold() not in _NO_CASE}
-        if not named:
-            raise ValueError("it names no case")
-    except ValueError as error:
-        raise WhereSeeError(f"Cannot use {path}: {error}.") from error
-    rows, across = (max(lines) + 1 for lines in zip(*cases, strict=True))
-    return CaseMap(rows, across, named)
+Key = TypeVar("Key")
+_Sectors = tuple[tuple[int, ...], tuple[int, ...]]
 
 
-def _listed(path: Path, columns: Sequence[Column]) -> Iterator[tuple[Place, str]]:
-    for number, cells in read_table(path, columns, spread=True, every_sheet=False):
-        if "core" in cells:
-            place = place_of(cells["core"])
-        else:
-            row, column = _line_of(cells["row"]), column_of(cells["column"])
-            place = None if row is None or column is None else (row, column)
-        if place is None:
-            raise ValueError(f"its row {number} names no core by a letter and a number, as in B3")
-        yield place, cells["case"]
+class SerialMap(NamedTuple):
+    """A list that numbers the places of the grid from 1."""
+
+    order: str
+    places: int
+    cases: dict[int, str]
+
+    def over(self, rows: int, columns: int) -> CaseMap:
+        """Raises ValueError unless the grid has as many places."""
+        if self.places != rows * columns:
+            raise ValueError(
+                f"the map numbers {self.places} places, and the slide's grid has {rows} × "
+                f"{columns}. List the empty places too, or correct the grid on the Array page."
+            )
+        by_rows, cases = self.order.endswith("rows"), {}
+        for number, case in self.cases.items():
+            line, at = divmod(number - 1, length := columns if by_rows else rows)
+            at = length - 1 - at if self.order.startswith("snake") and line % 2 else at
+            cases[name_of((line, at) if by_rows else (at, line))] = case
+        return CaseMap(rows, columns, cases)
+
+
+def read_case_maps(path: Path) -> dict[str | None, CaseMap | SerialMap]:
+    """Return the map on each sheet that has one, by the sheet's name."""
+    maps: dict[str | None, CaseMap | SerialMap] = {}
+    errors = []
+    for sheet in sheets_of(path):
+        columns = next((c for c in (_BY_NAME, _BY_PLACE) if has_headings(path, c, sheet)), None)
+        try:
+            if columns:
+                maps[sheet] = _listed(read_table(path, columns, True, sheet))
+            else:
+                maps[sheet] = _pictured(read_cells(path, sheet))
+        except ValueError as error:
+            errors.append(WhereSeeError(f"Cannot use {path}: {error}."))
+            # Another sheet may be of notes, but a list with a fault must not be passed over.
+            if columns:
+                raise errors[-1] from error
+    if not maps:
+        raise errors[0]
+    return maps
+
+
+def _listed(rows: Sequence[Row]) -> CaseMap | SerialMap:
+    numbers = [re.fullmatch(r"0*([1-9][0-9]{0,3})(\.0)?", r.cells.get("core", "")) for r in rows]
+    if rows and all(numbers):
+        serials = [int(each[1]) for each in numbers if each]
+        cases = _cases(
+            zip(serials, (row.cells["case"] for row in rows), strict=True), "core {}".format
+        )
+        return SerialMap(_order_of(rows), max(serials), cases)
+    return _map_of([(_place_in(row), row.cells["case"]) for row in rows])
+
+
+def _order_of(rows: Sequence[Row]) -> str:
+    stated = {" ".join(row.cells["order"].casefold().split()) for row in rows} - {""}
+    if len(stated) != 1 or not stated <= {*_ORDERS}:
+        raise ValueError(
+            "its cores are numbered, but it does not say in which order. Add a column named order, "
+            f"and write in its first row how the numbers run from A1: {', '.join(_ORDERS)}"
+        )
+    return stated.pop()
+
+
+def _place_in(row: Row) -> Place:
+    cells = row.cells
+    if place := place_of(cells.get("core", "")):
+        return place
+    lines = (
+        re.split(r"\s*[-–_/,:;]\s*", cells["core"])
+        if "core" in cells
+        else (cells["row"], cells["column"])
+    )
+    down, across = (_line_of(lines[0]), column_of(lines[1])) if len(lines) == 2 else (None, None)
+    if down is None or across is None:
+        raise ValueError(f"its row {row.number} names no core by row and column, as in B3 or 2-3")
+    return down, across
+
+
+def _map_of(entries: Sequence[tuple[Place, str]], sectors: _Sectors = ((), ())) -> CaseMap:
+    cases = {name_of(place): case for place, case in _cases(entries, name_of).items()}
+    rows, columns = (max(lines) + 1 for lines in zip(*dict(entries), strict=True))
+    return CaseMap(rows, columns, cases, sectors)
+
+
+def _cases(entries: Iterable[tuple[Key, str]], name: Callable[[Key], str]) -> dict[Key, str]:
+    cases: dict[Key, str] = {}
+    for key, case in entries:
+        if case_key(cases.setdefault(key, case)) != case_key(case):
+            raise ValueError(f"it gives {name(key)} to both {cases[key]} and {case}")
+    if named := {key: case for key, case in cases.items() if case.casefold() not in _NO_CASE}:
+        return named
+    raise ValueError("it names no case")
 
 
 def _line_of(text: str) -> int | None:
     return row_of(text) if text.isalpha() else column_of(text)
 
 
-def _pictured(cells: Cells) -> Iterator[tuple[Place, str]]:
+def _pictured(cells: Cells) -> CaseMap:
     cells = _trimmed(cells)
     if max(len(cells), len(cells[0]) if cells else 0) > 2 * MOST_LINES:
         raise ValueError("it is too large for a grid, and lacks a list's headings core and case")
-    # Under headings an empty line only sets sectors apart. Without any, it is a line of the grid.
+    # An empty line only sets sectors apart.
     dense = _without_empty(_without_empty(cells))
     if any(_corners(dense)) or _numbering([row[0] for row in dense], row_of):
         cells = dense
@@ -61,11 +145,23 @@ def _pictured(cells: Cells) -> Iterator[tuple[Place, str]]:
         # Notes under the grid have no row's name.
         named = [*(_line_of(row[0]) is not None for row in body), False].index(False)
         down, body = _numbering([row[0] for row in body[:named]]), [r[1:] for r in body[:named]]
+    sectors: _Sectors = ((), ())
     if not (across or down):
         body = _trimmed(body)
-    for row, line in enumerate(body):
-        for column, case in enumerate(line[: len(across) if across else None]):
-            yield (down[row] if down else row, across[column] if across else column), case
+        sectors = _after_gaps(body), _after_gaps([*zip(*body, strict=True)])
+        body = _without_empty(_without_empty(body))
+    entries = [
+        ((down[row] if down else row, across[column] if across else column), case)
+        for row, line in enumerate(body)
+        for column, case in enumerate(line[: len(across) if across else None])
+    ]
+    return _map_of(entries, sectors)
+
+
+def _after_gaps(lines: Sequence[Sequence[str]]) -> tuple[int, ...]:
+    """Return which of the lines that hold anything follow an empty one."""
+    filled = [index for index, line in enumerate(lines) if any(line)]
+    return tuple(at for at, index in enumerate(filled) if at and not any(lines[index - 1]))
 
 
 def _corners(cells: Cells) -> Iterator[tuple[int, int | None]]:

@@ -59,6 +59,8 @@ class CaseMap:
     columns: int
     # By the core's name.
     cases: dict[str, str] = field(default_factory=dict)
+    # The rows, and the columns, that it draws after a gap.
+    sectors: tuple[tuple[int, ...], tuple[int, ...]] = field(default=((), ()), compare=False)
 
 
 @dataclass(frozen=True)
@@ -112,12 +114,6 @@ class Microarray:
 
     # The map
 
-    def with_map(self, case_map: CaseMap, source: object) -> Self:
-        mapped = replace(self, case_map=case_map)
-        if misfit := mapped._misfit:  # noqa: SLF001
-            raise WhereSeeError(f"Cannot use {source}: {misfit}")
-        return mapped
-
     def case_of(self, core: Core) -> str | None:
         return self.case_map.cases.get(core.name) if self.case_map and not self._misfit else None
 
@@ -137,13 +133,7 @@ class Microarray:
         size = (self.case_map.rows, self.case_map.columns) if self.case_map else None
         if size is None or size == self.shape:
             return None
-        sizes = "the map has {} × {} places (rows × columns), and the slide's grid {} × {}."
-        remedy = (
-            "Turn the grid on the Array page."
-            if size[::-1] == self.shape
-            else "Correct the map, or the grid on the Array page."
-        )
-        return f"{sizes.format(*size, *self.shape)} {remedy}"
+        return misfit_of_sizes(size, self.shape)
 
     # Changes
 
@@ -233,6 +223,12 @@ class Microarray:
 
     def _with(self, cores: Iterable[Core]) -> Self:
         return replace(self, cores=tuple(sorted(cores, key=lambda core: core.place)))
+
+
+def misfit_of_sizes(of_map: tuple[int, int], of_grid: tuple[int, int]) -> str:
+    sizes = "the map has {} × {} places (rows × columns), and the slide's grid {} × {}."
+    remedy = "Turn the grid" if of_map[::-1] == of_grid else "Correct the map, or the grid"
+    return f"{sizes.format(*of_map, *of_grid)} {remedy} on the Array page."
 
 
 def listed(names: list[str]) -> str:

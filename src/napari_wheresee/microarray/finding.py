@@ -9,8 +9,10 @@ from scipy.spatial import KDTree
 from napari_wheresee.geometry import Box
 from napari_wheresee.microarray.cores import Core, Microarray, listed
 from napari_wheresee.microarray.lattice import Lattice, Points, lattice_of
-from napari_wheresee.microarray.names import MOST_LINES, name_of, row_name
-from napari_wheresee.microarray.spots import MICRONS, Mask, Spots, spots_in, tissue_of
+from napari_wheresee.microarray.names import MOST_LINES, row_name
+from napari_wheresee.microarray.pruning import pruned, real_lines
+from napari_wheresee.microarray.sectors import steps_of
+from napari_wheresee.microarray.spots import MICRONS, Mask, Spots, depth_of, spots_in, tissue_of
 from napari_wheresee.slides import Slide
 
 # In radii: how far from its centre tissue is still a core's.
@@ -19,9 +21,11 @@ _REACH = 1.45
 _MARGIN = 3
 # The share of a full core under which it is missing.
 _LEAST_TISSUE = 0.02
-_MOST_MISFIT, _MOST_DEGREES, _MOST_MISSING = 0.35, 12, 0.4
-# In full cores.
-_MOST_LEFT_OUT = 0.3
+_MOST_MISFIT, _MOST_DEGREES, _MOST_MISSING = 0.35, 20, 0.55
+# In radii.
+_AS_THICK_AS_A_CORE = 0.75
+# A line of more cores than this is not lost as a whole.
+_SHORT_LINE = 4
 _DOUBTFUL = "The grid is doubtful"
 
 
@@ -34,13 +38,14 @@ def cores_in(tissue: Mask, scale: Points) -> Microarray | None:
     """`scale` is the level-0 width and height of a pixel of `tissue`."""
     if (spots := spots_in(tissue)) is None or len(spots.centres) > MOST_LINES**2 // 4:
         return None
-    lattice = lattice_of(spots.centres, 2 * spots.radius)
+    lattice = pruned(lattice_of(spots.centres, 2 * spots.radius), spots)
     columns, rows = (lattice.places.max(axis=0) + 1).tolist()
     if max(rows, columns) > MOST_LINES:
         return None
-    places = [*np.ndindex(rows, columns)]
-    centres = np.array([lattice.point_of(place[::-1]) for place in places])
-    full, cores, held = np.pi * spots.radius**2, list[Core](), 0
+    across, down = real_lines(lattice, spots)
+    places = [*np.ndindex(len(down), len(across))]
+    centres = np.array([lattice.point_of((across[column], down[row])) for row, column in places])
+    full, cores, left_out = np.pi * spots.radius**2, list[Core](), tissue.copy()
     by_core = _tissue_by_core(spots, centres)
     touching = _touching(by_core, tissue.shape)
     for place, centre, own in zip(places, centres, by_core, strict=True):
@@ -49,14 +54,20 @@ def cores_in(tissue: Mask, scale: Points) -> Microarray | None:
         radius, is_missing = spots.radius, is_inner.sum() < _LEAST_TISSUE * full
         if not is_missing:
             middle, around = cv2.minEnclosingCircle(own.astype(np.float32))
-            centre, radius, held = np.array(middle), max(radius, around), held + len(own)
+            centre, radius = np.array(middle), max(radius, around)
+            left_out[tuple(own[:, ::-1].T)] = 0
         size = 2 * (radius + _MARGIN) * scale
         box = Box.around(*((centre + 0.5) * scale).tolist(), *size.tolist())
         number = len(cores) + 1
         cores.append(Core(number, box, (place[0], place[1]), bool(is_missing), number in touching))
-    causes = [*_doubts(Microarray.of(cores), lattice)]
-    if tissue.sum() - held > max(_MOST_LEFT_OUT * full, 0.01 * held):
-        causes.append("some tissue lies in no core")
+    causes = [*_doubts(Microarray.of(cores), lattice, scale)]
+    for axis, lines in enumerate((across, down)):
+        for at in np.flatnonzero(~np.isin(lines, lattice.places[:, axis])).tolist():
+            line = f"row {row_name(at)}" if axis else f"column {at + 1}"
+            causes.append(f"{line} holds only remnants, and may be a gap that should not count")
+    x, y = spots.centres[spots.are_whole].astype(int).T
+    if left_out[y, x].any() or depth_of(left_out).max() > _AS_THICK_AS_A_CORE * spots.radius:
+        causes.append("a piece as large as a core lies outside it, and is not scored")
     return Microarray.of(cores, (f"{_DOUBTFUL}: {cause}." for cause in causes))
 
 
@@ -87,8 +98,9 @@ def _touching(by_core: list[Points], shape: tuple[int, ...]) -> set[int]:
     return {*numbers[meet].astype(int).tolist(), *highest[meet].astype(int).tolist()}
 
 
-def _doubts(array: Microarray, lattice: Lattice) -> Iterator[str]:
-    if odd := [name_of((r, c)) for c, r in lattice.places[lattice.misfits > _MOST_MISFIT].tolist()]:
+def _doubts(array: Microarray, lattice: Lattice, scale: Points) -> Iterator[str]:
+    uneven = lattice.points[lattice.misfits > _MOST_MISFIT]
+    if odd := [core.name for at in (uneven + 0.5) * scale if (core := array.core_at(*at))]:
         yield f"the spacing is uneven at {listed(odd)}"
     if abs(lattice.degrees) > _MOST_DEGREES:
         yield f"it is turned by {abs(lattice.degrees):.0f}°"
@@ -98,10 +110,13 @@ def _doubts(array: Microarray, lattice: Lattice) -> Iterator[str]:
         yield f"{missing:.0%} of its places are empty"
     rows = [f"row {row_name(row)}" for row in range(array.shape[0])]
     columns = [f"column {column + 1}" for column in range(array.shape[1])]
-    for names, lines in ((rows, is_there), (columns, is_there.T)):
+    for axis, (names, lines) in enumerate(((rows, is_there), (columns, is_there.T))):
         counts = lines.sum(axis=1)
-        if empty := [name for name, count in zip(names, counts, strict=True) if not count]:
-            yield f"no core lies in {listed(empty)}, which may be a gap that should not count"
+        for step in steps_of(array, axis):
+            if step.sideways > _MOST_MISFIT and step.pairs > 1:
+                yield f"{names[step.after]} is out of line with {names[step.before]}"
+            if abs(step.along - 2) < _MOST_MISFIT and lines.shape[1] <= _SHORT_LINE:
+                yield f"the gap after {names[step.before]} is not counted, and may have held cores"
         for end in (0, -1) if counts.max() > 2 else ():
             if counts[end] == 1:
                 yield f"{names[end]} has a single core, which may be a marker outside the grid"

@@ -18,8 +18,6 @@ class Lattice(NamedTuple):
     # Of the points that got a place: where they are, and their column and row from 0.
     points: Points
     places: NDArray[np.int64]
-    # How far each lay from where its neighbours expected it, in steps.
-    misfits: Points
     # One step to the right and one down, each as a row.
     steps: Points
 
@@ -29,6 +27,20 @@ class Lattice(NamedTuple):
         nearest = np.argsort(np.hypot(*offsets.T), kind="stable")[:_GUIDES]
         weights = 1 / (np.square(offsets[nearest]).sum(axis=1) + 1e-9)
         return np.average(self.points[nearest] + offsets[nearest] @ self.steps, 0, weights)
+
+    def kept(self, which: NDArray[np.bool_]) -> "Lattice":
+        """Return it with only these points, counted from their own first row and column."""
+        return Lattice(
+            self.points[which], self.places[which] - self.places[which].min(0), self.steps
+        )
+
+    @property
+    def misfits(self) -> Points:
+        """How far, in steps, each point lies from where the best fitting neighbour expects it."""
+        drift = self.points @ np.linalg.inv(self.steps) - self.places
+        are_near = np.abs(self.places[:, None] - self.places).max(axis=2) == 1
+        apart = np.abs(drift[:, None] - drift).max(axis=2)
+        return np.where(are_near.any(axis=1), np.where(are_near, apart, np.inf).min(axis=1), 0)
 
     @property
     def degrees(self) -> float:
@@ -41,7 +53,7 @@ def lattice_of(points: Points, diameter: float) -> Lattice:
     steps = _steps(points, diameter)
     in_steps = points @ np.linalg.inv(steps)
     first = int(np.hypot(*(points - np.median(points, axis=0)).T).argmin())
-    placed, places, misfits = [first], [(0, 0)], [0.0]
+    placed, places = [first], [(0, 0)]
     waiting = [index for index in range(len(points)) if index != first]
     while waiting:
         guides = range(1, min(_GUIDES, len(placed)) + 1)
@@ -56,8 +68,7 @@ def lattice_of(points: Points, diameter: float) -> Lattice:
         if not (is_fragment or (column, row) in places):
             placed.append(index)
             places.append((column, row))
-            misfits.append(misfit[best])
-    return Lattice(points[placed], places - np.min(places, axis=0), np.array(misfits), steps)
+    return Lattice(points[placed], places - np.min(places, axis=0), steps)
 
 
 def _steps(points: Points, diameter: float) -> Points:

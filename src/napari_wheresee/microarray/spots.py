@@ -28,11 +28,17 @@ _PALE_GAP = 15
 _LEAST_FULLNESS = 0.3
 # In radii.
 _APART, _TOO_THICK, _SEVERAL = 1.6, 1.8, 1.35
+# In radii. A piece so thin and long is a hair, a bubble's rim or the edge of a cover glass.
+_THIN, _LONG = 0.75, 6
+# How full a whole core is, against the usual one, and how much tissue may lie around it.
+_WHOLE, _MOST_AROUND = 0.7, 0.45
 
 
 class Spots(NamedTuple):
     # Their x and y, in pixels of the picture.
     centres: NDArray[np.float64]
+    # For each: whether it is a full disc with glass around it, as no dust or bubble is.
+    are_whole: NDArray[np.bool_]
     radius: float
     # Without any piece that is too large for a core.
     tissue: Mask
@@ -73,16 +79,18 @@ def tissue_of(slide: Slide) -> Mask:
 def spots_in(tissue: Mask) -> Spots | None:
     solid = _solid(tissue)
     pieces, count = ndimage.label(solid)
-    depth = _depth(solid)
+    depth = depth_of(solid)
     radius = _usual_radius(pieces, depth) if count else 0
     if not _SMALLEST_RADIUS <= radius * MICRONS <= _LARGEST_RADIUS:
         return None
     depths = np.array(ndimage.maximum(depth, pieces, range(1, count + 1)))
+    lengths = [max(each.stop - each.start for each in box) for box in ndimage.find_objects(pieces)]
+    is_line = (depths < _THIN * radius) & (np.array(lengths) > _LONG * radius)
     is_kept = np.append(False, depths <= _TOO_THICK * radius)[pieces]
-    tissue, solid = tissue * is_kept, solid * is_kept
+    tissue, solid = tissue * is_kept, solid * is_kept * ~np.append(False, is_line)[pieces]
     # Glass around a disc speaks for it, which keeps it off the join of two cores that touch.
-    fullness = _mean_within(solid, radius)
-    fit = _mean_within(solid, 0.8 * radius) + fullness - 0.7 * _mean_within(solid, 1.3 * radius)
+    fullness, wider = mean_within(solid, radius), mean_within(solid, 1.3 * radius)
+    fit = mean_within(solid, 0.8 * radius) + fullness - 0.7 * wider
     fit = cv2.GaussianBlur(fit, (0, 0), radius / 6)
     least, centres = _LEAST_FULLNESS * fullness.max(), []
     fit[fullness < least] = 0
@@ -95,10 +103,15 @@ def spots_in(tissue: Mask) -> Spots | None:
             centres.append((x, y))
             cv2.circle(unclaimed, (x, y), round(1.15 * radius), 0, -1)
         cv2.circle(fit, (x, y), round(_APART * radius if is_core else radius / 3), 0, -1)
-    return Spots(np.array(centres, float), radius, tissue) if centres else None
+    if not centres:
+        return None
+    full, wide = (each[tuple(np.transpose(centres)[::-1])] for each in (fullness, wider))
+    around = (1.3**2 * wide - full) / (1.3**2 - 1)
+    are_whole = (full > _WHOLE * np.median(full)) & (around < _MOST_AROUND)
+    return Spots(np.array(centres, float), are_whole, radius, tissue)
 
 
-def _depth(solid: Mask) -> np.ndarray:
+def depth_of(solid: Mask) -> np.ndarray:
     return cv2.distanceTransform(np.pad(solid, 1), cv2.DIST_L2, 5)[1:-1, 1:-1]
 
 
@@ -119,14 +132,16 @@ def _usual_radius(pieces: np.ndarray, depth: np.ndarray) -> float:
             radii.append(outer)
         else:
             peaks = depths == ndimage.maximum_filter(depths, int(deepest) | 1)
-            radii += depths[peaks & (depths > deepest / 2)].tolist()
+            # A straight edge is one long ridge, and no row of many small cores.
+            ridges, count = ndimage.label(peaks & (depths > deepest / 2), np.ones((3, 3)))
+            radii += list(ndimage.maximum(depths, ridges, range(1, count + 1)))
     ranked = np.sort(radii)
     # By radius, so that neither crumbs nor one large control outweigh the cores.
     weights = ranked * (ranked * MICRONS >= _SMALLEST_RADIUS)
     return float(ranked[np.searchsorted(weights.cumsum(), 0.6 * weights.sum())])
 
 
-def _mean_within(mask: Mask, radius: float) -> NDArray[np.float32]:
+def mean_within(mask: Mask, radius: float) -> NDArray[np.float32]:
     disc = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * round(radius) + 1,) * 2)
     weights = disc.astype(np.float32) / disc.sum()
     mean = cv2.filter2D(mask.astype(np.float32), -1, weights, borderType=cv2.BORDER_CONSTANT)

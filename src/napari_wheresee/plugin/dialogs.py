@@ -15,7 +15,7 @@ from napari_wheresee.plugin.session import SlideSession
 from napari_wheresee.plugin.widgets.text import as_tooltip
 from napari_wheresee.slides.scenes import scene_mark
 
-ANONYMOUS, AS_SHOWN = "Report without the file name", "Overlays as they are on screen"
+ANONYMOUS, AS_SHOWN = "Anonymous report", "Overlays as they are on screen"
 # The ending of each, by its title.
 EXPORTS = {each.title: suffix for suffix, each in FORMATS.items()}
 EXPORTS |= {ANONYMOUS: ".html", AS_SHOWN: overlays.SUFFIX}

@@ -125,8 +125,8 @@ class DockState:
 
     @property
     def is_hidden(self) -> bool:
-        """Whether a blind reader must not see this slide's answers yet."""
-        return bool(self.session and self.session.editor.is_hidden)
+        """Whether a blind reader must not see any answers yet."""
+        return self.session.editor.is_hidden if self.session else self.slides.reader.is_blind
 
     @property
     def entry(self) -> Entry | None:

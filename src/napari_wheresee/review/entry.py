@@ -93,11 +93,13 @@ class Entry:
 
     @property
     def score(self) -> str | None:
+        return None if self.is_excluded else self.score_if_counted
+
+    @property
+    def score_if_counted(self) -> str | None:
         """A count of nuclei can be accepted or excluded, but only its cells can change it."""
-        decision = self.decision
-        if decision is None or decision.score not in (None, *self.basis.tile_scores):
-            return self.shown.score
-        return decision.score
+        given = self.decisions.get(Kind.SCORE)
+        return given.score if given and given.score in self.basis.tile_scores else self.shown.score
 
     @property
     def edited_caption(self) -> str | None:

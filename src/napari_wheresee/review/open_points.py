@@ -90,9 +90,8 @@ def unresolved(findings: Findings) -> list[str]:
     unseen = [entry.shown for entry in findings.of_patient if not entry.decision]
     if disputed := sum(tile.lacks_score_for(Code.READERS_DISAGREE) for tile in unseen):
         found.append(f"Tiles on which the readers disagree have not been decided: {disputed}.")
-    is_unassessed = findings.review.controls is Controls.NOT_ASSESSED
-    if is_unassessed and basis.assay and conclusion.score in basis.assay.needing_controls:
-        found.append(f"{conclusion.category} is reported with the state of the controls.")
+    if findings.review.controls is Controls.NOT_ASSESSED:
+        found.append("The controls have not been assessed.")
     if basis.assay and grade < basis.assay.strong_grade:
         strong = basis.tile_scores[basis.assay.strong_grade :]
         if higher := sum(tile.score in strong for tile in unseen):

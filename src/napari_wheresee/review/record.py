@@ -1,5 +1,6 @@
 """A slide's review as one immutable value. Positions are level-0 pixels."""
 
+import hashlib
 from dataclasses import dataclass, fields, replace
 from datetime import datetime
 from enum import StrEnum
@@ -66,6 +67,8 @@ class Signature:
     stained_percent: Annotated[float, Field(ge=0, le=100)] | None = None
     # Whether the machine's answers and the other readers' were hidden.
     blind: bool = False
+    # Why it takes the place of an earlier signature.
+    amendment_reason: str = ""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -93,11 +96,14 @@ class Choices:
     final: Final | None = None
     controls: Controls = Controls.NOT_ASSESSED
     comment: str = ""
+    amendment_reason: str = ""
     # The reader's own estimate of the tumour cells that stain.
     percent: Annotated[float, Field(ge=0, le=100)] | None = None
     case: Case = Case()
     # Of a microarray, oldest first.
     core_sign_offs: tuple[CoreSignOff, ...] = ()
+    # The `fingerprint` of the results that it started from, if they were scored elsewhere.
+    started_from: str = ""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -147,6 +153,13 @@ class Review(Choices):
     def to_be_signed(self) -> Self:
         return replace(self, next_map=None, numbered=(), sign_offs=())
 
+    @property
+    def fingerprint(self) -> str:
+        """Return a hash of all that `wheresee score` can be told about how to score the slide."""
+        basis = self.score_map and self.score_map.basis
+        told = basis, self.array, self.regions, self.rule, self.no_control, self.corrections.profile
+        return hashlib.sha256(repr(told).encode(errors="replace")).hexdigest()[:16]
+
     def following(self, shared: "Review") -> Self:
         """A reader's review starts from the shared one's results, and none of its judgements."""
         if self.signed:
@@ -162,6 +175,7 @@ class Review(Choices):
         names = ("score_map", "spots", "regions", "whole_slide", "rule", "control_pieces")
         taken = {name: getattr(self, name) or getattr(results, name) for name in names}
         taken["no_control"] = self.no_control or results.no_control
+        taken["started_from"] = self.started_from if self.score_map else results.fingerprint
         taken["case"] = results.case if self.case == Case() else self.case
         profile = self.corrections.profile or results.corrections.profile
         return replace(self, corrections=replace(self.corrections, profile=profile), **taken)

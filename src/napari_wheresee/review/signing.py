@@ -21,6 +21,7 @@ class Judgement:
     ultralow: bool | None = None
     percent: float | None = None
     comment: str = ""
+    amendment_reason: str = ""
 
 
 def check_score(score: str | None, basis: Basis) -> None:
@@ -39,38 +40,39 @@ def score_at(percent: float | None, basis: Basis | None) -> str | None:
     return assay.score_at(percent / 100) if assay and percent is not None else None
 
 
-def signature_fields(
+def check_judgement(
     verdict: Judgement,
     by: str,
     controls: Controls,
     basis: Basis,
-    machine: SlideResult,
-    reviewed: SlideResult,
-    blind: bool,
+    seen: SlideResult,
+    is_amendment: bool,
 ) -> dict[str, Any]:
+    """Return its fields of a signature. `seen` is the result that the person had in view."""
     if not by.strip():
         raise WhereSeeError("Type your name to sign off.")
+    if is_amendment and not verdict.amendment_reason.strip():
+        raise WhereSeeError("Type the reason for the amendment to sign off again.")
     check_score(verdict.score, basis)
     check_percent(verdict.percent)
     final = Conclusion.given(verdict.score, verdict.ultralow, controls, basis.assay)
     if final.score and (due := score_at(verdict.percent, basis)) not in (None, final.score):
         raise WhereSeeError(f"{verdict.percent:g}% is {due}, not {final.score}.")
+    percent = percent_for(final, verdict.percent, seen)
+    rule = final.score and basis.assay and basis.assay.rule_on_controls(final.score, percent)
+    if rule and controls is Controls.NOT_ASSESSED:
+        raise WhereSeeError(f"Say whether the controls were adequate. {rule}")
     return {
         "score": final.score,
         "ultralow": final.ultralow,
         "comment": verdict.comment.strip(),
+        "amendment_reason": verdict.amendment_reason.strip() * is_amendment,
         "controls": controls,
         "by": by.strip(),
         "at": now(),
         "model_name": basis.model.name,
         "model_hash": basis.model_hash,
-        "machine_score": machine.score,
-        "reviewed_score": reviewed.score,
-        # A blind reader has not seen the count, so it is not theirs.
-        "stained_percent": percent_for(
-            final, verdict.percent, SlideResult("") if blind else reviewed
-        ),
-        "blind": blind,
+        "stained_percent": percent,
     }
 
 

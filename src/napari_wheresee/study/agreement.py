@@ -13,7 +13,7 @@ from napari_wheresee.kappa import grades_apart, kappa_interval, quadratic_kappa
 from napari_wheresee.review.conclusion import INDETERMINATE
 from napari_wheresee.study.cases import Case, cases_of
 from napari_wheresee.study.reference import Reference
-from napari_wheresee.study.specimens import Answer, Specimen
+from napari_wheresee.study.specimens import Answer, Specimen, problems_of
 from napari_wheresee.study.statistics import Percentages, percentages
 
 MACHINE, FINAL, REFERENCE = "machine", "final", "reference"
@@ -33,10 +33,12 @@ class Comparison(BaseModel):
     # No score counts as a miss.
     same: int
     two_or_more_apart: int
-    # Quadratic, over those that both scored, with a 95% bootstrap interval over cases.
+    # Quadratic, over those that both scored, with a 95% interval over cases.
     kappa: float | None
     kappa_interval: tuple[float, float] | None
     percentages: Percentages | None
+    # Those that kappa leaves out, because one of the two has no result for them.
+    without_result: int = 0
 
 
 class Disagreement(BaseModel):
@@ -47,6 +49,8 @@ class Disagreement(BaseModel):
     readers: dict[str, str]
     machine: str | None
     consensus: str | None
+    # By reader, for those who signed one.
+    percents: dict[str, float] = {}
 
 
 class Readings(BaseModel):
@@ -82,6 +86,8 @@ def agreement_of(specimens: Sequence[Specimen], reference: Reference | None = No
     for each in specimens:
         if each.basis and not (each.core and each.core.is_missing):
             by_assay[each.assay_name].append(each)
+    for assay, own in by_assay.items():
+        own += (each for each in specimens if not each.basis and each.assay_name in ("", assay))
     comparisons = [
         comparison
         for own in by_assay.values()
@@ -118,6 +124,8 @@ def _comparisons(
     reference: Reference,
 ) -> Iterator[Comparison]:
     def of_case(case: Case) -> _Item:
+        if case.lost:
+            return _Item(case.name, {REFERENCE: reference.of_cases.get(case[:2])})
         answers = {name: case.final([*map(of, case.specimens)]) for name, of in raters.items()}
         machine = case.machine
         answers[MACHINE] = Answer(machine.score, machine.cells.percent if machine.cells else None)
@@ -126,10 +134,11 @@ def _comparisons(
     items = [
         _Item(
             each.case or each.name,
-            {name: of(each) for name, of in raters.items()}
+            {name: of(each) for name, of in raters.items() if each.basis}
             | {REFERENCE: reference.of_specimens.get(each.name)},
         )
-        for each in specimens
+        # A lost microarray is there once for each of its cases.
+        for each in {each.name: each for each in specimens}.values()
     ]
     cases = [*map(of_case, cases_of(specimens))] if reference.of_cases else []
     for first, second in combinations([REFERENCE, *raters], 2):
@@ -147,7 +156,11 @@ def _compared(
     second: str,
     of: Literal["slides and cores", "cases"],
 ) -> Iterator[Comparison]:
-    both = [(i.case, a, b) for i in items if (a := i.answers[first]) and (b := i.answers[second])]
+    both = [
+        (i.case, a, b)
+        for i in items
+        if (a := i.answers.get(first)) and (b := i.answers.get(second))
+    ]
     if not (both and example.basis):
         return
     scores = example.basis.scores
@@ -177,6 +190,7 @@ def _compared(
         kappa=quadratic_kappa(scored),
         kappa_interval=kappa_interval(by_case[:, :-1, :-1]),
         percentages=percentages(pairs),
+        without_result=len(items) - int(scored.sum()),
     )
 
 
@@ -188,6 +202,11 @@ def _disagreement(specimen: Specimen) -> Disagreement:
         case=specimen.case,
         assay=specimen.assay_name,
         readers={name: score or INDETERMINATE for name, score in said.items()},
+        percents={
+            name: percent
+            for name, each in specimen.standing.items()
+            if (percent := Answer.signed(each).percent) is not None
+        },
         machine=specimen.machine.score,
         consensus=(Answer.signed(specimen.signed).score or INDETERMINATE)
         if specimen.signed
@@ -196,10 +215,7 @@ def _disagreement(specimen: Specimen) -> Disagreement:
 
 
 def _warnings(specimens: Sequence[Specimen], reference: Reference | None) -> Iterator[str]:
-    for each in specimens:
-        if each.basis is None:
-            yield f"{each.slide} is left out. {each.machine.reason}"
-    yield from dict.fromkeys(f"{each.slide}: {p}" for each in specimens for p in each.problems)
+    yield from problems_of(specimens)
     if reference and reference.unmatched:
         yield (
             f"Rows of the reference that give no result, or name nothing scored: "

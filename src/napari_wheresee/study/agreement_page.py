@@ -32,6 +32,7 @@ def summary(agreement: Agreement) -> str:
     for each in agreement.comparisons:
         line = f"{each.assay}, {each.first} and {each.second}: the same on {each.same} of "
         line += f"{each.count} {each.of}, kappa {with_interval(each.kappa, each.kappa_interval)}"
+        line += f", leaving out {each.without_result} with no result" * bool(each.without_result)
         if found := each.percentages:
             line += f", ICC {with_interval(found.icc, found.icc_interval)}"
         lines.append(f"{line}.")

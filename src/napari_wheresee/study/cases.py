@@ -16,6 +16,17 @@ class Case(NamedTuple):
     name: str
     assay: str
     specimens: list[Specimen]
+    # Its slides that have no result for this assay.
+    lost: Sequence[Specimen] = ()
+
+    @property
+    def why_no_final(self) -> list[str]:
+        lost = [
+            f"{each.name} has no result. {each.problems[-1] if each.basis else each.machine.reason}"
+            for each in self.lost
+        ]
+        waiting = (each for each in self.specimens if each.final is None)
+        return [*lost, *(f"{each.name}: {each.source}." for each in waiting)]
 
     @property
     def machine(self) -> CaseResult:
@@ -26,7 +37,7 @@ class Case(NamedTuple):
 
     def final(self, answers: Sequence[Answer | None]) -> Answer | None:
         """Return the highest of the specimens' `answers`. There is none until each has one."""
-        if None in answers:
+        if None in answers or self.lost:
             return None
         given, basis = [each for each in answers if each and each.score], self.specimens[0].basis
         if not (given and basis):
@@ -44,7 +55,8 @@ class Case(NamedTuple):
         given = [(s, a) for s, a in zip(self.specimens, answers, strict=True) if a and a.score]
         percents = [answer.percent for _, answer in given if answer.percent is not None]
         weights = [s.reviewed.cells.tumour if s.reviewed.cells else 0 for s, _ in given]
-        if None in answers or not percents or len(percents) < len(given) or not all(weights):
+        is_whole = not (None in answers or self.lost) and len(percents) == len(given)
+        if not (is_whole and percents and all(weights)):
             return None
         return float(np.average(percents, weights=weights))
 
@@ -52,8 +64,22 @@ class Case(NamedTuple):
 def cases_of(specimens: Sequence[Specimen]) -> list[Case]:
     """A slide without a case is a case of its own. A core without one is in none."""
     grouped = defaultdict[tuple[str, str], list[Specimen]](list)
+    lost = defaultdict[str, list[Specimen]](list)
     for each in specimens:
-        is_there = each.core is None or (each.case and not each.core.is_missing)
-        if each.basis and is_there:
-            grouped[each.case or each.slide, each.assay_name].append(each)
-    return [Case(*key, members) for key, members in grouped.items()]
+        name = each.case or each.slide
+        if each.core and (each.core.is_missing or not each.case):
+            continue
+        if each.basis:
+            grouped[name, each.assay_name].append(each)
+        if not each.basis or each.expected_assay:
+            lost[name].append(each)
+    for name, own in lost.items():
+        assays = {assay for case, assay in grouped if case == name}
+        for each in own:
+            if each.expected_assay or not assays:
+                grouped.setdefault((name, each.expected_assay), [])
+    # A slide whose assay is not known may be missing from any.
+    return [
+        Case(name, assay, members, [e for e in lost[name] if e.expected_assay in ("", assay)])
+        for (name, assay), members in grouped.items()
+    ]

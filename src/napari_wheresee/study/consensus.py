@@ -1,11 +1,14 @@
 """Recording what the readers settled on. It is the sign-off of the slide's shared review."""
 
+from dataclasses import replace
+
 from napari_wheresee.cohort.results import Results
 from napari_wheresee.errors import WhereSeeError
 from napari_wheresee.review.editor import Editor
-from napari_wheresee.review.record import Signature
+from napari_wheresee.review.record import Controls, Signature
 from napari_wheresee.review.signing import Judgement
-from napari_wheresee.review.storage.file import read_review, readers_reviews
+from napari_wheresee.review.storage.file import read_review
+from napari_wheresee.review.storage.places import readers_reviews
 from napari_wheresee.study.specimens import Specimen
 
 
@@ -17,13 +20,20 @@ def record_consensus(
     shared.saving.check_access()
     if stored := results.of(path, stamp):
         shared.adopt(stored)
-    for each in readers_reviews(path, stamp) if not shared.review.score_map else ():
+    for each in readers_reviews(path, stamp, results.strays) if not shared.review.score_map else ():
         shared.adopt(read_review(each, stamp).review)
+    # The readers have seen the controls, and would not settle on a score if those had failed.
+    judged = {each.controls for each in specimen.standing.values()}
+    if shared.review.controls is Controls.NOT_ASSESSED and Controls.ADEQUATE in judged:
+        controls = Controls.ADEQUATE
+    else:
+        controls = shared.review.controls
+    verdict = replace(verdict, amendment_reason="The readers recorded a consensus.")
     by, array = " and ".join(specimen.standing), shared.review.array
     if specimen.core is None:
-        shared.sign_again(by, verdict)
+        shared.sign_again(by, verdict, controls)
     elif array and (core := array.core_at(*specimen.core.box.centre)):
-        shared.sign_again(by, verdict, core)
+        shared.sign_again(by, verdict, controls, core)
     else:
         raise WhereSeeError("The cores have changed; list the disagreements again.")
     if shared.saving.is_behind:

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from napari_wheresee.assays import assay_named
+from napari_wheresee.case_names import case_key
 from napari_wheresee.cohort.sheet import ASSAY, SLIDE, SlideNames
 from napari_wheresee.errors import WhereSeeError
 from napari_wheresee.microarray.names import place_of
@@ -38,7 +39,7 @@ def read_reference(path: Path, specimens: Sequence[Specimen]) -> Reference:
     for each in specimens:
         if each.basis:
             by_key[each.path, each.core and each.core.place].append(each)
-            by_key[each.case].append(each)
+            by_key[case_key(each.case)].append(each)
     needed = next((each for each in (_SCORE, _PERCENT) if has_headings(path, [each])), None)
     if needed is None:
         raise WhereSeeError(f"Cannot use {path}: no row in it has the heading score or percent.")
@@ -48,7 +49,9 @@ def read_reference(path: Path, specimens: Sequence[Specimen]) -> Reference:
             if not (cells["slide"] or cells["case"]):
                 raise ValueError("it names neither a slide nor a case")
             place = place_of(cells["core"]) or cells["core"] or None
-            key = (names.slide(cells["slide"]), place) if cells["slide"] else cells["case"]
+            key = (
+                (names.slide(cells["slide"]), place) if cells["slide"] else case_key(cells["case"])
+            )
             if not _add(reference, cells, by_key[key]):
                 reference.unmatched.append(number)
         except (ValueError, WhereSeeError) as error:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from napari_wheresee.assays import ASSAYS, Assay
+from napari_wheresee.assays.her2 import CLASSES
 from napari_wheresee.exchange.tables import Row
 from napari_wheresee.review.conclusion import Conclusion
 from napari_wheresee.review.record import Signature
@@ -25,7 +26,8 @@ _OF_SPECIMEN = (
     *("model", "model_hash", "cell_finder_hash", "method_version", "mpp", "profile", "cut_offs"),
 )
 _OF_DOUBT = ("machine_plausible", "reviewed_plausible", "to_settle")
-_ADDED_TO_CASE = ("machine_plausible", "pooled_percent")
+_OF_CLASSES = tuple(f"percent_{name}" for name in CLASSES)
+_ADDED_TO_CASE = ("machine_plausible", "pooled_percent", *(f"machine_{n}" for n in _OF_CLASSES))
 _OF_READER = ("result", "percent", "signed_at", "blind")
 _OF_CASE = (
     *("final_result", "final_category", "final_percent", "final_discordant", "signed_by"),
@@ -43,9 +45,9 @@ class Table(NamedTuple):
 def specimen_table(specimens: Sequence[Specimen]) -> Table:
     readers = dict.fromkeys(reader for each in specimens for reader in each.readings)
     of_readers = [f"reader_{reader}_{name}" for reader in readers for name in _OF_READER]
-    return Table(
-        [*FIRST_OF_SPECIMEN, *_OF_SPECIMEN, *of_readers, *_OF_DOUBT], [*map(_row, specimens)]
-    )
+    of_classes = [f"{whose}_{name}" for whose in ("machine", "reviewed") for name in _OF_CLASSES]
+    columns = [*FIRST_OF_SPECIMEN, *_OF_SPECIMEN, *of_readers, *_OF_DOUBT, *of_classes]
+    return Table([*columns, "amendment_reason"], [*map(_row, specimens)])
 
 
 def case_table(specimens: Sequence[Specimen]) -> Table:
@@ -53,14 +55,16 @@ def case_table(specimens: Sequence[Specimen]) -> Table:
     rows: dict[str, Row] = {}
     cases = cases_of(specimens)
     for case in cases:
-        row = rows.setdefault(case.name, {"case": case.name, "assays": ""})
+        row = rows.setdefault(case.name, {"case": case.name, "assays": "", "reason": ""})
         row |= _named(case.assay, _case_row(case))
         row["assays"] = f"{row['assays']} {case.assay}".strip()
-    used = dict.fromkeys(case.assay for case in cases)
+        reasons = (each for each in case.why_no_final if each not in row["reason"])
+        row["reason"] = " ".join((row["reason"], *reasons)).strip()
+    used = dict.fromkeys(case.assay for case in cases if case.assay)
     assays = dict.fromkeys((*(name for name in ASSAYS if name in used), *used))
     columns = [f"{assay}_{name}" for assay in assays for name in _OF_CASE]
     columns += [f"{assay}_{name}" for assay in assays for name in _ADDED_TO_CASE]
-    return Table([*FIRST_OF_CASE, *columns], [*rows.values()])
+    return Table([*FIRST_OF_CASE, *columns, "reason"], [*rows.values()])
 
 
 def _row(specimen: Specimen) -> Row:
@@ -119,14 +123,17 @@ def _settings(specimen: Specimen) -> Row:
 
 
 def _case_row(case: Case) -> Row:
+    names_of_lost = [each.name for each in case.lost]
+    if not case.specimens:
+        return {"specimens": "; ".join(names_of_lost), "unsigned": len(case.lost)}
     machine, assay = case.machine, case.specimens[0].assay
     finals = [each.final for each in case.specimens]
     row = _named("final", _answer(case.final(finals), assay))
     pooled = case.pooled_percent(finals)
     row["pooled_percent"] = None if pooled is None else round(pooled, 3)
-    if all(finals):
+    if all(finals) and not case.lost:
         row["final_discordant"] = len({each.score for each in finals if each and each.score}) > 1
-    if machine.highest:
+    if machine.highest and not case.lost:
         counted = {"result": score_name(machine.score, machine.ultralow, assay)}
         counted |= {"highest": machine.highest_core, "highest_result": machine.highest}
         row |= _named("machine", counted | _count(machine.cells, assay))
@@ -140,8 +147,8 @@ def _case_row(case: Case) -> Row:
     return row | {
         "signed_by": "; ".join(names),
         "signed_at": max(times).isoformat() if times else None,
-        "specimens": "; ".join(machine.cores),
-        "unsigned": finals.count(None),
+        "specimens": "; ".join((*machine.cores, *names_of_lost)),
+        "unsigned": finals.count(None) + len(case.lost),
     }
 
 
@@ -160,6 +167,7 @@ def _count(count: Count | None, assay: Assay | None) -> Row:
     row: Row = {"percent": _percent(count.positive), "percent_low": low, "percent_high": high}
     row |= {"mean_intensity": count.mean_intensity and round(count.mean_intensity, 2)}
     row |= {"h_score": count.h_score, "allred": count.allred(assay)}
+    row |= {f"percent_{name}": _percent(share) for name, share in (count.shares or {}).items()}
     return row | {"tumour_cells": count.tumour, "cells": count.total}
 
 
@@ -168,6 +176,7 @@ def _signed(signatures: Sequence[Signature]) -> Row:
         "signed_by": "; ".join(each.by for each in signatures),
         "signed_at": "; ".join(each.at.isoformat() for each in signatures),
         "comment": "; ".join(each.comment for each in signatures if each.comment),
+        "amendment_reason": "; ".join(filter(None, (each.amendment_reason for each in signatures))),
     }
 
 

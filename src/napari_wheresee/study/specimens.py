@@ -8,26 +8,17 @@ from statistics import fmean
 from typing import NamedTuple
 
 from napari_wheresee.assays import Assay
-from napari_wheresee.cohort.results import Results
-from napari_wheresee.cohort.sheet import Sheet
-from napari_wheresee.cohort.worklist import name_in, stored_review
-from napari_wheresee.errors import WhereSeeError
 from napari_wheresee.microarray.cores import Core
-from napari_wheresee.progress import Progress, unreported
 from napari_wheresee.review.conclusion import Conclusion
 from napari_wheresee.review.decisions import Subject
 from napari_wheresee.review.findings import Findings
-from napari_wheresee.review.record import Review, Signature
-from napari_wheresee.review.stamp import SlideStamp
-from napari_wheresee.review.storage.file import read_review, readers_reviews, tag_of
+from napari_wheresee.review.record import Signature
 from napari_wheresee.scoring.results.basis import Basis
 from napari_wheresee.scoring.results.decided import SlideResult
-from napari_wheresee.scoring.results.reasons import Code
-from napari_wheresee.slides import open_slide
+from napari_wheresee.scoring.results.reasons import Code, Reason
 
-_OTHER_CASES = (
-    "Its review gives other cases than `wheresee score` was given; the review's are used."
-)
+# Readers agree on a percentage only within so many points.
+TOLERANCE = 10
 
 
 class Answer(NamedTuple):
@@ -78,6 +69,14 @@ class Specimen:
     # By reader, oldest first.
     readings: Mapping[str, Sequence[Signature]] = field(default_factory=dict)
     problems: tuple[str, ...] = ()
+    # What a sheet or its review says that it is stained for.
+    expected_assay: str = ""
+
+    @classmethod
+    def lost(cls, path: Path, name: str, why: object) -> "Specimen":
+        """Return one that has no result, with the reason."""
+        nothing = SlideResult(name, reason=why if isinstance(why, Reason) else Code.OTHER(why))
+        return cls(path, name, nothing, nothing)
 
     @property
     def name(self) -> str:
@@ -90,7 +89,9 @@ class Specimen:
     @property
     def assay_name(self) -> str:
         """A marker's own name, where it has no assay."""
-        return self.assay.name if self.assay else self.basis.marker if self.basis else ""
+        if self.basis is None:
+            return self.expected_assay
+        return self.assay.name if self.assay else self.basis.marker
 
     @property
     def standing(self) -> dict[str, Signature]:
@@ -99,7 +100,16 @@ class Specimen:
 
     @property
     def readers_differ(self) -> bool:
-        return len({Answer.signed(each).score for each in self.standing.values()}) > 1
+        answers = [*map(Answer.signed, self.standing.values())]
+        is_percentage = self.assay and self.assay.score_at(0)
+        return len({each.score for each in answers}) > 1 or bool(is_percentage and _differ(answers))
+
+    def in_words(self, signature: Signature) -> str:
+        name, percent = (
+            Conclusion.signed_as(signature, self.assay).name,
+            Answer.signed(signature).percent,
+        )
+        return name if percent is None else f"{name}, {percent:.3g}%"
 
     @property
     def source(self) -> Source:
@@ -121,65 +131,21 @@ class Specimen:
         if not (answers := [*map(Answer.signed, self.deciding)]):
             return None
         percents = [each.percent for each in answers if each.percent is not None]
+        percent = fmean(percents) if percents and not _differ(answers) else None
         ultralow = answers[0].ultralow if len({a.ultralow for a in answers}) == 1 else None
-        return Answer(answers[0].score, fmean(percents) if percents else None, ultralow)
+        return Answer(answers[0].score, percent, ultralow)
 
 
-def specimens_of(
-    folder: Path,
-    slides: Sequence[Path],
-    results: Results,
-    sheet: Sheet | None = None,
-    progress: Progress = unreported,
-) -> list[Specimen]:
-    """A slide that cannot be read, or has no result, is there with the reason."""
-    found: list[Specimen] = []
-    for done, path in enumerate(slides):
-        progress("Reading the reviews", done, len(slides))
-        name = name_in(folder, path)
-        listing = sheet.listings.get(path) if sheet else None
-        try:
-            own = [*_of_slide(path, name, results)]
-        except WhereSeeError as error:
-            failed = SlideResult(name, reason=Code.OTHER(error))
-            own = [Specimen(path, name, failed, failed)]
-        for each in own:
-            if listing and each.basis and listing.assay != each.assay_name:
-                problem = f"The sheet gives the assay {listing.assay}, but it was scored otherwise."
-                each = replace(each, problems=(*each.problems, problem))
-            found.append(
-                replace(each, case=listing.case)
-                if listing and listing.case and not each.core
-                else each
-            )
-    return _with_one_spelling(found)
+def _differ(answers: Sequence[Answer]) -> bool:
+    percents = [each.percent for each in answers if each.percent is not None]
+    return bool(percents) and round(max(percents) - min(percents), 6) > TOLERANCE
 
 
-def _of_slide(path: Path, name: str, results: Results) -> Iterator[Specimen]:
-    with open_slide(path, icc=False) as slide:
-        stamp, shared = SlideStamp.of(slide), stored_review(slide, results)
-    reviews = [read_review(each, stamp).review for each in readers_reviews(path, stamp)]
-    if not (shared and (shared.score_map or shared.spots)):
-        # The readers may have scored it themselves.
-        first = next((each for each in reviews if each.score_map or each.spots), None)
-        shared = (shared or Review(slide=stamp)).with_results(first) if first else shared
-    if shared is None:
-        nothing = SlideResult(name, reason=Code.NOTHING_SCORED())
-        yield Specimen(path, name, nothing, nothing)
-        return
-    readers = {each.reader: Findings(each.following(shared), name) for each in reviews}
-    stale = [_OTHER_CASES] * _has_other_cases(results.of(path, stamp), shared)
-    for each in specimens_in(Findings(shared, name), path, readers):
-        yield replace(each, problems=(*stale, *each.problems))
-
-
-def _has_other_cases(stored: Review | None, review: Review) -> bool:
-    """As after scoring again with a corrected map or sheet."""
-    if stored is None:
-        return False
-    if stored.array and review.array:
-        return stored.array.case_map not in (None, review.array.case_map)
-    return stored.case.accession not in ("", review.case.accession)
+def problems_of(specimens: Sequence[Specimen]) -> list[str]:
+    """Return a line for each slide that has no result, and for whatever else is amiss."""
+    lost = (f"{s.slide} has no result. {s.machine.reason}" for s in specimens if s.basis is None)
+    others = (f"{each.slide}: {problem}" for each in specimens for problem in each.problems)
+    return [*dict.fromkeys((*lost, *others))]
 
 
 def specimens_in(
@@ -221,12 +187,3 @@ def _signatures(findings: Findings) -> list[Signature]:
     if findings.review.signed and made[-1].stained_percent is None:
         made[-1] = replace(made[-1], stained_percent=findings.stained_percent)
     return made
-
-
-def _with_one_spelling(specimens: list[Specimen]) -> list[Specimen]:
-    """A reader may have typed their name in capitals on another day."""
-    names: dict[str, str] = {}
-    return [
-        replace(s, readings={names.setdefault(tag_of(r), r): m for r, m in s.readings.items()})
-        for s in specimens
-    ]

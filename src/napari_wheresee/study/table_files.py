@@ -1,5 +1,6 @@
 """A study's tables as one workbook, or as two CSV files."""
 
+import io
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -50,8 +51,10 @@ def write_study(path: Path, specimens: Sequence[Specimen], confirmed: bool = Fal
     book.properties.creator = book.properties.lastModifiedBy = APP_NAME
     for title, table in tables.items():
         _fill(book.create_sheet(title), table)
+    # By way of memory, or a full disk would leave an open archive that prints a traceback.
     with replacing(path) as scratch:
-        book.save(scratch)
+        book.save(content := io.BytesIO())
+        scratch.write_bytes(content.getvalue())
     return paths
 
 

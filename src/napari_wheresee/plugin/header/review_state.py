@@ -71,12 +71,12 @@ def _under_name(editor: Editor) -> str | None:
     if array := findings.review.array:
         signed = findings.signed_core_count
         told: str | None = f"Microarray: {signed} of {len(array.present)} cores signed off."
+    elif not editor.is_hidden:
+        told = _standing(findings)
+    elif findings.review.signed:
+        told = f"You signed this slide as {findings.conclusion.name}."
     else:
-        told = (
-            "Sign on the Study page to see the answers."
-            if editor.is_hidden
-            else _standing(findings)
-        )
+        told = "Sign on the Study page."
     whose = f"{reader.name}{', blind' * reader.is_blind}."
     return f"{whose} {told or ''}".strip() if reader.name else told
 

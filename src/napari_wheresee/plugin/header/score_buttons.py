@@ -43,7 +43,7 @@ class ScoreButtons(QWidget):
 
     def _score_tile(self) -> None:
         if self._state.is_hidden:
-            self._state.say("In a blind read the machine's answers stay hidden until you sign.")
+            self._state.say("In a blind read the machine's answers stay hidden.")
         elif self._apply_settings():
             self._tile_scoring.score()
 

@@ -11,6 +11,7 @@ from napari_wheresee.errors import WhereSeeError
 from napari_wheresee.exchange.layers import MAP_OPACITY
 from napari_wheresee.exchange.overlays import (
     SUFFIX,
+    OverlayFile,
     StoredLayer,
     StoredMap,
     read_overlays,
@@ -60,11 +61,12 @@ def get_overlay_reader(path: Paths) -> Reader | None:
 
 
 def _read(path: Paths) -> list[LayerData]:
-    return or_message(lambda: [layer for each in as_paths(path) for layer in _layers_in(each)])
+    return or_message(
+        lambda: [layer for each in as_paths(path) for layer in layers_of(read_overlays(each), each)]
+    )
 
 
-def _layers_in(path: Path) -> list[LayerData]:
-    stored = read_overlays(path)
+def layers_of(stored: OverlayFile, path: Path) -> list[LayerData]:
     known = {MADE_FOR: stored.slide, ORIGIN: Origin(path.name), RESULT: stored.result}
     layers = map(restored, stored.layers)
     return [(data, state | {"metadata": dict(known)}, kind) for data, state, kind in layers]

@@ -1,14 +1,19 @@
-"""The manifest's reader of annotation files, which hands them to the dock as regions."""
+"""The manifest's reader of annotation files. Ours become layers, and others go to the dock."""
 
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 from weakref import WeakKeyDictionary
 
 import napari
 
-from napari_wheresee.plugin.layers.slide_layers import LayerData
-from napari_wheresee.plugin.manifest.reader import Paths, Reader, as_paths
+from napari_wheresee.exchange.export import is_own_regions
+from napari_wheresee.exchange.own_annotations import read_as_layers
+from napari_wheresee.plugin.layers.coordinates import placement_of
+from napari_wheresee.plugin.layers.slide_layers import LayerData, is_scorable, slide_of
+from napari_wheresee.plugin.manifest.overlay_files import layers_of
+from napari_wheresee.plugin.manifest.reader import Paths, Reader, as_paths, or_message
 from napari_wheresee.plugin.napari_private import unwrapped
 
 # By viewer, while its dock is open.
@@ -16,8 +21,9 @@ importers: WeakKeyDictionary[Any, Callable[[Path], object]] = WeakKeyDictionary(
 
 
 def get_region_reader(path: Paths) -> Reader | None:
-    """Without the dock, these files are left to other plugins."""
-    return _read if _importer() and as_paths(path)[0].is_file() else None
+    """Without the dock, other programs' files are left to other plugins."""
+    first = as_paths(path)[0]
+    return _read if first.is_file() and (_importer() or is_own_regions(first)) else None
 
 
 def _importer() -> Callable[[Path], object] | None:
@@ -26,7 +32,19 @@ def _importer() -> Callable[[Path], object] | None:
 
 
 def _read(path: Paths) -> list[LayerData]:
-    if importer := _importer():
-        for each in as_paths(path):
+    layers: list[LayerData] = []
+    for each in as_paths(path):
+        if is_own_regions(each):
+            layers += or_message(partial(_own_layers, each))
+        elif importer := _importer():
             importer(each)
-    return [(None,)]
+    return [each for each in layers if len(each) > 1] or [(None,)]
+
+
+def _own_layers(path: Path) -> list[LayerData]:
+    viewer = napari.current_viewer()
+    shown = (each for each in (unwrapped(viewer).layers if viewer else ()) if each.visible)
+    image = next(reversed([*filter(is_scorable, shown)]), None)
+    stored = read_as_layers(path, None if image is None else slide_of(image))
+    placement = {} if image is None else placement_of(image)
+    return [(data, state | placement, kind) for data, state, kind in layers_of(stored, path)]

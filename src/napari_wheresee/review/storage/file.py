@@ -1,10 +1,7 @@
-"""Where a slide's review is kept, and keeping it without ever overwriting another."""
+"""Reading a review, and keeping it without ever overwriting another."""
 
-import glob
 import hashlib
 import os
-import re
-import unicodedata
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -17,15 +14,24 @@ from napari_wheresee.errors import WhereSeeError, cause_of
 from napari_wheresee.files import clear_scratch, data_folder, read_versioned, write_durably
 from napari_wheresee.review.record import Review, now
 from napari_wheresee.review.stamp import SlideStamp
+from napari_wheresee.review.storage.places import (
+    ABSENT,
+    SUFFIX,
+    beside,
+    bring_reviews,
+    digest_of,
+    digest_of_file,
+    find_review,
+    in_data,
+    names_in_data,
+    tag_of,
+)
 from napari_wheresee.review.storage.results import ResultFolder, folder_of
 from napari_wheresee.review.storage.schema import StoredReview, from_stored, to_stored
 from napari_wheresee.review.storage.single_file import SingleFile, migrated
-from napari_wheresee.slides.scenes import file_of, scene_mark
-
-SUFFIX = ".review.json"
+from napari_wheresee.slides.scenes import file_of
 
 _LAST_IN_ONE_FILE = 2
-_ABSENT, _READER = "new", ".reader_"
 
 
 class Opened(NamedTuple):
@@ -54,41 +60,15 @@ def read_review(path: Path, stamp: SlideStamp) -> Opened:
     return Opened(replace(review, slide=stamp), stored, results)
 
 
-def find_review(slide: Path, stamp: SlideStamp, tag: str = "") -> Path | None:
-    """A copy in the data folder is named after the file that it could not replace."""
-    beside = _beside(slide, tag)
-    digest = _digest(beside)
-    copies = (_in_data(name, digest) for name in _names_of(slide, stamp, tag))
-    return next(filter(Path.exists, (*copies, beside)), None)
-
-
-def tag_of(reader: str) -> str:
-    """What the names of a reader's files hold. It is the same in capitals, and on any system."""
-    name = " ".join(unicodedata.normalize("NFKC", reader).casefold().split())
-    digest = hashlib.sha256(name.encode(errors="replace")).hexdigest()[:8]
-    return f"{_READER}{re.sub('[^a-z0-9]', '', name)[:16]}_{digest}" if name else ""
-
-
-def readers_reviews(slide: Path, stamp: SlideStamp) -> list[Path]:
-    places = {_beside(slide).parent: slide.name, _in_data("", "").parent: stamp.content}
-    tags = {
-        found[0]
-        for folder, name in places.items()
-        for path in folder.glob(f"{glob.escape(name)}{_READER}*{SUFFIX}")
-        if (found := re.match(rf"\{_READER}[a-z0-9]*_[0-9a-f]{{8}}", path.name[len(name) :]))
-    }
-    return [*filter(None, (find_review(slide, stamp, tag) for tag in sorted(tags)))]
-
-
 class ReviewFile:
     """One window's hold on a slide's review."""
 
     def __init__(self, slide: Path, stamp: SlideStamp, reader: str = "") -> None:
         self._slide, self._stamp, self._tag = slide.absolute(), stamp, tag_of(reader)
-        self._beside = _beside(slide, self._tag)
+        self._beside = beside(slide, self._tag)
         key = hashlib.sha256(os.fsencode(self._beside)).hexdigest()[:32]
         self._lock = FileLock(data_folder() / "locks" / key, thread_local=False)
-        self._expected, self._follows = _ABSENT, tuple[str, ...]()
+        self._expected, self._follows = ABSENT, tuple[str, ...]()
         self._results = ResultFolder(self._beside)
         # What `path` holds, and the digest of it where this window wrote it.
         self._stored: StoredReview | None = None
@@ -105,18 +85,19 @@ class ReviewFile:
         except OSError:
             # Without a lock, `save` still notices another writer.
             return True
-        clear_scratch(self._beside)
+        clear_scratch(self._beside.parent)
+        bring_reviews(self._slide, self._stamp)
         return True
 
     def release(self) -> None:
         """Results that undo could have brought back go with it."""
-        if self._stored and self.path and _digest(self.path) == self._written:
+        if self._stored and self.path and digest_of_file(self.path) == self._written:
             self._results.delete_all_but(set(self._stored.result_names()))
         self._written = None
         self._lock.release(force=True)
 
     def load(self) -> Review | None:
-        self._expected, self._follows, self._stored = _digest(self._beside), (), None
+        self._expected, self._follows, self._stored = digest_of_file(self._beside), (), None
         self.path = find_review(self._slide, self._stamp, self._tag)
         self._results = ResultFolder(self.path or self._beside)
         if self.path is None:
@@ -134,11 +115,17 @@ class ReviewFile:
                 "slide again, or score it again. Your decisions are kept."
             )
         # Copies in the data folder with work that the review beside the slide may lack.
-        for name in _names_of(self._slide, self._stamp, self._tag):
-            for copy in sorted(_in_data(name, "").parent.glob(f"{name}-*{SUFFIX}")):
-                if copy != self.path and _digest(copy) not in self._follows:
+        for name in names_in_data(self._slide, self._stamp, self._tag):
+            for copy in sorted(in_data(name, "").parent.glob(f"{name}-*{SUFFIX}")):
+                if copy != self.path and digest_of_file(copy) not in self._follows:
                     return [*found, f"Another review of this slide is kept in {copy}."]
         return found
+
+    @property
+    def is_private(self) -> bool:
+        """Whether it lies where no other computer looks, though its slide may be shared."""
+        is_in_data = self.path and self.path.parent == in_data("", "").parent
+        return bool(is_in_data) and not samples.is_sample(self._slide)
 
     def set_aside(self) -> Path:
         """Renames a file that cannot be used, and its results."""
@@ -156,7 +143,7 @@ class ReviewFile:
     def save(self, review: Review) -> str | None:
         """Returns a warning if it had to go to the data folder for an unusual cause."""
         problem = None
-        if _digest(self._beside) not in (self._expected, _ABSENT):
+        if digest_of_file(self._beside) not in (self._expected, ABSENT):
             problem = f"{self._beside} was changed by someone else, and is left as it is."
         elif self._may_write_beside():
             try:
@@ -165,7 +152,7 @@ class ReviewFile:
                 problem = str(error)
             else:
                 return None
-        elsewhere = _in_data(self._stamp.content + self._tag, self._expected)
+        elsewhere = in_data(self._stamp.content + self._tag, self._expected)
         try:
             self._write(elsewhere, review)
         except WhereSeeError as error:
@@ -176,14 +163,14 @@ class ReviewFile:
         """The results first, so that a kill at any moment leaves a whole review."""
         follows, results = self._follows, self._results
         if self.path and self.path not in (path, self._beside):
-            follows = (*follows, _digest(self.path))
+            follows = (*follows, digest_of_file(self.path))
         if results.path != folder_of(path):
             results = ResultFolder(path)
         stored = to_stored(review, results, follows, self._stored)
         content = f"{stored.model_dump_json()}\n".encode()
         write_durably(path, content)
         self.path, self._follows, self._results, self._stored = path, follows, results, stored
-        self._written = _digest_of(content)
+        self._written = digest_of(content)
         return self._written
 
     def _may_write_beside(self) -> bool:
@@ -194,30 +181,3 @@ class ReviewFile:
             writable = all(os.access(p, os.W_OK) and p.stat().st_mode & 0o222 for p in places)
             return writable and file_of(self._slide).exists() and not samples.is_sample(self._slide)
         return False
-
-
-def _beside(slide: Path, tag: str = "") -> Path:
-    slide = Path(os.path.abspath(slide))  # noqa: PTH100  a link's review lies beside the link
-    return slide.parent.resolve() / (slide.name + tag + SUFFIX)
-
-
-def _names_of(slide: Path, stamp: SlideStamp, tag: str) -> list[str]:
-    """In the data folder. The first release used the second, and knew only a file's main image."""
-    return [stamp.content + tag, *[stamp.identity + tag] * (not scene_mark(slide))]
-
-
-def _in_data(name: str, digest: str) -> Path:
-    return data_folder() / "reviews" / f"{name}-{digest}{SUFFIX}"
-
-
-def _digest(path: Path) -> str:
-    try:
-        return _digest_of(path.read_bytes())
-    except FileNotFoundError:
-        return _ABSENT
-    except OSError:
-        return "unreadable"
-
-
-def _digest_of(content: bytes) -> str:
-    return hashlib.sha256(content).hexdigest()[:16]

@@ -11,6 +11,10 @@ from napari_wheresee.slides import Slide
 from napari_wheresee.slides.ome_zarr import has_equal_series
 
 _NO_FILE = "This image has no file of its own, so its review is not saved; export it to keep it."
+_PRIVATE = (
+    "This sign-off is saved on this computer only, because the slide's folder cannot be written. "
+    "A colleague will not see it: export the report, or the study's table, from here."
+)
 _OF_ANY_SERIES = (
     "The release that made this review opened any one of this Zarr's images of equal size. If it "
     "was made on image 2, close the slide and rename its file to {}#2.review.json."
@@ -57,7 +61,7 @@ class Saving:
         except WhereSeeError as error:
             if self.access is Access.OPEN:
                 self.access, self._fault = Access.UNUSABLE, str(error)
-        self.warning = " ".join(self.file.warnings()) or None
+        self.warning = " ".join(self.file.warnings()) or self._if_private(review)
         if self.file.is_of_first_release and self._has_equal_series:
             self.warning = _OF_ANY_SERIES.format(self._name)
         return review
@@ -74,9 +78,14 @@ class Saving:
             self.warning = _NO_FILE if is_judged else None
             return
         try:
-            self.warning, self.is_behind = self.file.save(review), False
+            self.warning = self.file.save(review) or self._if_private(review)
+            self.is_behind = False
         except WhereSeeError as error:
             self.warning, self.is_behind = str(error), True
+
+    def _if_private(self, review: Review | None) -> str | None:
+        is_signed = review and (review.signed or review.core_sign_offs)
+        return _PRIVATE if is_signed and self.file and self.file.is_private else None
 
     def close(self, review: Review) -> None:
         if self.is_behind or self.is_put_off:

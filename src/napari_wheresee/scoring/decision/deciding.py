@@ -6,12 +6,12 @@ from dataclasses import replace
 from napari_wheresee.assays import Assay
 from napari_wheresee.scoring.decision import doubt, open_questions
 from napari_wheresee.scoring.decision.doubt import Imaging, ReaderErrors
-from napari_wheresee.scoring.decision.evidence import Conditions, Evidence, reach_of
+from napari_wheresee.scoring.decision.evidence import Conditions, Evidence, ends_of, reach_of
 from napari_wheresee.scoring.decision.open_questions import Question
 from napari_wheresee.scoring.results.basis import Basis
 from napari_wheresee.scoring.results.cautions import Caution, CodedWarning
 from napari_wheresee.scoring.results.count import Count
-from napari_wheresee.scoring.results.decided import Result, Verdict
+from napari_wheresee.scoring.results.decided import Result, Verdict, with_warnings
 from napari_wheresee.scoring.results.reasons import Code, Reason
 
 # No score rests on the rest where more of the tumour than this could not be judged.
@@ -52,6 +52,11 @@ def decide(
         return decide_by_area(evidence, basis)
     if count and _is_another_stain(count):
         return Verdict(reason=Code.NOT_NUCLEAR(assay.marker))
+    if any(evidence.leeway):
+        fewest, most = (
+            decide(each, count, basis, has_region, errors) for each in ends_of(evidence)
+        )
+        return _between(fewest, most, basis)
     margins, imaging = doubt.joined_margins(evidence, assay), Imaging.of(evidence, basis)
     best = sum(margin > 0 for margin in margins)
     questions = [*open_questions.of_cells(count, best, assay)] if count else []
@@ -101,6 +106,17 @@ def with_plausible(result: Result, scores: Sequence[str], basis: Basis) -> Resul
     odds = [each / (result.confidence or 1) for each in result.score_probabilities.values()]
     best, *grades = map(basis.scores.index, (result.score, *scores))
     return _with_advice(_with_odds(result, odds, best, grades, basis), basis.assay)
+
+
+def _between(fewest: Verdict, most: Verdict, basis: Basis) -> Verdict:
+    """A person's score leaves open how many cells bear it out. The fewest give the best score."""
+    if fewest.score != most.score:
+        return with_plausible(fewest, most.plausible, basis)
+    if fewest.ultralow and not (most.ultralow or most.warns_of(Caution.MAY_BE_ULTRALOW)):
+        is_open = Caution.MAY_BE_ULTRALOW((basis.assay and basis.assay.ultralow_name) or "0+")
+        return _with_advice(with_warnings(most, is_open), basis.assay)
+    # The fewest cells lie at a cut-off only because they were put there.
+    return most
 
 
 def _with_odds(

@@ -39,6 +39,8 @@ class Conditions(NamedTuple):
     clipped: float = 0
     # Counted once for each doubling of the counterstain's density beyond the usual.
     dark: float = 0
+    # In tiles whose score a person has changed.
+    rescored: float = 0
 
 
 class Evidence(NamedTuple):
@@ -62,6 +64,8 @@ class Evidence(NamedTuple):
     areas: Figures
     chances: Figures
     conditions: Figures
+    # What `counted` and `agent` would gain if a person's score held for all of its tile's cells.
+    leeway: Figures
 
 
 _OF_THE_AGENT = tuple(name for name in Evidence._fields if name.startswith("agent"))
@@ -82,6 +86,16 @@ def pool(parts: Sequence[Evidence], weights: Sequence[float] | None = None) -> E
 
 def without(whole: Evidence, part: Evidence) -> Evidence:
     return Evidence(*(tuple(map(operator.sub, *each)) for each in zip(whole, part, strict=True)))
+
+
+def ends_of(evidence: Evidence) -> tuple[Evidence, Evidence]:
+    """Return the evidence with the fewest cells that people's scores allow, and with the most."""
+    fewest = evidence._replace(leeway=(0.0,) * len(evidence.leeway))
+    counted, agent = (
+        tuple(np.add(each, evidence.leeway).round(9).tolist())
+        for each in (evidence.counted, evidence.agent)
+    )
+    return fewest, fewest._replace(counted=counted, agent=agent)
 
 
 def reach_of(cells: Figures, clusters: Sequence[float]) -> Reach:
@@ -108,7 +122,7 @@ def read_evidence(
     assay, count, agent = basis.assay, tile.cells if tile.is_counted else None, tile.agent
     scores, classes, agents = map(len, (basis.scores, basis.cell_classes, basis.model.classes))
     found = Evidence(
-        **dict.fromkeys(("counted", "clusters", "squares"), (0.0,) * classes),
+        **dict.fromkeys(("counted", "clusters", "squares", "leeway"), (0.0,) * classes),
         **dict.fromkeys(_OF_THE_AGENT, (0.0,) * agents),
         **dict.fromkeys(("areas", "chances", "conditions"), (0.0,) * scores),
     )
@@ -120,9 +134,9 @@ def read_evidence(
     if agent and count and assay and assay.is_graded:
         found, apart = _with_agent(found, tile, assay, correction, coarseness(basis))
     elif agent and count and not agent.doubt:
-        found = found._replace(agent_own=_wholly(count.tumour, agent.grade, agents))
+        found = found._replace(agent_own=wholly(count.tumour, agent.grade, agents))
     elif agent and not (count or agent.doubt):
-        reach = _wholly(tile.tissue, agent.grade, scores)
+        reach = wholly(tile.tissue, agent.grade, scores)
         found = found._replace(
             agent=_expected_reach(tile.tissue, _agent_margins(agent.chances)),
             agent_tiles=reach,
@@ -134,39 +148,15 @@ def read_evidence(
     whole = max(found.counted[:1] + found.agent[:1]) + 1e-6 * tile.tissue
     dark = max(0, math.log2(max(tile.counterstain or 0, 1e-3) / _USUAL_COUNTERSTAIN))
     is_disputed = apart > _GRADES_APART + coarseness(basis)
-    met = (1, is_disputed, Flaw.SOFT in tile.flaws, Flaw.CLIPPED in tile.flaws, dark)
+    met = (1, is_disputed, Flaw.SOFT in tile.flaws, Flaw.CLIPPED in tile.flaws, dark, 0)
     return found._replace(conditions=tuple(whole * each for each in met))
-
-
-def with_grade(evidence: Evidence, grade: int, own: int | None, cells: float) -> Evidence:
-    """Return the evidence as it counts once a person has given `grade` in place of `own`.
-
-    A lower grade caps the cells, and a higher one goes to all of them. `cells` stand in for the
-    tumour where none was found.
-    """
-    classes, scores, tumour = len(evidence.counted), len(evidence.areas), sum(evidence.counted[:1])
-    reach = _wholly(tumour or cells, grade, scores)
-    reached, count = _wholly(bool(reach[0]), grade, scores), reach[:classes]
-    if tumour and own is not None and grade < own:
-        count = tuple(map(min, evidence.counted, reach))
-        # A score needs more than its share of the cells, or the cap would lower it further.
-        count = tuple(max(each, 2 * SHARE * most) for each, most in zip(count, reach, strict=True))
-    return evidence._replace(
-        counted=count,
-        clusters=reached[:classes],
-        agent=count or reach,
-        agent_tiles=reach,
-        agent_clusters=reached,
-        squares=(0.0,) * classes,
-        conditions=Conditions(reach[0]),
-    )
 
 
 def only(amount: float, grade: int, grades: int) -> Figures:
     return tuple(amount * (each == grade) for each in range(grades))
 
 
-def _wholly(amount: float, grade: int, grades: int) -> Figures:
+def wholly(amount: float, grade: int, grades: int) -> Figures:
     return tuple(amount * (each <= grade) for each in range(grades))
 
 
@@ -194,9 +184,9 @@ def _with_agent(
     is_overruled = tile.recorded_score and not is_raised
     found = found._replace(
         agent=found.counted if is_overruled else _expected_reach(cells, margins),
-        agent_tiles=_wholly(cells, grade, grades),
+        agent_tiles=wholly(cells, grade, grades),
         agent_clusters=_borne_out(grade, count),
-        agent_own=_wholly(own_cells, read, grades),
+        agent_own=wholly(own_cells, read, grades),
         agent_own_clusters=_borne_out(read, count),
     )
     # Only a person's brush answers the agent's objection. Other cut-offs do not.

@@ -8,7 +8,7 @@ from napari_wheresee.assays import Assay
 from napari_wheresee.assays.assay import Reach
 from napari_wheresee.assays.her2 import SHARE
 from napari_wheresee.scoring.decision.doubt import Imaging, count_grade, grade_of_tiles
-from napari_wheresee.scoring.decision.evidence import Evidence, reach_of, share_margin
+from napari_wheresee.scoring.decision.evidence import Conditions, Evidence, reach_of, share_margin
 from napari_wheresee.scoring.results.basis import Basis
 from napari_wheresee.scoring.results.cautions import Caution, CodedWarning
 from napari_wheresee.scoring.results.count import Count
@@ -48,7 +48,9 @@ def of_readers(evidence: Evidence, assay: Assay) -> Iterator[Question]:
         above = [max(each, 1.01 * cut_off * (g <= at)) for g, each in enumerate(reach.shares)]
         for other in {assay.grade(reach._replace(shares=each)) for each in (below, above)} - {own}:
             which = f"{of} {assay.classes[at]}" if assay.is_graded else "nuclei are stained"
-            yield Question(Caution.NEAR_CUT_OFF(f"{cut_off:.0%}", f"{share:.1%}", which), other)
+            warning = Caution.NEAR_CUT_OFF(f"{cut_off:.0%}", f"{share:.1%}", which)
+            # A share that a person's score has moved is no measurement to quote.
+            yield Question(None if Conditions(*evidence.conditions).rescored else warning, other)
 
 
 def of_cells(count: Count, best: int, assay: Assay) -> Iterator[Question]:

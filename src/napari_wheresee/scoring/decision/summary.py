@@ -6,16 +6,16 @@ from typing import TypeVar
 
 from napari_wheresee.scoring.decision.controls import with_control_question
 from napari_wheresee.scoring.decision.deciding import with_score
+from napari_wheresee.scoring.decision.foci import foci_of
 from napari_wheresee.scoring.decision.groups import (
     Scope,
     Weights,
-    area_mm2,
     at_least_once,
     commonest_reason,
     decide_group,
     rule_for,
 )
-from napari_wheresee.scoring.decision.pieces import pieces_of, touching
+from napari_wheresee.scoring.decision.pieces import pieces_of
 from napari_wheresee.scoring.decision.synopsis import write_caption
 from napari_wheresee.scoring.results.basis import Basis
 from napari_wheresee.scoring.results.cautions import Caution, CodedWarning
@@ -53,7 +53,7 @@ def summarise(
         result = replace(result, caption=write_caption(result, basis))
         if scope.on_grid and result.area_mm2:
             pieces = _pieces(listed, scope, weights, unfinished)
-            result = replace(result, pieces=pieces, foci=_foci(result, basis))
+            result = replace(result, pieces=pieces, foci=foci_of(result, basis))
         marked = [Caution.MARKS_LEFT_OUT()] * any(tile.marked_cells for tile in tiles)
         result = replace(result, warnings=(*result.warnings, *marked, *_cautions(result)))
     return labelled(result, replace(basis.method, assay=basis.assay.name if basis.assay else None))
@@ -79,38 +79,7 @@ def _pieces(
         found.append(
             Patch(*box, own.score, own.area_mm2 or 0, own.cells, own.category, own.plausible)
         )
-    return _largest_first(found)
-
-
-def _strongest_in(tile: TileResult, classes: Sequence[str]) -> int:
-    """Return the highest grade that either reader saw, even if it is not the tile's score."""
-    named = (tile.score,) if tile.score else (tile.agent_score, tile.count_score)
-    grades = [classes.index(name) for name in named if name]
-    clusters = tile.evidence.clusters if tile.score else tile.cells.clustered if tile.cells else ()
-    grades += [grade for grade, found in enumerate(clusters) if found]
-    if tile.cells and tile.cells.strays and tile.evidence.agent_tiles == tile.evidence.agent_own:
-        grades.append(len(classes) // 2)
-    return max(grades, default=0)
-
-
-def _foci(result: SlideResult, basis: Basis) -> tuple[Patch, ...]:
-    """Return touching tiles with one strong grade, above the slide's. The strongest come first."""
-    if not basis.tile_scores or result.possible_controls:
-        return ()
-    classes, assay = basis.tile_scores, basis.assay
-    lowest = max(len(classes) // 2, classes.index(result.score) + 1 if result.score else 0)
-    graded = [(tile, _strongest_in(tile, classes)) for tile in result.tiles]
-    found: list[Patch] = []
-    for grade in reversed(range(lowest, len(classes))):
-        score, groups = classes[grade], touching([tile for tile, seen in graded if seen == grade])
-        category = assay.category(score) if assay else None
-        foci = [Patch(*box, score, area_mm2(held, basis), None, category) for box, held in groups]
-        found += _largest_first(foci)
-    return tuple(found)
-
-
-def _largest_first(patches: Sequence[Patch]) -> tuple[Patch, ...]:
-    return tuple(sorted(patches, key=lambda patch: -patch.area_mm2))
+    return tuple(sorted(found, key=lambda piece: -piece.area_mm2))
 
 
 def _cautions(result: SlideResult) -> Iterator[CodedWarning]:

@@ -1,10 +1,11 @@
 """One tile's result, from what was measured in it."""
 
 from dataclasses import fields, replace
+from typing import Any
 
 from napari_wheresee.scoring.decision.deciding import decide, with_score
-from napari_wheresee.scoring.decision.doubt import count_grade
-from napari_wheresee.scoring.decision.evidence import Correction, only, read_evidence, with_grade
+from napari_wheresee.scoring.decision.evidence import Correction, only, read_evidence
+from napari_wheresee.scoring.decision.rescoring import with_grade
 from napari_wheresee.scoring.results.basis import Basis
 from napari_wheresee.scoring.results.cautions import Caution
 from napari_wheresee.scoring.results.decided import TileResult, Verdict
@@ -55,15 +56,12 @@ def give_score(tile: TileResult, score: str, basis: Basis) -> TileResult:
     """Return the tile as it counts with a person's score. Its measurements stay as they are."""
     if score == tile.score:
         return tile
-    grade, count, assay = basis.scores.index(score), tile.cells, basis.assay
-    # A person who sees stained tumour where the finder saw none speaks for all of the cells.
-    cells = tile.tissue if count is None else count.tumour or (grade and max(1, count.total))
-    own = count_grade(tile.evidence, assay) if assay else None
-    evidence = with_grade(tile.evidence, grade, own, cells)
-    if count is None:
-        evidence = evidence._replace(counted=tile.evidence.counted, clusters=tile.evidence.clusters)
+    evidence = with_grade(tile, basis.scores.index(score), basis.assay)
     certain = {name: float(name == score) for name in basis.scores}
-    scored = replace(tile, score=score, reason=None, score_probabilities=certain, evidence=evidence)
+    category = basis.assay.category(score) if basis.assay else None
+    given: dict[str, Any] = {"score": score, "plausible": (score,), "category": category}
+    cleared: dict[str, Any] = dict.fromkeys(("reason", "confidence", "to_settle", "ultralow"))
+    scored = replace(tile, **given | cleared, score_probabilities=certain, evidence=evidence)
     return _with_area(scored, basis)
 
 

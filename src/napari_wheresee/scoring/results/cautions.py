@@ -18,7 +18,7 @@ class Caution(Enum):
         "are lymphocytes, stroma or normal ducts."
     )
     MAY_BE_IN_SITU = "The score rests on nests that are stronger than the rest, which reads {}."
-    MAY_BE_ULTRALOW = "A few cells seem stained, too few to tell {} from the count's own errors."
+    MAY_BE_ULTRALOW = "A few cells seem stained, which may be {} or the count's own errors."
     ULTRALOW_UNASSESSED = "{} (ultralow) was not assessed: a few glimpses cannot prove absence."
 
     COARSE = (

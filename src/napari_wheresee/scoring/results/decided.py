@@ -76,6 +76,14 @@ class Patch(Placed):
 
 
 @dataclass(frozen=True, kw_only=True)
+class Focus(Patch):
+    """Its area and cells are those of the cells that reach its score, and its box their tiles'."""
+
+    # Of the tumour cells, or of the tissue if the agent scored alone.
+    share: float | None
+
+
+@dataclass(frozen=True, kw_only=True)
 class PossibleControl(Patch):
     """The strongest or the weakest tissue that lies apart, when a control is asked about."""
 
@@ -113,7 +121,7 @@ class SlideResult(Verdict):
     area_mm2: float | None = None
     provisional: bool = True
     pieces: tuple[Patch, ...] = ()
-    foci: tuple[Patch, ...] = ()
+    foci: tuple[Focus, ...] = ()
     possible_controls: tuple[PossibleControl, ...] = ()
     assay: str | None = None
     comment: str | None = None

@@ -3,7 +3,7 @@
 from napari_wheresee.assays import ASSAYS, Assay
 from napari_wheresee.scoring.results.cautions import Caution, CodedWarning
 from napari_wheresee.scoring.results.count import Count, SampledCount
-from napari_wheresee.scoring.results.decided import SlideResult, TileResult, Verdict
+from napari_wheresee.scoring.results.decided import Focus, Patch, SlideResult, TileResult, Verdict
 
 _WITH_A_DECIMAL, _LEAST_SHOWN = 0.15, 0.001
 
@@ -65,7 +65,7 @@ def why(count: Count, assay: Assay) -> str:
         low, high = (f"{100 * end:.{int(reached[grade] < _WITH_A_DECIMAL)}f}" for end in ends)
         return f"{of}, {share} have a stained nucleus (95% interval {low}–{high}%)."
     stronger = " or stronger" * bool(reached[grade + 1 :].any())
-    share = "under 0.1%" if reached[grade] < _LEAST_SHOWN else as_percent(reached[grade])
+    share = _as_small_percent(reached[grade])
     return f"{of}, {share} have {assay.stainings[grade]}{stronger}{remark and ', '}{remark}."
 
 
@@ -119,6 +119,22 @@ def by_each_rule(result: SlideResult) -> tuple[str, str]:
     assay = ASSAYS.get(result.assay or "")
     rule = assay.rule_name if assay else "Guideline"
     return f"{rule}: {result.guideline_score}", f"Largest area: {result.dominant_score or 'none'}"
+
+
+def size_of(patch: Patch) -> str:
+    """Return the size of a piece or a focus, as in "21 cells, 0.4% of the tumour, 0.005 mm²"."""
+    area = f"{patch.area_mm2:{'.2f' if patch.area_mm2 >= 0.1 else '.2g'}} mm²"
+    if not isinstance(patch, Focus):
+        return area
+    share = patch.share and f"{_as_small_percent(patch.share)} of the "
+    if patch.cells is None:
+        return f"{area}, {share}tissue" if share else f"no counted cell, in {area} of tissue"
+    cells = f"{patch.cells.total:,} cell{'s' * (patch.cells.total > 1)}"
+    return f"{cells}, {share}tumour, {area}" if share else f"{cells} outside the tumour, {area}"
+
+
+def _as_small_percent(share: float) -> str:
+    return "under 0.1%" if share < _LEAST_SHOWN else as_percent(share)
 
 
 def hot_spot(result: SlideResult) -> str | None:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
 from napari_wheresee.agent.config import AgentConfig
+from napari_wheresee.case_names import Spellings
 from napari_wheresee.geometry import Box
 from napari_wheresee.microarray.cores import Core, Microarray
 from napari_wheresee.regions import rectangle, regions_from, surface
@@ -58,10 +59,10 @@ def array_result(
         _core_result(core, array, summary(tiles[core.number]), tiles, waiting[core.number])
         for core in array.cores
     ]
-    by_case = defaultdict[str, dict[str, SlideResult]](dict)
+    by_case, spellings = defaultdict[str, dict[str, SlideResult]](dict), Spellings()
     for core in cores:
         if core.case:
-            by_case[core.case][core.name] = core
+            by_case[spellings.of(core.case)][core.name] = core
     cases = tuple(case_result(case, parts, basis) for case, parts in by_case.items())
     return replace(
         summary([]),

@@ -8,8 +8,8 @@ from pathlib import Path
 
 from napari_wheresee.assays import Assay
 from napari_wheresee.geometry import Box
-from napari_wheresee.microarray.case_map import read_case_map
 from napari_wheresee.microarray.cores import Microarray
+from napari_wheresee.microarray.matching import with_map_from
 from napari_wheresee.models.folder import Model, tumour_guesser
 from napari_wheresee.progress import Progress, unreported
 from napari_wheresee.regions import Region
@@ -67,12 +67,11 @@ def _start_array(
 ) -> ScoreMap:
     from napari_wheresee.microarray.finding import find_cores  # slow to import
 
-    cases = case_map and read_case_map(case_map)
     if reason := refusals.for_slide(slide):
         return ScoreMap(start.basis, slide.bounds, refusal=reason)
     if (array := cores if isinstance(cores, Microarray) else find_cores(slide)) is None:
         return ScoreMap(start.basis, slide.bounds, refusal=Code.NO_CORES())
-    array = array.with_map(cases, f"{case_map} for {slide.name}") if cases else array
+    array = with_map_from(array, case_map, slide.name) if case_map else array
     return start if start.array == array else replace(start, refusal=None).over_cores(array)
 
 

@@ -23,7 +23,7 @@ class Agreement(BaseModel):
     confusion: list[list[int]]
     two_or_more_off: int
     unscored_share: float
-    # Quadratic, over the scored images, with a 95% bootstrap interval over cases.
+    # Quadratic, over the scored images, with a 95% interval over cases.
     kappa: float | None
     kappa_interval: tuple[float, float] | None
     contest: Contest | None

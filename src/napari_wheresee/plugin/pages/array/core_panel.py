@@ -43,7 +43,7 @@ class CorePanel(QWidget):
 
     def show_core(self, core: Core, session: SlideSession) -> None:
         editor = session.editor
-        findings, is_hidden = editor.findings, editor.hides(core)
+        findings, is_hidden = editor.findings, editor.is_hidden
         result, signed, basis = findings.result_of(core), findings.signed_core(core), findings.basis
         assert basis is not None
         title = describing.title_of(core, editor)
@@ -58,8 +58,8 @@ class CorePanel(QWidget):
         self.amend.setVisible(bool(signed))
         self._signing.setVisible(not (signed or core.is_missing))
         counted = Conclusion(result.score, result.ultralow, basis.assay)
-        about = editor, core.number, len(findings.signatures_of(core))
-        self.form.offer(about, basis, counted if result.score and not is_hidden else None)
+        proposal = counted if result.score and not is_hidden else None
+        self.form.offer((editor, core.number), basis, proposal, len(findings.signatures_of(core)))
         self.controls.show_state(editor.review.controls)
         self.name.show_reader(editor.reader.name)
 

@@ -12,9 +12,9 @@ from napari_wheresee.scoring.results.reasons import Code
 
 def square_of(core: Core, editor: Editor) -> Square:
     findings, title = editor.findings, title_of(core, editor)
-    if core.is_missing or editor.hides(core):
-        return Square(core, tip=title)
     result, signed, assay = findings.result_of(core), findings.signed_core(core), findings.assay
+    if core.is_missing or (editor.is_hidden and not signed):
+        return Square(core, tip=title)
     shown = Conclusion(result.score, result.ultralow, assay)
     percent = result.cells.percent if result.cells else None
     if signed:
@@ -36,8 +36,8 @@ def title_of(core: Core, editor: Editor) -> str:
 
 def result_in_words(core: Core, editor: Editor) -> str:
     result, assay = editor.findings.result_of(core), editor.findings.assay
-    if editor.hides(core) and not core.is_missing:
-        return "The machine's answer is hidden until you sign this core."
+    if editor.is_hidden and not core.is_missing:
+        return "The machine's answer is hidden until you have read the whole tray."
     if result.score is None:
         return result.reason or ""
     parts = [f"Machine: {wording.score_range(result, assay)}.", wording.explanation(result)]
@@ -59,7 +59,6 @@ def case_in_words(core: Core, editor: Editor) -> str | None:
 
 
 def _case_of(core: Core, editor: Editor) -> CaseResult | None:
-    """It would tell of the case's other cores, so it waits until all are signed."""
     if editor.is_hidden:
         return None
     return next((each for each in editor.findings.reviewed.cases if core.name in each.cores), None)

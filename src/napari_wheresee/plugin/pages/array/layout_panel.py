@@ -3,15 +3,16 @@
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
 
 from qtpy.QtWidgets import QMenu, QWidget
 
 from napari_wheresee.errors import WhereSeeError
 from napari_wheresee.exchange.imported_cores import imported_cores
 from napari_wheresee.exchange.region_files import read_annotations
-from napari_wheresee.microarray.case_map import read_case_map
 from napari_wheresee.microarray.cores import Core, Microarray
 from napari_wheresee.microarray.finding import find_cores
+from napari_wheresee.microarray.matching import UNORIENTED, with_map_from
 from napari_wheresee.plugin import dialogs
 from napari_wheresee.plugin.session import SlideSession
 from napari_wheresee.plugin.state import DockState
@@ -107,7 +108,22 @@ class LayoutPanel(QWidget):
 
     def _ask_for_map(self) -> None:
         if path := dialogs.ask_for_table(self, "Map of the microarray", self._state.session):
-            self._change("Load the map", lambda a: a.with_map(read_case_map(path), path.name))
+            self._change("Load the map", partial(self._mapped, path))
+
+    def _mapped(self, path: Path, array: Microarray) -> Microarray:
+        assert self._state.session is not None
+        mapped = with_map_from(array, path, self._state.session.slide.name)
+        if UNORIENTED not in mapped.doubts:
+            return mapped
+        first = mapped.present[0]
+        question = (
+            "The map has no empty place that shows which way up the array lies. Is the core that "
+            f"is named {first.name} on the slide that of {mapped.case_of(first) or 'no case'}, "
+            "with the rows and columns running as in the map?"
+        )
+        if not dialogs.agrees(self, question):
+            raise WhereSeeError("Turn or flip the grid in its menu, and then load the map again.")
+        return replace(mapped, doubts=tuple(e for e in mapped.doubts if e != UNORIENTED))
 
     def _change(self, name: str, change: Callable[[Microarray], Microarray | None]) -> None:
         if (session := self._state.session) and (array := session.editor.review.array):

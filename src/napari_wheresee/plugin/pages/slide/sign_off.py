@@ -32,6 +32,7 @@ class SignOffPanel(QWidget):
             line_edit("Comment"),
             NameField(),
         )
+        self.reason = line_edit("Reason for the amendment")
         self.percent.setToolTip("Your own estimate of the tumour cells that stain, if you like.")
         self.percent.setFixedWidth(74)
         self.case = {each.name: line_edit(each.name.capitalize()) for each in fields(Case)}
@@ -45,6 +46,7 @@ class SignOffPanel(QWidget):
             column(
                 row(QLabel("Final"), (self.score, 2), (self.controls, 3)),
                 row(self.percent, (self.comment, 1), self.more),
+                self.reason,
                 self._details,
                 self.question,
                 row((self.name, 1), self.sign),
@@ -55,9 +57,9 @@ class SignOffPanel(QWidget):
         self.more.toggled.connect(self._details.setVisible)
         on_click(self.sign, self._sign)
         on_click(self.restore, self._restore)
-        for each in (self.comment, self.name):
+        for each in (self.comment, self.reason, self.name):
             each.returnPressed.connect(self._sign)
-        for each in (self.comment, self.percent, *details):
+        for each in (self.comment, self.reason, self.percent, *details):
             each.editingFinished.connect(self._keep_typing)
         self.score.activated.connect(self._score_chosen)
         self.controls.chosen.connect(self._controls_chosen)
@@ -76,6 +78,7 @@ class SignOffPanel(QWidget):
         self.controls.show_state(review.controls)
         percent = "" if review.percent is None else f"{review.percent:g}"
         texts = {self.comment: review.comment, self.percent: percent}
+        texts[self.reason] = review.amendment_reason
         texts |= {field: getattr(review.case, name) for name, field in self.case.items()}
         for field, text in texts.items():
             if not field.isModified() and field.text() != text:
@@ -83,6 +86,7 @@ class SignOffPanel(QWidget):
         is_open, last = not session.editor.obstacle, next(reversed(review.sign_offs), None)
         self._form.setEnabled(is_open)
         self._form.setVisible(not review.signed)
+        self.reason.setVisible(last is not None)
         is_asking = self._asked is findings
         self.question.say("\n".join(unresolved(findings)) if is_asking else None)
         usual = "Sign off again" if last else "Sign off"
@@ -106,6 +110,9 @@ class SignOffPanel(QWidget):
         if self.comment.isModified():
             self.comment.setModified(False)
             state.edit(lambda editor: editor.set_comment(self.comment.text()))
+        if self.reason.isModified():
+            self.reason.setModified(False)
+            state.edit(lambda editor: editor.set_amendment_reason(self.reason.text()))
         if any(field.isModified() for field in details):
             case = Case(*(field.text().strip() for field in details))
             for field in details:
@@ -141,6 +148,7 @@ class SignOffPanel(QWidget):
             raise WhereSeeError("The map shows a preview. Apply or discard it on the Cells page.")
         if self.percent.isModified():
             self._keep_percent(editor)
+        editor.check_form(self.name.text())
         if self._asked is not editor.findings and unresolved(editor.findings):
             self._asked = editor.findings
             return

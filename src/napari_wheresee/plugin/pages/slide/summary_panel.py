@@ -29,6 +29,7 @@ from napari_wheresee.scoring.results.wording import (
     hot_spot,
     score_name,
     score_range,
+    size_of,
     with_percent,
 )
 
@@ -46,9 +47,9 @@ class Place(NamedTuple):
 
 
 _PLACE_COLUMNS = (
-    Column("Click to go there", lambda place: place.name),
-    Column("Score", lambda p: p.patch.score or "none", colour=lambda p: p.colour, width=100),
-    Column("mm²", lambda p: f"{p.patch.area_mm2:.2f}", lambda p: p.patch.area_mm2),
+    Column("Go to", lambda place: place.name, width=60),
+    Column("Score", lambda p: p.patch.score or "none", colour=lambda p: p.colour, width=55),
+    Column("Size", lambda p: size_of(p.patch), lambda p: p.patch.area_mm2),
 )
 
 
@@ -114,7 +115,7 @@ class SummaryPanel(QWidget):
         self.unread.show_shares(attention_layer.KEY, {})
         self.outdated = Text(style=WARNING_STYLE + SMALL_STYLE)
         self.warnings = Text(style=WARNING_STYLE + SMALL_STYLE)
-        self.places = Table(_PLACE_COLUMNS, lambda _: None, 0)
+        self.places = Table(_PLACE_COLUMNS, lambda place: size_of(place.patch), 2)
         self._result: SlideResult | None = None
         self.setLayout(
             column(
@@ -172,7 +173,7 @@ class SummaryPanel(QWidget):
         is_told = (result.sample and not result.sample.settled) or result.possible_controls
         reason = None if is_told else result.reason
         self.warnings.say("\n".join(filter(None, (reason, *result.warnings))))
-        listed = (("Focus", result.foci), ("Piece of tissue", result.pieces[1:] and result.pieces))
+        listed = (("Focus", result.foci), ("Piece", result.pieces[1:] and result.pieces))
         places = [
             Place(f"{kind} {number}", patch, score_colour(patch.score, classes))
             for kind, patches in listed

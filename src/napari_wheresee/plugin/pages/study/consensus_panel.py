@@ -12,23 +12,20 @@ from napari_wheresee.plugin.widgets.layouts import button, column, on_click
 from napari_wheresee.plugin.widgets.tables import Column, Table
 from napari_wheresee.plugin.widgets.text import SMALL_STYLE, Text
 from napari_wheresee.plugin.widgets.verdict_form import VerdictForm
-from napari_wheresee.review.conclusion import Conclusion
 from napari_wheresee.review.editor import Editor
 from napari_wheresee.review.record import Signature
-from napari_wheresee.review.storage.file import tag_of
 from napari_wheresee.scoring.results.wording import score_name, with_percent
 from napari_wheresee.study.consensus import record_consensus
 from napari_wheresee.study.specimens import Specimen
 
 
 def _named(signature: Signature | None, specimen: Specimen) -> str:
-    return Conclusion.signed_as(signature, specimen.assay).name if signature else ""
+    return specimen.in_words(signature) if signature else ""
 
 
 def _readings(specimen: Specimen) -> str:
     def said(each: Signature) -> str:
-        percent = "" if each.stained_percent is None else f", {each.stained_percent:.3g}%"
-        return f"{each.by}: {_named(each, specimen)}{percent}. {each.comment}".strip()
+        return f"{each.by}: {_named(each, specimen)}. {each.comment}".strip()
 
     return "\n".join(map(said, specimen.standing.values()))
 
@@ -63,18 +60,13 @@ class ConsensusPanel(QWidget):
         state.folder_chosen.connect(lambda _: self._forget())
 
     def list_among(self, specimens: Sequence[Specimen]) -> None:
-        """A blind reader sees only those that they have signed themselves."""
-        reader = self._state.slides.reader
-        self._listed = [
-            each
-            for each in specimens
-            if each.readers_differ
-            and (not reader.is_blind or tag_of(reader.name) in map(tag_of, each.readings))
-        ]
+        self._listed = [each for each in specimens if each.readers_differ]
         self._picked = None
         self.refresh()
 
     def refresh(self) -> None:
+        if self._state.is_hidden:
+            self._forget()
         listed, picked = self._listed or [], self._picked
         self.setVisible(self._listed is not None)
         waiting = sum(not each.signed for each in listed)

@@ -1,6 +1,6 @@
 """Lays out the Study page, and reads the study's reviews in the background."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -18,7 +18,8 @@ from napari_wheresee.plugin.state import DockState
 from napari_wheresee.plugin.widgets.layouts import button, column, on_click, row
 from napari_wheresee.plugin.widgets.progress_row import ProgressRow
 from napari_wheresee.progress import Progress
-from napari_wheresee.study.specimens import Specimen, specimens_of
+from napari_wheresee.study.gathering import specimens_of
+from napari_wheresee.study.specimens import Specimen, problems_of
 
 Specimens = list[Specimen]
 
@@ -51,8 +52,8 @@ class StudyPage(Page):
     def refresh(self) -> None:
         self.reader.refresh()
         self.consensus.refresh()
-        for each in (self.agreement, self.table):
-            each.setVisible(not self.state.slides.reader.is_blind)
+        for each in (self.compare, self.agreement, self.table):
+            each.setVisible(not self.state.is_hidden)
 
     def _study(self) -> Worklist:
         """The tray, or else the slide on show."""
@@ -98,7 +99,11 @@ class StudyPage(Page):
 
         with self.state.acting():
             if chosen := dialogs.ask_where_to_save_table(self, self._folder()):
-                self._start(lambda found: write_study(chosen[0], found, chosen[1]), self._wrote)
+                path, is_confirmed = chosen
+                self._start(
+                    lambda found: (write_study(path, found, is_confirmed), problems_of(found)),
+                    lambda answer: self._wrote(*answer),
+                )
 
     def _ask_for_agreement(self) -> None:
         with self.state.acting():
@@ -108,8 +113,13 @@ class StudyPage(Page):
                     reference = dialogs.ask_for_table(self, "Reference", self.state.session)
                 self._start(partial(_write_agreement, folder, reference), self._show_page)
 
-    def _wrote(self, paths: list[Path]) -> None:
-        self.state.tell(f"Wrote {' and '.join(each.name for each in paths)} in {paths[0].parent}.")
+    def _wrote(self, paths: list[Path], problems: Sequence[str] = ()) -> None:
+        told = f"Wrote {' and '.join(each.name for each in paths)} in {paths[0].parent}."
+        if problems:
+            more = f" The table names {len(problems) - 1} more problems." * bool(problems[1:])
+            self.state.say(f"{told} {problems[0]}{more}")
+        else:
+            self.state.tell(told)
 
     def _show_page(self, paths: list[Path]) -> None:
         self._wrote(paths)

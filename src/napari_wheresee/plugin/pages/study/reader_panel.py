@@ -14,9 +14,13 @@ from napari_wheresee.review.editor import Editor
 from napari_wheresee.review.reviewer import Reader
 
 _SHARED = "To keep your decisions apart from other readers', type your name and press Enter."
-_NOT_SCORED = "Press Score slide first. Its answers stay hidden until you have signed."
+_NOT_SCORED = "Press Score slide first. Its answers stay hidden."
 _BY_CORE = "Sign each core on the Array page."
-_SIGNED = f"Signed. The answers are now on show. {keys.NEXT_SLIDE} opens the next slide."
+_SIGNED = (
+    f"Signed. {keys.NEXT_SLIDE} opens the next slide. The answers stay hidden until you have read "
+    "the whole tray, or untick Blind."
+)
+_ALL_READ = "You have read the whole tray, so the answers are on show."
 
 
 class ReaderPanel(QWidget):
@@ -24,7 +28,7 @@ class ReaderPanel(QWidget):
         super().__init__()
         self._state = state
         self.name, self.blind = line_edit("the shared review"), QCheckBox("Blind")
-        self.blind.setToolTip("Hide the machine's and the other readers' answers until you sign.")
+        self.blind.setToolTip("Hide all other answers until you have read the whole tray.")
         self.advice, self.form = Text(style=SMALL_STYLE), VerdictForm()
         self.controls, self.sign, self._signing = ControlsChoice(), button("Sign off"), QWidget()
         self._signing.setLayout(column(self.form, row((self.controls, 1), self.sign)))
@@ -41,19 +45,20 @@ class ReaderPanel(QWidget):
     def is_signing(self) -> bool:
         editor = self._state.session.editor if self._state.session else None
         is_whole = editor and editor.review.score_map and not editor.review.array
-        return bool(is_whole and self._state.is_hidden)
+        return bool(editor and is_whole and editor.is_hidden and not editor.review.signed)
 
     def refresh(self) -> None:
         state, advice = self._state, None
         editor = state.session.editor if state.session else None
         self._signing.setVisible(self.is_signing)
         if editor and self.is_signing and (basis := editor.findings.basis):
-            self.form.offer(editor, basis, None)
+            self.form.offer(editor, basis, None, len(editor.review.sign_offs))
             self.controls.show_state(editor.review.controls)
         elif editor and editor.is_hidden:
-            advice = _BY_CORE if editor.review.array else _NOT_SCORED
+            unsigned = _BY_CORE if editor.review.array else _NOT_SCORED
+            advice = _SIGNED if editor.review.signed else unsigned
         elif editor and editor.reader.is_blind:
-            advice = _SIGNED
+            advice = _ALL_READ
         self.advice.say(advice if state.slides.reader.name else _SHARED)
 
     def sign_off(self) -> None:

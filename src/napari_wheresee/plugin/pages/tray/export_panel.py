@@ -10,6 +10,12 @@ from napari_wheresee.plugin.widgets.layouts import button, on_click
 from napari_wheresee.plugin.widgets.progress_row import ProgressRow
 from napari_wheresee.progress import Progress
 
+_ENDINGS = ("-wheresee.html", "-wheresee.geojson")
+
+
+def exports_in(folder: Path) -> list[Path]:
+    return [path for ending in _ENDINGS for path in folder.glob(f"*{ending}")]
+
 
 class ExportPanel:
     def __init__(self, state: DockState) -> None:
@@ -36,7 +42,7 @@ class ExportPanel:
     def _write(
         self, slides: list[Path], results: Results, folder: Path, progress: Progress
     ) -> None:
-        patterns = [folder / f"{NAME}-wheresee{suffix}" for suffix in (".html", ".geojson")]
+        patterns = [folder / f"{NAME}{ending}" for ending in _ENDINGS]
         for outcome in export_stored(slides, patterns, results, progress=progress):
             self._outcomes.append(outcome)
 

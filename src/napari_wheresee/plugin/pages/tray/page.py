@@ -12,7 +12,7 @@ from napari_wheresee.plugin import dialogs, keys
 from napari_wheresee.plugin.layers.slide_layers import add_slide
 from napari_wheresee.plugin.pages.base import Page
 from napari_wheresee.plugin.pages.tray.adapt_panel import AdaptPanel
-from napari_wheresee.plugin.pages.tray.export_panel import ExportPanel
+from napari_wheresee.plugin.pages.tray.export_panel import ExportPanel, exports_in
 from napari_wheresee.plugin.session import SlideSession
 from napari_wheresee.plugin.state import DockState
 from napari_wheresee.plugin.widgets.layouts import button, column, on_click, row
@@ -20,6 +20,8 @@ from napari_wheresee.plugin.widgets.tables import Column, Table
 from napari_wheresee.plugin.widgets.text import SMALL_STYLE, Text
 from napari_wheresee.progress import Progress
 from napari_wheresee.review.reviewer import Reader
+from napari_wheresee.review.stamp import SlideStamp
+from napari_wheresee.review.storage.places import bring_reviews
 from napari_wheresee.slides import open_slide
 
 _EMPTY = "Press Folder to list a tray of slides here."
@@ -88,13 +90,14 @@ class TrayPage(Page):
     def _lend_results(self, session: SlideSession) -> None:
         try:
             if results := self._results.of(session.slide.path, session.editor.review.slide):
-                session.editor.adopt(results)
+                news = session.editor.adopt(results)
+                self.state.say(None if self.state.is_hidden else news)
         except WhereSeeError as error:
             self.state.say(str(error))
 
     def refresh(self) -> None:
         for each in (self.export.start, self.adapt):
-            each.setVisible(not self.state.slides.reader.is_blind)
+            each.setVisible(not self.state.is_hidden)
         if listed := self.worklist:
             waiting, current = Standing(SlideState.UNKNOWN), self._current()
             rows = [
@@ -123,14 +126,21 @@ class TrayPage(Page):
             path, standing = self._surveyed.popleft()
             if path != self._current():
                 self._standings[path] = standing
+        self._note_current()
         if self.isVisible():
             self.refresh()
 
     def _note_current(self) -> None:
-        if self.worklist and (session := self.state.session) and (path := self._current()):
-            self._standings[path] = standing_of(
-                session.editor.findings, session.editor.reader.is_blind
-            )
+        if not (self.worklist and (session := self.state.session) and (path := self._current())):
+            return
+        editor, slides = session.editor, self.worklist.slides
+        self._standings[path] = standing_of(editor.findings, editor.is_hidden)
+        is_read = path in slides and all(
+            each in self._standings and self._standings[each].is_read for each in slides
+        )
+        if editor.reader.is_blind and editor.is_tray_read != is_read:
+            editor.is_tray_read = is_read
+            self.state.refresh()
 
     def _open_after(self, current: Path | None) -> None:
         if self.worklist is None:
@@ -163,6 +173,8 @@ class TrayPage(Page):
             if session.editor.saving.is_behind:
                 raise WhereSeeError("This slide's review is not saved yet, so it stays open.")
         slide = open_slide(path, self.state.tray_mpp, self.state.tray_icc)
+        if self._results.strays:
+            bring_reviews(path, SlideStamp.of(slide), self._results.strays)
         if session and self.worklist and session.slide.path in self.worklist.slides:
             # Its review brings them all back. Captions of a user's own model are not in it.
             with layers.batched_update():
@@ -181,7 +193,12 @@ class TrayPage(Page):
         if self.worklist is None:
             self.state.say(_EMPTY)
         elif folder := dialogs.ask_for_folder(self, "Export every slide to", self.worklist.folder):
-            self.export.run(self.worklist.slides, self._results, folder)
+            earlier = len(exports_in(folder))
+            question = (
+                f"That folder holds {earlier} earlier exports. Replace those of these slides?"
+            )
+            if not earlier or dialogs.agrees(self, question):
+                self.export.run(self.worklist.slides, self._results, folder)
 
     def _ask_for_results(self) -> None:
         with self.state.acting():

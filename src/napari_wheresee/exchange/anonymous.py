@@ -1,0 +1,95 @@
+"""A review without any name or typed text, from which every anonymous export is written."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import TypeVar
+
+from napari_wheresee.case_names import case_key
+from napari_wheresee.microarray.cores import Microarray
+from napari_wheresee.regions import Region
+from napari_wheresee.review.decisions import Decision, Spot
+from napari_wheresee.review.findings import Findings
+from napari_wheresee.review.record import Review, Signature
+from napari_wheresee.scoring.results.measured import MeasuredTile
+from napari_wheresee.scoring.results.reasons import Code
+
+_SLIDE, _PERSON, _TEXT = "the slide", "a reviewer", "(left out)"
+
+Signed = TypeVar("Signed", bound=Signature)
+
+
+def anonymise(findings: Findings) -> Findings:
+    """Any text that a person typed can hold a patient's name, so none of it is kept."""
+    review = findings.review
+    score_map, profile = review.score_map, review.corrections.profile
+    if score_map:
+        array = score_map.array and _without_cases(score_map.array)
+        score_map = replace(score_map, tiles=tuple(map(_tile, score_map.tiles)), array=array)
+    if profile and profile.name:
+        profile = replace(profile, name="of the laboratory")
+    # It is built anew, so that a field which is added later stays out until it is listed here.
+    kept = Review(
+        slide=review.slide,
+        reader=review.reader and _PERSON,
+        regions=_regions(review.regions),
+        whole_slide=review.whole_slide,
+        rule=review.rule,
+        decisions=tuple(map(_decision, review.decisions)),
+        corrections=replace(review.corrections, profile=profile),
+        control_pieces=review.control_pieces,
+        no_control=review.no_control,
+        final=review.final,
+        controls=review.controls,
+        percent=review.percent,
+        spots=tuple(map(_spot, review.spots)),
+        score_map=score_map,
+        numbered=review.numbered,
+        sign_offs=tuple(replace(_signature(each), review=None) for each in review.sign_offs),
+        core_sign_offs=tuple(map(_signature, review.core_sign_offs)),
+    )
+    return Findings(kept, _SLIDE)
+
+
+def _without_cases(array: Microarray) -> Microarray:
+    """A case is named after its cores, so that they still belong together."""
+    if array.case_map is None:
+        return array
+    cores = defaultdict[str, list[str]](list)
+    for core, case in array.case_map.cases.items():
+        cores[case_key(case)].append(core)
+    cases = {core: "+".join(own) for own in cores.values() for core in own}
+    return replace(array, case_map=replace(array.case_map, cases=cases))
+
+
+def _regions(regions: Sequence[Region]) -> tuple[Region, ...]:
+    return tuple(replace(each, name="") for each in regions)
+
+
+def _decision(decision: Decision) -> Decision:
+    return replace(
+        decision,
+        by=_PERSON,
+        reason="",
+        caption=None if decision.caption is None else _TEXT,
+        guided=decision.guided and _spot(decision.guided),
+    )
+
+
+def _signature(signed: Signed) -> Signed:
+    reason = signed.amendment_reason and _TEXT
+    return replace(signed, by=_PERSON, comment="", amendment_reason=reason)
+
+
+def _spot(spot: Spot) -> Spot:
+    return replace(spot, tile=_tile(spot.tile))
+
+
+def _tile(tile: MeasuredTile) -> MeasuredTile:
+    """The reason for a damaged tile holds the name that the file had when it was scored."""
+    reason = tile.refusal
+    if reason and reason.code is Code.DAMAGED:
+        return replace(tile, refusal=Code.DAMAGED(_SLIDE, *reason.details[1:]))
+    return (
+        replace(tile, refusal=Code.OTHER(_TEXT)) if reason and reason.code is Code.OTHER else tile
+    )
