@@ -1,5 +1,6 @@
 """Telling that two spellings of a case's name mean one patient."""
 
+import re
 import unicodedata
 
 from napari_wheresee.files import folded
@@ -8,8 +9,10 @@ from napari_wheresee.files import folded
 def case_key(name: str) -> str:
     """Return what is the same in capitals, with any spaces, dashes or invisible characters."""
     kinds = ((each, unicodedata.category(each)) for each in folded(name))
-    plain = "".join("-" if kind == "Pd" else each for each, kind in kinds if kind != "Cf")
-    return " ".join(plain.split())
+    seen = ((each, kind) for each, kind in kinds if each.isspace() or kind not in ("Cf", "Cc"))
+    plain = " ".join("".join("-" if kind == "Pd" else each for each, kind in seen).split())
+    # A column of numbers that has gaps is often saved with decimals.
+    return re.sub(r"^([0-9]+)\.0$", r"\1", plain)
 
 
 class Spellings:

@@ -203,10 +203,12 @@ def test_sectors_are_matched_however_wide_the_gaps(tmp_path, gap, text, last):
     assert (cases(found), found.present[-1].name) == ("abcdef", last)
 
 
-def test_a_whole_row_that_was_lost_keeps_its_cases(tmp_path):
-    found = mapped(grid("xx", "xx", "-", "-", "xx", "x."), "a,b/c,d/e,f/g,h/i,", tmp_path)
-    assert cases(found) == "abcdghi"
-    assert [found.case_of(core) for core in found.cores if core.is_missing] == ["pe", "pf", None]
+def test_a_gap_stands_for_a_lost_row_only_once_the_map_says_so(tmp_path):
+    array = grid("xx", "xx", "-", "-", "xx", "x.")
+    with pytest.raises(WhereSeeError, match="leave it empty in the map"):
+        mapped(array, ",1,2/A,a,b/B,c,d/C,e,f/D,g,h/E,i,", tmp_path)
+    found = mapped(array, ",1,2/A,a,b/B,c,d/C,,/D,g,h/E,i,", tmp_path)
+    assert (cases(found), found.present[-1].name) == ("abcdghi", "E1")
 
 
 def test_sectors_that_lie_otherwise_are_refused(tmp_path):

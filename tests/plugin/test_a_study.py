@@ -6,6 +6,7 @@ from arrays import write_array
 from images import reduced, stained, write_pyramid
 from painted_nuclei import MPP, Nuclei
 from qtpy.QtGui import QDesktopServices
+from reviews import scored_editor
 from sklearn.metrics import cohen_kappa_score
 
 from napari_wheresee import open_slide, score_slide, show_result
@@ -236,3 +237,21 @@ def test_a_scripts_result_is_put_into_a_viewer(viewer, ki67):
         assert len(viewer.layers["Cells"].data) == result.cells.total
         assert tuple(viewer.layers["Cells"].scale) == pytest.approx((MPP, MPP))
         viewer.layers.clear()
+
+
+def test_the_tray_brings_a_moved_slides_review_and_names_one_without_a_slide(user, folder):
+    for name, score in (("a", "0"), ("b", "3+")):
+        with open_slide(
+            write_pyramid(folder / f"{name}.tif", reduced(stained(score), 2), 0.46)
+        ) as slide:
+            editor = scored_editor(slide)
+            editor.set_final("1+")
+            editor.close()
+    (folder / "done").mkdir()
+    (folder / "a.tif").rename(folder / "done/c.tif")
+    (folder / "b.tif").unlink()
+    user.choose_folder(user.files.folder, folder)
+    user.settle()
+    assert user.findings.final == "1+" and (folder / "done/c.tif.review.json").exists()
+    user.turn_to(user.tray)
+    assert user.tray.about.text().endswith("Reviews whose slide is missing: b.tif.")

@@ -68,7 +68,7 @@ def test_a_focus_has_the_size_of_its_cells():
     (focus,) = (result := with_first_scored(tiles, None)).foci
     assert (focus.score, focus.cells.tumour, focus.share) == ("3+", 20, 20 / 4000)
     assert focus.area_mm2 == pytest.approx(result.area_mm2 * 20 / 4000)
-    assert size_of(focus) == "20 cells, 0.5% of the tumour, 0.0089 mm²"
+    assert size_of(focus) == "20 cells, 0.5% of tumour, 0.0089 mm²"
 
 
 def test_the_map_keeps_the_measured_classes(editor):

@@ -3,6 +3,7 @@ from pathlib import Path
 import pytest
 from made_up import basis_for, count, row, slide_result
 
+from napari_wheresee.case_names import case_key
 from napari_wheresee.study.cases import Case
 from napari_wheresee.study.specimens import Answer, Specimen
 
@@ -30,3 +31,11 @@ def test_the_highest_signed_result_stands_but_ki67_is_pooled(assay, signed, fina
 
 def test_the_pooled_percentage_is_kept_beside_it():
     assert case_of("er", 2).pooled_percent([Answer("negative", 0), Answer("positive", 20)]) == 10
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "is_one"),
+    [("S26\u20114711", "s26-4711\0", True), ("101.0", "101", True), ("007", "7", False)],
+)
+def test_which_spellings_are_one_case(first, second, is_one):
+    assert (case_key(first) == case_key(second)) == is_one

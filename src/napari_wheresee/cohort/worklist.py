@@ -19,7 +19,7 @@ from napari_wheresee.review.record import Review
 from napari_wheresee.review.reviewer import SHARED, Reader
 from napari_wheresee.review.stamp import SlideStamp
 from napari_wheresee.review.storage.file import read_review
-from napari_wheresee.review.storage.places import find_review, strays_below, tag_of
+from napari_wheresee.review.storage.places import find_review, is_made_for, strays_below, tag_of
 from napari_wheresee.scoring.results.wording import score_range
 from napari_wheresee.slides import Slide, open_slide
 from napari_wheresee.slides.finding import slides_at
@@ -130,6 +130,8 @@ class Worklist:
         self.folder, self.slides = folder, slides_at(folder)
         self.results = results_near(folder if folder.is_dir() else folder.parent)
         self.results.strays = [*strays_below(folder, self.slides)]
+        # Those that fit none of the slides that have been read so far.
+        self.without_slide = [*self.results.strays]
 
     def kept_classifier(self) -> Classifier | None:
         path = self.folder / CLASSIFIER_FILE
@@ -142,7 +144,10 @@ class Worklist:
 
     def findings(self, path: Path, reader: str = "") -> Findings | None:
         with open_slide(path, icc=False) as slide:
-            review = stored_review(slide, self.results, reader)
+            stamp, review = SlideStamp.of(slide), stored_review(slide, self.results, reader)
+            self.without_slide = [
+                e for e in self.without_slide if not is_made_for(e, stamp) and e.path.exists()
+            ]
             return Findings(review, slide.name) if review else None
 
     def standing(self, path: Path, reader: Reader = SHARED) -> Standing:

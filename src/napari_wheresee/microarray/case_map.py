@@ -24,7 +24,7 @@ _CORE = Column("core", ("position", "core id", "core name", "tma core", "spot", 
 _BY_NAME = (_CORE, CASE, Column("order", required=False))
 _BY_PLACE = (Column("row"), Column("column", ("col",)), CASE)
 _ORDERS = ("rows", "columns", "snake rows", "snake columns")
-_NO_CASE = {"", "-", "–", "—", "empty", "blank", "n/a", "na", "none"}
+_NO_CASE = {"", "-", "–", "—", "empty", "blank", "n/a", "na", "nan", "none"}
 
 Key = TypeVar("Key")
 _Sectors = tuple[tuple[int, ...], tuple[int, ...]]

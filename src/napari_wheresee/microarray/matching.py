@@ -1,17 +1,15 @@
 """Laying a map of cases over a grid: sector on sector, and the right way up."""
 
+import operator
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from itertools import islice, pairwise, product
+from itertools import combinations, islice, pairwise, product
 from pathlib import Path
 from typing import NamedTuple
 
-import numpy as np
-
 from napari_wheresee.case_names import case_key
 from napari_wheresee.errors import WhereSeeError
-from napari_wheresee.geometry import Box
 from napari_wheresee.microarray.case_map import SerialMap, read_case_maps
 from napari_wheresee.microarray.cores import CaseMap, Core, Microarray, listed, misfit_of_sizes
 from napari_wheresee.microarray.names import Place, place_of
@@ -77,7 +75,10 @@ def with_map(array: Microarray, given: CaseMap | SerialMap) -> Microarray:
         ((f.misfits, how, f.cases) for how in fits for f in fits[how]), key=lambda e: e[0]
     )
     if not own and (case_map.rows, case_map.columns) != array.shape:
-        raise ValueError(misfit_of_sizes((case_map.rows, case_map.columns), array.shape))
+        lost = " If a whole line of cores is lost, leave it empty in the map."
+        sizes = case_map.rows, case_map.columns
+        is_larger = sizes[::-1] != array.shape and any(map(operator.gt, sizes, array.shape))
+        raise ValueError(misfit_of_sizes(sizes, array.shape) + lost * is_larger)
     if others and (not own or others[0][0] < own[0].misfits):
         blank = [core.name for core in array.present if own and not own[0].cases[core.number]]
         advice = f" If it lies right, name the cores at {listed(blank)} in the map." * bool(blank)
@@ -126,23 +127,17 @@ def _on_map(core: Core, rows: _Lines, columns: _Lines) -> Place:
 
 
 def _placements(array: Microarray, case_map: CaseMap, axis: int) -> Iterator[_Lines]:
-    """A line of the map can lie in a gap if it has no case, or if its cores may have been lost."""
+    """Every line with a case needs one of the grid. A gap never stands for a lost line, since the
+    line may as well have been lost at the edge."""
     steps, lines = steps_of(array, axis), sorted({core.place[axis] for core in array.present})
     size = (case_map.rows, case_map.columns)[axis]
     used = {place[axis] for name in case_map.cases if (place := place_of(name))}
-    room = [lines[0], *(step.room for step in steps), array.shape[axis] - 1 - lines[-1]]
-
-    def laid(done: tuple[int, ...]) -> Iterator[tuple[int, ...]]:
-        start, left = done[-1] + 1 if done else 0, len(lines) - len(done)
-        for line in range(start, size - left + 1) if left else [size]:
-            if len(used.intersection(range(start, line))) > room[len(done)]:
-                return
-            if not left:
-                yield done
-            elif sum(each > line for each in used) <= left - 1 + sum(room[len(done) + 1 :]):
-                yield from laid((*done, line))
-
-    for each in [tuple(lines)] if size == array.shape[axis] else islice(laid(()), _MOST_PLACEMENTS):
+    options = [lines]
+    if size != array.shape[axis]:
+        spare = len(lines) - len(used)
+        chosen = combinations(sorted({*range(size)} - used), spare) if spare >= 0 else ()
+        options = [sorted({*used, *each}) for each in islice(chosen, _MOST_PLACEMENTS)]
+    for each in options:
         if (misfits := _misfit_gaps(steps, each, case_map.sectors[axis])) is not None:
             yield _Lines(dict(zip(lines, each, strict=True)), misfits)
 
@@ -159,7 +154,6 @@ def _misfit_gaps(
 
 
 def _named_as_mapped(array: Microarray, fit: _Fit, case_map: CaseMap) -> Microarray:
-    """A case whose whole row or column was lost keeps its place, as a missing core."""
     if (case_map.rows, case_map.columns) == array.shape:
         return replace(array, case_map=case_map)
     cores = [
@@ -167,14 +161,6 @@ def _named_as_mapped(array: Microarray, fit: _Fit, case_map: CaseMap) -> Microar
         for core in array.cores
         if core.place[0] in fit.rows.on_map and core.place[1] in fit.columns.on_map
     ]
-    centres = [core.box.centre for core in cores]
-    to_slide = np.linalg.lstsq(np.array([(*c.place, 1) for c in cores], float), np.array(centres))[
-        0
-    ]
-    size, named = cores[0].box[2:], {core.name for core in cores}
-    lost = [place for name in case_map.cases if name not in named and (place := place_of(name))]
-    for number, place in enumerate(lost, max(core.number for core in array.cores) + 1):
-        x, y = ((*place, 1) @ to_slide).tolist()
-        cores.append(Core(number, Box.around(x, y, *size), place, is_missing=True))
     whole = Microarray.of(cores)
+    # Empty lines at the map's end have no place in the grid.
     return replace(whole, case_map=replace(case_map, rows=whole.shape[0], columns=whole.shape[1]))

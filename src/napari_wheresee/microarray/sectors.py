@@ -25,11 +25,6 @@ class Step(NamedTuple):
     def is_gap(self) -> bool:
         return self.along >= _LEAST_GAP
 
-    @property
-    def room(self) -> int:
-        """How many lines of cores may have been lost there."""
-        return max(self.after - self.before, round(self.along)) - 1
-
 
 def steps_of(array: Microarray, axis: int) -> list[Step]:
     """Return them between the rows for `axis` 0, and between the columns for 1."""

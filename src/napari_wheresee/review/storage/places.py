@@ -67,8 +67,9 @@ def bring_reviews(slide: Path, stamp: SlideStamp, strays: Strays = ()) -> None:
         if found is None or found == own or found.parent == in_data("", "").parent:
             continue
         with suppress(OSError):
-            if other := stamp_in(own):
-                _move(own, own.with_name(f"{other.content or other.identity}{tag}{SUFFIX}"))
+            if own.exists():
+                # It is another slide's, which will find it by its content.
+                _move(own, own.with_name(f"{digest_of_file(own)}{tag}{SUFFIX}"))
             _move(found, own)
 
 

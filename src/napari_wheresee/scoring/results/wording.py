@@ -122,11 +122,11 @@ def by_each_rule(result: SlideResult) -> tuple[str, str]:
 
 
 def size_of(patch: Patch) -> str:
-    """Return the size of a piece or a focus, as in "21 cells, 0.4% of the tumour, 0.005 mm²"."""
+    """Return the size of a piece or a focus, as in "21 cells, 0.4% of tumour, 0.005 mm²"."""
     area = f"{patch.area_mm2:{'.2f' if patch.area_mm2 >= 0.1 else '.2g'}} mm²"
     if not isinstance(patch, Focus):
         return area
-    share = patch.share and f"{_as_small_percent(patch.share)} of the "
+    share = patch.share and f"{_as_small_percent(patch.share)} of "
     if patch.cells is None:
         return f"{area}, {share}tissue" if share else f"no counted cell, in {area} of tissue"
     cells = f"{patch.cells.total:,} cell{'s' * (patch.cells.total > 1)}"

@@ -11,8 +11,8 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from napari_wheresee.assays import DEFAULT
+from napari_wheresee.case_names import case_key
 from napari_wheresee.errors import SlideError, WhereSeeError
-from napari_wheresee.files import folded
 from napari_wheresee.geometry import Box
 from napari_wheresee.left_out import warn_left_out
 from napari_wheresee.scoring.tile.task import Task
@@ -190,7 +190,7 @@ def _from_row(row: Row, finder: ImageFinder) -> LabelledImage:
         cells["score"],
         _number(cells, "mpp", 0.01, 100),
         Box(*map(int, sides)) if sides else None,
-        folded(cells["case"]) or cells["path"].removesuffix(scene_mark(path)),
+        case_key(cells["case"]) or cells["path"].removesuffix(scene_mark(path)),
         _number(cells, "percentage", 0, 100),
         use,
     )

@@ -51,6 +51,7 @@ class TrayPage(Page):
         self._standings: dict[Path, Standing] = {}
         # From the job's thread.
         self._surveyed: deque[tuple[Path, Standing]] = deque()
+        self._is_surveyed = False
         self.about = Text(_EMPTY, SMALL_STYLE)
         self.table = Table(_COLUMNS, lambda row: row.standing.problem or row.name, 0)
         self.next = button("Next slide", f"The next that is not signed off. Key: {keys.NEXT_SLIDE}")
@@ -106,7 +107,10 @@ class TrayPage(Page):
             ]
             self.table.fill(rows, lambda row: row.path == current)
             signed = sum(row.standing.state is SlideState.SIGNED for row in rows)
-            self.about.say(f"{signed} of {len(rows)} signed off. Double-click a slide to open it.")
+            told = f"{signed} of {len(rows)} signed off. Double-click a slide to open it."
+            if self._is_surveyed and (lost := [each.slide.name for each in listed.without_slide]):
+                told += f" Reviews whose slide is missing: {', '.join(dict.fromkeys(lost))}."
+            self.about.say(told)
 
     def _current(self) -> Path | None:
         return self.state.session.slide.path if self.state.session else None
@@ -115,7 +119,12 @@ class TrayPage(Page):
         if self.worklist:
             self._surveyed = deque()
             work = partial(_survey, self.worklist, self.state.slides.reader, self._surveyed)
-            self._job.start(work, failed=self.state.say, progressed=self._take_surveyed)
+            self._is_surveyed = False
+            self._job.start(work, self._end_survey, self.state.say, self._take_surveyed)
+
+    def _end_survey(self, _answer: None) -> None:
+        self._is_surveyed = True
+        self._take_surveyed()
 
     def _survey_afresh(self) -> None:
         self._standings = {}
