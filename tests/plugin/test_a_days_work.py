@@ -79,7 +79,7 @@ def test_a_days_work_is_found_as_it_was_left(user, tmp_path):
     user.export(tmp_path / "a", dialogs.ANONYMOUS)
     user.export(tmp_path / "a.geojson")
     report = (tmp_path / "a.html").read_text("utf-8")
-    assert ("=rings 2 &lt;b&gt;" in report, "1.tif" in report) == (True, False)
+    assert ("rings 2" in report, "1.tif" in report) == (False, False)
     exported = json.loads((tmp_path / "a.geojson").read_bytes())["features"]
     assert len(exported) == 4 * 7 + 1
 

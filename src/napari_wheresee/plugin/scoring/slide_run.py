@@ -47,6 +47,7 @@ class SlideRun:
         self.done = self.total = 0
         self._regions: tuple[Region, ...] = ()
         self._update: _Update | None = None
+        self._taken: _Update | None = None
         self._update_at = self._save_at = 0.0
 
     def work(
@@ -93,13 +94,21 @@ class SlideRun:
     def take_update(self) -> bool:
         """Whether the review has changed. One that a person's decision has overtaken is dropped."""
         update, self._update, editor = self._update, None, self.session.editor
-        if update is None or update.after is not editor.review:
+        if update is None or not self._follows_on(update):
             return False
+        self._taken = update
         if saving := (now := time.monotonic()) >= self._save_at:
             self._save_at = now + _SAVE_SECONDS
         editor.keep_map(update.score_map, update.findings, saving)
         self.session.map.offer(update.findings, update.picture)
         return True
+
+    def _follows_on(self, update: _Update) -> bool:
+        """An earlier update may have been taken while this one was being worked out."""
+        review, taken = self.session.editor.review, self._taken
+        if taken and review is taken.findings.review and update.after is taken.after:
+            return True
+        return update.after is review
 
     def keep(self) -> None:
         """Every tile that has arrived, at once."""
