@@ -1,4 +1,4 @@
-"""The count of stained nuclei: on real Ki-67, on painted nuclei, and on other kinds of stain."""
+"""The count of stained nuclei: on painted nuclei, and on other kinds of stain."""
 
 import csv
 import sys
@@ -26,22 +26,6 @@ UNSTAINED_CORES = ("a6d0d6a6", "ccb66c10", "9b0f64d1")
 def rows_of(folder: str) -> list[dict[str, str]]:
     with (DATA / folder / "labels.csv").open() as file:
         return list(csv.DictReader(file))
-
-
-def real_ki67() -> None:
-    print("Real Ki-67: per cent positive by the makers' masks, of all nuclei, and of tumour nuclei")
-    figures = []
-    for row in rows_of("nuclei/ki67"):
-        folder = DATA / "nuclei/ki67"
-        marked = np.loadtxt(folder / row["points"], delimiter=",", skiprows=1, usecols=2).mean()
-        with open_slide(folder / row["file"], float(row["mpp"])) as slide:
-            counts = [score_slide(slide, assay="ki67", every_cell=e).cells for e in (True, False)]
-        figures.append(100 * np.array([marked, *(count.positive for count in counts)], float))
-        print(f"  {row['file']}:", *figures[-1].round(1))
-    marked, *found = np.transpose(figures)
-    print("  mean error:", *(np.abs(each - marked).mean().round(1) for each in found))
-    others = (marked.sum() - marked) / (len(marked) - 1)
-    print(f"  of guessing the other images' mean: {np.abs(others - marked).mean():.1f}")
 
 
 def painted() -> None:
@@ -89,6 +73,6 @@ def other_stains() -> None:
 
 if __name__ == "__main__":
     require_data()
-    for part in (real_ki67, painted, painted_stroma, other_stains):
+    for part in (painted, painted_stroma, other_stains):
         if part.__name__ in (sys.argv[1:] or [part.__name__]):
             part()

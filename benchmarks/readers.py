@@ -6,6 +6,7 @@ never saw it. The pictures show every cell: grey if not tumour, else in its clas
 """
 
 import argparse
+import io
 from collections import Counter
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -14,7 +15,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 from common import DATA, require_data
-from counted import cell_data, finders_by_case, scored
+from counted import as_slide, cell_data, finders_by_case, scored
 from PIL import Image
 
 from napari_wheresee import open_slide
@@ -102,6 +103,27 @@ def with_wrong_sizes(name: str, assay: str) -> None:
         line(f"by {factor}", [CLASSES.index(row["score"]) for row in rows], given)
 
 
+def when_turned(name: str, assay: str) -> None:
+    print(f"{name} whose score changes, by both readers")
+    changes = {"flipped": np.fliplr, "turned": np.rot90, "as JPEG 70": as_jpeg}
+    changed: dict[str, list[str]] = {title: [] for title in changes}
+    for row in cell_data.rows_of(DATA / name):
+        pixels, mpp = np.asarray(Image.open(DATA / name / row["path"]).convert("RGB")), row["mpp"]
+        before, *after = (
+            scored(as_slide(np.ascontiguousarray(change(pixels)), float(mpp)), Choice(assay)).score
+            for change in (np.asarray, *changes.values())
+        )
+        for title, score in zip(changes, after, strict=True):
+            changed[title] += [row["path"]] * (score != before)
+    for title, names in changed.items():
+        print(f"  {title}: {len(names)}", *names)
+
+
+def as_jpeg(pixels: np.ndarray) -> np.ndarray:
+    Image.fromarray(pixels).save(stream := io.BytesIO(), "JPEG", quality=70)
+    return np.asarray(Image.open(stream))
+
+
 def main() -> None:
     parser = argparse.ArgumentParser()
     parser.add_argument("runs", type=Path, nargs="?")
@@ -116,6 +138,7 @@ def main() -> None:
             line(title, truth, [way(read) for read in found])
         line("always the commonest", truth, [Counter(truth).most_common(1)[0][0]] * len(truth))
     with_wrong_sizes(*SETS[0][:2])
+    when_turned(*SETS[0][:2])
 
 
 if __name__ == "__main__":

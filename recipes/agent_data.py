@@ -1,14 +1,12 @@
 """The tiles that the bundled agent is trained, calibrated and tested on."""
 
 from collections.abc import Iterator
-from dataclasses import asdict
 from pathlib import Path
 
 import gather
 import numpy as np
 
 from napari_wheresee import load_model
-from napari_wheresee.files import replacing
 from napari_wheresee.training.config import TrainingConfig, gather_settings, merged
 from napari_wheresee.training.data.labels import read_labels
 from napari_wheresee.training.data.real.specimens import Specimen
@@ -18,9 +16,10 @@ from napari_wheresee.training.data.synthetic.stock import Stock
 
 from bundled_training.painted.painting import Tissues
 from bundled_training.painted.scenes import PaintedScenes
-from bundled_training.sections.canvas import Canvas, found_nuclei, outlined_nuclei
+from bundled_training.sections.canvas import Canvas
 from bundled_training.sections.outlines import Outlines
 from bundled_training.sections.section import Section
+from bundled_training.sections.storing import read_canvases, write_canvases
 from bundled_training.stored import StoredTile
 from cell_data import bcss, brecahad, density_of, of_ihc, outlined_fields, tnbc
 
@@ -68,28 +67,14 @@ def prepare(data: Path, runs: Path) -> None:
     """Finds the nuclei of every section, which takes three minutes, unless that has been done."""
     if (runs / "data/labels.csv").exists():
         return
-    finder, rng = load_model().finder, np.random.default_rng(0)
-    sections = (each for read in READERS for each in read(data))
-    for number, section in enumerate(sections):
-        outlined = section.nuclei is not None
-        nuclei = outlined_nuclei(section.nuclei) if outlined else found_nuclei(section, finder)
-        store(Canvas.of(section, nuclei, rng), runs / f"canvases/{number:03}.npz")
+    if not (runs / "canvases").exists():
+        sections = (each for read in READERS for each in read(data))
+        write_canvases(sections, load_model().finder, runs / "canvases")
     gather.main(data, runs / "data")
 
 
-def store(canvas: Canvas, path: Path) -> None:
-    with replacing(path) as scratch:
-        np.savez(scratch, **asdict(canvas) | {"strength": canvas.strength or 0})
-
-
 def canvases(runs: Path, part: str) -> list[Canvas]:
-    found = []
-    for path in sorted(runs.glob("canvases/*.npz")):
-        with np.load(path) as kept:
-            if part_of(kept["case"].item()) == part:
-                fields = {k: v if v.ndim else v.item() for k, v in kept.items()}
-                found.append(Canvas(**fields | {"strength": fields["strength"] or None}))
-    return found
+    return [each for each in read_canvases(runs / "canvases") if part_of(each.case) == part]
 
 
 def painted(runs: Path, part: str, config: TrainingConfig) -> PaintedScenes:

@@ -24,7 +24,7 @@ from napari_wheresee.training.data.synthetic.stroma import draw_stroma
 from napari_wheresee.training.data.synthetic.swatch import Part
 from napari_wheresee.training.data.synthetic.tumour import GROWTHS, draw_tumour
 
-from bundled_training.sections.outlines import Outlines
+from bundled_training.sections.outlines import Outlines, lumens
 from bundled_training.sections.section import (
     Label,
     Section,
@@ -181,6 +181,7 @@ def of_ihc(name: str, case: str, density: Density, outlines: Outlines) -> Sectio
     # Near-black DAB unmixes into a counterstain that is not there.
     counterstain, strength = normalised(counterstain, dab < 0.3)
     labels = outlines.labels((brown(density) + dab) / 2)
+    labels[lumens(density[..., 1]) & (labels == Label.TUMOUR)] = Label.OTHER
     return Section(name, case, counterstain, labels, dab, strength=strength)
 
 

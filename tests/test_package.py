@@ -62,7 +62,7 @@ def test_a_model_folder_of_format_2_gives_its_result_and_its_settings(frozen):
     assert json.loads(path.read_text()).items() <= read.items()
 
 
-@pytest.mark.parametrize("name", ["model-v3", "model-v4"])
+@pytest.mark.parametrize("name", ["model-v3", "model-v4", "model-v5"])
 def test_a_later_model_folder_gives_its_result_and_its_claims(frozen, name):
     model = load_model(frozen / name)
     then = json.loads((frozen / f"{name}-result.json").read_text())

@@ -10,6 +10,8 @@ from reviews import MPP, TILE, region
 from napari_wheresee import WhereSeeError, load_model, open_slide, score_slide, score_tile
 from napari_wheresee.cells.finding import CellFinder
 from napari_wheresee.review.editor import Editor
+from napari_wheresee.scoring.decision.deciding import decide
+from napari_wheresee.scoring.results.cautions import Caution
 from napari_wheresee.scoring.results.reasons import Code
 from napari_wheresee.scoring.slide.filling import fill, start_map
 
@@ -61,15 +63,36 @@ def test_a_tumour_keeps_its_score_in_much_stroma(plain, score, corner):
     assert score_slide(slide).score == score
 
 
-def test_unsure_cells_count_in_a_single_field_only_and_with_a_warning(monkeypatch):
-    small = as_slide(field("0", 800), MPP)
-    assert "unsure" not in " ".join(score_slide(small).warnings)
-    give_every_cell(0.5, monkeypatch)
+@pytest.mark.parametrize(("side", "logit", "which"), [(800, -4, "them all"), (1800, 0.5, "")])
+def test_unsure_cells_count_in_a_single_field_only_and_with_a_warning(
+    monkeypatch, side, logit, which
+):
+    small = as_slide(field("0", side), MPP)
+    assert "unsure_of_tumour" not in score_slide(small).warning_codes
+    give_every_cell(logit, monkeypatch)
     for result in (score_slide(small), score_tile(small, 100, 100)):
         assert result.score == "0"
-        assert "unsure that these cells are tumour" in " ".join(result.warnings)
+        assert f"which cells are tumour, and has counted {which}" in " ".join(result.warnings)
     large = as_slide(np.tile(field("0", 800), (1, 3, 1)), MPP)
     assert score_slide(large).reason_code == "no_tumour"
+
+
+@pytest.mark.parametrize(
+    ("by_chance", "plausible"),
+    [((800, 0, 0, 0), ("0",)), ((300, 200, 0, 0), ("0", "1+"))],
+)
+def test_a_share_that_hangs_on_unsure_cells_widens_what_is_plausible(by_chance, plausible):
+    result = score_slide(as_slide(field("0"), MPP))
+    count = replace(result.cells, by_chance=by_chance)
+    verdict = decide(result.evidence, count, result.origin.basis)
+    assert (verdict.score, verdict.plausible) == ("0", plausible)
+    assert verdict.warns_of(Caution.DEPENDS_ON_TUMOUR) == (len(plausible) > 1)
+
+
+@pytest.mark.parametrize(("stated", "is_named"), [(1, False), (0.4, True), (2.5, True)])
+def test_nuclei_that_do_not_fit_the_pixel_size_are_named(stated, is_named):
+    result = score_slide(as_slide(field("0", 1200), MPP * stated), assay="er")
+    assert ("nuclear_size" in result.warning_codes) == is_named
 
 
 def test_strong_membranes_count_though_the_finder_misses_them(blind):

@@ -149,6 +149,11 @@ def test_the_paper_preset_has_the_published_values():
     agent = config.agent
     assert (agent.glimpses, agent.glimpse_size, agent.field_names) == (6, 128, ("40×", "20×"))
     assert (config.batch_size, config.momentum, config.overlap_weight) == (10, 0.9, 0.04)
+    assert (config.optimiser, config.initial_spread) == ("adamw", None)
+
+
+def test_the_papers_schedule_falls_by_its_factor_in_each_epoch():
+    config = TrainingConfig(schedule="exponential", learning_rate=1e-3)
     epoch = config.decay_episodes / config.episodes
     assert [optimising.rate_at(n * epoch, config) for n in (0, 1)] == pytest.approx([1e-3, 0.97e-3])
 

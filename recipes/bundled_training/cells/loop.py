@@ -1,7 +1,5 @@
 """The cell finder's training loop. A run that is stopped carries on from its checkpoint."""
 
-import math
-
 import numpy as np
 import torch
 from torch import Tensor
@@ -12,9 +10,11 @@ from napari_wheresee.networks.devices import choose_device
 from napari_wheresee.progress import Progress
 from napari_wheresee.training.checkpoint import Checkpoint
 
+from bundled_training.cells.batches import Batches
+from bundled_training.cells.optimiser import Muon
 from bundled_training.cells.samples import Samples
 
-_BATCH, _WARM_UP, _SAVE_EVERY = 12, 0.03, 250
+_WARM_UP, _SAVE_EVERY = 0.02, 250
 _CENTRE_WEIGHT, _AREA_WEIGHT = 8.0, 1.0
 # Outlines are rough, and hold cells of the other kind.
 _SMOOTHING = 0.03
@@ -31,24 +31,28 @@ def train(
 ) -> CellNetwork:
     device = choose_device()
     network.to(device, memory_format=torch.channels_last).train()  # type: ignore[call-overload]
-    optimiser = torch.optim.AdamW(network.parameters(), betas=(0.9, 0.99), weight_decay=0.05)
+    weights = dict(network.named_parameters())
+    kernels = [weights.pop(name) for name in [*weights] if _is_normalised(network, name)]
+    optimiser, batches = Muon(kernels, weights.values()), Batches(samples)
     for step in range(checkpoint.restore(network, optimiser) + 1, steps + 1):
-        rng = np.random.default_rng((steps, step))
-        batch = zip(*(samples.draw(rng) for _ in range(_BATCH)), strict=True)
-        stains, nuclei, tumour = (torch.from_numpy(np.stack(each)).to(device) for each in batch)
-        done = step / steps
-        optimiser.param_groups[0]["lr"] = rate * min(done / _WARM_UP, math.cos(done * 1.55) ** 2)
+        batch = batches.draw(step, np.random.default_rng((steps, step)))
+        stains, nuclei, tumour = (torch.from_numpy(each).to(device) for each in batch)
         with torch.autocast(device.type, torch.bfloat16, _has_bfloat16(device)):
-            logits = network(stains.permute(0, 3, 1, 2))
-        losses = _losses([each.float() for each in logits], nuclei, tumour)
+            logits = network(stains.contiguous(memory_format=torch.channels_last))
+        losses = _losses([each.float() for each in logits[:2]], nuclei, tumour)
         optimiser.zero_grad()
         losses.sum().backward()
         torch.nn.utils.clip_grad_norm_(network.parameters(), 2)
-        optimiser.step()
+        optimiser.descend(rate * min(step / steps / _WARM_UP, 1.01 - step / steps))
         if step % _SAVE_EVERY == 0 or step == steps:
             checkpoint.save(network, optimiser, step)
         progress("cell finder", step, steps, dict(zip(_LOSSES, losses.tolist(), strict=True)))
     return network.cpu().eval()
+
+
+def _is_normalised(network: CellNetwork, name: str) -> bool:
+    layer = network.get_submodule(name.rpartition(".")[0])
+    return isinstance(layer, torch.nn.Conv2d) and layer.bias is None
 
 
 def _has_bfloat16(device: torch.device) -> bool:

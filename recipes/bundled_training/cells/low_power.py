@@ -4,10 +4,8 @@ import numpy as np
 import torch
 import torch.nn.functional as F
 from numpy.typing import NDArray
-from torch import nn
 
-from napari_wheresee.cells.low_power import LAYERS, WIDTHS
-from napari_wheresee.cells.network import layer
+from napari_wheresee.cells.network import low_power_network
 from napari_wheresee.networks.weights import Arrays, Floats, arrays_of
 
 _BATCH, _RATE = 32, 6e-3
@@ -18,8 +16,7 @@ _STRENGTH = 0.2
 def fit_guesser(stains: Floats, cells: NDArray[np.integer], steps: int, seed: int = 0) -> Arrays:
     """`stains` are the tiles as `network_input` gives them, and `cells` their counts by square."""
     torch.manual_seed(seed)
-    layers = (layer(*widths, side, stride) for widths, side, stride in LAYERS)
-    network = nn.Sequential(*layers, nn.Conv2d(WIDTHS[-1], 1, 1))
+    network = low_power_network()
     images, counts = torch.from_numpy(stains), torch.from_numpy(cells).float()[:, None]
     optimiser = torch.optim.AdamW(network.parameters(), weight_decay=0.05)
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, _RATE, steps)

@@ -8,21 +8,22 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from napari_wheresee.cells.finding import Plane, lifted
-from napari_wheresee.cells.graph import NUCLEUS_STRIDE, TUMOUR_STRIDE
+from napari_wheresee.cells.finding import NUCLEUS_STRIDE, TUMOUR_STRIDE, Plane, lifted
 from napari_wheresee.tissue.stains import Density
 from napari_wheresee.training.data.synthetic.laboratory import Scanner
 
 from bundled_training.sections.canvas import FULL_SCALE, Canvas, Channel
+from bundled_training.sections.noise import Rng, noise_like
 from bundled_training.sections.pool import Pool
-from bundled_training.sections.restaining import Rng, dyed, noise_like, restained
+from bundled_training.sections.restaining import dyed, restained
 from bundled_training.sections.section import Label
 
 SIZE = 256
 
-_OUTLINED_SHARE = 0.2
+# Of the tiles: those with outlined nuclei, and those whose nuclei took no counterstain.
+_OUTLINED_SHARE, _EMPTY_SHARE = 0.25, 0.07
 _RAREST = 0.08
-# In a paler counterstain the first network misses the tumour's nuclei, so its marks would mislead.
+# In a paler counterstain many of the tumour's nuclei are unmarked, so only the marks are trusted.
 _PALEST_TRUSTED = 0.16
 # The scanner's lengths are pixels of 0.23 µm.
 _REDUCTION = 2
@@ -37,19 +38,12 @@ class Sample(NamedTuple):
 
 
 class Samples:
-    """Without `of_tumour`, only sections whose nuclei were outlined are drawn.
-
-    `empty_share` of the tiles get nuclei without counterstain.
-    """
-
-    def __init__(self, canvases: Sequence[Canvas], of_tumour: bool, empty_share: float = 0) -> None:
-        self._empty_share = empty_share
+    def __init__(self, canvases: Sequence[Canvas]) -> None:
         self._outlined = Pool([canvas for canvas in canvases if canvas.is_outlined], None)
-        labels = (Label.TUMOUR, Label.OTHER) if of_tumour else ()
-        self._labelled = [Pool(canvases, label) for label in labels]
+        self._labelled = [Pool(canvases, label) for label in (Label.TUMOUR, Label.OTHER)]
 
     def draw(self, rng: Rng) -> Sample:
-        if not self._labelled or rng.random() < _OUTLINED_SHARE:
+        if rng.random() < _OUTLINED_SHARE:
             sample = self._sample(*self._outlined.draw(rng, SIZE), rng)
             # An enlarged lymphocyte must not teach that large nuclei are no tumour.
             return sample._replace(tumour=np.zeros_like(sample.tumour))
@@ -64,16 +58,19 @@ class Samples:
 
     def _sample(self, canvas: Canvas, stored: NDArray[np.uint8], rng: Rng) -> Sample:
         cut: Plane = np.multiply(stored, (FULL_SCALE / 255)[:, None, None])
-        empty = False
-        if self._empty_share and (canvas.strength or 1) < _PALEST_TRUSTED:
-            cut[Channel.TRUST] *= cut[Channel.LABEL] != Label.TUMOUR
-        elif self._empty_share:
-            empty = rng.random() < self._empty_share
+        is_pale = (canvas.strength or 1) < _PALEST_TRUSTED
+        if is_pale:
+            cut[Channel.TRUST] *= (cut[Channel.LABEL] != Label.TUMOUR) | (cut[Channel.CENTRE] > 0.1)
+        elif not canvas.is_outlined:
+            # The finder's unsure marks are often no nucleus, and learning them would add to those.
+            height = cv2.dilate(cut[Channel.CENTRE], np.ones((11, 11)))
+            cut[Channel.CENTRE] *= (2 * height - 0.8).clip(0, 1)
+        empty = not is_pale and rng.random() < _EMPTY_SHARE
         return _sample(cut, _scanned(dyed(*restained(cut, canvas, rng, empty), rng), rng), rng)
 
 
 def _sample(cut: Plane, density: Density, rng: Rng) -> Sample:
-    if rng.random() < 0.15:
+    if rng.random() < 0.25:
         # Small images and regions end in glass.
         gone = np.s_[: rng.integers(SIZE // 3)], np.s_[SIZE - rng.integers(1, SIZE // 3) :]
         rows, columns = (gone[each] for each in rng.integers(2, size=2))
@@ -90,7 +87,7 @@ def _sample(cut: Plane, density: Density, rng: Rng) -> Sample:
     tumour, other = tumour / max(share, _RAREST) ** 0.5, other / max(1 - share, _RAREST) ** 0.5
     weight = tumour + other
     return Sample(
-        lifted(np.ascontiguousarray(density[..., ::2])),
+        lifted(np.moveaxis(density[..., ::2], 2, 0)),
         _shrunk(nuclei, NUCLEUS_STRIDE),
         np.stack([tumour / (weight + 1e-6), weight]),
     )
@@ -99,7 +96,9 @@ def _sample(cut: Plane, density: Density, rng: Rng) -> Sample:
 def _scanned(density: Density, rng: Rng) -> Density:
     scanner = Scanner.random(rng, np.inf)
     if rng.random() < 0.25:
-        scanner = replace(scanner, pixel=rng.uniform(3, 6), blur=rng.uniform(0, 3))
+        scanner = replace(scanner, pixel=rng.uniform(3, 6), blur=rng.uniform(0, 4))
+    if rng.random() < 0.4:
+        scanner = scanner.with_tone_curve(rng)
     return scanner.scan(density, _REDUCTION, rng)
 
 

@@ -12,7 +12,7 @@ from napari_wheresee.training.data.synthetic.staining import Staining, Traits
 from napari_wheresee.training.data.synthetic.swatch import soft
 
 from bundled_training.sections.canvas import Channel
-from bundled_training.sections.restaining import Rng, noise_like
+from bundled_training.sections.noise import Rng, noise_like
 
 # Density times width, which blur leaves as it is.
 _MOST_OF_2, _LEAST_OF_3 = 0.95, 1.25

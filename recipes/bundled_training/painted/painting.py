@@ -16,15 +16,9 @@ from napari_wheresee.training.data.synthetic.swatch import Map, depth, soft
 
 from bundled_training.painted.membranes import Brush, Paint
 from bundled_training.sections.canvas import FULL_SCALE, Canvas, Channel
+from bundled_training.sections.noise import Rng, noise_like
 from bundled_training.sections.pool import Pool
-from bundled_training.sections.restaining import (
-    Rng,
-    counterstained,
-    dyed,
-    noise_like,
-    refraction,
-    stray_dab,
-)
+from bundled_training.sections.restaining import counterstained, dyed, refraction, stray_dab
 from bundled_training.sections.section import Label
 
 # Field pixels in one painted pixel.

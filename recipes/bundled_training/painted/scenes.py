@@ -22,7 +22,7 @@ from bundled_training.painted.painting import (
     Tissues,
     is_mostly_labelled,
 )
-from bundled_training.sections.restaining import Rng
+from bundled_training.sections.noise import Rng
 from bundled_training.sections.section import Label
 
 _OFF_TARGET_SHARE, _SMALL_IMAGE_SHARE, _CAMERA_SHARE = 0.08, 0.45, 0.35

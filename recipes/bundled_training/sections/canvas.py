@@ -11,8 +11,14 @@ from scipy import ndimage
 from scipy.spatial import KDTree
 from scipy.special import expit
 
-from napari_wheresee.cells.finding import CellFinder, Maps, Plane, nuclei_in
-from napari_wheresee.cells.graph import DEEPEST_STRIDE, NUCLEUS_STRIDE
+from napari_wheresee.cells.finding import (
+    DEEPEST_STRIDE,
+    NUCLEUS_STRIDE,
+    CellFinder,
+    Maps,
+    Plane,
+    nuclei_in,
+)
 from napari_wheresee.training.data.synthetic.swatch import depth, soft
 
 from bundled_training.sections.section import WHITE, Label, Section

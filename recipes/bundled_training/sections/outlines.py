@@ -13,6 +13,7 @@ from bundled_training.sections.section import Label, Labels
 
 # Pixels beside an outline, and beside a stain, that may be either.
 _BESIDE_OUTLINE, _BESIDE_STAIN = 20, 6
+_CLEAR = 0.014
 
 
 class Outlines(BaseModel):
@@ -54,3 +55,10 @@ def _filled(shapes: tuple[str, ...], size: tuple[int, ...]) -> np.ndarray:
         else:
             cv2.fillPoly(mask, [numbers.reshape(-1, 2)], 1)
     return mask.view(bool)
+
+
+def lumens(density: Plane) -> np.ndarray:
+    """Return the clear spaces, with the debris in them. An outline of a gland includes these."""
+    wide, wider = (cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (side,) * 2) for side in (13, 27))
+    clear = cv2.morphologyEx((soft(density, 1.5) < _CLEAR).view(np.uint8), cv2.MORPH_OPEN, wide)
+    return cv2.erode(cv2.morphologyEx(clear, cv2.MORPH_CLOSE, wider), np.ones((5, 5))) > 0

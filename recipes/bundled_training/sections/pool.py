@@ -9,13 +9,13 @@ from numpy.typing import NDArray
 from napari_wheresee.training.data.synthetic.laboratory import log_uniform
 
 from bundled_training.sections.canvas import Canvas
-from bundled_training.sections.restaining import Rng
+from bundled_training.sections.noise import Rng
 from bundled_training.sections.section import Label
 
 # Cells differ in size, and a stated pixel size may be wrong by 40%.
 _ZOOM_SPREAD, _MOST_ZOOM = 0.3, 0.58
 # Outlined nuclei are mostly of normal tissues, so they are enlarged up to a carcinoma's size.
-_NUCLEUS_WIDTHS, _ENLARGING = (10, 28), (0.45, 1.4)
+_NUCLEUS_WIDTHS, _ENLARGING = (10, 36), (0.33, 1.4)
 # A large case counts for more than a small one, but far less than by its size.
 _SIZE_POWER = 0.4
 

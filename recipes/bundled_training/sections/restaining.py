@@ -1,54 +1,39 @@
 """A cut of a canvas as another laboratory would have stained it. Densities are in log10 units."""
 
-from functools import cache
-
 import cv2
 import numpy as np
 
 from napari_wheresee.cells.finding import Plane
 from napari_wheresee.tissue.stains import Density
 from napari_wheresee.training.data.synthetic.laboratory import log_uniform
-from napari_wheresee.training.data.synthetic.swatch import noise, soft
+from napari_wheresee.training.data.synthetic.swatch import soft
 
 from bundled_training.sections.canvas import Canvas, Channel
+from bundled_training.sections.noise import Rng, noise_like
 from bundled_training.sections.section import Label
+from bundled_training.sections.stained_nuclei import for_each_nucleus, paint_nuclei
 
-Rng = np.random.Generator
-
-_NOISE_SIDE = 1536
-
-
-@cache
-def _noise(grain: int) -> Plane:
-    return noise(np.random.default_rng(grain), _NOISE_SIDE, grain)
-
-
-def noise_like(plane: np.ndarray, grain: int, rng: Rng) -> Plane:
-    """Cut from one stored field, which is many times faster than drawing it."""
-    height, width = plane.shape
-    top, left = rng.integers(_NOISE_SIDE - max(plane.shape), size=2)
-    return _noise(grain)[top : top + height, left : left + width]
+_MEMBRANE_SHARE, _NUCLEAR_SHARE, _CLEAR_SHARE = 0.36, 0.36, 0.3
 
 
 def restained(cut: Plane, canvas: Canvas, rng: Rng, empty: bool) -> tuple[Plane, Plane]:
     """The counterstain and the DAB. Most tumour gets no DAB, so brown is never the only clue."""
-    counterstain = counterstained(cut, canvas, rng)
+    is_clear = rng.random() < _CLEAR_SHARE
+    counterstain = cleared(cut, rng) if is_clear else counterstained(cut, canvas, rng)
     dab, is_stained = _own_dab(cut, canvas, rng)
     if empty:
         counterstain, grey = emptied(cut, rng)
         dab = dab + grey
     kind = rng.random()
-    if not is_stained and kind < 0.4:
-        darkness = log_uniform(rng, 0.1, 1.8) if kind < 0.28 else rng.uniform(0.8, 1.9)
+    if not is_stained and kind < _MEMBRANE_SHARE:
+        darkness = log_uniform(rng, 0.1, 1.8) if rng.random() < 0.7 else rng.uniform(0.8, 1.9)
         membranes, stained = painted_membranes(cut, darkness, rng)
         dab = dab + membranes
         # Strong DAB keeps the counterstain out, so that a cell may show no nucleus at all.
         counterstain *= 1 - min(darkness, 1) * rng.uniform(0, 0.92) * stained
-    elif not is_stained and kind < 0.52:
-        stained = cut[Channel.NUCLEUS] * (noise_like(dab, 14, rng) > rng.uniform(-1.5, 1))
-        stained = soft(stained, 0.8)
-        grain = 1 + 0.3 * noise_like(dab, 30, rng) + 0.15 * noise_like(dab, 3, rng)
-        dab = dab + log_uniform(rng, 0.2, 1.6) * stained * grain * (0.4 + cut[Channel.COUNTERSTAIN])
+    elif not is_stained and kind < _MEMBRANE_SHARE + _NUCLEAR_SHARE:
+        nuclei, stained = paint_nuclei(cut, rng)
+        dab = dab + nuclei
         counterstain *= 1 - rng.uniform(0, 0.9) * stained
     if rng.random() < 0.35:
         dab = dab + stray_dab(cut, rng)
@@ -56,6 +41,16 @@ def restained(cut: Plane, canvas: Canvas, rng: Rng, empty: bool) -> tuple[Plane,
         grey = refraction(cut, rng)
         counterstain, dab = counterstain + grey, dab + 0.9 * grey
     return counterstain, dab.clip(0)
+
+
+def cleared(cut: Plane, rng: Rng) -> Plane:
+    """Smooth nuclei, some very pale, in almost clear cytoplasm, as in much breast tissue."""
+    stain, nucleus = cut[Channel.COUNTERSTAIN].clip(0, 1.3), cut[Channel.NUCLEUS]
+    flat = soft(stain * nucleus, 2.5) / (soft(nucleus, 2.5) + 0.02)
+    inside = stain + rng.uniform(0.2, 0.85) * (0.6 * flat + 0.25 - stain)
+    inside *= 1 - rng.uniform(0, 0.5) * soft(for_each_nucleus(cut, rng), 1)
+    stain = nucleus * inside + (1 - nucleus) * soft(stain, 0.8) * log_uniform(rng, 0.1, 0.6)
+    return np.asarray(stain * log_uniform(rng, 0.22, 0.9), np.float32)
 
 
 def emptied(cut: Plane, rng: Rng) -> tuple[Plane, Plane]:

@@ -11,10 +11,8 @@ from napari_wheresee.tissue.stains import Density, brown
 
 # The logit of a closed cell.
 FORBIDDEN = -1e4
-# Of the paper's head: its Gaussian, in half-widths of the tile, and the cells that it sees.
-SPREAD, COARSE_CELLS = 0.22, 8
-# The density of DAB that shows, and the logit of a cell without it for random looks on DAB.
-VISIBLE_DAB, UNSTAINED = 0.03, -30.0
+# The density of DAB that shows.
+VISIBLE_DAB = 0.03
 
 
 def luck(contexts: np.ndarray, config: AgentConfig) -> NDArray[np.float32]:

@@ -1,4 +1,4 @@
-"""The networks as they are trained. Images come in as optical density."""
+"""The agent's networks. Images come in as optical density."""
 
 from itertools import pairwise
 
@@ -27,14 +27,15 @@ class Stem(nn.Module):
         self.filters = nn.Sequential(*filters, nn.ReLU(inplace=True))
 
     def forward(self, density: Tensor) -> Tensor:
-        if density.device.type == "cpu" and not (density.requires_grad or self.unmix.requires_grad):
+        is_fixed = not (density.requires_grad or self.unmix.requires_grad)
+        if density.device.type == "cpu" and is_fixed and not torch.onnx.is_in_onnx_export():
             # Twenty times as fast as torch, whose products are slow on three columns.
             rows = density.flatten(0, 1).numpy()
-            stains = torch.from_numpy(cv2.transform(rows, self.unmix.numpy().T)).view(density.shape)
+            unmixed = torch.from_numpy(cv2.transform(rows, self.unmix.numpy().T))
+            stains = unmixed.view(density.shape).permute(0, 3, 1, 2)
         else:
-            stains = density @ self.unmix
-        lifted = stains * stains.abs().add_(LIFT).rsqrt_()
-        return self.filters(lifted.permute(0, 3, 1, 2))
+            stains = F.conv2d(density.permute(0, 3, 1, 2), self.unmix.T[..., None, None])
+        return self.filters(stains / (stains.abs() + LIFT).sqrt())
 
 
 class ResidualBlock(nn.Module):
@@ -74,8 +75,8 @@ class GlimpseNetwork(nn.Module):
         # A stored training tile has binned them already.
         if crops.shape[1] > self._side:
             crops = F.avg_pool2d(crops.permute(0, 3, 1, 2), 2).permute(0, 2, 3, 1)
-        pooled = self.trunk(crops).mean(dim=(2, 3))
-        return torch.relu(self.join(pooled.reshape(len(glimpses), -1)))
+        pooled = F.adaptive_avg_pool2d(self.trunk(crops), 1)
+        return torch.relu(self.join(pooled.reshape(-1, self.join.in_features)))
 
 
 class DeepContext(nn.Module):

@@ -3,16 +3,15 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+import cv2
 import numpy as np
 from numpy.typing import NDArray
 
 from napari_wheresee.agent.choosing import FORBIDDEN, luck, too_pale_for_first_look
 from napari_wheresee.agent.config import CONTEXT_STRIDE, AgentConfig
 from napari_wheresee.agent.field import Field, FieldList, point_of
-from napari_wheresee.agent.graphs import Context, Step
-from napari_wheresee.agent.preferences import PREFERENCES
-from napari_wheresee.networks.layers import Linear
-from napari_wheresee.networks.weights import Arrays, Floats, Weights
+from napari_wheresee.agent.graphs import AgentGraphs
+from napari_wheresee.networks.weights import Arrays, Floats
 from napari_wheresee.tissue.stains import Density
 
 
@@ -30,15 +29,10 @@ class Reading(NamedTuple):
 
 
 class Scorer:
-    def __init__(self, config: AgentConfig, classes: int, arrays: Arrays) -> None:
-        self.config, self.arrays, weights = config, arrays, Weights(arrays)
+    def __init__(self, config: AgentConfig, graphs: AgentGraphs, arrays: Arrays) -> None:
+        self.config, self.graphs, self.arrays = config, graphs, arrays
         self._is_blind = config.location.startswith("random")
-        self._context = Context(config, weights["context"]) if config.sees_context else np.asarray
-        self._step = Step(config, classes, weights)
-        self._preference = PREFERENCES[config.location](config, weights["location"])
-        # Only training uses it.
-        Linear(weights["baseline"], config.core_sizes[1], 1)
-        weights.check_all_taken()
+        self._context, self._location, self._step = graphs.with_weights(arrays)
         apart = np.abs(np.subtract.outer(*[np.arange(config.cells, dtype=np.float32)] * 2))
         self._nearness = (config.inhibition_radius + 1 - apart).clip(0)
 
@@ -53,13 +47,15 @@ class Scorer:
         config, tiles, on_image = self.config, FieldList(fields), allowed.reshape(len(fields), -1)
         is_lucky = self._is_blind or config.random_first_look
         noise = luck(tiles.contexts, config) if is_lucky else None
-        contexts, state = self._context(tiles.contexts), self._step.start(len(fields))
+        (contexts,) = self._context.run(tiles.contexts)
+        # Each layer's hidden state and memory.
+        state = [np.zeros((len(fields), n), np.float32) for n in np.repeat(config.core_sizes, 2)]
         visits, steps = np.zeros(on_image.shape, np.float32), []
         for step in range(config.glimpses if guide is None else guide.shape[1]):
             if step and config.inhibition == "blank":
-                contexts = self._context(self._blanked(tiles.contexts, visits > 0))
+                (contexts,) = self._context.run(self._blanked(tiles.contexts, visits > 0))
             by_chance = self._is_blind or (config.random_first_look and not step)
-            preferences = np.array([*map(self._preference, state[2], contexts)])
+            (preferences,) = self._location.run(state[2], contexts)
             preferences *= self._is_blind or not by_chance
             # On an image too small for six separate looks, the least inhibited cells reopen.
             inhibition = np.where(on_image, visits * (config.inhibition == "close"), np.inf)
@@ -73,7 +69,7 @@ class Scorer:
                 cells = (preferences + lucky).argmax(axis=1)
             places = zip(cells.tolist(), tiles.visible, strict=True)
             crops = tiles.look([point_of(cell, visible, config) for cell, visible in places])
-            features, logits, off_target, *state = self._step(crops, state)
+            features, logits, off_target, *state = self._step.run(self._binned(crops), *state)
             rows, columns = self._nearness[np.array(np.divmod(cells, config.cells))]
             nearness = np.minimum(rows[:, :, None], columns[:, None]).reshape(visits.shape)
             visits += nearness
@@ -81,6 +77,15 @@ class Scorer:
             steps.append(Reading(cells, preferences, inhibited, features, logits, off_target[:, 0]))
         by_tile = (np.stack(values, axis=1) for values in zip(*steps, strict=True))
         return [Reading(*values) for values in zip(*by_tile, strict=True)]
+
+    def _binned(self, crops: Density) -> Density:
+        side = self.config.glimpse_size // self.config.binning
+        if crops.shape[-2] == side:
+            return crops
+        rows = crops.reshape(-1, crops.shape[-2], 3)
+        size = (side, len(rows) // self.config.binning)
+        binned = cv2.resize(rows, size, interpolation=cv2.INTER_AREA)
+        return np.asarray(binned, np.float32).reshape(*crops.shape[:2], side, side, 3)
 
     def _blanked(self, density: Density, visited: NDArray[np.bool_]) -> Density:
         cells = visited.reshape(-1, self.config.cells, self.config.cells)

@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING, NamedTuple
 import cv2
 import numpy as np
 from numpy.typing import NDArray
+from scipy.spatial import KDTree
 from scipy.special import expit, logit
 
-from napari_wheresee.cells.graph import NUCLEUS_STRIDE, TUMOUR_STRIDE, finder_graph
+from napari_wheresee.networks.graph import Graph
 from napari_wheresee.networks.weights import Arrays
 from napari_wheresee.slides.source import RGB
 from napari_wheresee.tissue.stains import Colour, grey_densities
@@ -19,6 +20,8 @@ if TYPE_CHECKING:
 
 # µm per pixel of all that the network sees.
 MPP = 0.5
+# The shrinking of each output against the input, and of the deepest layer.
+NUCLEUS_STRIDE, TUMOUR_STRIDE, DEEPEST_STRIDE = 2, 8, 32
 
 Plane = NDArray[np.float32]
 
@@ -27,6 +30,9 @@ _FAINTEST = 0.04
 # Centres are at least 3 µm apart.
 _PEAK_WINDOW = np.ones((5, 5), np.uint8)
 _LEAST_PEAK = 0.25
+# Two peaks this many pixels apart are one nucleus, unless the map falls to this share between them.
+_WIDEST_PEAK, _VALLEY = 20, 0.7
+_BETWEEN = np.linspace(0.2, 0.8, 5, dtype=np.float32)
 
 
 class Maps(NamedTuple):
@@ -64,8 +70,8 @@ def lifted(density: Plane) -> Plane:
 
 
 class CellFinder:
-    def __init__(self, arrays: Arrays, gpu: "torch.device | None" = None) -> None:
-        self._run: Callable[[Plane], list[Plane]] = finder_graph(arrays).run
+    def __init__(self, graph: bytes, arrays: Arrays, gpu: "torch.device | None" = None) -> None:
+        self._run: Callable[[Plane], list[Plane]] = Graph(graph, arrays).run
         if gpu:
             from napari_wheresee.cells.on_gpu import TorchFinder
 
@@ -96,8 +102,25 @@ def nuclei_in(maps: Maps, least: float = _LEAST_PEAK) -> Found:
     rows, columns = np.divmod(np.flatnonzero(peaks), centres.shape[1])
     x, y = ((np.stack([columns, rows]) + 0.5) * NUCLEUS_STRIDE - 0.5).astype(np.float32)
     certainty = expit(centres[rows, columns])
+    highest = _highest_of_each_nucleus(x, y, certainty, centres)
+    x, y, certainty = x[highest], y[highest], certainty[highest]
     tumour = sampled(maps.tumour, x[:, None], y[:, None], TUMOUR_STRIDE)[:, 0]
     return Found(x, y, certainty, expit(tumour))
+
+
+def _highest_of_each_nucleus(
+    x: Plane, y: Plane, certainty: Plane, centres: Plane
+) -> NDArray[np.bool_]:
+    """The top of a large nucleus is broad, and has several peaks."""
+    first, second = (
+        KDTree(np.column_stack([x, y])).query_pairs(_WIDEST_PEAK, output_type="ndarray").T
+    )
+    lower = np.where(certainty[first] < certainty[second], first, second)
+    across, down = (
+        each[first, None] + (each[second] - each[first])[:, None] * _BETWEEN for each in (x, y)
+    )
+    valley = expit(sampled(centres, across, down, NUCLEUS_STRIDE).min(axis=1))
+    return np.bincount(lower[valley > _VALLEY * certainty[lower]], minlength=len(x)) == 0
 
 
 def sampled(plane: np.ndarray, x: Plane, y: Plane, stride: int = 1) -> np.ndarray:

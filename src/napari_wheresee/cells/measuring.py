@@ -6,8 +6,7 @@ import cv2
 import numpy as np
 from scipy.spatial import KDTree
 
-from napari_wheresee.cells.finding import Found, Maps, Plane, sampled
-from napari_wheresee.cells.graph import NUCLEUS_STRIDE
+from napari_wheresee.cells.finding import NUCLEUS_STRIDE, Found, Maps, Plane, sampled
 from napari_wheresee.cells.ridges import UNIT, Stain
 from napari_wheresee.cells.table import ARC_STEP, RAYS, Cells, no_cells
 from napari_wheresee.slides.lattice import Window
@@ -20,6 +19,8 @@ _PAST_THE_MIDDLE = 1.6
 _LEAST_RIDGE, _LEAST_RIDGE_SHARE = 0.035, 0.15
 # Brown cytoplasm is uneven, but its streaks are not twice as dark as all around them.
 _DARKEST_SIDES = 0.5
+# Brown in the nuclei around a cell is a haze. A membrane is at least so many times as dark.
+_OVER_HAZE = 1.5
 # Parts of a membrane far paler than the rest are gaps in it.
 _GAP = 0.3
 _BARE_GLASS, _BEYOND = 0.02, np.array([5, 9, 13], np.float32)
@@ -54,7 +55,9 @@ def measured(found: Found, maps: Maps, stain: Stain, window: Window) -> Cells:
     if not len(cells):
         return cells
     cells["x"], cells["y"] = window.on_slide(found.x, found.y)
-    borders = _borders(found)
+    places = np.column_stack([found.x, found.y])
+    _, nearest = KDTree(places).query(places, range(1, _NEIGHBOURS + 2))
+    borders = _borders(places, nearest[:, 1:])
     cells["nucleus"] = rays.read(stain.dab, np.array([1.5], np.float32)).mean(axis=(1, 2)) / UNIT
     between = np.minimum(borders, 16)[..., None] * np.array([0.6, 0.8], np.float32)
     outside = 1e-3 + (rays.read(maps.nuclei, between, NUCLEUS_STRIDE) < 0)
@@ -69,15 +72,15 @@ def measured(found: Found, maps: Maps, stain: Stain, window: Window) -> Cells:
     if near.any():
         reach = _PAST_THE_MIDDLE * borders[near]
         membranes = _membranes(Rays(found.x[near], found.y[near]), reach, stain, window)
+        haze = np.median(np.append(cells["nucleus"], 0)[nearest[near]], axis=1)
+        plain = membranes[0] > _OVER_HAZE * haze
         for name, values in zip(_OF_MEMBRANE, membranes, strict=True):
-            cells[name][near] = values
+            cells[name][np.flatnonzero(near)[plain]] = values[plain]
     return cells
 
 
-def _borders(found: Found) -> Plane:
+def _borders(places: Plane, nearest: np.ndarray) -> Plane:
     """Along each ray, how far it is until another nucleus is the nearer one."""
-    places = np.column_stack([found.x, found.y])
-    _, nearest = KDTree(places).query(places, range(2, _NEIGHBOURS + 2))
     far_away = np.full((1, 2), 1e6, np.float32)
     towards = np.vstack([places, far_away])[nearest] - places[:, None]
     closeness = (2 * towards / np.square(towards).sum(axis=2, keepdims=True)) @ _DIRECTIONS

@@ -3,13 +3,14 @@
 import cv2
 import numpy as np
 
-from napari_wheresee.cells.finding import Found, Maps, Plane
-from napari_wheresee.cells.graph import NUCLEUS_STRIDE
+from napari_wheresee.cells.finding import NUCLEUS_STRIDE, Found, Maps, Plane
 from napari_wheresee.cells.measuring import Rays
 from napari_wheresee.tissue.stains import DAB, Density
 
 # In pixels of about 0.5 µm, from a nucleus's centre.
 _INSIDE, _AROUND = np.array([1, 2.5, 4], np.float32), np.array([7, 9, 11, 13], np.float32)
+# A nucleus with so much DAB may outgrow the finder's outline, so it is judged from farther away.
+_DARK, _FAR_AROUND = 0.9, np.array([16, 19, 22, 25], np.float32)
 # Blue over red absorbance. Counterstains run from cyan to grey, and DAB is near 3.
 _USUAL_HUE, _HUES = 0.55, (0.3, 0.85)
 # Unstained nuclei lie within the spread of this percentile, and stained ones past their middle.
@@ -40,11 +41,19 @@ def nuclear_stain(found: Found, maps: Maps, density: Density) -> tuple[Plane, Pl
     inside = 1e-3 + (rays.read(maps.nuclei, _INSIDE, NUCLEUS_STRIDE) > 0)
     red, blue = (np.average(rays.read(p, _INSIDE), axis=(1, 2), weights=inside) for p in planes)
     hue = counterstain_hue(red, blue) + _MARGIN
-    around = _dab(rays.read(planes[0], _AROUND), rays.read(planes[1], _AROUND), hue)
-    outside = rays.read(maps.nuclei, _AROUND, NUCLEUS_STRIDE) < 0
-    # The median, so that a dark neighbour does not hide a faint nucleus.
-    median = np.ma.median(np.ma.masked_array(around, ~outside).reshape(len(red), -1), axis=1)
-    return _dab(red, blue, hue), median.filled(0)
+    nucleus = _dab(red, blue, hue)
+
+    def around(rays: Rays, radii: Plane) -> Plane:
+        dab = _dab(rays.read(planes[0], radii), rays.read(planes[1], radii), hue)
+        inside = rays.read(maps.nuclei, radii, NUCLEUS_STRIDE) >= 0
+        # The median, so that a dark neighbour does not hide a faint nucleus.
+        median = np.ma.median(np.ma.masked_array(dab, inside).reshape(len(dab), -1), axis=1)
+        return np.asarray(median.filled(0), np.float32)
+
+    cytoplasm = around(rays, _AROUND)
+    if (dark := np.minimum(nucleus, cytoplasm) > _DARK).any():
+        cytoplasm[dark] = around(Rays(found.x[dark], found.y[dark]), _FAR_AROUND)
+    return nucleus, cytoplasm
 
 
 def counterstain_hue(red: Plane, blue: Plane) -> float:

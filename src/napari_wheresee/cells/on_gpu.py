@@ -3,9 +3,7 @@
 import threading
 
 import torch
-import torch.nn.functional as F
 
-from napari_wheresee.cells.graph import reduction
 from napari_wheresee.cells.network import CellNetwork
 from napari_wheresee.networks.trainable import with_weights
 from napari_wheresee.networks.weights import Arrays, Floats
@@ -23,11 +21,5 @@ class TorchFinder:
     def run(self, stains: Floats) -> list[Floats]:
         # NVIDIA's default, TF32, has too few digits to find the processor's nuclei.
         with self._turn, torch.backends.cudnn.flags(True, deterministic=True, allow_tf32=False):
-            *logits, fine, coarse = self._network.with_features(self._tensor(stains))
-            reduced = [
-                F.conv2d(each, self._tensor(reduction(each.shape[1]))) for each in (fine, coarse)
-            ]
-            return [each.contiguous().cpu().numpy() for each in (*logits, *reduced)]
-
-    def _tensor(self, values: Floats) -> torch.Tensor:
-        return torch.from_numpy(values).to(self._device)
+            outputs = self._network(torch.from_numpy(stains).to(self._device))
+            return [each.contiguous().cpu().numpy() for each in outputs]

@@ -1,5 +1,6 @@
 """Where DAB lies in a thin line, as it does on a membrane. Densities are in log10 units."""
 
+from collections.abc import Sequence
 from functools import cache
 from typing import NamedTuple
 
@@ -8,7 +9,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from napari_wheresee.slides.source import RGB
-from napari_wheresee.tissue.stains import DAB, HAEMATOXYLIN, Colour, grey_densities
+from napari_wheresee.tissue.stains import (
+    DAB,
+    HAEMATOXYLIN,
+    Colour,
+    Density,
+    grey_densities,
+    to_pixels,
+)
 
 Bytes = NDArray[np.uint8]
 
@@ -24,6 +32,8 @@ _THICK_SIDES = 1.5
 _HUE_ALLOWANCE = 4
 # The most blue that a counterstain absorbs, and how fast all absorbance counts as DAB beyond it.
 _BLUEST, _BLACKENING = 0.5, 3
+# The density of a plain line, and how many times as many such lines must be blue as are brown.
+_LINE, _MORE_LINES = 0.1, 3
 
 
 class Stain(NamedTuple):
@@ -47,6 +57,16 @@ def stain_of(pixels: RGB, glass: Colour) -> Stain:
     # Grey fibres unmix into DAB too, but they absorb no more blue than red.
     warmth = cv2.addWeighted(blue, _HUE_ALLOWANCE, red, -_HUE_ALLOWANCE, 0)
     return Stain(dab, np.minimum(_ridges(dab), np.maximum(warmth, black)), np.maximum(red, blue))
+
+
+def lines_are_blue(crops: Sequence[Density]) -> bool:
+    """As membranes are when red and blue have been exchanged."""
+    pixels = to_pixels(np.vstack(crops), glass := (240.0, 240.0, 240.0))
+    brown, blue = (
+        np.count_nonzero(stain_of(np.ascontiguousarray(each), glass).ridge > _LINE * UNIT)
+        for each in (pixels, pixels[..., ::-1])
+    )
+    return bool(blue > _MORE_LINES * brown)
 
 
 def _ridges(dab: Bytes) -> Bytes:

@@ -13,7 +13,7 @@ from napari_wheresee.tissue.marks import marks_in
 from napari_wheresee.tissue.mask import tissue_mask
 from napari_wheresee.tissue.pieces import TISSUE_DARKNESS
 from napari_wheresee.tissue.stains import darkness, optical_density
-from napari_wheresee.tissue.survey import survey
+from napari_wheresee.tissue.survey import evenly_lit, survey
 
 Mask = NDArray[np.uint8]
 # µm in a pixel of the picture, and how many times as fine the slide is read for it.
@@ -60,7 +60,7 @@ def tissue_of(slide: Slide) -> Mask:
         return cv2.resize(planes, (_BLOCK, _BLOCK), interpolation=cv2.INTER_AREA)
 
     blocks = [
-        [block(slide.read_despite_damage(box, (side, side))) for box in row]
+        [block(evenly_lit(slide).read_despite_damage(box, (side, side))) for box in row]
         for row in Grid.over(whole, across, down, Fit.COVER).rows
     ]
     textured, dark = np.moveaxis(np.vstack([*map(np.hstack, blocks)]), 2, 0)

@@ -2,11 +2,12 @@
 
 import hashlib
 from pathlib import Path
-from typing import Literal
+from typing import Final, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
 from napari_wheresee.agent.config import AgentConfig
+from napari_wheresee.agent.graphs import AgentGraphs
 from napari_wheresee.captions.config import LegacyCaptions, PhraseConfig
 from napari_wheresee.errors import WhereSeeError, cause_of
 from napari_wheresee.files import read_versioned
@@ -14,13 +15,15 @@ from napari_wheresee.files import read_versioned
 BUNDLED = Path(__file__).with_name("her2")
 CONFIG_FILE = "config.json"
 AGENT_FILE, CAPTIONER_FILE = "agent.safetensors", "captioner.safetensors"
+GRAPH_FILES = tuple(f"{name}.onnx" for name in AgentGraphs._fields)
+NEWEST: Final = 5
 
 
 class ModelConfig(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
-    # Later versions only added keys, whose defaults are what version 1 did.
-    format_version: Literal[1, 2, 3, 4] = 4
+    # Later versions added keys, whose defaults are what version 1 did, and then the graphs.
+    format_version: Literal[1, 2, 3, 4, 5] = NEWEST
     name: str
     marker: str
     # From weakest to strongest.
@@ -34,17 +37,22 @@ class ModelConfig(BaseModel):
     # Divides the logits. None: the probabilities are not calibrated.
     temperature: float | None = Field(default=None, gt=0, le=100)
 
+    @property
+    def has_graphs(self) -> bool:
+        return self.format_version >= 5
+
 
 def read_config(folder: Path = BUNDLED) -> ModelConfig:
     return read_versioned(folder / CONFIG_FILE, ModelConfig)
 
 
 def hash_of(folder: Path, config: ModelConfig) -> str:
-    """Of the weights and what the config file says, however its lines end."""
+    """Of the weights, the graphs and what the config file says, however its lines end."""
     digest = hashlib.sha256()
     try:
         digest.update(b"".join((folder / CONFIG_FILE).read_bytes().split()))
-        for name in (AGENT_FILE, CAPTIONER_FILE) if config.captions else (AGENT_FILE,):
+        weights = (AGENT_FILE, CAPTIONER_FILE) if config.captions else (AGENT_FILE,)
+        for name in weights + GRAPH_FILES * config.has_graphs:
             digest.update((folder / name).read_bytes())
     except OSError as error:
         raise WhereSeeError(f"Cannot read {error.filename}: {cause_of(error)}.") from error

@@ -1,4 +1,4 @@
-"""Loading and saving a model: a JSON config and safetensors weights, never a pickle."""
+"""Loading and saving a model: JSON, safetensors weights and ONNX graphs, never a pickle."""
 
 import os
 from dataclasses import dataclass, replace
@@ -19,11 +19,13 @@ from napari_wheresee.models.config import (
     BUNDLED,
     CAPTIONER_FILE,
     CONFIG_FILE,
+    NEWEST,
     ModelConfig,
     hash_of,
     read_config,
 )
-from napari_wheresee.models.method import BUNDLED_GUESSER, Choice, Method, has_agent
+from napari_wheresee.models.graphs import exported_graphs, graphs_of, read_graph, write_graphs
+from napari_wheresee.models.method import BUNDLED_FINDER, BUNDLED_GUESSER, Choice, Method, has_agent
 from napari_wheresee.networks.devices import scoring_gpu
 from napari_wheresee.networks.weights import Arrays, arrays_of, read_network, write_weights
 
@@ -52,7 +54,8 @@ class Model:
     ) -> Self:
         """From networks that have just been trained."""
         captioner = _captioner(config, arrays_of(decoder)) if decoder else None
-        return cls(config, _scorer(config, arrays_of(agent)), captioner)
+        scorer = Scorer(config.agent, exported_graphs(config), arrays_of(agent))
+        return cls(config, scorer, captioner)
 
     def choosing(self, choice: Choice) -> "Model":
         """The same agent, for another assay or without the count."""
@@ -98,17 +101,21 @@ def save_model(model: Model, folder: Path) -> None:
     for name, network in ((AGENT_FILE, model.scorer), (CAPTIONER_FILE, model.captioner)):
         if network is not None:
             write_weights(network.arrays, folder / name)
-    write_text(folder / CONFIG_FILE, model.config.model_dump_json(indent=2) + "\n")
+    write_graphs(model.scorer.graphs, folder)
+    config = model.config.model_copy(update={"format_version": NEWEST})
+    write_text(folder / CONFIG_FILE, config.model_dump_json(indent=2) + "\n")
 
 
 @cache
 def tumour_guesser() -> TumourGuesser:
-    return read_network(BUNDLED_GUESSER, TumourGuesser, "the low-power network")
+    graph = read_graph(BUNDLED_GUESSER.with_suffix(".onnx"))
+    return read_network(BUNDLED_GUESSER, partial(TumourGuesser, graph), "the low-power network")
 
 
 @cache
 def _finder(path: Path, gpu: "torch.device | None") -> CellFinder:
-    return read_network(path, partial(CellFinder, gpu=gpu), "the cell finder")
+    graph = read_graph(BUNDLED_FINDER.with_suffix(".onnx"))
+    return read_network(path, partial(CellFinder, graph, gpu=gpu), "the cell finder")
 
 
 @cache
@@ -118,15 +125,12 @@ def _bundled() -> Model:
 
 def _load(folder: Path) -> Model:
     config = read_config(folder)
-    scorer = read_network(folder / AGENT_FILE, partial(_scorer, config), CONFIG_FILE)
+    build = partial(Scorer, config.agent, graphs_of(folder, config))
+    scorer = read_network(folder / AGENT_FILE, build, f"{CONFIG_FILE} or the ONNX files")
     captioner = None
     if config.captions:
         captioner = read_network(folder / CAPTIONER_FILE, partial(_captioner, config), CONFIG_FILE)
     return Model(config, scorer, captioner, folder.resolve(), hash_of(folder, config))
-
-
-def _scorer(config: ModelConfig, arrays: Arrays) -> Scorer:
-    return Scorer(config.agent, len(config.classes), arrays)
 
 
 def _captioner(config: ModelConfig, arrays: Arrays) -> Captioner | LegacyCaptioner:

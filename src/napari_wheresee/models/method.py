@@ -12,7 +12,7 @@ from napari_wheresee.models.config import ModelConfig
 BUNDLED_FINDER = Path(__file__).with_name("cells") / "finder.safetensors"
 BUNDLED_GUESSER = BUNDLED_FINDER.with_name("low-power.safetensors")
 # Raise it with any change of code that can change a result, so that stored ones are not reused.
-VERSION = 8
+VERSION = 9
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from napari_wheresee.slides.source import GLASS, RGB
-from napari_wheresee.tissue.stains import Colour
+from napari_wheresee.tissue.stains import Colour, brown, optical_density
 
 _FLAT_RANGE = 5
 _ENOUGH_GLASS = 0.01
@@ -15,6 +15,8 @@ _DARKEST_GLASS = 140
 # With little or no glass the brightest pixels may be stained, so they are trusted this far only.
 _DARKEST_GUESS = 190
 _STRONGEST_GUESSED_TINT = 0.95
+# If that leaves this share of the image with so much brown, the tint is the lamp's.
+_UNDER_A_CAST, _BROWN = 0.5, 0.08
 
 
 def glass_colour(overview: RGB) -> Colour:
@@ -31,9 +33,16 @@ def glass_colour(overview: RGB) -> Colour:
         if glass.sum() >= _ENOUGH_GLASS * grey.size:
             found = np.array([percentile(plane[glass], 50) for plane in cv2.split(overview)])
             plenty = glass.sum() >= _PLENTY_OF_GLASS * grey.size
-            return _no_darker(found, 1 if plenty else _STRONGEST_GUESSED_TINT * found.max())
+            return _no_darker(found, 1) if plenty else _guessed(found, 1, overview)
     clearest = np.percentile(overview.reshape(-1, 3), 99.8, axis=0)
-    return _no_darker(clearest, max(_DARKEST_GUESS, _STRONGEST_GUESSED_TINT * clearest.max()))
+    return _guessed(clearest, _DARKEST_GUESS, overview)
+
+
+def _guessed(clearest: np.ndarray, darkest: float, overview: RGB) -> Colour:
+    cautious = _no_darker(clearest, max(darkest, _STRONGEST_GUESSED_TINT * clearest.max()))
+    if np.mean(brown(optical_density(overview, cautious)) > _BROWN) < _UNDER_A_CAST:
+        return cautious
+    return _no_darker(clearest * max(1, darkest / max(1, clearest.max())), 1)
 
 
 def percentile(values: np.ndarray, percent: float) -> float:

@@ -7,18 +7,26 @@ from weakref import WeakKeyDictionary
 import cv2
 import numpy as np
 
+from napari_wheresee.errors import DamagedTileError
 from napari_wheresee.progress import Progress, unreported
 from napari_wheresee.slides import Slide, colour
+from napari_wheresee.slides.arrays import array_source
 from napari_wheresee.slides.pyramid import OVERVIEW_SIDE
 from napari_wheresee.slides.source import RGB
 from napari_wheresee.tissue.glass import glass_colour, percentile
+from napari_wheresee.tissue.light import evened, light_loss
 from napari_wheresee.tissue.stains import Colour
+
+# Anything larger comes from a scanner, which evens its own light.
+_LARGEST_PHOTOGRAPH = 65_000_000
 
 
 @dataclass(frozen=True)
 class Survey:
     glass: Colour
     not_brightfield: str | None
+    # A copy in even light, if its own was not.
+    evened: Slide | None = None
 
 
 _surveys: WeakKeyDictionary[Slide, Survey] = WeakKeyDictionary()
@@ -30,8 +38,30 @@ def survey(slide: Slide, progress: Progress = unreported) -> Survey:
         size = (max(1, round(slide.width / shrink)), max(1, round(slide.height / shrink)))
         overview = slide.overview(size, progress)
         problem = slide.source.not_brightfield or _not_brightfield(overview)
-        _surveys[slide] = Survey(glass_colour(overview), problem)
+        copy = None if problem else _evened(slide, overview)
+        glass = glass_colour(copy.overview(size) if copy else overview)
+        if copy:
+            _surveys[copy] = Survey(glass, None)
+        _surveys[slide] = Survey(glass, problem, copy)
     return _surveys[slide]
+
+
+def evenly_lit(slide: Slide) -> Slide:
+    """Return what densities are read from: the slide itself, unless its light was uneven."""
+    if (copy := survey(slide).evened) is None:
+        return slide
+    copy.pixel_size = slide.pixel_size
+    return copy
+
+
+def _evened(slide: Slide, overview: RGB) -> Slide | None:
+    if slide.width * slide.height > _LARGEST_PHOTOGRAPH or (loss := light_loss(overview)) is None:
+        return None
+    try:
+        return Slide(array_source([evened(slide.read_region(*slide.bounds), loss)]), slide.name)
+    except DamagedTileError:
+        # Its tiles will say so.
+        return None
 
 
 def _not_brightfield(overview: RGB) -> str | None:

@@ -16,7 +16,7 @@ from napari_wheresee.progress import Progress, unreported
 from napari_wheresee.slides import Slide, open_slide
 from napari_wheresee.slides.pixel_size import NOMINAL_SLACK
 from napari_wheresee.slides.source import RGB
-from napari_wheresee.tissue.eosin import has_eosin
+from napari_wheresee.tissue.dyes import is_pink
 from napari_wheresee.tissue.grid import Fit, Grid
 from napari_wheresee.tissue.mask import tissue_mask
 from napari_wheresee.tissue.stains import Colour, darkness, optical_density
@@ -108,7 +108,7 @@ def stain_of(patches: Iterable[RGB], glass: Colour = _USUAL_GLASS) -> Stain | No
         density = optical_density(patch, glass)
         mask = darkness(density) > _STAINED
         stained += (area := int(mask.sum()))
-        pink += area * has_eosin(density, mask)
+        pink += area * is_pink(density, mask)
     return None if not stained else Stain.HE if 2 * pink > stained else Stain.IHC
 
 

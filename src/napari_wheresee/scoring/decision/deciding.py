@@ -25,6 +25,8 @@ _FEWEST_ELSEWHERE, _LEAST_SHARE_ELSEWHERE = 15, 0.02
 # From the most pressing.
 _SETTLED_BY = {
     Caution.MAY_BE_IN_SITU: "draw a region around the invasive tumour",
+    Caution.NUCLEAR_SIZE: "give the true pixel size",
+    Caution.DEPENDS_ON_TUMOUR: "brush the cells that are tumour",
     Caution.STRAY_NUCLEI: "brush the stained nuclei that are tumour",
     Caution.FEW_CELLS: "score more of the tumour",
     Caution.DARK: "compare the stain with a control from the same run",
@@ -60,6 +62,7 @@ def decide(
     margins, imaging = doubt.joined_margins(evidence, assay), Imaging.of(evidence, basis)
     best = sum(margin > 0 for margin in margins)
     questions = [*open_questions.of_cells(count, best, assay)] if count else []
+    questions += open_questions.of_pixel_size(count, basis) if count else ()
     questions += open_questions.of_imaging(imaging, best, basis)
     verdict = _own_scores(evidence, count, basis, assay)
     if not margins:

@@ -4,14 +4,16 @@ from collections.abc import Iterator
 from itertools import accumulate
 from typing import NamedTuple
 
+import numpy as np
+
 from napari_wheresee.assays import Assay
-from napari_wheresee.assays.assay import Reach
+from napari_wheresee.assays.assay import Reach, at_least
 from napari_wheresee.assays.her2 import SHARE
 from napari_wheresee.scoring.decision.doubt import Imaging, count_grade, grade_of_tiles
 from napari_wheresee.scoring.decision.evidence import Conditions, Evidence, reach_of, share_margin
 from napari_wheresee.scoring.results.basis import Basis
 from napari_wheresee.scoring.results.cautions import Caution, CodedWarning
-from napari_wheresee.scoring.results.count import Count
+from napari_wheresee.scoring.results.count import Count, SampledCount
 from napari_wheresee.slides.pixel_size import NOMINAL_SLACK
 
 # At a cut-off of 10%, this margin runs from about 6% to 15%.
@@ -22,6 +24,10 @@ _LEAST_FLAWED = 0.1
 _VERY_DARK = 0.2
 # The rest must be this share of the tumour's area. A nest has so many weaker squares at its rim.
 _LEAST_REST, _RIM = 0.25, 0.25
+# Fewer cells than this give no share, and no usual size.
+_FEWEST_CELLS = 20
+# In µm. Every real image at hand lies well within these.
+_NUCLEAR_WIDTHS = (4.5, 13)
 
 
 class Question(NamedTuple):
@@ -55,7 +61,11 @@ def of_readers(evidence: Evidence, assay: Assay) -> Iterator[Question]:
 
 def of_cells(count: Count, best: int, assay: Assay) -> Iterator[Question]:
     if count.unsure:
-        yield Question(Caution.UNSURE_OF_TUMOUR())
+        which = "them all" if count.tumour == count.total else "the likeliest"
+        yield Question(Caution.UNSURE_OF_TUMOUR(which))
+    other = _grade_by_chance(count, assay)
+    if other is not None and other != best == assay.grade(count.reach):
+        yield Question(Caution.DEPENDS_ON_TUMOUR(assay.scores[other]), other)
     if 0 < count.tumour < assay.enough_cells:
         yield Question(Caution.FEW_CELLS(count.tumour, assay.enough_cells))
     if not count.strays:
@@ -70,6 +80,19 @@ def of_cells(count: Count, best: int, assay: Assay) -> Iterator[Question]:
         # A few are the stained normal ducts that most sections have.
         grade = assay.scores.index(score) if 2 * count.strays > count.tumour else None
         yield Question(Caution.STRAY_NUCLEI(f"{count.strays:,}"), grade)
+
+
+def _grade_by_chance(count: Count, assay: Assay) -> int | None:
+    if not count.tumour or sum(count.by_chance) < _FEWEST_CELLS or isinstance(count, SampledCount):
+        return None
+    reaching = at_least(np.array(count.by_chance))
+    return assay.grade(count.reach._replace(shares=(reaching / reaching[0]).tolist()))
+
+
+def of_pixel_size(count: Count, basis: Basis) -> Iterator[Question]:
+    width, (least, most) = count.nuclear_width, _NUCLEAR_WIDTHS
+    if width and basis.pixel_size and count.total >= _FEWEST_CELLS and not least < width < most:
+        yield Question(Caution.NUCLEAR_SIZE(f"{width:.1f}", f"{basis.pixel_size[0]:.3g}"))
 
 
 def of_nests(evidence: Evidence, best: int, assay: Assay) -> Iterator[Question]:

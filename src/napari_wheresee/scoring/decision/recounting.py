@@ -119,6 +119,8 @@ class Recount:
             return replace(tile)
         brushed = np.any([in_area(cells, stroke.shape) for stroke in strokes], axis=0)
         strays = self._strays(found, cells, np.broadcast_to(brushed, len(cells)))
+        settled = brushed | (cells["tumour"] != found["tumour"]) | bool(self.classifier)
+        cells["chance"][settled] = cells["tumour"][settled]
         box, clustered = tile.box.clipped(self._bounds), self._clustered(found, cells, old)
         count = tallied(cells, box, assay, clustered, strays, old.unsure and not brushed.any())
         corrected = replace(tile, tumour_map=tumour_map_of(cells, tile.box, assay))
@@ -163,7 +165,7 @@ def with_count(
     """Return the result of a counted tile that now has another count."""
     before, assay = tile.cells, basis.assay
     assert before is not None and assay is not None
-    count = replace(count, counted=before.counted)
+    count = replace(count, counted=before.counted, nuclear_area=before.nuclear_area)
     result = decide_corrected(replace(tile, cells=count), basis, correction)
     moved = np.abs(count.at_least - before.at_least).max() > _MOVED_SHARE
     if count.tumour and result.plausible and (moved or result.score != tile.score):

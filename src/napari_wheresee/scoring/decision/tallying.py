@@ -17,6 +17,8 @@ from napari_wheresee.scoring.results.tile_maps import by_block
 _ROOM_FOR_A_GROUP = 60
 # A tile's intervals come from how its shares vary over so many blocks a side.
 _BLOCKS = 4
+# The chances up to which a cell counts for nothing, and from which it counts in full.
+_DOUBTFUL = (0.2, 0.8)
 
 
 def fewest_in_cluster(image: Box, mpp: float, assay: Assay) -> int:
@@ -28,6 +30,7 @@ def tallied(
 ) -> Count:
     placed = cells[["x", "y", "grade"]][cells["tumour"]]
     blocks = by_block(placed, box, _BLOCKS, len(assay.classes))
+    weights = np.interp(cells["chance"], _DOUBTFUL, (0, 1))
     return Count(
         len(cells),
         dict(zip(assay.classes, blocks.sum(axis=0).tolist(), strict=True)),
@@ -36,6 +39,7 @@ def tallied(
         assay.count_strays(cells, strays),
         unsure=bool(unsure and blocks.any()),
         elsewhere=int(assay.stained_elsewhere(cells).sum()),
+        by_chance=tuple(np.bincount(cells["grade"], weights, len(assay.classes)).round(1).tolist()),
     )
 
 

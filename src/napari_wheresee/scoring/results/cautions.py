@@ -11,7 +11,11 @@ class Caution(Enum):
     AGENT_UNSURE = "The agent is unsure. {}"
     NEAR_CUT_OFF = "Near the {} cut-off: {} of the {}."
     FEW_CELLS = "Only {} tumour cells were counted; a score should rest on at least {}."
-    UNSURE_OF_TUMOUR = "The count is unsure that these cells are tumour: check that they are."
+    UNSURE_OF_TUMOUR = "The count is unsure which cells are tumour, and has counted {}: check them."
+    DEPENDS_ON_TUMOUR = "The result depends on which cells are tumour; the likeliest give {}."
+    NUCLEAR_SIZE = (
+        "The nuclei are {} µm wide, where 5 to 12 is usual: check the pixel size of {} µm."
+    )
     STRAY_MEMBRANES = "Strong membrane staining was found in {} not taken for tumour."
     STRAY_NUCLEI = (
         "{} stained nuclei were not taken for tumour, and would raise the result: check that they "

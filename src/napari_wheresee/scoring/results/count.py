@@ -29,10 +29,14 @@ class Count:
     strays: NonNegativeInt = 0
     # The share of the tissue that was counted.
     counted: float = 1.0
-    # Whether the tumour cells are only the likeliest ones, since the finder was sure of none.
+    # Whether a small image's likeliest cells, or all of them, count since too few were sure.
     unsure: bool = False
     # For a nuclear marker: the cells, of any kind, that are brown outside their nucleus.
     elsewhere: NonNegativeInt = 0
+    # The tumour cells of each class, if each cell counts by its chance of being one.
+    by_chance: tuple[Annotated[float, Field(ge=0)], ...] = ()
+    # In µm², of all the cells. It is 0 where it was not measured.
+    nuclear_area: Annotated[float, Field(ge=0)] = 0
 
     @property
     def tumour(self) -> int:
@@ -59,6 +63,11 @@ class Count:
     @property
     def reach(self) -> Reach:
         return Reach(self.at_least.tolist(), self.clustered, max(1, self.represented.sum()))
+
+    @property
+    def nuclear_width(self) -> float | None:
+        """In µm, of a round nucleus of the mean area."""
+        return 2 * (self.nuclear_area / self.total / np.pi) ** 0.5 if self.nuclear_area else None
 
     @property
     def positive(self) -> float | None:
@@ -153,6 +162,8 @@ def _summed(counts: Sequence[Count], counted: float) -> Count:
         counted,
         any(each.unsure for each in counts),
         sum(each.elsewhere for each in counts),
+        tuple(np.sum([each.by_chance or [*each.by_class.values()] for each in counts], 0).tolist()),
+        sum(each.nuclear_area for each in counts),
     )
 
 

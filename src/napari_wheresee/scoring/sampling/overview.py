@@ -17,7 +17,7 @@ from napari_wheresee.scoring.tile.task import Task
 from napari_wheresee.slides import Slide
 from napari_wheresee.tissue.pieces import TISSUE_DARKNESS
 from napari_wheresee.tissue.stains import darkness, optical_density
-from napari_wheresee.tissue.survey import survey
+from napari_wheresee.tissue.survey import evenly_lit, survey
 
 # Tumour cells that any tile of tissue, and any tile at all, is credited with. The network can miss
 # a tumour, and no tile may be without a chance.
@@ -59,7 +59,7 @@ def overviews_of(
     size, glass = (squares * low_power.STRIDE,) * 2, survey(slide).glass
     for tile, piece in ((task.tile, task.piece) for task in tasks):
         # Damage shows as black, so that it is read, and reported, like any dark place.
-        pixels = slide.read_despite_damage(tile, size, 0)
+        pixels = evenly_lit(slide).read_despite_damage(tile, size, 0)
         own = np.ones(size, bool)
         if piece.outline:
             own = covered(shapely.union_all([each.shape for each in piece.outline]), tile, size)

@@ -10,7 +10,7 @@ from napari_wheresee.slides import Slide
 from napari_wheresee.tissue import pieces
 from napari_wheresee.tissue.grid import Fit, Grid
 from napari_wheresee.tissue.stains import darkness, optical_density
-from napari_wheresee.tissue.survey import survey
+from napari_wheresee.tissue.survey import evenly_lit, survey
 
 # Low-power pixels around a tile in which a piece may still reach into it.
 _REACH = 3
@@ -26,7 +26,7 @@ class LowPower:
         bands, (_, columns) = [], grid.shape
         for _, band in grid.blocks(1, columns):
             # Damage shows as black, so that its tiles are reported and not taken for glass.
-            pixels = slide.read_despite_damage(band.bounds, (side * columns, side), 0)
+            pixels = evenly_lit(slide).read_despite_damage(band.bounds, (side * columns, side), 0)
             grey = darkness(optical_density(pixels, survey(slide).glass))
             bands.append(grey > pieces.TISSUE_DARKNESS)
         tissue = np.vstack(bands)

@@ -1,12 +1,24 @@
 """The second reader: finds, measures and classes the cells of one tile."""
 
+from dataclasses import replace
+from typing import NamedTuple
+
 import numpy as np
 
 from napari_wheresee.assays import Assay
 from napari_wheresee.assays.assay import Part
-from napari_wheresee.cells.finding import MPP, CellFinder, Found, features_at, nuclei_in
-from napari_wheresee.cells.graph import DEEPEST_STRIDE
-from napari_wheresee.cells.groups import Neighbours
+from napari_wheresee.cells.finding import (
+    DEEPEST_STRIDE,
+    MPP,
+    NUCLEUS_STRIDE,
+    CellFinder,
+    Found,
+    Maps,
+    Plane,
+    features_at,
+    nuclei_in,
+)
+from napari_wheresee.cells.groups import Neighbours, tumour_of_small_field
 from napari_wheresee.cells.measuring import measured
 from napari_wheresee.cells.nuclear_stain import as_counterstain, nuclear_stain
 from napari_wheresee.cells.ridges import stain_of
@@ -19,18 +31,26 @@ from napari_wheresee.scoring.results.count import Count
 from napari_wheresee.scoring.tile.task import Task
 from napari_wheresee.slides import Slide
 from napari_wheresee.slides.lattice import Window, read_window
+from napari_wheresee.tissue.pigment import without_pigment
 from napari_wheresee.tissue.stains import Colour, optical_density, to_pixels
-from napari_wheresee.tissue.survey import survey
+from napari_wheresee.tissue.survey import evenly_lit, survey
 
 # In the finder's pixels: as far as a nucleus's own view, and its rays, reach.
 _MARGIN = 32
 # A speck taken for a nucleus lowers a percentage. On painted nuclei this gave the least error.
-_LEAST_CERTAIN_NUCLEUS = 0.35
+_LEAST_CERTAIN_NUCLEUS = 0.25
 # The highest chance that is the finder's own, and that of a stained cluster which it missed.
 _SUREST, _OF_MISSED_CLUSTER = 0.999, 0.95
 
-# The nuclei, their measures, and the finder's features.
-_Measured = tuple[Found, Cells, list[np.ndarray]]
+# In µm: the longer side of what a camera shows through a 40× objective.
+_SMALL_FIELD = 360
+
+
+class _Measured(NamedTuple):
+    found: Found
+    cells: Cells
+    maps: Maps
+    features: list[Plane]
 
 
 def count_cells(
@@ -39,8 +59,9 @@ def count_cells(
     """A cell belongs to the tile that holds its nucleus's centre. Only `tissue` is searched."""
     box = (task.tile if task.part is None else box_around(task.part)).clipped(slide.bounds)
     read, glass = box.clipped(tissue or box), survey(slide).glass
-    window = read_window(slide, read, MPP, DEEPEST_STRIDE, _MARGIN)
-    found, cells, features = _MEASURE[assay.stained_part](window, glass, finder)
+    window = read_window(evenly_lit(slide), read, MPP, DEEPEST_STRIDE, _MARGIN)
+    window = window._replace(pixels=without_pigment(window.pixels, glass, window.mpp))
+    found, cells, maps, features = _MEASURE[assay.stained_part](window, glass, finder)
     cells["grade"] = assay.cell_grades(cells)
     if len(cells):
         cells["traits"] = traits_of(cells, features_at(found, features))
@@ -56,23 +77,35 @@ def count_cells(
     tumour |= missed
     chances = found.tumour.clip(1 - _SUREST, _SUREST)
     cells["chance"] = np.maximum.reduce([chances, _OF_MISSED_CLUSTER * missed, said])
-    # An image of one tile was chosen for its tumour, and its pixel size is often a guess.
-    one_tile = slide.width <= task.tile.width and slide.height <= task.tile.height
-    if unsure := one_tile and not tumour[own].any():
-        tumour = neighbours.possible_tumour(found.tumour)
+    is_one_tile, unsure = slide.width <= task.tile.width and slide.height <= task.tile.height, False
+    if _is_small_field(slide) and task.all_tumour is None:
+        in_field = tumour_of_small_field(cells["chance"][seen], tumour[seen])
+        # A stained cluster is sure however few its cells are.
+        unsure = in_field is None and not (tumour & strong).any()
+        tumour[seen] |= unsure if in_field is None else in_field
+    elif is_one_tile and not tumour[own].any():
+        # It too was chosen for its tumour, and its pixel size is often a guess.
+        tumour, unsure = neighbours.possible_tumour(found.tumour), True
     cells["tumour"] = tumour
     clustered = [
         (neighbours.in_group(seen & tumour & (cells["grade"] >= grade))[own] >= cluster).any()
         for grade in range(len(assay.classes))
     ]
     strays = own & strong & ~tumour & (neighbours.in_group(strong) < cluster)
-    return cells[own], tallied(cells[own], box, assay, clustered, int(strays.sum()), unsure)
+    count = tallied(cells[own], box, assay, clustered, int(strays.sum()), unsure)
+    area = np.count_nonzero(maps.nuclei > 0) * (NUCLEUS_STRIDE * window.mpp) ** 2
+    return cells[own], replace(count, nuclear_area=round(area * own.sum() / max(1, len(own))))
+
+
+def _is_small_field(slide: Slide) -> bool:
+    return max(slide.width, slide.height) * (slide.mpp or 0) <= _SMALL_FIELD
 
 
 def _measure_membranes(window: Window, glass: Colour, finder: CellFinder) -> _Measured:
     maps, features = finder.maps_and_features(window.pixels, glass)
     found = nuclei_in(maps)
-    return found, measured(found, maps, stain_of(window.pixels, glass), window), features
+    cells = measured(found, maps, stain_of(window.pixels, glass), window)
+    return _Measured(found, cells, maps, features)
 
 
 def _measure_nuclei(window: Window, glass: Colour, finder: CellFinder) -> _Measured:
@@ -85,7 +118,7 @@ def _measure_nuclei(window: Window, glass: Colour, finder: CellFinder) -> _Measu
     if len(cells):
         cells["nucleus"], cells["cytoplasm"] = nuclear_stain(found, maps, density)
         cells["arcs"] = 0
-    return found, cells, features
+    return _Measured(found, cells, maps, features)
 
 
 _MEASURE = {Part.MEMBRANE: _measure_membranes, Part.NUCLEUS: _measure_nuclei}

@@ -18,7 +18,9 @@ from napari_wheresee.slides import Slide
 from napari_wheresee.slides.source import GLASS, RGB, PixelSize
 from napari_wheresee.tissue import marks
 from napari_wheresee.tissue.mask import tissue_mask
+from napari_wheresee.tissue.pigment import without_pigment
 from napari_wheresee.tissue.stains import Colour, Density, optical_density
+from napari_wheresee.tissue.survey import evenly_lit
 
 
 def tile_around(x: float, y: float, pixel_size: PixelSize | None, config: AgentConfig) -> Box:
@@ -38,7 +40,7 @@ def read_density(
     slide: Slide, box: Box, size: tuple[int, int], glass: Colour, area: Box
 ) -> Density:
     """Whatever lies outside `area` is glass."""
-    density = optical_density(slide.read_region(*box, size=size), glass)
+    density = optical_density(evenly_lit(slide).read_region(*box, size=size), glass)
     if area != slide.bounds and box.clipped(area) != box:
         x = box.x + (np.arange(size[0]) + 0.5) * box.width / size[0]
         y = box.y + (np.arange(size[1]) + 0.5) * box.height / size[1]
@@ -57,7 +59,7 @@ class SlideField:
     def __init__(
         self, slide: Slide, tile: Box, glass: Colour, config: AgentConfig, part: Area | None = None
     ) -> None:
-        self.slide, self._glass, self.config = slide, glass, config
+        self.slide, self._glass, self.config = evenly_lit(slide), glass, config
         self.tile, self.microns = tile, config.tile_size * config.mpp
         self._across, self._down = tile.width / config.tile_size, tile.height / config.tile_size
         self.looks: list[tuple[Box, ...]] = []
@@ -162,6 +164,10 @@ class SlideField:
             self.damage = Code.DAMAGED(*error.args)
             return np.zeros_like(densities)
         for box, pixels, density in zip(boxes, pictures, densities, strict=True):
+            # In the context, black areas are found as marks.
+            if box != self.tile:
+                mpp = self.microns * box.width / self.tile.width / size
+                pixels = without_pigment(pixels, self._glass, mpp)
             optical_density(pixels, self._glass, density)
             if self.part is not None and not self.part.covers(rectangle(box)):
                 density[~covered(self.part, box, (size, size))] = 0

@@ -5,12 +5,12 @@ from numpy.typing import NDArray
 
 from napari_wheresee.agent.config import AgentConfig
 from napari_wheresee.assays.assay import Assay, Contradiction, Part
+from napari_wheresee.cells.ridges import lines_are_blue
 from napari_wheresee.models.config import ModelConfig
 from napari_wheresee.scoring.results.reasons import Code, Reason
-from napari_wheresee.scoring.tile.exchanged_colours import are_exchanged, nuclei_are_exchanged
 from napari_wheresee.scoring.tile.field import SlideField
 from napari_wheresee.slides import Slide
-from napari_wheresee.tissue.eosin import has_eosin
+from napari_wheresee.tissue import dyes
 from napari_wheresee.tissue.focus import Focus, focus_of
 from napari_wheresee.tissue.stains import Density
 from napari_wheresee.tissue.survey import survey
@@ -20,11 +20,8 @@ COARSEST_SCORED_MPP = 1.2
 LEAST_TISSUE, LEAST_COUNTED = 0.05, 0.004
 # The calibrated chance of a score two or more grades from the likeliest.
 _TOO_DIVIDED = 0.25
+_LOOKS_AT_PINK = 4
 _CONTRADICTED = {Contradiction.TOO_BROWN: Code.OFF_TARGET, Contradiction.TOO_PALE: Code.TOO_PALE}
-_BY_PART = {
-    Part.MEMBRANE: (Code.BLURRED, are_exchanged),
-    Part.NUCLEUS: (Code.NUCLEI_BLURRED, nuclei_are_exchanged),
-}
 
 
 def for_slide(slide: Slide) -> Reason | None:
@@ -51,7 +48,14 @@ def before_looking(field: SlideField, config: AgentConfig, least_tissue: float) 
         return field.damage
     if tissue.mean() < least_tissue * field.share_inside:
         return Code.NO_TISSUE()
-    return Code.EOSIN() if has_eosin(field.context, tissue) else None
+    if not dyes.is_pink(field.context, tissue):
+        return None
+    # Only a closer look shows nuclei that are plain blue.
+    rows, columns = tissue.nonzero()
+    picks = np.linspace(0, len(rows), _LOOKS_AT_PINK + 2, dtype=int)[1:-1]
+    for place in zip(columns[picks], rows[picks], strict=True):
+        field.look(*np.multiply(place, config.context_reduction).tolist())
+    return Code.RED_CHROMOGEN() if dyes.is_red(*dyes.dyes_in(field.wide_crops)) else Code.EOSIN()
 
 
 def focus_in(crops: list[Density], config: AgentConfig) -> Focus:
@@ -60,10 +64,15 @@ def focus_in(crops: list[Density], config: AgentConfig) -> Focus:
 
 def for_image(crops: list[Density], focus: Focus, assay: Assay | None) -> Reason | None:
     """`crops` are the wider ones of the glimpses."""
-    blurred, is_exchanged = _BY_PART[assay.stained_part if assay else Part.MEMBRANE]
+    is_nuclear = assay is not None and assay.stained_part is Part.NUCLEUS
     if focus is Focus.BLURRED:
-        return blurred()
-    return Code.EXCHANGED() if is_exchanged(crops) else None
+        return Code.NUCLEI_BLURRED() if is_nuclear else Code.BLURRED()
+    if dyes.is_red(*(both := dyes.dyes_in(crops))):
+        return Code.RED_CHROMOGEN()
+    if is_nuclear:
+        return Code.EXCHANGED() if dyes.nuclei_are_exchanged(crops) else None
+    # Hues alone would refuse a laboratory with a cyan counterstain and a reddish DAB.
+    return Code.EXCHANGED() if dyes.hues_are_exchanged(*both) and lines_are_blue(crops) else None
 
 
 def for_agent(

@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 from napari_wheresee.geometry import Box
 from napari_wheresee.slides import Slide
 from napari_wheresee.tissue.stains import UNMIX, optical_density
-from napari_wheresee.tissue.survey import survey
+from napari_wheresee.tissue.survey import evenly_lit, survey
 
 _MPP, _LONGEST_SIDE = 0.5, 3000
 
@@ -15,7 +15,7 @@ def dab_peak(slide: Slide, area: Box) -> float:
     """The 98th percentile of DAB density, at 20× or as near as the image's size allows."""
     shrink = max(1, _MPP / (slide.mpp or _MPP), max(area[2:]) / _LONGEST_SIDE)
     size = (max(1, round(area.width / shrink)), max(1, round(area.height / shrink)))
-    density = optical_density(slide.read_region(*area, size=size), survey(slide).glass)
+    density = optical_density(evenly_lit(slide).read_region(*area, size=size), survey(slide).glass)
     return float(np.percentile(density @ UNMIX[:, 1], 98))
 
 

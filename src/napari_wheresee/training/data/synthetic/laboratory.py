@@ -62,6 +62,8 @@ class Scanner:
     jpeg_quality: int | None
     # The density that a camera's optics add in the corners of its picture.
     vignetting: float = 0
+    # The share of the light below which a camera shows black.
+    black: float = 0
 
     @classmethod
     def random(cls, rng: np.random.Generator, coarsest: float) -> Self:
@@ -101,6 +103,16 @@ class Scanner:
             vignetting=rng.choice([0, rng.uniform(0, 0.08)]),
         )
 
+    def with_tone_curve(self, rng: np.random.Generator) -> Self:
+        """Return it with the contrast and the sharpening that a camera's software may add."""
+        return replace(
+            self,
+            colour=self.colour * np.float32(log_uniform(rng, 0.75, 1.9)),
+            flare=0,
+            black=rng.choice([0, rng.uniform(0, 0.15)]),
+            sharpening=rng.choice([0, rng.uniform(0.3, 2)]),
+        )
+
     def shading(self, size: int) -> Density:
         across = np.square(np.linspace(-1, 1, size, dtype=np.float32))
         return np.add.outer(across, across) * np.float32(self.vignetting / 2)
@@ -112,6 +124,10 @@ class Scanner:
     def pixels(self, density: Density, reduction: int, rng: np.random.Generator) -> RGB:
         size, mixed = len(density), np.asarray(cv2.transform(density, self.colour), np.float32)
         pixels = to_pixels(mixed, self.glass, self.flare)
+        if self.black:
+            gain = 1 / (1 - self.black)
+            offset = (1 - gain) * np.mean(self.glass)
+            pixels = np.asarray(cv2.addWeighted(pixels, gain, pixels, 0, offset), np.uint8)
         if self.blur > 0.4 * reduction:
             pixels = np.asarray(cv2.GaussianBlur(pixels, (0, 0), self.blur / reduction))
         coarse = min(size, round(size * reduction / self.pixel))

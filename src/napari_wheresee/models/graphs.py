@@ -1,0 +1,49 @@
+"""A model's graphs: in its folder, or exported from torch for a folder that has none."""
+
+import hashlib
+from contextlib import suppress
+from pathlib import Path
+
+from napari_wheresee.agent.graphs import AgentGraphs
+from napari_wheresee.errors import WhereSeeError, cause_of
+from napari_wheresee.files import cache_folder, replacing
+from napari_wheresee.models.config import GRAPH_FILES, ModelConfig
+
+
+def graphs_of(folder: Path, config: ModelConfig) -> AgentGraphs:
+    """An older folder is left as it is. Its graphs are kept in the cache, so that only its first
+    use waits for torch."""
+    if config.has_graphs:
+        return _read_graphs(folder)
+    design = f"{config.agent.model_dump_json()} {len(config.classes)}"
+    kept = cache_folder() / "graphs" / hashlib.sha256(design.encode()).hexdigest()[:20]
+    with suppress(WhereSeeError):
+        return _read_graphs(kept)
+    graphs = exported_graphs(config)
+    # A full or read-only cache costs only time.
+    with suppress(WhereSeeError):
+        write_graphs(graphs, kept)
+    return graphs
+
+
+def exported_graphs(config: ModelConfig) -> AgentGraphs:
+    from napari_wheresee.agent.exporting import export_agent
+
+    return export_agent(config.agent, len(config.classes))
+
+
+def write_graphs(graphs: AgentGraphs, folder: Path) -> None:
+    for name, graph in zip(GRAPH_FILES, graphs, strict=True):
+        with replacing(folder / name) as scratch:
+            scratch.write_bytes(graph)
+
+
+def read_graph(path: Path) -> bytes:
+    try:
+        return path.read_bytes()
+    except OSError as error:
+        raise WhereSeeError(f"Cannot read {path}: {cause_of(error)}.") from error
+
+
+def _read_graphs(folder: Path) -> AgentGraphs:
+    return AgentGraphs(*(read_graph(folder / name) for name in GRAPH_FILES))
