@@ -20,7 +20,7 @@ from napari_wheresee.cells.table import no_cells, places_of
 from napari_wheresee.models.method import Choice
 
 WITHIN_MICRONS = 6
-# The makers of the first set also mark some cells as lymphocytes, which are left out here.
+# Some nuclei are marked as lymphocytes, which are left out here.
 IS_STAINED = {"positive": True, "negative": False, "1": True, "0": False}
 
 
@@ -35,7 +35,7 @@ class Field(NamedTuple):
 
 def measure(folder: Path, name: str, row: dict[str, str], finder: Path | None) -> Field:
     with (folder / row["points"]).open() as file:
-        points = [each for each in csv.reader(file) if each[2] in IS_STAINED]
+        points = [each for each in [*csv.reader(file)][1:] if each[2] in IS_STAINED]
     with open_slide(folder / name, mpp := float(row["mpp"])) as slide:
         result = scored(slide, Choice("ki67", finder=finder))
     cells = np.concatenate([no_cells(), *(t.cell_table for t in result.tiles if t.cells)])

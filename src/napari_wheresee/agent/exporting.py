@@ -19,10 +19,11 @@ class _Piece(nn.Module):
         super().__init__()
         for name in PARTS[graph]:
             self.add_module(name, agent.get_submodule(name))
-        self._compute = compute
+        # In a tuple, or a module would be held a second time under this name.
+        self._compute = (compute,)
 
     def forward(self, *values: Tensor) -> object:
-        return self._compute(*values)
+        return self._compute[0](*values)
 
 
 @cache
@@ -46,7 +47,7 @@ def export_agent(config: AgentConfig, classes: int) -> AgentGraphs:
     }
     return AgentGraphs(
         **{
-            graph: export_graph(_Piece(agent, graph, compute.__call__), shapes)
+            graph: export_graph(_Piece(agent, graph, compute), shapes)
             for graph, (compute, shapes) in pieces.items()
         }
     )

@@ -15,7 +15,7 @@ _LIKELY, _SURE, _FEWEST_SURE = 0.5, 0.8, 4
 # Without sure cells, groups must be larger and make up this share of all the cells.
 _FEWEST_UNSURE, _LEAST_UNSURE_SHARE = 8, 0.1
 # In a small field: the share of the cells that must be sure, and the chance that is then enough.
-_LEAST_SURE_SHARE, _LIKELY_IN_A_FIELD = 0.1, 0.25
+_LEAST_SURE_SHARE, _LIKELY_IN_A_FIELD = 0.1, 0.2
 
 
 def tumour_of_small_field(chances: NDArray[np.floating], tumour: Mask) -> Mask | None:

@@ -24,6 +24,8 @@ _OVER_HAZE = 1.5
 # Parts of a membrane far paler than the rest are gaps in it.
 _GAP = 0.3
 _BARE_GLASS, _BEYOND = 0.02, np.array([5, 9, 13], np.float32)
+# The fewest nuclei that tell their size, as many as are needed, and the steps along their rays.
+_SIZED, _OUTWARDS = (20, 100), np.arange(0.75, 30, 1.5, dtype=np.float32)
 _SIDE = 8
 _ACROSS_LINE = np.arange(-_SIDE, _SIDE + 1, dtype=np.float32)
 # The width at half height, in µm, of a typical line as a scan at 20× shows it.
@@ -77,6 +79,19 @@ def measured(found: Found, maps: Maps, stain: Stain, window: Window) -> Cells:
         for name, values in zip(_OF_MEMBRANE, membranes, strict=True):
             cells[name][np.flatnonzero(near)[plain]] = values[plain]
     return cells
+
+
+def large_nucleus_width(found: Found, maps: Maps) -> float:
+    """Return the width that a seventh of the sure nuclei pass, or 0 if few are sure. The finder
+    outlines unsure ones too small."""
+    sure = np.flatnonzero(found.certainty > 0.5)
+    if len(sure) < _SIZED[0]:
+        return 0
+    some = sure[:: 1 + len(sure) // _SIZED[1]]
+    inside = Rays(found.x[some], found.y[some]).read(maps.nuclei, _OUTWARDS, NUCLEUS_STRIDE) > 0
+    # Of opposite rays, the shorter: the other may run on into a neighbour.
+    radii = np.minimum.accumulate(inside, axis=2).sum(axis=2).reshape(-1, 2, RAYS // 2).min(axis=1)
+    return float(np.percentile(2 * np.diff(_OUTWARDS)[0] * radii.mean(axis=1), 85))
 
 
 def _borders(places: Plane, nearest: np.ndarray) -> Plane:

@@ -17,20 +17,8 @@ _USUAL_HUE, _HUES = 0.55, (0.3, 0.85)
 _BLUEST, _SPREAD, _MARGIN = 2, 0.2, 0.1
 # The red absorbance from which a nucleus has a hue, and as how many nuclei the usual one counts.
 _LEAST_RED, _USUAL_WEIGHT = 0.1, 5
-# The hue from which a pixel is turned blue, over how much DAB, and how dark at most.
-_BROWN_HUE, _TURNING, _DARKEST_BLUED = 0.7, 0.1, 0.4
 # DAB this dark absorbs red too, which would pass for counterstain.
 _BLACK_BLUE, _BLACK_HUE = 0.6, 0.8
-
-
-def as_counterstain(density: Density) -> Density:
-    """With every nucleus in blue. The finder takes brown for a sign of tumour, which would count
-    stained lymphocytes and stroma."""
-    red, _, blue = cv2.split(density)
-    brownness = ((blue - _BROWN_HUE * red) / _TURNING).clip(0, 1)
-    blued = _DARKEST_BLUED * np.tanh(np.maximum(red, 0.6 * blue) / _DARKEST_BLUED)
-    wanted = cv2.merge([blued, blued, 0.5 * blued])
-    return np.asarray(density + brownness[..., None] * (wanted - density), np.float32)
 
 
 def nuclear_stain(found: Found, maps: Maps, density: Density) -> tuple[Plane, Plane]:

@@ -14,6 +14,8 @@ _MPP, _FINE, _COARSE = 0.46, 1, 3
 _SHARP, _FAIR, _READABLE = 2.75, 1.9, 1.5
 # Noise steepens the fine scale, so it is asked again at half the size. Real scans give over 2.1.
 _READABLE_HALVED = 1.6
+# From this at half the size, blurred Ki-67 fields keep their percentage to within four points.
+_COUNTABLE_HALVED = 2
 _FLAT, _BESIDE_FLAT = np.ones((5, 5), np.uint8), np.ones((25, 25), np.uint8)
 
 
@@ -23,6 +25,8 @@ class Focus(Enum):
     FAIR = auto()
     # Membranes seem paler than they are.
     SOFT = auto()
+    # Membranes cannot be judged, but nuclei can be counted.
+    NUCLEI_ONLY = auto()
     BLURRED = auto()
 
 
@@ -37,7 +41,7 @@ def focus_of(crops: Sequence[Density], mpp: float) -> Focus:
     full = _sharpness(greys, masks)
     halved = _sharpness(_resized(greys, 0.5), None if masks is None else _resized(masks, 0.5))
     if full < _READABLE or halved < _READABLE_HALVED:
-        return Focus.BLURRED
+        return Focus.BLURRED if halved < _COUNTABLE_HALVED else Focus.NUCLEI_ONLY
     return Focus.SOFT if full < _FAIR else Focus.FAIR if full < _SHARP else Focus.SHARP
 
 

@@ -25,7 +25,7 @@ _FEWEST_ELSEWHERE, _LEAST_SHARE_ELSEWHERE = 15, 0.02
 # From the most pressing.
 _SETTLED_BY = {
     Caution.MAY_BE_IN_SITU: "draw a region around the invasive tumour",
-    Caution.NUCLEAR_SIZE: "give the true pixel size",
+    Caution.NUCLEAR_SIZE: "check the pixel size",
     Caution.DEPENDS_ON_TUMOUR: "brush the cells that are tumour",
     Caution.STRAY_NUCLEI: "brush the stained nuclei that are tumour",
     Caution.FEW_CELLS: "score more of the tumour",

@@ -24,10 +24,10 @@ _LEAST_FLAWED = 0.1
 _VERY_DARK = 0.2
 # The rest must be this share of the tumour's area. A nest has so many weaker squares at its rim.
 _LEAST_REST, _RIM = 0.25, 0.25
-# Fewer cells than this give no share, and no usual size.
+# Fewer cells than this give no share.
 _FEWEST_CELLS = 20
-# In µm. Every real image at hand lies well within these.
-_NUCLEAR_WIDTHS = (4.5, 13)
+# In µm. Real images at their true pixel size gave 4.2 to 10.9.
+_NUCLEAR_WIDTHS = (4, 12)
 
 
 class Question(NamedTuple):
@@ -91,7 +91,7 @@ def _grade_by_chance(count: Count, assay: Assay) -> int | None:
 
 def of_pixel_size(count: Count, basis: Basis) -> Iterator[Question]:
     width, (least, most) = count.nuclear_width, _NUCLEAR_WIDTHS
-    if width and basis.pixel_size and count.total >= _FEWEST_CELLS and not least < width < most:
+    if width and basis.pixel_size and not least < width < most:
         yield Question(Caution.NUCLEAR_SIZE(f"{width:.1f}", f"{basis.pixel_size[0]:.3g}"))
 
 

@@ -165,7 +165,7 @@ def with_count(
     """Return the result of a counted tile that now has another count."""
     before, assay = tile.cells, basis.assay
     assert before is not None and assay is not None
-    count = replace(count, counted=before.counted, nuclear_area=before.nuclear_area)
+    count = replace(count, counted=before.counted, nuclear_width=before.nuclear_width)
     result = decide_corrected(replace(tile, cells=count), basis, correction)
     moved = np.abs(count.at_least - before.at_least).max() > _MOVED_SHARE
     if count.tumour and result.plausible and (moved or result.score != tile.score):

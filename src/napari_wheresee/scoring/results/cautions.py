@@ -14,7 +14,7 @@ class Caution(Enum):
     UNSURE_OF_TUMOUR = "The count is unsure which cells are tumour, and has counted {}: check them."
     DEPENDS_ON_TUMOUR = "The result depends on which cells are tumour; the likeliest give {}."
     NUCLEAR_SIZE = (
-        "The nuclei are {} µm wide, where 5 to 12 is usual: check the pixel size of {} µm."
+        "The larger nuclei seem {} µm wide, where 5 to 11 is usual: check the pixel size of {} µm."
     )
     STRAY_MEMBRANES = "Strong membrane staining was found in {} not taken for tumour."
     STRAY_NUCLEI = (

@@ -35,8 +35,8 @@ class Count:
     elsewhere: NonNegativeInt = 0
     # The tumour cells of each class, if each cell counts by its chance of being one.
     by_chance: tuple[Annotated[float, Field(ge=0)], ...] = ()
-    # In µm², of all the cells. It is 0 where it was not measured.
-    nuclear_area: Annotated[float, Field(ge=0)] = 0
+    # In µm, of the larger nuclei. It is 0 where it was not measured.
+    nuclear_width: Annotated[float, Field(ge=0)] = 0
 
     @property
     def tumour(self) -> int:
@@ -63,11 +63,6 @@ class Count:
     @property
     def reach(self) -> Reach:
         return Reach(self.at_least.tolist(), self.clustered, max(1, self.represented.sum()))
-
-    @property
-    def nuclear_width(self) -> float | None:
-        """In µm, of a round nucleus of the mean area."""
-        return 2 * (self.nuclear_area / self.total / np.pi) ** 0.5 if self.nuclear_area else None
 
     @property
     def positive(self) -> float | None:
@@ -152,6 +147,7 @@ def pooled(counts: Sequence[Count], counted: float) -> Count:
 
 def _summed(counts: Sequence[Count], counted: float) -> Count:
     by_tile = np.array([[*each.by_class.values()] for each in counts])
+    widths = [each.nuclear_width for each in counts if each.nuclear_width]
     within = np.sum([each.effective for each in counts], axis=0)
     return Count(
         sum(each.total for each in counts),
@@ -163,7 +159,7 @@ def _summed(counts: Sequence[Count], counted: float) -> Count:
         any(each.unsure for each in counts),
         sum(each.elsewhere for each in counts),
         tuple(np.sum([each.by_chance or [*each.by_class.values()] for each in counts], 0).tolist()),
-        sum(each.nuclear_area for each in counts),
+        round(float(np.median(widths)), 1) if widths else 0,
     )
 
 

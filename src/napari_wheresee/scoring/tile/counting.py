@@ -1,7 +1,6 @@
 """The second reader: finds, measures and classes the cells of one tile."""
 
 from dataclasses import replace
-from typing import NamedTuple
 
 import numpy as np
 
@@ -10,17 +9,13 @@ from napari_wheresee.assays.assay import Part
 from napari_wheresee.cells.finding import (
     DEEPEST_STRIDE,
     MPP,
-    NUCLEUS_STRIDE,
     CellFinder,
-    Found,
-    Maps,
-    Plane,
     features_at,
     nuclei_in,
 )
 from napari_wheresee.cells.groups import Neighbours, tumour_of_small_field
-from napari_wheresee.cells.measuring import measured
-from napari_wheresee.cells.nuclear_stain import as_counterstain, nuclear_stain
+from napari_wheresee.cells.measuring import large_nucleus_width, measured
+from napari_wheresee.cells.nuclear_stain import nuclear_stain
 from napari_wheresee.cells.ridges import stain_of
 from napari_wheresee.cells.table import Cells
 from napari_wheresee.cells.traits import traits_of
@@ -30,27 +25,18 @@ from napari_wheresee.scoring.decision.tallying import fewest_in_cluster, in_area
 from napari_wheresee.scoring.results.count import Count
 from napari_wheresee.scoring.tile.task import Task
 from napari_wheresee.slides import Slide
-from napari_wheresee.slides.lattice import Window, read_window
+from napari_wheresee.slides.lattice import read_window
 from napari_wheresee.tissue.pigment import without_pigment
-from napari_wheresee.tissue.stains import Colour, optical_density, to_pixels
+from napari_wheresee.tissue.stains import optical_density
 from napari_wheresee.tissue.survey import evenly_lit, survey
 
 # In the finder's pixels: as far as a nucleus's own view, and its rays, reach.
 _MARGIN = 32
-# A speck taken for a nucleus lowers a percentage. On painted nuclei this gave the least error.
-_LEAST_CERTAIN_NUCLEUS = 0.25
 # The highest chance that is the finder's own, and that of a stained cluster which it missed.
 _SUREST, _OF_MISSED_CLUSTER = 0.999, 0.95
 
 # In µm: the longer side of what a camera shows through a 40× objective.
 _SMALL_FIELD = 360
-
-
-class _Measured(NamedTuple):
-    found: Found
-    cells: Cells
-    maps: Maps
-    features: list[Plane]
 
 
 def count_cells(
@@ -61,7 +47,13 @@ def count_cells(
     read, glass = box.clipped(tissue or box), survey(slide).glass
     window = read_window(evenly_lit(slide), read, MPP, DEEPEST_STRIDE, _MARGIN)
     window = window._replace(pixels=without_pigment(window.pixels, glass, window.mpp))
-    found, cells, maps, features = _MEASURE[assay.stained_part](window, glass, finder)
+    maps, features = finder.maps_and_features(window.pixels, glass)
+    found = nuclei_in(maps)
+    cells = measured(found, maps, stain_of(window.pixels, glass), window)
+    if len(cells) and assay.stained_part is Part.NUCLEUS:
+        density = optical_density(window.pixels, glass)
+        cells["nucleus"], cells["cytoplasm"] = nuclear_stain(found, maps, density)
+        cells["arcs"] = 0
     cells["grade"] = assay.cell_grades(cells)
     if len(cells):
         cells["traits"] = traits_of(cells, features_at(found, features))
@@ -93,32 +85,9 @@ def count_cells(
     ]
     strays = own & strong & ~tumour & (neighbours.in_group(strong) < cluster)
     count = tallied(cells[own], box, assay, clustered, int(strays.sum()), unsure)
-    area = np.count_nonzero(maps.nuclei > 0) * (NUCLEUS_STRIDE * window.mpp) ** 2
-    return cells[own], replace(count, nuclear_area=round(area * own.sum() / max(1, len(own))))
+    width = large_nucleus_width(found, maps) * window.mpp
+    return cells[own], replace(count, nuclear_width=round(width, 1))
 
 
 def _is_small_field(slide: Slide) -> bool:
     return max(slide.width, slide.height) * (slide.mpp or 0) <= _SMALL_FIELD
-
-
-def _measure_membranes(window: Window, glass: Colour, finder: CellFinder) -> _Measured:
-    maps, features = finder.maps_and_features(window.pixels, glass)
-    found = nuclei_in(maps)
-    cells = measured(found, maps, stain_of(window.pixels, glass), window)
-    return _Measured(found, cells, maps, features)
-
-
-def _measure_nuclei(window: Window, glass: Colour, finder: CellFinder) -> _Measured:
-    maps, _ = finder.maps_and_features(window.pixels, glass)
-    density = optical_density(window.pixels, glass)
-    blue, features = finder.maps_and_features(to_pixels(as_counterstain(density), glass), glass)
-    maps = maps._replace(tumour=blue.tumour)
-    found = nuclei_in(maps, _LEAST_CERTAIN_NUCLEUS)
-    cells = measured(found, maps, stain_of(window.pixels, glass), window)
-    if len(cells):
-        cells["nucleus"], cells["cytoplasm"] = nuclear_stain(found, maps, density)
-        cells["arcs"] = 0
-    return _Measured(found, cells, maps, features)
-
-
-_MEASURE = {Part.MEMBRANE: _measure_membranes, Part.NUCLEUS: _measure_nuclei}

@@ -56,7 +56,7 @@ def check_image(tile: MeasuredTile, field: SlideField, model: Model) -> Measured
     if refusal:
         cells = tile.cells and replace(tile.cells, counted=0.0)
         return replace(tile, refusal=refusal, agent=None, cells=cells)
-    flaws = [Flaw.SOFT] * (focus is Focus.SOFT)
+    flaws = [Flaw.SOFT] * (focus in (Focus.SOFT, Focus.NUCLEI_ONLY))
     flaws += [Flaw.CLIPPED] * is_clipped(crops, survey(field.slide).glass)
     return replace(tile, flaws=tuple(flaws), counterstain=counterstain_density(crops))
 

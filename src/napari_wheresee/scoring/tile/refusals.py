@@ -65,7 +65,7 @@ def focus_in(crops: list[Density], config: AgentConfig) -> Focus:
 def for_image(crops: list[Density], focus: Focus, assay: Assay | None) -> Reason | None:
     """`crops` are the wider ones of the glimpses."""
     is_nuclear = assay is not None and assay.stained_part is Part.NUCLEUS
-    if focus is Focus.BLURRED:
+    if focus is Focus.BLURRED or (focus is Focus.NUCLEI_ONLY and not is_nuclear):
         return Code.NUCLEI_BLURRED() if is_nuclear else Code.BLURRED()
     if dyes.is_red(*(both := dyes.dyes_in(crops))):
         return Code.RED_CHROMOGEN()
