@@ -21,7 +21,7 @@ from bundled_training.sections.section import Label
 SIZE = 256
 
 # Of the tiles: those with outlined nuclei, and those whose nuclei took no counterstain.
-_OUTLINED_SHARE, _EMPTY_SHARE = 0.25, 0.07
+_OUTLINED_SHARE, _EMPTY_SHARE = 0.25, 0.15
 _RAREST = 0.08
 # In a paler counterstain many of the tumour's nuclei are unmarked, so only the marks are trusted.
 _PALEST_TRUSTED = 0.16
@@ -59,14 +59,20 @@ class Samples:
     def _sample(self, canvas: Canvas, stored: NDArray[np.uint8], rng: Rng) -> Sample:
         cut: Plane = np.multiply(stored, (FULL_SCALE / 255)[:, None, None])
         is_pale = (canvas.strength or 1) < _PALEST_TRUSTED
-        if is_pale:
-            cut[Channel.TRUST] *= (cut[Channel.LABEL] != Label.TUMOUR) | (cut[Channel.CENTRE] > 0.1)
-        elif not canvas.is_outlined:
-            # The finder's unsure marks are often no nucleus, and learning them would add to those.
-            height = cv2.dilate(cut[Channel.CENTRE], np.ones((11, 11)))
-            cut[Channel.CENTRE] *= (2 * height - 0.8).clip(0, 1)
+        if not canvas.is_outlined:
+            _weigh_marks(cut, is_pale)
         empty = not is_pale and rng.random() < _EMPTY_SHARE
         return _sample(cut, _scanned(dyed(*restained(cut, canvas, rng, empty), rng), rng), rng)
+
+
+def _weigh_marks(cut: Plane, is_pale: bool) -> None:
+    """An unsure mark is mostly a nucleus in tumour, and mostly a speck elsewhere."""
+    height = cv2.dilate(cut[Channel.CENTRE], np.ones((11, 11)))
+    in_tumour = cut[Channel.LABEL] == Label.TUMOUR
+    raised = 1 / height.clip(0.3 if is_pale else 0.7, 1)
+    cut[Channel.CENTRE] *= np.where(in_tumour, raised, (2 * height - 0.8).clip(0, 1))
+    if is_pale:
+        cut[Channel.TRUST] *= np.where(in_tumour, 2 * (cut[Channel.CENTRE] > 0.1), 1)
 
 
 def _sample(cut: Plane, density: Density, rng: Rng) -> Sample:

@@ -40,9 +40,6 @@ class CoordinateHead(nn.Module):
         super().__init__()
         hidden, flat = config.core_sizes[1], config.context_width * _COARSE_CELLS**2
         self.summary = nn.Linear(flat, hidden) if config.context else None
-        if self.summary is not None:
-            # So that the state gets through before the context means anything.
-            nn.init.ones_(self.summary.bias)
         self.mean = nn.Linear(hidden, 2)
         steps = (torch.arange(config.cells) + 0.5) / config.cells * 2 - 1
         self.register_buffer("centres", torch.cartesian_prod(steps, steps), persistent=False)

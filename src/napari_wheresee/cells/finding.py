@@ -30,6 +30,10 @@ _FAINTEST = 0.04
 # Centres are at least 3 µm apart.
 _PEAK_WINDOW = np.ones((5, 5), np.uint8)
 _LEAST_PEAK = 0.25
+# Nuclei without counterstain give only low peaks. These count in sure tumour, if there is no
+# plain peak within 12 µm.
+_FAINTEST_PEAK, _SURE_TUMOUR, _PLAIN_PEAK = 0.07, 0.8, 0.55
+_SURROUNDINGS = np.ones((25, 25), np.uint8)
 # Two peaks this many pixels apart are one nucleus, unless the map falls to this share between them.
 _WIDEST_PEAK, _VALLEY = 20, 0.7
 _BETWEEN = np.linspace(0.2, 0.8, 5, dtype=np.float32)
@@ -98,14 +102,16 @@ def features_at(found: Found, features: list[Plane]) -> Plane:
 
 def nuclei_in(maps: Maps, least: float = _LEAST_PEAK) -> Found:
     centres = maps.centres
-    peaks = (centres >= cv2.dilate(centres, _PEAK_WINDOW)) & (centres > logit(least))
+    lowest = logit(min(least, _FAINTEST_PEAK))
+    peaks = (centres >= cv2.dilate(centres, _PEAK_WINDOW)) & (centres > lowest)
     rows, columns = np.divmod(np.flatnonzero(peaks), centres.shape[1])
     x, y = ((np.stack([columns, rows]) + 0.5) * NUCLEUS_STRIDE - 0.5).astype(np.float32)
     certainty = expit(centres[rows, columns])
-    highest = _highest_of_each_nucleus(x, y, certainty, centres)
-    x, y, certainty = x[highest], y[highest], certainty[highest]
-    tumour = sampled(maps.tumour, x[:, None], y[:, None], TUMOUR_STRIDE)[:, 0]
-    return Found(x, y, certainty, expit(tumour))
+    tumour = expit(sampled(maps.tumour, x[:, None], y[:, None], TUMOUR_STRIDE)[:, 0])
+    plain = cv2.dilate((centres > logit(_PLAIN_PEAK)).view(np.uint8), _SURROUNDINGS)[rows, columns]
+    kept = np.flatnonzero((certainty > least) | ((tumour > _SURE_TUMOUR) & (plain == 0)))
+    kept = kept[_highest_of_each_nucleus(x[kept], y[kept], certainty[kept], centres)]
+    return Found(x[kept], y[kept], certainty[kept], tumour[kept])
 
 
 def _highest_of_each_nucleus(

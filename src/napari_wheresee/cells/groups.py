@@ -14,18 +14,12 @@ _TOUCHING = 25
 _LIKELY, _SURE, _FEWEST_SURE = 0.5, 0.8, 4
 # Without sure cells, groups must be larger and make up this share of all the cells.
 _FEWEST_UNSURE, _LEAST_UNSURE_SHARE = 8, 0.1
-# In a small field: the share of the cells that must be sure, and the chance that is then enough.
-_LEAST_SURE_SHARE, _LIKELY_IN_A_FIELD = 0.1, 0.2
+_LEAST_SURE_SHARE = 0.1
 
 
-def tumour_of_small_field(chances: NDArray[np.floating], tumour: Mask) -> Mask | None:
-    """Return the tumour cells of a field that was chosen for them, or None if too few are sure.
-
-    `tumour` has those that would count on a whole slide.
-    """
-    if (tumour & (chances > _SURE)).sum() < _LEAST_SURE_SHARE * len(chances):
-        return None
-    return tumour | (chances > _LIKELY_IN_A_FIELD)
+def is_sure_of_field(chances: NDArray[np.floating], tumour: Mask) -> bool:
+    """Whether enough of a small field's cells are surely tumour to leave the others out."""
+    return bool((tumour & (chances > _SURE)).sum() >= _LEAST_SURE_SHARE * len(chances))
 
 
 class Neighbours:

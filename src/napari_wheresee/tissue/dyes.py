@@ -21,8 +21,8 @@ _VIVID = 1.6
 _LOSES_ITS_HUE = 0.6
 # The difference of red and blue that is a tinge, and how many blue pixels for each brown one.
 _TINGE, _TINGED = 0.012, 0.2
-# A stained nucleus seldom keeps less of the darkest counterstain than the one, and never the other.
-_LITTLE_UNDER_DAB, _LEAST_UNDER_DAB = 0.3, 0.15
+# DAB adds to the counterstain, so a stained nucleus absorbs over so many times as much blue.
+_OVER_COUNTERSTAIN = 1.25
 # A dye that covers more of the image is not in its nuclei alone.
 _MOST_IN_NUCLEI = 0.7
 
@@ -93,11 +93,10 @@ def nuclei_are_exchanged(crops: Sequence[Density]) -> bool:
     # Faint DAB over haematoxylin absorbs much green too, so the blue must be like DAB.
     if blue.green > _GREENER_THAN_DAB:
         return False
-    # A cyan counterstain has DAB's hue once it is exchanged, but no blue lies under it.
-    lead, under = warm.green - blue.green, warm.least / blue.most
-    if lead > _LEAD:
-        return warm.green > _GREENER_THAN_DAB or under < _LITTLE_UNDER_DAB
-    return lead > -_LEAD / 2 and under < _LEAST_UNDER_DAB + max(0, lead)
+    lead = warm.green - blue.green
+    # A cyan counterstain has DAB's hue once it is exchanged, but is too pale for DAB on a nucleus.
+    is_too_pale = lead > -_LEAD and warm.most < _OVER_COUNTERSTAIN * blue.least
+    return is_too_pale or (lead > _LEAD and warm.green > _GREENER_THAN_DAB)
 
 
 def _is_exchanged_counterstain(crops: Sequence[Density]) -> bool:

@@ -13,7 +13,7 @@ from napari_wheresee.cells.finding import (
     features_at,
     nuclei_in,
 )
-from napari_wheresee.cells.groups import Neighbours, tumour_of_small_field
+from napari_wheresee.cells.groups import Neighbours, is_sure_of_field
 from napari_wheresee.cells.measuring import large_nucleus_width, measured
 from napari_wheresee.cells.nuclear_stain import nuclear_stain
 from napari_wheresee.cells.ridges import stain_of
@@ -37,6 +37,8 @@ _SUREST, _OF_MISSED_CLUSTER = 0.999, 0.95
 
 # In µm: the longer side of what a camera shows through a 40× objective.
 _SMALL_FIELD = 360
+# Such a field was chosen for its tumour. Without membranes to tell by, the finder is less sure.
+_ENOUGH_IN_A_FIELD = {Part.MEMBRANE: 0.5, Part.NUCLEUS: 0.2}
 
 
 def count_cells(
@@ -71,10 +73,10 @@ def count_cells(
     cells["chance"] = np.maximum.reduce([chances, _OF_MISSED_CLUSTER * missed, said])
     is_one_tile, unsure = slide.width <= task.tile.width and slide.height <= task.tile.height, False
     if _is_small_field(slide) and task.all_tumour is None:
-        in_field = tumour_of_small_field(cells["chance"][seen], tumour[seen])
         # A stained cluster is sure however few its cells are.
-        unsure = in_field is None and not (tumour & strong).any()
-        tumour[seen] |= unsure if in_field is None else in_field
+        is_sure = (tumour & strong).any() or is_sure_of_field(cells["chance"][seen], tumour[seen])
+        unsure = not is_sure
+        tumour |= seen & (cells["chance"] > _ENOUGH_IN_A_FIELD[assay.stained_part] * is_sure)
     elif is_one_tile and not tumour[own].any():
         # It too was chosen for its tumour, and its pixel size is often a guess.
         tumour, unsure = neighbours.possible_tumour(found.tumour), True

@@ -68,7 +68,7 @@ def train_agent(
         # Seeded by step, so that a resumed run repeats an unbroken one.
         torch.manual_seed(int(np.random.default_rng([config.seed, step]).integers(2**31)))
         done = (step + 0.5) / steps
-        optimising.set_rate(optimiser, optimising.rate_at(done, config))
+        optimiser.param_groups[0]["lr"] = optimising.rate_at(done, config)
         networks.train(done < _FIXED_STATISTICS_FROM and not config.start_from)
         if config.agent.deep_context:
             agent.context.train(done < _FIXED_CONTEXT_FROM)

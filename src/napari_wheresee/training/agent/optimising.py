@@ -1,7 +1,6 @@
 """The first weights, the optimiser and its schedule."""
 
 import math
-from typing import Any
 
 import torch
 from torch import nn
@@ -12,9 +11,6 @@ from napari_wheresee.models.folder import load_model
 from napari_wheresee.training.config import BUNDLED_NAME, TrainingConfig
 
 _WARM_UP = 0.03
-# The paper's head sums a thousand inputs that are all positive. At AdamW's full rate it saturates,
-# and every glimpse then goes to one corner.
-_SLOW_WEIGHTS, _SLOW_SHARE = "location.summary.weight", 0.03
 
 
 def initialise(networks: nn.Module, spread: float) -> None:
@@ -39,20 +35,10 @@ def take_over(agent: Agent, folder: str) -> None:
 
 
 def optimiser_for(networks: nn.Module, config: TrainingConfig) -> torch.optim.Optimizer:
+    weights = networks.parameters()
     if config.optimiser == "momentum":
-        return torch.optim.SGD(networks.parameters(), config.learning_rate, config.momentum)
-    weights = dict(networks.named_parameters())
-    slow = [weights.pop(name) for name in [*weights] if name.endswith(_SLOW_WEIGHTS)]
-    groups: list[dict[str, Any]] = [
-        {"params": [*weights.values()]},
-        {"params": slow, "share": _SLOW_SHARE},
-    ]
-    return torch.optim.AdamW(groups, betas=(config.momentum, 0.99), weight_decay=0.02)
-
-
-def set_rate(optimiser: torch.optim.Optimizer, rate: float) -> None:
-    for group in optimiser.param_groups:
-        group["lr"] = rate * group.get("share", 1)
+        return torch.optim.SGD(weights, config.learning_rate, config.momentum)
+    return torch.optim.AdamW(weights, betas=(config.momentum, 0.99), weight_decay=0.02)
 
 
 def rate_at(done: float, config: TrainingConfig) -> float:
