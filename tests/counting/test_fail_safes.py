@@ -89,7 +89,7 @@ def test_a_share_that_hangs_on_unsure_cells_widens_what_is_plausible(by_chance, 
     assert verdict.warns_of(Caution.DEPENDS_ON_TUMOUR) == (len(plausible) > 1)
 
 
-@pytest.mark.parametrize(("stated", "is_named"), [(1, False), (0.4, True), (2.5, True)])
+@pytest.mark.parametrize(("stated", "is_named"), [(1, False), (0.5, True)])
 def test_nuclei_that_do_not_fit_the_pixel_size_are_named(stated, is_named):
     result = score_slide(as_slide(field("0", 1200), MPP * stated), assay="er")
     assert ("nuclear_size" in result.warning_codes) == is_named

@@ -30,7 +30,9 @@ def test_each_cell_is_counted_once_wherever_the_borders_fall(mpp, cut):
     spans = [((0, at), (at, side - at)) for at in (x, y)]
     parts = places_in(slide, *((a, b, w, h) for a, w in spans[0] for b, h in spans[1]))
     assert len(whole) > 200
-    assert sorted(map(tuple, parts.round(2))) == sorted(map(tuple, whole.round(2)))
+    assert len(np.unique(parts.round(2), axis=0)) == len(parts)
+    # Whether a very faint nucleus counts depends on the tumour farther around it.
+    assert len({*map(tuple, parts.round(2))} ^ {*map(tuple, whole.round(2))}) <= 0.02 * len(whole)
 
 
 def pale(pixels):
@@ -76,9 +78,12 @@ def test_each_area_of_the_sample_is_counted_in_its_class(sample):
 
 
 def test_real_nuclei_are_found_where_they_were_marked(data):
-    pixels = np.asarray(Image.open(data / "nuclei/ki67/ki67-1.jpg"))
-    slide = as_slide(pixels, 0.25)
-    found = places_in(slide, slide.bounds)
-    marked = np.loadtxt(data / "nuclei/ki67/points/ki67-1.csv", delimiter=",", skiprows=1)[:, :2]
-    for these, those in ((found, marked), (marked, found)):
-        assert np.mean(KDTree(those).query(these)[0] * 0.25 < 5) > 0.8
+    right, seen = [], []
+    for name in (f"ki67-{number}" for number in range(1, 5)):
+        slide = as_slide(np.asarray(Image.open(data / f"nuclei/ki67/{name}.jpg")), 0.25)
+        found = places_in(slide, slide.bounds)
+        marked = np.loadtxt(data / f"nuclei/ki67/points/{name}.csv", delimiter=",", skiprows=1)
+        right.append(np.mean(KDTree(marked[:, :2]).query(found)[0] * 0.25 < 5))
+        seen.append(np.mean(KDTree(found).query(marked[:, :2])[0] * 0.25 < 5))
+    assert np.mean(right) > 0.8
+    assert np.mean(seen) > 0.85

@@ -48,7 +48,7 @@ def test_an_unstained_tumour_is_negative(nuclei):
 
 def test_stained_stroma_does_not_count_and_is_pointed_out():
     both = Nuclei(np.hstack([cv2.resize(stained("0"), (1024, 1024)), stroma()]), 0.46)
-    chosen = both.some(1, ~both.tumour & (both.places[:, 0] > 1000))
+    chosen = both.some(0.5, ~both.tumour & (both.places[:, 0] > 1000))
     result = scored(both.painted(chosen, 0.8))
     assert chosen.sum() > 0.05 * result.cells.tumour
     assert result.category == "Negative"

@@ -7,7 +7,7 @@ from images import AREAS, distance, stained, write_pyramid
 from napari.utils.colormaps.standardize_color import transform_color
 from qtpy.QtCore import QPoint
 
-from napari_wheresee.agent.graphs import Step
+from napari_wheresee.agent.field import FieldList
 from napari_wheresee.exchange.layers import BOXES, MASK, POINTS, TILES
 from napari_wheresee.plugin.layers.coordinates import from_data
 from napari_wheresee.plugin.scoring import tile_scoring
@@ -24,8 +24,13 @@ def test_the_pixels_under_each_box_are_those_the_agent_saw(user, large_slide_pat
     assert type(layer.data[0]).__module__.startswith("dask")
     assert user.viewer.canvas.overlays.scale_bar.visible
     assert [str(unit) for unit in layer.units] == ["micrometer"] * 2
-    step = Step.__call__
-    monkeypatch.setattr(Step, "__call__", lambda *given: seen.extend(given[1][0]) or step(*given))
+    look = FieldList.look
+
+    def watched(*given):
+        seen.extend((crops := look(*given))[0])
+        return crops
+
+    monkeypatch.setattr(FieldList, "look", watched)
     tile = user.score(*((10400, 6500) if layer.data[0].shape[0] > 5000 else AREAS["3+"]))
 
     assert tile.width * layer.scale[1] == pytest.approx(471, abs=0.5)

@@ -61,7 +61,7 @@ def test_a_later_stroke_covers_an_earlier_one(editor):
     )
     assert (tile(editor, 4).shown.agent_score, editor.findings.reviewed.plausible) == (
         "3+",
-        ("0", "1+"),
+        ("1+",),
     )
     assert next_doubtful(editor.findings)
     editor.brush(Stroke(ACROSS_THE_STRONG, 200, True))

@@ -16,6 +16,7 @@ from napari_wheresee.cli import app
 from napari_wheresee.cohort.worklist import SlideState, standing_of
 from napari_wheresee.exchange.export import export
 from napari_wheresee.models.folder import tumour_guesser
+from napari_wheresee.models.method import BUNDLED_GUESSER
 from napari_wheresee.review.editor import Editor
 from napari_wheresee.review.findings import Findings
 from napari_wheresee.review.open_points import unresolved
@@ -136,7 +137,8 @@ def test_the_low_power_network_learns_where_cells_are():
     pixels = (240 - 30 * cells.repeat(4, 1).repeat(4, 2)[..., None].repeat(3, 3)).astype(np.uint8)
     glass = (240.0,) * 3
     guesser = TumourGuesser(
-        fit_guesser(np.stack([network_input(p, glass) for p in pixels]), cells, 150)
+        BUNDLED_GUESSER.with_suffix(".onnx").read_bytes(),
+        fit_guesser(np.stack([network_input(p, glass) for p in pixels]), cells, 150),
     )
     guessed = np.stack([guesser.tumour_cells(each, glass) for each in pixels])
     assert guessed[cells > 0].mean() == pytest.approx(3, abs=0.5)

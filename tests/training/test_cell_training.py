@@ -9,7 +9,7 @@ from napari_wheresee.cells.network import CellNetwork
 from napari_wheresee.progress import unreported
 from napari_wheresee.training.checkpoint import Checkpoint
 
-from bundled_training.cells import loop
+from bundled_training.cells import batches, loop
 from bundled_training.cells.samples import Samples
 from bundled_training.sections.canvas import Canvas, outlined_nuclei
 from bundled_training.sections.outlines import Outlines
@@ -22,7 +22,9 @@ def recipe():
 
 
 def test_training_lowers_the_loss_and_a_stopped_run_ends_the_same(recipe, tmp_path, monkeypatch):
-    monkeypatch.setattr(loop, "_BATCH", 2)
+    monkeypatch.setattr(batches, "_PIXELS", 100_000)
+    monkeypatch.setattr(batches, "_KEPT", 12)
+    monkeypatch.setattr(batches, "_NEW", 1)
     monkeypatch.setattr(loop, "_SAVE_EVERY", 10)
     section = next(recipe["drawn"]())
     canvas = Canvas.of(section, outlined_nuclei(section.nuclei), np.random.default_rng(0))
@@ -30,8 +32,8 @@ def test_training_lowers_the_loss_and_a_stopped_run_ends_the_same(recipe, tmp_pa
     def trained(name, progress):
         torch.manual_seed(0)
         checkpoint = Checkpoint(tmp_path / name, "run")
-        samples = Samples([canvas], True, empty_share=0.2)
-        return loop.train(CellNetwork(), samples, 30, checkpoint, progress, 0.003).state_dict()
+        samples = Samples([canvas])
+        return loop.train(CellNetwork(), samples, 30, checkpoint, progress, 0.03).state_dict()
 
     def stop(_stage, done, *_):
         if done == 12:

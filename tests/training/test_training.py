@@ -59,6 +59,7 @@ def test_her2_gets_synthetic_tiles_and_a_captioner(train, sample, tmp_path):
     assert {path.name for path in (tmp_path / "mine").iterdir()} == {
         *("agent.safetensors", "captioner.safetensors", "config.json", "settings.json"),
         *("MODEL_CARD.md", "curves.csv", "curves.png"),
+        *("context.onnx", "location.onnx", "step.onnx"),
     }
 
 

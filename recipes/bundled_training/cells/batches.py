@@ -1,7 +1,5 @@
 """Batches of small and large cuts from training tiles, which each serve a few times."""
 
-from collections import deque
-
 import numpy as np
 
 from napari_wheresee.cells.finding import Plane
@@ -16,13 +14,17 @@ _KEPT, _NEW = 400, 4
 
 class Batches:
     def __init__(self, samples: Samples) -> None:
-        self._samples, self._kept = samples, deque[Sample](maxlen=_KEPT)
+        self._samples, self._kept = samples, dict[int, Sample]()
 
     def draw(self, step: int, rng: Rng) -> list[Plane]:
         """Return the stains, the nuclei and the tumour, each as cuts × planes × rows × columns."""
-        self._kept.extend(self._samples.draw(rng) for _ in range(_NEW if self._kept else _KEPT))
+        # Each tile follows from its number, so a resumed run meets the same ones.
+        numbers = range(_NEW * step, _NEW * step + _KEPT)
+        self._kept = {
+            n: self._kept.get(n) or self._samples.draw(np.random.default_rng(n)) for n in numbers
+        }
         side = _SIDES[step % len(_SIDES)]
-        picks = rng.choice(_KEPT, _PIXELS // side**2, replace=False)
+        picks = rng.choice(numbers, _PIXELS // side**2, replace=False)
         cuts = (_cut(self._kept[pick], side, rng) for pick in picks)
         return [np.stack(each) for each in zip(*cuts, strict=True)]
 

@@ -16,6 +16,8 @@ _SHARP, _FAIR, _READABLE = 2.75, 1.9, 1.5
 _READABLE_HALVED = 1.6
 # From this at half the size, blurred Ki-67 fields keep their percentage to within four points.
 _COUNTABLE_HALVED = 2
+# The density from which next to no light has come through.
+_UNLIT = 1.5
 _FLAT, _BESIDE_FLAT = np.ones((5, 5), np.uint8), np.ones((25, 25), np.uint8)
 
 
@@ -35,8 +37,8 @@ def focus_of(crops: Sequence[Density], mpp: float) -> Focus:
     greys: np.ndarray = cv2.merge([darkness(crop) for crop in crops])
     if mpp < 0.9 * _MPP:
         greys = _resized(greys, mpp / _MPP)
-    # Where the image or a region ends there is a sharp edge, whatever the focus.
-    flat = cv2.erode((greys == 0).view(np.uint8), _FLAT)
+    # The edge of the image, of a region or of an eyepiece's field says nothing of the focus.
+    flat = cv2.erode(((greys == 0) | (greys > _UNLIT)).view(np.uint8), _FLAT)
     masks = 1 - cv2.dilate(flat, _BESIDE_FLAT) if flat.any() else None
     full = _sharpness(greys, masks)
     halved = _sharpness(_resized(greys, 0.5), None if masks is None else _resized(masks, 0.5))

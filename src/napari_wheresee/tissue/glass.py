@@ -40,9 +40,8 @@ def glass_colour(overview: RGB) -> Colour:
 
 def _guessed(clearest: np.ndarray, darkest: float, overview: RGB) -> Colour:
     cautious = _no_darker(clearest, max(darkest, _STRONGEST_GUESSED_TINT * clearest.max()))
-    if np.mean(brown(optical_density(overview, cautious)) > _BROWN) < _UNDER_A_CAST:
-        return cautious
-    return _no_darker(clearest * max(1, darkest / max(1, clearest.max())), 1)
+    is_cast = np.mean(brown(optical_density(overview, cautious)) > _BROWN) >= _UNDER_A_CAST
+    return _no_darker(clearest, 1) if is_cast and clearest.max() >= darkest else cautious
 
 
 def percentile(values: np.ndarray, percent: float) -> float:

@@ -44,7 +44,7 @@ class Code(Enum):
         _REFUSED,
         "At {} µm per pixel the image is too coarse to judge single cells; the limit is {}.",
     )
-    EOSIN = _REFUSED, "This looks like H&E or a red chromogen, not immunohistochemistry with DAB."
+    EOSIN = _REFUSED, "This looks like H&E, not immunohistochemistry with DAB."
     RED_CHROMOGEN = _REFUSED, "The chromogen is red, not DAB, and only brown can be scored."
     EXCHANGED = _REFUSED, "Red and blue seem to be exchanged in this image (BGR for RGB)."
     BLURRED = _REFUSED, "The tissue is too blurred to judge its membranes."
