@@ -13,6 +13,7 @@ from napari_wheresee.assays.her2 import MembraneCutOffs
 from napari_wheresee.regions import regions_from
 from napari_wheresee.review.editor import Editor
 from napari_wheresee.review.exclusions import regions_for
+from napari_wheresee.review.reviewer import SHARED
 from napari_wheresee.review.stamp import SlideStamp
 from napari_wheresee.review.storage.file import read_review
 from napari_wheresee.scoring.decision.corrections import Stroke
@@ -59,8 +60,8 @@ def score_into(editor, slide, model=None):
     return editor
 
 
-def scored_editor(slide):
-    return score_into(Editor(slide), slide)
+def scored_editor(slide, reader=SHARED):
+    return score_into(Editor(slide, reader), slide)
 
 
 def scored_patchwork(tmp_path_factory, *rows):

@@ -3,17 +3,20 @@ import shlex
 import shutil
 from pathlib import Path
 
+import numpy as np
 import pytest
 import shapely
 import typer
 from arrays import write_array
 from images import stained, write_pyramid
 from painted_nuclei import MPP, Nuclei
+from pale_laboratory import SCORES, field, sign, write_slide
 from typer.testing import CliRunner
 
 import napari_wheresee
 from napari_wheresee.cli import app
 from napari_wheresee.samples import synthetic_slide
+from napari_wheresee.training.agent import adapting
 
 ROOT = Path(__file__).resolve().parents[1]
 PAGES = {
@@ -62,6 +65,24 @@ def test_a_study_runs_as_the_manual_has_it(workplace, capsys):
     exec(PAGES[ROOT / "docs/notebook.md"].split("```python")[1].split("```")[0], {})
     assert capsys.readouterr().out.splitlines()[-1].startswith("Intermediate 0.")
     assert Path("ki67.png").stat().st_size > 5000 < Path("field.png").stat().st_size
+
+
+def test_calibrating_runs_as_the_manual_has_it(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(adapting, "_CALIBRATION_TILES", 8)
+    monkeypatch.setattr(adapting, "_FEW_IMAGES", 8)
+    for name, score in SCORES.items():
+        sign(write_slide(Path(f"slides/{name}.tif"), field(score, ord(name))), score)
+    for number, score in enumerate(["0", "1+", "2+", "3+"] * 3):
+        pixels = stained(score, 512 + number) if number else np.full((512, 512, 3), 240, np.uint8)
+        write_slide(Path(f"patches/class_{score}/{number}.tif"), pixels, None)
+    for command in re.findall(
+        r"^    wheresee (.*)$", PAGES[ROOT / "docs/calibrate.md"], re.MULTILINE
+    ):
+        command = shlex.split(command) + ["--episodes", "8"] * command.startswith("adapt")
+        assert CliRunner().invoke(app, command, catch_exceptions=False).exit_code == 0
+    assert "12 slides or images" in Path("her2-ihc-40x.validation.html").read_text("utf-8")
+    assert "adapted on 8 scored images" in Path("adapted/config.json").read_text("utf-8")
 
 
 def test_every_command_and_flag_in_the_manual_exists():

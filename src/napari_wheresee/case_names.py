@@ -1,4 +1,4 @@
-"""Telling that two spellings of a case's name mean one patient."""
+"""Telling that two spellings of a name mean the same, such as one patient."""
 
 import re
 import unicodedata
@@ -13,6 +13,11 @@ def case_key(name: str) -> str:
     plain = " ".join("".join("-" if kind == "Pd" else each for each, kind in seen).split())
     # A column of numbers that has gaps is often saved with decimals.
     return re.sub(r"^([0-9]+)\.0$", r"\1", plain)
+
+
+def plain_name(name: str) -> str:
+    """So that Ki-67, Ki67 and KI 67 are one."""
+    return re.sub(r"[\W_]", "", name.casefold())
 
 
 class Spellings:

@@ -171,3 +171,8 @@ def test_real_ki67_is_near_its_makers_masks(data):
             found = score_slide(slide, assay="ki67", every_cell=True).cells.positive
         errors.append(abs(found - pd.read_csv(folder / row["points"])["positive"].mean()))
     assert np.mean(errors) < 0.06
+
+
+def test_real_black_membranes_are_not_taken_for_stained_nuclei(data):
+    with open_slide(data / "membrane-ihc/cldn18-6.jpg", 0.5) as slide:
+        assert score_slide(slide, assay="er").reason_code == "not_nuclear"

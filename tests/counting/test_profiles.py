@@ -1,47 +1,18 @@
 import json
 import shutil
 
-import numpy as np
 import pytest
 from reviews import profile, write_patchwork
 from typer.testing import CliRunner
 
 from napari_wheresee import WhereSeeError, open_slide, score_cohort, score_slide, score_tile
 from napari_wheresee.assays import ASSAYS
-from napari_wheresee.assays.cut_offs import Profile
-from napari_wheresee.assays.fitting import KnownSlide, fit, grade_of
 from napari_wheresee.assays.profiles import load_profile, save_profile, saved_profiles
-from napari_wheresee.cells.table import no_cells
 from napari_wheresee.cli import app
 from napari_wheresee.scoring.slide import threads
 
 BREAST = ASSAYS["her2-breast"]
 STRICT = profile("Clone 4B5", intense=1.5)
-
-
-def known(darkness, grade, seed=0):
-    cells = no_cells(500)
-    cells["darkness"] = darkness * np.random.default_rng(seed).lognormal(0, 0.08, len(cells))
-    cells["width"], cells["completeness"], cells["tumour"] = 2.5, 0.9, True
-    return KnownSlide(cells, grade)
-
-
-def test_a_fit_learns_a_pale_laboratory_with_background_and_holds_on_its_other_slides():
-    pale = [(0.04, 0), (0.11, 1), (0.2, 2), (0.42, 3)]
-    fitted = Profile("", "HER2", fit([known(*each) for each in pale], BREAST).model_dump())
-    others = [known(1.05 * darkness, grade, seed=1).cells for darkness, grade in pale]
-    assert [grade_of(cells, BREAST) for cells in others] == [1, 1, 2, 2]
-    assert [grade_of(cells, BREAST.with_profile(fitted)) for cells in others] == [0, 1, 2, 3]
-
-
-def test_a_fit_leaves_cut_offs_that_are_right_where_they_are():
-    assert fit([known(0.1, 1), known(0.35, 2), known(0.9, 3)], BREAST) == BREAST.cut_offs
-
-
-@pytest.mark.parametrize("grades", [(1, 3), (3, 3, 3)])
-def test_a_fit_needs_three_slides_and_two_scores(grades):
-    with pytest.raises(WhereSeeError, match="3 or more signed slides"):
-        fit([known(0.5, grade) for grade in grades], BREAST)
 
 
 def test_a_cut_off_pushes_along_those_that_it_passes():
@@ -75,7 +46,7 @@ def test_a_profile_as_notepad_saves_it_is_the_same(frozen, tmp_path, encoding):
         ({"cut_offs": {"week": 0.1}}, "week"),
         ({"cut_offs": {"complete": 70}}, "complete"),
         ({"marker": "ER"}, "for ER, not for HER2"),
-        ({"format_version": 2}, "format version 2"),
+        ({"format_version": 3}, "format version 3"),
     ],
 )
 def test_a_bad_profile_is_refused_with_its_cause(frozen, tmp_path, change, cause):

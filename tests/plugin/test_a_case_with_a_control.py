@@ -46,6 +46,7 @@ def test_the_screen_the_report_and_the_files_agree_from_opening_to_export(user, 
     user.drag((150, 300), (500, 320), (850, 300))
     brushed = page.count.shares.count
     assert (brushed.total, brushed.tumour < marked.tumour - 30) == (marked.total, True)
+    user.click(page.cut_offs.advanced)
     with user.sliding(page.cut_offs.sliders.by_name["partial"], 0.35):
         assert page.cut_offs.about.text().startswith("About 0:")
     moved = page.count.shares.count

@@ -185,6 +185,7 @@ def test_a_nuclear_marker_in_the_dock(user, ki67):
     assert user.session.view.centre == pytest.approx(user.session.hot_spot.centre, abs=2)
     assert {"Cells", "Hot spot"} <= answers_on_show(user)
     user.turn_to(user.cells_page)
+    user.click(user.cells_page.cut_offs.advanced)
     with user.sliding(user.cells_page.cut_offs.sliders.by_name["weak"], 1.2):
         pass
     assert user.findings.final == "low"

@@ -1,10 +1,8 @@
-import shutil
-
 import numpy as np
 import pytest
-from reviews import scored_editor, write_patchwork
+from reviews import write_patchwork
 
-from napari_wheresee import open_slide, score_cohort
+from napari_wheresee import score_cohort
 from napari_wheresee.assays.profiles import saved_profiles
 from napari_wheresee.exchange.cell_layers import CELL_LAYER, OUTLINE_LAYER
 from napari_wheresee.exchange.layers import SCORE_MAP
@@ -108,6 +106,8 @@ def test_a_slider_recolours_cells_without_reading_and_is_saved_as_a_profile(
     monkeypatch.setattr(threads, "read_tiles", None)
     user.turn_to(user.cells_page)
     panel, before = user.cells_page.cut_offs, (drawn(user)["class"] == "3+").sum()
+    assert not panel.sliders.isVisible()
+    user.click(panel.advanced)
     with user.sliding(panel.sliders.by_name["intense"], 1.5):
         assert (drawn(user)["class"] == "3+").sum() < before / 10
         assert user.findings.reviewed.score == "3+"
@@ -119,24 +119,3 @@ def test_a_slider_recolours_cells_without_reading_and_is_saved_as_a_profile(
     user.pick(panel.profiles, "Default cut-offs")
     user.settle()
     assert (drawn(user)["class"] == "3+").sum() == before
-
-
-def test_a_profile_is_fitted_to_the_signed_slides_of_the_tray(user, tmp_path):
-    for grade, signed in {"0": "0", "1": "0", "3": "3+"}.items():
-        with open_slide(write_patchwork(tmp_path / f"tray/{grade}.tif", grade)) as slide:
-            editor = scored_editor(slide)
-            editor.set_final(signed)
-            editor.sign_off("Name")
-            editor.close()
-    shutil.copy(tmp_path / "tray/1.tif", tmp_path / "other.tif")
-    user.choose_folder(user.files.folder, tmp_path / "tray")
-    user.open(tmp_path / "tray/3.tif")
-    user.turn_to(user.cells_page)
-    asked = user.answer_questions(name="Fitted")
-    user.click(user.cells_page.cut_offs.fit)
-    user.settle()
-    assert "give 2 their score, and the fitted ones 3" in " ".join(asked[0].split())
-    user.close_slides()
-    user.open(tmp_path / "other.tif")
-    user.press("W")
-    assert (user.findings.machine.score, user.findings.reviewed.score) == ("1+", "0")

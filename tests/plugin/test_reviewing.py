@@ -17,7 +17,6 @@ from napari_wheresee.plugin.scoring import slide_run
 from napari_wheresee.review.editor import Editor
 from napari_wheresee.samples import synthetic_slide
 from napari_wheresee.scoring.slide import threads
-from napari_wheresee.training.agent import adapting, from_reviews
 
 
 @pytest.fixture
@@ -186,26 +185,3 @@ def test_a_review_in_use_or_damaged_is_explained_and_left_alone(user, tmp_path):
     user.click(state.afresh)
     user.press("k")
     assert len(stored(review).decisions) == 1
-
-
-def test_adapt_model_trains_on_reviewed_tiles_and_offers_the_result(user, tmp_path, monkeypatch):
-    monkeypatch.setattr(from_reviews, "EPISODES", 8)
-    monkeypatch.setattr(adapting, "_CALIBRATION_TILES", 16)
-    user.open(write_patchwork(tmp_path / "a.tif", "000", "112"))
-    adapt = user.tray.adapt
-    user.press("W")
-    user.press(*"nk" * 5)
-    user.turn_to(user.tray)
-    user.click(adapt.start)
-    user.wait_until(adapt.start.isEnabled)
-    assert "there are 5" in adapt.outcome.text()
-
-    user.press("n", "k")
-    user.turn_to(user.tray)
-    user.click(adapt.start)
-    user.wait_until(adapt.start.isEnabled)
-    assert "Agreement with your 6 tiles: 6 before" in adapt.outcome.text()
-    user.click(adapt.use)
-    user.turn_to(user.tile_page)
-    assert "adapted on 6 reviewed tiles of 1 slide" in user.tile_page.about_model.text()
-    assert "another model" in user.result.warnings.text()

@@ -11,8 +11,6 @@ from napari_wheresee.review.editor import Editor
 from napari_wheresee.review.open_points import next_doubtful
 from napari_wheresee.review.record import Controls
 from napari_wheresee.scoring.tile.guided import Guide
-from napari_wheresee.training.agent.from_reviews import reviewed_tiles
-from napari_wheresee.training.evaluation.predictions import predict
 
 
 def test_the_summary_follows_decisions_and_undo_and_the_machines_stays(editor):
@@ -179,28 +177,3 @@ def test_a_single_tile_is_listed_but_does_not_count_twice(editor, slide):
     assert [entry.on_grid for entry in editor.findings.entries] == [True, True, True, True, False]
     assert editor.findings.reviewed.shares == pytest.approx(shares)
     assert editor.findings.entry_at(1500, 1500).number == 5
-
-
-def test_only_decided_tiles_that_regions_leave_whole_are_trained_on(editor, slide, caplog):
-    editor.accept(tile(editor, 1))
-    editor.give_score(tile(editor, 2), "2+")
-    editor.exclude(tile(editor, 3))
-    editor.accept(tile(editor, 4))
-    editor.set_regions([region(1024, 1024, 1600, 1600, include=False)])
-    score_into(editor, slide)
-    found = reviewed_tiles(slide.path, editor.findings, load_model().config)
-    assert [(each.label, each.region[:2]) for each in found] == [("0", (0, 0)), ("2+", (1024, 0))]
-    assert "Left out 1 of the reviewed tiles of a.tif: regions cut" in caplog.text
-    editor.set_regions([region(0, 0, 1400, 1024)])
-    score_into(editor, slide)
-    found = reviewed_tiles(slide.path, editor.findings, load_model().config)
-    assert [each.label for each in found] == ["0"]
-
-
-def test_agreement_before_adapting_rests_on_the_answers_that_were_reviewed(editor, slide):
-    overhanging = score_tile(slide, 1800, 1700)
-    editor.keep_spot(Spot(overhanging, editor.review.score_map.basis))
-    editor.accept(tile(editor, 5))
-    found = reviewed_tiles(slide.path, editor.findings, load_model().config)
-    (answer,) = predict(found, load_model(), lambda *_: None)
-    assert answer.confidence == pytest.approx(overhanging.confidence, abs=1e-4)

@@ -1,12 +1,13 @@
 """What is known of each marker and guideline. An assay is one module here and one line below."""
 
-from napari_wheresee.assays.assay import Assay, plain_name
+from napari_wheresee.assays.assay import Assay
 from napari_wheresee.assays.er import Er
 from napari_wheresee.assays.her2_breast import Her2Breast
 from napari_wheresee.assays.her2_gastric_biopsy import Her2GastricBiopsy
 from napari_wheresee.assays.her2_gastric_resection import Her2GastricResection
 from napari_wheresee.assays.ki67 import Ki67
 from napari_wheresee.assays.pr import Pr
+from napari_wheresee.case_names import plain_name
 from napari_wheresee.errors import WhereSeeError
 
 __all__ = [

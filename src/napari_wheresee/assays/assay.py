@@ -2,7 +2,6 @@
 
 import copy
 import math
-import re
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from enum import Enum, StrEnum, auto
@@ -12,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from napari_wheresee.assays.cut_offs import CutOffs, Profile
+from napari_wheresee.case_names import plain_name
 from napari_wheresee.cells.table import Cells
 from napari_wheresee.tissue.stains import Density
 
@@ -116,6 +116,8 @@ class Assay(ABC):
             return self
         other = copy.copy(self)
         other.cut_offs = self.cut_offs.model_validate(profile.cut_offs)
+        if profile.calibration and len(profile.calibration.offsets) != self.cut_offs.freedoms:
+            raise ValueError(f"its calibration must have {self.cut_offs.freedoms} offsets")
         return other
 
     @abstractmethod
@@ -141,6 +143,10 @@ class Assay(ABC):
     @abstractmethod
     def rescaled(self, cells: Cells, factor: float) -> Cells:
         """A copy whose stain is so many times as strong, to see how near a cut-off each is."""
+
+    @abstractmethod
+    def densities(self, cells: Cells) -> NDArray[np.float16]:
+        """Return how dark each cell's stain is, in the part that this marker stains."""
 
     @abstractmethod
     def measures_in_words(self, cell: np.void) -> str:
@@ -219,11 +225,6 @@ class Assay(ABC):
     def contradiction(self, crops: list[Density], grade: int) -> Contradiction | None:
         """`crops` are the agent's glimpses, and `grade` what it made of them."""
         return None
-
-
-def plain_name(name: str) -> str:
-    """So that Ki-67, Ki67 and KI 67 are one."""
-    return re.sub(r"[\W_]", "", name.casefold())
 
 
 def h_score(at_least: Shares) -> int:

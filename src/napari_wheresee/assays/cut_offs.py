@@ -1,9 +1,15 @@
 """The numbers at which a cell passes from one class to the next, and a laboratory's own."""
 
+from abc import abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
+from itertools import pairwise
 from typing import ClassVar, Self
 
 from pydantic import BaseModel, ConfigDict, model_validator
+
+from napari_wheresee.assays.calibration import Calibration
 
 
 class CutOffs(BaseModel):
@@ -14,6 +20,9 @@ class CutOffs(BaseModel):
     # Series of cut-offs on one measure, from the lowest.
     rising: ClassVar[tuple[tuple[str, ...], ...]] = ()
 
+    # How many offsets `shifted` takes.
+    freedoms: ClassVar[int]
+
     @model_validator(mode="after")
     def _in_order(self) -> Self:
         for names in self.rising:
@@ -22,6 +31,7 @@ class CutOffs(BaseModel):
         return self
 
     @classmethod
+    @cache
     def limits(cls, name: str) -> tuple[float, float]:
         schema = cls.model_json_schema()["properties"][name]
         return schema["minimum"], schema["maximum"]
@@ -35,6 +45,20 @@ class CutOffs(BaseModel):
             values |= {each: max(values[each], value) for each in names[place:]}
         return self.model_validate(values)
 
+    def shifted(self, offsets: Sequence[float]) -> Self:
+        """Return cut-offs that read the stain as if it had been doubled `offsets` times."""
+        wanted, values = self._shifted(offsets), self.model_dump()
+        for name, value in wanted.items():
+            low, high = self.limits(name)
+            values[name] = round(min(max(value, low), high), 3)
+        for names in self.rising:
+            for lower, higher in reversed([*pairwise(names)]):
+                values[lower] = min(values[lower], values[higher])
+        return self.model_validate(values)
+
+    @abstractmethod
+    def _shifted(self, offsets: Sequence[float]) -> dict[str, float]: ...
+
 
 @dataclass(frozen=True)
 class Profile:
@@ -44,6 +68,8 @@ class Profile:
     name: str
     marker: str
     cut_offs: dict[str, float]
+    # None if they were set by hand.
+    calibration: Calibration | None = None
 
     @property
     def title(self) -> str:

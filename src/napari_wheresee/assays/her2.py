@@ -32,11 +32,16 @@ _TOO_BROWN = (0.3, 0.55)
 # A density that the darkest membranes of any 3+ pass.
 _LEAST_INTENSE = 0.25
 
+# A darker stain shows background on membranes and closes more rings, and a paler one loses its
+# faint lines altogether. With these, copies of real images with half and twice the DAB come
+# nearest to the counts of their originals.
+_FAINT_A_DOUBLING, _RING_POWER, _WHEN_PALE = 0.15, 0.15, 2
+
 _BOUNDARIES = tuple(Boundary(grade, SHARE) for grade in (1, 2, 3))
 
 
 def _density(default: float, title: str, description: str) -> Any:
-    return Field(default, ge=0, le=1.5, title=title, description=description)
+    return Field(default, ge=0, le=2, title=title, description=description)
 
 
 def _share(default: float, title: str, description: str) -> Any:
@@ -47,6 +52,7 @@ class MembraneCutOffs(CutOffs):
     """docs/reference/assays.md gives the reason for each. Densities are of DAB, in log10 units."""
 
     rising = (("faint", "weak", "moderate", "intense"), ("partial", "basolateral", "complete"))
+    freedoms = 3
 
     faint: float = _density(0.0, "Faint", "A paler membrane does not count as stained.")
     weak: float = _density(0.2, "Weak", "The density from which a membrane is weakly stained.")
@@ -66,6 +72,19 @@ class MembraneCutOffs(CutOffs):
         0.5, "Basolateral", "The share that makes the staining basolateral."
     )
     complete: float = _share(0.7, "Complete", "The share that makes the staining complete.")
+
+    def _shifted(self, offsets: Sequence[float]) -> dict[str, float]:
+        first, second = (2 ** -max(each, _WHEN_PALE * each) for each in offsets[:2])
+        rings = 2 ** (-_RING_POWER * offsets[1])
+        return {
+            "faint": self.faint - _FAINT_A_DOUBLING * offsets[0],
+            "partial": self.partial * first,
+            "weak": self.weak * second,
+            "moderate": self.moderate * second,
+            "basolateral": self.basolateral * rings,
+            "complete": self.complete * rings,
+            "intense": self.intense * 2 ** -offsets[2],
+        }
 
 
 class Her2(Assay):
@@ -106,6 +125,9 @@ class Her2(Assay):
         for name in ("darkness", "completeness"):
             other[name] *= factor
         return other
+
+    def densities(self, cells: Cells) -> NDArray[np.float16]:
+        return np.asarray(cells["darkness"])
 
     def measures_in_words(self, cell: np.void) -> str:
         around = f"Cytoplasm {cell['cytoplasm']:.2f}, nucleus {cell['nucleus']:.2f}."

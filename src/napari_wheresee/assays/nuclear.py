@@ -38,10 +38,15 @@ class NuclearCutOffs(CutOffs):
     """docs/reference/assays.md gives the reason for each. Densities are of DAB, in log10 units."""
 
     rising = (("weak", "moderate", "strong"),)
+    # Only the lowest cut-off bears on the result.
+    freedoms = 1
 
     weak: float = _density(0.1, "Weak", "A paler nucleus does not count as stained.")
     moderate: float = _density(0.4, "Moderate", "The density from which it is moderately stained.")
     strong: float = _density(0.6, "Strong", "The density from which it is strongly stained.")
+
+    def _shifted(self, offsets: Sequence[float]) -> dict[str, float]:
+        return {name: value * 2 ** -offsets[0] for name, value in self}
 
 
 class Nuclear(Assay):
@@ -120,6 +125,9 @@ class Nuclear(Assay):
         for name in ("nucleus", "cytoplasm"):
             other[name] *= factor
         return other
+
+    def densities(self, cells: Cells) -> NDArray[np.float16]:
+        return np.asarray(cells["nucleus"])
 
     def measures_in_words(self, cell: np.void) -> str:
         return f"Density of the nucleus {cell['nucleus']:.2f}, around it {cell['cytoplasm']:.2f}."

@@ -7,6 +7,7 @@ from urllib.parse import quote, unquote
 from pydantic import BaseModel, ConfigDict, Field
 
 from napari_wheresee.assays import ASSAYS, Assay
+from napari_wheresee.assays.calibration import Calibration
 from napari_wheresee.assays.cut_offs import Profile
 from napari_wheresee.errors import WhereSeeError, cause_of
 from napari_wheresee.files import data_folder, read_versioned, write_text
@@ -19,10 +20,12 @@ _PLAIN = " ()+,"
 class _Stored(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
-    format_version: Literal[1] = 1
+    format_version: Literal[1, 2] = 2
     name: str = Field(min_length=1, max_length=_LONGEST_NAME)
     marker: str
     cut_offs: dict[str, float]
+    # From version 2 on.
+    calibration: Calibration | None = None
 
 
 def saved_profiles() -> dict[str, Path]:
@@ -36,12 +39,26 @@ def saved_under(name: str) -> Path | None:
     return by_name.get(name.strip().casefold())
 
 
-def save_profile(profile: Profile) -> Path:
-    if not 0 < len(profile.name) <= _LONGEST_NAME:
+def check_name(name: str) -> None:
+    if not 0 < len(name) <= _LONGEST_NAME:
         raise WhereSeeError(f"A profile needs a name of up to {_LONGEST_NAME} characters.")
-    path = saved_under(profile.name) or _folder() / f"{quote(profile.name, _PLAIN)}{_SUFFIX}"
+
+
+def path_for(name: str) -> Path:
+    """Return where a profile of this name is saved."""
+    check_name(name)
+    return saved_under(name) or _folder() / f"{quote(name, _PLAIN)}{_SUFFIX}"
+
+
+def save_profile(profile: Profile, path: Path | None = None) -> Path:
+    path = path or path_for(profile.name)
     write_text(path, _Stored(**vars(profile)).model_dump_json(indent=2) + "\n")
     return path
+
+
+def read_profile(path: Path) -> Profile:
+    stored = read_versioned(path, _Stored)
+    return Profile(stored.name, stored.marker, stored.cut_offs, stored.calibration)
 
 
 def load_profile(name_or_file: str | Path, *assays: Assay | None) -> Profile:
@@ -50,7 +67,7 @@ def load_profile(name_or_file: str | Path, *assays: Assay | None) -> Profile:
     if not path.is_file():
         known = ", ".join(saved_profiles()) or "none"
         raise WhereSeeError(f"There is no profile or file {name_or_file}. Saved profiles: {known}.")
-    profile = Profile(**read_versioned(path, _Stored).model_dump(exclude={"format_version"}))
+    profile = read_profile(path)
     if not (markers := dict.fromkeys(assay.marker for assay in assays if assay)):
         raise WhereSeeError("A profile needs the count of cells, which is not in use here.")
     if profile.marker not in markers:

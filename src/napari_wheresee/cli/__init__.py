@@ -7,7 +7,7 @@ import sys
 
 import typer
 
-from napari_wheresee.cli import captions, evaluating, scoring, study, training, viewing
+from napari_wheresee.cli import calibrating, captions, evaluating, scoring, study, training, viewing
 from napari_wheresee.logs import explained
 
 app = typer.Typer(
@@ -24,6 +24,7 @@ app.command()(study.table)
 app.command()(study.agreement)
 app.command()(training.train)
 app.command()(evaluating.evaluate)
+app.command()(calibrating.calibrate)
 app.command()(evaluating.adapt)
 app.add_typer(captions.app, name="captions")
 

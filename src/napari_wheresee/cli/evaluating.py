@@ -67,16 +67,17 @@ def evaluate(
     choice = Choice(assay, not (no_cells or folds))
     if out:
         check_writable(out)
-    predictions.check_readable(tested)
+    loaded = None if folds else load_model(model).choosing(choice)
+    predictions.check_readable(tested, loaded)
     with progress_display() as progress:
-        if folds and out:
+        if loaded is None:
+            assert folds and out
             from napari_wheresee.training.agent.cross_validation import cross_validate
             from napari_wheresee.training.agent.run import Hardware
 
             hardware = Hardware(device, workers)
             evaluation = cross_validate(labelled, folds, out, settings, progress, hardware, choice)
         else:
-            loaded = load_model(model).choosing(choice)
             answers = predictions.predict(tested, loaded, progress)
             evaluation = metrics.evaluation_of(answers, loaded.config, loaded.config.name, assay)
     typer.echo(json.dumps(evaluation.model_dump()) if as_json else page.summary(evaluation))

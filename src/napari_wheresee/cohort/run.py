@@ -291,6 +291,7 @@ class Run:
         if single or not (known and known.basis == basis):
             survey(slide, self.progress)
         if single:
+            basis = basis.with_appearance(slide)
             area = area_of(regions, slide.bounds) if regions else None
             tile = read_tile_at(slide, *single, model, area, all_tumour_in(regions))
             spot, recount = Spot(tile, basis), Recount(self.corrections, basis, slide.bounds)

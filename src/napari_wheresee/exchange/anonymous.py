@@ -10,7 +10,7 @@ from napari_wheresee.microarray.cores import Microarray
 from napari_wheresee.regions import Region
 from napari_wheresee.review.decisions import Decision, Spot
 from napari_wheresee.review.findings import Findings
-from napari_wheresee.review.record import Review, Signature
+from napari_wheresee.review.record import Case, Review, Signature
 from napari_wheresee.scoring.results.measured import MeasuredTile
 from napari_wheresee.scoring.results.reasons import Code
 
@@ -28,6 +28,9 @@ def anonymise(findings: Findings) -> Findings:
         score_map = replace(score_map, tiles=tuple(map(_tile, score_map.tiles)), array=array)
     if profile and profile.name:
         profile = replace(profile, name="of the laboratory")
+    is_other = (
+        profile and profile.calibration and not profile.calibration.knows(review.case.antibody)
+    )
     # It is built anew, so that a field which is added later stays out until it is listed here.
     kept = Review(
         slide=review.slide,
@@ -39,6 +42,7 @@ def anonymise(findings: Findings) -> Findings:
         corrections=replace(review.corrections, profile=profile),
         control_pieces=review.control_pieces,
         no_control=review.no_control,
+        case=Case(antibody="not the profile's" if is_other else ""),
         final=review.final,
         controls=review.controls,
         percent=review.percent,

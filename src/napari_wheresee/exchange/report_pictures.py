@@ -1,7 +1,5 @@
 """The pictures of a report, each as an address that holds it."""
 
-import base64
-import io
 from typing import Any
 
 import numpy as np
@@ -18,6 +16,7 @@ from napari_wheresee.drawing.palette import (
     score_colour,
 )
 from napari_wheresee.errors import DamagedTileError
+from napari_wheresee.exchange.embedding import picture_url
 from napari_wheresee.exchange.map_picture import MapPicture
 from napari_wheresee.exchange.marks import standing_of
 from napari_wheresee.geometry import Box
@@ -37,7 +36,7 @@ _CELL_FIELD, _CONTROL_FIELD = 40, 200
 
 
 def overviews(findings: Findings, slide: Slide) -> tuple[str, ...]:
-    return tuple(map(_embedded, plain_and_marked(findings, slide)))
+    return tuple(map(picture_url, plain_and_marked(findings, slide)))
 
 
 def plain_and_marked(findings: Findings, slide: Slide) -> tuple[Image.Image, Image.Image]:
@@ -114,8 +113,8 @@ def evidence(entry: Entry, slide: Slide) -> dict[str, Any]:
             crops = np.hstack(read_crops(slide, glimpse.boxes, config))
         except DamagedTileError:
             continue
-        glimpses.append((step, glimpse_colour(step), _embedded(Image.fromarray(crops))))
-    return {"entry": entry, "picture": _embedded(whole), "glimpses": glimpses}
+        glimpses.append((step, glimpse_colour(step), picture_url(Image.fromarray(crops))))
+    return {"entry": entry, "picture": picture_url(whole), "glimpses": glimpses}
 
 
 def gallery(findings: Findings, slide: Slide) -> dict[str, Any] | None:
@@ -135,7 +134,7 @@ def gallery(findings: Findings, slide: Slide) -> dict[str, Any] | None:
             pen.circle((_CELL_SIDE / 2,) * 2, _CELL_SIDE / 5, None, colour, width=2)
         else:
             pen.circle((_CELL_SIDE / 2,) * 2, 4, colour, "black")
-        shown.append((classes[cell["grade"]], cell, _embedded(picture)))
+        shown.append((classes[cell["grade"]], cell, picture_url(picture)))
     return {"title": deciding.title, "cells": shown, "microns": _CELL_FIELD}
 
 
@@ -148,10 +147,4 @@ def control_pictures(control: ScoredControl, findings: Findings, slide: Slide) -
         first = max(seen, key=lambda tile: tile.tissue).glimpses[0]
         views.append(Box.around(first.x, first.y, *np.divide(_CONTROL_FIELD, size)))
     pixels = (slide.read_despite_damage(view, (_TILE_SIDE, _TILE_SIDE)) for view in views)
-    return [_embedded(Image.fromarray(each)) for each in pixels]
-
-
-def _embedded(image: Image.Image) -> str:
-    data = io.BytesIO()
-    image.save(data, "JPEG", quality=88, subsampling=0)
-    return "data:image/jpeg;base64," + base64.b64encode(data.getvalue()).decode()
+    return [picture_url(Image.fromarray(each)) for each in pixels]

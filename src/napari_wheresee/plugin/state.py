@@ -9,6 +9,8 @@ from typing import Any
 from napari.utils.notifications import show_warning
 from psygnal import Signal, SignalInstance
 
+from napari_wheresee.assays.cut_offs import Profile
+from napari_wheresee.assays.profile_in_force import profile_in_force
 from napari_wheresee.cohort.worklist import Worklist
 from napari_wheresee.errors import WhereSeeError
 from napari_wheresee.geometry import Box, TileId
@@ -65,6 +67,8 @@ class DockState:
     class_chosen = Signal(str, object)
     caption_model_chosen = Signal(Path)
     # The widgets may be gone already.
+    # For the open slide, and for those that are opened for the first time.
+    profile_chosen = Signal(object)
     closing = Signal()
 
     def __init__(self, viewer: Any) -> None:
@@ -307,8 +311,29 @@ class DockState:
     def _start_as_usual(self, session: SlideSession) -> None:
         in_tray = self.tray and session.slide.path in self.tray.slides
         usual = self.usual if in_tray else replace(self.usual, classifier=None)
-        if names := session.editor.start_with(usual.for_assay(self.model.assay)):
+        usual = usual.for_assay(self.model.assay)
+        # A look at a slide without results must leave no file behind.
+        if session.editor.findings.basis and not usual.profile:
+            usual = replace(usual, profile=self._in_force())
+        if names := session.editor.start_with(usual):
             self.tell(f"This slide starts with {names}. Undo takes that back.")
+
+    def prepare_scoring(self, editor: Editor) -> None:
+        """Give the profile in force to a slide that is about to get its first results."""
+        present, scored = editor.review.corrections, editor.findings.basis
+        if editor.obstacle or present.for_assay(assay := self.model.assay).profile:
+            return
+        if not (scored and assay and scored.marker == assay.marker) and (
+            profile := self._in_force()
+        ):
+            editor.correct(f"Use {profile.title}", replace(present, profile=profile))
+
+    def _in_force(self) -> Profile | None:
+        try:
+            return profile_in_force(self.model.assay)
+        except WhereSeeError as error:
+            show_warning(f"{error} The defaults are used until you choose a profile.")
+            return None
 
     def _take_up_settings(self, session: SlideSession) -> None:
         """Those that the slide was scored with, on the command line or elsewhere."""

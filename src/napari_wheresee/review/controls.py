@@ -8,12 +8,20 @@ from typing import NamedTuple, Self
 import numpy as np
 import shapely
 
+from napari_wheresee.assays import Assay
+from napari_wheresee.cells.table import no_cells
 from napari_wheresee.drawing.mosaic import Mosaic
 from napari_wheresee.geometry import Box
 from napari_wheresee.regions import Area, Region, area_under, box_around, regions_from
-from napari_wheresee.scoring.results.decided import PossibleControl, SlideResult
+from napari_wheresee.review.control_band import Band
+from napari_wheresee.scoring.decision.deciding import with_plausible
+from napari_wheresee.scoring.results.basis import Basis
+from napari_wheresee.scoring.results.cautions import Caution
+from napari_wheresee.scoring.results.decided import PossibleControl, SlideResult, with_warnings
 from napari_wheresee.scoring.results.measured import MeasuredTile
 from napari_wheresee.scoring.results.tile_maps import CELLS, unpacked_cells
+
+_THAN_USUAL = {-1: "paler than usual", 1: "darker than usual"}
 
 
 @dataclass(frozen=True)
@@ -21,6 +29,8 @@ class ControlPiece:
     outline: tuple[Region, ...]
     # The score that it should have.
     expected: str
+    # Where the laboratory's earlier controls had read when it was marked.
+    band: Band | None = None
 
     @classmethod
     def of(cls, tiles: Sequence[MeasuredTile], expected: str) -> Self:
@@ -41,6 +51,11 @@ class ControlPiece:
     def box(self) -> Box:
         return box_around(self.shape)
 
+    def place_in(self, image: Box) -> tuple[float, float]:
+        """Return its centre, as shares of the image's width and height."""
+        x, y = self.box.centre
+        return x / image.width, y / image.height
+
     def holds(self, tile: MeasuredTile) -> bool:
         """Most of the tile's tissue, so that it holds on any grid."""
         if 0 in self.box.clipped(tile.box)[2:]:
@@ -54,6 +69,25 @@ class ScoredControl(NamedTuple):
     number: int
     piece: ControlPiece
     result: SlideResult
+    # None if none of its cells are stored.
+    density: float | None = None
+
+    @property
+    def side(self) -> int:
+        """Return -1 if it is paler than its band, 1 if it is darker, and otherwise 0."""
+        band = self.piece.band
+        return band.side(self.density) if band and self.density is not None else 0
+
+    @property
+    def is_sound(self) -> bool:
+        return self.is_as_expected and not self.side
+
+    @property
+    def against_band(self) -> str:
+        if not (self.side and self.piece.band):
+            return ""
+        usual = f"a density of {self.density:.2f} against {self.piece.band.mean:.2f}"
+        return f"Control {self.number} is {_THAN_USUAL[self.side]}, with {usual}."
 
     @property
     def is_as_expected(self) -> bool:
@@ -63,7 +97,31 @@ class ScoredControl(NamedTuple):
     def verdict(self) -> str:
         reads = f"reads {self.result.score}" if self.result.score else "has no score"
         should = "as it should" if self.is_as_expected else f"but should be {self.piece.expected}"
+        should = f"but is {_THAN_USUAL[self.side]}" if self.side and self.is_as_expected else should
         return f"Control {self.number} {reads}, {should}."
+
+
+def density_of(tiles: Sequence[MeasuredTile], assay: Assay | None) -> float | None:
+    """Return the mean density of the stain in the tumour cells, which no cut-off changes."""
+    tables = [tile.cell_table for tile in tiles if tile.tumour_map]
+    cells = np.concatenate([no_cells(), *(each[each["tumour"]] for each in tables)])
+    return float(assay.densities(cells).mean(dtype=float)) if assay and len(cells) else None
+
+
+def with_controls(
+    result: SlideResult, controls: Sequence[ScoredControl], basis: Basis
+) -> SlideResult:
+    """Return the result, in which a pale control leaves the next higher score plausible, and a
+    dark one the next lower."""
+    scores = basis.scores
+    for control in (each for each in controls if each.side and result.score):
+        other = scores[
+            min(max(scores.index(result.score or "") - control.side, 0), len(scores) - 1)
+        ]
+        way = "too low" if control.side < 0 else "too high"
+        warned = with_warnings(result, Caution.CONTROL_OUTSIDE_BAND(control.against_band, way))
+        result = with_plausible(warned, [other], basis)
+    return result
 
 
 def as_controls(

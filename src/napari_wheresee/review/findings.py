@@ -10,7 +10,7 @@ from napari_wheresee.geometry import TileId
 from napari_wheresee.microarray.cores import Core
 from napari_wheresee.models.config import ModelConfig
 from napari_wheresee.review.conclusion import Conclusion, as_signed, percent_for
-from napari_wheresee.review.controls import ControlPiece, ScoredControl
+from napari_wheresee.review.controls import ControlPiece, ScoredControl, density_of, with_controls
 from napari_wheresee.review.decisions import Decision, Kind, Subject
 from napari_wheresee.review.entry import Entry
 from napari_wheresee.review.exclusions import cut_out, regions_for
@@ -108,7 +108,7 @@ class Findings:
         """With corrected cells, guided results, overrides and exclusions."""
         is_plain = not (self._has_decisions or self.review.control_pieces)
         result = self.tiles.undecided if is_plain else self._result([], self._counting, False)
-        result = self._as_signed(result, True)
+        result = self._with_controls(self._as_signed(result, True))
         if self._has_decisions:
             # A person's score enters as certain, which would pass for the machine's confidence.
             result = replace(result, confidence=None)
@@ -118,6 +118,14 @@ class Findings:
             )
             result = replace(result, provisional=False, warnings=settled)
         return with_warnings(result, *self._warnings())
+
+    def _with_controls(self, result: SlideResult) -> SlideResult:
+        is_followed = any(piece.band for piece in self.review.control_pieces)
+        return (
+            with_controls(result, self.controls, self.basis)
+            if is_followed and self.basis
+            else result
+        )
 
     def _as_signed(self, result: SlideResult, is_reviewed: bool) -> SlideResult:
         review, basis = self.review, self.basis
@@ -139,7 +147,9 @@ class Findings:
             # Merged tiles would lose their cores, their signed score or their chances.
             return self.reviewed
         decided = {e.id: e for e in self.decided.values() if e.id in self.tiles.counting}
-        return self._result(self.tiles.merged_without(decided), decided.values(), True)
+        return self._with_controls(
+            self._result(self.tiles.merged_without(decided), decided.values(), True)
+        )
 
     @property
     def is_unfinished(self) -> bool:
@@ -148,7 +158,7 @@ class Findings:
 
     @property
     def is_reviewed(self) -> bool:
-        return self._has_decisions or bool(self.review.corrections)
+        return self._has_decisions or self.tiles.uncorrected is not self.tiles
 
     @property
     def _has_decisions(self) -> bool:
@@ -228,7 +238,11 @@ class Findings:
     def controls(self) -> list[ScoredControl]:
         """Each is scored by itself."""
         pieces = enumerate(self.review.control_pieces, 1)
-        return [ScoredControl(number, piece, self._of_control(piece)) for number, piece in pieces]
+        return [
+            ScoredControl(number, piece, result, density_of(result.tiles, self.assay))
+            for number, piece in pieces
+            for result in [self._of_control(piece)]
+        ]
 
     def _of_control(self, piece: ControlPiece) -> SlideResult:
         score_map = self.review.score_map
@@ -316,7 +330,7 @@ class Findings:
                 "score the slide again."
             )
         recount = self.tiles.recount(basis)
-        if not basis.method.finder or (corrections.profile and not recount.profile):
+        if not basis.method.finder or corrections.for_assay(basis.assay) != corrections:
             found.append("The corrections of cells were made for another count, and do not apply.")
         elif corrections.classifier and not recount.classifier:
             found.append("The classifier was taught with another cell finder, and does not apply.")

@@ -86,7 +86,7 @@ def unresolved(findings: Findings) -> list[str]:
     if result.possible_controls:
         found.append("A piece of tissue that may be a control is still counted.")
     if findings.review.controls is not Controls.INADEQUATE:
-        found += [control.verdict for control in findings.controls if not control.is_as_expected]
+        found += [control.verdict for control in findings.controls if not control.is_sound]
     unseen = [entry.shown for entry in findings.of_patient if not entry.decision]
     if disputed := sum(tile.lacks_score_for(Code.READERS_DISAGREE) for tile in unseen):
         found.append(f"Tiles on which the readers disagree have not been decided: {disputed}.")

@@ -185,5 +185,6 @@ def fields_of(value: Choices | Signature, part: type[Choices | Signature]) -> di
     return {field.name: getattr(value, field.name) for field in fields(part)}
 
 
-def now() -> datetime:
-    return datetime.now().astimezone().replace(microsecond=0)
+def now(exactly: bool = False) -> datetime:
+    moment = datetime.now().astimezone()
+    return moment if exactly else moment.replace(microsecond=0)

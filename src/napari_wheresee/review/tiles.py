@@ -44,22 +44,26 @@ class Tiles:
         self._merged: dict[int, tuple[set[TileId], list[TileResult]]] = {}
         self._overlaps: dict[Place, list[tuple[Entry, float]]] = {}
         self._uncorrected: Tiles | None = None
-        if review.corrections:
-            plain = replace(review, corrections=Corrections())
+        if review.corrections != review.corrections.calibrated:
+            plain = replace(review, corrections=review.corrections.calibrated)
             lent = earlier and earlier.uncorrected
             holds = lent and lent.holds_for(plain, regions)
             self._uncorrected = lent if holds else Tiles(plain, regions, name)
 
     @property
     def uncorrected(self) -> "Tiles":
+        """Without a person's corrections. A laboratory's calibration is the machine's own."""
         return self._uncorrected or self
 
-    def recount(self, basis: Basis) -> Recount:
-        return Recount(self._review.corrections, basis, self.bounds)
+    def recount(self, basis: Basis, corrections: Corrections | None = None) -> Recount:
+        """With the review's corrections, unless others are being tried."""
+        tried = self._review.corrections if corrections is None else corrections
+        return Recount(tried, basis, self.bounds, self._review.case.antibody)
 
     def holds_for(self, review: Review, regions: tuple[Region, ...]) -> bool:
         same = ("score_map", "spots", "regions", "rule", "control_pieces", "no_control")
-        return (regions, review.corrections) == (self.regions, self._review.corrections) and all(
+        ours = self.regions, self._review.corrections, self._review.case.antibody
+        return (regions, review.corrections, review.case.antibody) == ours and all(
             getattr(review, name) is getattr(self._review, name) for name in same
         )
 
@@ -72,12 +76,17 @@ class Tiles:
         return all_tumour_in(self._review.regions)
 
     @cached_property
+    def measured(self) -> Coverage:
+        """Return the map's tiles before any profile or correction."""
+        if self._uncorrected:
+            return self._uncorrected.measured
+        return self.score_map.coverage(self.regions) if self.score_map else Coverage([], [])
+
+    @cached_property
     def coverage(self) -> Coverage:
-        if not self.score_map:
-            return Coverage([], [])
-        if self.uncorrected is self:
-            return self.score_map.coverage(self.regions)
-        done, pending = self.uncorrected.coverage
+        if not (self.score_map and self._review.corrections):
+            return self.measured
+        done, pending = self.measured
         return Coverage([*map(self.recount(self.score_map.basis).tile, done)], pending)
 
     @cached_property

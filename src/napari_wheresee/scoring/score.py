@@ -68,7 +68,9 @@ def score_tile(
     corrections = Corrections.named(profile, model.counting_assay)
     basis = Basis.of(slide, model.config, model.hash, model.method)
     measured = read_tile_at(slide, x, y, model)
-    tile = Recount(corrections, basis, slide.bounds).whole_tile(decide_tile(measured, basis))
+    basis = basis.with_appearance(slide) if corrections.calibrated else basis
+    recount = Recount(corrections, basis, slide.bounds)
+    tile = with_warnings(recount.whole_tile(decide_tile(measured, basis)), *recount.warnings)
     origin = Origin(basis, slide.bounds, measured, corrections)
     tile = with_public_names(tile, model.assay, origin=origin)
     return with_warnings(tile, *map(Caution.SLIDE_FILE, slide.warnings))

@@ -15,10 +15,12 @@ from napari_wheresee.slides.pyramid import OVERVIEW_SIDE
 from napari_wheresee.slides.source import RGB
 from napari_wheresee.tissue.glass import glass_colour, percentile
 from napari_wheresee.tissue.light import evened, light_loss
-from napari_wheresee.tissue.stains import Colour
+from napari_wheresee.tissue.stains import Colour, optical_density
 
 # Anything larger comes from a scanner, which evens its own light.
 _LARGEST_PHOTOGRAPH = 65_000_000
+# By how much red density passes blue in counterstained tissue, and a density that only ink has.
+_BLUE, _INK, _PLACES = 0.01, 0.6, 8
 
 
 @dataclass(frozen=True)
@@ -27,6 +29,8 @@ class Survey:
     not_brightfield: str | None
     # A copy in even light, if its own was not.
     evened: Slide | None = None
+    # Level-0 (x, y) of places where the counterstain shows.
+    blue_places: tuple[tuple[int, int], ...] = ()
 
 
 _surveys: WeakKeyDictionary[Slide, Survey] = WeakKeyDictionary()
@@ -42,7 +46,7 @@ def survey(slide: Slide, progress: Progress = unreported) -> Survey:
         glass = glass_colour(copy.overview(size) if copy else overview)
         if copy:
             _surveys[copy] = Survey(glass, None)
-        _surveys[slide] = Survey(glass, problem, copy)
+        _surveys[slide] = Survey(glass, problem, copy, _blue_places(overview, glass, shrink))
     return _surveys[slide]
 
 
@@ -52,6 +56,13 @@ def evenly_lit(slide: Slide) -> Slide:
         return slide
     copy.pixel_size = slide.pixel_size
     return copy
+
+
+def _blue_places(overview: RGB, glass: Colour, shrink: float) -> tuple[tuple[int, int], ...]:
+    red, _, blue = cv2.split(optical_density(np.ascontiguousarray(overview[::4, ::4]), glass))
+    found = np.argwhere((red - blue > _BLUE) & (red < _INK))[:, ::-1] * 4 * shrink
+    picks = np.linspace(0, len(found), _PLACES + 2, dtype=int)[1:-1]
+    return tuple((round(x), round(y)) for x, y in found[picks[picks < len(found)]].tolist())
 
 
 def _evened(slide: Slide, overview: RGB) -> Slide | None:

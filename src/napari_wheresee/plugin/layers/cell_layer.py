@@ -21,7 +21,6 @@ from napari_wheresee.review.counted_cells import cells_of
 from napari_wheresee.review.entry import Entry
 from napari_wheresee.review.findings import Findings
 from napari_wheresee.scoring.decision.corrections import Corrections
-from napari_wheresee.scoring.decision.recounting import Recount
 from napari_wheresee.scoring.decision.tallying import in_box
 
 ARCS = "Stained arcs"
@@ -122,7 +121,7 @@ class CellLayer:
         single = shown if shown and not shown.on_grid else None
         # Single tiles can overlap, and a later one hides an earlier one's cells.
         for entry in (*filter(None, entries), *filter(None, [single])):
-            cells = cells_of(entry, Recount(wanted.corrections, entry.basis, findings.bounds))
+            cells = cells_of(entry, findings.tiles.recount(entry.basis, wanted.corrections))
             if entry.basis.assay is self._assay and len(cells):
                 if not entry.on_grid:
                     tables = [table[~in_box(table, entry.box)] for table in tables]

@@ -61,7 +61,7 @@ class SlideRun:
             # Its map would take the cores' place.
             raise WhereSeeError(start.refusal)
         self._regions = regions_for(review, start)
-        assay = Recount(review.corrections, start.basis, start.bounds).assay
+        assay = Recount(review.corrections, start.basis, start.bounds, review.case.antibody).assay
         threads = partial(on_threads, threads=thread_count(spare=1))
         note = partial(self._note, start)
         with _without_full_collections():

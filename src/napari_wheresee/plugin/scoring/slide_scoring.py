@@ -58,6 +58,7 @@ class SlideScoring:
         with state.acting():
             if whole_slide or any(region.include for region in session.editor.review.regions):
                 self._stop()
+                self._state.prepare_scoring(session.editor)
                 session.editor.begin_scoring(whole_slide)
                 self._start(session)
                 review = session.editor.review
@@ -116,6 +117,7 @@ class SlideScoring:
         if self._awaiting_region and any(region.include for region in regions):
             self._awaiting_region = False
             self._stop()
+            self._state.prepare_scoring(session.editor)
             session.editor.begin_scoring(False, regions)
             self._start(session)
         else:

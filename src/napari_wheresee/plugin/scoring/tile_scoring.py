@@ -23,7 +23,7 @@ from napari_wheresee.scoring.results.measured import MeasuredTile
 from napari_wheresee.scoring.score import read_tile_at, score_tile
 from napari_wheresee.scoring.tile.field import tile_around
 from napari_wheresee.slides import Slide, open_slide
-from napari_wheresee.tissue.survey import survey
+from napari_wheresee.tissue.appearance import appearance_of
 
 # Lets the slide be drawn before loading the model competes for the interpreter.
 _WARM_UP_MILLISECONDS = 400
@@ -48,14 +48,14 @@ class TileScoring:
         if self._job.busy or not (session and tile):
             return
         state.say(None)
+        state.prepare_scoring(session.editor)
         tiles = session.findings.tiles
         area = tiles.area_for(tile) if session.editor.review.regions else None
         glimpsed: list[Spot] = []
 
         def work(progress: Progress) -> Spot:
             slide, loaded = session.slide, model.loaded
-            basis = Basis.of(slide, model.config, loaded.hash, loaded.method)
-
+            basis = Basis.of(slide, model.config, loaded.hash, loaded.method).with_appearance(slide)
             alone = replace(basis, method=AGENT_ALONE.method_of(model.config))
 
             def note(seen: MeasuredTile) -> None:
@@ -146,7 +146,7 @@ class TileScoring:
 
 def _load_ahead(slide: Slide, model: ChosenModel, _progress: Progress) -> None:
     """Loads the model, and has its runtime choose its kernels."""
-    survey(slide)
+    appearance_of(slide)
     if model.hash not in _rehearsed:
         _rehearsed.add(model.hash)
         with open_slide(synthetic_slide()) as sample:

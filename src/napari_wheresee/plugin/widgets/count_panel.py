@@ -70,7 +70,9 @@ class CountPanel(QWidget):
         self.shares.count, self.shares.only = count, only
         self.setVisible(count is not None)
         if count:
-            lines = (wording.readers(result), wording.cells_found(count, assay))
+            profile = result.profile if isinstance(result, SlideResult) else None
+            read_by = wording.readers(result), profile and f"Profile: {profile}."
+            lines = " ".join(filter(None, read_by)), wording.cells_found(count, assay)
             self.found.say("\n".join(filter(None, lines)))
             self.shares.setVisible(bool(count.tumour))
             self.shares.update()

@@ -1,12 +1,13 @@
 """Every change to a review. Each is one command, and is saved before its method returns."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 
 from napari_wheresee.errors import WhereSeeError
 from napari_wheresee.microarray.cores import Microarray
 from napari_wheresee.regions import Region, box_around
 from napari_wheresee.review.adopting import unused_results, up_to_date
+from napari_wheresee.review.control_log import band_after, logged_series, series_of
 from napari_wheresee.review.controls import ControlPiece, as_controls
 from napari_wheresee.review.decisions import Spot
 from napari_wheresee.review.editor.signing_commands import SigningCommands
@@ -161,17 +162,22 @@ class Editor(TileCommands, SigningCommands):
                 "This piece is not all scored. Press Score slide, or draw around it."
             )
         # Never what it reads, or a control that has failed would pass.
-        pieces_now = (*self.review.control_pieces, ControlPiece.of(group.tiles, classes[-1]))
-        self._edit(Command("Mark a piece as a control"), control_pieces=pieces_now)
+        self.add_controls([ControlPiece.of(group.tiles, classes[-1])])
 
     def confirm_control(self, possible: PossibleControl) -> None:
         """Answer the slide's question with the tissue that is a control."""
         findings = self.findings
         if any(task.piece.on_island in possible.islands for task in findings.coverage.pending):
             raise WhereSeeError("This piece is not all scored. Press Score slide first.")
-        added = as_controls(possible, findings.reviewed.tiles, self._basis().scores)
-        pieces = (*self.review.control_pieces, *added)
+        self.add_controls(as_controls(possible, findings.reviewed.tiles, self._basis().scores))
+
+    def add_controls(self, added: Iterable[ControlPiece]) -> None:
+        pieces = (*self.review.control_pieces, *map(self._with_band, added))
         self._edit(Command("Mark a piece as a control"), control_pieces=pieces)
+
+    def _with_band(self, piece: ControlPiece) -> ControlPiece:
+        earlier = logged_series(self.findings).get(series_of(self.findings, piece.expected), ())
+        return replace(piece, band=band_after(earlier))
 
     def deny_controls(self) -> None:
         self._edit(Command("Count every piece as the patient's"), no_control=True)
@@ -179,7 +185,7 @@ class Editor(TileCommands, SigningCommands):
     def expect_of_control(self, piece: ControlPiece, score: str) -> None:
         check_score(score, self._basis())
         pieces = tuple(
-            replace(each, expected=score) if each == piece else each
+            self._with_band(replace(each, expected=score)) if each == piece else each
             for each in self.review.control_pieces
         )
         self._edit(Command(f"Expect {score} of a control"), control_pieces=pieces)

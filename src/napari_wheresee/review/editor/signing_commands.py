@@ -8,6 +8,7 @@ from typing import Any
 from napari_wheresee.errors import WhereSeeError
 from napari_wheresee.microarray.cores import Core
 from napari_wheresee.review.conclusion import Conclusion
+from napari_wheresee.review.control_log import log_controls
 from napari_wheresee.review.decisions import Subject
 from napari_wheresee.review.editor.base import OpenReview
 from napari_wheresee.review.findings import Findings
@@ -98,6 +99,10 @@ class SigningCommands(OpenReview):
         log.info("%s: signed off as %s.", findings.name, signed.score)
         self.history = History()
         self._become(replace(review, sign_offs=(*review.sign_offs, signed)))
+        try:
+            log_controls(self.findings)
+        except WhereSeeError as error:
+            self.saving.warning = f"The slide is signed, but its controls are not charted. {error}"
 
     def sign_core(self, core: Core, by: str, verdict: Judgement) -> None:
         self.check_open()

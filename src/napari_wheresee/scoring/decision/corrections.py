@@ -54,10 +54,15 @@ class Corrections:
         fits = self.profile and assay and self.profile.marker == assay.marker
         return self if fits else replace(self, profile=None)
 
+    @property
+    def calibrated(self) -> "Corrections":
+        """Return the part that belongs to the machine's own answer: a calibrated profile."""
+        return Corrections(self.profile if self.profile and self.profile.calibration else None)
+
     @cached_property
     def everywhere(self) -> str:
         """The same for all that differ only in their strokes and their profile's name."""
-        numbers = self.profile and (self.profile.marker, self.profile.cut_offs)
+        numbers = self.profile and replace(self.profile, name="")
         return hashlib.sha256(repr((numbers, self.classifier)).encode()).hexdigest()
 
     def strokes_on(self, box: Box) -> tuple[Stroke, ...]:

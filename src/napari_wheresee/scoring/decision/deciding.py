@@ -21,9 +21,13 @@ _OPEN_ODDS = 0.5
 # Another marker's stain shows in so many cells, and in this share of all. A few brown plasma cells
 # or granules do not make one.
 _FEWEST_ELSEWHERE, _LEAST_SHARE_ELSEWHERE = 15, 0.02
+# Black cytoplasm passes for stained nuclei, so it needs only this many for each of those. Real
+# nuclear stains gave at most a quarter.
+_ELSEWHERE_FOR_EACH_STAINED = 0.5
 
 # From the most pressing.
 _SETTLED_BY = {
+    Caution.CONTROL_OUTSIDE_BAND: "check the staining run",
     Caution.MAY_BE_IN_SITU: "draw a region around the invasive tumour",
     Caution.NUCLEAR_SIZE: "check the pixel size",
     Caution.DEPENDS_ON_TUMOUR: "brush the cells that are tumour",
@@ -70,7 +74,8 @@ def decide(
         return replace(verdict, reason=reason, warnings=_warnings(questions))
     questions = [*open_questions.of_readers(evidence, assay), *questions]
     questions += () if has_region else open_questions.of_nests(evidence, best, assay)
-    errors = errors or doubt.bundled_errors()[assay.stained_part]
+    met = Conditions(*evidence.conditions)
+    errors = errors or doubt.errors_for(assay, 1 + met.more_doubt / (met.whole or 1))
     odds = doubt.odds_of_grades(margins, imaging, evidence.counted[0], assay, errors)
     grades = [each.grade for each in questions if each.grade is not None]
     verdict = _with_odds(verdict, odds, best, grades, basis)
@@ -159,8 +164,8 @@ def _own_scores(evidence: Evidence, count: Count | None, basis: Basis, assay: As
 
 
 def _is_another_stain(count: Count) -> bool:
-    stained = count.strays + sum([*count.by_class.values()][1:])
-    return count.elsewhere >= max(_FEWEST_ELSEWHERE, _LEAST_SHARE_ELSEWHERE * count.total, stained)
+    least = _ELSEWHERE_FOR_EACH_STAINED * (count.strays + sum([*count.by_class.values()][1:]))
+    return count.elsewhere >= max(_FEWEST_ELSEWHERE, _LEAST_SHARE_ELSEWHERE * count.total, least)
 
 
 def _dispute(evidence: Evidence, verdict: Verdict) -> Reason | None:

@@ -65,6 +65,13 @@ def bundled_errors() -> dict[Part, ReaderErrors]:
     return TypeAdapter(dict[Part, ReaderErrors]).validate_json(ERRORS_FILE.read_bytes())
 
 
+def errors_for(assay: Assay, doubt: float) -> ReaderErrors:
+    """Return the errors of a laboratory whose calibration has this `doubt`. It has measured what
+    its own flaws do, so their drift falls faster than the spread."""
+    usual = bundled_errors()[assay.stained_part]
+    return ReaderErrors(usual.spread * doubt, usual.drift * min(1, doubt) ** 2)
+
+
 def count_grade(evidence: Evidence, assay: Assay) -> int | None:
     return (
         assay.grade(reach_of(evidence.counted, evidence.clusters)) if evidence.counted[0] else None

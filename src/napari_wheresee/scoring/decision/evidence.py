@@ -11,6 +11,7 @@ import numpy as np
 
 from napari_wheresee.assays import Assay
 from napari_wheresee.assays.assay import Reach
+from napari_wheresee.assays.calibration import Calibration
 from napari_wheresee.assays.her2 import SHARE
 from napari_wheresee.scoring.results.basis import Basis
 from napari_wheresee.scoring.results.count import Count
@@ -22,6 +23,8 @@ Figures = tuple[float, ...]
 # many standard deviations of a share's probit, or so many of the agent's log odds.
 _PROBITS_A_GRADE, _LOG_ODDS_A_GRADE = 1.3, 3.7
 _FARTHEST = 2.5
+# How far a calibration moves the agent by itself, beside what it follows of the count.
+_GRADES_A_DOUBLING = 0.1
 _NORMAL = NormalDist()
 # The red density of the darker nuclei, up to which the readers know a counterstain.
 _USUAL_COUNTERSTAIN = 0.35
@@ -41,6 +44,10 @@ class Conditions(NamedTuple):
     dark: float = 0
     # In tiles whose score a person has changed.
     rescored: float = 0
+    # Counted by how much a calibration's doubt exceeds 1. It is negative for a trusted one.
+    more_doubt: float = 0
+    # Read with a calibration that has not yet earned narrower ranges.
+    unproven: float = 0
 
 
 class Evidence(NamedTuple):
@@ -76,6 +83,7 @@ class Correction(NamedTuple):
 
     original: Count
     is_brushed: bool
+    calibration: Calibration | None = None
 
 
 def pool(parts: Sequence[Evidence], weights: Sequence[float] | None = None) -> Evidence:
@@ -148,7 +156,11 @@ def read_evidence(
     whole = max(found.counted[:1] + found.agent[:1]) + 1e-6 * tile.tissue
     dark = max(0, math.log2(max(tile.counterstain or 0, 1e-3) / _USUAL_COUNTERSTAIN))
     is_disputed = apart > _GRADES_APART + coarseness(basis)
-    met = (1, is_disputed, Flaw.SOFT in tile.flaws, Flaw.CLIPPED in tile.flaws, dark, 0)
+    met: Figures = (1, is_disputed, Flaw.SOFT in tile.flaws, Flaw.CLIPPED in tile.flaws, dark, 0)
+    if correction and (calibration := correction.calibration):
+        met += calibration.doubt - 1, calibration.doubt >= 1 and not correction.is_brushed
+    else:
+        met += 0, 0
     return found._replace(conditions=tuple(whole * each for each in met))
 
 
@@ -174,6 +186,9 @@ def _with_agent(
     if correction:
         before = [share_margin(share, SHARE) for share in original.shares[1:]]
         margins = [*map(_shifted, margins, before, counted)]
+    if calibration := correction and correction.calibration:
+        offsets = zip(margins, calibration.offsets, strict=True)
+        margins = [margin + _GRADES_A_DOUBLING * offset for margin, offset in offsets]
     grade = sum(margin > 0 for margin in margins)
     # Strong staining that was not taken for tumour may be a tumour that was missed.
     missed = count.strays if count.tumour else count.total
@@ -189,8 +204,8 @@ def _with_agent(
         agent_own=wholly(own_cells, read, grades),
         agent_own_clusters=_borne_out(read, count),
     )
-    # Only a person's brush answers the agent's objection. Other cut-offs do not.
-    objecting = grade if correction and correction.is_brushed else read
+    # A brush or a calibration answers the agent's objection. A slider does not.
+    objecting = grade if calibration or (correction and correction.is_brushed) else read
     if not count.tumour:
         return found, grades * (objecting >= assay.strong_grade)
     # A glimpse can miss the few cells on which the rule turns.

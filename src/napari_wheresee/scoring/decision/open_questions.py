@@ -41,6 +41,10 @@ def of_readers(evidence: Evidence, assay: Assay) -> Iterator[Question]:
     by_count = count_grade(evidence, assay)
     by_agent = grade_of_tiles(evidence.agent_tiles, evidence.agent_clusters, assay)
     yield from (Question(None, by_count), Question(None, by_agent))
+    met = Conditions(*evidence.conditions)
+    if assay.is_graded and 2 * met.unproven > met.whole:
+        # A calibrated agent follows the count, so only its first reading is a second opinion.
+        yield Question(None, grade_of_tiles(evidence.agent_own, evidence.agent_own_clusters, assay))
     if by_count is None:
         reach, of = reach_of(evidence.agent_tiles, evidence.agent_clusters), "scored area reaches"
     else:
@@ -56,7 +60,7 @@ def of_readers(evidence: Evidence, assay: Assay) -> Iterator[Question]:
             which = f"{of} {assay.classes[at]}" if assay.is_graded else "nuclei are stained"
             warning = Caution.NEAR_CUT_OFF(f"{cut_off:.0%}", f"{share:.1%}", which)
             # A share that a person's score has moved is no measurement to quote.
-            yield Question(None if Conditions(*evidence.conditions).rescored else warning, other)
+            yield Question(None if met.rescored else warning, other)
 
 
 def of_cells(count: Count, best: int, assay: Assay) -> Iterator[Question]:

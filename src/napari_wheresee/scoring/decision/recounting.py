@@ -8,14 +8,16 @@ import numpy as np
 from napari_wheresee.cells.groups import Mask, Neighbours
 from napari_wheresee.cells.table import Cells, places_of
 from napari_wheresee.geometry import Box
+from napari_wheresee.scoring.decision.calibrated import why_unlike
 from napari_wheresee.scoring.decision.corrections import Corrections, Stroke
 from napari_wheresee.scoring.decision.evidence import Correction
 from napari_wheresee.scoring.decision.hot_spot import hot_spot_of
 from napari_wheresee.scoring.decision.tallying import fewest_in_cluster, in_area, tallied
 from napari_wheresee.scoring.decision.tiles import decide_corrected
 from napari_wheresee.scoring.results.basis import Basis
+from napari_wheresee.scoring.results.cautions import Caution
 from napari_wheresee.scoring.results.count import Count
-from napari_wheresee.scoring.results.decided import SlideResult, TileResult
+from napari_wheresee.scoring.results.decided import SlideResult, TileResult, with_warnings
 from napari_wheresee.scoring.results.tile_maps import tumour_map_of
 from napari_wheresee.scoring.results.wording import why
 
@@ -29,11 +31,20 @@ _MOVED_SHARE = 0.15
 class Recount:
     """Of tiles that were scored on `basis`, in an image of these `bounds`."""
 
-    def __init__(self, corrections: Corrections, basis: Basis, bounds: Box) -> None:
+    def __init__(
+        self, corrections: Corrections, basis: Basis, bounds: Box, antibody: str = ""
+    ) -> None:
         self._corrections, self._basis, self._bounds = corrections, basis, bounds
         own, classifier = basis.assay, corrections.classifier
-        self.assay = own and own.with_profile(corrections.profile)
-        self.profile = corrections.profile if self.assay is not own else None
+        profile = corrections.for_assay(own).profile
+        unlike = (
+            profile and profile.calibration and why_unlike(profile.calibration, basis, antibody)
+        )
+        self.warnings = (
+            [Caution.UNLIKE_PROFILE(profile.title, unlike)] if profile and unlike else []
+        )
+        self.profile = None if unlike else profile
+        self.assay = own and own.with_profile(self.profile)
         fits = classifier and classifier.finder == basis.method.finder
         self.classifier = classifier if fits else None
         self._size = basis.pixel_size or (1.0, 1.0)
@@ -49,7 +60,7 @@ class Recount:
         if not (self._corrections and self._reaches(tile)):
             return tile
         strokes = self._corrections.strokes_on(tile.box)
-        key = self._corrections.everywhere, strokes
+        key = self._corrections.everywhere, bool(self.profile), strokes
         found: TileResult | None = tile.worked_out.get(key)
         if found is None:
             found = tile.worked_out[key] = self._recounted(tile, strokes)
@@ -62,7 +73,10 @@ class Recount:
         return replace(self.tile(tile), cell_table=self.cells(tile))
 
     def labelled(self, result: SlideResult) -> SlideResult:
-        """With the cut-offs that were used."""
+        """With the cut-offs that were used, or why a profile's were not."""
+        if self.warnings:
+            cores = tuple(with_warnings(each, *self.warnings) for each in result.cores)
+            return with_warnings(replace(result, cores=cores), *self.warnings)
         if not (self.profile and self.assay and result.method and result.method.finder):
             return result
         method = replace(result.method, settings=self.assay.cut_offs.model_dump())
@@ -114,7 +128,8 @@ class Recount:
         assay, found, old = self.assay, tile.cell_table, tile.cells
         assert assay is not None and old is not None
         cells = self._corrected(found, strokes)
-        if all(np.array_equal(cells[name], found[name]) for name in ("tumour", "grade")):
+        calibration = self.profile.calibration if self.profile else None
+        if not calibration and all(np.array_equal(cells[n], found[n]) for n in ("tumour", "grade")):
             # A copy, or it would hold itself and never be freed.
             return replace(tile)
         brushed = np.any([in_area(cells, stroke.shape) for stroke in strokes], axis=0)
@@ -125,7 +140,8 @@ class Recount:
         count = tallied(cells, box, assay, clustered, strays, old.unsure and not brushed.any())
         corrected = replace(tile, tumour_map=tumour_map_of(cells, tile.box, assay))
         # A classifier can be wrong, so the agent may still object to what it alone leaves out.
-        change = Correction(old, bool(brushed.any())) if self.profile or brushed.any() else None
+        is_followed = self.profile or brushed.any()
+        change = Correction(old, bool(brushed.any()), calibration) if is_followed else None
         return with_count(corrected, count, self._basis, change)
 
     def _clustered(self, found: Cells, cells: Cells, old: Count) -> list[bool]:

@@ -1,6 +1,6 @@
 """What tiles were scored with."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Self
 
@@ -10,6 +10,7 @@ from napari_wheresee.models.config import ModelConfig
 from napari_wheresee.models.method import Method, has_agent, scores_of
 from napari_wheresee.slides import Slide
 from napari_wheresee.slides.source import PixelSize
+from napari_wheresee.tissue.appearance import Appearance, appearance_of
 
 
 @dataclass(frozen=True)
@@ -22,6 +23,8 @@ class Basis:
     # Whether the slide's colour profile was applied, if it has one.
     icc: bool | None
     method: Method = field(default_factory=Method)
+    # For a laboratory's profile to judge the slide by. No measurement depends on it.
+    appearance: Appearance = field(default=Appearance(), compare=False, repr=False)
 
     def __post_init__(self) -> None:
         # A stored one may name an assay that this release lacks.
@@ -62,6 +65,15 @@ class Basis:
     @property
     def is_graded(self) -> bool:
         return bool(self.tile_scores)
+
+    @property
+    def readers(self) -> str:
+        """Return a name for the networks and the code that measured the tiles."""
+        return f"{self.method.version}-{self.model_hash[:12]}-{(self.method.finder or '')[:12]}"
+
+    def with_appearance(self, slide: Slide) -> Self:
+        """It reads pixels, so it is for results that are kept."""
+        return replace(self, appearance=appearance_of(slide)) if self.method.finder else self
 
     @classmethod
     def of(cls, slide: Slide, model: ModelConfig, model_hash: str, method: Method) -> Self:

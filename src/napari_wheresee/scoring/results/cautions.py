@@ -33,6 +33,8 @@ class Caution(Enum):
         "The image is overexposed, and its highlights are clipped{}; staining may be underrated."
     )
     DARK = "The counterstain is very dark; staining may be overrated."
+    UNLIKE_PROFILE = "This slide is read with the defaults, not with {}: {}."
+    CONTROL_OUTSIDE_BAND = "{} The result may be {}."
     MARKS_LEFT_OUT = "Pen marks or black areas were left out, with any tissue under them."
     OTHER_PIECE = "This result leaves out another piece of tissue that lies in the same tile."
 

@@ -89,7 +89,7 @@ class Count:
         return None if positive is None else self._interval(positive, 0, -1)
 
     def _interval(self, share: float, grade: int, _place: int) -> tuple[float, float]:
-        return _wilson(share, max(1, self.effective[grade]))
+        return wilson_interval(share, max(1, self.effective[grade]))
 
     @property
     def mean_intensity(self) -> float | None:
@@ -177,7 +177,7 @@ def effective_cells(by_place: NDArray[np.int64]) -> NDArray[np.float64]:
     return np.minimum(effective, cells).round(1)
 
 
-def _wilson(share: float, cells: float) -> tuple[float, float]:
+def wilson_interval(share: float, cells: float) -> tuple[float, float]:
     pull = _Z**2 / cells
     middle = (share + pull / 2) / (1 + pull)
     half = (pull * (share * (1 - share) + pull / 4)) ** 0.5 / (1 + pull)

@@ -49,6 +49,9 @@ def start_map(
     """
     basis = Basis.of(slide, model.config, model.hash, model.method)
     kept = _whole(earlier) if earlier and earlier.basis == basis else None
+    if not (kept and kept.tiles):
+        basis = basis.with_appearance(slide)
+        kept = kept and replace(kept, basis=basis)
     if cores or case_map:
         return _start_array(slide, kept or ScoreMap(basis, slide.bounds), cores, case_map)
     # A map without cores says nothing of the slide's tissue.

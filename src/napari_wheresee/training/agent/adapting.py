@@ -3,6 +3,7 @@
 import copy
 import logging
 import math
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -35,7 +36,7 @@ from napari_wheresee.training.output_folder import claim
 
 _log = logging.getLogger(__name__)
 
-_FOLDS, _BATCH, _CALIBRATION_TILES = 2, 8, 64
+_FOLDS, _BATCH, _CALIBRATION_TILES, _FEW_IMAGES = 2, 8, 64, 200
 # A laboratory differs most in its colours. Learning those first, and leaving the filters alone,
 # keeps the features that the captioner and the refusal of off-target brown depend on.
 _STAIN_RATE, _SCORE_RATE, _CORE_RATE = 0.03, 2e-3, 1e-4
@@ -77,10 +78,12 @@ def adapt(
     splits.warn_of_untrained(images)
     splits.warn_of_untested(images)
     _log.info("Adapting %s on %d images, checked in %d folds.", about.name, len(learnt), len(folds))
-    specimens = dict(zip(learnt, run.prepare(learnt, config, Batches(), progress), strict=True))
+    specimens = _specimens(learnt, config, progress)
 
     def tuned(on: Sequence[LabelledImage], progress: Progress) -> Agent:
-        return _tuned(model.agent, [specimens[image] for image in on], config, progress, device)
+        return _tuned(
+            model.agent, [specimens[i] for i in on if i in specimens], config, progress, device
+        )
 
     before: list[Prediction] = []
     after: list[Prediction] = []
@@ -97,7 +100,7 @@ def adapt(
     result = Adapted(*(evaluation_of(each, about, about.name) for each in (before, after)))
 
     fitted = fit_temperature(*map(np.concatenate, zip(*held_out, strict=True))) if held_out else 1
-    source = description or f"{len(learnt)} scored images"
+    source = description or f"{len(specimens)} scored images"
     described = about.model_validate(
         about.model_dump(exclude={"format_version"})
         | {
@@ -110,10 +113,34 @@ def adapt(
     adapted = replace(Model.of(described, tuned(learnt, progress)), captioner=model.captioner)
     write_evaluation(result.after, folder)
     checks = f"In two folds by case, on held-out images:\n\n{result.summary}"
-    card.write(folder, described, learnt, checks)
+    card.write(folder, described, [*specimens], checks)
     save_model(adapted, folder)
     _log.info("Wrote the adapted model to %s.", folder)
     return result
+
+
+def _specimens(
+    images: Sequence[LabelledImage], config: TrainingConfig, progress: Progress
+) -> dict[LabelledImage, Specimen]:
+    """Of a large set, only as many as the episodes can use, and none that holds no fit tissue."""
+    if len(images) <= (most := max(_FEW_IMAGES, config.episodes)):
+        return dict(zip(images, run.prepare(images, config, Batches(), progress), strict=True))
+    found, unfit, share = dict[LabelledImage, Specimen](), [], most // len(config.classes)
+    taken = Counter[str]()
+    for image in (images[at] for at in np.random.default_rng(config.seed).permutation(len(images))):
+        if taken[image.label] < share:
+            try:
+                found[image] = Specimen(image, config)
+            except WhereSeeError as error:
+                unfit.append(error)
+                continue
+            taken[image.label] += 1
+            progress("finding tissue", len(found), max(most, len(found)))
+    if not taken.keys() >= {*config.classes}:
+        raise unfit[-1]
+    if unfit:
+        _log.warning("Left out %d images that cannot be trained on. %s", len(unfit), unfit[0])
+    return found
 
 
 def _tuned(

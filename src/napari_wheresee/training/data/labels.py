@@ -10,12 +10,11 @@ from functools import cache
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from napari_wheresee.assays import DEFAULT
+from napari_wheresee.assays import DEFAULT, Assay
 from napari_wheresee.case_names import case_key
 from napari_wheresee.errors import SlideError, WhereSeeError
 from napari_wheresee.geometry import Box
 from napari_wheresee.left_out import warn_left_out
-from napari_wheresee.scoring.tile.task import Task
 from napari_wheresee.slides import open_slide
 from napari_wheresee.slides.finding import is_image
 from napari_wheresee.slides.opening import scenes_at
@@ -43,6 +42,8 @@ _COLUMNS = (
     Column("region", required=False, fits=re.compile(r"[0-9]+[ ,;]+[0-9]").match),
     Column("use", required=False, fits=lambda use: use.casefold() in _USES),
 )
+# A percentage can stand for the score.
+_OF_COUNTS = tuple(each._replace(required=each.name == "path") for each in _COLUMNS)
 
 
 @dataclass(frozen=True)
@@ -57,8 +58,10 @@ class LabelledImage:
     # Of cells with complete membrane staining.
     percentage: float | None = None
     use: Use = "both"
-    # Where the score is a reviewed tile's: another grid would redraw just the doubtful answers.
-    tile: Task | None = None
+
+
+# With the place where it is written, for a message.
+_Placed = tuple[str, LabelledImage]
 
 
 class Labels(NamedTuple):
@@ -71,14 +74,19 @@ def read_labels(
     images: Path | None = None,
     mpp: float | None = None,
     classes: Sequence[str] | None = DEFAULT.classes,
+    counted: Assay | None = None,
 ) -> Labels:
-    """`images` is where a table's paths start. Without `classes`, the labels' numbers give them."""
+    """`images` is where a table's paths start. Without `classes`, the labels' numbers give them.
+
+    For an assay that is `counted`, a label can be a percentage.
+    """
     if source.is_dir():
         found = [(str(image.path), image) for image in _from_folder(source)]
     else:
-        found = _from_table(source, ImageFinder(images or source.parent))
+        found = _from_table(source, ImageFinder(images or source.parent), bool(counted))
     if not found:
         raise WhereSeeError(f"Cannot use {source}: it lists no images.")
+    found = _with_categories(found, counted, source) if counted else found
     classes = tuple(classes or _classes_in([image.label for _, image in found]))
     named = {_key(name): name for name in (*classes, OFF_TARGET)}
     seen: dict[tuple[Path, Box | None], LabelledImage] = {}
@@ -101,6 +109,32 @@ def read_labels(
         _warn_if_overridden(dict.fromkeys(i.path for _, i in found if i.mpp is None), mpp)
     _log.info("Read the scores of %d images from %s.", len(seen), source)
     return Labels(list(seen.values()), classes)
+
+
+def is_sorted_by_score(folder: Path, classes: Sequence[str]) -> bool:
+    """Return whether it has folders that are named after two or more of the scores."""
+    names = {_key(each.name) for each in folder.iterdir() if each.is_dir()}
+    return len(names & {*map(_key, classes)}) > 1
+
+
+def _with_categories(found: list[_Placed], assay: Assay, source: Path) -> list[_Placed]:
+    """Give each image the category of its percentage, and each category its own spelling."""
+    spelt = {_key(name): score for score in assay.scores for name in assay.spellings(score)}
+    labelled = []
+    for place, image in found:
+        label, percent = spelt.get(_key(image.label), image.label), image.percentage
+        try:
+            if label.rstrip().endswith("%"):
+                label, percent = "", _number({"score": label}, "score", 0, 100)
+        except ValueError as error:
+            raise WhereSeeError(f"Cannot use {place}: {error}.") from error
+        due = None if percent is None else assay.score_at(percent / 100)
+        if due and label and label != due:
+            raise WhereSeeError(f"Cannot use {place}: {percent:g}% is {due}, not {label!r}.")
+        labelled.append((place, replace(image, label=due or label, percentage=percent)))
+    if 0 < max((image.percentage or 0 for _, image in labelled), default=0) <= 1:
+        raise WhereSeeError(f"Cannot use {source}: no percentage is over 1; write 25% as 25.")
+    return labelled
 
 
 def _warn_if_overridden(paths: Iterable[Path], mpp: float) -> None:
@@ -136,7 +170,7 @@ def _from_folder(root: Path) -> list[LabelledImage]:
     """The folder is the label, whatever the file's name says; a folder inside it is a case."""
     found, paths = [], images_under(root)
     if in_folders := [path for path in paths if path.parent != root or _is_class_folder(path)]:
-        loose = [path for path in paths if path not in in_folders]
+        loose = sorted({*paths} - {*in_folders})
         warn_left_out(_log, loose, "image", "only images in a score's folder are used")
     for path in in_folders or paths:
         parts = (
@@ -154,8 +188,9 @@ def _is_class_folder(slide: Path) -> bool:
     return slide.is_dir() and not is_image(slide)
 
 
-def _from_table(table: Path, finder: ImageFinder) -> list[tuple[str, LabelledImage]]:
-    found, rows = [], read_table(table, _COLUMNS)
+def _from_table(table: Path, finder: ImageFinder, may_lack_scores: bool) -> list[_Placed]:
+    columns = _OF_COUNTS if may_lack_scores else _COLUMNS
+    found, rows = [], read_table(table, columns)
     by_case = any(row.cells["case"] for row in rows)
     for row in rows:
         place = f"row {row.number} of {table}"

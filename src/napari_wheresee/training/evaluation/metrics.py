@@ -22,6 +22,8 @@ from napari_wheresee.training.evaluation.figures import (
 from napari_wheresee.training.evaluation.predictions import Prediction
 
 _CONFIDENT = 0.8
+# More cases than this are left out in parts.
+_MOST_GROUPS = 200
 _BIN_EDGES = (0.5, 0.65, 0.8, 0.9)
 
 
@@ -90,26 +92,35 @@ def ranges_of(
 
 
 def agreement(predictions: Sequence[Prediction], model: ModelConfig) -> Agreement:
-    count = len(model.classes)
-    _, cases = np.unique([each.image.case for each in predictions], return_inverse=True)
+    found = agreement_of([(e.image.case, e.truth, e.given) for e in predictions], model.classes)
+    contest = contest_figures(predictions) if _has_contest(model) else None
+    return found.model_copy(update={"contest": contest})
+
+
+def agreement_of(
+    answers: Sequence[tuple[str, int, int | None]], classes: Sequence[str]
+) -> Agreement:
+    """Each answer is a case, the label's grade and the grade that was given."""
+    count = len(classes)
+    _, cases = np.unique([case for case, _, _ in answers], return_inverse=True)
     by_case = np.zeros((cases.max() + 1, count, count + 1), int)
-    for case, each in zip(cases, predictions, strict=True):
-        by_case[case, each.truth, count if each.given is None else each.given] += 1
+    for case, (_, truth, given) in zip(cases, answers, strict=True):
+        by_case[case, truth, count if given is None else given] += 1
     confusion = by_case.sum(axis=0)
     scored = confusion[:, :count]
     return Agreement(
         right=int(scored.trace()),
-        accuracy=scored.trace() / len(predictions),
+        accuracy=scored.trace() / len(answers),
         per_class_accuracy={
             name: row[grade] / row.sum() if row.any() else None
-            for grade, (name, row) in enumerate(zip(model.classes, confusion, strict=True))
+            for grade, (name, row) in enumerate(zip(classes, confusion, strict=True))
         },
         confusion=confusion.tolist(),
         two_or_more_off=int(scored[grades_apart(count) >= 2].sum()),
-        unscored_share=confusion[:, count].sum() / len(predictions),
+        unscored_share=confusion[:, count].sum() / len(answers),
         kappa=quadratic_kappa(scored),
         kappa_interval=kappa_interval(by_case[..., :count]),
-        contest=contest_figures(predictions) if _has_contest(model) else None,
+        contest=None,
     )
 
 
@@ -143,6 +154,7 @@ def _baselines(predictions: Sequence[Prediction], model: ModelConfig) -> dict[st
     truth = np.array([each.truth for each in predictions])
     peaks = np.array([each.dab for each in predictions])
     groups = np.array([str(each.fold or each.image.case) for each in predictions])
+    groups = np.unique(groups, return_inverse=True)[1] % _MOST_GROUPS
     rules = {}
     if len(set(groups)) > 1:
         rules["dab_thresholds"] = held_out_grades(peaks, truth, groups, len(model.classes))

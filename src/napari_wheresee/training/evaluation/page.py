@@ -30,7 +30,7 @@ def write_evaluation(evaluation: Evaluation, folder: Path) -> None:
         rows=_rows(evaluation),
         kappa=kappa_text,
         ranges=evaluation.ranges and ranges_text(evaluation.ranges, evaluation.images),
-        confusion=as_url(_confusion(evaluation)),
+        confusion=as_url(confusion_figure(evaluation.agent)),
         reliability=evaluation.calibration and as_url(_reliability(evaluation.calibration)),
     )
     write_text(folder / "evaluation.html", page)
@@ -76,16 +76,17 @@ def _rows(evaluation: Evaluation) -> dict[str, Agreement]:
     return first | {_RULES.get(name, name): each for name, each in others}
 
 
-def _confusion(evaluation: Evaluation) -> Figure:
-    counts, figure = np.array(evaluation.agent.confusion), Figure((4.6, 3.8), layout="constrained")
+def confusion_figure(figures: Agreement, title: str = "Confusion matrix") -> Figure:
+    classes = [*figures.per_class_accuracy]
+    counts, figure = np.array(figures.confusion), Figure((4.6, 3.8), layout="constrained")
     axes = figure.subplots()
     axes.imshow(counts, cmap="Blues", vmin=0)
     for (row, column), count in np.ndenumerate(counts):
         colour = "white" if count > 0.6 * counts.max() else "black"
         axes.text(column, row, str(count), ha="center", va="center", color=colour)
-    axes.set_xticks(range(counts.shape[1]), [*evaluation.classes, "none"], parse_math=False)
-    axes.set_yticks(range(counts.shape[0]), evaluation.classes, parse_math=False)
-    axes.set(xlabel="the score given", ylabel="the label", title="Confusion matrix")
+    axes.set_xticks(range(counts.shape[1]), [*classes, "none"], parse_math=False)
+    axes.set_yticks(range(counts.shape[0]), classes, parse_math=False)
+    axes.set(xlabel="the score given", ylabel="the label", title=title)
     return figure
 
 

@@ -2,22 +2,22 @@
 
 import logging
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from typing import Literal
+
+from pydantic import BaseModel
 
 from napari_wheresee.errors import WhereSeeError
-from napari_wheresee.geometry import Box
+from napari_wheresee.files import read_versioned, write_text
 from napari_wheresee.models.folder import Model
 from napari_wheresee.progress import Progress
-from napari_wheresee.scoring.decision.groups import Scope
-from napari_wheresee.scoring.decision.summary import summarise
-from napari_wheresee.scoring.decision.tiles import decide_tile
-from napari_wheresee.scoring.results.basis import Basis
-from napari_wheresee.scoring.results.decided import SlideResult
+from napari_wheresee.review.findings import Findings
 from napari_wheresee.scoring.score import score_area
-from napari_wheresee.scoring.tile.reading import read_tiles
-from napari_wheresee.slides import Slide, open_slide
+from napari_wheresee.slides import open_slide
 from napari_wheresee.training.data.labels import LabelledImage
 from napari_wheresee.training.evaluation.baseline import dab_peak
+from napari_wheresee.training.evaluation.kept import area_of, kept_for, measure, read_kept
 
 _log = logging.getLogger(__name__)
 
@@ -41,9 +41,26 @@ class Prediction:
     category: str | None = None
 
 
-def check_readable(images: Sequence[LabelledImage]) -> None:
-    """Before anything slow."""
+class _Answer(BaseModel):
+    """The part of a prediction that does not depend on the label."""
+
+    format_version: Literal[1] = 1
+    given: int | None
+    confidence: float | None
+    reason: str | None
+    percentage: float | None
+    dab: float
+    readers: dict[str, int | None]
+    tumour_cells: int | None
+    plausible: tuple[str, ...]
+    category: str | None
+
+
+def check_readable(images: Sequence[LabelledImage], model: Model | None = None) -> None:
+    """Before anything slow. Images that the `model` has scored already are not opened again."""
     for image in images:
+        if model and kept_for("scores", image, model).exists():
+            continue
         with open_slide(image.path, image.mpp) as slide:
             if slide.mpp is None:
                 raise WhereSeeError(
@@ -62,45 +79,46 @@ def predict(
     stage: str = "scoring",
 ) -> list[Prediction]:
     _log.info("Scoring %d images with %s.", len(images), model.config.name)
-    classes, predictions = model.config.classes, []
-    grades: dict[str | None, int | None] = {None: None} | {n: g for g, n in enumerate(classes)}
+    predictions = []
     for image in images:
-        with open_slide(image.path, image.mpp) as slide:
-            whole = slide.bounds
-            area = (image.region or whole).clipped(whole)
-            if not (area.width and area.height):
-                raise WhereSeeError(f"Cannot score {image.path}: its region lies outside it.")
-            result, readers = _result(slide, area, image, model), {}
-            if model.method.finder:
-                alone = model.choosing(replace(model.choice, cells=False))
-                readers = {"count_alone": result.count_score}
-                readers["agent_alone"] = _result(slide, area, image, alone).score
-            complete = result.complete_membrane
-            if result.cells and result.score and model.assay:
-                complete = float(result.cells.at_least[model.assay.strong_grade])
-            predictions.append(
-                Prediction(
-                    image,
-                    truth=classes.index(image.label),
-                    given=grades[result.score],
-                    confidence=result.confidence,
-                    reason=result.reason,
-                    percentage=None if complete is None else 100 * complete,
-                    dab=dab_peak(slide, area),
-                    fold=fold,
-                    readers={name: grades[score] for name, score in readers.items()},
-                    tumour_cells=result.cells.tumour if result.cells else None,
-                    plausible=result.plausible,
-                    category=result.category,
-                )
-            )
+        answer = _kept_answer(image, model).model_dump(exclude={"format_version"})
+        truth = model.config.classes.index(image.label)
+        predictions.append(Prediction(image, truth, fold=fold, **answer))
         progress(stage, len(predictions), len(images))
     return predictions
 
 
-def _result(slide: Slide, area: Box, image: LabelledImage, model: Model) -> SlideResult:
-    if not image.tile:
-        return score_area(slide, area, model)
-    basis = Basis.of(slide, model.config, model.hash, model.method)
-    tiles = [decide_tile(each, basis) for each in read_tiles(slide, [image.tile], model)]
-    return summarise(tiles, Scope(basis, str(image.path), has_region=True))
+def _kept_answer(image: LabelledImage, model: Model) -> _Answer:
+    path = kept_for("answer", image, model)
+    with suppress(WhereSeeError):
+        return read_versioned(path, _Answer)
+    answer = _answer(image, model)
+    with suppress(WhereSeeError):
+        write_text(path, answer.model_dump_json())
+    return answer
+
+
+def _answer(image: LabelledImage, model: Model) -> _Answer:
+    grades: dict[str | None, int] = {name: at for at, name in enumerate(model.config.classes)}
+    with open_slide(image.path, image.mpp) as slide:
+        area, readers = area_of(image, slide), {}
+        result = score_area(slide, area, model.choosing(replace(model.choice, cells=False)))
+        dab = dab_peak(slide, area)
+        if model.method.finder:
+            both = read_kept(kept_for("scores", image, model)) or measure(image, slide, model)
+            alone, result = result, Findings(both, "").machine
+            readers = {"count_alone": result.count_score, "agent_alone": alone.score}
+    complete = result.complete_membrane
+    if result.cells and result.score and model.assay:
+        complete = float(result.cells.at_least[model.assay.strong_grade])
+    return _Answer(
+        given=grades.get(result.score),
+        confidence=result.confidence,
+        reason=result.reason and str(result.reason),
+        percentage=None if complete is None else 100 * complete,
+        dab=dab,
+        readers={name: grades.get(score) for name, score in readers.items()},
+        tumour_cells=result.cells.tumour if result.cells else None,
+        plausible=result.plausible,
+        category=result.category,
+    )

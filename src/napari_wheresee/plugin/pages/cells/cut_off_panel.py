@@ -1,25 +1,24 @@
-"""Moving the cut-offs of the stain, and choosing, saving and fitting a laboratory's profile."""
+"""Moving the cut-offs of the stain, and choosing and saving a laboratory's profile."""
 
-import textwrap
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
 
+import numpy as np
 from qtpy.QtWidgets import QSizePolicy, QWidget
 
 from napari_wheresee.assays import Assay
 from napari_wheresee.assays.cut_offs import Profile
-from napari_wheresee.assays.fitting import shares_of
+from napari_wheresee.assays.profile_in_force import put_in_force
 from napari_wheresee.assays.profiles import load_profile, save_profile, saved_profiles, saved_under
 from napari_wheresee.cells.table import Cells
-from napari_wheresee.cohort.profile_fitting import Fitted, fit_to_signed
-from napari_wheresee.errors import WhereSeeError
 from napari_wheresee.plugin import dialogs
 from napari_wheresee.plugin.jobs import one_shot
 from napari_wheresee.plugin.pages.cells.recounting import Recounting
 from napari_wheresee.plugin.pages.cells.sliders import Sliders
 from napari_wheresee.plugin.state import DockState
 from napari_wheresee.plugin.widgets.choices import Choices
-from napari_wheresee.plugin.widgets.layouts import button, column, on_click, row
+from napari_wheresee.plugin.widgets.layouts import button, column, on_click, row, toggle
 from napari_wheresee.plugin.widgets.text import SMALL_STYLE, Text
 from napari_wheresee.review.counted_cells import tumour_sample
 from napari_wheresee.review.findings import Findings
@@ -36,7 +35,7 @@ class CutOffPanel(QWidget):
     def __init__(self, state: DockState) -> None:
         super().__init__()
         self._state, self._recounting = state, Recounting(state)
-        self._fitting, self._sampling = state.job("fit a profile"), state.job("sample the cells")
+        self._sampling = state.job("sample the cells")
         self._sample: tuple[Findings | None, Cells | None] = (None, None)
         # Cut-offs that are on the screen, and not yet on their way into the review.
         self._tried: Profile | None = None
@@ -44,15 +43,17 @@ class CutOffPanel(QWidget):
         self.profiles, self.sliders, self.about = Choices(), Sliders(), Text(style=SMALL_STYLE)
         self.profiles.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         self.save = button("Save…", "Keep these cut-offs as a profile of your laboratory.")
-        self.fit = button("Fit…", "Fit a profile to the slides of the tray that you have signed.")
-        self.setLayout(
-            column(row((self.profiles, 1), self.save, self.fit), self.sliders, self.about)
-        )
+        self.advanced = toggle("Advanced", "Move single cut-offs by hand.")
+        self._by_hand = QWidget()
+        self._by_hand.setLayout(column(self.sliders, row(self.save, None)))
+        self._by_hand.hide()
+        self.setLayout(column(row((self.profiles, 1), self.advanced), self._by_hand, self.about))
+        self.advanced.toggled.connect(self._by_hand.setVisible)
         self.sliders.moved.connect(self._moved)
         self.sliders.released.connect(self._settle)
         self.profiles.activated.connect(self._chosen)
         on_click(self.save, self._save)
-        on_click(self.fit, self._fit)
+        state.profile_chosen.connect(self._make_usual)
         state.leaving.connect(self._settle, priority=1)
         state.closing.connect(lambda: self._at_rest.stop())
 
@@ -75,9 +76,7 @@ class CutOffPanel(QWidget):
         for each in (self.sliders, self.profiles):
             each.setEnabled(not session.editor.obstacle)
         self.save.setEnabled(profile is not None)
-        self.fit.setEnabled(not self._fitting.busy)
-        if not self._fitting.busy:
-            self.about.say(None)
+        self.about.say(None)
         if self._sample[0] is not findings:
             self._sample = findings, None
             work = partial(tumour_sample, findings, _SAMPLED_CELLS, _SAMPLED_TILES)
@@ -108,7 +107,8 @@ class CutOffPanel(QWidget):
         session.cells.trial = replace(session.editor.review.corrections, profile=self._tried)
         session.draw_cells()
         if (sample := self._sample[1]) is not None and len(sample):
-            shares = shares_of(sample, assay.with_profile(self._tried))
+            grades = assay.with_profile(self._tried).cell_grades(sample)
+            shares = np.bincount(grades, minlength=len(assay.classes)) / len(sample)
             listed = (f"{k}: {as_percent(v)}" for k, v in zip(assay.classes, shares, strict=True))
             self.about.say(f"About {', '.join(listed)}.")
         if not self.sliders.is_held:
@@ -127,11 +127,13 @@ class CutOffPanel(QWidget):
             session.cells.trial = change(session.editor.review.corrections)
             self._recounting.start(action, change, self._advance)
 
-    def _make_usual(self, profile: Profile | None) -> None:
+    def _make_usual(self, profile: Profile | None, file: Path | None = None) -> None:
         """For this slide, and for those that are opened for the first time from now on."""
         state = self._state
+        if assay := self._assay or state.model.assay:
+            put_in_force(assay, profile, file or "")
         state.usual = replace(state.usual, profile=profile)
-        if state.session and not state.session.editor.obstacle:
+        if state.session and not state.session.editor.obstacle and self._assay:
             self._use(f"Use {profile.title if profile else 'the default cut-offs'}", profile)
 
     def _advance(self, stage: str, done: int, total: int, _figures: object = None) -> None:
@@ -146,16 +148,13 @@ class CutOffPanel(QWidget):
             elif name and saved_under(name):
                 self._make_usual(load_profile(name, self._assay))
             elif name is None and (path := dialogs.ask_for_profile(self)):
-                self._make_usual(load_profile(path, self._assay))
+                self._make_usual(load_profile(path, self._assay), path)
 
     def _save(self) -> None:
         self._state.leaving.emit()
-        if profile := self._profile:
-            self._save_as(profile, "Name this profile, for example after the antibody:")
-
-    def _save_as(self, profile: Profile, question: str) -> None:
+        profile, question = self._profile, "Name this profile, for example after the antibody:"
         with self._state.acting():
-            if (name := dialogs.ask_for_name(self, question, profile.name)) is None:
+            if not profile or (name := dialogs.ask_for_name(self, question, profile.name)) is None:
                 return
             if saved_under(name) and not dialogs.agrees(self, f"Replace the profile {name}?"):
                 return
@@ -163,21 +162,3 @@ class CutOffPanel(QWidget):
             self._make_usual(named)
             self._state.leaving.emit()
             self._state.tell(f"Saved as {path}.")
-
-    def _fit(self) -> None:
-        state, assay = self._state, self._assay
-        with state.acting():
-            if not (state.tray and assay):
-                raise WhereSeeError(
-                    "Open a folder, and sign off a few of its slides, to fit to them."
-                )
-            work = partial(fit_to_signed, state.tray, assay)
-            self._fitting.start(work, self._fitted, self._not_fitted, self._advance)
-
-    def _fitted(self, fitted: Fitted) -> None:
-        question = f"{textwrap.fill(fitted.verdict)}\n\nName the profile to save and use it:"
-        self._save_as(fitted.profile, question)
-
-    def _not_fitted(self, problem: str) -> None:
-        self._state.refresh()
-        self._state.say(problem)

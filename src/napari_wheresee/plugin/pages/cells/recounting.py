@@ -9,7 +9,6 @@ from napari_wheresee.plugin.state import DockState
 from napari_wheresee.progress import Progress
 from napari_wheresee.review.findings import Findings
 from napari_wheresee.scoring.decision.corrections import Corrections
-from napari_wheresee.scoring.decision.recounting import Recount
 
 Change = Callable[[Corrections], Corrections]
 
@@ -17,8 +16,8 @@ Change = Callable[[Corrections], Corrections]
 def recounted(findings: Findings, corrections: Corrections, progress: Progress) -> Findings:
     """Tiles remember their recount, so the review takes it up at once afterwards."""
     if findings.basis:
-        recount, tiles = Recount(corrections, findings.basis, findings.bounds), findings.tiles
-        for done, tile in enumerate(tiles.uncorrected.coverage.done):
+        recount, tiles = findings.tiles.recount(findings.basis, corrections), findings.tiles
+        for done, tile in enumerate(tiles.measured.done):
             if done % 50 == 0:
                 progress("Counting again", done, len(tiles.coverage.done))
             recount.tile(tile)

@@ -4,12 +4,14 @@ from functools import partial
 
 from qtpy.QtWidgets import QLabel, QWidget
 
+from napari_wheresee.calibration.known_controls import recognised_controls
+from napari_wheresee.geometry import Box
 from napari_wheresee.plugin.state import DockState
 from napari_wheresee.plugin.widgets.choices import Choices
 from napari_wheresee.plugin.widgets.layouts import button, column, on_click, row
 from napari_wheresee.plugin.widgets.tables import Column, Table
 from napari_wheresee.plugin.widgets.text import SMALL_STYLE, WARNING_STYLE, Text
-from napari_wheresee.review.controls import ScoredControl
+from napari_wheresee.review.controls import ControlPiece, ScoredControl
 from napari_wheresee.review.editor import Editor
 from napari_wheresee.review.findings import Findings
 from napari_wheresee.scoring.results.decided import Patch, PossibleControl
@@ -23,6 +25,7 @@ class ControlPanel(QWidget):
         super().__init__()
         self._state = state
         self._possible: tuple[PossibleControl, ...] = ()
+        self._known: list[ControlPiece] = []
         self._picked: ScoredControl | None = None
         self.suggestion = Text(style=WARNING_STYLE + SMALL_STYLE)
         # For the strongest and the weakest tissue.
@@ -35,7 +38,12 @@ class ControlPanel(QWidget):
         self._offer.setLayout(column(self.suggestion, *answers, self.no_control))
         should = row(QLabel("It should be"), (self.expected, 1), self.unmark)
         self._marked.setLayout(column(self.table, should))
-        self.setLayout(column(self._offer, self._marked))
+        self.known, self.take = Text(style=SMALL_STYLE), button("Mark as control")
+        self.show_known, self._recognised = button("Show it"), QWidget()
+        self._recognised.setLayout(column(self.known, row((self.take, 1), self.show_known)))
+        self.setLayout(column(self._recognised, self._offer, self._marked))
+        on_click(self.take, lambda: state.edit(lambda editor: editor.add_controls(self._known)))
+        on_click(self.show_known, lambda: state.glide_to(Box.holding(e.box for e in self._known)))
         for place, (show, mark) in enumerate(self.answers):
             on_click(show, partial(self._show_possible, place))
             on_click(mark, partial(self._confirm, place))
@@ -45,14 +53,26 @@ class ControlPanel(QWidget):
         self.expected.activated.connect(self._expect)
 
     def show_findings(self, findings: Findings) -> None:
+        self._known = recognised_controls(findings)
+        self._recognised.setVisible(bool(self._known))
+        scores, several = " and ".join(each.expected for each in self._known), len(self._known) > 1
+        which = (
+            f"Pieces look like your {scores} controls"
+            if several
+            else f"A piece looks like your {scores} control"
+        )
+        self.known.say(f"{which}, by place, size and stain.")
         self._possible = possible = findings.reviewed.possible_controls
         self._offer.setVisible(bool(possible) and not findings.review.signed)
         self.suggestion.say(findings.reviewed.reason if possible else None)
         for place, (show, mark) in enumerate(self.answers):
             for each in (show, mark):
-                each.setVisible(place < len(possible))
+                each.setVisible(place < len(possible) and not self._known)
             for piece in possible[place : place + 1]:
-                mark.setText(f"The {piece.score} tissue ({piece.area_mm2:.1f} mm²) is a control")
+                digits = 2 if piece.area_mm2 < 0.1 else 1
+                mark.setText(
+                    f"The {piece.score} tissue ({piece.area_mm2:.{digits}f} mm²) is a control"
+                )
         controls, number = findings.controls, self._picked.number if self._picked else 0
         self._picked = next((c for c in controls if c.number == number), next(iter(controls), None))
         self._marked.setVisible(bool(controls))

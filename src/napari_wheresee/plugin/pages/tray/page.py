@@ -11,7 +11,8 @@ from napari_wheresee.errors import WhereSeeError
 from napari_wheresee.plugin import dialogs, keys
 from napari_wheresee.plugin.layers.slide_layers import add_slide
 from napari_wheresee.plugin.pages.base import Page
-from napari_wheresee.plugin.pages.tray.adapt_panel import AdaptPanel
+from napari_wheresee.plugin.pages.tray.calibrate_panel import CalibratePanel
+from napari_wheresee.plugin.pages.tray.control_chart import ControlChart
 from napari_wheresee.plugin.pages.tray.export_panel import ExportPanel, exports_in
 from napari_wheresee.plugin.session import SlideSession
 from napari_wheresee.plugin.state import DockState
@@ -56,11 +57,11 @@ class TrayPage(Page):
         self.table = Table(_COLUMNS, lambda row: row.standing.problem or row.name, 0)
         self.next = button("Next slide", f"The next that is not signed off. Key: {keys.NEXT_SLIDE}")
         self.results = button("Results…", "The --out folder of wheresee score.")
-        self.export, self.adapt = ExportPanel(state), AdaptPanel(state, lambda: self.worklist)
+        self.export, self.calibrate = ExportPanel(state), CalibratePanel(state)
+        self.chart = ControlChart()
         buttons = row(self.next, self.results, self.export.start)
-        self.setLayout(
-            column(self.about, (self.table, 1), buttons, self.export.progress, self.adapt)
-        )
+        below = buttons, self.export.progress, self.calibrate, self.chart
+        self.setLayout(column(self.about, (self.table, 1), *below))
         on_click(self.export.start, self._export_all)
         self.table.opened.connect(self._row_opened)
         on_click(self.next, self._open_next)
@@ -97,8 +98,9 @@ class TrayPage(Page):
             self.state.say(str(error))
 
     def refresh(self) -> None:
-        for each in (self.export.start, self.adapt):
+        for each in (self.export.start, self.calibrate):
             each.setVisible(not self.state.is_hidden)
+        self.chart.refresh(not self.state.is_hidden)
         if listed := self.worklist:
             waiting, current = Standing(SlideState.UNKNOWN), self._current()
             rows = [

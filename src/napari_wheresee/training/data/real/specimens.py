@@ -51,11 +51,6 @@ def _opened(image: LabelledImage) -> Slide:
     return slides[key]
 
 
-def let_go_of_images() -> None:
-    """For a process that lives on after training."""
-    _open_slides().clear()
-
-
 class Specimen:
     def __init__(self, image: LabelledImage, config: TrainingConfig) -> None:
         self.image = image

@@ -1,0 +1,1 @@
+"""Fitting a profile to a laboratory's own slides, validating it, and following its controls."""
