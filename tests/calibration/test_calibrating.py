@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import pytest
+from arrays import write_array
 from images import stained
 from painted_nuclei import MPP as NUCLEI_MPP
 from painted_nuclei import Nuclei
@@ -20,10 +21,13 @@ from napari_wheresee.assays.profiles import load_profile, save_profile
 from napari_wheresee.calibration.scored_slide import ScoredSlide
 from napari_wheresee.calibration.validation import Validation
 from napari_wheresee.cli import app
+from napari_wheresee.cohort.worklist import Worklist
 from napari_wheresee.exchange.anonymous import anonymise
 from napari_wheresee.models import method
+from napari_wheresee.review.editor import Editor
 from napari_wheresee.review.record import Case
 from napari_wheresee.review.reviewer import Reader
+from napari_wheresee.review.signing import Judgement
 from napari_wheresee.scoring.decision.corrections import Corrections
 from napari_wheresee.scoring.slide import threads
 
@@ -187,6 +191,21 @@ def test_blind_readers_count_in_full_and_unusable_slides_are_named():
     assert (found["images"], found["in_view"]) == (7, 6)
     assert [*found["left_out"]] == ["h.tif", "i.tif", "j.tif"]
     assert "readers disagree" in found["left_out"]["h.tif"]
+
+
+def test_each_signed_core_of_an_array_is_a_case():
+    Path("arrays").mkdir()
+    write_array("arrays/a.tif", scores := [["0", "2+", "3+"], ["3+", "0", "2+"]])
+    assert run("score", "arrays", "--tma", "--out", "results").exit_code == 0
+    with open_slide("arrays/a.tif") as slide:
+        editor = Editor(slide)
+    editor.adopt(Worklist(Path("arrays")).results.of(slide.path, editor.review.slide))
+    for core, score in zip(editor.review.array.cores[:5], scores[0] + scores[1], strict=False):
+        editor.sign_core(core, "Name", Judgement(score))
+    editor.close()
+    found = calibrated("arrays")
+    assert (found["cases"], found["before"]["agreement"]["right"]) == (5, 5)
+    assert found["answers"][0]["name"] == "a.tif, core A1"
 
 
 def test_a_persons_scores_of_tiles_are_not_taken_for_evidence():

@@ -10,6 +10,8 @@ from reviews import MPP, TILE, stored
 from typer.testing import CliRunner
 
 from napari_wheresee import WhereSeeError, load_model, open_slide, score_cohort, score_slide
+from napari_wheresee.calibration import scored_slide
+from napari_wheresee.calibration.scored_slide import ScoredSlide
 from napari_wheresee.cells.finding import network_input
 from napari_wheresee.cells.low_power import TumourGuesser
 from napari_wheresee.cli import app
@@ -20,6 +22,8 @@ from napari_wheresee.models.method import BUNDLED_GUESSER
 from napari_wheresee.review.editor import Editor
 from napari_wheresee.review.findings import Findings
 from napari_wheresee.review.open_points import unresolved
+from napari_wheresee.review.record import Review
+from napari_wheresee.review.stamp import SlideStamp
 from napari_wheresee.review.storage.single_file import read_scores
 from napari_wheresee.scoring.sampling.overview import overviews_of
 from napari_wheresee.scoring.slide.filling import start_map, with_overviews
@@ -45,6 +49,20 @@ def test_one_strong_tile_among_many_is_found_at_low_power(slides):
     result = quick(slides["focus"])
     assert (result.score, result.sample.tiles < 30) == ("2+", True)
     assert [focus.box for focus in result.foci] == [(6 * TILE, 6 * TILE, TILE, TILE)]
+
+
+def test_a_sample_and_a_few_of_its_tiles_give_calibrating_the_same_shares(slides, monkeypatch):
+    monkeypatch.setattr(scored_slide, "_SAMPLED_TILES", 4)
+    result = quick(slides["focus"])
+    review = Review(slide=SlideStamp("", *result.origin.bounds[2:]), score_map=result.origin.scored)
+    scored = ScoredSlide.of(Findings(review, ""))
+    assert len(scored.thinned().tiles) <= 5 < len(scored.tiles)
+    assert scored.result().cells.shares == pytest.approx(result.cells.shares)
+    thinned = scored.thinned().result()
+    assert (thinned.score, thinned.cells.shares) == (
+        "2+",
+        pytest.approx(result.cells.shares, abs=0.02),
+    )
 
 
 def test_the_command_says_how_much_it_counted_and_a_full_run_reads_the_rest(slides, tmp_path):
