@@ -129,6 +129,9 @@ def on_simulated(
     figures = {n: {k: trial(e, plain, k) for k in SIZES} for n, e in laboratories.items()}
     print(f"Simulated laboratories, with {CASES} cases, in {DRAWS} draws")
     print(*(line(name, each[CASES]) for name, each in figures.items()), sep="\n")
+    for name, images in laboratories.items():
+        answers = [(e.slide.score, e.default.plausible, e.default.category) for e in images]
+        print(f"  {name}, by the defaults: {ranges_text(ranges_of(answers, DEFAULT), len(images))}")
     print(line("no shift", trial(plain, plain, CASES)))
     for size in SIZES:
         print(line(f"all five, {size} cases", np.mean([e[size] for e in figures.values()], axis=0)))

@@ -109,12 +109,12 @@ def test_the_profile_scores_a_new_slide_and_is_the_machines_own_answer():
 def test_only_a_trusted_profile_overrules_the_agents_first_reading():
     profile, ranges = load_profile("lab.json", DEFAULT), []
     with open_slide(write_slide(Path("paler.tif"), field("3+", 9, 0.3))) as slide:
-        for doubt in (0.5, 1):
-            calibration = replace(profile.calibration, doubt=doubt)
+        for doubt, cases in ((0.5, 20), (0.5, 19), (1, 20)):
+            calibration = replace(profile.calibration, doubt=doubt, cases=cases)
             saved = save_profile(replace(profile, calibration=calibration))
             ranges.append((result := score_slide(slide, profile=saved)).plausible)
     assert (result.agent_score, result.score) == ("2+", "3+")
-    assert ranges == [("3+",), ("2+", "3+")]
+    assert ranges == [("3+",), ("2+", "3+"), ("2+", "3+")]
 
 
 @pytest.mark.parametrize(

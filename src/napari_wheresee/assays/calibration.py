@@ -8,6 +8,8 @@ from pydantic import Field, FiniteFloat
 
 from napari_wheresee.case_names import plain_name
 
+PROVING_CASES = 20
+
 
 class Trait(StrEnum):
     """What tells one laboratory's slides from another's, whatever their score."""
@@ -31,6 +33,11 @@ class Calibration:
     usual: dict[Trait, tuple[FiniteFloat, FiniteFloat]]
     # Those that were typed for its slides, in plain letters.
     antibodies: tuple[str, ...] = ()
+
+    @property
+    def is_proven(self) -> bool:
+        """Whether it may overrule what the agent read before it was calibrated."""
+        return self.doubt < 1 and self.cases >= PROVING_CASES
 
     def knows(self, antibody: str) -> bool:
         """One that has not been typed is taken to be the laboratory's usual one."""

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from napari_wheresee.assays import Assay
-from napari_wheresee.assays.calibration import Calibration, Trait
+from napari_wheresee.assays.calibration import PROVING_CASES, Calibration, Trait
 from napari_wheresee.assays.cut_offs import Profile
 from napari_wheresee.calibration.scored_slide import ScoredSlide
 from napari_wheresee.scoring.decision import doubt
@@ -69,4 +69,5 @@ def profile_of(name: str, assay: Assay, calibration: Calibration) -> Profile:
 
 def _trial(basis: Basis, assay: Assay, offset: float) -> Profile:
     offsets = (offset,) * assay.cut_offs.freedoms
-    return profile_of("", assay, Calibration(assay.name, basis.readers, 0, offsets, 0.25, {}))
+    surest = Calibration(assay.name, basis.readers, PROVING_CASES, offsets, 0.25, {})
+    return profile_of("", assay, surest)

@@ -46,7 +46,7 @@ class Conditions(NamedTuple):
     rescored: float = 0
     # Counted by how much a calibration's doubt exceeds 1. It is negative for a trusted one.
     more_doubt: float = 0
-    # Read with a calibration that has not yet earned narrower ranges.
+    # Read with a calibration that is not yet proven.
     unproven: float = 0
 
 
@@ -158,7 +158,7 @@ def read_evidence(
     is_disputed = apart > _GRADES_APART + coarseness(basis)
     met: Figures = (1, is_disputed, Flaw.SOFT in tile.flaws, Flaw.CLIPPED in tile.flaws, dark, 0)
     if correction and (calibration := correction.calibration):
-        met += calibration.doubt - 1, calibration.doubt >= 1 and not correction.is_brushed
+        met += calibration.doubt - 1, not (calibration.is_proven or correction.is_brushed)
     else:
         met += 0, 0
     return found._replace(conditions=tuple(whole * each for each in met))
