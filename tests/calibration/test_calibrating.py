@@ -246,6 +246,7 @@ def test_percentages_teach_it_faint_nuclei():
     [
         ("path,percent\ntray/a.tif,0.25\ntray/b.tif,0.5", "write 25% as 25"),
         ("path,score,percent\ntray/a.tif,low,40", "40% is high, not 'low'"),
+        ("path,percent\ntray/a.tif,n/a", "neither a score nor a percentage"),
         ("path,score\ntray/a.tif,25", "'25' is none of low"),
         ("path,score\ntray/a.tif,250%", "not between 0 and 100"),
     ],

@@ -9,13 +9,12 @@ from typing import Any
 from napari.utils.notifications import show_warning
 from psygnal import Signal, SignalInstance
 
-from napari_wheresee.assays.cut_offs import Profile
-from napari_wheresee.assays.profile_in_force import profile_in_force
 from napari_wheresee.cohort.worklist import Worklist
 from napari_wheresee.errors import WhereSeeError
 from napari_wheresee.geometry import Box, TileId
 from napari_wheresee.logs import explained
 from napari_wheresee.microarray.cores import Core, Microarray
+from napari_wheresee.plugin.calibrated_profile import calibrated_profile
 from napari_wheresee.plugin.camera import Camera
 from napari_wheresee.plugin.chosen_model import ChosenModel
 from napari_wheresee.plugin.jobs import Job, new_thread, one_shot
@@ -314,26 +313,9 @@ class DockState:
         usual = usual.for_assay(self.model.assay)
         # A look at a slide without results must leave no file behind.
         if session.editor.findings.basis and not usual.profile:
-            usual = replace(usual, profile=self._in_force())
+            usual = replace(usual, profile=calibrated_profile(self.model.assay))
         if names := session.editor.start_with(usual):
             self.tell(f"This slide starts with {names}. Undo takes that back.")
-
-    def prepare_scoring(self, editor: Editor) -> None:
-        """Give the profile in force to a slide that is about to get its first results."""
-        present, scored = editor.review.corrections, editor.findings.basis
-        if editor.obstacle or present.for_assay(assay := self.model.assay).profile:
-            return
-        if not (scored and assay and scored.marker == assay.marker) and (
-            profile := self._in_force()
-        ):
-            editor.correct(f"Use {profile.title}", replace(present, profile=profile))
-
-    def _in_force(self) -> Profile | None:
-        try:
-            return profile_in_force(self.model.assay)
-        except WhereSeeError as error:
-            show_warning(f"{error} The defaults are used until you choose a profile.")
-            return None
 
     def _take_up_settings(self, session: SlideSession) -> None:
         """Those that the slide was scored with, on the command line or elsewhere."""

@@ -11,6 +11,7 @@ from napari_wheresee.exchange.annotations import Annotation
 from napari_wheresee.exchange.imported_cores import imported_cores
 from napari_wheresee.exchange.region_classes import Use, Uses
 from napari_wheresee.exchange.region_files import placed, read_annotations
+from napari_wheresee.plugin.calibrated_profile import prepare_scoring
 from napari_wheresee.plugin.layers.region_layers import Purpose
 from napari_wheresee.plugin.scoring.slide_run import SlideRun
 from napari_wheresee.plugin.session import RegionImport, SlideSession
@@ -58,7 +59,7 @@ class SlideScoring:
         with state.acting():
             if whole_slide or any(region.include for region in session.editor.review.regions):
                 self._stop()
-                self._state.prepare_scoring(session.editor)
+                prepare_scoring(session.editor, self._state.model.assay)
                 session.editor.begin_scoring(whole_slide)
                 self._start(session)
                 review = session.editor.review
@@ -117,7 +118,7 @@ class SlideScoring:
         if self._awaiting_region and any(region.include for region in regions):
             self._awaiting_region = False
             self._stop()
-            self._state.prepare_scoring(session.editor)
+            prepare_scoring(session.editor, self._state.model.assay)
             session.editor.begin_scoring(False, regions)
             self._start(session)
         else:

@@ -9,6 +9,7 @@ from qtpy.QtWidgets import QPushButton
 
 from napari_wheresee.exchange.layers import NO_TUMOUR_SIGN, NOT_SCORED
 from napari_wheresee.models.method import AGENT_ALONE
+from napari_wheresee.plugin.calibrated_profile import prepare_scoring
 from napari_wheresee.plugin.chosen_model import ChosenModel
 from napari_wheresee.plugin.jobs import one_shot
 from napari_wheresee.plugin.layers.styles import CELLS_FROM
@@ -48,7 +49,7 @@ class TileScoring:
         if self._job.busy or not (session and tile):
             return
         state.say(None)
-        state.prepare_scoring(session.editor)
+        prepare_scoring(session.editor, state.model.assay)
         tiles = session.findings.tiles
         area = tiles.area_for(tile) if session.editor.review.regions else None
         glimpsed: list[Spot] = []

@@ -129,6 +129,8 @@ def _with_categories(found: list[_Placed], assay: Assay, source: Path) -> list[_
         except ValueError as error:
             raise WhereSeeError(f"Cannot use {place}: {error}.") from error
         due = None if percent is None else assay.score_at(percent / 100)
+        if not (due or label):
+            raise WhereSeeError(f"Cannot use {place}: it gives neither a score nor a percentage.")
         if due and label and label != due:
             raise WhereSeeError(f"Cannot use {place}: {percent:g}% is {due}, not {label!r}.")
         labelled.append((place, replace(image, label=due or label, percentage=percent)))
