@@ -118,7 +118,7 @@ def test_stained_nuclei_that_would_raise_the_result_are_pointed_out():
 
 @pytest.mark.parametrize(
     ("stained", "elsewhere", "refused"),
-    [(0, 59, False), (0, 60, True), (500, 499, False), (500, 500, True)],
+    [(0, 59, False), (0, 60, True), (500, 249, False), (500, 250, True)],
 )
 def test_brown_outside_the_nuclei(stained, elsewhere, refused):
     answer = decided(count(strong=stained, elsewhere=elsewhere), ER)
