@@ -5,7 +5,7 @@ from contextlib import contextmanager
 import napari
 import numpy as np
 from qtpy.QtCore import QPoint, Qt
-from qtpy.QtWidgets import QFileDialog, QInputDialog, QMessageBox
+from qtpy.QtWidgets import QApplication, QFileDialog, QInputDialog, QMessageBox, QSlider
 
 from napari_wheresee.plugin import PLUGIN_NAME
 from napari_wheresee.plugin.launch import new_window, open_dock
@@ -31,15 +31,25 @@ class User:
             pass
         self.layers, self.canvas = self.viewer.layers, self.viewer.window._qt_viewer.canvas.native
         if with_dock:
-            self._dock = dock = open_dock(self.viewer)
-            self.files, self.settings, self.scoring = dock.files, dock.settings, dock.score
-            self.status, self.history = dock.review_state, dock.history
-            pages, self.navigator = [*dock.pages.values()], dock.navigator
-            self.tile_page, self.cells_page, self.slide_page, self.array = pages[:4]
-            self.table_page, self.tray, self.study = pages[4:]
-            self.result, self.summary = self.tile_page.result, self.slide_page.summary
-            self.form = self.slide_page.sign_off
-            self.wait_until(dock.isVisible)
+            self.open_dock()
+
+    def open_dock(self):
+        self._dock = dock = open_dock(self.viewer)
+        self.details, self.scoring, self.status = dock.details, dock.score, dock.messages
+        self.cell_tools, self.navigator, self.welcome = (
+            dock.cell_tools,
+            dock.navigator,
+            dock.welcome,
+        )
+        pages = [*dock.pages.values()]
+        self.tile_page, self.slide_page, self.array, self.table_page, self.tray, self.study = pages
+        self.sign_off, self.regions = self.slide_page.sign_off, self.slide_page.regions
+        self.form = self.sign_off.form
+        self.wait_until(dock.isVisible)
+
+    @property
+    def dock(self):
+        return self._dock
 
     def quit(self):
         if self.viewer is not None:
@@ -81,6 +91,27 @@ class User:
         return self.status.message.text()
 
     @property
+    def page(self):
+        return self._dock.tabs.currentWidget()
+
+    @property
+    def headline(self):
+        """Of the page on show."""
+        return self.page.headline.title.text()
+
+    @property
+    def to_do(self):
+        return [each.text for each in self.page.to_do.items]
+
+    @property
+    def standing(self):
+        return self._dock.tabs.tabText(self._dock.tabs.indexOf(self.slide_page))
+
+    @property
+    def listed(self):
+        return [(each.name, each.class_name, each.score) for each in self.regions.rows]
+
+    @property
     def is_waiting(self):
         return self._dock.state.is_busy or self._dock.state.camera.is_gliding
 
@@ -117,32 +148,91 @@ class User:
         assert widget.isVisible()
         self._qtbot.mouseClick(widget, _LEFT, **where)
 
-    def choose_folder(self, button, folder):
-        self._monkeypatch.setattr(QFileDialog, "getExistingDirectory", lambda *_: str(folder))
-        self.click(button)
+    def activate(self, control):
+        """A button, or the words of an item of the dock's menu."""
+        if isinstance(control, str):
+            self.choose_from(self._dock.menu.button, control)
+        else:
+            self.click(control)
 
-    def export(self, path, kind="Report"):
+    def choose_folder(self, control, folder):
+        self._monkeypatch.setattr(QFileDialog, "getExistingDirectory", lambda *_: str(folder))
+        self.activate(control)
+
+    def open_tray(self, folder):
+        self.choose_folder("Open a folder…", folder)
+
+    def export(self, path, kind="Report", anonymous=False):
         """Returns the name that was proposed."""
-        asked, menu = [], self.files.exports
+        asked, form = [], self._dock.export
         self._monkeypatch.setattr(
             QFileDialog, "getSaveFileName", lambda *given: asked.append(given[2]) or (str(path), "")
         )
-        self.click(self.files.export)
-        (action,) = (each for each in menu.actions() if each.text() == kind)
-        self.click(menu, pos=menu.actionGeometry(action).center())
+        self.activate("Export…")
+        self.pick(form["kind"], kind)
+        if form.value.is_anonymous != anonymous:
+            self.press(" ", on=form["is_anonymous"])
+        self.click(form.save)
         return asked[0]
 
-    def choose_file(self, button, path):
+    def choose_file(self, control, path, item=None):
         for dialog in ("getOpenFileName", "getSaveFileName"):
             self._monkeypatch.setattr(QFileDialog, dialog, lambda *_: (str(path), ""))
-        self.click(button)
+        self.choose_from(control, item) if item else self.activate(control)
         self.settle()
 
-    def choose_from(self, button, menu, text):
+    def import_regions(self, path):
+        self.choose_file(self.regions.other, path, "Import…")
+
+    def choose_from(self, button, text):
         self.click(button)
-        (action,) = (each for each in menu.actions() if each.text() == text)
+        self.choose(text)
+
+    @property
+    def menu_items(self):
+        actions = QApplication.activePopupWidget().actions()
+        return {each.text().partition("\t")[0]: each for each in actions if each.text()}
+
+    def choose(self, text):
+        """The item of the open menu that starts so."""
+        menu = QApplication.activePopupWidget()
+        (action,) = (each for words, each in self.menu_items.items() if words.startswith(text))
+        assert action.isEnabled()
         self.click(menu, pos=menu.actionGeometry(action).center())
         self.settle()
+
+    def do(self, words):
+        """Click the thing to do that holds these words."""
+        rows = self.page.to_do.rows
+        for more in (each for each in rows if each.text().endswith("more to do…")):
+            self.click(more)
+        (row,) = (each for each in rows if words in each.text())
+        self.click(row)
+        self.settle()
+
+    def change_region(self, name, item):
+        self.click_row(self.regions.table, [each[0] for each in self.listed].index(name))
+        self.settle()
+        self.choose_from(self.regions.change, item)
+
+    def draw(self, kind, left, top, right, bottom):
+        self.click(self.regions.buttons[kind])
+        self.drag((left, top), (right, top), (right, bottom), (left, bottom), (left, top + 30))
+
+    def show_cells(self, is_wanted=True):
+        if self.cell_tools.cells.isChecked() != is_wanted:
+            self.click(self.cell_tools.cells)
+        self.settle()
+        return self.cell_tools
+
+    def open_details(self):
+        if not self.details.summary.isChecked():
+            self.click(self.details.summary)
+        return self.details.reading
+
+    def choose_assay(self, title):
+        self.pick(self.open_details()["assay"], title)
+        self.click(self.details.summary)
 
     def click_core(self, name):
         (place,) = (at for at, each in self.array.grid.squares.items() if each.core.name == name)
@@ -151,16 +241,17 @@ class User:
 
     def read_as(self, name, blind=False):
         self.turn_to(self.study)
-        if self.study.reader.blind.isChecked() != blind:
-            self.click(self.study.reader.blind, pos=QPoint(8, 8))
-        self.study.reader.name.clear()
-        self.type(self.study.reader.name, name, then="Return")
+        who = self.study.reader.who
+        if who.value.is_blind != blind:
+            self.click(who["is_blind"], pos=QPoint(8, 8))
+        who["name"].clear()
+        self.type(who["name"], name, then="Return")
         self.settle()
 
     @property
     def pages_on_offer(self):
         tabs = self._dock.tabs
-        return [tabs.tabText(index) for index in range(tabs.count()) if tabs.isTabVisible(index)]
+        return [tabs.widget(at).title for at in range(tabs.count()) if tabs.isTabVisible(at)]
 
     def answer_questions(self, yes=True, name=""):
         """Returns the list that the questions are added to."""
@@ -178,12 +269,16 @@ class User:
         self.wait(30)
 
     @contextmanager
-    def sliding(self, slider, value):
-        """As a drag does."""
-        slider.setSliderDown(True)
-        slider.setValue(round(100 * value))
+    def sliding(self, name, value):
+        """A cut-off, which enters the review once it has come to rest."""
+        panel = self.cell_tools.cut_offs
+        if not panel.advanced.isChecked():
+            self.click(panel.advanced)
+        field, slider = panel.sliders.fields[name], panel.sliders[name].findChild(QSlider)
+        share = (value - field.min) / (field.max - field.min)
+        slider.setValue(round(slider.minimum() + share * (slider.maximum() - slider.minimum())))
         yield
-        slider.setSliderDown(False)
+        self.wait(400)
         self.settle()
 
     def press(self, *keys, on=None):
@@ -208,7 +303,11 @@ class User:
         for key in text:
             self._qtbot.keyClick(self.viewer.window._qt_window.focusWidget(), key)
 
+    def set_final(self, name, form=None):
+        self.pick((form or self.form)["result"], f"Final: {name}")
+
     def pick(self, choices, text):
+        assert choices.findText(text) >= 0
         while (place := choices.findText(text)) != (now := choices.currentIndex()):
             self.hit("Down" if place > now else "Up", choices)
             assert choices.currentIndex() != now
@@ -235,11 +334,13 @@ class User:
 
     def turn_to(self, page):
         tabs = self._dock.tabs
+        if page.title not in self.pages_on_offer or not tabs.isVisible():
+            self.activate(page.on_request)
         self.click(tabs.tabBar(), pos=tabs.tabBar().tabRect(tabs.indexOf(page)).center())
 
     def sign_despite_warnings(self):
         self.click(self.form.sign)
-        assert self.form.question.isVisible()
+        assert self.form.sign.text() == "Sign off anyway"
         self.click(self.form.sign)
 
     def click_class(self, shares, grade):
@@ -259,7 +360,8 @@ class User:
         return self.answer()
 
     def type_mpp(self, text):
-        self.type(self.settings.mpp, text, then="Return")
+        self.type(self.open_details()["pixel_size"], text, then="Return")
+        self.click(self.details.summary)
 
     def boxes(self, name):
         """A shapes layer's rectangles, as slide pixels, by way of world coordinates."""

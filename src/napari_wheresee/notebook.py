@@ -22,7 +22,7 @@ from napari_wheresee.exchange.report_pictures import plain_and_marked, view_of
 from napari_wheresee.exchange.result_fields import core_fields
 from napari_wheresee.exchange.tables import tile_rows
 from napari_wheresee.geometry import Box
-from napari_wheresee.review.counted_cells import patients_cells, patients_tiles
+from napari_wheresee.review.counted_cells import patients_cells, patients_tiles, touches_of
 from napari_wheresee.review.decisions import Spot
 from napari_wheresee.review.findings import Findings
 from napari_wheresee.review.record import Review
@@ -186,7 +186,8 @@ def _cells(findings: Findings) -> pd.DataFrame:
     of_tiles = [{"tile": number} | core_fields(findings, tile) for number, tile, _ in tiles]
     about = pd.DataFrame(of_tiles, columns=["tile", *core_fields(findings)])
     repeated = about.loc[about.index.repeat([len(table) for _, _, table in tiles])]
-    return pd.DataFrame(columns).join(repeated.reset_index(drop=True))
+    touches = [each for _, t, table in tiles for each in touches_of(findings, t)[: len(table)]]
+    return pd.DataFrame(columns).join(repeated.reset_index(drop=True)).assign(by_person=touches)
 
 
 def _title(findings: Findings) -> str:

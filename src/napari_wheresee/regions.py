@@ -2,8 +2,10 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from enum import StrEnum
 from functools import cached_property
-from typing import Annotated
+from operator import not_
+from typing import Annotated, Self
 
 import numpy as np
 import shapely
@@ -22,6 +24,23 @@ _Coordinate = Annotated[float, Field(gt=-1e100, lt=1e100)]
 Ring = Annotated[tuple[tuple[_Coordinate, _Coordinate], ...], Field(min_length=4)]
 
 
+class RegionClass(StrEnum):
+    """Files hold the values."""
+
+    INVASIVE = "invasive tumour"
+    IN_SITU = "in situ"
+    NORMAL = "normal"
+    CONTROL = "control"
+    # A part of the invasive tumour that is scored by itself as well.
+    CLONE = "clone"
+    ARTEFACT = "artefact"
+
+    @property
+    def counts(self) -> bool:
+        """Whether it counts for the patient."""
+        return self in (RegionClass.INVASIVE, RegionClass.CLONE)
+
+
 @dataclass(frozen=True)
 class Region:
     """One polygon: its outline, and then its holes."""
@@ -31,10 +50,33 @@ class Region:
     name: str = ""
     # Whether every cell in it counts as tumour, whatever the finder says.
     every_cell: bool = False
+    # None if it is only known to be included or left out.
+    kind: Annotated[RegionClass | None, Field(exclude_if=not_)] = None
+    for_ish: Annotated[bool, Field(exclude_if=not_)] = False
+
+    def __post_init__(self) -> None:
+        if self.kind and self.kind.counts != self.include:
+            raise ValueError("a region's class does not fit its use")
 
     @cached_property
     def shape(self) -> Area:
         return surface(Polygon(self.rings[0], self.rings[1:]))
+
+    @property
+    def limits_score(self) -> bool:
+        """Whether tissue counts only inside it and others like it."""
+        return self.include and self.kind is not RegionClass.CLONE
+
+    @property
+    def class_name(self) -> str:
+        return (self.kind or (RegionClass.INVASIVE if self.include else "left out")).capitalize()
+
+    def classed(self, kind: RegionClass) -> Self:
+        every_cell, for_ish = self.every_cell and kind.counts, self.for_ish and kind.counts
+        return replace(self, include=kind.counts, kind=kind, every_cell=every_cell, for_ish=for_ish)
+
+    def with_shape(self, shape: Area) -> list[Self]:
+        return [replace(self, rings=each.rings) for each in regions_from(shape)]
 
 
 def regions_from(
@@ -87,7 +129,7 @@ def area_of(regions: Sequence[Region], bounds: Box) -> Area:
     included = [region.shape for region in regions if region.include]
     excluded = [region.shape for region in regions if not region.include]
     area = rectangle(bounds)
-    if included:
+    if any(region.limits_score for region in regions):
         area = _without_lines(area & shapely.union_all(included))
     return _without_lines(area - shapely.union_all(excluded)) if excluded else area
 
@@ -104,7 +146,7 @@ def all_of(bounds: Box) -> list[Region]:
 
 def counting_every_cell(regions: Sequence[Region], bounds: Box) -> list[Region]:
     """In the regions to include, or in the whole image if there are none."""
-    whole = [] if any(region.include for region in regions) else all_of(bounds)
+    whole = [] if any(region.limits_score for region in regions) else all_of(bounds)
     return [replace(region, every_cell=region.include) for region in (*regions, *whole)]
 
 

@@ -12,8 +12,9 @@ from napari_wheresee.calibration.known_controls import recognised_controls
 from napari_wheresee.review.control_band import Band
 from napari_wheresee.review.control_log import Series, band_after, logged_series
 from napari_wheresee.review.editor import Editor
-from napari_wheresee.review.open_points import unresolved
 from napari_wheresee.review.record import Controls
+from napari_wheresee.review.region_list import named_regions
+from napari_wheresee.review.to_do import unresolved
 
 STRONG = Series("HER2", "", "3+")
 
@@ -91,7 +92,7 @@ def test_a_faded_control_is_recognised_flagged_and_widens_the_range(known, tmp_p
     assert [each.is_sound for each in logged_series()[STRONG]] == [True] * 5 + [False]
     assert band_after(logged_series()[STRONG]).mean == band.mean
     faded.amend()
-    faded.unmark_control(faded.review.control_pieces[0])
+    faded.delete(named_regions(faded.findings)[0])
     faded.deny_controls()
     faded.set_amendment_reason("It is the patient's")
     faded.sign_off("Name")

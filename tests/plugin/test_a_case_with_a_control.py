@@ -12,55 +12,54 @@ from napari_wheresee.scoring.results.wording import cell_shares
 
 def on_screen(user):
     user.turn_to(user.slide_page)
-    summary = user.summary
-    texts = (summary.headline, summary.reason, summary.count.found, user.status.standing)
-    return [each.text() for each in texts], summary.count.shares.count
+    page = user.slide_page
+    return [user.headline, page.headline.why.text(), user.standing], page.shares.count
 
 
 def test_the_screen_the_report_and_the_files_agree_from_opening_to_export(user, tmp_path):
     path = write_patchwork(tmp_path / "case.tif", "0+.3")
     user.open(path)
     user.press("W")
-    form, controls, page = user.form, user.slide_page.controls, user.cells_page
-    assert user.summary.headline.text() == "Is there a control?"
-    assert (
-        "the result is 3+. Without the piece that reads 3+, it is 0." in controls.suggestion.text()
-    )
-    user.click(controls.no_control)
-    assert (user.summary.headline.text()[:7], controls.suggestion.isVisible()) == ("HER2 3+", False)
+    form, page = user.form, user.slide_page
+    assert user.headline == "Is there a control?"
+    assert "the result is 3+. Without the piece that reads 3+, it is 0." in page.headline.why.text()
+    user.do("is a control")
+    user.choose("No piece is a control")
+    assert (user.headline[:7], "control" in " ".join(user.to_do)) == ("HER2 3+", False)
     user.press("u")
-    user.pick(form.score, "3+")
-    user.type(form.name, "A. Name")
+    user.set_final("3+")
+    user.type(form["name"], "A. Name")
     user.click(form.sign)
-    assert (user.review.signed, "may be a control" in form.question.text()) == (None, True)
+    assert (user.review.signed, user.to_do[0]) == (None, "Say whether a piece is a control.")
 
     user.press("u")
-    user.click(controls.answers[0][1])
-    assert (user.summary.headline.text(), form.score.currentText()) == ("HER2 0+, or 1+", "0+")
-    assert user.summary.to_settle.text().startswith("To settle it, ")
-    assert not form.question.isVisible()
+    user.do("is a control")
+    user.choose("The 3+ tissue")
+    assert (user.slide_page.headline.title.text(), form.value.result.name) == (
+        "HER2 0+, or 1+",
+        "0+",
+    )
+    assert ("To settle it, " in page.headline.toolTip(), form.sign.text()) == (True, "Sign off")
     marked = on_screen(user)[1]
 
-    user.turn_to(page)
-    user.click(page.tumour.brushes[False])
+    user.click(user.show_cells().tumour.brushes[False])
     user.drag((150, 300), (500, 320), (850, 300))
-    brushed = page.count.shares.count
+    brushed = page.shares.count
     assert (brushed.total, brushed.tumour < marked.tumour - 30) == (marked.total, True)
-    user.click(page.cut_offs.advanced)
-    with user.sliding(page.cut_offs.sliders.by_name["partial"], 0.35):
-        assert page.cut_offs.about.text().startswith("About 0:")
-    moved = page.count.shares.count
+    with user.sliding("partial", 0.35):
+        assert user.cell_tools.cut_offs.about.text().startswith("About 0:")
+    moved = page.shares.count
     assert (moved.tumour, moved.positive < brushed.positive) == (brushed.tumour, True)
 
-    user.turn_to(user.slide_page)
-    user.pick(form.controls, "Controls adequate")
-    user.type(form.percent, "2,5 %")
-    user.click(form.more)
-    user.type(form.case["accession"], "S26-4711")
+    user.show_cells(False)
+    user.pick(form["controls"], "Controls adequate")
+    user.type(form["percent"], "2,5 %")
+    user.open_details()
+    user.type(user.details.case["accession"], "S26-4711")
     user.click(form.sign)
     texts, count = signed = on_screen(user)
     assert (texts[0], count, user.review.signed.despite) == ("HER2 0+", moved, ())
-    assert texts[3].startswith("Slide: 0+, signed off")
+    assert (texts[2], "S26-4711" in user.details.summary.text()) == ("Slide: 0+, signed", True)
     user.quit()
 
     user.start_napari()
@@ -80,7 +79,7 @@ def test_the_screen_the_report_and_the_files_agree_from_opening_to_export(user, 
     shares, intervals = zip(*cell_shares(count).values(), strict=True)
     for words in (
         *texts[:2],
-        texts[2].splitlines()[1],
+        f"{count.tumour:,} of {count.total:,} cells are tumour.",
         "Tumour cells " + " ".join(f"{each:,}" for each in count.by_class.values()),
         f"Share {' '.join(shares)} 95% interval {' '.join(intervals)}",
         "Control 1 reads 3+, as it should.",

@@ -25,18 +25,21 @@ def test_the_estimate_narrows_and_the_user_can_stop_at_a_sample(user, tmp_path, 
     user.click(user.scoring.slide)
 
     def after(tiles):
-        user.wait_until(lambda: f"{tiles} of 30 tiles were read" in user.summary.warnings.text())
+        user.wait_until(lambda: len(user.findings.coverage.done) == tiles)
         assert user.scoring.progress.bar.text().startswith(f"{tiles} of 30 tiles")
         assert (user.layers[ATTENTION_LAYER].data > 0).sum() == 30 - tiles
-        return user.summary.count.shares.count.intervals["3+"][0]
+        return user.slide_page.shares.count.intervals["3+"][0]
 
     early = after(6)
-    assert (user.summary.headline.text(), user.status.retry.isVisible()) == ("Not settled", False)
+    assert (user.slide_page.headline.title.text(), user.status.retry.isVisible()) == (
+        "Not settled",
+        False,
+    )
     allowed.release(12)
     assert after(18) > early
     user.click(user.scoring.progress.cancel)
-    assert user.summary.headline.text() == "HER2 3+"
-    assert "a sample of 60% of the tissue" in user.summary.category.text()
+    assert user.slide_page.headline.title.text() == "HER2 3+"
+    assert "a sample of 60% of the tissue" in user.slide_page.headline.beside.text()
     assert user.findings.reviewed.cells == by_command.cells
     assert len(stored(tmp_path / "a.tif.review.json").score_map.tiles) == 18
     user.export(tmp_path / "a.html")

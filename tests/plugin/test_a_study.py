@@ -6,6 +6,7 @@ from arrays import write_array
 from images import reduced, stained, write_pyramid
 from painted_nuclei import MPP, Nuclei
 from qtpy.QtGui import QDesktopServices
+from qtpy.QtWidgets import QApplication
 from reviews import scored_editor
 from sklearn.metrics import cohen_kappa_score
 
@@ -51,7 +52,7 @@ def read_cores(user, digits):
 
 def test_an_array_two_blind_readers_a_consensus_and_the_table(user, folder, tmp_path, monkeypatch):
     write_array(folder / "tma.tif", SCORES, ["B2"], degrees=3)
-    user.choose_folder(user.files.folder, folder)
+    user.open_tray(folder)
     find_cores(user)
     assert labels(user) == {"A1": "0", "A2": "3+", "A3": "2+", "B1": "3+", "B2": "", "B3": "0"}
     (tmp_path / "map.csv").write_text("p1,p1\np2,p2\n")
@@ -75,7 +76,10 @@ def test_an_array_two_blind_readers_a_consensus_and_the_table(user, folder, tmp_
     read_cores(user, "03")
     assert (answers_on_show(user), user.pages_on_offer) == (set(), ["Array", "Tray", "Study"])
     assert [*labels(user).values()] == ["0", "3+", "", "", "", ""]
-    assert "hidden" in user.array.current.result.text() and not user.files.export.isEnabled()
+    assert "hidden" in user.array.current.result.text()
+    user.click(user.dock.menu.button)
+    assert not user.menu_items["Export…"].isEnabled()
+    user.hit("Escape", QApplication.activePopupWidget())
     user.hit("Return", user.array.grid)
     assert user.message == "Choose a result first."
     user.click_core("A3")
@@ -96,8 +100,8 @@ def test_an_array_two_blind_readers_a_consensus_and_the_table(user, folder, tmp_
     assert [each.name for each in panel.table.rows.items] == ["tma.tif A3"]
     user.click_row(panel.table, 0)
     assert user.session.core.name == "A3" and "Ann: 2+" in panel.about.text()
-    user.pick(panel.form.score, "2+")
-    user.click(panel.record)
+    user.set_final("2+", panel.form)
+    user.click(panel.form.sign)
     assert "Without a consensus: 0" in panel.count.text()
 
     user.choose_file(user.study.table, tmp_path / "study.xlsx")
@@ -135,31 +139,31 @@ def test_correcting_the_cores(user, folder, tmp_path):
     user.open(folder / "tma.tif")
     find_cores(user)
     panel = user.array.cores
-    user.choose_from(panel.grid, panel.of_grid, "Turn clockwise")
+    user.choose_from(panel.grid, "Turn clockwise")
     assert [*labels(user).values()] == ["2+", "0", "0", "3+"]
     user.press("u")
-    user.choose_from(panel.grid, panel.of_grid, "Flip left for right")
+    user.choose_from(panel.grid, "Flip left for right")
     user.click_core("A1")
     user.hit("Down", user.array.grid)
     user.hit("Right", user.array.grid)
     assert user.session.core.name == "B2" and "Machine: 2+" in user.array.current.result.text()
-    user.choose_from(panel.core, panel.of_core, "Remove")
+    user.choose_from(panel.core, "Remove")
     assert labels(user)["B2"] == ""
-    user.choose_from(panel.core, panel.of_core, "Add")
+    user.choose_from(panel.core, "Add")
     user.click_slide(*laid.centres["B1"])
     assert labels(user)["B2"] == "2+" and user.array.isVisible()
     x, y = laid.centres["B1"]
-    user.choose_from(panel.core, panel.of_core, "Move")
+    user.choose_from(panel.core, "Move")
     user.click_slide(x - 60, y + 40)
     assert user.session.core.box.centre == pytest.approx((x - 60, y + 40), abs=6)
     assert labels(user)["B2"] == "2+"
     user.answer_questions(name="A1")
-    user.choose_from(panel.core, panel.of_core, "Rename…")
+    user.choose_from(panel.core, "Rename…")
     expected = {"A1": "2+", "A2": "0", "B1": "0", "B2": "3+"}
     assert labels(user) == expected
 
     export(tmp_path / "cores.geojson", user.findings, user.session.slide)
-    user.choose_from(panel.grid, panel.of_grid, "This is no microarray")
+    user.choose_from(panel.grid, "This is no microarray")
     assert user.review.score_map is None
     user.choose_file(panel.load, tmp_path / "cores.geojson")
     assert labels(user) == expected
@@ -173,41 +177,44 @@ def ki67(folder):
 
 def test_a_nuclear_marker_in_the_dock(user, ki67):
     user.open(ki67)
-    user.pick(user.settings.assay, "Ki-67")
+    user.choose_assay("Ki-67")
     tile = user.score(400, 400)
-    assert user.result.headline.text() == f"Ki-67 {tile.cells.positive:.0%}"
-    assert not (tile.glimpses or user.result.chances.isVisible() or user.result.play.isVisible())
-    assert "HER2 agent is not run" in user.tile_page.about_model.text()
+    assert user.tile_page.headline.title.text() == f"Ki-67 {tile.cells.positive:.0%}"
+    assert not (
+        tile.glimpses or user.tile_page.strip.isVisible() or user.tile_page.caption.isVisible()
+    )
+    user.open_details()
+    assert "HER2 agent is not run" in user.details.notes.text()
+    user.click(user.details.summary)
     user.click(user.scoring.slide)
     user.settle()
-    user.click(user.summary.to_hot_spot)
+    user.click(user.slide_page.to_hot_spot)
     user.settle()
     assert user.session.view.centre == pytest.approx(user.session.hot_spot.centre, abs=2)
     assert {"Cells", "Hot spot"} <= answers_on_show(user)
-    user.turn_to(user.cells_page)
-    user.click(user.cells_page.cut_offs.advanced)
-    with user.sliding(user.cells_page.cut_offs.sliders.by_name["weak"], 1.2):
+    user.show_cells()
+    with user.sliding("weak", 1.2):
         pass
     assert user.findings.final == "low"
-    user.turn_to(user.slide_page)
-    user.type(user.form.percent, "35", then="Return")
-    assert user.form.score.currentText() == "high"
+    user.show_cells(False)
+    user.type(user.form["percent"], "35", then="Return")
+    assert user.form.value.result.name == "high"
 
 
 def test_a_blind_read_shows_no_answer_until_the_whole_tray_is_read(user, ki67, folder):
     write_pyramid(folder / "z.tif", reduced(stained("0"), 2), 0.46)
     user.read_as("Ann", blind=True)
-    user.choose_folder(user.files.folder, folder)
-    user.pick(user.settings.assay, "Ki-67")
+    user.open_tray(folder)
+    user.choose_assay("Ki-67")
     user.press("S")
     assert user.entry is None and "hidden" in user.message
     user.press("W")
     assert user.tray.table.rows.items[0].standing.score == "hidden"
-    assert answers_on_show(user) == set() and "intermediate" not in user.status.standing.text()
+    assert answers_on_show(user) == set() and user.standing == "Slide"
     user.turn_to(user.study)
     user.press("3")
     user.type_where_the_focus_is("5")
-    user.hit("Return", user.study.reader.form.percent)
+    user.hit("Return", user.study.reader.form["percent"])
     user.settle()
     signed = user.session.editor.review.signed
     assert (signed.score, signed.stained_percent, signed.by, signed.blind) == (
@@ -216,8 +223,9 @@ def test_a_blind_read_shows_no_answer_until_the_whole_tray_is_read(user, ki67, f
         "Ann",
         True,
     )
-    assert user.status.standing.text() == "Ann, blind. You signed this slide as high."
-    assert (answers_on_show(user), user.pages_on_offer) == (set(), ["Array", "Tray", "Study"])
+    assert user.study.reader.advice.text().startswith("You signed it as high.")
+    assert "Ann, blind" in user.details.summary.text()
+    assert (answers_on_show(user), user.pages_on_offer) == (set(), ["Tray", "Study"])
     user.press("N")
     user.press("W")
     user.turn_to(user.study)
@@ -227,7 +235,10 @@ def test_a_blind_read_shows_no_answer_until_the_whole_tray_is_read(user, ki67, f
     user.click_row(user.tray.table, 0)
     user.hit("Return", user.tray.table)
     user.settle()
-    assert "Machine: intermediate" in user.status.standing.text() and answers_on_show(user)
+    user.turn_to(user.slide_page)
+    assert "machine alone: intermediate" in user.page.headline.beside.text() and answers_on_show(
+        user
+    )
 
 
 def test_a_scripts_result_is_put_into_a_viewer(viewer, ki67):
@@ -251,8 +262,8 @@ def test_the_tray_brings_a_moved_slides_review_and_names_one_without_a_slide(use
     (folder / "done").mkdir()
     (folder / "a.tif").rename(folder / "done/c.tif")
     (folder / "b.tif").unlink()
-    user.choose_folder(user.files.folder, folder)
+    user.open_tray(folder)
     user.settle()
     assert user.findings.final == "1+" and (folder / "done/c.tif.review.json").exists()
     user.turn_to(user.tray)
-    assert user.tray.about.text().endswith("Reviews whose slide is missing: b.tif.")
+    assert user.tray.headline.why.text().endswith("Reviews whose slide is missing: b.tif.")

@@ -11,11 +11,11 @@ from napari_wheresee.calibration import known_controls
 
 def sign_as(user, score):
     user.turn_to(user.slide_page)
-    user.pick(user.form.score, score)
-    user.pick(user.form.controls, "Controls adequate")
-    user.type(user.form.name, "A. Name")
+    user.set_final(score)
+    user.pick(user.form["controls"], "Controls adequate")
+    user.type(user.form["name"], "A. Name")
     user.click(user.form.sign)
-    if user.form.question.isVisible():
+    if not user.review.signed:
         user.click(user.form.sign)
     assert user.review.signed.score == score
 
@@ -31,8 +31,8 @@ def test_six_slides_are_signed_and_the_seventh_opens_with_their_profile(
     user, tmp_path, monkeypatch
 ):
     write_slide(write_tray(tmp_path / "tray") / "g.tif", field("3+", 9))
-    user.choose_folder(user.files.folder, tmp_path / "tray")
-    user.answer_questions(name="Pale")
+    user.open_tray(tmp_path / "tray")
+    user.type(user.tray.calibrate.form["name"], "Pale")
     assert "needs 5 or more cases signed for HER2, breast, and found 0" in calibrate(user)
     for number, score in enumerate(SCORES.values()):
         user.press(*["N"] * bool(number), "W")
@@ -56,22 +56,24 @@ def test_six_slides_are_signed_and_the_seventh_opens_with_their_profile(
     user.open(write_slide(tmp_path / "next day/h.tif", field("3+", 10)))
     assert [each.name for each in (tmp_path / "next day").glob("*.json")] == []
     assert user.score(224, 224).score == "3+"
-    user.turn_to(user.cells_page)
-    user.pick(user.cells_page.cut_offs.profiles, "Default cut-offs")
+    user.show_cells()
+    user.pick(user.cell_tools.cut_offs.profiles["profile"], "Default cut-offs")
     user.settle()
     assert (user.findings.reviewed.score, profile_in_force(DEFAULT)) == ("2+", None)
 
 
 def test_a_known_control_is_offered_and_charted(user, tmp_path, monkeypatch):
     monkeypatch.setattr(known_controls, "_FEWEST", 1)
-    controls = user.slide_page.controls
     for number in range(2):
         user.open(write_with_control(tmp_path / f"{number}.tif", number))
         user.press("W")
-        assert controls.take.isVisible() == bool(number)
-        user.click(controls.take if number else controls.answers[0][1])
+        user.do("control")
+        user.choose("Mark your usual control (3+)" if number else "The 3+ tissue")
         sign_as(user, "0")
     user.turn_to(user.tray)
     chart = user.tray.chart
-    assert (chart.series.currentText(), len(chart.plot.controls)) == ("HER2 control, 3+", 2)
+    assert (chart.series["controls"].currentText(), len(chart.plot.controls)) == (
+        "HER2 control, 3+",
+        2,
+    )
     assert not chart.plot.grab().isNull()

@@ -11,14 +11,14 @@ from napari_wheresee.captions.bags.model import BagModel
 from napari_wheresee.exchange.layers import TILES
 from napari_wheresee.exchange.overlays import read_overlays
 from napari_wheresee.plugin.layers import evidence, overlays
-from napari_wheresee.plugin.layers.coordinates import from_data, to_data
+from napari_wheresee.plugin.layers.coordinates import from_data, placement_of, to_data
 from napari_wheresee.plugin.manifest.overlay_files import write_layers
-from napari_wheresee.plugin.pages.tile import region_picker
 from napari_wheresee.samples import synthetic_slide
 
 
 def rewrite(user, caption, text):
-    caption.label.linkActivated.emit("edit")
+    page = user.tile_page
+    user.choose_from(page.more if caption is page.caption else page.own.change, "Edit the caption")
     user.type(caption.editor, text)
 
 
@@ -33,7 +33,7 @@ def saved(user, path):
 def test_a_phrase_lights_its_glimpses_and_an_edit_keeps_the_original(user, tmp_path):
     user.open(synthetic_slide())
     tile = user.score(*AREAS["2+"])
-    caption, strip = user.result.caption, user.result.strip
+    caption, strip = user.tile_page.caption, user.tile_page.strip
 
     def lit():
         frames = {(x + w / 2, y + h / 2) for x, y, w, h in user.boxes(evidence.LIT)}
@@ -69,7 +69,7 @@ def test_a_phrase_lights_its_glimpses_and_an_edit_keeps_the_original(user, tmp_p
     rewrite(user, caption, "dropped")
     user.hit("Escape", caption.editor)
     assert caption.text() == mine
-    caption.label.linkActivated.emit("restore")
+    user.choose_from(user.tile_page.more, "Restore the caption")
     assert user.layers[TILES].features["caption"][0] == tile.caption
 
 
@@ -83,7 +83,7 @@ def test_an_own_model_captions_tiles_and_regions(user, frozen, tmp_path, monkeyp
     image = np.full((256, 1536, 3), 240, np.uint8)
     image[:, :256], image[:, -256:] = pink("Loose type", 256), pink("Dense type", 256)
     slide = user.open(write_pyramid(tmp_path / "he.tif", image, 0.5))
-    user.choose_folder(user.files.model, frozen / "caption-model-v1")
+    user.choose_folder("Use another model…", frozen / "caption-model-v1")
     user.settle()
     user.look_at(768, 128)
     press(user.tile_page.own.tile_button)
@@ -93,12 +93,18 @@ def test_an_own_model_captions_tiles_and_regions(user, frozen, tmp_path, monkeyp
     assert user.tile_page.own.caption.text() == TEXTS["Loose type"]
 
     user.click(user.tile_page.own.region_button)
-    layers[region_picker.DRAWING].add_rectangles(to_data([(1280, 64), (1536, 192)]))
-    user.settle()
+    user.dock.state.frame_slide()
+    user.drag((1290, 70), (1400, 100), (1530, 190))
+    assert user.tile_page.own.caption.text() == TEXTS["Dense type"]
+    drawn = user.viewer.add_shapes(to_data([(1280, 64), (1536, 192)]), **placement_of(slide))
+    drawn.selected_data = {0}
+    press(user.tile_page.own.region_button)
+    layers.remove(drawn)
     shown = user.session.captioned[-1]
     assert (user.tile_page.own.caption.text(), len(shown.patches)) == (TEXTS["Dense type"], 8)
-    assert region_picker.DRAWING not in layers
 
+    rewrite(user, user.tile_page.own.caption, "Mine")
+    user.hit("Return", user.tile_page.own.caption.editor)
     user.tile_page.own.caption.label.linkHovered.emit("1")
     attention = layers[evidence.ATTENTION]
     weights = np.array(shown.phrases[1].attention)
@@ -111,11 +117,9 @@ def test_an_own_model_captions_tiles_and_regions(user, frozen, tmp_path, monkeyp
         on_slide = from_data([slide.world_to_data(corner) for corner in corners])
         assert on_slide.ravel() == pytest.approx([1280, 64, 1536, 192], abs=0.01)
 
-    rewrite(user, user.tile_page.own.caption, "Mine")
-    user.hit("Return", user.tile_page.own.caption.editor)
     kept = saved(user, tmp_path / "a")[overlays.REGIONS]
-    assert kept["caption"] == [TEXTS["Loose type"], "Mine"]
-    assert kept["original_caption"] == [TEXTS["Loose type"], TEXTS["Dense type"]]
+    assert (kept["caption"][0], kept["caption"][-1]) == (TEXTS["Loose type"], "Mine")
+    assert kept["original_caption"][-1] == TEXTS["Dense type"]
 
     # An answer that comes after its slide has gone is dropped.
     release, caption_region = threading.Event(), BagModel.caption_region

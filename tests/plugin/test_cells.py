@@ -17,19 +17,20 @@ def drawn(user):
 def test_a_tiles_cells_can_be_pointed_at_picked_by_class_and_stepped_through(user, tmp_path):
     user.open(write_patchwork(tmp_path / "a.tif", "2"))
     count = user.score(512, 512).cells
+    assert len(user.session.cells.cells) == 0
+    page = user.show_cells()
     assert (len(drawn(user)), drawn(user)["tumour"].sum()) == (count.total, count.tumour)
     alphas = user.layers[CELL_LAYER].face_color[:, 3]
     assert np.array_equal(alphas == 1, drawn(user)["tumour"])
 
-    user.turn_to(page := user.cells_page)
-    user.click_class(page.count.shares, 2)
+    user.click_class(user.page.shares, 2)
     assert drawn(user)["class"].tolist() == ["2+"] * count.by_class["2+"]
     cells = user.session.cells.cells
     cell = cells[np.hypot(cells["x"] - 600, cells["y"] - 600).argmin()]
     user.point_at(cell["x"], cell["y"])
     assert user.navigator.cell.text().startswith(f"Tumour, 2+. Membrane {cell['completeness']:.0%}")
     assert len(user.layers[ARCS].data) >= 10
-    user.click_class(page.count.shares, 2)
+    user.click_class(user.page.shares, 2)
     assert len(drawn(user)) == count.total
 
     user.press("D", "D")
@@ -67,10 +68,11 @@ def test_a_classifier_is_previewed_applied_undone_and_kept_for_the_tray(user, tm
     first = write_patchwork(tmp_path / "tray/a.tif", "03")
     write_patchwork(tmp_path / "tray/b.tif", "30")
     score_cohort(first.parent, tmp_path / "results")
-    user.choose_folder(user.files.folder, first.parent)
+    user.open_tray(first.parent)
     user.wait_until(lambda: user.session)
     user.settle()
-    panel, shares = user.cells_page.tumour, user.cells_page.count.shares
+    user.turn_to(user.slide_page)
+    panel, shares = user.cell_tools.tumour, user.page.shares
     user.press("X")
     user.drag((1200, 500), (1500, 520), (1900, 500))
     user.press("T")
@@ -104,18 +106,17 @@ def test_a_slider_recolours_cells_without_reading_and_is_saved_as_a_profile(
     user.open(write_patchwork(tmp_path / "a.tif", "3"))
     user.press("W")
     monkeypatch.setattr(threads, "read_tiles", None)
-    user.turn_to(user.cells_page)
-    panel, before = user.cells_page.cut_offs, (drawn(user)["class"] == "3+").sum()
+    user.show_cells()
+    panel, before = user.cell_tools.cut_offs, (drawn(user)["class"] == "3+").sum()
     assert not panel.sliders.isVisible()
-    user.click(panel.advanced)
-    with user.sliding(panel.sliders.by_name["intense"], 1.5):
+    with user.sliding("intense", 1.5):
         assert (drawn(user)["class"] == "3+").sum() < before / 10
         assert user.findings.reviewed.score == "3+"
-    assert user.cells_page.reason.text().startswith("2+, or 3+. Of ")
+    assert user.headline == "HER2 2+, or 3+"
     user.answer_questions(name="Clone 4B5")
     user.click(panel.save)
     user.settle()
     assert ([*saved_profiles()], user.findings.reviewed.profile) == (["Clone 4B5"], "Clone 4B5")
-    user.pick(panel.profiles, "Default cut-offs")
+    user.pick(panel.profiles["profile"], "Default cut-offs")
     user.settle()
     assert (drawn(user)["class"] == "3+").sum() == before

@@ -5,7 +5,7 @@ import pytest
 from reviews import write_patchwork
 
 from napari_wheresee.exchange.layers import POINTS
-from napari_wheresee.plugin import dialogs, keys
+from napari_wheresee.plugin import keys
 
 
 @pytest.fixture
@@ -35,12 +35,12 @@ def test_typing_is_never_run_as_commands_and_keys_pick_no_final_result(mapped):
     user.click_slide(2560, 512)
     user.press("C")
     user.type_where_the_focus_is("weak 3 q")
-    assert (user.review.decisions, user.result.reason.text()) == ((), "weak 3 q")
-    user.click(user.result.accept)
+    assert (user.review.decisions, user.tile_page.reason.text()) == ((), "weak 3 q")
+    user.click(user.tile_page.next)
     assert user.entry.decision.reason == "weak 3 q"
     user.turn_to(user.slide_page)
-    user.pick(user.form.score, "2+")
-    user.press("n", "i", on=user.form.score)
+    user.set_final("2+")
+    user.press("n", "i", on=user.form["result"])
     assert (user.findings.final, user.entry.number) == ("2+", 3)
 
 
@@ -73,9 +73,9 @@ def test_an_export_can_be_replaced_and_an_anonymous_one_is_not_named_after_the_s
 ):
     user, target = mapped, tmp_path / "a.html"
     assert "patient-4711" in user.export(target)
-    user.pick(user.form.score, "1+")
+    user.set_final("1+")
     user.click(user.form.sign)
-    assert "patient-4711" not in user.export(target, dialogs.ANONYMOUS).removeprefix(str(tmp_path))
+    assert "patient-4711" not in user.export(target, anonymous=True).removeprefix(str(tmp_path))
     assert "patient-4711" not in target.read_text("utf-8")
     asked, kept = user.answer_questions(yes=False), target.read_bytes()
     user.export(tmp_path / "a")
@@ -84,25 +84,25 @@ def test_an_export_can_be_replaced_and_an_anonymous_one_is_not_named_after_the_s
 
 def test_signing_asks_once_and_then_the_persons_result_leads(mapped):
     user, form = mapped, mapped.form
-    user.pick(form.score, "1+")
-    user.type(form.name, "Name")
-    user.type(form.percent, "many")
+    user.set_final("1+")
+    user.type(form["name"], "Name")
+    user.type(form["percent"], "many")
     user.click(form.sign)
     assert (user.review.signed, "0 to 100" in user.message) == (None, True)
-    user.type(form.percent, "15")
+    user.type(form["percent"], "15")
     user.click(form.sign)
     assert (user.review.signed, form.sign.text()) == (None, "Sign off anyway")
     user.click(form.sign)
     assert user.review.signed.despite
-    assert user.summary.headline.text() == "HER2 1+"
-    assert user.summary.category.text() == "Negative\nmachine alone: none"
+    assert user.slide_page.headline.title.text() == "HER2 1+"
+    assert user.slide_page.headline.beside.text() == "Negative\nmachine alone: none"
 
 
 def test_a_single_tile_on_a_mapped_slide_says_whether_its_score_counts(mapped):
     user, before = mapped, mapped.findings.reviewed.cells
     user.score(3000, 512)
     user.press("0")
-    assert "does not count for the slide" in user.result.warnings.text()
+    assert "does not count for the slide" in user.to_do[0]
     assert user.findings.reviewed.cells == before
 
 

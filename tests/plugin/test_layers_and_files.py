@@ -17,7 +17,8 @@ from reviews import write_patchwork
 from napari_wheresee import WhereSeeError, samples
 from napari_wheresee.exchange.cell_layers import CELL_LAYER
 from napari_wheresee.exchange.layers import BOXES, MASK, POINTS, TILES
-from napari_wheresee.plugin import PLUGIN_NAME, dialogs
+from napari_wheresee.plugin import PLUGIN_NAME
+from napari_wheresee.plugin.header.exporting import AS_SHOWN
 from napari_wheresee.samples import synthetic_slide
 from napari_wheresee.slides import pyramid
 
@@ -29,12 +30,13 @@ def test_overlays_are_saved_and_reopen_in_place(user, tmp_path, by):
     user.open(synthetic_slide())
     user.score(*AREAS["0"])
     user.score(*AREAS["2+"])
+    user.show_cells()
     layers, path = user.layers, str(tmp_path / "é a.wheresee")
     before, boxes = [layers[name] for name in (CELL_LAYER, *NAMES)], user.boxes(BOXES)
     if by == "menu":
         assert layers.save(path) == [path]
     else:
-        user.export(path, dialogs.AS_SHOWN)
+        user.export(path, AS_SHOWN)
     layers.clear()
     user.open(synthetic_slide())
     after = sorted(user.viewer.open(path, plugin=PLUGIN_NAME), key=lambda each: each.name)
@@ -141,7 +143,7 @@ def test_another_plugins_layer_is_scored_in_its_own_place(user, unit, scale):
 
 def test_a_scale_without_a_unit_is_no_pixel_size_and_new_data_is_a_new_slide(user):
     layer = user.wait_for(user.viewer.add_image(stained("3+", 900), rgb=True, scale=(0.25, 0.25)))
-    assert user.settings.mpp.text() == ""
+    assert user.details.reading["pixel_size"].text() == ""
     user.type_mpp("0.23")
     assert user.score(450, 450).score == "3+"
     layer.data = stained("0", 900)
@@ -151,12 +153,12 @@ def test_a_scale_without_a_unit_is_no_pixel_size_and_new_data_is_a_new_slide(use
 def test_the_colour_profile_can_be_switched_off_in_the_dock(user, tmp_path):
     image = stained("3+", 1100)
     layer = user.open(write_pyramid(tmp_path / "a.tif", image, 0.23, iccprofile=LINEAR_PROFILE))
-    assert user.settings.profile.isChecked()
+    assert user.open_details()["colour_profile"].isChecked()
     assert layer.data[0].mean().compute() > image.mean() + 20
-    user.press(" ", on=user.settings.profile)
+    user.press(" ", on=user.open_details()["colour_profile"])
     user.wait_until(lambda: np.array_equal(user.session.slide.read_region(0, 0, 1100, 1100), image))
     assert np.array_equal(layer.data[0].compute(), image)
-    assert not user.settings.profile.isChecked()
+    assert not user.open_details()["colour_profile"].isChecked()
     user.layers.clear()
     assert str(tmp_path / "a.tif") not in [file.path for file in psutil.Process().open_files()]
 

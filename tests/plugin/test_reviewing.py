@@ -12,8 +12,9 @@ from napari_wheresee import open_slide
 from napari_wheresee.exchange.export import export
 from napari_wheresee.exchange.layers import BOXES, POINTS, SCORE_MAP, TILES
 from napari_wheresee.plugin import PLUGIN_NAME, keys
-from napari_wheresee.plugin.layers.region_layers import Purpose
+from napari_wheresee.plugin.layers.region_layer import REGION_LAYER
 from napari_wheresee.plugin.scoring import slide_run
+from napari_wheresee.regions import RegionClass
 from napari_wheresee.review.editor import Editor
 from napari_wheresee.samples import synthetic_slide
 from napari_wheresee.scoring.slide import threads
@@ -65,7 +66,7 @@ def test_the_map_fills_in_and_cancel_keeps_what_is_done(user, tmp_path, monkeypa
     user.wait_until(lambda: on_map(layers[SCORE_MAP], user.layer, 1536, 1536) == "0")
     assert on_map(layers[SCORE_MAP], user.layer, 2560, 1536) == ""
     user.click(user.scoring.progress.cancel)
-    assert "Only 6 of 12 tiles" in user.summary.warnings.text()
+    assert user.to_do[0] == "Score the rest: 6 of 12 tiles were read."
     assert len(stored(tmp_path / "a.tif.review.json").score_map.tiles) == 6
 
     go_on.set()
@@ -75,11 +76,11 @@ def test_the_map_fills_in_and_cancel_keeps_what_is_done(user, tmp_path, monkeypa
     assert np.allclose(
         layers[SCORE_MAP]._extent_world_augmented, user.layer._extent_world_augmented
     )
-    assert user.summary.headline.text() == "HER2 2+, or 0 to 3+"
-    user.click_row(user.summary.places, 0)
+    assert user.slide_page.headline.title.text() == "HER2 2+, or 0 to 3+"
+    user.click_row(user.regions.table, 0)
     user.wait_until(lambda: user.session.view.centre == pytest.approx((3584, 2560), abs=1))
-    user.hit("Down", user.summary.rule)
-    assert user.summary.headline.text() == "HER2 0"
+    user.hit("Down", user.open_details()["rule"])
+    assert user.slide_page.headline.title.text() == "HER2 0"
 
     user.turn_to(user.table_page)
     table = user.table_page.table
@@ -102,45 +103,46 @@ def test_regions_are_imported_edited_and_undone_and_only_changes_rescored(user, 
     assert [(0, TILE, TILE, TILE)] in batches
 
     batches.clear()
-    user.click(user.summary.exclude)
+    user.click(user.regions.buttons[RegionClass.IN_SITU])
     user.drag((200, 1200), (500, 1190), (800, 1200), (800, 1800), (200, 1800), (190, 1400))
-    assert batches == [[(0, TILE, TILE, TILE)]]
+    # Once for the patient, and once for the region's own score.
+    assert batches == [[(0, TILE, TILE, TILE)]] * 2
     assert layers.selection.active is user.layer
 
-    include = layers[Purpose.INCLUDE.value]
-    include.data = [each + np.array([0, 4]) for each in include.data]
+    include = layers[REGION_LAYER]
+    include.data = [include.data[0] + np.array([0, 4]), include.data[1]]
     user.settle()
     (moved,) = [each for each in user.review.regions if each.include]
     assert (moved.shape.area, moved.shape.bounds[0]) == (pytest.approx(holed.area), 4)
-    layers.remove(layers[Purpose.EXCLUDE.value])
+    layers.remove(layers[REGION_LAYER])
     user.press("u")
     assert user.review.regions[0].shape.equals(holed)
-    assert len(layers[Purpose.EXCLUDE.value].data) == 1
+    assert len(layers[REGION_LAYER].data) == 2
 
 
 def test_guiding_hiding_and_meddling_with_layers(user):
     user.open(synthetic_slide())
-    own, panel, layers = user.score(*AREAS["3+"]), user.result, user.layers
+    own, panel, layers = user.score(*AREAS["3+"]), user.tile_page, user.layers
     user.click(panel.strip.buttons[0], pos=panel.strip.buttons[0].cross.center())
     assert [each.boxes for each in user.answer().glimpses] == [e.boxes for e in own.glimpses[1:]]
-    user.click(panel.look)
+    user.choose_from(panel.more, "Add a glimpse")
     user.click_slide(2500, 2600)
     added = user.entry.shown.glimpses[-1]
     assert (added.x, added.y) == pytest.approx((2500, 2600), abs=2 * user.session.view.screen_pixel)
-    assert "guided" in panel.standing.text()
+    assert "guided" in panel.headline.beside.text()
     assert (user.entry.machine, user.boxes(BOXES)[-2]) == (own, added.boxes[0])
 
     before = user.review
     layers[POINTS].data = layers[POINTS].data[:2] + 99
     layers.remove(layers[TILES])
     assert user.review is before
-    user.click(panel.unguide)
+    user.choose_from(panel.more, "Reset the glimpses")
     assert (len(layers[POINTS].data), user.boxes(TILES)) == (6, [own.box])
 
     user.press("h")
     assert [each for each in layers if each.visible] == [user.layer]
     user.press("h", "j")
-    assert all(each.visible for each in layers)
+    assert [each.name for each in layers if not each.visible] == ["Current tile"]
     user.wait_until(lambda: user.session.step == 1)
 
     shapes = user.viewer.add_shapes()

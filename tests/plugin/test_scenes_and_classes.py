@@ -13,13 +13,14 @@ def test_every_scene_is_offered_and_has_its_own_review(user, tmp_path):
             tiff.write(
                 stained(score, side), metadata={"PhysicalSizeX": 0.23, "PhysicalSizeY": 0.23}
             )
-    user.choose_file(user.files.slide, path)
+    user.choose_file("Open a slide…", path)
     for name, number, headline in (("a.ome.tif", 2, "HER2 0"), ("a.ome.tif#1", 1, "HER2 3+")):
-        user.pick(user.settings.slides, name)
+        user.pick(user.details.slides["slide"], name)
         user.wait_until(lambda name=name: user.session.slide.name == name)
-        assert f"image {number} of 2" in user.settings.warning.text()
+        user.open_details()
+        assert f"image {number} of 2" in user.details.notes.text()
         user.press("W")
-        assert user.summary.headline.text() == headline
+        assert user.slide_page.headline.title.text() == headline
         assert (tmp_path / f"{name}.review.json").exists()
 
 
@@ -34,20 +35,14 @@ def test_the_dock_shows_what_each_class_was_taken_for_and_takes_another_word(use
     (tmp_path / "a.geojson").write_text(json.dumps(features))
     user.open(write_patchwork(tmp_path / "a.tif", "03"))
     user.press("W")
-    user.choose_file(user.summary.load, tmp_path / "a.geojson")
-    choices = user.slide_page.classes.choices
-
-    def shown():
-        return [each.currentText() for each in choices.values()], user.findings.reviewed.score
-
-    assert ([*choices], shown()) == (["Tumor", "Stroma"], (["Score", "Do not use"], "0"))
-    user.pick(choices["Stroma"], "Score")
-    user.settle()
-    assert shown() == (["Score", "Score"], "3+")
-    user.click(user.history.undo)
-    user.settle()
-    # The arrow keys passed through this choice.
-    assert shown() == (["Score", "Exclude"], "0")
+    user.import_regions(tmp_path / "a.geojson")
+    tumour = ("Tumor", "Invasive tumour", "0")
+    assert user.listed[:2] == [("Stroma", "Not used", ""), tumour]
+    user.change_region("Stroma", "Invasive tumour")
+    assert user.listed == [tumour, ("Stroma", "Invasive tumour", "3+")]
+    assert user.findings.reviewed.score == "3+"
+    user.activate("Undo")
+    assert (user.listed[0][1], user.findings.reviewed.score) == ("Not used", "0")
 
 
 def test_the_dock_asks_what_an_unknown_class_is_before_it_counts(user, tmp_path):
@@ -58,11 +53,9 @@ def test_the_dock_asks_what_an_unknown_class_is_before_it_counts(user, tmp_path)
     user.press("W")
     said = []
     user.slide_page.state.said.connect(lambda text, _: said.append(text))
-    user.choose_file(user.summary.load, tmp_path / "a.geojson")
-    choice = user.slide_page.classes.choices["Kontrolle"]
-    assert (choice.isVisible(), choice.currentIndex()) == (True, -1)
+    user.import_regions(tmp_path / "a.geojson")
     assert not user.findings.review.regions
     assert "Kontrolle. Their regions do not count until you choose" in said[-1]
-    user.pick(choice, "Exclude")
-    user.settle()
-    assert (choice.currentText(), user.findings.reviewed.score) == ("Exclude", "0")
+    user.do("Choose a class for Kontrolle")
+    user.choose("Control")
+    assert (user.listed, user.findings.reviewed.score) == ([("Kontrolle", "Control", "3+")], "0")

@@ -8,9 +8,11 @@ from napari.utils.colormaps.standardize_color import transform_color
 from qtpy.QtCore import QPoint
 
 from napari_wheresee.agent.field import FieldList
+from napari_wheresee.drawing.palette import glimpse_colour
 from napari_wheresee.exchange.layers import BOXES, MASK, POINTS, TILES
 from napari_wheresee.plugin.layers.coordinates import from_data
 from napari_wheresee.plugin.scoring import tile_scoring
+from napari_wheresee.plugin.session import GLIMPSE_PATH
 from napari_wheresee.samples import synthetic_slide
 from napari_wheresee.tissue.stains import optical_density
 from napari_wheresee.tissue.survey import survey
@@ -35,7 +37,7 @@ def test_the_pixels_under_each_box_are_those_the_agent_saw(user, large_slide_pat
 
     assert tile.width * layer.scale[1] == pytest.approx(471, abs=0.5)
     glass = survey(user.session.slide).glass
-    in_strip = [crop for button in user.result.strip.buttons for crop in button.crops]
+    in_strip = [crop for button in user.tile_page.strip.buttons for crop in button.crops]
     boxes = user.boxes(BOXES)
     assert len(boxes) == 12
     for (x, y, width, height), density, shown in zip(boxes, seen, in_strip, strict=True):
@@ -57,12 +59,9 @@ def test_the_pixels_under_each_box_are_those_the_agent_saw(user, large_slide_pat
 def test_dock_and_layers_show_the_result_and_tiles_stay(user):
     user.open(synthetic_slide())
     first, second = user.score(*AREAS["1+"]), user.score(*AREAS["3+"])
-    panel, layers = user.result, user.layers
-    assert panel.headline.text() == "HER2 3+"
+    panel, layers = user.tile_page, user.layers
+    assert user.headline == "HER2 3+"
     assert panel.caption.text() == second.caption
-    assert [bar.value() for bar in panel.chances.bars.values()] == [
-        round(100 * chance) for chance in second.score_probabilities.values()
-    ]
     glimpses = first.glimpses + second.glimpses
     points = layers[POINTS]
     assert points.features.to_dict("list") == {
@@ -72,8 +71,8 @@ def test_dock_and_layers_show_the_result_and_tiles_stay(user):
     }
     assert list(points.text.values) == list("123456" * 2)
     assert from_data(points.data).tolist() == [[each.x, each.y] for each in glimpses]
-    paper = transform_color(["blue", "cyan", "yellow", "magenta", "green", "red"] * 2)
-    assert np.array_equal(points.face_color > 0, paper > 0)
+    assert np.allclose(points.face_color, transform_color([*map(glimpse_colour, range(1, 13))]))
+    assert len(layers[GLIMPSE_PATH].data) == 5
     assert np.array_equal(layers[BOXES].edge_color[::2], points.face_color)
     assert user.boxes(MASK) == [each.inhibited for each in glimpses]
     assert user.boxes(TILES) == [first.box, second.box]
@@ -90,13 +89,13 @@ def test_clicking_a_glimpse_flies_there_and_lifts_the_mask(user):
     user.open(synthetic_slide())
     tile, camera = user.score(*AREAS["2+"]), user.viewer.scene.camera
     zoom, view = camera.zoom, user.session.view
-    user.click(user.result.strip.buttons[3])
+    user.click(user.tile_page.strip.buttons[3])
     target = (tile.glimpses[3].x, tile.glimpses[3].y)
     user.wait_until(lambda: view.centre == pytest.approx(target, abs=0.01))
     assert camera.zoom > 4 * zoom
     assert user.current_tile == tile.box
     assert not user.layers[MASK].visible
-    user.click(user.result.whole_tile)
+    user.click(user.tile_page.strip.buttons[3])
     user.wait_until(lambda: view.centre == pytest.approx(tile.box.centre, abs=0.01))
     assert user.layers[MASK].visible
 
@@ -110,12 +109,15 @@ def test_the_outline_follows_the_view_until_a_click_places_it(user):
     (placed,) = user.boxes("Current tile")
     expected = (476 + 100 * screen_pixel, 1476 - 50 * screen_pixel)
     assert placed[:2] == pytest.approx(expected, abs=2 * screen_pixel)
-    assert not user.tile_page.follow.isChecked()
     assert user.score(1600, 2600).box == placed
 
     user.viewer.scene.camera.zoom *= 20
     assert user.score(300, 3900).box.centre == (300, 3900)
-    assert user.tile_page.follow.isChecked()
+    assert not user.layers["Current tile"].visible
+    user.look_at(900, 3300)
+    user.wait_until(lambda: user.layers["Current tile"].visible)
+    user.turn_to(user.slide_page)
+    assert not user.layers["Current tile"].visible
 
 
 def test_the_key_scores(user):
@@ -152,18 +154,22 @@ def test_a_result_for_a_slide_that_changed_meanwhile_is_dropped(
         layer.scale = (0.4, 0.4)
     release.set()
     user.wait_for_cancelled_work()
-    assert user.result.isHidden()
+    assert not user.tile_page.result.isVisible()
     assert not user.is_waiting
     drawn = [each for each in user.layers if "tile" in getattr(each, "features", ())]
     assert not any(len(each.data) for each in drawn)
 
 
 def test_without_a_slide_the_dock_says_what_to_do(user):
-    user.click(user.scoring.tile)
-    assert user.tile_page.advice.text().startswith("Open a slide")
+    user.press("S")
+    assert (user.welcome.isVisible(), user.scoring.isVisible(), user.pages_on_offer) == (
+        True,
+        False,
+        [],
+    )
     assert not user.is_waiting
     user.layers.remove(user.open(synthetic_slide()))
-    user.wait_until(lambda: user.tile_page.advice.text().startswith("Open a slide"))
+    user.wait_until(user.welcome.isVisible)
     assert len(user.layers) == 0
 
 
@@ -171,7 +177,7 @@ def test_an_unknown_pixel_size_is_asked_for_and_remembered(user, tmp_path):
     path = write_pyramid(tmp_path / "a.tif", stained("3+", 900))
     user.open(path)
     user.click(user.scoring.tile)
-    assert "does not state its pixel size" in user.settings.warning.text()
+    assert "does not state its pixel size" in user.details.warning.text()
     user.settle()
     assert user.entry is None
     for text, cause in (("fine", "must be a number"), ("250", "must be between")):
@@ -181,7 +187,7 @@ def test_an_unknown_pixel_size_is_asked_for_and_remembered(user, tmp_path):
     assert user.session.view.centre == pytest.approx((450, 450), abs=1)
     assert user.score(450, 450).score == "3+"
     user.type_mpp("0.3")
-    assert "another pixel size" in user.result.warnings.text()
+    assert "another pixel size" in user.to_do[0]
     assert user.boxes(TILES) == [(-574, -574, 2048, 2048)]
     user.layers.clear()
     assert user.open(path).scale.tolist() == [0.3, 0.3]
@@ -191,16 +197,16 @@ def test_each_slide_keeps_its_own_overlays(user, tmp_path):
     first = user.open(synthetic_slide())
     user.score(*AREAS["3+"])
     points = user.layers[POINTS]
-    assert not user.settings.slides.isVisible()
+    assert not user.details.slides["slide"].isVisible()
     user.open(write_pyramid(tmp_path / "b.tif", stained("0", 900), 0.23))
-    assert user.settings.slides.isVisible()
+    assert user.details.slides["slide"].isVisible()
     assert not points.visible
     assert not first.visible
-    assert user.result.isHidden()
-    user.hit("Up", user.settings.slides)
+    assert not user.tile_page.result.isVisible()
+    user.hit("Up", user.details.slides["slide"])
     user.wait_for(first)
     assert points.visible
-    assert user.result.headline.text() == "HER2 3+"
+    assert user.tile_page.headline.title.text() == "HER2 3+"
     user.layers.remove(first)
     assert user.wait_for(user.layers["b.tif"]).visible
 
@@ -234,16 +240,19 @@ def test_a_tile_too_small_to_read_is_flown_to_once_scored(user):
 def test_the_dock_follows_the_chosen_model(user, other_marker, tmp_path):
     user.open(synthetic_slide())
     user.score(*AREAS["0"])
-    assert user.result.headline.text() == "HER2 0"
+    assert user.tile_page.headline.title.text() == "HER2 0"
 
-    user.choose_folder(user.files.model, tmp_path)
+    user.choose_folder("Use another model…", tmp_path)
     assert "config.json" in user.message
 
-    user.choose_folder(user.files.model, other_marker)
-    assert "scored by another model" in user.result.warnings.text()
+    user.choose_folder("Use another model…", other_marker)
+    assert "scored by another model" in user.to_do[0]
     tile = user.score(*AREAS["3+"])
-    assert user.result.headline.text() == "Glo1 strong"
-    assert list(user.result.chances.bars) == ["weak", "moderate", "strong"]
-    assert (tile.width, len(user.result.strip.buttons)) == (1024, 4)
+    assert user.tile_page.headline.title.text() == "Glo1 strong"
+    user.click(user.page.more)
+    assert [*user.menu_items][:3] == ["Score it weak", "Score it moderate", "Score it strong"]
+    user.choose("Score it strong")
+    assert (tile.width, len(user.tile_page.strip.buttons)) == (1024, 4)
     assert set(user.layers["Glimpse boxes"].features["field"][-8:]) == {"40×", "10×"}
-    assert "not calibrated" in user.tile_page.about_model.text()
+    user.open_details()
+    assert "not calibrated" in user.details.notes.text()

@@ -6,8 +6,10 @@ from reviews import profile, region, score_into, scored_patchwork, tile
 from napari_wheresee import WhereSeeError, open_slide
 from napari_wheresee.review.conclusion import Conclusion
 from napari_wheresee.review.editor import Editor
-from napari_wheresee.review.open_points import Doubt, next_doubtful, unresolved
+from napari_wheresee.review.open_points import Doubt, next_doubtful
 from napari_wheresee.review.record import Controls
+from napari_wheresee.review.region_list import named_regions
+from napari_wheresee.review.to_do import unresolved
 from napari_wheresee.scoring.decision.corrections import Corrections
 from napari_wheresee.scoring.results.wording import explanation
 
@@ -45,7 +47,7 @@ def test_a_control_is_suggested_and_once_marked_is_scored_apart(with_control):
     assert control.verdict == "Control 1 reads 3+, as it should."
     assert control.result.cells.total + findings.reviewed.cells.total == whole.total
     assert (findings.reviewed.possible_controls, unresolved(findings)) == ((), [])
-    editor.unmark_control(control.piece)
+    editor.delete(named_regions(editor.findings)[0])
     assert editor.findings.reviewed.cells == whole
 
 

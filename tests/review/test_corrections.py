@@ -13,7 +13,8 @@ from napari_wheresee.cells.classifier import Classifier
 from napari_wheresee.cells.table import places_of
 from napari_wheresee.review.counted_cells import deciding_of, has_cells, patients_cells, taught
 from napari_wheresee.review.editor import Editor
-from napari_wheresee.review.open_points import next_doubtful, unresolved
+from napari_wheresee.review.open_points import next_doubtful
+from napari_wheresee.review.to_do import unresolved
 from napari_wheresee.scoring.decision.corrections import Corrections, Stroke
 from napari_wheresee.scoring.score import score_slide
 

@@ -21,10 +21,10 @@ from napari_wheresee.models.folder import tumour_guesser
 from napari_wheresee.models.method import BUNDLED_GUESSER
 from napari_wheresee.review.editor import Editor
 from napari_wheresee.review.findings import Findings
-from napari_wheresee.review.open_points import unresolved
 from napari_wheresee.review.record import Review
 from napari_wheresee.review.stamp import SlideStamp
 from napari_wheresee.review.storage.single_file import read_scores
+from napari_wheresee.review.to_do import unresolved
 from napari_wheresee.scoring.sampling.overview import overviews_of
 from napari_wheresee.scoring.slide.filling import start_map, with_overviews
 

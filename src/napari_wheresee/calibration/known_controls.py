@@ -27,7 +27,7 @@ def recognised_controls(findings: Findings) -> list[ControlPiece]:
     review, basis = findings.review, findings.basis
     if not basis or review.no_control or review.signed or review.array or not review.score_map:
         return []
-    marked, series = {each.expected for each in review.control_pieces}, logged_series(findings)
+    marked, series = {each.expected for each in findings.control_pieces}, logged_series(findings)
     known = {
         score: earlier[-_LATEST:]
         for score in basis.scores

@@ -33,7 +33,7 @@ def view(
         raise WhereSeeError("A blind read needs the reader's name: add --reader NAME.")
     if problem := _why_no_window():
         raise WhereSeeError(f"Cannot open napari: {problem}; `wheresee score` needs no window.")
-    from napari_wheresee.plugin.chosen_model import ChosenModel
+    from napari_wheresee.models.chosen import ChosenModel
     from napari_wheresee.review.reviewer import Reader
     from napari_wheresee.scoring.decision.corrections import Corrections
 

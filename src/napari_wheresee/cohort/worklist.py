@@ -3,6 +3,7 @@
 import logging
 from contextlib import suppress
 from enum import StrEnum
+from functools import cached_property
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -19,7 +20,13 @@ from napari_wheresee.review.record import Review
 from napari_wheresee.review.reviewer import SHARED, Reader
 from napari_wheresee.review.stamp import SlideStamp
 from napari_wheresee.review.storage.file import read_review
-from napari_wheresee.review.storage.places import find_review, is_made_for, strays_below, tag_of
+from napari_wheresee.review.storage.places import (
+    SUFFIX,
+    find_review,
+    is_made_for,
+    strays_below,
+    tag_of,
+)
 from napari_wheresee.scoring.results.wording import score_range
 from napari_wheresee.slides import Slide, open_slide
 from napari_wheresee.slides.finding import slides_at
@@ -99,7 +106,8 @@ def standing_of(findings: Findings | None, is_blind: bool = False) -> Standing:
 
 
 def _has_work(review: Review) -> bool:
-    return any((review.decisions, review.final, review.control_pieces, review.corrections.strokes))
+    corrected = review.corrections.strokes, review.corrections.cells
+    return any((review.decisions, review.final, review.control_pieces, *corrected))
 
 
 def name_in(folder: Path, path: Path) -> str:
@@ -132,6 +140,12 @@ class Worklist:
         self.results.strays = [*strays_below(folder, self.slides)]
         # Those that fit none of the slides that have been read so far.
         self.without_slide = [*self.results.strays]
+
+    @cached_property
+    def has_readers(self) -> bool:
+        """Whether a named reader had a review beside its slides when it was opened."""
+        folders = {each.parent for each in self.slides}
+        return any(any(each.glob(f"*.reader_*{SUFFIX}")) for each in folders)
 
     def kept_classifier(self) -> Classifier | None:
         path = self.folder / CLASSIFIER_FILE

@@ -2,25 +2,36 @@
 
 from collections.abc import Collection
 
-from napari_wheresee.regions import Region
+from napari_wheresee.regions import Region, RegionClass
 
-# The paper's order: blue, cyan, yellow, magenta, green, red.
-_GLIMPSES = ("#0000ff", "#00ffff", "#ffff00", "#ff00ff", "#00c000", "#ff0000")
+# Green, orange, red, purple, dark green and black, none of which is a score's.
+_GLIMPSES = ("#00c828", "#ff8c00", "#f01000", "#601080", "#006030", "#101010")
 # Far from one another and from every shade of DAB, also in each kind of colour blindness.
 _SCORES = {"0": "#2850e0", "1+": "#40e0d0", "2+": "#e8f800", "3+": "#e6008a"}
 _UNSCORED = "#808080"
 EXCLUDED, NO_TUMOUR, MARKED = "#000000", "#a08cc8", "#d0d0d0"
-# By whether they are included.
-REGION_COLOURS = {True: "#3fa9f5", False: "#404040"}
+_REGIONS = {
+    RegionClass.INVASIVE: "#3fa9f5",
+    RegionClass.IN_SITU: "#ff8c00",
+    RegionClass.NORMAL: "#20a040",
+    RegionClass.CONTROL: "#101010",
+    RegionClass.CLONE: "#e00000",
+    RegionClass.ARTEFACT: "#808080",
+    None: "#404040",
+}
 CONTROL, TUMOUR_OUTLINE, OTHER_CELL = "#ffffff", "#00632f", "#707070"
 # By whether they mark tumour.
 STROKE_COLOURS = {True: "#00c853", False: "#303030"}
-HOT_SPOT = "#e00000"
-EVERY_CELL, CORE, MISSING_CORE = "#6a3de8", "#1b5e9e", "#a0a0a0"
+HOT_SPOT, PATH = "#e00000", "#202020"
+CORE, MISSING_CORE = "#1b5e9e", "#a0a0a0"
 
 
 def region_colour(region: Region) -> str:
-    return EVERY_CELL if region.every_cell else REGION_COLOURS[region.include]
+    return class_colour(region.kind or (RegionClass.INVASIVE if region.include else None))
+
+
+def class_colour(kind: RegionClass | None) -> str:
+    return _REGIONS[kind]
 
 
 def glimpse_colour(step: int) -> str:

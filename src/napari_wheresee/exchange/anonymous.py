@@ -7,7 +7,7 @@ from typing import TypeVar
 
 from napari_wheresee.case_names import case_key
 from napari_wheresee.microarray.cores import Microarray
-from napari_wheresee.regions import Region
+from napari_wheresee.regions import WHOLE_SLIDE, Region
 from napari_wheresee.review.decisions import Decision, Spot
 from napari_wheresee.review.findings import Findings
 from napari_wheresee.review.record import Case, Review, Signature
@@ -40,7 +40,10 @@ def anonymise(findings: Findings) -> Findings:
         rule=review.rule,
         decisions=tuple(map(_decision, review.decisions)),
         corrections=replace(review.corrections, profile=profile),
-        control_pieces=review.control_pieces,
+        control_pieces=tuple(
+            replace(each, name="", outline=_regions(each.outline))
+            for each in findings.control_pieces
+        ),
         no_control=review.no_control,
         case=Case(antibody="not the profile's" if is_other else ""),
         final=review.final,
@@ -67,7 +70,7 @@ def _without_cases(array: Microarray) -> Microarray:
 
 
 def _regions(regions: Sequence[Region]) -> tuple[Region, ...]:
-    return tuple(replace(each, name="") for each in regions)
+    return tuple(each if each.name == WHOLE_SLIDE else replace(each, name="") for each in regions)
 
 
 def _decision(decision: Decision) -> Decision:

@@ -11,7 +11,7 @@ from napari_wheresee.cells.table import MEASURES, Cells, no_cells, places_of
 from napari_wheresee.drawing.palette import OTHER_CELL, TUMOUR_OUTLINE, score_colour
 from napari_wheresee.exchange.marks import tumour_polygons
 from napari_wheresee.exchange.overlays import StoredLayer, placement_at
-from napari_wheresee.review.counted_cells import patients_cells
+from napari_wheresee.review.counted_cells import patients_tiles, touches_of
 from napari_wheresee.review.findings import Findings
 from napari_wheresee.slides.source import PixelSize
 
@@ -35,12 +35,23 @@ def cell_sizes(cells: Cells, mpp: float) -> NDArray[np.float64]:
     return np.where(cells["tumour"], *_DOTS) / mpp
 
 
-def cell_features(cells: Cells, classes: Sequence[str]) -> dict[str, NDArray[Any]]:
+def cell_features(
+    cells: Cells, classes: Sequence[str], touches: NDArray[np.object_]
+) -> dict[str, NDArray[Any]]:
     measures = {name: cells[name].astype(float).round(3) for name in MEASURES}
-    return {
-        "tumour": cells["tumour"],
-        "class": np.array(classes, object)[cells["grade"]],
-    } | measures
+    return (
+        {
+            "tumour": cells["tumour"],
+            "class": np.array(classes, object)[cells["grade"]],
+        }
+        | measures
+        | {"by_person": touches}
+    )
+
+
+def cell_symbols(touches: NDArray[np.object_]) -> NDArray[np.str_]:
+    """A cell that a person has added or classed is a diamond."""
+    return np.where(np.isin(touches, ("added", "classed")), "diamond", "disc")
 
 
 def stored_cell_layers(findings: Findings, size: PixelSize | None) -> Iterator[StoredLayer]:
@@ -62,14 +73,18 @@ def stored_cell_layers(findings: Findings, size: PixelSize | None) -> Iterator[S
             | {"items": [[*ring.coords] for ring in rings]}
             | {name: [value] * len(rings) for name, value in look.items()}
         )
-    tables = patients_cells(findings)
-    kept = [table for tile, table in tables if total <= _MOST_CELLS or tile in deciding]
-    if len(cells := np.concatenate([no_cells(), *kept])):
+    kept = [
+        (cells, touches_of(findings, tile)[: len(cells)])
+        for number, tile, cells in patients_tiles(findings)
+        if total <= _MOST_CELLS or number in deciding
+    ]
+    if len(cells := np.concatenate([no_cells(), *(table for table, _ in kept)])):
+        touches = np.concatenate([each for _, each in kept])
         colours = cell_colours(cells, basis.cell_classes).round(3).tolist()
-        features = cell_features(cells, basis.cell_classes)
+        features = cell_features(cells, basis.cell_classes, touches)
         yield StoredLayer.model_validate(
             common
-            | {"name": CELL_LAYER, "kind": "points", "forms": ["disc"] * len(cells)}
+            | {"name": CELL_LAYER, "kind": "points", "forms": cell_symbols(touches).tolist()}
             | {"items": places_of(cells)[:, None].round(1).tolist()}
             | {"face_colours": colours, "edge_colours": colours}
             | {"sizes": cell_sizes(cells, mpp).round(1).tolist()}

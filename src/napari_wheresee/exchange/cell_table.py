@@ -12,7 +12,7 @@ from napari_wheresee.exchange.marks import FORMAT_VERSION, tumour_polygons
 from napari_wheresee.exchange.result_fields import NAMES, core_fields, result_fields
 from napari_wheresee.exchange.tables import as_text, has_heading, write_table
 from napari_wheresee.files import printable, writing_gzip
-from napari_wheresee.review.counted_cells import patients_tiles
+from napari_wheresee.review.counted_cells import patients_tiles, touches_of
 from napari_wheresee.review.findings import Findings
 
 _SUFFIX = ".csv.gz"
@@ -24,17 +24,19 @@ _OF_OUTLINE = ("outline", "ring", "x", "y")
 def write_cells(path: Path, findings: Findings) -> None:
     assert findings.basis is not None
     classes, about = np.array(findings.basis.cell_classes), result_fields(findings)
-    heading = (*_COLUMNS, "format_version", *about, *core_fields(findings))
+    heading = (*_COLUMNS, "format_version", *about, *core_fields(findings), "by_person")
     with writing_gzip(path) as file:
         file.write(f"{','.join(heading)}\n".encode())
         for number, tile, cells in patients_tiles(findings):
+            touches = touches_of(findings, tile)[: len(cells)]
             ending, texts = io.StringIO(), (about | core_fields(findings, tile)).values()
             row = ["", number, FORMAT_VERSION, *map(as_text, texts)]
             csv.writer(ending, lineterminator="\n").writerow(row)
-            end = printable(ending.getvalue())
+            end = printable(ending.getvalue()[:-1])
             named = [cells["x"], cells["y"], cells["tumour"], classes[cells["grade"]]]
             columns = [each.tolist() for each in (*named, *(cells[name] for name in MEASURES))]
-            file.write("".join(_ROW % row + end for row in zip(*columns, strict=True)).encode())
+            rows = zip(zip(*columns, strict=True), touches, strict=True)
+            file.write("".join(f"{_ROW % row}{end},{touch}\n" for row, touch in rows).encode())
 
 
 def _outline_beside(path: Path) -> Path:

@@ -29,7 +29,7 @@ from napari_wheresee.slides.source import PixelSize
 MASK, TILES, BOXES, POINTS = "Inhibition of return", "Scored tiles", "Glimpse boxes", "Glimpses"
 SCORE_MAP, CORES = "Score map", "Cores"
 NOT_SCORED, EXCLUDED_SIGN, NO_TUMOUR_SIGN = "?", "×", "–"
-MASK_OPACITY, MAP_OPACITY = 0.2, 0.4
+MASK_OPACITY, MAP_OPACITY = 0.3, 0.4
 POINT_SHARE = 0.55
 
 _STEP_COLUMNS = {"tile": int, "step": int, "score": object}
@@ -41,7 +41,7 @@ COLUMNS: dict[str, dict[str, type]] = {
     BOXES: _STEP_COLUMNS | {"field": object},
     POINTS: _STEP_COLUMNS,
 }
-EDGE_WEIGHTS = {MASK: 0, TILES: 2, BOXES: 1}
+EDGE_WEIGHTS = {MASK: 0, TILES: 1.5, BOXES: 1.6}
 
 _MASK_COLOUR = "#30486e"
 # napari turns sluggish with a few thousand shapes.

@@ -28,7 +28,8 @@ def legend_of(findings: Findings) -> list[Key]:
     if (basis := findings.basis) is None:
         return []
     classes, tiles = basis.assay.map_keys if basis.assay else basis.scores, findings.coverage.done
-    others = [_UNSCORED, _EXCLUDED, *[_CONTROL] * bool(findings.review.control_pieces)]
+    pieces = findings.review.control_pieces
+    others = [_UNSCORED, _EXCLUDED, *[_CONTROL] * any(not each.is_drawn for each in pieces)]
     others += [_NO_TUMOUR] * any(tile.cells and not tile.tumour_map for tile in tiles)
     others += [_MARKED] * any(tile.marked_cells for tile in tiles)
     return [Key(name, score_colour(name, classes)) for name in classes] + others

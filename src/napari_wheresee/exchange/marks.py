@@ -10,13 +10,14 @@ from napari_wheresee.drawing.palette import (
     CORE,
     EXCLUDED,
     NO_TUMOUR,
-    REGION_COLOURS,
+    class_colour,
     glimpse_colour,
     region_colour,
     score_colour,
 )
+from napari_wheresee.exchange.region_labels import LABELS, label_of
 from napari_wheresee.microarray.cores import Core
-from napari_wheresee.regions import Area, polygons_of, rectangle
+from napari_wheresee.regions import Area, RegionClass, polygons_of, rectangle
 from napari_wheresee.review.entry import Entry
 from napari_wheresee.review.findings import Findings
 from napari_wheresee.scoring.results.reasons import Code
@@ -46,14 +47,13 @@ def marks_of(findings: Findings) -> Iterator[Mark]:
             label = f"{name}, glimpse {step}", f"Glimpse {step}", glimpse_colour(step)
             yield Mark("glimpse", rectangle(glimpse.boxes[0]), *label, entry, step)
     for number, region in enumerate(findings.regions, 1):
-        # QuPath's own classes for a region of interest and for what is to be left out.
-        kind = "Every cell*" if region.every_cell else "Region*" if region.include else "Ignore*"
         name = region.name or f"Region {number}"
-        yield Mark("region", region.shape, name, kind, region_colour(region))
+        yield Mark("region", region.shape, name, label_of(region), region_colour(region))
     for core in findings.review.array.cores if findings.review.array else ():
         yield Mark("core", core.circle, core.name, "Core", CORE, core=core)
-    for control in findings.controls:
-        yield Mark("region", control.piece.shape, control.verdict, "Ignore*", REGION_COLOURS[False])
+    look = LABELS[RegionClass.CONTROL], class_colour(RegionClass.CONTROL)
+    for control in (each for each in findings.controls if not each.piece.is_drawn):
+        yield Mark("region", control.piece.shape, control.piece.name or control.verdict, *look)
 
 
 def tumour_polygons(findings: Findings) -> list[Polygon]:

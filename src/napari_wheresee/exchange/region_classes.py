@@ -9,8 +9,9 @@ from typing import NamedTuple
 from napari_wheresee.errors import WhereSeeError
 from napari_wheresee.exchange.annotations import Annotation
 from napari_wheresee.exchange.insets import find_insets
+from napari_wheresee.exchange.region_labels import class_labelled
 from napari_wheresee.files import folded
-from napari_wheresee.regions import Area
+from napari_wheresee.regions import Area, RegionClass
 
 
 class Use(StrEnum):
@@ -33,6 +34,7 @@ class Meaning(IntEnum):
     UNKNOWN = 6
     EVERY_CELL = 7
     LEFT_OUT = 8
+    CLONE = 9
 
 
 class Taken(NamedTuple):
@@ -42,6 +44,7 @@ class Taken(NamedTuple):
     use: Use | None
     every_cell: bool
     shape: Area
+    kind: RegionClass | None
 
 
 # What a person has said of some labels.
@@ -59,6 +62,12 @@ _WHEN_INSIDE = {
 }
 
 _NOT_INVASIVE = r"[dl]?cis|in ?situ|intraductal|controls?|ctrls?|art[ei]facts?"
+_NAMED = {
+    RegionClass.CONTROL: "controls?|ctrls?",
+    RegionClass.IN_SITU: "[dl]?cis|in ?situ|intraductal",
+    RegionClass.ARTEFACT: "art[ei]facts?|folds?",
+    RegionClass.NORMAL: "normal|benign|healthy",
+}
 _OTHER = (
     r"stroma\w*|necro\w+|normal|benign|healthy|immune|lymphocyt\w+|fat|adipose|muscle|background"
     r"|folds?"
@@ -96,7 +105,7 @@ def taken_for(annotations: Sequence[Annotation], said: Uses) -> list[Taken]:
     meanings, by_label = [*map(_meaning_of, annotations)], {folded(k): v for k, v in said.items()}
     scored = min(Meaning.CORE, *(_RANKED_AS.get(meaning, meaning) for _, meaning in meanings))
     usual: dict[Meaning, Use | None] = {scored: Use.INCLUDE, Meaning.EVERY_CELL: Use.INCLUDE}
-    usual[Meaning.LEFT_OUT] = Use.EXCLUDE
+    usual |= {Meaning.LEFT_OUT: Use.EXCLUDE, Meaning.CLONE: Use.INCLUDE}
     usual[Meaning.UNKNOWN] = Use.IGNORE if scored is Meaning.TUMOUR else None
     found, unused = [], {}
     for at, (each, (label, meaning)) in enumerate(zip(annotations, meanings, strict=True)):
@@ -104,7 +113,9 @@ def taken_for(annotations: Sequence[Annotation], said: Uses) -> list[Taken]:
         labels = (label,) if each.negative else (label, *_labels(each))
         own = next((by_label[key] for key in map(folded, labels) if key in by_label), None)
         use = own or usual.get(meaning, Use.IGNORE)
-        found.append(Taken(label, use, meaning is Meaning.EVERY_CELL, each.shape))
+        found.append(
+            Taken(label, use, meaning is Meaning.EVERY_CELL, each.shape, _class_of(label, meaning))
+        )
         if use is Use.IGNORE and not own and meaning in _WHEN_INSIDE:
             unused[at] = _WHEN_INSIDE[meaning]
     included = [each.shape for each in found if each.use is Use.INCLUDE]
@@ -113,6 +124,25 @@ def taken_for(annotations: Sequence[Annotation], said: Uses) -> list[Taken]:
         if not inset.is_empty:
             found[at] = found[at]._replace(use=use, shape=inset)
     return found
+
+
+def _class_of(label: str, meaning: Meaning) -> RegionClass | None:
+    """Return the class that the label names, whatever its regions are used for."""
+    if own := class_labelled(label):
+        return own
+    if meaning is Meaning.TUMOUR:
+        return RegionClass.INVASIVE
+    words = _words_of(label)
+    return next(
+        (kind for kind, named in _NAMED.items() if re.search(rf"\b(?:{named})\b", words)), None
+    )
+
+
+def own_name(annotation: Annotation) -> str:
+    """Return its name, unless a drawing tool gave that, or else a class of another program."""
+    if annotation.name and _said_by(annotation.name) is not Meaning.OUTLINE:
+        return annotation.name
+    return "" if class_labelled(annotation.kind) else annotation.kind or annotation.name
 
 
 def check_answered(taken: Sequence[Taken], slide_name: str) -> None:
@@ -134,7 +164,7 @@ def remarks(annotations: Sequence[Annotation], taken: Sequence[Taken], said: Use
     if unanswered := _list_unanswered(taken):
         yield (
             f"WhereSee does not know what these classes are: {_some(unanswered)}. Their regions "
-            "do not count until you choose a use for each on the Slide page."
+            "do not count until you choose a class for each on the Slide page."
         )
     kinds = dict.fromkeys((each.use, each.label) for each in taken if each.use)
     meanings = [*map(_meaning_of, annotations)]
@@ -197,9 +227,17 @@ def _meaning_of(annotation: Annotation) -> tuple[str, Meaning]:
 
 
 @lru_cache(maxsize=4096)
-def _said_by(label: str) -> Meaning:
+def _words_of(label: str) -> str:
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})", " ", label[:_LONGEST_LABEL])
-    words = _ASIDE.sub(" ", " ".join(re.findall(r"[^\W\d_]+", folded(spaced))))
+    return _ASIDE.sub(" ", " ".join(re.findall(r"[^\W\d_]+", folded(spaced))))
+
+
+@lru_cache(maxsize=4096)
+def _said_by(label: str) -> Meaning:
+    if own := class_labelled(label[:_LONGEST_LABEL]):
+        counted = Meaning.CLONE if own is RegionClass.CLONE else Meaning.TUMOUR
+        return counted if own.counts else Meaning.LEFT_OUT
+    words = _words_of(label)
     if _TUMOUR.search(words):
         words = _EXCLUDED_ASIDE.sub(" ", words)
     if _LEFT_OUT.search(words) or (

@@ -6,6 +6,7 @@ import os
 import zipfile
 import zlib
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -21,10 +22,12 @@ from napari_wheresee.exchange.region_classes import (
     Uses,
     check_answered,
     checked_uses,
+    own_name,
     remarks,
     taken_for,
 )
-from napari_wheresee.regions import Area, Region, even_odd, regions_from, surface
+from napari_wheresee.exchange.region_labels import as_labelled
+from napari_wheresee.regions import Area, Region, RegionClass, even_odd, regions_from, surface
 from napari_wheresee.slides import Slide
 
 SUFFIXES = (".geojson", ".geojson.gz", ".geojson.zip", ".zip", ".xml", ".ndpa", ".json", ".json.gz")
@@ -75,23 +78,30 @@ def read_annotations(path: Path) -> list[Annotation]:
 
 
 def placed(
-    annotations: Sequence[Annotation], slide: Slide, said: Uses | None = None, can_ask: bool = False
+    annotations: Sequence[Annotation],
+    slide: Slide,
+    said: Uses | None = None,
+    answers: Mapping[str, RegionClass] | None = None,
 ) -> Imported:
-    """An unknown class is refused, unless the caller `can_ask` what it is."""
-    areas, said = [each for each in annotations if each.shape.area], said or {}
+    """An unknown class is refused, unless the caller can ask and gives the `answers` so far."""
+    given = {k: Use.INCLUDE if v.counts else Use.EXCLUDE for k, v in (answers or {}).items()}
+    areas, said = [each for each in annotations if each.shape.area], {**(said or {}), **given}
     flat = len(annotations) - len(areas)
     warnings = [f"Points and lines are not regions: {flat} left out."] * bool(flat)
     if not areas:
         return Imported([], warnings, {})
     regions, taken = [], taken_for(areas, said)
-    if not can_ask:
+    if answers is None:
         check_answered(taken, slide.name)
     uses: dict[str, Use | None] = {}
-    for each, (label, use, every_cell, shape) in zip(areas, taken, strict=True):
+    for each, (label, use, every_cell, shape, kind) in zip(areas, taken, strict=True):
         if use in (Use.INCLUDE, Use.EXCLUDE):
-            include, name = use is Use.INCLUDE, each.kind or each.name
+            include = use is Use.INCLUDE
+            kind = (answers or {}).get(label, kind)
+            kind = kind if kind and kind.counts == include else None
             on_slide = _on_slide(each._replace(shape=shape), slide)
-            regions += regions_from(on_slide, include, name, every_cell and include)
+            plain = regions_from(on_slide, include, own_name(each), every_cell and include)
+            regions += [as_labelled(replace(part, kind=kind), label) for part in plain]
         # Of one class, some regions may lie inside the tumour and others beside it.
         if use is None or uses.get(label, Use.IGNORE) is Use.IGNORE:
             uses[label] = use

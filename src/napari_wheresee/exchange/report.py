@@ -2,7 +2,7 @@
 
 from importlib.metadata import version
 
-from napari_wheresee.drawing.palette import EVERY_CELL, REGION_COLOURS, TUMOUR_OUTLINE, score_colour
+from napari_wheresee.drawing.palette import TUMOUR_OUTLINE, region_colour, score_colour
 from napari_wheresee.exchange import report_pictures as pictures
 from napari_wheresee.exchange.format import Format, Request
 from napari_wheresee.exchange.map_picture import legend_of
@@ -12,6 +12,7 @@ from napari_wheresee.review.conclusion import Conclusion
 from napari_wheresee.review.counted_cells import has_cells
 from napari_wheresee.review.entry import TileState
 from napari_wheresee.review.record import now
+from napari_wheresee.review.region_list import named_regions
 from napari_wheresee.scoring.results import wording
 from napari_wheresee.slides.pixel_size import override_warning
 
@@ -47,9 +48,9 @@ def _write(request: Request) -> None:
         signed_as=lambda signature: Conclusion.signed_as(signature, basis.assay),
         outline_colour=TUMOUR_OUTLINE,
         has_tumour_map=has_cells(findings),
-        every_cell=EVERY_CELL,
+        regions=named_regions(findings),
         colours={name: score_colour(name, basis.cell_classes) for name in basis.cell_classes},
-        region_colours=REGION_COLOURS,
+        region_colours={each.class_name: region_colour(each) for each in findings.regions},
         overviews=pictures.overviews(findings, slide),
         gallery=pictures.gallery(findings, slide),
         controls=[(c, pictures.control_pictures(c, findings, slide)) for c in findings.controls],

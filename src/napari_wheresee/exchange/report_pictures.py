@@ -24,6 +24,7 @@ from napari_wheresee.review.controls import ScoredControl
 from napari_wheresee.review.counted_cells import deciding_of
 from napari_wheresee.review.entry import Entry
 from napari_wheresee.review.findings import Findings
+from napari_wheresee.review.region_list import named_regions
 from napari_wheresee.scoring.tile.field import read_crops
 from napari_wheresee.slides import Slide
 
@@ -82,6 +83,10 @@ def plain_and_marked(findings: Findings, slide: Slide) -> tuple[Image.Image, Ima
         pen.line(on_page(core.circle.exterior.coords), CORE, width=2)
         x, y = on_page(core.box.centre)
         ImageDraw.Draw(plain).text((x, y), core.name, "black", anchor="mm", **label)
+    for row in named_regions(findings)[:MOST_LISTED]:
+        if row.region and row.region.for_ish:
+            x, y = on_page((row.box.centre[0], row.box.y))
+            pen.text((x, max(y, 48)), "ISH", region_colour(row.region), anchor="md", **style)
     if spot := findings.reviewed.hot_spot:
         pen.ellipse(on_page(spot.box.corners[::2]), outline=HOT_SPOT, width=5)
     for control in findings.controls:

@@ -10,8 +10,12 @@ _MILLISECONDS = 250
 
 
 class Camera:
-    def __init__(self, camera: Any) -> None:
-        self._camera = camera
+    def __init__(self, viewer: Any) -> None:
+        self._camera, self._dims = viewer.scene.camera, viewer.dims
+        # Its centre and zoom when napari last went into 3D.
+        self._flat_view: tuple[Any, float] | None = None
+        self._dims.events.ndisplay.connect(self._leave_2d, position="first")
+        self._dims.events.ndisplay.connect(self._return_to_2d, position="last")
         self._start = self._end = self._latest = np.zeros(3)
         self._arrived: Callable[[], object] = bool
         self._animation = QVariantAnimation()
@@ -20,6 +24,24 @@ class Camera:
         self._animation.setDuration(_MILLISECONDS)
         self._animation.setEasingCurve(QEasingCurve.Type.OutCubic)
         self._animation.valueChanged.connect(self._advance)
+
+    def detach(self) -> None:
+        self.stop()
+        for each in (self._leave_2d, self._return_to_2d):
+            self._dims.events.ndisplay.disconnect(each)
+
+    def flatten(self) -> None:
+        """A slide has no depth, and napari cannot change flat shapes in 3D."""
+        self._dims.ndisplay = 2
+
+    def _leave_2d(self, _event: object) -> None:
+        if self._dims.ndisplay == 3:
+            self.stop()
+            self._flat_view = self._camera.center, self._camera.zoom
+
+    def _return_to_2d(self, _event: object) -> None:
+        if self._dims.ndisplay == 2 and self._flat_view:
+            self.jump(*self._flat_view)
 
     def glide(self, centre: np.ndarray, zoom: float, arrived: Callable[[], object] = bool) -> None:
         self.stop()

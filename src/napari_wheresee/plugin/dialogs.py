@@ -7,18 +7,11 @@ from napari.utils.history import get_open_history, update_open_history
 from qtpy.QtWidgets import QFileDialog, QInputDialog, QMessageBox, QWidget
 
 from napari_wheresee import samples
-from napari_wheresee.exchange import overlays, region_files
-from napari_wheresee.exchange.export import FORMATS, export
+from napari_wheresee.exchange import region_files
+from napari_wheresee.exchange.export import FORMATS
 from napari_wheresee.plugin.layers.slide_layers import add_slides, open_scenes
-from napari_wheresee.plugin.manifest.overlay_files import write_layers
 from napari_wheresee.plugin.session import SlideSession
 from napari_wheresee.plugin.widgets.text import as_tooltip
-from napari_wheresee.slides.scenes import scene_mark
-
-ANONYMOUS, AS_SHOWN = "Anonymous report", "Overlays as they are on screen"
-# The ending of each, by its title.
-EXPORTS = {each.title: suffix for suffix, each in FORMATS.items()}
-EXPORTS |= {ANONYMOUS: ".html", AS_SHOWN: overlays.SUFFIX}
 
 
 def ask_to_open(parent: QWidget, viewer: Any) -> None:
@@ -41,26 +34,20 @@ def ask_for_regions(parent: QWidget, session: SlideSession | None) -> Path | Non
     return Path(path) if path else None
 
 
-def ask_to_export(parent: QWidget, session: SlideSession, title: str) -> list[Path]:
-    """`title` is one of `EXPORTS`."""
-    slide, suffix = session.slide, EXPORTS[title]
-    mark = scene_mark(slide.path) if slide.path else ""
-    # Not the slide's bare stem, under which scanners and ImageScope keep files of their own.
-    stem = "report" if title == ANONYMOUS else f"{Path(slide.name).stem}{mark}-wheresee"
-    proposal = str(_folder_of(session) / f"{stem}{suffix}")
+def ask_where_to_export(
+    parent: QWidget, session: SlideSession, name: str, title: str, suffix: str
+) -> Path | None:
+    proposal = str(_folder_of(session) / name)
     chosen, _ = QFileDialog.getSaveFileName(parent, "Export", proposal, f"{title} (*{suffix})")
     if not chosen:
-        return []
+        return None
     path = Path(chosen)
     if not path.name.lower().endswith(tuple(FORMATS)):
         path = path.with_name(path.name + suffix)
         # The dialog asked about replacing another name than this.
         if path.exists() and not agrees(parent, f"{path.name} exists. Replace it?"):
-            return []
-    if title == AS_SHOWN and path.suffix.lower() == overlays.SUFFIX:
-        write_layers(str(path), [layer.as_layer_data_tuple() for layer in session.overlays.layers])
-        return [path]
-    return export(path, session.findings, slide, anonymous=title == ANONYMOUS, confirmed=True)
+            return None
+    return path
 
 
 def agrees(parent: QWidget, question: str) -> bool:

@@ -9,8 +9,8 @@ from napari.utils.notifications import show_error
 from qtpy.QtCore import QTimer
 
 from napari_wheresee.errors import WhereSeeError
+from napari_wheresee.models.chosen import ChosenModel
 from napari_wheresee.plugin import DOCK_NAME, PLUGIN_NAME
-from napari_wheresee.plugin.chosen_model import ChosenModel
 from napari_wheresee.plugin.dock import Dock
 from napari_wheresee.plugin.layers.slide_layers import add_slides, open_scenes
 from napari_wheresee.plugin.napari_private import fold_layer_panels

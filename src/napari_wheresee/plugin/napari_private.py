@@ -1,15 +1,37 @@
 """Every use of a part of napari that is not public, and so may change with a new release."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+import traceback
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext, suppress
 from typing import Any
 
+import napari
 from napari.layers import Points, Shapes, Vectors
+from napari.utils.notifications import notification_manager
 
 
 def unwrapped(viewer: Any) -> Any:
     """Layers keep their identity only outside the proxy that napari hands to a plugin."""
     return getattr(viewer, "__wrapped__", viewer)
+
+
+def opening_viewer() -> Any:
+    """Return the one that has called a reader. napari's current viewer is the last in focus."""
+    callers = (frame.f_locals.get("self") for frame, _ in traceback.walk_stack(None))
+    viewers = (each for each in callers if isinstance(each, napari.Viewer))
+    return unwrapped(next(viewers, None) or napari.current_viewer())
+
+
+def mute_warning_of_units(viewer: Any, is_expected: Callable[[], bool]) -> None:
+    """napari warns whenever its layers have units that cannot be converted into one another."""
+    canvas = viewer.window._qt_viewer.canvas
+    update = canvas._update_world_units
+
+    def quietly() -> None:
+        with notification_manager.notification_ready.blocker() if is_expected() else nullcontext():
+            update()
+
+    canvas._update_world_units = quietly
 
 
 def is_being_drawn(layer: Shapes) -> bool:

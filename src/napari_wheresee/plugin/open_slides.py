@@ -21,15 +21,15 @@ class OpenSlides:
     # Its session or None. Also sent when the current slide has been moved or rescaled.
     current_changed = Signal(object)
     closing_one = Signal(SlideSession)
-    # The slides' names, and the place of the current one among them.
-    listed = Signal(list, int)
+    # The slides' names have changed.
+    listed = Signal()
     failed = Signal(str)
 
     def __init__(self, viewer: Any) -> None:
         self._viewer, self.reader = viewer, SHARED
         self._sessions: dict[Image, SlideSession] = {}
         self._current: SlideSession | None = None
-        self._listed: tuple[list[str], int] | None = None
+        self.names: list[str] = []
         self._moved: set[Layer] = set()
         self._repainted: set[Layer] = set()
         self._hidden: dict[SlideSession, list[Layer]] = {}
@@ -65,6 +65,7 @@ class OpenSlides:
         """With the layer list."""
         self._later.stop()
         images = self._images()
+        self._repainted |= {k for k, each in self._sessions.items() if each.slide.reader.closed}
         for layer in [
             each for each in self._sessions if each not in images or each in self._repainted
         ]:
@@ -75,10 +76,9 @@ class OpenSlides:
             self._sessions[layer].follow_layer()
         top = self._on_show(images)
         previous, self._current = self._current, self._session_for(top)
-        listed = [layer.name for layer in images], images.index(top) if top is not None else -1
-        if listed != self._listed:
-            self._listed = listed
-            self.listed.emit(*listed)
+        if (names := [layer.name for layer in images]) != self.names:
+            self.names = names
+            self.listed.emit()
         if self._current is not previous:
             self._swap_overlays(previous)
             self._show_alone(top)

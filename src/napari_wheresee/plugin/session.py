@@ -4,11 +4,12 @@ import uuid
 from typing import Any, NamedTuple
 from weakref import WeakValueDictionary
 
+import numpy as np
 from napari.layers import Image
 
+from napari_wheresee.drawing.palette import PATH
 from napari_wheresee.exchange.annotations import Annotation
-from napari_wheresee.exchange.layers import TILES, cut_out_items, items_of
-from napari_wheresee.exchange.region_classes import Uses
+from napari_wheresee.exchange.layers import POINTS, TILES, cut_out_items, items_of
 from napari_wheresee.exchange.region_files import Imported
 from napari_wheresee.exchange.result_fields import result_fields
 from napari_wheresee.geometry import Box, TileId
@@ -18,25 +19,31 @@ from napari_wheresee.plugin.layers.cell_layer import CellLayer
 from napari_wheresee.plugin.layers.coordinates import View, pixel_size_of, placement_for
 from napari_wheresee.plugin.layers.core_layer import CoreLayer
 from napari_wheresee.plugin.layers.evidence import Captioned, Evidence
+from napari_wheresee.plugin.layers.lines import Lines, segments_of
 from napari_wheresee.plugin.layers.map_layer import MapLayer
 from napari_wheresee.plugin.layers.overlays import REGIONS, Overlays
-from napari_wheresee.plugin.layers.region_layers import RegionLayers
+from napari_wheresee.plugin.layers.region_layer import RegionLayer
 from napari_wheresee.plugin.layers.reopened import MADE_FOR, RESULT
-from napari_wheresee.plugin.layers.slide_layers import slide_of
+from napari_wheresee.plugin.layers.slide_layers import is_scorable, slide_of
 from napari_wheresee.plugin.layers.stroke_layer import StrokeLayer
-from napari_wheresee.plugin.layers.styles import LEGIBLE_TILE
+from napari_wheresee.plugin.layers.styles import LEGIBLE_TILE, ROLE
 from napari_wheresee.plugin.layers.tumour_outline import TumourOutline
-from napari_wheresee.regions import Region
+from napari_wheresee.regions import Region, RegionClass
 from napari_wheresee.review.editor import Editor
 from napari_wheresee.review.entry import Entry
 from napari_wheresee.review.findings import Findings
 from napari_wheresee.review.record import Review
+from napari_wheresee.review.region_list import name_tags
 from napari_wheresee.review.reviewer import Reader
 from napari_wheresee.scoring.slide.grid import FEW_TILES
 from napari_wheresee.slides import pixel_size
 from napari_wheresee.slides.remembered import remember_mpp
 
+GLIMPSE_PATH, SKETCH = "Order of glimpses", "Ruler"
+
 _KEY = "wheresee_review"
+# Cells appear beside the glimpses once the view is narrower than this share of the tile.
+_ZOOMED_IN = 0.8
 _by_token: "WeakValueDictionary[str, SlideSession]" = WeakValueDictionary()
 
 
@@ -47,7 +54,7 @@ def session_of(metadata: dict[str, Any]) -> "SlideSession | None":
 
 class RegionImport(NamedTuple):
     annotations: list[Annotation]
-    said: Uses
+    answers: dict[str, RegionClass]
     imported: Imported
     # The review's, before it and with it.
     before: tuple[Region, ...]
@@ -62,6 +69,7 @@ class SlideSession:
         # An image without a file has nowhere else to keep each reader's review.
         self._unsaved: dict[str, Editor] = {}
         self._without_answers: Findings | None = None
+        self._former_token = layer.metadata.get(_KEY)
         token = layer.metadata[_KEY] = uuid.uuid4().hex
         _by_token[token] = self
         self.view = View(viewer, layer)
@@ -70,10 +78,12 @@ class SlideSession:
         self.evidence = Evidence(self.overlays, layer)
         self.map = MapLayer(self.overlays, layer)
         self._attention = AttentionLayer(self.overlays, layer)
-        self.region_layers = RegionLayers(viewer, self.overlays, layer, self.view)
+        self.regions = RegionLayer(viewer, self.overlays, layer, self.view)
         self.cells = CellLayer(self.overlays, layer, self.view)
         self.strokes = StrokeLayer(self.overlays, layer)
         self._outline = TumourOutline(self.overlays, layer, self.view)
+        self._path = Lines(self.overlays, layer, GLIMPSE_PATH, under=POINTS)
+        self._sketch = Lines(self.overlays, layer, SKETCH)
         self._cores = CoreLayer(self.overlays, layer)
         # The number of the microarray's current core.
         self.core_number: int | None = None
@@ -90,7 +100,23 @@ class SlideSession:
         self._unkept: Entry | None = None
         # A tile that the agent has read, and whose cells are still being counted.
         self.counting: Entry | None = None
+        self.is_closed = False
         self.follow_layer()
+        self._replace_leftovers(viewer)
+
+    def _replace_leftovers(self, viewer: Any) -> None:
+        """Of an earlier dock, or of this layer before it was removed. Those that no review can
+        draw again are kept, and hide with the rest."""
+        token, former = self._former_token, _by_token.get(self._former_token or "")
+        if token is None or (former and not former.is_closed):
+            return
+        own = (e for e in viewer.layers if e.metadata.get(_KEY) == token and not is_scorable(e))
+        with viewer.layers.batched_update():
+            for each in [*own]:
+                if self.slide.path and each.metadata.get(ROLE) != REGIONS:
+                    viewer.layers.remove(each)
+                else:
+                    self.overlays.take_in(each)
 
     @property
     def findings(self) -> Findings:
@@ -145,8 +171,9 @@ class SlideSession:
         self.overlays.lift_mask(False)
 
     def close(self) -> None:
+        self.is_closed = True
         self.editor.close()
-        self.region_layers.detach()
+        self.regions.detach()
 
     def prepare(self, tile: Box) -> bool:
         """Adds one layer that will be needed, if any is missing."""
@@ -161,7 +188,7 @@ class SlideSession:
         self.map.fade()
         self._attention.show(findings)
         self._attention.fade(self.map.is_faded)
-        self.region_layers.show(findings.review.regions)
+        self.regions.show(findings.review.regions)
         self.draw_glimpses()
 
     def draw_glimpses(self) -> None:
@@ -175,19 +202,29 @@ class SlideSession:
             tiles.append(items_of(self.counting) | {TILES: []})
         self.overlays.show([cut_out_items(findings), *tiles])
 
-    def draw_cells(self) -> None:
+    def draw_cells(self, is_asked: bool = True) -> None:
         """What depends on the view, and waits until that has come to rest."""
         findings, shown = self.preview or self.findings, self.entry
+        glimpses, view = shown.shown.glimpses if shown else (), self.view.visible()
+        is_quiet = False
+        if shown and glimpses and not is_asked and self.view.shows(shown.box.corners):
+            is_quiet = self.step is not None or min(view[2:]) > _ZOOMED_IN * shown.box.width
         self._outline.show(findings)
-        self.cells.show(findings, shown)
-        self._cores.show(self.editor.review.array, self.core, self.hot_spot)
+        self.cells.show(findings, shown, is_quiet)
+        path = [(each.x, each.y) for each in glimpses[: self.step]] * (not len(self.cells.cells))
+        self._path.show(segments_of(np.reshape(path, (-1, 2))), PATH, self.overlays.edge_width)
+        self._cores.show(self.editor.review.array, self.core, self.hot_spot, name_tags(findings))
         self.strokes.show(findings.review.corrections.strokes)
+
+    def sketch(self, segments: np.ndarray) -> None:
+        """Draw lines that belong to no review, such as the ruler's, in place of the last."""
+        self._sketch.show(segments, "black", 1.5 * self.overlays.edge_width)
 
     def zoomed(self, tile_width: int, edge_width: float) -> None:
         on_screen = tile_width / self.view.screen_pixel
         self.overlays.set_edge_width(edge_width)
         self.overlays.show_numbers(on_screen >= LEGIBLE_TILE)
-        self.region_layers.zoomed()
+        self.regions.zoomed()
         self.map.zoomed(on_screen)
         self._attention.fade(self.map.is_faded)
 

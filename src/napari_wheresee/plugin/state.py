@@ -14,17 +14,20 @@ from napari_wheresee.errors import WhereSeeError
 from napari_wheresee.geometry import Box, TileId
 from napari_wheresee.logs import explained
 from napari_wheresee.microarray.cores import Core, Microarray
+from napari_wheresee.models.chosen import ChosenModel
 from napari_wheresee.plugin.calibrated_profile import calibrated_profile
 from napari_wheresee.plugin.camera import Camera
-from napari_wheresee.plugin.chosen_model import ChosenModel
 from napari_wheresee.plugin.jobs import Job, new_thread, one_shot
+from napari_wheresee.plugin.mouse import Mouse
 from napari_wheresee.plugin.open_slides import OpenSlides
 from napari_wheresee.plugin.session import SlideSession
 from napari_wheresee.plugin.tile_picker import TilePicker
+from napari_wheresee.regions import RegionClass
 from napari_wheresee.review.editor import Editor
 from napari_wheresee.review.entry import Entry
 from napari_wheresee.review.open_points import next_doubtful
 from napari_wheresee.review.reviewer import Reader
+from napari_wheresee.review.to_do import Step
 from napari_wheresee.scoring.decision.corrections import Corrections
 from napari_wheresee.scoring.results.basis import Basis
 from napari_wheresee.scoring.results.reasons import Code
@@ -62,18 +65,20 @@ class DockState:
     page_wanted = Signal(object)
     folder_chosen = Signal(Path)
     regions_chosen = Signal(Path)
-    # A class of the imported regions, and what it is to be taken for.
-    class_chosen = Signal(str, object)
+    step_wanted = Signal(Step)
+    export_wanted = Signal()
+    next_slide_wanted = Signal()
     caption_model_chosen = Signal(Path)
-    # The widgets may be gone already.
     # For the open slide, and for those that are opened for the first time.
     profile_chosen = Signal(object)
+    # The widgets may be gone already.
     closing = Signal()
 
     def __init__(self, viewer: Any) -> None:
         self.viewer, self.model = viewer, ChosenModel()
         self.session: SlideSession | None = None
-        self.is_scoring_slide = self.is_placing_core = self._is_started = False
+        self.is_scoring_slide = self.shows_cells = self._is_started = False
+        self._opacity = 1.0
         self.tray: Worklist | None = None
         # For the slides that are opened from a tray.
         self.tray_mpp: float | None = None
@@ -81,15 +86,18 @@ class DockState:
         # The profile and the classifier that a slide starts with.
         self.usual = Corrections()
         self.jobs: list[Job] = []
-        self.camera = Camera(viewer.scene.camera)
+        self.camera = Camera(viewer)
         self.picker = TilePicker(viewer, self.model.config.agent)
-        self.slides = OpenSlides(viewer)
+        self.mouse, self.slides = Mouse(viewer), OpenSlides(viewer)
+        self.mouse.clicked.connect(self.picker.place, priority=2)
+        self.mouse.moved.connect(self._point_at)
         self.slides.current_changed.connect(self._use)
         self.slides.closing_one.connect(self._let_go)
         self.slides.failed.connect(self.say)
         self._tile_thread, self._closed = new_thread(), False
         self._at_rest = one_shot(self._draw_cells)
         viewer.scene.camera.events.connect(self._view_moved)
+        viewer.dims.events.ndisplay.connect(self._depth_changed, position="last")
 
     def start(self) -> None:
         """Once every part is listening."""
@@ -110,11 +118,13 @@ class DockState:
             job.close()
         self.slides.close()
         self.closing.emit()
-        self.camera.stop()
+        self.camera.detach()
+        self.viewer.dims.events.ndisplay.disconnect(self._depth_changed)
         self._at_rest.stop()
         self.viewer.scene.camera.events.disconnect(self._view_moved)
         if self.session:
             self.session.overlays.discard_empty()
+        self.mouse.detach()
         self.picker.detach()
 
     def job(self, task: str, on_tile_thread: bool = False) -> Job:
@@ -143,6 +153,7 @@ class DockState:
 
     def current_tile(self) -> Box | None:
         """The one that would be scored."""
+        self.camera.flatten()
         self.slides.catch_up()
         return self.picker.current()
 
@@ -192,11 +203,10 @@ class DockState:
         self.said.emit(news, False)
 
     def refresh(self) -> None:
-        if self.session and self.session.layer in self.viewer.layers:
+        if self.session and self.session.view.is_drawable:
             self.session.draw()
             # After the canvas has shown the rest, which is quicker.
             self._at_rest.start(_AFTER_DRAWING)
-        self.picker.outline.hide(bool(self.session and self.session.overlays.hidden))
         self.changed.emit()
 
     @contextmanager
@@ -229,7 +239,7 @@ class DockState:
                 self.fly_to(tile.box)
         self.refresh()
         if tile and session:
-            session.region_layers.stop_drawing()
+            session.regions.stop_drawing()
             self.tile_shown.emit(not stay)
 
     def show_next_doubtful(self) -> None:
@@ -250,7 +260,28 @@ class DockState:
         """The tumour cells of one class. The same grade again shows all cells."""
         if session := self.session:
             session.cells.only = None if grade == session.cells.only else grade
-            self.refresh()
+            self.show_cells(True)
+
+    def show_cells(self, is_wanted: bool) -> None:
+        """With the tools that correct them."""
+        self.leaving.emit()
+        self.shows_cells = is_wanted
+        if self.session and not is_wanted:
+            self.session.cells.only = self.session.preview = None
+            self.mouse.take(None)
+        self.refresh()
+
+    def start_drawing(self, kind: RegionClass) -> None:
+        if session := self.session:
+            session.editor.check_open()
+            self.mouse.take(None)
+            session.regions.start_drawing(kind)
+            self.tell(f"Drag around the region ({kind}).")
+
+    def set_opacity(self, opacity: float) -> None:
+        self._opacity = opacity
+        if self.session:
+            self.session.overlays.dim(opacity)
 
     def glide_to(self, box: Box, margin: float = 1.3) -> None:
         if self.session:
@@ -275,9 +306,16 @@ class DockState:
     def _view_moved(self, _event: object) -> None:
         self._at_rest.start(_AT_REST)
 
+    def _depth_changed(self, _event: object) -> None:
+        self.refresh()
+
     def _draw_cells(self) -> None:
-        if self.session and self.session.layer in self.viewer.layers:
-            self.session.draw_cells()
+        if self.session and self.session.view.is_drawable:
+            self.session.draw_cells(self.shows_cells)
+            self.cell_pointed.emit()
+
+    def _point_at(self, point: tuple[float, float]) -> None:
+        if self.session and len(self.session.cells.cells) and self.session.cells.point_at(*point):
             self.cell_pointed.emit()
 
     def _let_go(self, session: SlideSession) -> None:
@@ -298,7 +336,9 @@ class DockState:
         self.say(None)
         if session and session is not previous:
             self._take_up(session)
+        self.mouse.use(session)
         self.picker.use(session)
+        self.set_opacity(self._opacity)
         self.slide_changed.emit()
         self.refresh()
 

@@ -31,6 +31,14 @@ class ControlPiece:
     expected: str
     # Where the laboratory's earlier controls had read when it was marked.
     band: Band | None = None
+    name: str = ""
+    # Whether its outline is one of the review's regions, which cuts it out of the patient's tiles.
+    is_drawn: bool = False
+
+    @classmethod
+    def drawn(cls, region: Region, scores: Sequence[str]) -> Self:
+        expected = scores[0 if "neg" in region.name.lower() else -1]
+        return cls((region,), expected, name=region.name, is_drawn=True)
 
     @classmethod
     def of(cls, tiles: Sequence[MeasuredTile], expected: str) -> Self:
@@ -58,7 +66,7 @@ class ControlPiece:
 
     def holds(self, tile: MeasuredTile) -> bool:
         """Most of the tile's tissue, so that it holds on any grid."""
-        if 0 in self.box.clipped(tile.box)[2:]:
+        if self.is_drawn or 0 in self.box.clipped(tile.box)[2:]:
             return False
         rows, columns = np.add(unpacked_cells([tile])[0].nonzero(), 0.5) / CELLS
         x, y = tile.x + columns * tile.width, tile.y + rows * tile.height

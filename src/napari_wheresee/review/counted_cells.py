@@ -1,16 +1,20 @@
 """The single cells behind a review's figures."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
+from numpy.typing import NDArray
 
 from napari_wheresee.cells.classifier import Classifier, learn
 from napari_wheresee.cells.table import Cells, no_cells
 from napari_wheresee.errors import WhereSeeError
 from napari_wheresee.microarray.cores import Core
+from napari_wheresee.progress import Progress
 from napari_wheresee.review.deciding_cells import Deciding, deciding_cells, deciding_grade
 from napari_wheresee.review.entry import Entry
 from napari_wheresee.review.findings import Findings
+from napari_wheresee.scoring.decision.corrections import Corrections
 from napari_wheresee.scoring.decision.recounting import Recount
 from napari_wheresee.scoring.decision.tallying import in_area
 from napari_wheresee.scoring.results.decided import TileResult
@@ -26,11 +30,11 @@ def cells_of(entry: Entry, recount: Recount) -> Cells:
 
 
 def patients_cells(findings: Findings) -> Iterator[tuple[int, Cells]]:
-    """All that are in the slide's figures, by the number of their tile. A sliver's is 0."""
     return ((number, cells) for number, _, cells in patients_tiles(findings))
 
 
 def patients_tiles(findings: Findings) -> Iterator[tuple[int, TileResult, Cells]]:
+    """Yield all cells in the slide's figures, with their tile and its number. A sliver's is 0."""
     if findings.basis is None:
         return
     recount = findings.tiles.recount(findings.basis)
@@ -39,6 +43,12 @@ def patients_tiles(findings: Findings) -> Iterator[tuple[int, TileResult, Cells]
     for tile in findings.tiles.slivers:
         if tile.is_counted and (cells := recount.cells(tile)) is not None:
             yield 0, tile, cells
+
+
+def touches_of(findings: Findings, tile: TileResult) -> NDArray[np.object_]:
+    """Return what a person did to each of a counted tile's cells, as `Recount.touches` does."""
+    assert findings.basis is not None
+    return findings.tiles.recount(findings.basis).touches(tile)
 
 
 def has_cells(findings: Findings) -> bool:
@@ -107,3 +117,14 @@ def taught(findings: Findings) -> Classifier:
         basis.pixel_size,
         basis.method.finder,
     )
+
+
+def recounted(findings: Findings, corrections: Corrections, progress: Progress) -> Findings:
+    """Tiles remember their recount, so the review takes it up at once afterwards."""
+    if findings.basis:
+        recount, tiles = findings.tiles.recount(findings.basis, corrections), findings.tiles
+        for done, tile in enumerate(tiles.measured.done):
+            if done % 50 == 0:
+                progress("Counting again", done, len(tiles.coverage.done))
+            recount.tile(tile)
+    return Findings(replace(findings.review, corrections=corrections), findings.name, findings)

@@ -9,6 +9,7 @@ from napari_wheresee.drawing.mosaic import Mosaic
 from napari_wheresee.geometry import TileId
 from napari_wheresee.microarray.cores import Core
 from napari_wheresee.models.config import ModelConfig
+from napari_wheresee.regions import Region, RegionClass
 from napari_wheresee.review.conclusion import Conclusion, as_signed, percent_for
 from napari_wheresee.review.controls import ControlPiece, ScoredControl, density_of, with_controls
 from napari_wheresee.review.decisions import Decision, Kind, Subject
@@ -41,6 +42,7 @@ class Findings:
         self.review, self.name = replace(review, numbered=self.tiles.numbered), name
         self.bounds, self.basis, self.regions = review.bounds, self.tiles.basis, regions
         self.coverage = self.tiles.coverage
+        self._of_regions: dict[Region, SlideResult | None] = {}
         self._with_hot_spots: dict[str, CoreResult] = {}
 
     @property
@@ -237,17 +239,51 @@ class Findings:
     @cached_property
     def controls(self) -> list[ScoredControl]:
         """Each is scored by itself."""
-        pieces = enumerate(self.review.control_pieces, 1)
         return [
             ScoredControl(number, piece, result, density_of(result.tiles, self.assay))
-            for number, piece in pieces
+            for number, piece in enumerate(self.control_pieces, 1)
             for result in [self._of_control(piece)]
         ]
+
+    @property
+    def control_pieces(self) -> list[ControlPiece]:
+        """Return the marked pieces, and the regions of that class once they are scored."""
+        stored = self.review.control_pieces
+        drawn = {each.outline[0]: each for each in stored if each.is_drawn}
+        return [each for each in stored if not each.is_drawn] + [
+            drawn.get(region) or ControlPiece.drawn(region, self.basis.scores)
+            for region in self.review.regions
+            if region.kind is RegionClass.CONTROL and self.basis and self.result_in(region)
+        ]
+
+    @property
+    def has_unscored_regions(self) -> bool:
+        return any(each.pending for each in self.tiles.of_regions.values())
+
+    def result_in(self, region: Region) -> SlideResult | None:
+        """Return a region's own result, or None until all of it has been scored."""
+        if region not in self._of_regions:
+            coverage, result = self.tiles.of_regions.get(region), None
+            if self.basis and coverage and not coverage.pending:
+                tiles = map(self._as_decided, coverage.done) if region.include else coverage.done
+                scope = Scope(self.basis, self.name, has_region=True, on_grid=False, brief=True)
+                result = summarise([*filter(None, tiles)], scope)
+            self._of_regions[region] = result
+        return self._of_regions[region]
+
+    def _as_decided(self, tile: TileResult) -> TileResult | None:
+        if (entry := self.entry_of(tile.id)) is None or not entry.on_grid:
+            return tile
+        if entry.is_left_out:
+            return None
+        return entry.counted if entry.machine.cut == tile.cut else tile
 
     def _of_control(self, piece: ControlPiece) -> SlideResult:
         score_map = self.review.score_map
         if score_map is None:
             return SlideResult(self.name, reason=Code.NOTHING_SCORED())
+        if piece.is_drawn and (drawn := self.result_in(piece.outline[0])):
+            return drawn
         own = [e for e in self._counting if e.in_control and piece.holds(e.machine)]
         tiles, basis = [entry.counted for entry in own if not entry.is_excluded], score_map.basis
         if not own:
@@ -274,6 +310,7 @@ class Findings:
     def work_out(self) -> None:
         """All that is slow and that the dock shows, so that another thread can do it."""
         _ = self.entries, self.reviewed, self.brief, self.machine, self.tumour, self.controls
+        _ = [*map(self.result_in, self.tiles.of_regions)]
 
     @cached_property
     def deciding(self) -> list[Entry]:

@@ -1,4 +1,4 @@
-"""What a person should look at next, and what is still open when they come to sign."""
+"""The tile that a person should look at next."""
 
 from collections.abc import Collection, Iterator
 from enum import Enum
@@ -7,13 +7,11 @@ from typing import NamedTuple
 from napari_wheresee.geometry import TileId
 from napari_wheresee.review.entry import Entry
 from napari_wheresee.review.findings import Findings
-from napari_wheresee.review.record import Controls
 from napari_wheresee.scoring.decision.doubt import best_grade
 from napari_wheresee.scoring.decision.evidence import pool, without
 from napari_wheresee.scoring.decision.tiles import give_score
 from napari_wheresee.scoring.results.cautions import Caution
 from napari_wheresee.scoring.results.reasons import Code
-from napari_wheresee.scoring.results.wording import of_sample
 
 
 class Doubt(Enum):
@@ -72,32 +70,3 @@ def _deciding_tiles(findings: Findings) -> Iterator[TileId]:
         outcomes = [rest, *(pool([rest, each]) for each in others)]
         if any(each.counted[0] > 0 and best_grade(each, assay) != grade for each in outcomes):
             yield tile.id
-
-
-def unresolved(findings: Findings) -> list[str]:
-    """What a person is asked about before they sign. An indeterminate result needs none of it."""
-    conclusion, result, basis = findings.conclusion, findings.reviewed, findings.basis
-    if basis is None or conclusion.score is None:
-        return []
-    classes, found = basis.scores, list[str]()
-    grade = classes.index(conclusion.score)
-    if findings.coverage.pending:
-        found += of_sample(result) or ["Not all of the slide has been scored."]
-    if result.possible_controls:
-        found.append("A piece of tissue that may be a control is still counted.")
-    if findings.review.controls is not Controls.INADEQUATE:
-        found += [control.verdict for control in findings.controls if not control.is_sound]
-    unseen = [entry.shown for entry in findings.of_patient if not entry.decision]
-    if disputed := sum(tile.lacks_score_for(Code.READERS_DISAGREE) for tile in unseen):
-        found.append(f"Tiles on which the readers disagree have not been decided: {disputed}.")
-    if findings.review.controls is Controls.NOT_ASSESSED:
-        found.append("The controls have not been assessed.")
-    if basis.assay and grade < basis.assay.strong_grade:
-        strong = basis.tile_scores[basis.assay.strong_grade :]
-        if higher := sum(tile.score in strong for tile in unseen):
-            found.append(f"Tiles that read {' or '.join(strong)} have not been decided: {higher}.")
-    if basis.assay and result.cells and result.cells.tumour < basis.assay.enough_cells:
-        found.append(f"Only {result.cells.tumour} tumour cells were counted.")
-    if findings.lapsed:
-        found.append(f"Decisions of yours do not count in this score: {findings.lapsed}.")
-    return [*found, *findings.unapplied_corrections]

@@ -133,10 +133,10 @@ class Review(Choices):
     @property
     def drawn_in_force(self) -> tuple[Region, ...]:
         """The regions, without those that are set aside."""
-        if not (self.whole_slide and any(each.include for each in self.regions)):
+        if not (self.whole_slide and any(each.limits_score for each in self.regions)):
             return self.regions
-        kept = tuple(each for each in self.regions if each.every_cell or not each.include)
-        if not any(each.include for each in kept):
+        kept = tuple(each for each in self.regions if each.every_cell or not each.limits_score)
+        if not any(each.limits_score for each in kept):
             return kept
         # Where every cell is tumour it stays so, while the rest of the slide counts too.
         return (*kept, *all_of(self.bounds))

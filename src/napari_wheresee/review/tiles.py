@@ -13,6 +13,7 @@ from napari_wheresee.regions import Area, Region, all_tumour_in, area_of, rectan
 from napari_wheresee.review.decisions import Place
 from napari_wheresee.review.entry import Entry
 from napari_wheresee.review.merging import merged
+from napari_wheresee.review.own_scores import alone, scored_regions
 from napari_wheresee.review.record import Review
 from napari_wheresee.scoring.decision.corrections import Corrections
 from napari_wheresee.scoring.decision.groups import Scope
@@ -58,6 +59,8 @@ class Tiles:
     def recount(self, basis: Basis, corrections: Corrections | None = None) -> Recount:
         """With the review's corrections, unless others are being tried."""
         tried = self._review.corrections if corrections is None else corrections
+        if tried.cells:
+            tried = tried.within(self.area if self.score_map else self._allowed)
         return Recount(tried, basis, self.bounds, self._review.case.antibody)
 
     def holds_for(self, review: Review, regions: tuple[Region, ...]) -> bool:
@@ -88,6 +91,19 @@ class Tiles:
             return self.measured
         done, pending = self.measured
         return Coverage([*map(self.recount(self.score_map.basis).tile, done)], pending)
+
+    @cached_property
+    def of_regions(self) -> dict[Region, Coverage]:
+        """Return the own tiles of each region that gets a score, with corrections."""
+        found, score_map, review = {}, self.score_map, self._review
+        for region in scored_regions(review) if score_map else ():
+            assert score_map is not None
+            own = alone(region, self.regions)
+            corrections = review.corrections.within(area_of(own, self.bounds))
+            recount = Recount(corrections, score_map.basis, self.bounds, review.case.antibody)
+            done, pending = score_map.coverage(own)
+            found[region] = Coverage([*map(recount.tile, done)], pending)
+        return found
 
     @cached_property
     def sampler(self) -> PrioritySampler | None:

@@ -1,33 +1,38 @@
-"""In a corner of the canvas: the whole slide with the part in view, the objective, and a cell."""
+"""In a corner of the canvas: the whole slide with the part in view, the objective, the ruler,
+the slide's label, and the cell that is pointed at.
+"""
 
 from contextlib import suppress
 from functools import partial
 
 import numpy as np
 from qtpy.QtCore import QRectF, Qt
-from qtpy.QtGui import QColor, QImage, QMouseEvent, QPainter, QPaintEvent, QPen
+from qtpy.QtGui import QColor, QImage, QMouseEvent, QPainter, QPaintEvent, QPen, QPixmap
 from qtpy.QtWidgets import QLabel, QWidget
 
 from napari_wheresee.geometry import Box
 from napari_wheresee.plugin.jobs import one_shot
+from napari_wheresee.plugin.mouse import Point, Tool
 from napari_wheresee.plugin.napari_private import canvas_widget
 from napari_wheresee.plugin.state import DockState
-from napari_wheresee.plugin.widgets.layouts import button, column, on_click, row
+from napari_wheresee.plugin.widgets.layouts import button, column, on_click, row, toggle
 from napari_wheresee.plugin.widgets.pictures import as_image
 from napari_wheresee.plugin.widgets.text import Text
 from napari_wheresee.progress import Progress
 from napari_wheresee.slides import Slide
+from napari_wheresee.slides.label import read_label
 from napari_wheresee.slides.source import RGB
 from napari_wheresee.tissue.survey import survey
 
 # An objective's power times the µm that one pixel of the screen shows, as scanners have it.
 _POWER_TIMES_MPP = 10
-_OBJECTIVES = (10, 20, 40)
+_OBJECTIVES, _RULER = (10, 20, 40), "Ruler"
 _WIDTH, _MOST_HEIGHT, _CORNER = 150, 120, 6
 _REDRAW_MILLISECONDS = 100
 _STYLE = """
 QWidget { background: #262930; color: #f0f1f2; font-size: 8pt; }
 QPushButton { background: #414851; padding: 1px; min-width: 26px; min-height: 14px; }
+QPushButton:checked { background: #1769c4; }
 """
 
 
@@ -68,12 +73,17 @@ class Navigator(QWidget):
         self.inset, self.power = Inset(state), QLabel()
         self.cell = Text()
         self.objectives = {power: button(f"{power}×") for power in _OBJECTIVES}
-        for power, each in self.objectives.items():
+        self.length, self.measure = "", toggle(_RULER, "Then drag on the slide.")
+        self.label, self.show_label = QLabel(), toggle("Label", "Show the slide's label.")
+        for each in (*self.objectives.values(), self.measure, self.show_label):
             each.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        for power, each in self.objectives.items():
             on_click(each, partial(self._turn_to, power))
-        layout = column(
-            row(None, self.inset, None), row((self.power, 1), *self.objectives.values()), self.cell
-        )
+        on_click(self.measure, self._take_ruler)
+        on_click(self.show_label, self._refresh)
+        powers = row((self.power, 1), *self.objectives.values())
+        tools = row(self.measure, self.show_label)
+        layout = column(row(None, self.inset, None), powers, tools, self.cell, self.label)
         layout.setContentsMargins(3, 3, 3, 3)
         self.setLayout(layout)
         self.setAttribute(Qt.WidgetAttribute.WA_StyledBackground)
@@ -86,6 +96,7 @@ class Navigator(QWidget):
         state.viewer.scene.camera.events.connect(self._view_moved)
         state.changed.connect(self._refresh)
         state.cell_pointed.connect(self._describe_cell)
+        state.mouse.tool_changed.connect(self._refresh)
         state.closing.connect(self._detach)
 
     def _detach(self) -> None:
@@ -104,32 +115,57 @@ class Navigator(QWidget):
         self.setVisible(bool(session and not session.overlays.hidden))
         if (slide := session.slide if session else None) is not self._slide:
             self._use(slide)
-        if session and slide and session.layer in self._state.viewer.layers:
+        if session and slide and session.view.is_drawable:
+            # A label can name the patient, or a former result.
+            has_label = not (self.label.pixmap().isNull() or session.editor.reader.is_blind)
+            self.show_label.setVisible(has_label)
+            self.label.setVisible(has_label and self.show_label.isChecked())
+            self.measure.setChecked(self._state.mouse.tool == _RULER)
             power = slide.mpp and _POWER_TIMES_MPP / (slide.mpp * session.view.screen_pixel)
             self.power.setText(f"{power:.{int(power < 5)}f}×" if power else "")
-            for each in self.objectives.values():
+            for each in (*self.objectives.values(), self.measure):
                 each.setEnabled(bool(power))
+            self._describe_cell()
             self.inset.update()
 
     def _use(self, slide: Slide | None) -> None:
         self._slide, self.inset.picture = slide, QImage()
         self._job.cancel()
+        self.length = ""
+        self.label.clear()
         if slide:
             scale = min(_WIDTH / slide.width, _MOST_HEIGHT / slide.height)
             size = max(1, round(slide.width * scale)), max(1, round(slide.height * scale))
             self.inset.setFixedSize(*size)
-            self._describe_cell()
             self._job.start(partial(_overview, slide, size), self._show_picture)
 
     def _describe_cell(self) -> None:
         session = self._state.session
-        self.cell.say(session.cells.pointed_in_words if session else None)
+        lines = self.length, session.cells.pointed_in_words if session else None
+        self.cell.say("\n".join(filter(None, lines)))
         wrapped = self.heightForWidth(self.width())
         self.resize(self.width(), wrapped if wrapped > 0 else self.sizeHint().height())
 
-    def _show_picture(self, pixels: RGB) -> None:
-        self.inset.picture = as_image(pixels)
-        self.inset.update()
+    def _show_picture(self, pictures: tuple[RGB, RGB | None]) -> None:
+        self.inset.picture, label = as_image(pictures[0]), pictures[1]
+        if label is not None:
+            how = Qt.AspectRatioMode.KeepAspectRatio, Qt.TransformationMode.SmoothTransformation
+            self.label.setPixmap(
+                QPixmap.fromImage(as_image(label).scaled(_WIDTH, 2 * _WIDTH, *how))
+            )
+        self._refresh()
+
+    def _take_ruler(self) -> None:
+        """Its line stays until it is taken up again."""
+        self._measure([])
+        self._state.mouse.toggle(Tool(_RULER, self._measure, self._measure, is_used_once=True))
+
+    def _measure(self, path: list[Point]) -> None:
+        if (session := self._state.session) and (size := session.slide.pixel_size):
+            session.sketch(line := np.reshape(path[:1] + path[-1:], (-1, 2, 2)))
+            microns = np.linalg.norm(np.diff(line, axis=1) * size)
+            self.length = f"Length: {microns:,.{int(microns < 100)}f} µm" * bool(path)
+            self._describe_cell()
 
     def _turn_to(self, power: int) -> None:
         session, camera = self._state.session, self._state.viewer.scene.camera
@@ -138,7 +174,8 @@ class Navigator(QWidget):
             self._state.camera.glide(np.array(camera.center[-2:]), camera.zoom * power / now)
 
 
-def _overview(slide: Slide, size: tuple[int, int], progress: Progress) -> RGB:
+def _overview(slide: Slide, size: tuple[int, int], progress: Progress) -> tuple[RGB, RGB | None]:
     # It makes any coarse levels that the file lacks.
     survey(slide, progress)
-    return slide.read_despite_damage(slide.bounds, size)
+    label = read_label(slide.path) if slide.path else None
+    return slide.read_despite_damage(slide.bounds, size), label

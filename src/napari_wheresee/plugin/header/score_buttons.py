@@ -1,4 +1,4 @@
-"""Score tile, Score region and Score slide, with the progress of the last two."""
+"""Score tile and Score slide, with the progress of the second."""
 
 from collections.abc import Callable
 from functools import partial
@@ -11,6 +11,7 @@ from napari_wheresee.plugin.scoring.tile_scoring import TileScoring
 from napari_wheresee.plugin.state import DockState
 from napari_wheresee.plugin.widgets.layouts import button, column, on_click, row
 from napari_wheresee.plugin.widgets.progress_row import ProgressRow
+from napari_wheresee.review.to_do import Step
 
 
 class ScoreButtons(QWidget):
@@ -20,7 +21,6 @@ class ScoreButtons(QWidget):
         super().__init__()
         self._state, self._apply_settings = state, apply_settings
         self.tile = button("Score tile", f"Key: {keys.SCORE_TILE}")
-        self.region = button("Score region", f"The drawn regions. Key: {keys.SCORE_REGION}")
         self.slide = button(
             "Score slide",
             f"All the tissue, or the regions if any are drawn. Key: {keys.SCORE_SLIDE}",
@@ -28,11 +28,11 @@ class ScoreButtons(QWidget):
         self.progress = ProgressRow()
         self._tile_scoring = TileScoring(state, self.tile)
         self._slide_scoring = SlideScoring(state, self.progress)
-        buttons = (self.tile, self.region, self.slide)
-        for each, action in zip(buttons, self.keys().values(), strict=True):
-            each.setStyleSheet("font-weight: bold; padding: 5px;")
-            on_click(each, action)
-        self.setLayout(column(row(*buttons), self.progress))
+        on_click(self.tile, self._score_tile)
+        on_click(self.slide, partial(self._score_area, True))
+        self.setLayout(column(row(self.tile, self.slide), self.progress))
+        self.setStyleSheet("ScoreButtons > QPushButton { font-weight: bold; padding: 5px; }")
+        state.step_wanted.connect(self._take_step)
 
     def keys(self) -> keys.Actions:
         return {
@@ -40,6 +40,10 @@ class ScoreButtons(QWidget):
             keys.SCORE_REGION: partial(self._score_area, False),
             keys.SCORE_SLIDE: partial(self._score_area, True),
         }
+
+    def _take_step(self, step: Step) -> None:
+        if step in (Step.SCORE, Step.DRAW_TUMOUR):
+            self._score_area(step is Step.SCORE)
 
     def _score_tile(self) -> None:
         if self._state.is_hidden:

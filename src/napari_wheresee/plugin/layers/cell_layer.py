@@ -10,7 +10,13 @@ from napari_wheresee.assays import Assay
 from napari_wheresee.cells.arcs import arcs_of
 from napari_wheresee.cells.table import Cells, no_cells, places_of
 from napari_wheresee.drawing.palette import score_colour
-from napari_wheresee.exchange.cell_layers import CELL_LAYER, cell_colours, cell_features, cell_sizes
+from napari_wheresee.exchange.cell_layers import (
+    CELL_LAYER,
+    cell_colours,
+    cell_features,
+    cell_sizes,
+    cell_symbols,
+)
 from napari_wheresee.geometry import Box
 from napari_wheresee.plugin.layers import styles
 from napari_wheresee.plugin.layers.coordinates import View, placement_of, to_data
@@ -20,6 +26,7 @@ from napari_wheresee.plugin.napari_private import changing_at_once
 from napari_wheresee.review.counted_cells import cells_of
 from napari_wheresee.review.entry import Entry
 from napari_wheresee.review.findings import Findings
+from napari_wheresee.scoring.decision.cell_edits import nearest_cell
 from napari_wheresee.scoring.decision.corrections import Corrections
 from napari_wheresee.scoring.decision.tallying import in_box
 
@@ -47,7 +54,7 @@ class CellLayer:
         self._classes: tuple[str, ...] = ()
         self._assay: Assay | None = None
         self._pixel_size = (1.0, 1.0)
-        self.cells = no_cells()
+        self.cells, self._touches = no_cells(), np.zeros(0, object)
         # The grade whose tumour cells alone are shown, and corrections that are being tried out.
         self.only: int | None = None
         self.trial: Corrections | None = None
@@ -67,7 +74,7 @@ class CellLayer:
             layer.editable = False
             self._overlays.adopt(CELL_LAYER, layer, lowest=True)
 
-    def show(self, findings: Findings, shown: Entry | None) -> None:
+    def show(self, findings: Findings, shown: Entry | None, is_quiet: bool) -> None:
         """Of the map, or else of the single tiles. The tile on show lies on top."""
         corrections = findings.review.corrections if self.trial is None else self.trial
         wanted = _Drawn(findings, shown.box if shown else None, corrections, self.only)
@@ -76,13 +83,13 @@ class CellLayer:
         tile = (
             basis.model.agent.tile_size * basis.model.agent.mpp / size[0] if basis and size else 0
         )
-        if not (basis and size and tile / self._view.screen_pixel >= styles.CELLS_FROM):
+        if is_quiet or not (basis and size and tile / self._view.screen_pixel >= styles.CELLS_FROM):
             self._drawn = None
-            self._draw(no_cells())
+            self._draw(no_cells(), np.zeros(0, object))
         elif wanted != self._drawn or not self._fits(view):
             self._drawn, self._area = wanted, self._view.visible(_MARGIN)
             self._classes, self._assay, self._pixel_size = basis.cell_classes, basis.assay, size
-            self._draw(self._gathered(wanted, shown, self._area))
+            self._draw(*self._gathered(wanted, shown, self._area))
 
     def _fits(self, view: Box) -> bool:
         area = self._area
@@ -90,9 +97,16 @@ class CellLayer:
 
     def point_at(self, x: float, y: float) -> bool:
         """Whether that has changed which cell is pointed at."""
-        distances = np.hypot(*((places_of(self.cells) - (x, y)) * self._pixel_size).T)
-        nearest = self.cells[distances.argmin()] if (distances < _POINTING).any() else None
+        nearest = self.cell_near(x, y, _POINTING)
         return self.point_to(None if self._overlays.hidden else nearest)
+
+    def cell_near(self, x: float, y: float, microns: float) -> np.void | None:
+        place = nearest_cell(places_of(self.cells), x, y, self._pixel_size, microns)
+        return None if place is None else self.cells[place]
+
+    @property
+    def is_drawn(self) -> bool:
+        return self._drawn is not None
 
     @property
     def pointed_in_words(self) -> str | None:
@@ -115,26 +129,30 @@ class CellLayer:
             self._arcs.clear()
         return changed
 
-    def _gathered(self, wanted: _Drawn, shown: Entry | None, area: Box) -> Cells:
-        findings, tables = wanted.findings, [no_cells()]
+    def _gathered(self, wanted: _Drawn, shown: Entry | None, area: Box) -> tuple[Cells, np.ndarray]:
+        """Return the cells, and what a person did to each."""
+        findings, tables = wanted.findings, [(no_cells(), np.zeros(0, object))]
         entries = [findings.entry_of(each) for each in findings.tiles.ids_in(area)]
         single = shown if shown and not shown.on_grid else None
         # Single tiles can overlap, and a later one hides an earlier one's cells.
         for entry in (*filter(None, entries), *filter(None, [single])):
-            cells = cells_of(entry, findings.tiles.recount(entry.basis, wanted.corrections))
-            if entry.basis.assay is self._assay and len(cells):
+            recount = findings.tiles.recount(entry.basis, wanted.corrections)
+            if entry.basis.assay is self._assay and len(cells := cells_of(entry, recount)):
                 if not entry.on_grid:
-                    tables = [table[~in_box(table, entry.box)] for table in tables]
-                tables.append(cells[in_box(cells, area) & (not entry.is_excluded)])
-        cells = np.concatenate(tables)
-        if wanted.only is None:
-            return cells
-        return np.asarray(cells[cells["tumour"] & (cells["grade"] == wanted.only)])
+                    tables = [
+                        (c[out], t[out]) for c, t in tables for out in [~in_box(c, entry.box)]
+                    ]
+                kept = in_box(cells, area) & (not entry.is_excluded)
+                if wanted.only is not None:
+                    kept &= cells["tumour"] & (cells["grade"] == wanted.only)
+                tables.append((cells[kept], recount.touches(entry.machine)[kept]))
+        cells, touches = map(np.concatenate, zip(*tables, strict=True))
+        return cells, touches
 
-    def _draw(self, cells: Cells) -> None:
-        if len(cells) == len(self.cells) and cells.tobytes() == self.cells.tobytes():
+    def _draw(self, cells: Cells, touches: np.ndarray) -> None:
+        if cells.tobytes() == self.cells.tobytes() and np.array_equal(touches, self._touches):
             return
-        self.cells = cells
+        had_edits, self.cells, self._touches = self._touches.any(), cells, touches
         if (pointed := self.pointed) is not None:
             same = cells[(cells["x"] == pointed["x"]) & (cells["y"] == pointed["y"])]
             self.point_to(next(iter(same), None))
@@ -146,4 +164,6 @@ class CellLayer:
             if len(cells):
                 layer.size = cell_sizes(cells, self._pixel_size[0])
                 layer.face_color = cell_colours(cells, self._classes)
-                layer.features = pd.DataFrame(cell_features(cells, self._classes))
+                layer.features = pd.DataFrame(cell_features(cells, self._classes, touches))
+                if had_edits or touches.any():
+                    layer.symbol = cell_symbols(touches)

@@ -61,6 +61,10 @@ class View:
     def __init__(self, viewer: Any, layer: Layer) -> None:
         self._viewer, self._layer = viewer, layer
 
+    @property
+    def is_drawable(self) -> bool:
+        return self._viewer.dims.ndisplay == 2 and self._layer in self._viewer.layers
+
     def point_at(self, world: Sequence[float]) -> tuple[float, float]:
         in_layer_units = np.asarray(world[-2:]) / self._unit_ratio()
         x, y = from_data(self._layer.world_to_data(in_layer_units)).tolist()

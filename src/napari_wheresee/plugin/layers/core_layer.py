@@ -1,4 +1,4 @@
-"""A microarray's cores with their names, and the ring around a hot spot."""
+"""A microarray's cores, the names of cores and regions, and the ring around a hot spot."""
 
 from collections.abc import Iterable
 
@@ -14,8 +14,9 @@ from napari_wheresee.plugin.layers.coordinates import placement_of, to_data
 from napari_wheresee.plugin.layers.lines import Lines, segments_of
 from napari_wheresee.plugin.layers.overlays import Overlays
 from napari_wheresee.regions import Area, polygons_of
+from napari_wheresee.review.region_list import Tags
 
-NAMES, MISSING, CURRENT, HOT = "Names of cores", "Missing cores", "Current core", "Hot spot"
+NAMES, MISSING, CURRENT, HOT = "Names", "Missing cores", "Current core", "Hot spot"
 
 
 class CoreLayer:
@@ -26,7 +27,9 @@ class CoreLayer:
         }
         self._drawn: dict[str, object] = {}
 
-    def show(self, array: Microarray | None, current: Core | None, hot_spot: Box | None) -> None:
+    def show(
+        self, array: Microarray | None, current: Core | None, hot_spot: Box | None, tags: Tags
+    ) -> None:
         width = self._overlays.edge_width
         cores = array.cores if array else ()
         if self._is_new(CORES, (cores, width)):
@@ -34,8 +37,12 @@ class CoreLayer:
                 CORES, map(array.outline_of, array.present) if array else (), CORE, width / 2
             )
             self._draw(MISSING, (c.circle for c in cores if c.is_missing), MISSING_CORE, width / 2)
-        if self._is_new(NAMES, cores):
-            self._name(cores)
+        # In the corner beside each circle, where there is seldom tissue.
+        corners = [
+            (c.name, (c.box.x + 0.07 * c.box.width, c.box.y + 0.07 * c.box.height)) for c in cores
+        ]
+        if self._is_new(NAMES, named := [*corners, *tags]):
+            self._name(named)
         if self._is_new(CURRENT, (current, cores, width)):
             outline = [array.outline_of(current)] if array and current else []
             self._draw(CURRENT, outline, CORE, 1.5 * width)
@@ -51,15 +58,14 @@ class CoreLayer:
         segments = np.concatenate([np.zeros((0, 2, 2)), *map(segments_of, rings)])
         self._lines[name].show(segments, colour, width)
 
-    def _name(self, cores: tuple[Core, ...]) -> None:
-        """In the corner beside each circle, where there is seldom tissue."""
-        corners = [np.add(core.box[:2], np.multiply(core.box[2:], 0.07)) for core in cores]
-        places, names = to_data(np.reshape(corners, (-1, 2))), {"core": [c.name for c in cores]}
+    def _name(self, tags: Tags) -> None:
+        places = to_data(np.reshape([place for _, place in tags], (-1, 2)))
+        names = {"name": np.array([name for name, _ in tags], object)}
         if (layer := self._overlays.get(NAMES)) is not None:
             layer.data, layer.features = places, names
             layer.refresh_text()
-        elif cores:
-            text = {"string": "core", "size": 9, "color": "black"}
+        elif tags:
+            text = {"string": "name", "size": 9, "color": "black"}
             look = {
                 "face_color": "transparent",
                 "border_color": "transparent",

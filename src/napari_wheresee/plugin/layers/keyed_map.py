@@ -54,8 +54,8 @@ class KeyedMap:
             self._fill(layer, 0)
 
     def set_opacity(self, opacity: float) -> None:
-        if opacity != self._opacity and (layer := self.layer) is not None:
-            layer.opacity = opacity
+        if opacity != self._opacity:
+            self._overlays.set_opacity(self._name, opacity)
         self._opacity = opacity
 
     def _fill(self, layer: Labels, squares: np.ndarray | int) -> None:

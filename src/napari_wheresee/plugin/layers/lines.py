@@ -16,14 +16,20 @@ def segments_of(points: ArrayLike) -> NDArray[np.float64]:
 
 
 class Lines:
-    def __init__(self, overlays: Overlays, image: Image, name: str) -> None:
+    def __init__(self, overlays: Overlays, image: Image, name: str, under: str = "") -> None:
         self._overlays, self._image, self._name = overlays, image, name
+        self._colour, self._under = "", under
 
     def show(self, segments: NDArray[np.float64], colour: str, width: float) -> None:
         """Segments × two ends × level-0 (x, y)."""
         starts, ends = to_data(segments).swapaxes(0, 1)
         vectors = np.stack([starts, ends - starts], axis=1)
         if (layer := self._overlays.get(self._name)) is not None:
+            if (layer.edge_width, colour) == (width, self._colour) and np.array_equal(
+                layer.data, vectors
+            ):
+                return
+            self._colour = colour
             with changing_at_once(layer):
                 layer.data, layer.edge_width = vectors, width
                 if len(vectors):
@@ -31,7 +37,7 @@ class Lines:
         elif len(vectors):
             look = {"edge_color": colour, "edge_width": width, "vector_style": "line", "opacity": 1}
             layer = Vectors(vectors, name=self._name, **look, **placement_of(self._image))
-            self._overlays.adopt(self._name, layer)
+            self._overlays.adopt(self._name, layer, under=self._under)
 
     def clear(self) -> None:
         if (layer := self._overlays.get(self._name)) is not None and len(layer.data):

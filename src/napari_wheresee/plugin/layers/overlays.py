@@ -34,7 +34,9 @@ class Overlays:
         self._viewer, self._image, self._mark = viewer, image, mark
         self._layers: dict[str, Layer] = {}
         self._drawn: dict[str, list[Item]] = {role: [] for role in COLUMNS}
-        self.edge_width = 1.0
+        self.edge_width = self._strength = 1.0
+        # Each layer's own opacity, before it is dimmed.
+        self._opacities: dict[str, float] = {}
         self._lifted: set[str] = set()
         # The layers that are to come back, while all are hidden.
         self._hidden: list[Layer] | None = None
@@ -65,6 +67,17 @@ class Overlays:
                 layer.visible = not hidden
             self._hidden = layers if hidden else None
 
+    def dim(self, strength: float) -> None:
+        self._strength = strength
+        for role, opacity in self._opacities.items():
+            self.set_opacity(role, opacity)
+
+    def set_opacity(self, role: str, opacity: float) -> None:
+        if (layer := self._layers.get(role)) is not None:
+            self._opacities[role] = opacity
+            if layer.opacity != opacity * self._strength:
+                layer.opacity = opacity * self._strength
+
     def note(self, key: str, value: object) -> None:
         """In the metadata of every layer, now and to come."""
         self._mark[key] = value
@@ -82,14 +95,16 @@ class Overlays:
         layer = self._layers.get(role)
         return layer if layer is not None and layer in self._viewer.layers else None
 
-    def adopt(self, role: str, layer: Layer, lowest: bool = False) -> None:
+    def adopt(self, role: str, layer: Layer, lowest: bool = False, under: str = "") -> None:
         self._layers[role] = layer
         layer.metadata.update(self._mark)
+        self.set_opacity(role, layer.opacity)
         if self._hidden is not None:
             layer.visible = False
             self._hidden.append(layer)
-        above_slide = self._viewer.layers.index(self._image) + 1 if lowest else None
-        add_unselected(self._viewer, layer, above_slide)
+        layers, above = self._viewer.layers, self.get(under)
+        index = None if above is None else layers.index(above)
+        add_unselected(self._viewer, layer, layers.index(self._image) + 1 if lowest else index)
 
     def discard_empty(self) -> None:
         if empty := [layer for layer in self.layers if _is_empty(layer)]:

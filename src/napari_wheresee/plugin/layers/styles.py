@@ -15,7 +15,7 @@ LEGIBLE_TILE = 200
 CELLS_FROM = 420
 
 _LUMA = np.array([0.3, 0.59, 0.11, 0])
-_ON_SCREEN_POINT = (5, 18)
+_ON_SCREEN_POINT = (5, 22)
 
 
 def legible_on(colours: ArrayLike) -> NDArray[np.float64]:
@@ -26,7 +26,7 @@ def legible_on(colours: ArrayLike) -> NDArray[np.float64]:
 
 def numbered_points(feature: str, face_colours: ArrayLike) -> dict[str, Any]:
     """Their size is limited on screen, so that they hide no cell of a glimpse seen closely."""
-    text = {"string": feature, "size": 9, "color": text_colours(face_colours)}
+    text = {"string": feature, "size": 11, "color": text_colours(face_colours)}
     return {"text": text, "canvas_size_limits": _ON_SCREEN_POINT}
 
 

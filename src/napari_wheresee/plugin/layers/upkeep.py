@@ -8,10 +8,16 @@ from napari.layers import Image, Layer
 from napari.utils import progress
 from napari.utils.notifications import show_error
 
+from napari_wheresee.errors import WhereSeeError
 from napari_wheresee.plugin.jobs import Job
+from napari_wheresee.plugin.layers.coordinates import pixel_size_of
 from napari_wheresee.plugin.layers.reopened import warn_of_other_slide
-from napari_wheresee.plugin.layers.slide_layers import opened_slide
-from napari_wheresee.plugin.napari_private import make_canvas_current, unwrapped
+from napari_wheresee.plugin.layers.slide_layers import opened_slide, reopen
+from napari_wheresee.plugin.napari_private import (
+    make_canvas_current,
+    mute_warning_of_units,
+    unwrapped,
+)
 from napari_wheresee.slides import Slide
 from napari_wheresee.tissue.survey import survey
 
@@ -27,7 +33,13 @@ def look_after(viewer: Any) -> None:
 
     def shown(layer: Layer) -> None:
         slide = opened_slide(layer)
-        if slide and any(map(slide.reader.is_pending, slide.reader.levels)):
+        if slide and slide.reader.closed:
+            # Its layer was removed, and has been added again.
+            try:
+                reopen(layer, slide.profile_applied is not False)
+            except WhereSeeError as error:
+                show_error(str(error))
+        elif slide and any(map(slide.reader.is_pending, slide.reader.levels)):
             _build_levels(slide, layer)
 
     def fit_scale_bar(layers: Any) -> None:
@@ -51,6 +63,11 @@ def look_after(viewer: Any) -> None:
         if event.type in ("inserted", "removed", "units"):
             fit_scale_bar(event.source)
 
+    def lacks_pixel_size() -> bool:
+        """The dock asks for it, and only one slide is on show."""
+        return any(opened_slide(each) and not pixel_size_of(each) for each in viewer.layers)
+
+    mute_warning_of_units(viewer, lacks_pixel_size)
     viewer.layers.events.connect(noticed)
     for layer in viewer.layers:
         shown(layer)

@@ -3,11 +3,11 @@
 from collections.abc import Callable
 from pathlib import Path
 
-import napari
 from napari.utils.notifications import show_error
 
 from napari_wheresee.errors import WhereSeeError
 from napari_wheresee.plugin.layers.slide_layers import LayerData, layer_data, open_scenes
+from napari_wheresee.plugin.napari_private import opening_viewer
 from napari_wheresee.slides import Slide
 from napari_wheresee.slides.opening import is_slide_folder
 
@@ -34,7 +34,7 @@ def or_message(read: Callable[[], list[LayerData]]) -> list[LayerData]:
 
 
 def as_layer(slide: Slide, name: str | None = None) -> LayerData:
-    if viewer := napari.current_viewer():
+    if viewer := opening_viewer():
         # It needs Qt, which reading does not.
         from napari_wheresee.plugin.layers.upkeep import look_after
 

@@ -6,15 +6,13 @@ from pathlib import Path
 from typing import Any
 from weakref import WeakKeyDictionary
 
-import napari
-
 from napari_wheresee.exchange.export import is_own_regions
 from napari_wheresee.exchange.own_annotations import read_as_layers
 from napari_wheresee.plugin.layers.coordinates import placement_of
 from napari_wheresee.plugin.layers.slide_layers import LayerData, is_scorable, slide_of
 from napari_wheresee.plugin.manifest.overlay_files import layers_of
 from napari_wheresee.plugin.manifest.reader import Paths, Reader, as_paths, or_message
-from napari_wheresee.plugin.napari_private import unwrapped
+from napari_wheresee.plugin.napari_private import opening_viewer
 
 # By viewer, while its dock is open.
 importers: WeakKeyDictionary[Any, Callable[[Path], object]] = WeakKeyDictionary()
@@ -27,8 +25,7 @@ def get_region_reader(path: Paths) -> Reader | None:
 
 
 def _importer() -> Callable[[Path], object] | None:
-    viewer = napari.current_viewer()
-    return importers.get(unwrapped(viewer)) if viewer else None
+    return importers.get(viewer) if (viewer := opening_viewer()) else None
 
 
 def _read(path: Paths) -> list[LayerData]:
@@ -42,8 +39,8 @@ def _read(path: Paths) -> list[LayerData]:
 
 
 def _own_layers(path: Path) -> list[LayerData]:
-    viewer = napari.current_viewer()
-    shown = (each for each in (unwrapped(viewer).layers if viewer else ()) if each.visible)
+    viewer = opening_viewer()
+    shown = (each for each in (viewer.layers if viewer else ()) if each.visible)
     image = next(reversed([*filter(is_scorable, shown)]), None)
     stored = read_as_layers(path, None if image is None else slide_of(image))
     placement = {} if image is None else placement_of(image)

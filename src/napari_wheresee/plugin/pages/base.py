@@ -12,10 +12,20 @@ class Page(QWidget):
     title: ClassVar[str]
     # Whether it is put away during a blind read.
     shows_answers: ClassVar[bool] = True
+    # The menu's words for a page that appears only when it is needed or asked for.
+    on_request: ClassVar[str] = ""
 
     def __init__(self, state: DockState) -> None:
         super().__init__()
-        self.state = state
+        self.state, self.is_asked_for = state, False
+
+    @property
+    def is_needed(self) -> bool:
+        return not self.on_request and self.state.session is not None
+
+    @property
+    def tab(self) -> str:
+        return self.title
 
     def keys(self) -> Actions:
         """They work whichever page is on show."""
@@ -29,4 +39,5 @@ class Page(QWidget):
         """Called after any change, but only while the page is on show."""
 
     def come_forward(self) -> None:
+        self.is_asked_for = bool(self.on_request)
         self.state.page_wanted.emit(self)

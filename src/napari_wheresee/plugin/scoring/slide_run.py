@@ -9,12 +9,13 @@ from typing import NamedTuple
 
 from napari_wheresee.errors import WhereSeeError
 from napari_wheresee.exchange.map_picture import MapPicture
-from napari_wheresee.plugin.chosen_model import ChosenModel
+from napari_wheresee.models.chosen import ChosenModel
 from napari_wheresee.plugin.session import SlideSession
 from napari_wheresee.progress import Progress
 from napari_wheresee.regions import Region
-from napari_wheresee.review.exclusions import regions_for, with_map
+from napari_wheresee.review.exclusions import with_map
 from napari_wheresee.review.findings import Findings
+from napari_wheresee.review.own_scores import scoring_plan
 from napari_wheresee.review.record import Review
 from napari_wheresee.scoring.decision.recounting import Recount
 from napari_wheresee.scoring.results.measured import MeasuredTile
@@ -45,7 +46,7 @@ class SlideRun:
         self.session = session
         self.map: ScoreMap | None = None
         self.done = self.total = 0
-        self._regions: tuple[Region, ...] = ()
+        self._plan: list[tuple[Region, ...]] = []
         self._update: _Update | None = None
         self._taken: _Update | None = None
         self._update_at = self._save_at = 0.0
@@ -60,12 +61,15 @@ class SlideRun:
         if start.refusal and review.array:
             # Its map would take the cores' place.
             raise WhereSeeError(start.refusal)
-        self._regions = regions_for(review, start)
+        self._plan = scoring_plan(review, start)
         assay = Recount(review.corrections, start.basis, start.bounds, review.case.antibody).assay
         threads = partial(on_threads, threads=thread_count(spare=1))
-        note = partial(self._note, start)
         with _without_full_collections():
-            fill(start, slide, loaded, self._regions, progress, threads, assay, note)
+            for regions in self._plan:
+                begun = self.map or start
+                if self.map is None or begun.coverage(regions).pending:
+                    note = partial(self._note, begun)
+                    fill(begun, slide, loaded, regions, progress, threads, assay, note)
 
     def _note(self, start: ScoreMap, added: list[MeasuredTile], pending: Sequence[Task]) -> bool:
         self.done, self.total = len(added), len(added) + len(pending)
@@ -89,7 +93,7 @@ class SlideRun:
     def is_stale(self) -> bool:
         """Whether the regions have changed under it."""
         review = self.session.editor.review
-        return self.map is not None and regions_for(review, self.map) != self._regions
+        return self.map is not None and scoring_plan(review, self.map) != self._plan
 
     def take_update(self) -> bool:
         """Whether the review has changed. One that a person's decision has overtaken is dropped."""

@@ -1,28 +1,19 @@
 """Score region and Score slide: the work in the background, its progress, and its regions."""
 
-from collections.abc import Sequence
 from functools import partial
-from pathlib import Path
 
 from qtpy.QtCore import QTimer
 
-from napari_wheresee.errors import WhereSeeError
-from napari_wheresee.exchange.annotations import Annotation
-from napari_wheresee.exchange.imported_cores import imported_cores
-from napari_wheresee.exchange.region_classes import Use, Uses
-from napari_wheresee.exchange.region_files import placed, read_annotations
 from napari_wheresee.plugin.calibrated_profile import prepare_scoring
-from napari_wheresee.plugin.layers.region_layers import Purpose
 from napari_wheresee.plugin.scoring.slide_run import SlideRun
-from napari_wheresee.plugin.session import RegionImport, SlideSession
+from napari_wheresee.plugin.session import SlideSession
 from napari_wheresee.plugin.state import DockState
 from napari_wheresee.plugin.widgets.progress_row import ProgressRow
-from napari_wheresee.regions import Region, outside_warning
+from napari_wheresee.regions import Region, RegionClass
 from napari_wheresee.review.findings import Findings
 
 _TICK_MILLISECONDS = 100
-_REGIONS_HOLD = "Only the drawn regions are scored. Delete them to score all the tissue."
-_DRAW_FIRST = "Draw around the invasive tumour; scoring starts when the shape is closed."
+_REGIONS_HOLD = "Only the drawn tumour counts. Delete its regions to score all the tissue."
 
 
 class SlideScoring:
@@ -34,7 +25,6 @@ class SlideScoring:
         self._state, self._progress = state, progress
         self._job = state.job("score the slide")
         self._run: SlideRun | None = None
-        self._awaiting_region = False
         self._followed: Findings | None = None
         self._ticker = QTimer()
         self._ticker.timeout.connect(self._tick)
@@ -43,86 +33,50 @@ class SlideScoring:
         state.scoring_wanted.connect(self._start)
         state.slide_changed.connect(self._use_slide)
         state.changed.connect(self._follow_regions)
-        state.regions_chosen.connect(self._import_regions)
-        state.class_chosen.connect(self._take_class_for)
         # So that a tile that is on the map can be clicked or exported.
         state.leaving.connect(self._keep)
-        state.picker.clicked.connect(self._keep, priority=1)
+        state.mouse.clicked.connect(self._keep, priority=1)
 
     def score(self, whole_slide: bool) -> None:
-        state, self._awaiting_region = self._state, False
+        state = self._state
         if (session := state.session) is None or session.slide.pixel_size is None:
             return
         state.leaving.emit()
-        session.region_layers.stop_drawing()
+        state.mouse.take(None)
+        session.regions.stop_drawing()
         state.scoring_began.emit()
         with state.acting():
-            if whole_slide or any(region.include for region in session.editor.review.regions):
-                self._stop()
-                prepare_scoring(session.editor, self._state.model.assay)
-                session.editor.begin_scoring(whole_slide)
-                self._start(session)
-                review = session.editor.review
-                if (
-                    whole_slide
-                    and not review.whole_slide
-                    and any(r.include for r in review.regions)
-                ):
-                    state.tell(_REGIONS_HOLD)
+            has_region = any(region.limits_score for region in session.editor.review.regions)
+            if whole_slide or has_region:
+                self._begin(session, whole_slide)
+                state.tell(
+                    _REGIONS_HOLD
+                    * (whole_slide and has_region and not session.editor.review.whole_slide)
+                )
             else:
-                session.editor.check_open()
-                session.region_layers.start_drawing(Purpose.INCLUDE)
-                self._awaiting_region = True
-                state.tell(_DRAW_FIRST)
+                state.start_drawing(RegionClass.INVASIVE)
+
+    def _begin(self, session: SlideSession, whole: bool, drawn: list[Region] | None = None) -> None:
+        self._stop()
+        prepare_scoring(session.editor, self._state.model.assay)
+        session.editor.begin_scoring(whole, drawn)
+        self._start(session)
 
     def _use_slide(self) -> None:
-        self._awaiting_region, self._followed = False, None
+        self._followed = None
         if session := self._state.session:
-            session.region_layers.edited.connect(self._regions_drawn, unique=True)
-
-    def _import_regions(self, path: Path) -> None:
-        with self._state.acting():
-            if (session := self._state.session) is None:
-                raise WhereSeeError("Open the slide first, and then its regions.")
-            annotations = read_annotations(path)
-            if cores := imported_cores(annotations, session.slide):
-                self._state.change_array("Import the cores", cores)
-                annotations = [each for each in annotations if not each.core]
-            self._place(session, annotations, {}, session.editor.review.regions)
-
-    def _take_class_for(self, label: str, use: Use) -> None:
-        if (session := self._state.session) and (last := session.last_import):
-            with self._state.acting():
-                self._place(session, last.annotations, {**last.said, label: use}, last.before)
-
-    def _place(
-        self,
-        session: SlideSession,
-        annotations: list[Annotation],
-        said: Uses,
-        before: tuple[Region, ...],
-    ) -> None:
-        imported = placed(annotations, session.slide, said, can_ask=True)
-        regions = tuple(dict.fromkeys((*before, *imported.regions)))
-        self._set_regions(session, regions)
-        session.imports.append(RegionImport(annotations, said, imported, before, regions))
-        outside = outside_warning(imported.regions, session.slide.bounds)
-        self._state.say(" ".join(filter(None, (outside, *imported.warnings))))
+            session.regions.edited.connect(self._regions_drawn, unique=True)
 
     def _regions_drawn(self, regions: list[Region]) -> None:
+        """The first outline of a tumour starts the scoring."""
         if session := self._state.session:
             with self._state.acting():
-                self._set_regions(session, regions)
-
-    def _set_regions(self, session: SlideSession, regions: Sequence[Region]) -> None:
-        if self._awaiting_region and any(region.include for region in regions):
-            self._awaiting_region = False
-            self._stop()
-            prepare_scoring(session.editor, self._state.model.assay)
-            session.editor.begin_scoring(False, regions)
-            self._start(session)
-        else:
-            session.editor.set_regions(regions)
+                review = session.editor.review
+                is_first = any(each.limits_score and each not in review.regions for each in regions)
+                if is_first and session.slide.pixel_size and not (review.score_map or self._run):
+                    self._begin(session, False, regions)
+                else:
+                    session.editor.set_regions(regions)
 
     def _follow_regions(self) -> None:
         """Scores what a change of regions leaves unscored, unless scoring had been cancelled."""
@@ -136,8 +90,8 @@ class SlideScoring:
             return
         self._progress.hide()
         same_map = before and before.review.score_map is now.review.score_map
-        unscored = before and now.coverage.pending and not before.coverage.pending
-        if same_map and unscored and now.basis == self._state.basis:
+        is_other = same_map and before and before.tiles is not now.tiles
+        if is_other and before and _lacks_more(now, before) and now.basis == self._state.basis:
             self._start(session)
 
     def _start(self, session: SlideSession) -> None:
@@ -165,6 +119,8 @@ class SlideScoring:
     def _cancel(self) -> None:
         self._stop()
         self._followed = None
+        if self._state.session:
+            self._state.session.editor.follow_controls()
         self._state.refresh()
 
     def _finish(self, _answer: None) -> None:
@@ -183,3 +139,15 @@ class SlideScoring:
         self._progress.advance(run.done, run.total, "tiles")
         if run.take_update():
             self._state.refresh()
+
+
+def _lacks_more(now: Findings, before: Findings) -> bool:
+    if now.review.signed:
+        return False
+    if now.coverage.pending and not before.coverage.pending:
+        return True
+    earlier = before.tiles.of_regions
+    return any(
+        c.pending and not (e in earlier and earlier[e].pending)
+        for e, c in now.tiles.of_regions.items()
+    )

@@ -8,9 +8,9 @@ from napari.layers import Image
 from qtpy.QtWidgets import QPushButton
 
 from napari_wheresee.exchange.layers import NO_TUMOUR_SIGN, NOT_SCORED
+from napari_wheresee.models.chosen import ChosenModel
 from napari_wheresee.models.method import AGENT_ALONE
 from napari_wheresee.plugin.calibrated_profile import prepare_scoring
-from napari_wheresee.plugin.chosen_model import ChosenModel
 from napari_wheresee.plugin.jobs import one_shot
 from napari_wheresee.plugin.layers.styles import CELLS_FROM
 from napari_wheresee.plugin.session import SlideSession
@@ -68,7 +68,7 @@ class TileScoring:
 
         def show_glimpses(*_: object) -> None:
             # The state hears of a closed slide a moment after its layer has gone.
-            is_open = session is state.session and session.layer in state.viewer.layers
+            is_open = session is state.session and session.view.is_drawable
             if is_open and not state.is_hidden:
                 session.counting = Entry(0, glimpsed[0].result, glimpsed[0].basis, False)
                 session.draw_glimpses()
@@ -89,7 +89,7 @@ class TileScoring:
     def _drop_glimpses(self, session: SlideSession) -> None:
         if session.counting:
             session.counting = None
-            if session.layer in self._state.viewer.layers:
+            if session.view.is_drawable:
                 session.draw_glimpses()
 
     def _failed(self, session: SlideSession, problem: str) -> None:
@@ -115,7 +115,7 @@ class TileScoring:
         tile = session.findings.tiles.recount(spot.basis).tile(tile)
         is_listed = listed and (listed.on_grid or listed.machine == tile)
         if listed and listed.on_grid and listed.basis != spot.basis:
-            state.say("This tile is part of the map: Score region or Score slide scores it anew.")
+            state.say("This tile is part of the map: Score slide scores it anew.")
         elif signed and not is_listed:
             state.tell("The slide is signed off, so this tile is shown but not kept.")
         state.show(tile.id, unkept=None if is_listed else Entry(0, tile, spot.basis, False))

@@ -9,7 +9,6 @@ from qtpy.QtWidgets import (
     QFrame,
     QHBoxLayout,
     QLayout,
-    QMenu,
     QPushButton,
     QScrollArea,
     QVBoxLayout,
@@ -55,6 +54,13 @@ def toggle(text: str, tip: str = "") -> QPushButton:
     return made
 
 
+def highlight(next_step: QPushButton, is_next: bool = True) -> None:
+    """Mark the button as the obvious next step, or no longer."""
+    style = "QPushButton:enabled { background: #1769c4; color: white; }" * is_next
+    if style != next_step.styleSheet():
+        next_step.setStyleSheet(style)
+
+
 def on_click(pressed: QAbstractButton, action: Callable[[], object]) -> None:
     """Without the `checked` argument that Qt would pass."""
     pressed.clicked.connect(lambda *_: action())
@@ -68,7 +74,3 @@ def scrolled(layout: QLayout) -> QScrollArea:
     scroll.setFrameShape(QFrame.Shape.NoFrame)
     scroll.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
     return scroll
-
-
-def drop_down(menu: QMenu, under: QWidget) -> None:
-    menu.popup(under.mapToGlobal(under.rect().bottomLeft()))

@@ -1,11 +1,15 @@
 """A bar with the time left, and a button that cancels."""
 
 import time
+from collections.abc import Callable
+from typing import Any
 
 from qtpy.QtCore import Qt
 from qtpy.QtWidgets import QProgressBar, QPushButton, QWidget
 
+from napari_wheresee.plugin.jobs import Job
 from napari_wheresee.plugin.widgets.layouts import row
+from napari_wheresee.progress import Progress
 
 
 class ProgressRow(QWidget):
@@ -33,3 +37,36 @@ class ProgressRow(QWidget):
             left = f", {seconds / 60:.0f} min left" if seconds > 90 else f", {seconds:.0f} s left"
         self.bar.setValue(100 * done // max(total, 1))
         self.bar.setFormat(f"{done} of {total} {unit}{left}")
+
+
+class SlideWork(ProgressRow):
+    """A job on many slides, with its bar. Its buttons are off while it runs."""
+
+    def __init__(self, job: Job, ended: Callable[[str], object], *buttons: QPushButton) -> None:
+        super().__init__()
+        self._job, self._ended, self._buttons = job, ended, buttons
+        self.cancel.clicked.connect(job.cancel)
+
+    def run(
+        self, words: str, work: Callable[[Progress], Any], done: Callable[[Any], object]
+    ) -> None:
+        """`ended` is told why it failed, or that it was cancelled."""
+
+        def end(action: Callable[[Any], object], answer: Any) -> None:
+            self._set_running(False)
+            action(answer)
+
+        self._set_running(True)
+        self.begin(words)
+        self._job.start(
+            work,
+            lambda answer: end(done, answer),
+            lambda problem: end(self._ended, problem),
+            lambda _stage, steps, total, *_: self.advance(steps, total, "slides"),
+            lambda: end(self._ended, "Cancelled."),
+        )
+
+    def _set_running(self, is_running: bool) -> None:
+        self.setVisible(is_running)
+        for each in self._buttons:
+            each.setEnabled(not is_running)

@@ -6,7 +6,6 @@ from qtpy.QtCore import Qt
 from qtpy.QtWidgets import QLabel
 
 WARNING_STYLE = "background: #ffe9a8; color: #3d2e00; padding: 3px; border-radius: 3px;"
-HEADLINE_STYLE = "font-size: 17pt; font-weight: bold;"
 SMALL_STYLE = "font-size: 8pt;"
 
 
@@ -22,6 +21,7 @@ class Text(QLabel):
         super().__init__()
         self.setTextFormat(Qt.TextFormat.PlainText)
         self.setWordWrap(True)
+        self.setIndent(0)
         self.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self.setStyleSheet(style)
         self.setText(text)

@@ -10,10 +10,9 @@ from napari_wheresee.microarray.cores import Core
 from napari_wheresee.review.conclusion import Conclusion
 from napari_wheresee.review.control_log import log_controls
 from napari_wheresee.review.decisions import Subject
-from napari_wheresee.review.editor.base import OpenReview
+from napari_wheresee.review.editor.region_commands import RegionCommands
 from napari_wheresee.review.findings import Findings
 from napari_wheresee.review.history import Command, History
-from napari_wheresee.review.open_points import unresolved
 from napari_wheresee.review.record import (
     Case,
     Controls,
@@ -31,13 +30,14 @@ from napari_wheresee.review.signing import (
     check_score,
     score_at,
 )
+from napari_wheresee.review.to_do import unresolved
 from napari_wheresee.scoring.results.decided import SlideResult
 from napari_wheresee.scoring.results.reasons import Code
 
 log = logging.getLogger(__name__)
 
 
-class SigningCommands(OpenReview):
+class SigningCommands(RegionCommands):
     def set_final(self, score: str | None, ultralow: bool | None = None) -> None:
         basis = self._basis()
         check_score(score, basis)
@@ -76,6 +76,7 @@ class SigningCommands(OpenReview):
 
     def check_form(self, by: str) -> None:
         """Raise what `sign_off` would, before anybody is asked to sign in spite of warnings."""
+        self.follow_controls()
         review, seen = self.review, self.findings.brief
         verdict, is_amendment = self._as_filled_in, bool(review.sign_offs)
         check_judgement(
@@ -85,6 +86,7 @@ class SigningCommands(OpenReview):
     def sign_off(self, by: str, verdict: Judgement | None = None) -> None:
         """Signs what the review holds, or else the verdict, and locks it."""
         self.check_open()
+        self.follow_controls()
         findings, review, basis = self.findings, self.review, self._basis()
         if review.array:
             raise WhereSeeError("A microarray is signed off by core, on the Array page.")

@@ -33,7 +33,7 @@ class TileCommands(OpenReview):
         entry = self._listed(entry)
         if score not in (entry.shown.score, *entry.basis.tile_scores):
             raise WhereSeeError(
-                "A percentage comes from its nuclei. Correct them on the Cells page, or exclude "
+                "A percentage comes from its nuclei. Press Cells to correct them, or exclude "
                 "the tile."
             )
         decisions, given = self._without(self._exclusions(entry)), entry.decisions.get(Kind.SCORE)

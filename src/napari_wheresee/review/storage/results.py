@@ -30,6 +30,7 @@ class _Part(Upgrading):
 
     model_config = ConfigDict(extra="forbid")
 
+    last_with_results = 1
     format_version: Literal[2] = 2
     # Without their tiles.
     maps: tuple[ScoreMap, ...] = ()

@@ -1,4 +1,4 @@
-"""Formats 3 and 4: a small file of decisions, which names its results in a folder beside it."""
+"""Formats 3 to 5: a small file of decisions, which names its results in a folder beside it."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -35,7 +35,8 @@ class _SignOff(Signature):
 class StoredReview(Upgrading):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
-    format_version: Literal[4] = 4
+    last_with_results = 3
+    format_version: Literal[5] = 5
     slide: SlideStamp
     reader: str = ""
     review: _Work

@@ -63,6 +63,7 @@ class _Note:
 class SingleFile(Upgrading):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
+    last_with_results = 2
     # Version 2 added counts, methods, pieces and the slide's content, and codes for reasons.
     # Version 3 holds only what was measured in a tile.
     format_version: Literal[3] = 3

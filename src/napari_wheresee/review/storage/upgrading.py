@@ -3,7 +3,7 @@
 Those formats held each tile's decided result among its measurements.
 """
 
-from typing import Any
+from typing import Any, ClassVar
 
 from pydantic import BaseModel, model_validator
 
@@ -25,6 +25,9 @@ _RENAMED = {"portions": "pieces", "outlooks": "overviews", "portion": "piece"}
 class Upgrading(BaseModel):
     """A stored format that also reads its older versions. Its own is the field's default."""
 
+    # The last version that held decided results. Later ones only gained fields.
+    last_with_results: ClassVar[int]
+
     @model_validator(mode="before")
     @classmethod
     def _upgrade(cls, content: Any) -> Any:
@@ -33,7 +36,8 @@ class Upgrading(BaseModel):
         if not (isinstance(found, int) and 0 < found < version):
             return content
         try:
-            return _upgraded(content) | {"format_version": version}
+            upgraded = _upgraded(content) if found <= cls.last_with_results else content
+            return upgraded | {"format_version": version}
         except (AttributeError, LookupError, TypeError) as error:
             raise ValueError("a tile is damaged") from error
 

@@ -3,6 +3,7 @@
 import hashlib
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import compress
 from pathlib import Path
 from typing import Annotated, Self
 
@@ -17,6 +18,7 @@ from napari_wheresee.assays.profiles import check_profile, load_profile
 from napari_wheresee.cells.classifier import Classifier
 from napari_wheresee.geometry import Box
 from napari_wheresee.regions import Area
+from napari_wheresee.scoring.decision.cell_edits import CellEdit
 
 
 @dataclass(frozen=True)
@@ -38,21 +40,32 @@ class Corrections:
     classifier: Classifier | None = None
     # A later one covers an earlier one, and all of them outrank the classifier.
     strokes: tuple[Stroke, ...] = ()
+    # They outrank the strokes.
+    cells: tuple[CellEdit, ...] = ()
 
     def __post_init__(self) -> None:
         check_profile(self.profile)
 
     def __bool__(self) -> bool:
-        return bool(self.profile or self.classifier or self.strokes)
+        return bool(self.profile or self.classifier or self.strokes or self.cells)
 
     @classmethod
     def named(cls, profile: str | Path | None, *assays: Assay | None) -> Self:
         return cls(None if profile is None else load_profile(profile, *assays))
 
     def for_assay(self, assay: Assay | None) -> Self:
-        """Without a profile that is for another marker."""
-        fits = self.profile and assay and self.profile.marker == assay.marker
-        return self if fits else replace(self, profile=None)
+        """Without a profile or edits that are for another marker."""
+        marker = assay and assay.marker
+        cells = tuple(each for each in self.cells if each.marker == marker)
+        profile = self.profile if self.profile and self.profile.marker == marker else None
+        is_same = profile is self.profile and len(cells) == len(self.cells)
+        return self if is_same else replace(self, profile=profile, cells=cells)
+
+    def within(self, area: Area) -> Self:
+        """Without the edits of cells that lie outside the area."""
+        places = np.reshape([(each.x, each.y) for each in self.cells], (-1, 2))
+        inside = shapely.intersects_xy(shapely.from_wkb(area.wkb), places) if self.cells else []
+        return self if all(inside) else replace(self, cells=tuple(compress(self.cells, inside)))
 
     @property
     def calibrated(self) -> "Corrections":
@@ -61,7 +74,7 @@ class Corrections:
 
     @cached_property
     def everywhere(self) -> str:
-        """The same for all that differ only in their strokes and their profile's name."""
+        """The same for all that differ only in their strokes, edits and their profile's name."""
         numbers = self.profile and replace(self.profile, name="")
         return hashlib.sha256(repr((numbers, self.classifier)).encode()).hexdigest()
 

@@ -4,11 +4,13 @@ from dataclasses import replace
 from typing import TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 
 from napari_wheresee.cells.groups import Mask, Neighbours
-from napari_wheresee.cells.table import Cells, places_of
+from napari_wheresee.cells.table import Cells, no_cells, places_of
 from napari_wheresee.geometry import Box
 from napari_wheresee.scoring.decision.calibrated import why_unlike
+from napari_wheresee.scoring.decision.cell_edits import CellEdit, Edited, with_edits
 from napari_wheresee.scoring.decision.corrections import Corrections, Stroke
 from napari_wheresee.scoring.decision.evidence import Correction
 from napari_wheresee.scoring.decision.hot_spot import hot_spot_of
@@ -36,7 +38,8 @@ class Recount:
     ) -> None:
         self._corrections, self._basis, self._bounds = corrections, basis, bounds
         own, classifier = basis.assay, corrections.classifier
-        profile = corrections.for_assay(own).profile
+        fitting = corrections.for_assay(own)
+        profile, self._edits = fitting.profile, fitting.cells
         unlike = (
             profile and profile.calibration and why_unlike(profile.calibration, basis, antibody)
         )
@@ -52,15 +55,33 @@ class Recount:
 
     def cells(self, tile: TileResult) -> Cells | None:
         """None if they were not counted, or are not stored."""
-        strokes = self._corrections.strokes_on(tile.box)
-        return self._corrected(tile.cell_table, strokes) if self._reaches(tile) else tile.cell_table
+        if not self._reaches(tile):
+            return tile.cell_table
+        return self._corrected(self._edited(tile), self._corrections.strokes_on(tile.box))
+
+    def touches(self, tile: TileResult) -> NDArray[np.object_]:
+        """Return what a person did to each of `cells`: added, classed, brushed or nothing."""
+        cells, edits = self._edited(tile) if tile.tumour_map else Edited(no_cells(), {})
+        found = np.full(len(cells), "", object)
+        for stroke in self._corrections.strokes_on(tile.box):
+            found[in_area(cells, stroke.shape)] = "brushed"
+        for place, edit in edits.items():
+            found[place] = "added" if edit.measured else "classed"
+        return found
+
+    def _edits_on(self, tile: TileResult) -> tuple[CellEdit, ...]:
+        box, piece = tile.box, tile.piece
+        return tuple(e for e in self._edits if box.holds(e.x, e.y) and piece.holds(e.x, e.y))
+
+    def _edited(self, tile: TileResult) -> Edited:
+        return with_edits(tile.cell_table, self._edits_on(tile), self._size)
 
     def tile(self, tile: TileResult) -> TileResult:
         """Its `cell_table` stays the machine's own, so that no cell is held twice."""
         if not (self._corrections and self._reaches(tile)):
             return tile
         strokes = self._corrections.strokes_on(tile.box)
-        key = self._corrections.everywhere, bool(self.profile), strokes
+        key = self._corrections.everywhere, bool(self.profile), strokes, self._edits_on(tile)
         found: TileResult | None = tile.worked_out.get(key)
         if found is None:
             found = tile.worked_out[key] = self._recounted(tile, strokes)
@@ -95,12 +116,12 @@ class Recount:
         )
 
     def _reaches(self, tile: TileResult) -> bool:
-        anywhere = self.profile or self.classifier
+        anywhere = self.profile or self.classifier or self._edits_on(tile)
         return bool(tile.tumour_map and (anywhere or self._corrections.strokes_on(tile.box)))
 
-    def _corrected(self, found: Cells, strokes: tuple[Stroke, ...]) -> Cells:
+    def _corrected(self, edited: Edited, strokes: tuple[Stroke, ...]) -> Cells:
         assert self.assay is not None and self._basis.assay is not None
-        cells = found.copy()
+        found, cells = edited.cells, edited.cells.copy()
         if self.profile:
             # A cell keeps the class that it was stored with, unless the cut-offs move it.
             moved, usual = (each.cell_grades(cells) for each in (self.assay, self._basis.assay))
@@ -110,6 +131,10 @@ class Recount:
             cells["tumour"] = self.classifier.tumour(cells, self._size)
         for stroke in strokes:
             cells["tumour"][in_area(cells, stroke.shape)] = stroke.tumour
+        for place, edit in edited.edits.items():
+            for name, said in (("tumour", edit.tumour), ("grade", edit.grade)):
+                if said is not None:
+                    cells[name][place] = said
         return cells
 
     def _newly_missed(self, found: Cells, cells: Cells) -> Mask:
@@ -125,23 +150,25 @@ class Recount:
         return missed
 
     def _recounted(self, tile: TileResult, strokes: tuple[Stroke, ...]) -> TileResult:
-        assay, found, old = self.assay, tile.cell_table, tile.cells
+        assay, stored, old, edited = self.assay, tile.cell_table, tile.cells, self._edited(tile)
         assert assay is not None and old is not None
-        cells = self._corrected(found, strokes)
+        found, cells = edited.cells, self._corrected(edited, strokes)
         calibration = self.profile.calibration if self.profile else None
-        if not calibration and all(np.array_equal(cells[n], found[n]) for n in ("tumour", "grade")):
+        names = ("x", "tumour", "grade")
+        if not calibration and all(np.array_equal(cells[name], stored[name]) for name in names):
             # A copy, or it would hold itself and never be freed.
             return replace(tile)
-        brushed = np.any([in_area(cells, stroke.shape) for stroke in strokes], axis=0)
-        strays = self._strays(found, cells, np.broadcast_to(brushed, len(cells)))
+        brushed = self.touches(tile) != ""
+        strays = self._strays(found, cells, brushed)
+        is_brushed = any(in_area(cells, stroke.shape).any() for stroke in strokes)
         settled = brushed | (cells["tumour"] != found["tumour"]) | bool(self.classifier)
         cells["chance"][settled] = cells["tumour"][settled]
-        box, clustered = tile.box.clipped(self._bounds), self._clustered(found, cells, old)
-        count = tallied(cells, box, assay, clustered, strays, old.unsure and not brushed.any())
+        box, clustered = tile.box.clipped(self._bounds), self._clustered(stored, cells, old)
+        count = tallied(cells, box, assay, clustered, strays, old.unsure and not is_brushed)
         corrected = replace(tile, tumour_map=tumour_map_of(cells, tile.box, assay))
         # A classifier can be wrong, so the agent may still object to what it alone leaves out.
-        is_followed = self.profile or brushed.any()
-        change = Correction(old, bool(brushed.any()), calibration) if is_followed else None
+        is_followed = self.profile or is_brushed
+        change = Correction(old, is_brushed, calibration) if is_followed else None
         return with_count(corrected, count, self._basis, change)
 
     def _clustered(self, found: Cells, cells: Cells, old: Count) -> list[bool]:
@@ -149,7 +176,8 @@ class Recount:
         answers: list[bool] = []
         for grade in reversed(range(len(old.clustered))):
             was, now = (each["tumour"] & (each["grade"] >= grade) for each in (found, cells))
-            stands = not (was & ~now if old.clustered[grade] else now & ~was).any()
+            before, after = places_of(found)[was] @ (1, 1j), places_of(cells)[now] @ (1, 1j)
+            stands = np.isin(*(before, after)[:: 1 if old.clustered[grade] else -1]).all()
             if any(answers) or stands:
                 answers.append(any(answers) or old.clustered[grade])
             else:

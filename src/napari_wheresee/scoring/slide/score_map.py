@@ -107,7 +107,7 @@ class ScoreMap:
         if self.refusal:
             return labelled(SlideResult(scope.path, reason=self.refusal), self.basis.method)
         done, pending = coverage
-        included = {region.name for region in regions if region.include}
+        included = {region.name for region in regions if region.limits_score}
         scope = replace(scope, has_region=bool(included) and WHOLE_SLIDE not in included)
         if self.array:
             of_core = replace(scope, is_core=True, on_grid=False, brief=False)

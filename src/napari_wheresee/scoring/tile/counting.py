@@ -10,6 +10,9 @@ from napari_wheresee.cells.finding import (
     DEEPEST_STRIDE,
     MPP,
     CellFinder,
+    Found,
+    Maps,
+    Plane,
     features_at,
     nuclei_in,
 )
@@ -25,9 +28,9 @@ from napari_wheresee.scoring.decision.tallying import fewest_in_cluster, in_area
 from napari_wheresee.scoring.results.count import Count
 from napari_wheresee.scoring.tile.task import Task
 from napari_wheresee.slides import Slide
-from napari_wheresee.slides.lattice import read_window
+from napari_wheresee.slides.lattice import Window, read_window
 from napari_wheresee.tissue.pigment import without_pigment
-from napari_wheresee.tissue.stains import optical_density
+from napari_wheresee.tissue.stains import Colour, optical_density
 from napari_wheresee.tissue.survey import evenly_lit, survey
 
 # In the finder's pixels: as far as a nucleus's own view, and its rays, reach.
@@ -47,18 +50,10 @@ def count_cells(
     """A cell belongs to the tile that holds its nucleus's centre. Only `tissue` is searched."""
     box = (task.tile if task.part is None else box_around(task.part)).clipped(slide.bounds)
     read, glass = box.clipped(tissue or box), survey(slide).glass
-    window = read_window(evenly_lit(slide), read, MPP, DEEPEST_STRIDE, _MARGIN)
-    window = window._replace(pixels=without_pigment(window.pixels, glass, window.mpp))
+    window = finder_window(slide, read)
     maps, features = finder.maps_and_features(window.pixels, glass)
     found = nuclei_in(maps)
-    cells = measured(found, maps, stain_of(window.pixels, glass), window)
-    if len(cells) and assay.stained_part is Part.NUCLEUS:
-        density = optical_density(window.pixels, glass)
-        cells["nucleus"], cells["cytoplasm"] = nuclear_stain(found, maps, density)
-        cells["arcs"] = 0
-    cells["grade"] = assay.cell_grades(cells)
-    if len(cells):
-        cells["traits"] = traits_of(cells, features_at(found, features))
+    cells = measure_cells(found, maps, features, window, glass, assay)
     own = in_box(cells, box) & in_area(cells, task.part, True)
     # Cells in the margin complete a cluster, unless a region or a gap may lie between.
     seen = own if task.part is not None else in_box(cells, slide.bounds)
@@ -89,6 +84,26 @@ def count_cells(
     count = tallied(cells[own], box, assay, clustered, int(strays.sum()), unsure)
     width = large_nucleus_width(found, maps) * window.mpp
     return cells[own], replace(count, nuclear_width=round(width, 1))
+
+
+def finder_window(slide: Slide, box: Box) -> Window:
+    window = read_window(evenly_lit(slide), box, MPP, DEEPEST_STRIDE, _MARGIN)
+    return window._replace(pixels=without_pigment(window.pixels, survey(slide).glass, window.mpp))
+
+
+def measure_cells(
+    found: Found, maps: Maps, features: list[Plane], window: Window, glass: Colour, assay: Assay
+) -> Cells:
+    """Return the nuclei's cells with their measures and classes. None is tumour yet."""
+    cells = measured(found, maps, stain_of(window.pixels, glass), window)
+    if len(cells) and assay.stained_part is Part.NUCLEUS:
+        density = optical_density(window.pixels, glass)
+        cells["nucleus"], cells["cytoplasm"] = nuclear_stain(found, maps, density)
+        cells["arcs"] = 0
+    cells["grade"] = assay.cell_grades(cells)
+    if len(cells):
+        cells["traits"] = traits_of(cells, features_at(found, features))
+    return cells
 
 
 def _is_small_field(slide: Slide) -> bool:

@@ -6,14 +6,12 @@ from qtpy.QtWidgets import QWidget
 from napari_wheresee.errors import WhereSeeError
 from napari_wheresee.microarray.cores import Core
 from napari_wheresee.plugin import keys
-from napari_wheresee.plugin.pages.array import describing
 from napari_wheresee.plugin.session import SlideSession
 from napari_wheresee.plugin.state import DockState
-from napari_wheresee.plugin.widgets.controls_choice import ControlsChoice
-from napari_wheresee.plugin.widgets.fields import NameField
 from napari_wheresee.plugin.widgets.layouts import button, column, on_click, row
+from napari_wheresee.plugin.widgets.sign_form import SignForm
 from napari_wheresee.plugin.widgets.text import SMALL_STYLE, WARNING_STYLE, Text
-from napari_wheresee.plugin.widgets.verdict_form import VerdictForm
+from napari_wheresee.review import core_headlines
 from napari_wheresee.review.conclusion import Conclusion
 from napari_wheresee.scoring.results.wording import hot_spot
 
@@ -26,42 +24,41 @@ class CorePanel(QWidget):
         self._state = state
         self.title, self.result = Text(style="font-weight: bold;"), Text(style=SMALL_STYLE)
         self.warnings = Text(style=WARNING_STYLE + SMALL_STYLE)
-        self.form, self.controls, self.name = VerdictForm(), ControlsChoice(), NameField()
-        self.sign = button(
+        self.form = SignForm(
             "Sign core", f"A digit chooses the result. Enter or {keys.ACCEPT} signs."
         )
         self.amend = button("Amend", "Unlock this core. What was signed stays on record.")
-        self.hot_spot, self._signing = button("Hot spot"), QWidget()
-        self._signing.setLayout(column(self.form, row(self.controls, (self.name, 1), self.sign)))
+        self.hot_spot = button("Hot spot")
         heading = row((self.title, 1), self.hot_spot, self.amend)
-        self.setLayout(column(heading, self.result, self.warnings, self._signing))
-        on_click(self.sign, self.sign_core)
+        self.setLayout(column(heading, self.result, self.warnings, self.form))
         on_click(self.amend, self._amend)
         on_click(self.hot_spot, state.glide_to_hot_spot)
-        self.form.entered.connect(self.sign_core)
-        self.controls.chosen.connect(lambda c: state.edit(lambda editor: editor.set_controls(c)))
+        self.form.entered.connect(lambda _: self.sign_core())
+        self.form.controls_chosen.connect(lambda c: state.edit(lambda e: e.set_controls(c)))
 
     def show_core(self, core: Core, session: SlideSession) -> None:
         editor = session.editor
         findings, is_hidden = editor.findings, editor.is_hidden
         result, signed, basis = findings.result_of(core), findings.signed_core(core), findings.basis
         assert basis is not None
-        title = describing.title_of(core, editor)
+        title = core_headlines.title_of(core, editor)
         if signed:
             title += f": signed as {Conclusion.signed_as(signed, basis.assay).name} by {signed.by}"
         self.title.say(title)
-        told = describing.result_in_words(core, editor), describing.case_in_words(core, editor)
+        told = (
+            core_headlines.result_in_words(core, editor),
+            core_headlines.case_in_words(core, editor),
+        )
         self.result.say("\n".join(filter(None, told)))
         self.warnings.say(None if is_hidden else " ".join(result.warnings))
         self.hot_spot.setVisible(session.hot_spot is not None)
         self.hot_spot.setToolTip(None if is_hidden else hot_spot(findings.with_hot_spot(core)))
         self.amend.setVisible(bool(signed))
-        self._signing.setVisible(not (signed or core.is_missing))
+        self.form.setVisible(not (signed or core.is_missing))
         counted = Conclusion(result.score, result.ultralow, basis.assay)
         proposal = counted if result.score and not is_hidden else None
-        self.form.offer((editor, core.number), basis, proposal, len(findings.signatures_of(core)))
-        self.controls.show_state(editor.review.controls)
-        self.name.show_reader(editor.reader.name)
+        self.form.start((editor, core.number), basis, proposal, len(findings.signatures_of(core)))
+        self.form.show_signer(editor.review)
 
     def sign_core(self) -> None:
         if (session := self._state.session) is None or (core := session.core) is None:
@@ -70,11 +67,9 @@ class CorePanel(QWidget):
         self._state.leaving.emit()
         with self._state.acting():
             if session.preview:
-                raise WhereSeeError(
-                    "The map shows a preview. Apply or discard it on the Cells page."
-                )
+                raise WhereSeeError("The map shows a preview. Apply or discard it first.")
             if session.editor.findings.signed_core(core) is None and not core.is_missing:
-                session.editor.sign_core(core, self.name.text(), self.form.verdict())
+                session.editor.sign_core(core, self.form.value.name, self.form.verdict())
             self.signed.emit(core)
 
     def _amend(self) -> None:

@@ -1,7 +1,6 @@
 """The cores as a grid of pictures, in the order of their names."""
 
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
 
 from qtpy.QtCore import QEvent, QRect, Qt, Signal
 from qtpy.QtGui import (
@@ -21,6 +20,7 @@ from napari_wheresee.microarray.cores import Core
 from napari_wheresee.microarray.names import Place, row_name
 from napari_wheresee.plugin.layers.styles import legible_on
 from napari_wheresee.plugin.widgets.text import as_tooltip
+from napari_wheresee.review.core_headlines import Square
 
 _HEADING, _LABEL = 14, 13
 _SMALLEST, _LARGEST = 26, 84
@@ -31,16 +31,6 @@ _STEPS = {
     Qt.Key.Key_Up: (-1, 0),
     Qt.Key.Key_Down: (1, 0),
 }
-
-
-class Square(NamedTuple):
-    core: Core
-    # Under its picture, on that colour.
-    label: str = ""
-    colour: str | None = None
-    is_signed: bool = False
-    is_discordant: bool = False
-    tip: str = ""
 
 
 class CoreGrid(QWidget):

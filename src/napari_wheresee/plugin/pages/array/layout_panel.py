@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from qtpy.QtWidgets import QMenu, QWidget
+from qtpy.QtWidgets import QWidget
 
 from napari_wheresee.errors import WhereSeeError
 from napari_wheresee.exchange.imported_cores import imported_cores
@@ -14,10 +14,11 @@ from napari_wheresee.microarray.cores import Core, Microarray
 from napari_wheresee.microarray.finding import find_cores
 from napari_wheresee.microarray.matching import UNORIENTED, with_map_from
 from napari_wheresee.plugin import dialogs
+from napari_wheresee.plugin.mouse import Point, Tool
 from napari_wheresee.plugin.session import SlideSession
 from napari_wheresee.plugin.state import DockState
-from napari_wheresee.plugin.tile_picker import Point
-from napari_wheresee.plugin.widgets.layouts import button, drop_down, on_click, row
+from napari_wheresee.plugin.widgets.layouts import button, on_click, row
+from napari_wheresee.plugin.widgets.menus import Item, menu_button
 from napari_wheresee.progress import Progress
 from napari_wheresee.scoring.results.reasons import Code
 from napari_wheresee.scoring.tile import refusals
@@ -39,19 +40,11 @@ class LayoutPanel(QWidget):
     def __init__(self, state: DockState) -> None:
         super().__init__()
         self._state, self._job = state, state.job("find the cores")
-        # What the next click on the slide does.
-        self._placing: Callable[[Point], object] | None = None
         self.search = button("Find cores", "Find the cores and their grid, and score each.")
         self.load = button("Import…", "Cores from QuPath's GeoJSON.")
         self.map = button("Map…", "A table of the cases, as a grid or as a list.")
-        self.grid, self.core = (
-            button("Grid ▾", "Turn or flip it."),
-            button("Core ▾", "Correct one."),
-        )
-        self.of_grid, self.of_core = QMenu(self), QMenu(self)
-        for name, change in _CHANGES_OF_GRID.items():
-            self.of_grid.addAction(name, partial(self._change, name, change))
-        self.of_core.addAction("Add", self._add)
+        changes = [Item(k, partial(self._change, k, v)) for k, v in _CHANGES_OF_GRID.items()]
+        self.grid = menu_button("Grid", lambda: changes, "Turn or flip it.")
         actions: dict[str, Callable[[Core], object]] = {
             "Move": self._move,
             "Rename…": self._rename,
@@ -59,30 +52,20 @@ class LayoutPanel(QWidget):
             "Shrink": partial(self._resize, 1 / _RESIZING),
             "Remove": lambda core: self._change(f"Remove {core.name}", lambda a: a.removed(core)),
         }
-        for name, action in actions.items():
-            self.of_core.addAction(name, partial(self._with_core, action))
+        of_core = [Item(name, partial(self._with_core, each)) for name, each in actions.items()]
+        self.core = menu_button("Core", lambda: [Item("Add", self._add), *of_core], "Correct one.")
         self.setLayout(row(self.search, self.load, self.map, self.grid, self.core))
         on_click(self.search, self._find)
         on_click(self.load, self._ask_for_cores)
         on_click(self.map, self._ask_for_map)
-        on_click(self.grid, partial(drop_down, self.of_grid, self.grid))
-        on_click(self.core, partial(drop_down, self.of_core, self.core))
-        # After the other pages, which leave a click alone while a core is being placed.
-        state.picker.clicked.connect(self._clicked, priority=-1)
-        state.slide_changed.connect(self._give_up)
+        state.mouse.clicked.connect(self._choose_core_at)
+        state.slide_changed.connect(self._job.cancel)
 
     def refresh(self, session: SlideSession) -> None:
         self.setVisible(not session.editor.reader.name)
         self.search.setText("Finding…" if self._job.busy else "Find cores")
         for each in (self.map, self.grid, self.core):
             each.setEnabled(session.editor.review.array is not None)
-
-    def hideEvent(self, event: object) -> None:
-        self._await_click(None)
-
-    def _give_up(self) -> None:
-        self._job.cancel()
-        self._await_click(None)
 
     def _find(self) -> None:
         if session := self._state.session:
@@ -153,13 +136,14 @@ class LayoutPanel(QWidget):
         if name := dialogs.ask_for_name(self, question, core.name):
             self._change(f"Rename {core.name}", lambda array: array.renamed(core, name))
 
-    def _await_click(self, action: Callable[[Point], object] | None) -> None:
-        self._placing, self._state.is_placing_core = action, action is not None
+    def _await_click(self, action: Callable[[Point], object]) -> None:
+        def place(path: list[Point]) -> None:
+            action(path[0])
+            self._choose_core_at(path[0])
 
-    def _clicked(self, point: Point) -> None:
-        if action := self._placing:
-            self._await_click(None)
-            action(point)
+        self._state.mouse.take(Tool("Place a core", place, is_used_once=True))
+
+    def _choose_core_at(self, point: Point) -> None:
         session = self._state.session
         if session and (array := session.editor.review.array) and (core := array.core_at(*point)):
             session.core_number = core.number

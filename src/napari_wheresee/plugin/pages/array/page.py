@@ -9,28 +9,28 @@ from napari_wheresee.geometry import Box
 from napari_wheresee.microarray.cores import Core
 from napari_wheresee.plugin import keys
 from napari_wheresee.plugin.pages.array.core_panel import CorePanel
-from napari_wheresee.plugin.pages.array.describing import square_of
 from napari_wheresee.plugin.pages.array.grid import CoreGrid
 from napari_wheresee.plugin.pages.array.layout_panel import LayoutPanel
 from napari_wheresee.plugin.pages.base import Page
-from napari_wheresee.plugin.scoring.outdated import why_outdated
 from napari_wheresee.plugin.state import DockState
 from napari_wheresee.plugin.widgets.layouts import column
 from napari_wheresee.plugin.widgets.pictures import as_image
 from napari_wheresee.plugin.widgets.text import SMALL_STYLE, WARNING_STYLE, Text
 from napari_wheresee.progress import Progress
+from napari_wheresee.review.core_headlines import square_of
+from napari_wheresee.review.outdated import why_outdated
 from napari_wheresee.slides import Slide
 from napari_wheresee.slides.source import RGB
 
 _PICTURE_SIDE, _SCROLL_BAR = 128, 16
 _NO_SLIDE = "Open a tissue microarray to find its cores."
-_NO_CORES = "If this slide is a tissue microarray, choose its assay above and press Find cores."
+_NO_CORES = "If this slide is a tissue microarray, choose its assay and press Find cores."
 _NOT_FOR_READERS = "The cores are found for all readers, with no name entered on the Study page."
 _NO_CURRENT = "Click a core, or use the arrow keys. A digit chooses its result, and Enter signs it."
 
 
 class ArrayPage(Page):
-    title, shows_answers = "Array", False
+    title, shows_answers, on_request = "Array", False, "Score a microarray"
 
     def __init__(self, state: DockState) -> None:
         super().__init__(state)
@@ -51,6 +51,10 @@ class ArrayPage(Page):
         state.cores_changed.connect(self.come_forward)
         # After the Slide page has come forward.
         state.scoring_began.connect(self._scoring_began, priority=-1)
+
+    @property
+    def is_needed(self) -> bool:
+        return bool(self.state.session and self.state.session.editor.review.array)
 
     def keys_on_show(self) -> keys.Actions:
         session = self.state.session

@@ -1,21 +1,31 @@
-"""Lays out the Slide page, and acts on its choices of regions and rule."""
+"""The Slide page: the slide's score, what is left to do, its regions, and signing it off."""
 
 from functools import partial
 
-from napari_wheresee.plugin import dialogs, keys
-from napari_wheresee.plugin.layers.region_layers import Purpose
-from napari_wheresee.plugin.pages.base import Page
-from napari_wheresee.plugin.pages.slide.class_panel import ClassPanel
-from napari_wheresee.plugin.pages.slide.control_panel import ControlPanel, mark_control
-from napari_wheresee.plugin.pages.slide.displaced_panel import DisplacedPanel
-from napari_wheresee.plugin.pages.slide.sign_off import SignOffPanel
-from napari_wheresee.plugin.pages.slide.summary_panel import RULES, Place, SummaryPanel
-from napari_wheresee.plugin.scoring.outdated import why_outdated
-from napari_wheresee.plugin.state import DockState
-from napari_wheresee.plugin.widgets.layouts import column, on_click, scrolled
-from napari_wheresee.scoring.results.decided import Patch
+from qtpy.QtGui import QCursor
 
-_OLD_MAP = "The new map takes its place once every tile of it is scored."
+from napari_wheresee.calibration.known_controls import recognised_controls
+from napari_wheresee.geometry import Box
+from napari_wheresee.plugin import keys
+from napari_wheresee.plugin.pages.base import Page
+from napari_wheresee.plugin.pages.slide.region_panel import RegionPanel
+from napari_wheresee.plugin.pages.slide.sign_off import SignOffPanel
+from napari_wheresee.plugin.pages.to_do_list import ToDoList
+from napari_wheresee.plugin.state import DockState
+from napari_wheresee.plugin.widgets.layouts import button, column, on_click, row, scrolled
+from napari_wheresee.plugin.widgets.menus import Item, pop_up
+from napari_wheresee.plugin.widgets.result_view import HeadlineView, Shares
+from napari_wheresee.plugin.widgets.text import SMALL_STYLE, Text
+from napari_wheresee.regions import RegionClass
+from napari_wheresee.review import headlines, to_do
+from napari_wheresee.review.editor import Editor
+from napari_wheresee.review.findings import Findings
+from napari_wheresee.review.headlines import Headline
+from napari_wheresee.review.outdated import why_outdated
+from napari_wheresee.review.to_do import Step, ToDo
+from napari_wheresee.scoring.results.wording import hot_spot, size_of
+
+_UNSCORED = Headline("Not scored", why="Press Score slide, or draw around the invasive tumour.")
 
 
 class SlidePage(Page):
@@ -23,59 +33,76 @@ class SlidePage(Page):
 
     def __init__(self, state: DockState) -> None:
         super().__init__(state)
-        self.displaced, self.sign_off = DisplacedPanel(state), SignOffPanel(state)
-        self.controls, self.classes = ControlPanel(state), ClassPanel(state)
-        self.summary = summary = SummaryPanel(self.classes, self.controls, self.displaced)
-        self._piece: Patch | None = None
-        self.setLayout(column((scrolled(column(summary, None)), 1), self.sign_off))
-        on_click(summary.include, partial(self._draw_region, Purpose.INCLUDE))
-        on_click(summary.every_cell, partial(self._draw_region, Purpose.EVERY_CELL))
-        on_click(summary.exclude, partial(self._draw_region, Purpose.EXCLUDE))
-        on_click(summary.load, self._ask_for_regions)
-        on_click(summary.control, lambda: mark_control(state, self._piece))
-        summary.count.shares.picked.connect(state.show_only)
-        summary.rule.activated.connect(self._rule_chosen)
-        summary.places.picked.connect(self._go_to_place)
-        on_click(summary.to_hot_spot, state.glide_to_hot_spot)
+        self.headline, self.shares, self.to_do = HeadlineView(), Shares(), ToDoList(state)
+        self.regions, self.sign_off = RegionPanel(state), SignOffPanel(state)
+        self.hot_spot, self.to_hot_spot = Text(style=SMALL_STYLE), button("Go there")
+        hot = row((self.hot_spot, 1), self.to_hot_spot)
+        evidence = column(self.headline, self.shares, hot, self.to_do, (self.regions, 1000), None)
+        self.setLayout(column((scrolled(evidence), 1), self.sign_off))
+        self.shares.picked.connect(state.show_only)
+        on_click(self.to_hot_spot, state.glide_to_hot_spot)
         state.scoring_began.connect(self.come_forward)
+        state.step_wanted.connect(self._take_step)
+
+    @property
+    def tab(self) -> str:
+        session = self.state.session
+        brief = headlines.in_brief(session.findings) if session and not self.state.is_hidden else ""
+        return f"{self.title}: {brief}" if brief else self.title
 
     def keys(self) -> keys.Actions:
-        return {keys.SIGN_OFF: self._go_to_sign_off}
+        return {keys.SIGN_OFF: partial(self._take_step, Step.SIGN)}
 
     def refresh(self) -> None:
-        state, summary = self.state, self.summary
-        summary.setVisible(state.session is not None)
-        if state.session:
-            findings = state.session.findings
-            summary.show_findings(findings, state.session.cells.only)
-            summary.control.setVisible(self._piece in findings.reviewed.pieces)
-            self.controls.show_findings(findings)
-            self.displaced.show_findings(findings)
-            outdated = why_outdated(findings.basis, state.basis, "slide")
-            under_way = outdated and findings.review.next_map
-            summary.outdated.say(f"{outdated} {_OLD_MAP}" if under_way else outdated)
-            summary.every_cell.setVisible(bool(state.model.method.finder))
-        self.classes.refresh()
-        self.sign_off.refresh()
+        state, session = self.state, self.state.session
+        if session is None:
+            return
+        findings = session.preview or session.findings
+        result = findings.result_of(session.core) if session.core else findings.reviewed
+        headline = headlines.of_slide(findings) if findings.basis else _UNSCORED
+        self.headline.say(headline._replace(beside="a preview") if session.preview else headline)
+        self.shares.show_shares(result.cells, session.cells.only, result.shares)
+        self.hot_spot.say(hot_spot(result))
+        self.to_hot_spot.setVisible(result.hot_spot is not None)
+        self._show_to_do(session.findings)
+        self.regions.setVisible(not state.shows_cells)
+        self.regions.refresh(session)
+        self.sign_off.refresh(session)
 
-    def _go_to_sign_off(self) -> None:
-        self.come_forward()
-        self.sign_off.comment.setFocus()
+    def _show_to_do(self, findings: Findings) -> None:
+        items, is_asking = to_do.for_slide(findings), self.sign_off.is_asking
+        # The form and the bar of progress say these already.
+        said = {Step.ASSESS_CONTROLS: not is_asking, Step.SCORE: self.state.is_scoring_slide}
+        items = [each for each in items if not said.get(each.step)]
+        asked = len(to_do.unresolved(findings)) if is_asking else 0
+        if (known := recognised_controls(findings)) and not findings.reviewed.possible_controls:
+            text = "Confirm the piece that looks like your control."
+            items.insert(asked, ToDo(text, Step.NAME_CONTROL, Box.holding(e.box for e in known)))
+        if outdated := why_outdated(findings.basis, self.state.basis, "slide"):
+            items.insert(asked, ToDo(outdated, Step.SCORE))
+        items[asked:asked] = self.regions.unanswered()
+        self.to_do.show_items(items, asked)
 
-    def _draw_region(self, purpose: Purpose) -> None:
-        if session := self.state.session:
-            with self.state.acting():
-                session.editor.check_open()
-                session.region_layers.start_drawing(purpose)
+    def _take_step(self, step: Step) -> None:
+        if step is Step.SIGN:
+            self.state.show_cells(False)
+            self.come_forward()
+            self.sign_off.form["comment"].setFocus()
+        elif step is Step.ASSESS_CONTROLS:
+            self.sign_off.form["controls"].showPopup()
+        elif step is Step.DRAW_IN_SITU:
+            self.come_forward()
+            self.regions.draw(RegionClass.IN_SITU)
+        elif step is Step.NAME_CONTROL and self.state.session:
+            pop_up(self, self._answers(self.state.session.findings), QCursor.pos())
 
-    def _ask_for_regions(self) -> None:
-        if path := dialogs.ask_for_regions(self, self.state.session):
-            self.state.regions_chosen.emit(path)
-
-    def _rule_chosen(self, index: int) -> None:
-        self.state.edit(lambda editor: editor.set_rule(RULES[index]))
-
-    def _go_to_place(self, place: Place) -> None:
-        self._piece = place.patch
-        self.state.glide_to(place.patch.box)
-        self.refresh()
+    def _answers(self, findings: Findings) -> list[Item]:
+        edit, items = self.state.edit, []
+        if known := recognised_controls(findings):
+            scores = " and ".join(each.expected for each in known)
+            add = partial(Editor.add_controls, added=known)
+            items.append(Item(f"Mark your usual control ({scores})", partial(edit, add)))
+        for each in () if known else findings.reviewed.possible_controls:
+            confirm = partial(edit, partial(Editor.confirm_control, possible=each))
+            items.append(Item(f"The {each.score} tissue ({size_of(each)}) is a control", confirm))
+        return [*items, Item("No piece is a control", partial(edit, Editor.deny_controls))]

@@ -8,10 +8,10 @@ from qtpy.QtWidgets import QWidget
 from napari_wheresee.cohort.results import Results
 from napari_wheresee.errors import WhereSeeError
 from napari_wheresee.plugin.state import DockState
-from napari_wheresee.plugin.widgets.layouts import button, column, on_click
+from napari_wheresee.plugin.widgets.layouts import column
+from napari_wheresee.plugin.widgets.sign_form import SignForm
 from napari_wheresee.plugin.widgets.tables import Column, Table
 from napari_wheresee.plugin.widgets.text import SMALL_STYLE, Text
-from napari_wheresee.plugin.widgets.verdict_form import VerdictForm
 from napari_wheresee.review.editor import Editor
 from napari_wheresee.review.record import Signature
 from napari_wheresee.scoring.results.wording import score_name, with_percent
@@ -50,12 +50,12 @@ class ConsensusPanel(QWidget):
         self._listed: list[Specimen] | None = None
         self._picked: Specimen | None = None
         self.count, self.table = Text(style=SMALL_STYLE), Table(_COLUMNS, _readings, 0)
-        self.about, self.form = Text(style=SMALL_STYLE), VerdictForm()
-        self.record = button("Record consensus", "It becomes the final result, under both names.")
-        self.setLayout(column(self.count, (self.table, 1), self.about, self.form, self.record))
+        self.about = Text(style=SMALL_STYLE)
+        self.form = SignForm("Record consensus", "It becomes the final result, under both names.")
+        self.form.show_only(controls=False, name=False)
+        self.setLayout(column(self.count, (self.table, 1), self.about, self.form))
         self.table.picked.connect(self._pick)
-        on_click(self.record, self._record)
-        self.form.entered.connect(self._record)
+        self.form.entered.connect(lambda _: self._record())
         state.reader_changed.connect(self._forget)
         state.folder_chosen.connect(lambda _: self._forget())
 
@@ -76,10 +76,9 @@ class ConsensusPanel(QWidget):
         )
         self.table.fill(listed, lambda each: each is picked)
         self.about.say(_in_words(picked) if picked else None)
-        for each in (self.form, self.record):
-            each.setVisible(picked is not None)
+        self.form.setVisible(picked is not None)
         if picked and picked.basis:
-            self.form.offer(picked.name, picked.basis, None)
+            self.form.start(picked.name, picked.basis, None)
 
     def _forget(self) -> None:
         self._listed = self._picked = None

@@ -16,7 +16,7 @@ from napari_wheresee.plugin.pages.study.consensus_panel import ConsensusPanel
 from napari_wheresee.plugin.pages.study.reader_panel import ReaderPanel
 from napari_wheresee.plugin.state import DockState
 from napari_wheresee.plugin.widgets.layouts import button, column, on_click, row
-from napari_wheresee.plugin.widgets.progress_row import ProgressRow
+from napari_wheresee.plugin.widgets.progress_row import SlideWork
 from napari_wheresee.progress import Progress
 from napari_wheresee.study.gathering import specimens_of
 from napari_wheresee.study.specimens import Specimen, problems_of
@@ -25,23 +25,28 @@ Specimens = list[Specimen]
 
 
 class StudyPage(Page):
-    title, shows_answers = "Study", False
+    title, shows_answers, on_request = "Study", False, "Run a study"
 
     def __init__(self, state: DockState) -> None:
         super().__init__(state)
-        self._job, self.progress = state.job("read the study"), ProgressRow()
         self.reader = ReaderPanel(state)
         self.consensus = ConsensusPanel(state, lambda: self._study().results)
         self.compare = button("Disagreements", "List where the readers' results differ.")
         self.agreement = button("Agreement…", "Kappa, ICC and plots, as a page and as JSON.")
         self.table = button("Table…", "Every slide, core and case, as xlsx or CSV.")
+        self._job = state.job("read the study")
+        self.progress = SlideWork(self._job, state.say, self.compare, self.agreement, self.table)
         buttons = row(self.compare, self.agreement, self.table)
         self.setLayout(column(self.reader, buttons, self.progress, (self.consensus, 1000), None))
         on_click(self.compare, lambda: self._start(list, self.consensus.list_among))
         on_click(self.agreement, self._ask_for_agreement)
         on_click(self.table, self._ask_for_table)
-        on_click(self.progress.cancel, self._cancel)
-        state.reader_changed.connect(self._cancel)
+        state.reader_changed.connect(self._job.cancel)
+
+    @property
+    def is_needed(self) -> bool:
+        tray = self.state.tray
+        return bool(self.state.slides.reader.name or (tray and tray.has_readers))
 
     def keys_on_show(self) -> keys.Actions:
         if not self.reader.is_signing:
@@ -61,7 +66,7 @@ class StudyPage(Page):
         if (tray := self.state.tray) and path in (None, *tray.slides):
             return tray
         if path is None:
-            raise WhereSeeError("Press Folder to open a study's slides.")
+            raise WhereSeeError("Open the folder of a study's slides first.")
         return Worklist(path)
 
     def _folder(self) -> Path:
@@ -78,21 +83,7 @@ class StudyPage(Page):
             def read(progress: Progress) -> Any:
                 return work(specimens_of(study.folder, study.slides, study.results, None, progress))
 
-            self.progress.begin("Reading the reviews…")
-            self._job.start(
-                read,
-                partial(self._end, done),
-                partial(self._end, self.state.say),
-                lambda _, steps, total, *__: self.progress.advance(steps, total, "slides"),
-            )
-
-    def _end(self, action: Callable[[Any], object], answer: Any) -> None:
-        self.progress.hide()
-        action(answer)
-
-    def _cancel(self) -> None:
-        self._job.cancel()
-        self.progress.hide()
+            self.progress.run("Reading the reviews…", read, done)
 
     def _ask_for_table(self) -> None:
         from napari_wheresee.study.table_files import write_study  # openpyxl is slow to import

@@ -28,25 +28,20 @@ def _agents(entry: Entry) -> str | None:
     return entry.machine.agent_score or (None if entry.machine.cells else entry.machine.score)
 
 
-def _percent(share: float | None) -> str:
-    return "" if share is None else f"{share:.0%}"
-
-
 _COLUMNS = (
     Column("Tile", lambda e: str(e.number), lambda e: e.number, width=44),
     Column("Score", _shown, _strength, lambda e: standing_of(e)[1], width=70),
     Column("Agent", lambda e: _agents(e) or "–", lambda e: _grade(e, _agents(e)), width=52),
-    Column("Sure", lambda e: _percent(e.confidence), lambda e: e.confidence or 0),
     Column("Review", lambda e: e.state or "control" * e.in_control),
 )
 
 
 class TablePage(Page):
-    title = "Table"
+    title, on_request = "Table", "List the tiles"
 
     def __init__(self, state: DockState) -> None:
         super().__init__(state)
-        self.table = Table(_COLUMNS, lambda entry: entry.caption or entry.shown.reason, 4)
+        self.table = Table(_COLUMNS, lambda entry: entry.caption or entry.shown.reason, 3)
         self.next = button("Next most doubtful", f"Key: {keys.NEXT_TILE}")
         hint = "Click a heading to sort, a row to go there, and twice to see its glimpses."
         self.setLayout(column((self.table, 1), self.next, Text(hint, SMALL_STYLE)))

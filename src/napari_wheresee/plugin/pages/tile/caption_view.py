@@ -5,12 +5,12 @@ from html import escape
 
 from qtpy.QtCore import QEvent, Qt, Signal
 from qtpy.QtGui import QKeyEvent, QTextCursor
-from qtpy.QtWidgets import QHBoxLayout, QLabel, QPlainTextEdit, QPushButton, QVBoxLayout, QWidget
+from qtpy.QtWidgets import QLabel, QPlainTextEdit, QWidget
 
 from napari_wheresee.captions.phrases import Phrase
+from napari_wheresee.plugin.widgets.layouts import column
 
 _LIT = "background: #ffffff; color: #000000; text-decoration: none"
-_EDIT, _RESTORE = "edit", "restore"
 
 
 class _Editor(QPlainTextEdit):
@@ -35,7 +35,7 @@ class CaptionView(QWidget):
         super().__init__()
         self._original, self._edit = "", ""
         self._phrases: Sequence[Phrase] = ()
-        self._editable = False
+        self._whose = ""
         self._hovered: int | None = None
         self._clicked: int | None = None
         # The one label that holds markup; every text in it is escaped.
@@ -46,24 +46,14 @@ class CaptionView(QWidget):
         self.label.linkHovered.connect(self._hover)
         self.label.linkActivated.connect(self._activate)
 
-        self.editor, self._editing = _Editor(), QWidget()
+        self.editor = _Editor()
+        self.editor.setToolTip("Enter saves it, and Escape does not.")
         self.editor.setFixedHeight(64)
         self.editor.setTabChangesFocus(True)
-        self.save, self.cancel = QPushButton("Save"), QPushButton("Cancel")
-        for signal in (self.editor.saved, self.save.clicked):
-            signal.connect(self.finish_editing)
-        for signal in (self.editor.cancelled, self.cancel.clicked):
-            signal.connect(self._close_editor)
-        buttons, row, column = QVBoxLayout(), QHBoxLayout(self._editing), QVBoxLayout(self)
-        buttons.addWidget(self.save)
-        buttons.addWidget(self.cancel)
-        row.addWidget(self.editor, 1)
-        row.addLayout(buttons)
-        column.addWidget(self.label)
-        column.addWidget(self._editing)
-        for layout in (buttons, row, column):
-            layout.setContentsMargins(0, 0, 0, 0)
-        self._editing.hide()
+        self.editor.saved.connect(self.finish_editing)
+        self.editor.cancelled.connect(self._close_editor)
+        self.setLayout(column(self.label, self.editor))
+        self.editor.hide()
 
     def text(self) -> str:
         return self._edit or self._original
@@ -73,17 +63,18 @@ class CaptionView(QWidget):
         original: str | None,
         phrases: Sequence[Phrase] = (),
         edit: str | None = None,
-        editable: bool = True,
+        whose: str = "",
     ) -> None:
+        """`whose` goes before a caption that is not for the score on show."""
         self._original, self._phrases, self._edit = original or "", phrases, edit or ""
-        self._editable, self._hovered, self._clicked = editable, None, None
+        self._whose, self._hovered, self._clicked = whose, None, None
         self.setVisible(bool(original))
         self._close_editor()
         self._point()
 
     def finish_editing(self) -> None:
         """Also called before another caption takes this one's place, so that typing is kept."""
-        if not self._editing.isHidden():
+        if not self.editor.isHidden():
             text = " ".join(self.editor.toPlainText().split())
             self._close_editor()
             self._set_edit("" if text == self._original else text)
@@ -104,18 +95,20 @@ class CaptionView(QWidget):
             self._hovered = hovered
             self._point()
 
+    def edit(self) -> None:
+        self.editor.setPlainText(self.text())
+        self.editor.moveCursor(QTextCursor.MoveOperation.End)
+        self.label.hide()
+        self.editor.show()
+        self.show()
+        self.editor.setFocus()
+
+    def restore(self) -> None:
+        self._set_edit("")
+
     def _activate(self, link: str) -> None:
-        if link == _EDIT:
-            self.editor.setPlainText(self.text())
-            self.editor.moveCursor(QTextCursor.MoveOperation.End)
-            self.label.hide()
-            self._editing.show()
-            self.editor.setFocus()
-        elif link == _RESTORE:
-            self._set_edit("")
-        else:
-            self._clicked = None if self._clicked == int(link) else int(link)
-            self._point()
+        self._clicked = None if self._clicked == int(link) else int(link)
+        self._point()
 
     def _set_edit(self, text: str) -> None:
         self._edit = text
@@ -123,7 +116,7 @@ class CaptionView(QWidget):
         self.edited.emit(text or None)
 
     def _close_editor(self) -> None:
-        self._editing.hide()
+        self.editor.hide()
         self.label.show()
 
     @property
@@ -136,22 +129,10 @@ class CaptionView(QWidget):
 
     def _render(self) -> None:
         self.label.ensurePolished()
-        plain = f"color: {self.label.palette().windowText().color().name()}"
-
-        def link(target: object, text: str, style: str = plain) -> str:
-            return f'<a href="{target}" style="{style}">{escape(text)}</a>'
-
-        def action(target: str) -> str:
-            return link(target, f"[{target}]", f"{plain}; text-decoration: none; font-size: small")
-
+        plain = f"color: {self.label.palette().windowText().color().name()}; text-decoration: none"
         original = " ".join(
-            link(index, phrase.text, _LIT if index == self._lit else plain)
-            for index, phrase in enumerate(self._phrases)
+            f'<a href="{at}" style="{_LIT if at == self._lit else plain}">{escape(phrase.text)}</a>'
+            for at, phrase in enumerate(self._phrases)
         ) or escape(self._original)
-        if self._edit:
-            self.label.setText(
-                f"{escape(self._edit)} {action(_EDIT)}<br>"
-                f"<small><b>Edited.</b> Original: {original}</small> {action(_RESTORE)}"
-            )
-        else:
-            self.label.setText(f"{original} {action(_EDIT)}" if self._editable else original)
+        edited = f"{escape(self._edit)}<br><small><b>Edited.</b> Original: {original}</small>"
+        self.label.setText(edited if self._edit else f"{escape(self._whose)} <i>{original}</i>")

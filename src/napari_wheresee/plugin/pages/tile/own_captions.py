@@ -6,13 +6,16 @@ from typing import TYPE_CHECKING
 
 import cv2
 import numpy as np
+from napari.layers import Shapes
 from numpy.typing import NDArray
 
 from napari_wheresee.captions.phrases import Phrase
 from napari_wheresee.geometry import Box
+from napari_wheresee.plugin.layers.coordinates import outline_of
 from napari_wheresee.plugin.layers.evidence import Captioned
+from napari_wheresee.plugin.layers.lines import segments_of
+from napari_wheresee.plugin.mouse import Point, Tool
 from napari_wheresee.plugin.pages.tile.own_panel import OwnPanel, description
-from napari_wheresee.plugin.pages.tile.region_picker import RegionPicker
 from napari_wheresee.plugin.session import SlideSession
 from napari_wheresee.plugin.state import DockState
 from napari_wheresee.progress import Progress
@@ -22,11 +25,13 @@ if TYPE_CHECKING:
     from napari_wheresee.captions.bags.model import BagModel
 
 
+_TOOL = "Caption region"
+
+
 class OwnCaptions:
     def __init__(self, state: DockState, panel: OwnPanel) -> None:
         self._state, self._panel = state, panel
         self._loading, self._job = state.job("load the caption model"), state.job("write a caption")
-        self._picker = RegionPicker(state.viewer, self._caption)
         self._model: BagModel | None = None
         self._session: SlideSession | None = None
         self._is_working = False
@@ -40,7 +45,6 @@ class OwnCaptions:
         state.slide_changed.connect(self._use_slide)
         state.tile_shown.connect(self._hide)
         state.leaving.connect(panel.caption.finish_editing)
-        state.closing.connect(self._picker.stop)
 
     @property
     def is_in_use(self) -> bool:
@@ -61,7 +65,8 @@ class OwnCaptions:
         self._loading.cancel()
         self._job.cancel()
         self._is_working = False
-        self._picker.stop()
+        if self._state.mouse.tool == _TOOL:
+            self._state.mouse.take(None)
         self._panel.show_work(None)
 
     def _hide(self) -> None:
@@ -109,9 +114,24 @@ class OwnCaptions:
 
     def _caption_region(self) -> None:
         if self._state.current_tile() and (session := self._state.session):
-            self._start("Drag a rectangle on the slide, or choose another of napari's shapes.")
+            viewer, mouse = self._state.viewer, self._state.mouse
+            active = viewer.layers.selection.active
+            if isinstance(active, Shapes) and active.ndim == 2 and len(active.selected_data) == 1:
+                self._caption(outline_of(active, min(active.selected_data), viewer, session.view))
+                return
+            self._start("Drag a rectangle on the slide.")
             self._make_room()
-            self._picker.pick(session)
+            mouse.take(Tool(_TOOL, self._dragged, self._dragging, is_used_once=True))
+
+    def _dragging(self, path: list[Point]) -> None:
+        if self._session:
+            corners = _corners(path)
+            self._session.sketch(segments_of([*corners, corners[0]]))
+
+    def _dragged(self, path: list[Point]) -> None:
+        if self._session:
+            self._session.sketch(np.zeros((0, 2, 2)))
+        self._caption(_corners(path))
 
     def _caption(self, outline: NDArray) -> None:
         if not (self._session and self._model):
@@ -142,6 +162,11 @@ class OwnCaptions:
     def _edit(self, text: str | None) -> None:
         if self._session and self.shown:
             self._session.edit_captioned(self.shown, text)
+
+
+def _corners(path: list[Point]) -> NDArray:
+    ends = np.array([path[0], path[-1]])
+    return np.array(Box.around(*ends.mean(axis=0), *np.ptp(ends, axis=0).clip(2)).corners, float)
 
 
 def _captioned(model: "BagModel", slide: Slide, outline: NDArray, progress: Progress) -> Captioned:

@@ -1,10 +1,12 @@
 """The part of the dock that appears once a user's own caption model is chosen."""
 
-from qtpy.QtWidgets import QHBoxLayout, QPushButton, QVBoxLayout, QWidget
+from qtpy.QtWidgets import QPushButton, QWidget
 
 from napari_wheresee.captions.bags.config import BagConfig, Stain
 from napari_wheresee.plugin.layers.evidence import Captioned
 from napari_wheresee.plugin.pages.tile.caption_view import CaptionView
+from napari_wheresee.plugin.widgets.layouts import column, row
+from napari_wheresee.plugin.widgets.menus import Item, menu_button
 from napari_wheresee.plugin.widgets.text import SMALL_STYLE, Text
 
 
@@ -19,13 +21,13 @@ class OwnPanel(QWidget):
         self.headline = Text(style="font-size: 13pt; font-weight: bold;")
         self.caption = CaptionView()
         self.about = Text(style=SMALL_STYLE)
-        row, column = QHBoxLayout(), QVBoxLayout(self)
-        column.setContentsMargins(0, 0, 0, 0)
-        column.addLayout(row)
-        for button in (self.tile_button, self.region_button, self.stop_button):
-            row.addWidget(button)
-        for part in (self.status, self.headline, self.caption, self.about):
-            column.addWidget(part)
+        changes = (
+            Item("Edit the caption", self.caption.edit),
+            Item("Restore it", self.caption.restore),
+        )
+        self.change = menu_button("Change", lambda: changes)
+        buttons = row(self.tile_button, self.region_button, self.stop_button, self.change)
+        self.setLayout(column(buttons, self.status, self.headline, self.caption, self.about))
         self.show_work(None)
         self.show_region(None)
         self.hide()
@@ -37,6 +39,7 @@ class OwnPanel(QWidget):
             button.setEnabled(not status)
 
     def show_region(self, region: Captioned | None) -> None:
+        self.change.setVisible(region is not None)
         if region is None:
             for part in (self.headline, self.caption, self.about):
                 part.hide()

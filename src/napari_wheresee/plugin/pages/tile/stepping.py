@@ -9,13 +9,13 @@ from numpy.typing import NDArray
 from qtpy.QtCore import QTimer
 
 from napari_wheresee.geometry import Box
-from napari_wheresee.plugin.pages.tile.result_panel import ResultPanel
-from napari_wheresee.plugin.scoring.outdated import why_tile_is_outdated
+from napari_wheresee.plugin.mouse import Tool
+from napari_wheresee.plugin.pages.tile.strip import GlimpseStrip
 from napari_wheresee.plugin.session import SlideSession
 from napari_wheresee.plugin.state import DockState
-from napari_wheresee.plugin.widgets.layouts import on_click
 from napari_wheresee.progress import Progress
 from napari_wheresee.review.entry import Entry
+from napari_wheresee.review.outdated import why_tile_is_outdated
 from napari_wheresee.scoring.results.decided import TileResult
 from napari_wheresee.scoring.results.measured import MeasuredTile
 from napari_wheresee.scoring.tile.guided import Guide
@@ -27,8 +27,10 @@ _GLIMPSE_MARGIN = 1.5
 
 
 class Stepping:
-    def __init__(self, state: DockState, panel: ResultPanel) -> None:
-        self._state, self._panel = state, panel
+    def __init__(self, state: DockState, strip: GlimpseStrip) -> None:
+        self._state = state
+        # The glimpse that has been clicked.
+        self._close_up: int | None = None
         self._player = QTimer()
         self._player.timeout.connect(partial(self._advance, 1))
         # A tile, and its maps of where to look next once they have come.
@@ -39,13 +41,8 @@ class Stepping:
         state.closing.connect(self._detach)
         state.changed.connect(self._show_map)
         state.leaving.connect(self._leave)
-        panel.strip.chosen.connect(self._fly_to_glimpse)
-        panel.strip.struck.connect(self.strike_out)
-        on_click(panel.back, partial(self.step, -1))
-        on_click(panel.forward, partial(self.step, 1))
-        on_click(panel.play, self.play)
-        on_click(panel.whole_tile, self._show_whole_tile)
-        on_click(panel.unguide, self._unguide)
+        strip.chosen.connect(self._fly_to_glimpse)
+        strip.struck.connect(self.strike_out)
 
     def _detach(self) -> None:
         self._player.stop()
@@ -59,12 +56,14 @@ class Stepping:
             self._pause()
         elif (entry := self._state.entry) and entry.shown.glimpses:
             self._player.start(_PLAY_MILLISECONDS)
-            self._panel.play.setText("Pause")
             self._advance(1)
 
     def look_at(self, point: tuple[float, float]) -> None:
-        self._panel.look.setChecked(False)
         self._guide(lambda guide: guide.look_at(*point))
+
+    def await_place(self) -> None:
+        self._state.mouse.take(Tool("Look here", lambda p: self.look_at(p[0]), is_used_once=True))
+        self._state.tell("Click where the agent is to look.")
 
     def look_at_pointer(self) -> None:
         if session := self._state.session:
@@ -81,11 +80,10 @@ class Stepping:
 
     def _leave(self) -> None:
         self._pause()
-        self._panel.look.setChecked(False)
+        self._close_up = None
 
     def _pause(self) -> None:
         self._player.stop()
-        self._panel.play.setText("Play")
 
     def _advance(self, by: int) -> None:
         session, entry = self._state.session, self._state.entry
@@ -100,7 +98,7 @@ class Stepping:
         if step is None:
             self._show_whole_tile()
             return
-        session.step, view = step, entry.box
+        session.step, view, self._close_up = step, entry.box, None
         session.overlays.lift_mask(False)
         if step:
             x, y = glimpses[step - 1].boxes[0].centre
@@ -115,8 +113,12 @@ class Stepping:
             self._state.show(session.shown, fly=True, unkept=unkept)
 
     def _fly_to_glimpse(self, index: int) -> None:
-        if (session := self._state.session) and (entry := self._state.entry):
+        """Or back to the whole tile."""
+        if index == self._close_up:
+            self._show_whole_tile()
+        elif (session := self._state.session) and (entry := self._state.entry):
             self._pause()
+            self._close_up = index
             session.overlays.lift_mask(True)
             if session.step is not None:
                 session.step = None
@@ -128,7 +130,9 @@ class Stepping:
         if session is None:
             return
         stepping = (
-            session.step is not None and entry and not why_tile_is_outdated(self._state, entry)
+            session.step is not None
+            and entry
+            and not why_tile_is_outdated(entry, session.findings, self._state.basis)
         )
         if entry and stepping and self._maps[0] is not entry.shown:
             self._maps = entry.shown, None
@@ -148,13 +152,15 @@ class Stepping:
         session, entry = self._state.session, self._state.entry
         if self._guiding.busy or not (session and entry and entry.shown.glimpses):
             return
-        problem = session.editor.obstacle or why_tile_is_outdated(self._state, entry)
+        problem = session.editor.obstacle or why_tile_is_outdated(
+            entry, session.findings, self._state.basis
+        )
         self._state.say(problem)
         if not problem:
             work, keep = self._work(session, entry, action), partial(self._keep, session, entry)
             self._guiding.start(work, keep, self._state.say)
 
-    def _unguide(self) -> None:
+    def unguide(self) -> None:
         if (session := self._state.session) and (entry := self._state.entry):
             self._keep(session, entry, None)
 

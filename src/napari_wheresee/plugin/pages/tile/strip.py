@@ -3,34 +3,30 @@
 from collections.abc import Collection, Sequence
 from functools import partial
 
-from qtpy.QtCore import QRect, QRectF, QSize, Qt, Signal
+from qtpy.QtCore import QRect, Qt, Signal
 from qtpy.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QPen
 from qtpy.QtWidgets import QAbstractButton, QGridLayout, QSizePolicy, QWidget
 
-from napari_wheresee.drawing.palette import glimpse_colour, score_colour
+from napari_wheresee.drawing.palette import glimpse_colour
 from napari_wheresee.models.config import ModelConfig
 from napari_wheresee.plugin.layers.styles import legible_on
 from napari_wheresee.plugin.widgets.layouts import on_click
 from napari_wheresee.plugin.widgets.pictures import as_image
 from napari_wheresee.plugin.widgets.text import as_tooltip
-from napari_wheresee.scoring.results.decided import TileResult
 from napari_wheresee.slides.source import RGB
 
 _ROWS = 3
-_BORDER, _BADGE, _BAR = 2, 16, 5
+_BORDER, _BADGE, _LOWEST = 3, 16, 44
 _SHADE = QColor(20, 22, 28, 190)
 
 
 class GlimpseButton(QAbstractButton):
-    """One glimpse: its crops, framed in its colour, over the probabilities after it."""
+    """One glimpse: its crops, framed in its colour."""
 
     struck = Signal()
 
-    def __init__(
-        self, step: int, crops: Sequence[RGB], chances: Sequence[float], model: ModelConfig
-    ) -> None:
+    def __init__(self, step: int, crops: Sequence[RGB], model: ModelConfig) -> None:
         super().__init__()
-        self._chances = dict(zip(model.classes, chances, strict=False))
         self.crops, self._colour = crops, QColor(glimpse_colour(step))
         self._images = [as_image(crop) for crop in crops]
         # None while no phrase is pointed at.
@@ -40,21 +36,17 @@ class GlimpseButton(QAbstractButton):
         self.setText(str(step))
         self.setAccessibleName(f"Glimpse {step}")
         fields = " and ".join(model.agent.field_names)
-        after = "".join(f" {name}: {chance:.0%}." for name, chance in self._chances.items())
-        tip = f"Glimpse {step} at {fields}.{after} Click to go there, or × to strike it out."
+        tip = f"Glimpse {step} at {fields}. Click to go there and back, or × to strike it out."
         self.setToolTip(as_tooltip(tip))
         self.setCursor(Qt.CursorShape.PointingHandCursor)
-        policy = QSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Preferred)
-        policy.setHeightForWidth(True)
+        self.setMinimumHeight(_LOWEST)
+        self.setAttribute(Qt.WidgetAttribute.WA_Hover)
         # It is replaced with each tile, and the focus would then jump to some other control.
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
-        self.setSizePolicy(policy)
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
 
-    def sizeHint(self) -> QSize:
-        return QSize(140, self.heightForWidth(140))
-
-    def heightForWidth(self, width: int) -> int:
-        return (width - 3 * _BORDER) // len(self._images) + 2 * _BORDER + _BAR + 1
+    def height_at(self, width: int) -> int:
+        return (width - _BORDER) // len(self._images) + _BORDER
 
     def mousePressEvent(self, event: QMouseEvent | None) -> None:
         if event and self.cross.contains(event.pos()):
@@ -68,7 +60,7 @@ class GlimpseButton(QAbstractButton):
 
     @property
     def _frame(self) -> QRect:
-        height = min(self.height(), self.heightForWidth(self.width())) - _BAR - 1
+        height = min(self.height(), self.height_at(self.width()))
         return QRect(0, 0, len(self._images) * (height - _BORDER) + _BORDER, height)
 
     def paintEvent(self, _event: QPaintEvent | None) -> None:
@@ -84,16 +76,12 @@ class GlimpseButton(QAbstractButton):
                 painter.setPen(QPen(QColor(colour), width))
                 painter.drawRect(whole)
         painter.setPen(QPen(QColor.fromRgbF(*legible_on(self._colour.getRgbF())[0])))
-        for badge, text in ((QRect(0, 0, _BADGE, _BADGE), self.text()), (self.cross, "×")):
+        badges = (QRect(0, 0, _BADGE, _BADGE), self.text()), (self.cross, "×")
+        for badge, text in badges[: 1 + self.underMouse()]:
             painter.fillRect(badge, self._colour)
             painter.drawText(badge, Qt.AlignmentFlag.AlignCenter, text)
-        left = 0.0
-        for name, chance in self._chances.items():
-            part = QRectF(left, whole.height() + 1, chance * whole.width(), _BAR)
-            painter.fillRect(part, QColor(score_colour(name, self._chances)))
-            left = part.right()
         if self.lit is False or self.ahead:
-            painter.fillRect(whole.adjusted(0, 0, 0, _BAR + 1), _SHADE)
+            painter.fillRect(whole, _SHADE)
         painter.end()
 
 
@@ -103,27 +91,30 @@ class GlimpseStrip(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self.buttons: list[GlimpseButton] = []
+        self._across = 1
         self._grid = QGridLayout(self)
         self._grid.setContentsMargins(0, 0, 0, 0)
         self._grid.setSpacing(4)
 
-    def show_glimpses(
-        self, tile: TileResult, crops: Sequence[Sequence[RGB]], model: ModelConfig
-    ) -> None:
+    def show_glimpses(self, crops: Sequence[Sequence[RGB]], model: ModelConfig) -> None:
         for button in self.buttons:
             self._grid.removeWidget(button)
             button.hide()
             button.deleteLater()
-        # A tile without a score must not seem to have one after all.
-        self.buttons = [
-            GlimpseButton(step, pair, glimpse.chances if tile.score else (), model)
-            for step, (pair, glimpse) in enumerate(zip(crops, tile.glimpses, strict=True), 1)
-        ]
+        self.buttons = [GlimpseButton(step, pair, model) for step, pair in enumerate(crops, 1)]
         across = min(4, max(2, -(-len(crops) // _ROWS)))
         for index, button in enumerate(self.buttons):
             on_click(button, partial(self.chosen.emit, index))
             button.struck.connect(partial(self.struck.emit, index))
             self._grid.addWidget(button, *divmod(index, across))
+        self._across = across
+        self.resizeEvent(None)
+
+    def resizeEvent(self, _event: object) -> None:
+        """The glimpses take the room that there is, up to the page's width."""
+        if self.buttons:
+            rows, width = -(-len(self.buttons) // self._across), self.width() // self._across
+            self.setMaximumHeight(rows * (max(_LOWEST, self.buttons[0].height_at(width)) + 3))
 
     def mark_step(self, step: int | None) -> None:
         for index, button in enumerate(self.buttons):

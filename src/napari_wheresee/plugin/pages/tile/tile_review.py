@@ -1,51 +1,43 @@
-"""Showing the current tile, and a person's decisions on it."""
+"""The current tile's caption and glimpses, and a person's decisions on it."""
 
 from collections.abc import Callable
 from contextlib import suppress
 
 import numpy as np
+from qtpy.QtWidgets import QLineEdit
 
 from napari_wheresee.captions.phrases import Phrase
 from napari_wheresee.errors import WhereSeeError
 from napari_wheresee.geometry import Box
-from napari_wheresee.plugin.pages.tile.result_panel import ResultPanel
-from napari_wheresee.plugin.scoring.outdated import why_tile_is_outdated
+from napari_wheresee.plugin.pages.tile.caption_view import CaptionView
+from napari_wheresee.plugin.pages.tile.strip import GlimpseStrip
 from napari_wheresee.plugin.session import SlideSession
 from napari_wheresee.plugin.state import DockState
-from napari_wheresee.plugin.widgets.layouts import on_click
 from napari_wheresee.regions import covered
 from napari_wheresee.review.editor import Editor
 from napari_wheresee.review.entry import Entry
-from napari_wheresee.review.findings import Findings
 from napari_wheresee.scoring.results.decided import TileResult
 from napari_wheresee.scoring.tile.field import read_crops
 from napari_wheresee.slides.source import GLASS, RGB
 
 
 class TileReview:
-    def __init__(self, state: DockState, panel: ResultPanel) -> None:
-        self._state, self._panel = state, panel
+    def __init__(
+        self, state: DockState, caption: CaptionView, strip: GlimpseStrip, reason: QLineEdit
+    ) -> None:
+        self._state, self._caption, self._strip, self._reason = state, caption, strip, reason
         # What the strip and the caption hold, so that they are not rebuilt under the pointer.
         self._pictured: TileResult | None = None
-        self._captioned: tuple[TileResult, str | None] | None = None
-        state.changed.connect(self._refresh)
+        self._captioned: tuple[TileResult, str | None, str] | None = None
         state.leaving.connect(self.finish_typing)
-        panel.chances.chosen.connect(self.give_grade)
-        panel.caption.pointed.connect(self._light)
-        panel.caption.edited.connect(self._caption_edited)
-        panel.reason.editingFinished.connect(self._keep_reason)
-        panel.reason.returnPressed.connect(panel.next.setFocus)
-        on_click(panel.accept, self.accept)
-        on_click(panel.exclude, self.exclude)
-        on_click(panel.control, lambda: self._change(_mark_its_piece))
-        panel.count.shares.picked.connect(state.show_only)
-        on_click(panel.delete, lambda: self._change(Editor.delete_spot))
-        on_click(panel.next, state.show_next_doubtful)
+        caption.pointed.connect(self._light)
+        caption.edited.connect(self._caption_edited)
+        reason.editingFinished.connect(self._keep_reason)
 
     def finish_typing(self) -> None:
-        self._panel.caption.finish_editing()
+        self._caption.finish_editing()
         self._keep_reason()
-        if (field := self._panel.reason).isModified():
+        if (field := self._reason).isModified():
             self._state.say(
                 f"The tile was not decided, so this reason was not kept: {field.text()}"
             )
@@ -57,8 +49,8 @@ class TileReview:
         if self._state.entry is None:
             self._state.say("Click a tile first, to give a reason for it.")
             return
-        self._panel.reason.show()
-        self._panel.reason.setFocus()
+        self._reason.show()
+        self._reason.setFocus()
 
     def in_sight(self, action: Callable[[], object]) -> None:
         """For a key, which can be pressed while the eye is on other tissue."""
@@ -79,6 +71,12 @@ class TileReview:
         excluded = (entry := self._state.entry) and entry.is_excluded
         self._change(Editor.take_back_in if excluded else Editor.exclude)
 
+    def delete(self) -> None:
+        self._change(Editor.delete_spot)
+
+    def mark_control(self) -> None:
+        self._change(_mark_its_piece)
+
     def give_grade(self, grade: int) -> None:
         if (entry := self._state.entry) and grade < len(classes := entry.basis.scores):
             self._change(lambda editor, entry: editor.give_score(entry, classes[grade]))
@@ -91,7 +89,7 @@ class TileReview:
             self._keep_reason()
 
     def _keep_reason(self) -> None:
-        field, entry = self._panel.reason, self._state.entry
+        field, entry = self._reason, self._state.entry
         if field.isModified() and not (field.text().strip() and entry and not entry.decision):
             text = field.text()
             field.setModified(False)
@@ -105,28 +103,28 @@ class TileReview:
     def _light(self, phrase: Phrase | None) -> None:
         if self._state.session and self._pictured:
             lit = phrase.attended if phrase else ()
-            self._panel.strip.light(lit)
+            self._strip.light(lit)
             self._state.session.evidence.light(self._pictured.glimpses, lit)
 
-    def _refresh(self) -> None:
-        session, entry, panel = self._state.session, self._state.entry, self._panel
+    def refresh(self) -> None:
+        session, entry, field = self._state.session, self._state.entry, self._reason
         if session is None or entry is None:
             self._pictured = self._captioned = None
-            panel.hide()
-            panel.deciding.hide()
             return
-        tile, model = entry.shown, entry.basis.model
+        tile, decision = entry.shown, entry.decision
         if tile is not self._pictured:
             self._pictured = tile
-            panel.strip.show_glimpses(tile, _crops(session, entry), model)
-        if (tile, entry.edited_caption) != self._captioned:
-            self._captioned = tile, entry.edited_caption
-            words, editable = tile.caption or tile.reason, bool(tile.caption)
-            panel.caption.show_caption(words, tile.phrases, entry.edited_caption, editable)
-        notes = (why_tile_is_outdated(self._state, entry), _how_it_counts(entry, session.findings))
-        note, can_decide = " ".join(filter(None, notes)), not session.editor.obstacle
-        can_decide &= bool(entry.number)
-        panel.show_entry(entry, session.step, note, can_decide, session.cells.only)
+            self._strip.show_glimpses(_crops(session, entry), entry.basis.model)
+        self._strip.mark_step(session.step)
+        whose = f"For its own {tile.score or 'reading'}, the machine wrote:" * (not entry.caption)
+        if (tile, entry.edited_caption, whose) != self._captioned:
+            self._captioned = tile, entry.edited_caption, whose
+            self._caption.show_caption(tile.caption, tile.phrases, entry.edited_caption, whose)
+        field.setReadOnly(bool(session.editor.obstacle))
+        is_wanted = entry.is_changed or (decision and decision.reason)
+        field.setVisible(bool((decision and is_wanted) or field.hasFocus() or field.isModified()))
+        if not field.isModified():
+            field.setText(decision.reason if decision else "")
 
 
 def _middle_of(entry: Entry) -> Box:
@@ -137,19 +135,6 @@ def _middle_of(entry: Entry) -> Box:
 
 def _mark_its_piece(editor: Editor, entry: Entry) -> None:
     editor.mark_control(lambda piece: any(tile.id == entry.id for tile in piece.tiles))
-
-
-def _how_it_counts(entry: Entry, findings: Findings) -> str | None:
-    if entry.number and findings.review.score_map and not entry.on_grid:
-        if any(each is entry.decision and fate.counts for each, fate in findings.fates):
-            return "This tile was scored by itself. Your decision applies to the map under it."
-        return (
-            "This tile was scored by itself, so a score for it does not count for the slide. "
-            "Delete it, and click the map's tile there."
-        )
-    if entry.is_rescored and findings.review.corrections and entry.machine.cells:
-        return "Your score for this tile outranks the corrections of its cells."
-    return None
 
 
 def _crops(session: SlideSession, entry: Entry) -> list[list[RGB]]:

@@ -1,18 +1,24 @@
 """A Levey-Jennings chart of the laboratory's controls."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 from qtpy.QtCore import QPointF, QRectF, Qt
 from qtpy.QtGui import QColor, QPainter, QPaintEvent, QPen, QPolygonF
-from qtpy.QtWidgets import QSizePolicy, QWidget
+from qtpy.QtWidgets import QWidget
 
-from napari_wheresee.plugin.widgets.choices import Choices
+from napari_wheresee.plugin.widgets.forms import Form, choice
 from napari_wheresee.plugin.widgets.layouts import column
 from napari_wheresee.review.control_band import FEWEST
-from napari_wheresee.review.control_log import LoggedControl, Series, band_after, logged_series
+from napari_wheresee.review.control_log import LoggedControl, band_after, logged_series
 
 _SHOWN, _HEIGHT, _MARGINS = 40, 110, (34, 6, -6, -18)
 _INNER, _OUTER, _FLAGGED = QColor(80, 170, 120, 70), QColor(80, 170, 120, 35), QColor("#ff8c42")
+
+
+@dataclass
+class Charted:
+    controls: Sequence[LoggedControl] = choice("Controls")
 
 
 class ControlChart(QWidget):
@@ -20,23 +26,18 @@ class ControlChart(QWidget):
 
     def __init__(self) -> None:
         super().__init__()
-        self._logged: dict[Series, list[LoggedControl]] = {}
-        self.series, self.plot = Choices(), _Plot()
-        self.series.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+        self.series, self.plot = Form(Charted, ["controls"]), _Plot()
         self.setLayout(column(self.series, self.plot))
-        self.series.activated.connect(self._show_series)
+        self.series.changed.connect(self._show_series)
 
     def refresh(self, is_wanted: bool) -> None:
         latest_first = sorted(logged_series().items(), key=lambda e: e[1][-1].at, reverse=True)
         self.setVisible(is_wanted and bool(latest_first))
-        if latest_first != [*self._logged.items()]:
-            self._logged = dict(latest_first)
-            self.series.clear()
-            self.series.addItems([each.title for each in self._logged])
-            self._show_series(0)
+        self.series.offer("controls", {series.title: logged for series, logged in latest_first})
+        self._show_series()
 
-    def _show_series(self, place: int) -> None:
-        self.plot.show_controls([*self._logged.values()][place] if self._logged else [])
+    def _show_series(self, _field: str = "") -> None:
+        self.plot.show_controls(self.series.value.controls or [])
 
 
 class _Plot(QWidget):

@@ -5,6 +5,8 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
+from qtpy.QtWidgets import QWidget
+
 from napari_wheresee.cohort.results import Results
 from napari_wheresee.cohort.worklist import SlideState, Standing, Worklist, name_in, standing_of
 from napari_wheresee.errors import WhereSeeError
@@ -13,19 +15,20 @@ from napari_wheresee.plugin.layers.slide_layers import add_slide
 from napari_wheresee.plugin.pages.base import Page
 from napari_wheresee.plugin.pages.tray.calibrate_panel import CalibratePanel
 from napari_wheresee.plugin.pages.tray.control_chart import ControlChart
-from napari_wheresee.plugin.pages.tray.export_panel import ExportPanel, exports_in
+from napari_wheresee.plugin.pages.tray.export_all import ExportAll
 from napari_wheresee.plugin.session import SlideSession
 from napari_wheresee.plugin.state import DockState
-from napari_wheresee.plugin.widgets.layouts import button, column, on_click, row
+from napari_wheresee.plugin.widgets.layouts import button, column, highlight, on_click, row
+from napari_wheresee.plugin.widgets.result_view import HeadlineView
 from napari_wheresee.plugin.widgets.tables import Column, Table
-from napari_wheresee.plugin.widgets.text import SMALL_STYLE, Text
 from napari_wheresee.progress import Progress
+from napari_wheresee.review.headlines import Headline
 from napari_wheresee.review.reviewer import Reader
 from napari_wheresee.review.stamp import SlideStamp
 from napari_wheresee.review.storage.places import bring_reviews
 from napari_wheresee.slides import open_slide
 
-_EMPTY = "Press Folder to list a tray of slides here."
+_EMPTY = "Open a folder from the menu to list a tray of slides here."
 
 
 class _Row(NamedTuple):
@@ -53,17 +56,19 @@ class TrayPage(Page):
         # From the job's thread.
         self._surveyed: deque[tuple[Path, Standing]] = deque()
         self._is_surveyed = False
-        self.about = Text(_EMPTY, SMALL_STYLE)
+        self.headline = HeadlineView()
         self.table = Table(_COLUMNS, lambda row: row.standing.problem or row.name, 0)
         self.next = button("Next slide", f"The next that is not signed off. Key: {keys.NEXT_SLIDE}")
         self.results = button("Results…", "The --out folder of wheresee score.")
-        self.export, self.calibrate = ExportPanel(state), CalibratePanel(state)
+        self.export, self.calibrate = ExportAll(state), CalibratePanel(state)
         self.chart = ControlChart()
         buttons = row(self.next, self.results, self.export.start)
-        below = buttons, self.export.progress, self.calibrate, self.chart
-        self.setLayout(column(self.about, (self.table, 1), *below))
-        on_click(self.export.start, self._export_all)
-        self.table.opened.connect(self._row_opened)
+        below = buttons, self.export.progress, self.calibrate
+        self._listing = QWidget()
+        self._listing.setLayout(column((self.table, 1), *below))
+        self.setLayout(column(self.headline, (self._listing, 1000), self.chart, None))
+        highlight(self.next)
+        self.table.opened.connect(lambda row: self._open_wanted(row.path))
         on_click(self.next, self._open_next)
         on_click(self.results, self._ask_for_results)
         # Before the page is refreshed.
@@ -72,14 +77,19 @@ class TrayPage(Page):
         state.slide_opened.connect(self._lend_results)
         state.reader_changed.connect(self._survey_afresh)
         state.slide_wanted.connect(self._open_wanted)
+        state.next_slide_wanted.connect(self._open_next)
+
+    @property
+    def is_needed(self) -> bool:
+        return bool(self.state.session or self.worklist)
 
     def keys(self) -> keys.Actions:
         return {keys.NEXT_SLIDE: self._open_next}
 
     def _open_folder(self, folder: Path) -> None:
-        self.come_forward()
         with self.state.acting():
             self.worklist = Worklist(folder)
+            self.come_forward()
             self._results, self._standings = self.worklist.results, {}
             self._survey()
             self.state.use_tray(self.worklist)
@@ -101,6 +111,9 @@ class TrayPage(Page):
         for each in (self.export.start, self.calibrate):
             each.setVisible(not self.state.is_hidden)
         self.chart.refresh(not self.state.is_hidden)
+        self._listing.setVisible(self.worklist is not None)
+        self.calibrate.refresh()
+        self.headline.say(Headline("No tray", why=_EMPTY))
         if listed := self.worklist:
             waiting, current = Standing(SlideState.UNKNOWN), self._current()
             rows = [
@@ -109,10 +122,10 @@ class TrayPage(Page):
             ]
             self.table.fill(rows, lambda row: row.path == current)
             signed = sum(row.standing.state is SlideState.SIGNED for row in rows)
-            told = f"{signed} of {len(rows)} signed off. Double-click a slide to open it."
+            told = "Double-click a slide to open it."
             if self._is_surveyed and (lost := [each.slide.name for each in listed.without_slide]):
                 told += f" Reviews whose slide is missing: {', '.join(dict.fromkeys(lost))}."
-            self.about.say(told)
+            self.headline.say(Headline(f"{signed} of {len(rows)} signed off", why=told))
 
     def _current(self) -> Path | None:
         return self.state.session.slide.path if self.state.session else None
@@ -168,9 +181,6 @@ class TrayPage(Page):
                 return
         raise WhereSeeError("No other slide in this folder is waiting to be signed off.")
 
-    def _row_opened(self, row: _Row) -> None:
-        self._open_wanted(row.path)
-
     def _open_wanted(self, path: Path) -> None:
         if path != self._current():
             with self.state.acting():
@@ -198,18 +208,6 @@ class TrayPage(Page):
         self.state.slides.catch_up()
         if self.state.session:
             self.state.frame_slide()
-
-    def _export_all(self) -> None:
-        self.state.leaving.emit()
-        if self.worklist is None:
-            self.state.say(_EMPTY)
-        elif folder := dialogs.ask_for_folder(self, "Export every slide to", self.worklist.folder):
-            earlier = len(exports_in(folder))
-            question = (
-                f"That folder holds {earlier} earlier exports. Replace those of these slides?"
-            )
-            if not earlier or dialogs.agrees(self, question):
-                self.export.run(self.worklist.slides, self._results, folder)
 
     def _ask_for_results(self) -> None:
         with self.state.acting():

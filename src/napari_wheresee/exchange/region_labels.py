@@ -1,0 +1,39 @@
+"""A region's class as other programs get it, and hand it back."""
+
+from dataclasses import replace
+
+from napari_wheresee.files import folded
+from napari_wheresee.regions import Region, RegionClass
+
+# QuPath measures nothing in a class that ends in a star.
+LABELS = {
+    RegionClass.INVASIVE: "Invasive tumour",
+    RegionClass.IN_SITU: "In situ*",
+    RegionClass.NORMAL: "Normal tissue*",
+    RegionClass.CONTROL: "Control tissue*",
+    RegionClass.CLONE: "Clone",
+    RegionClass.ARTEFACT: "Artefact*",
+}
+_CLASSES = {folded(label): kind for kind, label in LABELS.items()}
+_EVERY_CELL, _ISH = "every cell", "ISH"
+
+
+def label_of(region: Region) -> str:
+    """What is said of it follows a colon, as in QuPath's derived classes."""
+    if region.kind is None and not region.for_ish:
+        return "Every cell*" if region.every_cell else "Region*" if region.include else "Ignore*"
+    said = [_EVERY_CELL] * region.every_cell + [_ISH] * region.for_ish
+    return ": ".join([LABELS[region.kind or RegionClass.INVASIVE], *said])
+
+
+def class_labelled(label: str) -> RegionClass | None:
+    first, *said = (folded(each.strip()) for each in label.split(":"))
+    return _CLASSES.get(first) if {*said} <= {_EVERY_CELL, folded(_ISH)} else None
+
+
+def as_labelled(region: Region, label: str) -> Region:
+    """Return it with what one of our own labels says of it beside its class."""
+    said = {folded(each.strip()) for each in label.split(":")[1:]}
+    if not (said and region.include and class_labelled(label)):
+        return region
+    return replace(region, every_cell=_EVERY_CELL in said, for_ish=folded(_ISH) in said)

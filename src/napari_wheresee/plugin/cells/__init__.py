@@ -1,0 +1,1 @@
+"""The tools that correct the count: single cells, the brush and the cut-offs."""

@@ -1,0 +1,58 @@
+"""The form that exports the slide on show."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from napari_wheresee.exchange import overlays
+from napari_wheresee.exchange.export import FORMATS, export
+from napari_wheresee.plugin import dialogs
+from napari_wheresee.plugin.manifest.overlay_files import write_layers
+from napari_wheresee.plugin.session import SlideSession
+from napari_wheresee.plugin.state import DockState
+from napari_wheresee.plugin.widgets.forms import Form, choice, described
+from napari_wheresee.plugin.widgets.layouts import button, highlight, on_click
+from napari_wheresee.slides.scenes import scene_mark
+
+AS_SHOWN = "Overlays as they are on screen"
+_SUFFIXES = {each.title: suffix for suffix, each in FORMATS.items()} | {AS_SHOWN: overlays.SUFFIX}
+
+
+@dataclass
+class Export:
+    kind: str = choice("Format")
+    is_anonymous: bool = described("Anonymous", "Leave out every name and all typed text.")
+
+
+class ExportForm(Form):
+    def __init__(self, state: DockState) -> None:
+        save, cancel = button("Export…"), button("Cancel")
+        super().__init__(Export, ["kind"], ["is_anonymous", cancel, save])
+        self._state, self.save = state, save
+        self.offer("kind", {title: title for title in _SUFFIXES})
+        highlight(save)
+        on_click(save, self._save)
+        on_click(cancel, self.hide)
+        state.export_wanted.connect(lambda: self.show())
+        state.slide_changed.connect(lambda: self.hide())
+
+    def _save(self) -> None:
+        self._state.leaving.emit()
+        with self._state.acting():
+            if self._state.session and (written := self._write(self._state.session, self.value)):
+                self.hide()
+                self._state.tell(f"Wrote {' and '.join(each.name for each in written)}.")
+
+    def _write(self, session: SlideSession, wanted: Export) -> list[Path]:
+        slide, suffix = session.slide, _SUFFIXES[wanted.kind]
+        # Not the slide's bare stem, under which scanners and ImageScope keep files of their own.
+        stem = f"{Path(slide.name).stem}{scene_mark(slide.path) if slide.path else ''}-wheresee"
+        name = ("anonymous" if wanted.is_anonymous else stem) + suffix
+        if (path := dialogs.ask_where_to_export(self, session, name, wanted.kind, suffix)) is None:
+            return []
+        # The layers on screen hold names and typed text.
+        if wanted.kind == AS_SHOWN and path.suffix.lower() == suffix and not wanted.is_anonymous:
+            write_layers(
+                str(path), [each.as_layer_data_tuple() for each in session.overlays.layers]
+            )
+            return [path]
+        return export(path, session.findings, slide, wanted.is_anonymous, confirmed=True)

@@ -1,1 +1,0 @@
-"""The Cells page: seeing the count, and correcting what is tumour and where classes begin."""

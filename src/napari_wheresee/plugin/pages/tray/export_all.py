@@ -1,0 +1,49 @@
+"""Export all: every slide's report and annotations, written in the background."""
+
+from pathlib import Path
+
+from napari_wheresee.cohort.exporting import NAME, export_stored
+from napari_wheresee.cohort.worklist import Worklist
+from napari_wheresee.plugin import dialogs
+from napari_wheresee.plugin.state import DockState
+from napari_wheresee.plugin.widgets.layouts import button, on_click
+from napari_wheresee.plugin.widgets.progress_row import SlideWork
+from napari_wheresee.progress import Progress
+
+_ENDINGS = ("-wheresee.html", "-wheresee.geojson")
+
+
+class ExportAll:
+    def __init__(self, state: DockState) -> None:
+        self._state = state
+        # Each file that was written and each problem, added to by the job's thread.
+        self._outcomes: list[Path | str] = []
+        self.start = button("Export all…", "A report and QuPath annotations for every slide.")
+        self.progress = SlideWork(state.job("export the tray"), self._end, self.start)
+        on_click(self.start, self._ask)
+
+    def _ask(self) -> None:
+        self._state.leaving.emit()
+        tray = self._state.tray
+        if tray and (
+            folder := dialogs.ask_for_folder(self.start, "Export every slide to", tray.folder)
+        ):
+            earlier = len([path for ending in _ENDINGS for path in folder.glob(f"*{ending}")])
+            question = (
+                f"That folder holds {earlier} earlier exports. Replace those of these slides?"
+            )
+            if not earlier or dialogs.agrees(self.start, question):
+                self._state.say(None)
+                self.progress.run("Exporting…", lambda p: self._write(tray, folder, p), self._end)
+
+    def _write(self, tray: Worklist, folder: Path, progress: Progress) -> None:
+        patterns = [folder / f"{NAME}{ending}" for ending in _ENDINGS]
+        self._outcomes.extend(export_stored(tray.slides, patterns, tray.results, progress=progress))
+
+    def _end(self, cause: str | None) -> None:
+        outcomes, self._outcomes = self._outcomes, []
+        problems = [each for each in outcomes if isinstance(each, str)]
+        written = f"Wrote {len(outcomes) - len(problems)} files."
+        left_out = f"Slides left out: {len(problems)}. {problems[0]}" if problems else None
+        say = self._state.say if cause or problems else self._state.tell
+        say(" ".join(filter(None, (cause, written, left_out))))

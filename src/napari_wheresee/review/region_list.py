@@ -1,0 +1,162 @@
+"""The rows of a slide's list of regions: what a person has outlined, and what they may want to."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from itertools import islice
+from typing import NamedTuple
+
+import shapely
+
+from napari_wheresee.geometry import Box
+from napari_wheresee.regions import Region, RegionClass, box_around, rectangle
+from napari_wheresee.review.controls import ControlPiece
+from napari_wheresee.review.decisions import Decision
+from napari_wheresee.review.findings import Findings
+from napari_wheresee.scoring.results.decided import Focus, Patch, SlideResult
+from napari_wheresee.scoring.results.wording import as_percent, score_range, size_of, with_percent
+
+Tags = list[tuple[str, tuple[float, float]]]
+
+_MOST_OUTSIDE, _MOST_TAGS = 12, 40
+
+
+class Listed(NamedTuple):
+    name: str
+    class_name: str
+    box: Box
+    # A number is an island of tissue outside every region, and a text an unused imported class.
+    source: Region | ControlPiece | Patch | Decision | int | str
+    score: str = ""
+    # Of its tissue, or of its outline until that is scored.
+    area_mm2: float | None = None
+    tumour_cells: int | None = None
+    # Of the patient's tumour cells.
+    share: float | None = None
+    control: ControlPiece | None = None
+    remark: str = ""
+
+    @property
+    def region(self) -> Region | None:
+        return self.source if isinstance(self.source, Region) else None
+
+    @property
+    def is_named(self) -> bool:
+        """Whether a person has made it, so that it can be renamed and deleted."""
+        return isinstance(self.source, Region | ControlPiece)
+
+    @property
+    def area(self) -> str:
+        area = self.area_mm2
+        return "" if area is None else f"{area:{'.2f' if area >= 0.1 else '.2g'}} mm²"
+
+
+def listed_regions(findings: Findings) -> list[Listed]:
+    """Return a person's regions and controls, their decisions on tiles that have since changed,
+    and then the foci and pieces of tissue."""
+    return [*named_regions(findings), *_displaced(findings), *_foci(findings), *_pieces(findings)]
+
+
+def named_regions(findings: Findings) -> list[Listed]:
+    controls = {each.piece.outline: each for each in findings.controls}
+    rows = []
+    for region, name in _names(findings):
+        row = _of_region(region, name, findings)
+        if control := controls.get((region,)):
+            row = row._replace(control=control.piece, remark=control.verdict)
+        rows.append(row)
+    for number, piece, result, _ in (each for each in controls.values() if not each.piece.is_drawn):
+        row = Listed(piece.name or f"Control {number}", "Control", piece.box, piece, control=piece)
+        verdict = controls[piece.outline].verdict
+        rows.append(_with_result(row, result, findings)._replace(remark=verdict))
+    return rows
+
+
+def _names(findings: Findings) -> Iterator[tuple[Region, str]]:
+    numbers = defaultdict[str, int](int)
+    # Drawn controls are numbered after the marked pieces.
+    numbers["Control"] = sum(not each.is_drawn for each in findings.review.control_pieces)
+    for region in findings.review.regions:
+        word = "Tumour" if region.limits_score else region.class_name
+        numbers[word] += 1
+        yield region, region.name or f"{word} {numbers[word]}"
+
+
+def name_tags(findings: Findings) -> Tags:
+    """Return the names of regions and controls, each with the middle of its upper edge."""
+    marked = enumerate((each for each in findings.review.control_pieces if not each.is_drawn), 1)
+    boxes = [(each.name or f"Control {number}", each.box) for number, each in marked]
+    boxes += [(name, box_around(each.shape)) for each, name in islice(_names(findings), _MOST_TAGS)]
+    return [(name, (box.centre[0], box.y)) for name, box in boxes]
+
+
+def _of_region(region: Region, name: str, findings: Findings) -> Listed:
+    size, result = findings.basis and findings.basis.pixel_size, findings.result_in(region)
+    area = (
+        (region.shape & rectangle(findings.bounds)).area * size[0] * size[1] / 1e6 if size else None
+    )
+    row = Listed(name, region.class_name, box_around(region.shape), region, area_mm2=area)
+    row = _with_result(row, result, findings) if result else row
+    whole = findings.brief.cells if region.include and row.tumour_cells else None
+    if whole and whole.tumour and row.tumour_cells:
+        row = row._replace(share=min(1, row.tumour_cells / float(whole.represented.sum())))
+    remarks = (
+        row.share and f"{row.tumour_cells:,} cells, {as_percent(row.share)} of the tumour.",
+        region.every_cell and "Every cell counts as tumour.",
+        region.for_ish and "Marked for ISH.",
+        region.include and region not in findings.regions and "It is set aside.",
+    )
+    return row._replace(remark=" ".join(str(each) for each in remarks if each))
+
+
+def _with_result(row: Listed, result: SlideResult, findings: Findings) -> Listed:
+    score = with_percent(score_range(result, findings.assay), result.cells, findings.assay)
+    return row._replace(
+        score=score or "none",
+        area_mm2=result.area_mm2 or row.area_mm2,
+        tumour_cells=result.cells.tumour if result.cells else None,
+    )
+
+
+def _displaced(findings: Findings) -> Iterator[Listed]:
+    for decision, fate in findings.displaced:
+        remark = fate.value + f" Your reason: {decision.reason}" * bool(decision.reason)
+        state = "Counts" if fate.counts else "Not counted"
+        yield Listed(decision.title, state, decision.place.box, decision, remark=remark)
+
+
+def open_foci(findings: Findings) -> list[tuple[int, Focus]]:
+    """Return the numbered foci that no clone stands for."""
+    clones = [each.shape for each in findings.regions if each.kind is RegionClass.CLONE]
+    return [
+        (number, focus)
+        for number, focus in enumerate(findings.reviewed.foci, 1)
+        if not any((clone & rectangle(focus.box)).area > clone.area / 2 for clone in clones)
+    ]
+
+
+def _foci(findings: Findings) -> Iterator[Listed]:
+    for number, focus in open_foci(findings):
+        figures = focus.score or "", focus.area_mm2
+        yield Listed(f"Focus {number}", "", focus.box, focus, *figures, remark=f"{size_of(focus)}.")
+
+
+def _pieces(findings: Findings) -> Iterator[Listed]:
+    pieces = findings.reviewed.pieces
+    if not any(each.limits_score for each in findings.regions):
+        for number, piece in enumerate(pieces if pieces[1:] else (), 1):
+            figures = piece.score or "none", piece.area_mm2
+            yield Listed(f"Piece {number}", "", piece.box, piece, *figures)
+        return
+    islands, score_map = defaultdict[int, list[Box]](list), findings.review.score_map
+    for task in score_map.tasks if score_map and not score_map.array else ():
+        islands[task.piece.on_island].append(task.tile)
+    taken = [each.shape for each in findings.review.regions if not each.include]
+    taken += [each.shape for each in findings.control_pieces]
+    done, pending = findings.coverage
+    outside = islands.keys() - {0, *(e.piece.on_island for e in done)}
+    outside -= {each.piece.on_island for each in pending}
+    largest = sorted(outside, key=lambda each: (-len(islands[each]), each))[:_MOST_OUTSIDE]
+    for number, island in enumerate(largest, 1):
+        box = Box.holding(islands[island]).clipped(findings.bounds)
+        if not shapely.intersects_xy(taken, *box.centre).any():
+            yield Listed(f"Other piece {number}", "Not counted", box, island)
