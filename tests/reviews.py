@@ -12,7 +12,7 @@ from napari_wheresee.assays.cut_offs import Profile
 from napari_wheresee.assays.her2 import MembraneCutOffs
 from napari_wheresee.regions import regions_from
 from napari_wheresee.review.editor import Editor
-from napari_wheresee.review.exclusions import regions_for
+from napari_wheresee.review.own_scores import scoring_plan
 from napari_wheresee.review.reviewer import SHARED
 from napari_wheresee.review.stamp import SlideStamp
 from napari_wheresee.review.storage.file import read_review
@@ -56,7 +56,9 @@ def score_into(editor, slide, model=None):
     model = model or load_model()
     basis = Basis.of(slide, model.config, model.hash, model.method)
     start = start_map(slide, model, editor.earlier_map(basis))
-    editor.keep_map(fill(start, slide, model, regions_for(editor.review, start)))
+    for regions in scoring_plan(editor.review, start):
+        start = fill(start, slide, model, regions)
+    editor.keep_map(start)
     return editor
 
 

@@ -6,7 +6,7 @@ from PIL import ImageColor
 from skimage.color import deltaE_cie76, rgb2lab
 
 from napari_wheresee.assays.her2 import CLASSES
-from napari_wheresee.drawing.palette import score_colour
+from napari_wheresee.drawing.palette import glimpse_colour, score_colour
 from napari_wheresee.tissue.stains import DAB, to_pixels
 
 # For linear RGB, from Machado, Oliveira and Fernandes (2009), at full severity.
@@ -30,3 +30,10 @@ def test_the_scores_differ_from_one_another_and_from_dab(vision):
     browns = as_seen(to_pixels(densities * DAB, (240.0, 239.0, 243.0))[0], vision)
     assert min(deltaE_cie76(*pair) for pair in itertools.combinations(scores, 2)) > 20
     assert min(deltaE_cie76(*pair) for pair in itertools.product(scores, browns)) > 15
+
+
+def test_no_glimpse_has_the_colour_of_a_score_or_of_another_glimpse():
+    glimpses = [glimpse_colour(step) for step in range(1, 7)]
+    colours = [*glimpses, *(score_colour(each, CLASSES) for each in CLASSES)]
+    seen = as_seen([*map(ImageColor.getrgb, colours)], "typical")
+    assert min(deltaE_cie76(*pair) for pair in itertools.combinations(seen, 2)) > 30

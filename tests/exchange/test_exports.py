@@ -133,7 +133,7 @@ def test_the_report_stands_alone_and_can_leave_out_the_name(reviewed, tmp_path):
     text = re.sub(r"\s+", " ", page.text)
     for words in ("HER2 2+", "needs in-situ hybridisation", "Machine score3+", "patient-4711"):
         assert words in text
-    assert (text.count(HOSTILE), "<i>Name</i>" in text, "script" in page.tags) == (2, True, False)
+    assert (text.count(HOSTILE), "<i>Name</i>" in text, "script" in page.tags) == (3, True, False)
     assert findings.basis.model_hash[:16] in text
     assert len(page.links) >= 9
     assert all(link.startswith("data:image/jpeg") for link in page.links)

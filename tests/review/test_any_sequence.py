@@ -28,7 +28,7 @@ from napari_wheresee.cohort.results import Results
 from napari_wheresee.cohort.worklist import Worklist
 from napari_wheresee.geometry import Box
 from napari_wheresee.models.method import Choice
-from napari_wheresee.regions import rectangle
+from napari_wheresee.regions import RegionClass, rectangle
 from napari_wheresee.review.decisions import Kind, Spot
 from napari_wheresee.review.editor import Editor
 from napari_wheresee.review.exclusions import regions_for
@@ -47,6 +47,8 @@ REGIONS = [
     region(0, 0, 1500, 2048),
     region(1150, 1024, 2048, 2048, include=False),
     region(300, 300, 1400, 700, include=False),
+    region(900, 900, 1300, 1300).classed(RegionClass.CLONE),
+    region(0, 1500, 600, 2048).classed(RegionClass.IN_SITU),
 ]
 # A tile's side, and the assay.
 WAYS = [(1024, "her2-breast"), (1000, "her2-breast"), (1024, "her2-gastric-resection")]

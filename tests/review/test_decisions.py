@@ -60,7 +60,7 @@ def test_a_second_exclude_gives_back_the_correction_and_its_reason(editor):
 def test_each_action_is_one_command_that_says_what_it_was(editor, slide):
     editor.set_regions([replace(region(0, 0, 1024, 2048), every_cell=True)])
     score_into(editor, slide).accept(tile(editor, 1))
-    editor.begin_scoring(whole_slide=True)
+    editor.begin_scoring(True, drawn=[])
     editor.exclude(tile(editor, 4))
     editor.keep_spot(Spot(score_tile(slide, 600, 600), editor.findings.basis))
     editor.set_final("2+")

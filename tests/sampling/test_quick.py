@@ -93,8 +93,9 @@ def test_a_sample_is_reviewed_signed_and_reported_as_one(slides, tmp_path):
         editor = Editor(slide)
         editor.adopt(read_scores(tmp_path / "out/a.scores.json"))
         assert standing_of(editor.findings)[:2] == (SlideState.SCORED, "3+ (sample)")
-        with pytest.raises(WhereSeeError, match="not all scored"):
-            editor.mark_control(lambda _: True)
+        editor.mark_control(lambda _: True)
+        assert {each.kind for each in editor.review.regions} == {"control"}
+        editor.undo()
         assert unresolved(editor.findings)[0].startswith("This is a sample")
         editor.sign_off("A")
         export(tmp_path / "a.html", editor.findings, slide)

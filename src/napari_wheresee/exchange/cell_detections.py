@@ -66,7 +66,7 @@ def _features(request: Request, about: dict[str, str]) -> Iterator[tuple[Any, An
                     "objectType": "detection",
                     "classification": _OTHER if kind < 0 else kinds[kind],
                     "measurements": measures | {"Tile": number},
-                    **({"metadata": {"By a person": touch}} if touch else {}),
+                    **({"name": f"{touch.capitalize()} by a person"} if touch else {}),
                 },
             )
 
