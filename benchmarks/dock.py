@@ -17,7 +17,7 @@ from pathlib import Path
 from statistics import median
 
 from common import GIGAPIXEL, require_data
-from earlier import RELEASE, environments
+from earlier import environments
 
 ROUNDS, LEFT_TO_SCORE = 3, 300
 # On the slide that is all tumour, and so the slowest to count.
@@ -62,21 +62,15 @@ class Window:
 
 
 def clicks(window: Window) -> dict[str, float]:
-    layers, camera, times = window.viewer.layers, window.viewer.scene.camera, []
-    names = [name for name in ("Glimpses", "Cells") if name in layers]
-
-    def new_points_in(name: str) -> Callable[[], bool]:
-        before = layers[name].data.tobytes()
-        return lambda: layers[name].data.tobytes() not in (before, b"")
-
+    layer, camera, times = window.viewer.layers["Glimpses"], window.viewer.scene.camera, []
     for x, y in POINTS:
         camera.center, camera.zoom = window.slide.data_to_world((y, x)), 0.3 / window.slide.scale[0]
         window.idle(0.8)
-        conditions, start = [*map(new_points_in, names)], time.perf_counter()
+        stale, start = (layer.data.tobytes(), b""), time.perf_counter()
         window.buttons["Score tile"].click()
-        times.append([window.drawn_once(each) - start for each in conditions])
-    by_layer = zip(names, zip(*times, strict=True), strict=True)
-    return {f"from a click to its {name.lower()}": median(each) for name, each in by_layer}
+        drawn = window.drawn_once(lambda stale=stale: layer.data.tobytes() not in stale)
+        times.append(drawn - start)
+    return {"glimpses": median(times)}
 
 
 def run(window: Window) -> dict[str, float]:
@@ -87,7 +81,7 @@ def run(window: Window) -> dict[str, float]:
     timer.timeout.connect(lambda: ticks.append(time.perf_counter()))
     timer.start(10)
     window.buttons["Score slide"].click()
-    shares = window.dock.pages["Slide"].summary.count.shares
+    shares = window.dock.pages["Slide"].shares
     figures["first estimate"] = window.drawn_once(shares.isVisible) - ticks[0]
     figures["whole run"] = window.drawn_once(lambda: not state.is_busy) - ticks[0]
     window.idle(0.5)
@@ -132,14 +126,16 @@ def medians(
     return {name: median(each[name] for each in runs) for name in runs[0]}
 
 
-def main(commit: str = RELEASE) -> None:
+def main(commit: str = "61851a9") -> None:
     from scoring import all_tumour
 
     with tempfile.TemporaryDirectory() as folder:
         sides, dense = environments(commit, folder), all_tumour(folder)
-        (earlier,), now = medians("clicks", dense, sides[commit]).values(), sides["now"]
-        for name, seconds in medians("clicks", dense, now).items():
-            print(f"{name}: {seconds:.2f} s, {seconds / earlier:.2f} of {commit}'s glimpses")
+        earlier, seconds = (medians("clicks", dense, each)["glimpses"] for each in sides.values())
+        print(
+            f"from a click to its glimpses: {seconds:.2f} s, {seconds / earlier:.2f} of {commit}'s"
+        )
+        now = sides["now"]
         real = shutil.copyfile(GIGAPIXEL, Path(folder, "real.tiff"))
         print("the real slide, s:", medians("run", real, now))
         large = nearly_scored(Path(folder, "large.tif"))

@@ -125,7 +125,7 @@ def in_viewer(path: str) -> dict[str, float]:
     figures["tiles"] = len(state.session.findings.entries)
     figures["pan with all shown, ms"] = typical(pan)
     figures["next tile, ms"] = typical(state.show_next_doubtful, 1)
-    figures["open the table, ms"] = drawn(lambda: dock.tabs.setCurrentWidget(dock.pages["Table"]))
+    figures["open the table, ms"] = drawn(dock.pages["Table"].come_forward)
     figures["peak MB"] = peak_megabytes()
     viewer.close()
     return figures

@@ -58,7 +58,7 @@ def store_results(path: Path) -> None:
 
 def measure(scored: str, plain: str) -> None:
     from qtpy.QtTest import QTest
-    from qtpy.QtWidgets import QApplication
+    from qtpy.QtWidgets import QApplication, QSlider
 
     from napari_wheresee.geometry import Box
     from napari_wheresee.plugin.launch import new_window
@@ -116,13 +116,13 @@ def measure(scored: str, plain: str) -> None:
             f"with the redraw at rest, {shown.sum() / without.sum():.2f}"
         )
 
-    dock.tabs.setCurrentWidget(page := dock.pages["Cells"])
-    slider, values = page.cut_offs.sliders.by_name["weak"], itertools.count(21, 2)
+    state.show_cells(True)
+    slider = (tools := dock.cell_tools).cut_offs.sliders["weak"].findChild(QSlider)
+    step = (slider.maximum() - slider.minimum()) // 100
     for name in ("9×", "20×"):
         go_to(VIEWS[name])
-        slider.setSliderDown(True)
-        steps = [drawn(lambda: slider.setValue(next(values))) for _ in range(9)]
-        slider.setSliderDown(False)
+        steps = [drawn(lambda: slider.setValue(slider.value() + step)) for _ in range(9)]
+        QTest.qWait(400)
         print(
             f"{name}: a slider recolours the view in {median(steps):.0f} ms, and at most "
             f"{max(steps):.0f} ms. The slide is counted again {settle():.1f} s after its release."
@@ -133,7 +133,7 @@ def measure(scored: str, plain: str) -> None:
     ]
     times = [drawn(lambda s=each: state.edit(lambda editor: editor.brush(s))) for each in strokes]
     assert state.session.editor.review.corrections.strokes
-    page.tumour.learn.click()
+    tools.tumour.learn.click()
     print(f"A stroke is counted in {median(times):.0f} ms, and learnt from in {settle():.1f} s.")
     assert state.session.preview
     print(f"Memory peaks at {peak_megabytes():.0f} MB.")

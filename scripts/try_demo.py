@@ -12,14 +12,14 @@ from napari_wheresee.plugin.dock import Dock
 
 def check_when_scored() -> None:
     window = napari.current_viewer().window
-    result = window._qt_window.findChild(Dock).pages["Tile"].result
+    page = window._qt_window.findChild(Dock).pages["Tile"]
     for _ in range(1200):
         QTest.qWait(100)
-        if result.isVisible():
+        if page.result.isVisible():
             break
     window.plugins_menu.aboutToShow.emit()
     entries = [action.text() for action in window.plugins_menu.actions()]
-    found = result.headline.text(), [each for each in entries if "WhereSee" in each]
+    found = page.headline.title.text(), [each for each in entries if "WhereSee" in each]
     print(API_NAME, *found)
     window.close()
     sys.exit(found != ("HER2 3+", ["Score tiles (WhereSee)"]))
