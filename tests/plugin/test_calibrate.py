@@ -73,7 +73,7 @@ def test_a_known_control_is_offered_and_charted(user, tmp_path, monkeypatch):
     user.turn_to(user.tray)
     chart = user.tray.chart
     assert (chart.series["controls"].currentText(), len(chart.plot.controls)) == (
-        "HER2 control, 3+",
+        "Stain density: HER2 control, 3+",
         2,
     )
     assert not chart.plot.grab().isNull()

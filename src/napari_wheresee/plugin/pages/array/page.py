@@ -15,9 +15,11 @@ from napari_wheresee.plugin.pages.base import Page
 from napari_wheresee.plugin.state import DockState
 from napari_wheresee.plugin.widgets.layouts import column
 from napari_wheresee.plugin.widgets.pictures import as_image
+from napari_wheresee.plugin.widgets.result_view import HeadlineView
 from napari_wheresee.plugin.widgets.text import SMALL_STYLE, WARNING_STYLE, Text
 from napari_wheresee.progress import Progress
 from napari_wheresee.review.core_headlines import square_of
+from napari_wheresee.review.headlines import Headline
 from napari_wheresee.review.outdated import why_outdated
 from napari_wheresee.slides import Slide
 from napari_wheresee.slides.source import RGB
@@ -42,8 +44,9 @@ class ArrayPage(Page):
         self._scroll = QScrollArea()
         self._scroll.setWidget(self.grid)
         self._scroll.setFrameShape(QFrame.Shape.NoFrame)
-        parts = self.cores, self.warnings, (self._scroll, 1000), self.advice, self.current
-        self.setLayout(column(*parts, None))
+        self.headline = HeadlineView()
+        above = self.headline, self.cores, self.warnings
+        self.setLayout(column(*above, (self._scroll, 1000), self.advice, self.current, None))
         self.grid.picked.connect(self._go_to)
         self.grid.entered.connect(self.current.sign_core)
         self.current.signed.connect(self._go_to_next)
@@ -68,7 +71,8 @@ class ArrayPage(Page):
         session = self.state.session
         array, core = (session.editor.review.array, session.core) if session else (None, None)
         self.cores.setVisible(session is not None)
-        self._scroll.setVisible(array is not None)
+        for each in (self.headline, self._scroll):
+            each.setVisible(array is not None)
         self.current.setVisible(core is not None)
         if session is None:
             self.advice.say(_NO_SLIDE)
@@ -81,7 +85,10 @@ class ArrayPage(Page):
         outdated = why_outdated(editor.findings.basis, self.state.basis, "slide")
         self.warnings.say("\n".join(filter(None, (outdated, *array.warnings))) if array else None)
         if array:
-            self.grid.show_squares([square_of(each, editor) for each in array.cores], core)
+            squares = [square_of(each, editor) for each in array.cores]
+            signed = sum(each.is_signed for each in squares)
+            self.headline.say(Headline(f"{signed} of {len(array.present)} cores signed off"))
+            self.grid.show_squares(squares, core)
             self._fit()
             self._picture(session.slide, [each.box for each in array.present])
         if core:

@@ -33,7 +33,8 @@ class ControlChart(QWidget):
     def refresh(self, is_wanted: bool) -> None:
         latest_first = sorted(logged_series().items(), key=lambda e: e[1][-1].at, reverse=True)
         self.setVisible(is_wanted and bool(latest_first))
-        self.series.offer("controls", {series.title: logged for series, logged in latest_first})
+        titled = {f"Stain density: {series.title}": logged for series, logged in latest_first}
+        self.series.offer("controls", titled)
         self._show_series()
 
     def _show_series(self, _field: str = "") -> None:
