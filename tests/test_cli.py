@@ -9,10 +9,11 @@ import numpy as np
 import pytest
 import vendor_files
 from images import stained, write_pyramid
-from PIL import Image
+from PIL import Image, ImageColor
 from typer.testing import CliRunner
 
 from napari_wheresee.cli import app
+from napari_wheresee.drawing.palette import glimpse_colour
 from napari_wheresee.samples import synthetic_slide
 
 SAMPLE = str(synthetic_slide())
@@ -89,7 +90,8 @@ def test_demo_without_a_display_prints_and_draws(tmp_path):
     done = run("demo", cwd=tmp_path)
     assert ": 3+ " in done.stdout
     drawn = np.asarray(Image.open(tmp_path / "wheresee-demo.png"))
-    assert (drawn == (255, 0, 255)).all(axis=2).sum() > 500
+    for step in range(1, 7):
+        assert (drawn == ImageColor.getrgb(glimpse_colour(step))).all(axis=2).sum() > 300
 
 
 def has_shape_of(now, then):

@@ -76,7 +76,7 @@ def test_an_array_two_blind_readers_a_consensus_and_the_table(user, folder, tmp_
     read_cores(user, "03")
     assert (answers_on_show(user), user.pages_on_offer) == (set(), ["Array", "Tray", "Study"])
     assert [*labels(user).values()] == ["0", "3+", "", "", "", ""]
-    assert user.headline == "2 of 6 cores signed off"
+    assert user.headline == "2 of 5 cores signed off"
     assert "hidden" in user.array.current.result.text()
     user.click(user.dock.menu.button)
     assert not user.menu_items["Export…"].isEnabled()

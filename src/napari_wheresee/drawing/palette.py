@@ -2,6 +2,9 @@
 
 from collections.abc import Collection
 
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
 from napari_wheresee.regions import Region, RegionClass
 
 # Green, orange, red, purple, dark green and black, none of which is a score's.
@@ -51,3 +54,9 @@ def score_colour(score: str | None, classes: Collection[str] | None) -> str:
         return _SCORES[score]
     rank = list(classes).index(score) / (len(classes) - 1)
     return list(_SCORES.values())[round(rank * (len(_SCORES) - 1))]
+
+
+def legible_on(colours: ArrayLike) -> NDArray[np.float64]:
+    """Return black or white for each RGBA colour, by its luma."""
+    dark = np.reshape(colours, (-1, 4)) @ [0.3, 0.59, 0.11, 0] < 0.5
+    return np.where(dark[:, None], [1.0, 1, 1, 1], [0.0, 0, 0, 1])

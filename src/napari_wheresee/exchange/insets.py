@@ -29,7 +29,7 @@ def find_insets(shapes: Sequence[Area], scored: Sequence[Area]) -> Iterator[Area
             is_larger = areas[near] > part.area
             larger, smaller = polygons[near[is_larger]], polygons[near[~is_larger]]
             steps += len(near)
-            if len(larger) and shapely.intersects(larger, part.buffer(-_MARGIN, 1)).any():
+            if len(larger) and shapely.intersects(larger, part.buffer(-_MARGIN, quad_segs=1)).any():
                 steps += shapely.get_num_coordinates(smaller).sum()
                 parts += polygons_of(part - shapely.union_all(smaller))
             if steps > _MOST_STEPS:

@@ -15,10 +15,16 @@ from napari_wheresee.plugin.widgets.text import as_tooltip
 
 
 def ask_to_open(parent: QWidget, viewer: Any) -> None:
-    path, _ = QFileDialog.getOpenFileName(parent, "Open slide", get_open_history()[0])
-    if path:
-        update_open_history(path)
-        add_slides(viewer, open_scenes(Path(path)))
+    if path := ask_for_file(parent, "Open slide"):
+        update_open_history(str(path))
+        add_slides(viewer, open_scenes(path))
+
+
+def ask_for_file(
+    parent: QWidget, title: str, kind: str = "", start: Path | None = None
+) -> Path | None:
+    path, _ = QFileDialog.getOpenFileName(parent, title, str(start or get_open_history()[0]), kind)
+    return Path(path) if path else None
 
 
 def ask_for_folder(parent: QWidget, title: str, start: Path | None = None) -> Path | None:
@@ -27,11 +33,9 @@ def ask_for_folder(parent: QWidget, title: str, start: Path | None = None) -> Pa
 
 
 def ask_for_regions(parent: QWidget, session: SlideSession | None) -> Path | None:
-    kind = (
-        f"QuPath, ASAP, ImageScope or NDP.view ({' '.join(f'*{s}' for s in region_files.SUFFIXES)})"
-    )
-    path, _ = QFileDialog.getOpenFileName(parent, "Import regions", str(_folder_of(session)), kind)
-    return Path(path) if path else None
+    endings = " ".join(f"*{each}" for each in region_files.SUFFIXES)
+    kind = f"QuPath, ASAP, ImageScope or NDP.view ({endings})"
+    return ask_for_file(parent, "Import regions", kind, _folder_of(session))
 
 
 def ask_where_to_export(
@@ -61,9 +65,7 @@ def ask_for_name(parent: QWidget, question: str, proposal: str) -> str | None:
 
 
 def ask_for_table(parent: QWidget, title: str, session: SlideSession | None) -> Path | None:
-    kind = "Tables (*.xlsx *.csv *.tsv *.txt)"
-    path, _ = QFileDialog.getOpenFileName(parent, title, str(_folder_of(session)), kind)
-    return Path(path) if path else None
+    return ask_for_file(parent, title, "Tables (*.xlsx *.csv *.tsv *.txt)", _folder_of(session))
 
 
 def ask_where_to_save_table(parent: QWidget, folder: Path) -> tuple[Path, bool] | None:
@@ -73,11 +75,6 @@ def ask_where_to_save_table(parent: QWidget, folder: Path) -> tuple[Path, bool] 
     if chosen.lower().endswith((".xlsx", ".csv")):
         return Path(chosen), True
     return (Path(chosen + (".csv" if "csv" in kind else ".xlsx")), False) if chosen else None
-
-
-def ask_for_profile(parent: QWidget) -> Path | None:
-    path, _ = QFileDialog.getOpenFileName(parent, "Profile", get_open_history()[0], "*.json")
-    return Path(path) if path else None
 
 
 def _folder_of(session: SlideSession | None) -> Path:

@@ -64,11 +64,8 @@ class Dock(QWidget):
         self.menu = Menu(state, self, seldom)
         self.details, self.export = Details(state, self.menu.button), ExportForm(state)
         self.score, self.messages = ScoreButtons(state, self.details.apply_mpp), Messages(state)
-        self.cell_tools, self.navigator, self.welcome = (
-            CellTools(state),
-            Navigator(state),
-            QWidget(),
-        )
+        self.cell_tools, self.navigator = CellTools(state), Navigator(state)
+        self.welcome = QWidget()
         self._lay_out()
         actions = self.score.keys() | self.menu.keys() | self.cell_tools.keys()
         for page in self.pages.values():

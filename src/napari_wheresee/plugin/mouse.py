@@ -76,11 +76,8 @@ class Mouse:
             return
         # napari gives the drag back to panning when another layer is selected.
         dragged = tool.dragged if tool and not viewer.scene.camera.mouse_pan else None
-        start, has_panned, path = (
-            np.array(event.pos),
-            False,
-            [session.view.point_at(event.position)],
-        )
+        start, has_panned = np.array(event.pos), False
+        path = [session.view.point_at(event.position)]
         yield
         while event.type == "mouse_move":
             has_panned |= not dragged and np.abs(event.pos - start).max() > _CLICK_SLACK_PIXELS

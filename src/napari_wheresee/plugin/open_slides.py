@@ -46,10 +46,7 @@ class OpenSlides:
 
     def read_as(self, reader: Reader) -> None:
         for session in self._sessions.values():
-            if session.editor.saving.is_behind:
-                session.editor.save()
-            if session.editor.saving.is_behind:
-                raise WhereSeeError(f"The review of {session.slide.name} is not saved yet.")
+            session.editor.check_saved()
         self.reader = reader
         for session in self._sessions.values():
             session.read_as(reader)

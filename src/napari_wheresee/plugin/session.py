@@ -1,12 +1,13 @@
 """One image layer being worked on: its slide, its review and their layers."""
 
 import uuid
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 from weakref import WeakValueDictionary
 
-import numpy as np
 from napari.layers import Image
 
+from napari_wheresee.captions.bags.captioned import Captioned
 from napari_wheresee.drawing.palette import PATH
 from napari_wheresee.exchange.annotations import Annotation
 from napari_wheresee.exchange.layers import POINTS, TILES, cut_out_items, items_of
@@ -18,8 +19,8 @@ from napari_wheresee.plugin.layers.attention_layer import AttentionLayer
 from napari_wheresee.plugin.layers.cell_layer import CellLayer
 from napari_wheresee.plugin.layers.coordinates import View, pixel_size_of, placement_for
 from napari_wheresee.plugin.layers.core_layer import CoreLayer
-from napari_wheresee.plugin.layers.evidence import Captioned, Evidence
-from napari_wheresee.plugin.layers.lines import Lines, segments_of
+from napari_wheresee.plugin.layers.evidence import Evidence
+from napari_wheresee.plugin.layers.lines import Lines
 from napari_wheresee.plugin.layers.map_layer import MapLayer
 from napari_wheresee.plugin.layers.overlays import REGIONS, Overlays
 from napari_wheresee.plugin.layers.region_layer import RegionLayer
@@ -69,7 +70,7 @@ class SlideSession:
         # An image without a file has nowhere else to keep each reader's review.
         self._unsaved: dict[str, Editor] = {}
         self._without_answers: Findings | None = None
-        self._former_token = layer.metadata.get(_KEY)
+        former_token = layer.metadata.get(_KEY)
         token = layer.metadata[_KEY] = uuid.uuid4().hex
         _by_token[token] = self
         self.view = View(viewer, layer)
@@ -102,13 +103,12 @@ class SlideSession:
         self.counting: Entry | None = None
         self.is_closed = False
         self.follow_layer()
-        self._replace_leftovers(viewer)
+        self._replace_leftovers(viewer, former_token)
 
-    def _replace_leftovers(self, viewer: Any) -> None:
+    def _replace_leftovers(self, viewer: Any, token: str | None) -> None:
         """Of an earlier dock, or of this layer before it was removed. Those that no review can
         draw again are kept, and hide with the rest."""
-        token, former = self._former_token, _by_token.get(self._former_token or "")
-        if token is None or (former and not former.is_closed):
+        if token is None or (token in _by_token and not _by_token[token].is_closed):
             return
         own = (e for e in viewer.layers if e.metadata.get(_KEY) == token and not is_scorable(e))
         with viewer.layers.batched_update():
@@ -212,13 +212,13 @@ class SlideSession:
         self._outline.show(findings)
         self.cells.show(findings, shown, is_quiet)
         path = [(each.x, each.y) for each in glimpses[: self.step]] * (not len(self.cells.cells))
-        self._path.show(segments_of(np.reshape(path, (-1, 2))), PATH, self.overlays.edge_width)
+        self._path.show([path], PATH, self.overlays.edge_width)
         self._cores.show(self.editor.review.array, self.core, self.hot_spot, name_tags(findings))
         self.strokes.show(findings.review.corrections.strokes)
 
-    def sketch(self, segments: np.ndarray) -> None:
-        """Draw lines that belong to no review, such as the ruler's, in place of the last."""
-        self._sketch.show(segments, "black", 1.5 * self.overlays.edge_width)
+    def sketch(self, path: Sequence[tuple[float, float]]) -> None:
+        """Draw a line that belongs to no review, such as the ruler's, in place of the last."""
+        self._sketch.show([path], "black", 1.5 * self.overlays.edge_width)
 
     def zoomed(self, tile_width: int, edge_width: float) -> None:
         on_screen = tile_width / self.view.screen_pixel

@@ -97,7 +97,7 @@ class DockState:
         self._tile_thread, self._closed = new_thread(), False
         self._at_rest = one_shot(self._draw_cells)
         viewer.scene.camera.events.connect(self._view_moved)
-        viewer.dims.events.ndisplay.connect(self._depth_changed, position="last")
+        viewer.dims.events.ndisplay.connect(self.refresh, position="last")
 
     def start(self) -> None:
         """Once every part is listening."""
@@ -119,7 +119,7 @@ class DockState:
         self.slides.close()
         self.closing.emit()
         self.camera.detach()
-        self.viewer.dims.events.ndisplay.disconnect(self._depth_changed)
+        self.viewer.dims.events.ndisplay.disconnect(self.refresh)
         self._at_rest.stop()
         self.viewer.scene.camera.events.disconnect(self._view_moved)
         if self.session:
@@ -198,6 +198,10 @@ class DockState:
 
     def say(self, problem: str | None) -> None:
         self.said.emit(problem, True)
+
+    def fail(self, problem: str) -> None:
+        self.refresh()
+        self.say(problem)
 
     def tell(self, news: str | None) -> None:
         self.said.emit(news, False)
@@ -305,9 +309,6 @@ class DockState:
 
     def _view_moved(self, _event: object) -> None:
         self._at_rest.start(_AT_REST)
-
-    def _depth_changed(self, _event: object) -> None:
-        self.refresh()
 
     def _draw_cells(self) -> None:
         if self.session and self.session.view.is_drawable:

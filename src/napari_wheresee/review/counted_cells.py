@@ -128,3 +128,9 @@ def recounted(findings: Findings, corrections: Corrections, progress: Progress) 
                 progress("Counting again", done, len(tiles.coverage.done))
             recount.tile(tile)
     return Findings(replace(findings.review, corrections=corrections), findings.name, findings)
+
+
+def with_learning(findings: Findings, progress: Progress) -> Findings:
+    """Return what the review would come to with a classifier that has learnt from its strokes."""
+    corrections = replace(findings.review.corrections, classifier=taught(findings))
+    return recounted(findings, corrections, progress)

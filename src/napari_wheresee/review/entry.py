@@ -117,6 +117,15 @@ class Entry:
         percent = assay.percent_text(count.positive) if self.score and count and assay else None
         return percent or self.score
 
+    def grade_of(self, score: str | None) -> int:
+        return (*self.basis.scores, *self.basis.model.classes).index(score) if score else -1
+
+    def strength(self) -> tuple[int, float]:
+        """Return a key that sorts tiles by their score, and then by the share that is stained."""
+        return self.grade_of(self.score), (
+            self.shown.cells.positive or 0
+        ) if self.shown.cells else 0
+
     @property
     def state(self) -> TileState:
         """Against the machine's present score, which may have changed since the decision."""

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from napari_wheresee.review.conclusion import Conclusion
 from napari_wheresee.review.entry import Entry
 from napari_wheresee.review.findings import Findings
-from napari_wheresee.review.record import Controls
+from napari_wheresee.review.record import Controls, SignOff
 from napari_wheresee.scoring.results import wording
 from napari_wheresee.scoring.results.reasons import Code
 
@@ -125,3 +125,11 @@ def _lines(*parts: object) -> str:
 
 def _sentences(*parts: object) -> str:
     return " ".join(str(each) for each in parts if each)
+
+
+def of_sign_off(signed: SignOff, findings: Findings) -> str:
+    name = Conclusion.signed_as(signed, findings.conclusion.assay).name
+    who = f"by {signed.by}, {signed.at:%Y-%m-%d %H:%M}"
+    if signed.reopened_at:
+        return f"It is being amended. It was signed as {name} {who}."
+    return f"Signed off {who}. Controls {signed.controls}. {signed.comment}".strip()

@@ -32,3 +32,16 @@ def why_tile_is_outdated(entry: Entry, findings: Findings, now: Basis | None) ->
     if findings.tiles.is_cut_otherwise(entry):
         return "The regions have changed since this tile was scored; score it again."
     return None
+
+
+def lacks_more(now: Findings, before: Findings) -> bool:
+    """Whether a change has left tiles to score, in the slide or a region that had none left."""
+    if now.review.signed:
+        return False
+    if now.coverage.pending and not before.coverage.pending:
+        return True
+    earlier = before.tiles.of_regions
+    return any(
+        coverage.pending and not (region in earlier and earlier[region].pending)
+        for region, coverage in now.tiles.of_regions.items()
+    )

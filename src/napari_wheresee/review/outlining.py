@@ -46,7 +46,9 @@ def outline_of_focus(focus: Focus, findings: Findings) -> Area:
         return surface(rectangle(focus.box) & area)
     places = places_of(cells[cells["tumour"]] if cells["tumour"].any() else cells)
     reach = _AROUND_CELL / basis.pixel_size[0]
-    groups = polygons_of(shapely.union_all(shapely.buffer(shapely.points(places), reach, 2)))
+    groups = polygons_of(
+        shapely.union_all(shapely.buffer(shapely.points(places), reach, quad_segs=2))
+    )
     members = [places[shapely.contains_xy(each, places)] for each in groups]
     fewest = min(_FEWEST_TOGETHER, max(map(len, members)))
     kept = shapely.multipoints(np.concatenate([each for each in members if len(each) >= fewest]))

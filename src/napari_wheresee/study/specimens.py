@@ -16,6 +16,7 @@ from napari_wheresee.review.record import Signature
 from napari_wheresee.scoring.results.basis import Basis
 from napari_wheresee.scoring.results.decided import SlideResult
 from napari_wheresee.scoring.results.reasons import Code, Reason
+from napari_wheresee.scoring.results.wording import score_name, with_percent
 
 # Readers agree on a percentage only within so many points.
 TOLERANCE = 10
@@ -110,6 +111,15 @@ class Specimen:
             Answer.signed(signature).percent,
         )
         return name if percent is None else f"{name}, {percent:.3g}%"
+
+    def answers_in_words(self) -> str:
+        """Return a line for each reader, with their comment, and one for the machine."""
+        machine, assay = self.machine, self.assay
+        name = with_percent(
+            score_name(machine.score, machine.ultralow, assay), machine.cells, assay
+        )
+        said = (f"{e.by}: {self.in_words(e)}. {e.comment}".strip() for e in self.standing.values())
+        return "\n".join([*said, f"Machine: {name or 'no score'}."])
 
     @property
     def source(self) -> Source:

@@ -58,6 +58,14 @@ class BagConfig(BaseModel):
     sizes: DecoderSizes
     words: Words
 
+    @property
+    def description(self) -> str:
+        stain = "any stain" if self.stain is Stain.ANY else self.stain
+        return (
+            f"Caption model {self.name}, for {stain} at {self.patching.magnification:g}×, "
+            f"trained on {self.trained_on}."
+        )
+
 
 def read_config(folder: Path) -> BagConfig:
     if not (folder / CONFIG_FILE).is_file():

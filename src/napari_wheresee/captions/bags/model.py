@@ -6,9 +6,11 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
+import numpy as np
 from numpy.typing import NDArray
 
 from napari_wheresee.captions.bags import patches, timm_models
+from napari_wheresee.captions.bags.captioned import Captioned
 from napari_wheresee.captions.bags.config import CONFIG_FILE, BagConfig, Stain, read_config
 from napari_wheresee.captions.bags.decoder import BEAM_WIDTH, BagDecoder
 from napari_wheresee.captions.bags.encoder import PatchEncoder
@@ -48,6 +50,11 @@ class BagModel:
         sample = patches.read_boxes(slide, patches.evenly(boxes, _STAIN_SAMPLE), patching)
         self._check_stain(patches.stain_of(sample, survey(slide).glass))
         return self._caption(patches.read_boxes(slide, boxes, patching, progress), beam), boxes
+
+    def caption_outline(self, slide: Slide, outline: NDArray, progress: Progress) -> Captioned:
+        box = Box.around(*(outline.min(axis=0) + outline.max(axis=0)) / 2, *np.ptp(outline, axis=0))
+        phrases, boxes = self.caption_region(slide, box, outline, progress)
+        return Captioned(outline, boxes, phrases, self.config)
 
     def caption_files(
         self,

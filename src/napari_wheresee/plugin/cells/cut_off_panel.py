@@ -166,7 +166,7 @@ class CutOffPanel(QWidget):
                 self._make_usual(None)
             elif name not in (_MOVED, _FROM_FILE) and saved_under(name):
                 self._make_usual(load_profile(name, self._assay))
-            elif name == _FROM_FILE and (path := dialogs.ask_for_profile(self)):
+            elif name == _FROM_FILE and (path := dialogs.ask_for_file(self, "Profile", "*.json")):
                 self._make_usual(load_profile(path, self._assay), path)
 
     def _save(self) -> None:

@@ -45,11 +45,8 @@ class DecidingPanel(QWidget):
             self.about.say("Click a core first.")
             return
         if self._of is None:
-            self._core = session.core
-            self._of, self._deciding = (
-                session.findings,
-                deciding_of(session.findings, _MOST, self._core),
-            )
+            self._of, self._core = session.findings, session.core
+            self._deciding = deciding_of(session.findings, _MOST, self._core)
         if self._deciding is None:
             self.about.say("No tumour cell is stained.")
             return

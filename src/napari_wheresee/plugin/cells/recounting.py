@@ -42,5 +42,4 @@ class Recounting:
         if self._waiting:
             self._waiting[0].cells.trial = None
         self.cancel()
-        self._state.refresh()
-        self._state.say(problem)
+        self._state.fail(problem)

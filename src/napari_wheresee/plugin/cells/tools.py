@@ -34,11 +34,8 @@ class CellTools(QWidget):
         self.look.show_values(opacity=100)
         self.cells = toggle("Cells", "Show the cells, and correct them.")
         self.deciding, self.tumour = DecidingPanel(state), TumourPanel(state)
-        self.cut_offs, self.advice, self._tools = (
-            CutOffPanel(state),
-            Text(style=SMALL_STYLE),
-            QWidget(),
-        )
+        self.cut_offs, self._tools = CutOffPanel(state), QWidget()
+        self.advice = Text(style=SMALL_STYLE)
         self._tools.setLayout(column(self.deciding, self.tumour, self.cut_offs))
         self.setLayout(column(self.advice, self._tools, row((self.cells, 1), (self.look, 2))))
         on_click(self.cells, lambda: state.show_cells(self.cells.isChecked()))

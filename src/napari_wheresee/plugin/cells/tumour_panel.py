@@ -12,8 +12,7 @@ from napari_wheresee.plugin.mouse import Tool
 from napari_wheresee.plugin.state import DockState
 from napari_wheresee.plugin.widgets.layouts import button, column, on_click, row, toggle
 from napari_wheresee.plugin.widgets.text import SMALL_STYLE, Text
-from napari_wheresee.progress import Progress
-from napari_wheresee.review.counted_cells import NOT_STORED, has_cells, recounted, taught
+from napari_wheresee.review.counted_cells import NOT_STORED, has_cells, with_learning
 from napari_wheresee.review.editor import Editor
 from napari_wheresee.review.findings import Findings
 
@@ -49,7 +48,7 @@ class TumourPanel(QWidget):
         on_click(self.apply, self._apply)
         on_click(self.discard, self._discard)
         on_click(self.keep, self._keep_for_tray)
-        on_click(self.clear, lambda: state.edit(_clear))
+        on_click(self.clear, lambda: state.edit(Editor.clear_cells))
         state.changed.connect(self._drop_if_outdated, priority=2)
 
     def refresh(self) -> None:
@@ -64,11 +63,8 @@ class TumourPanel(QWidget):
             each.setVisible(is_offered)
         self.learn.setVisible(bool(corrections.strokes) and not is_offered)
         self.learn.setEnabled(is_open and not self._job.busy)
-        self.clear.setVisible(
-            is_open
-            and not is_offered
-            and bool(classifier or corrections.strokes or corrections.cells)
-        )
+        has_any = bool(classifier or corrections.strokes or corrections.cells)
+        self.clear.setVisible(is_open and has_any and not is_offered)
         self.keep.setVisible(bool(classifier and state.tray) and not is_offered)
         self.keep.setChecked(
             bool(classifier and classifier.for_other_slides == state.usual.classifier)
@@ -105,7 +101,7 @@ class TumourPanel(QWidget):
                     raise WhereSeeError("Wait until the slide is scored, or cancel that, to learn.")
                 self._put_down()
                 self._taught_from = session.findings
-                work = partial(_preview, session.findings)
+                work = partial(with_learning, session.findings)
                 self._job.start(work, self._offer, self._failed, self._advance)
 
     def _put_down(self) -> None:
@@ -152,16 +148,6 @@ class TumourPanel(QWidget):
                 kept = own.for_other_slides if own and self.keep.isChecked() else None
                 state.tray.keep_classifier(kept)
                 state.usual = replace(state.usual, classifier=kept)
-
-
-def _preview(findings: Findings, progress: Progress) -> Findings:
-    corrections = replace(findings.review.corrections, classifier=taught(findings))
-    return recounted(findings, corrections, progress)
-
-
-def _clear(editor: Editor) -> None:
-    cleared = replace(editor.review.corrections, strokes=(), classifier=None, cells=())
-    editor.correct("Clear the corrections of cells", cleared)
 
 
 def _tumour_cells(findings: Findings) -> int:

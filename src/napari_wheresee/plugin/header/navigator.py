@@ -162,8 +162,8 @@ class Navigator(QWidget):
 
     def _measure(self, path: list[Point]) -> None:
         if (session := self._state.session) and (size := session.slide.pixel_size):
-            session.sketch(line := np.reshape(path[:1] + path[-1:], (-1, 2, 2)))
-            microns = np.linalg.norm(np.diff(line, axis=1) * size)
+            session.sketch(ends := path[:1] + path[-1:])
+            microns = np.linalg.norm(np.diff(np.reshape(ends, (-1, 2)), axis=0) * size)
             self.length = f"Length: {microns:,.{int(microns < 100)}f} µm" * bool(path)
             self._describe_cell()
 

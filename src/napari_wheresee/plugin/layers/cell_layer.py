@@ -126,7 +126,7 @@ class CellLayer:
             width = max(0.5 / self._pixel_size[0], 1.5 * self._view.screen_pixel)
             self._arcs.show(arcs_of(cell, self._pixel_size), colour, width)
         elif changed:
-            self._arcs.clear()
+            self._arcs.show([])
         return changed
 
     def _gathered(self, wanted: _Drawn, shown: Entry | None, area: Box) -> tuple[Cells, np.ndarray]:

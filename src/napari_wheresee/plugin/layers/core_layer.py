@@ -11,7 +11,7 @@ from napari_wheresee.exchange.layers import CORES
 from napari_wheresee.geometry import Box
 from napari_wheresee.microarray.cores import Core, Microarray
 from napari_wheresee.plugin.layers.coordinates import placement_of, to_data
-from napari_wheresee.plugin.layers.lines import Lines, segments_of
+from napari_wheresee.plugin.layers.lines import Lines
 from napari_wheresee.plugin.layers.overlays import Overlays
 from napari_wheresee.regions import Area, polygons_of
 from napari_wheresee.review.region_list import Tags
@@ -33,9 +33,8 @@ class CoreLayer:
         width = self._overlays.edge_width
         cores = array.cores if array else ()
         if self._is_new(CORES, (cores, width)):
-            self._draw(
-                CORES, map(array.outline_of, array.present) if array else (), CORE, width / 2
-            )
+            outlines = map(array.outline_of, array.present) if array else ()
+            self._draw(CORES, outlines, CORE, width / 2)
             self._draw(MISSING, (c.circle for c in cores if c.is_missing), MISSING_CORE, width / 2)
         # In the corner beside each circle, where there is seldom tissue.
         corners = [
@@ -55,8 +54,7 @@ class CoreLayer:
 
     def _draw(self, name: str, shapes: Iterable[Area], colour: str, width: float) -> None:
         rings = (shapely.get_coordinates(p.exterior) for each in shapes for p in polygons_of(each))
-        segments = np.concatenate([np.zeros((0, 2, 2)), *map(segments_of, rings)])
-        self._lines[name].show(segments, colour, width)
+        self._lines[name].show(rings, colour, width)
 
     def _name(self, tags: Tags) -> None:
         places = to_data(np.reshape([place for _, place in tags], (-1, 2)))
@@ -65,13 +63,8 @@ class CoreLayer:
             layer.data, layer.features = places, names
             layer.refresh_text()
         elif tags:
-            text = {"string": "name", "size": 9, "color": "black"}
-            look = {
-                "face_color": "transparent",
-                "border_color": "transparent",
-                "text": text,
-                "name": NAMES,
-            }
+            look: dict[str, object] = {"face_color": "transparent", "border_color": "transparent"}
+            look |= {"name": NAMES, "text": {"string": "name", "size": 9, "color": "black"}}
             layer = Points(places, features=names, **look, **placement_of(self._image))
             layer.editable = False
             self._overlays.adopt(NAMES, layer)

@@ -1,7 +1,6 @@
 """The layers that explain a result: lit glimpses, captioned regions and maps of attention."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -10,8 +9,8 @@ from napari.layers import Image, Shapes
 from napari.utils import Colormap
 from numpy.typing import NDArray
 
-from napari_wheresee.captions.bags.config import BagConfig
-from napari_wheresee.captions.phrases import Phrase, text_of
+from napari_wheresee.captions.bags.captioned import Captioned
+from napari_wheresee.captions.phrases import Phrase
 from napari_wheresee.drawing.palette import glimpse_colour
 from napari_wheresee.geometry import Box
 from napari_wheresee.plugin.layers import styles
@@ -24,23 +23,6 @@ LIT, ATTENTION, NEXT_LOOK = "Caption evidence", "Caption attention", "Where to l
 # Green stands out on both H&E and DAB.
 _ATTENTION_COLOURS = Colormap([(0, 0.8, 0.2, 0), (0, 0.9, 0.2, 1)], name="attention")
 _REGION_COLOUR = "#006b2d"
-
-
-@dataclass(eq=False)
-class Captioned:
-    """What a user's own model said of part of a slide."""
-
-    # Level-0 (x, y).
-    outline: NDArray[np.float64]
-    patches: list[Box]
-    phrases: list[Phrase]
-    model: BagConfig
-    number: int = 0
-    edit: str | None = None
-
-    @property
-    def caption(self) -> str:
-        return text_of(self.phrases)
 
 
 class Evidence:
@@ -91,9 +73,7 @@ class Evidence:
             self._clear(ATTENTION)
         else:
             # Attention is peaked; the gamma lets the runners-up show.
-            self._heat(
-                ATTENTION, *_attention_map(region, [phrase] if phrase else region.phrases), 0.6
-            )
+            self._heat(ATTENTION, *region.attention([phrase] if phrase else region.phrases), 0.6)
 
     def show_next_look(self, tile: Box, chances: NDArray[np.float32]) -> None:
         grid = (tile.x, tile.y, tile.width / chances.shape[1], tile.height / len(chances))
@@ -126,16 +106,3 @@ class Evidence:
             style = {"name": name, "ndim": 2, "opacity": 1, "metadata": {styles.ROLE: role}}
             self._overlays.adopt(name, Shapes(**style, **placement_of(self._image)))
         return self._overlays.get(name)
-
-
-def _attention_map(
-    region: Captioned, phrases: Sequence[Phrase]
-) -> tuple[NDArray[np.float32], tuple[float, ...]]:
-    """A pixel for each cell of each patch, as a share of the most attended; and where they lie."""
-    cells, boxes = region.model.patching.cells, np.array(region.patches)
-    corner, size = boxes[:, :2].min(axis=0), boxes[0, 2:]
-    columns, rows = ((boxes[:, :2] - corner) // size).T
-    weights = np.mean([phrase.attention for phrase in phrases], axis=0)
-    picture = np.zeros((rows.max() + 1, cells, columns.max() + 1, cells), np.float32)
-    picture[rows, :, columns, :] = weights.reshape(-1, cells, cells) / weights.max()
-    return picture.reshape(len(picture) * cells, -1), (*corner.tolist(), *(size / cells).tolist())

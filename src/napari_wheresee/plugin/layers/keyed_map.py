@@ -24,10 +24,8 @@ class KeyedMap:
         if self.layer is not None:
             return False
         look = {"name": self._name, "opacity": self._opacity, "metadata": {styles.ROLE: self._name}}
-        layer, self._key = (
-            Labels(np.zeros((1, 1), np.uint8), **look, **placement_of(self._image)),
-            (),
-        )
+        layer = Labels(np.zeros((1, 1), np.uint8), **look, **placement_of(self._image))
+        self._key = ()
         layer.editable = False
         self._overlays.adopt(self._name, layer, lowest=True)
         return True

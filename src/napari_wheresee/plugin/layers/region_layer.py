@@ -136,11 +136,8 @@ class RegionLayer:
             self._read()
 
     def _read(self) -> None:
-        layer, is_touched, self._is_touched = (
-            self._overlays.get(REGION_LAYER),
-            self._is_touched,
-            False,
-        )
+        layer = self._overlays.get(REGION_LAYER)
+        is_touched, self._is_touched = self._is_touched, False
         if layer is None or not is_touched:
             return
         present = [vertices.tobytes() for vertices in layer.data]

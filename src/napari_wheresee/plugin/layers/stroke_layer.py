@@ -2,11 +2,10 @@
 
 from collections.abc import Sequence
 
-import numpy as np
 from napari.layers import Image
 
 from napari_wheresee.drawing.palette import STROKE_COLOURS
-from napari_wheresee.plugin.layers.lines import Lines, segments_of
+from napari_wheresee.plugin.layers.lines import Lines
 from napari_wheresee.plugin.layers.overlays import Overlays
 from napari_wheresee.scoring.decision.corrections import Stroke
 
@@ -26,7 +25,6 @@ class StrokeLayer:
             wanted = [each for each in strokes if each.tumour is kind], self._overlays.edge_width
             if wanted != self._drawn.get(kind):
                 self._drawn[kind] = own, width = wanted
-                edges = [segments_of(stroke.shape.exterior.coords) for stroke in own]
                 lines.show(
-                    np.concatenate([np.zeros((0, 2, 2)), *edges]), STROKE_COLOURS[kind], width
+                    (each.shape.exterior.coords for each in own), STROKE_COLOURS[kind], width
                 )

@@ -7,6 +7,8 @@ import numpy as np
 from napari.utils import DirectLabelColormap
 from numpy.typing import ArrayLike, NDArray
 
+from napari_wheresee.drawing.palette import legible_on
+
 ROLE = "wheresee_role"
 OUTLINE = "outline"
 # Screen pixels across a tile, below which its glimpses cannot be told apart.
@@ -14,14 +16,7 @@ LEGIBLE_TILE = 200
 # The same, from which its cells are drawn.
 CELLS_FROM = 420
 
-_LUMA = np.array([0.3, 0.59, 0.11, 0])
 _ON_SCREEN_POINT = (5, 22)
-
-
-def legible_on(colours: ArrayLike) -> NDArray[np.float64]:
-    """Black or white for each RGBA colour."""
-    dark = np.reshape(colours, (-1, 4)) @ _LUMA < 0.5
-    return np.where(dark[:, None], [1.0, 1, 1, 1], [0.0, 0, 0, 1])
 
 
 def numbered_points(feature: str, face_colours: ArrayLike) -> dict[str, Any]:

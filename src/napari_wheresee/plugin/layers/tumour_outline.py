@@ -1,6 +1,5 @@
 """The tumour's outline, for the part of the slide in view and as finely as the screen shows it."""
 
-import numpy as np
 from napari.layers import Image
 
 from napari_wheresee.drawing.mosaic import Mosaic
@@ -8,7 +7,7 @@ from napari_wheresee.drawing.palette import TUMOUR_OUTLINE
 from napari_wheresee.exchange.cell_layers import OUTLINE_LAYER
 from napari_wheresee.geometry import Box
 from napari_wheresee.plugin.layers.coordinates import View
-from napari_wheresee.plugin.layers.lines import Lines, segments_of
+from napari_wheresee.plugin.layers.lines import Lines
 from napari_wheresee.plugin.layers.overlays import Overlays
 from napari_wheresee.review.findings import Findings
 
@@ -34,7 +33,7 @@ class TumourOutline:
         tumour, view, pixel = self._tumour, self._view.visible(), self._view.screen_pixel
         if tumour is None or tumour.width / pixel > _COARSEST:
             self._drawn = None
-            self._lines.clear()
+            self._lines.show([])
             return
         width, seen = 0.7 * self._overlays.edge_width, view.clipped(tumour.box)
         if self._drawn and self._drawn[1] == width and seen.clipped(self._drawn[0]) == seen:
@@ -42,5 +41,4 @@ class TumourOutline:
         area = self._view.visible(_MARGIN)
         self._drawn = area, width
         part = tumour.within(area, round(max(area.width, area.height) / pixel / _FINEST))
-        rings = [segments_of([*ring, ring[0]]) for ring, _ in part.rings()]
-        self._lines.show(np.concatenate([np.zeros((0, 2, 2)), *rings]), TUMOUR_OUTLINE, width)
+        self._lines.show(([*ring, ring[0]] for ring, _ in part.rings()), TUMOUR_OUTLINE, width)

@@ -11,6 +11,7 @@ from napari_wheresee.plugin.state import DockState
 from napari_wheresee.plugin.widgets.progress_row import ProgressRow
 from napari_wheresee.regions import Region, RegionClass
 from napari_wheresee.review.findings import Findings
+from napari_wheresee.review.outdated import lacks_more
 
 _TICK_MILLISECONDS = 100
 _REGIONS_HOLD = "Only the drawn tumour counts. Delete its regions to score all the tissue."
@@ -49,10 +50,8 @@ class SlideScoring:
             has_region = any(region.limits_score for region in session.editor.review.regions)
             if whole_slide or has_region:
                 self._begin(session, whole_slide)
-                state.tell(
-                    _REGIONS_HOLD
-                    * (whole_slide and has_region and not session.editor.review.whole_slide)
-                )
+                is_limited = whole_slide and has_region and not session.editor.review.whole_slide
+                state.tell(_REGIONS_HOLD if is_limited else None)
             else:
                 state.start_drawing(RegionClass.INVASIVE)
 
@@ -91,7 +90,7 @@ class SlideScoring:
         self._progress.hide()
         same_map = before and before.review.score_map is now.review.score_map
         is_other = same_map and before and before.tiles is not now.tiles
-        if is_other and before and _lacks_more(now, before) and now.basis == self._state.basis:
+        if is_other and before and lacks_more(now, before) and now.basis == self._state.basis:
             self._start(session)
 
     def _start(self, session: SlideSession) -> None:
@@ -139,15 +138,3 @@ class SlideScoring:
         self._progress.advance(run.done, run.total, "tiles")
         if run.take_update():
             self._state.refresh()
-
-
-def _lacks_more(now: Findings, before: Findings) -> bool:
-    if now.review.signed:
-        return False
-    if now.coverage.pending and not before.coverage.pending:
-        return True
-    earlier = before.tiles.of_regions
-    return any(
-        c.pending and not (e in earlier and earlier[e].pending)
-        for e, c in now.tiles.of_regions.items()
-    )

@@ -79,6 +79,13 @@ class OpenReview:
     def save(self) -> None:
         self.saving.save(self.review)
 
+    def check_saved(self) -> None:
+        """Before the review is left, or read from its file."""
+        if self.saving.is_behind:
+            self.save()
+        if self.saving.is_behind:
+            raise WhereSeeError(f"The review of {self.findings.name} is not saved yet.")
+
     def close(self) -> None:
         self.saving.close(self.review)
 

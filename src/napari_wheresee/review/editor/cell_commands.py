@@ -22,6 +22,10 @@ class CellCommands(OpenReview):
         """`name` says what was done, for Undo."""
         self._edit(Command(name), corrections=corrections)
 
+    def clear_cells(self) -> None:
+        cleared = replace(self.review.corrections, strokes=(), classifier=None, cells=())
+        self.correct("Clear the corrections of cells", cleared)
+
     def known_cells(self, box: Box) -> Cells:
         """Return all that were found or added near the box, also those that were then removed."""
         tiles = self.findings.tiles

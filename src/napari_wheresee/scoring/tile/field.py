@@ -1,6 +1,7 @@
 """A tile of a slide as the agent's environment, read by physical size."""
 
 import math
+from contextlib import suppress
 from functools import cached_property
 
 import cv2
@@ -172,3 +173,17 @@ class SlideField:
             if self.part is not None and not self.part.covers(rectangle(box)):
                 density[~covered(self.part, box, (size, size))] = 0
         return densities
+
+
+def as_seen(
+    slide: Slide, boxes: tuple[Box, ...], part: Area | None, config: AgentConfig
+) -> list[RGB]:
+    """Return a glimpse's crops for people to see. What lies outside the `part` is blank."""
+    size = (config.glimpse_size, config.glimpse_size)
+    crops: list[RGB] = [np.zeros((*size, 3), np.uint8) for _ in boxes]
+    # The tile's own reason names the damage.
+    with suppress(WhereSeeError):
+        crops = [crop.copy() for crop in read_crops(slide, boxes, config)]
+    for box, crop in zip(boxes, crops, strict=True) if part else ():
+        crop[~covered(part, box, size)] = GLASS
+    return crops

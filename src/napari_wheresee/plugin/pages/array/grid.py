@@ -15,10 +15,10 @@ from qtpy.QtGui import (
 )
 from qtpy.QtWidgets import QToolTip, QWidget
 
+from napari_wheresee.drawing.palette import legible_on
 from napari_wheresee.geometry import Box
 from napari_wheresee.microarray.cores import Core
 from napari_wheresee.microarray.names import Place, row_name
-from napari_wheresee.plugin.layers.styles import legible_on
 from napari_wheresee.plugin.widgets.text import as_tooltip
 from napari_wheresee.review.core_headlines import Square
 

@@ -71,15 +71,11 @@ class LayoutPanel(QWidget):
         if session := self._state.session:
             with self._state.acting():
                 session.editor.check_open()
-                self._job.start(partial(_found, session.slide), self._take, self._failed)
+                self._job.start(partial(_found, session.slide), self._take, self._state.fail)
 
     def _take(self, array: Microarray) -> None:
         with self._state.acting():
             self._state.change_array("Find the cores", array)
-
-    def _failed(self, problem: str) -> None:
-        self._state.refresh()
-        self._state.say(problem)
 
     def _ask_for_cores(self) -> None:
         if path := dialogs.ask_for_regions(self, self._state.session):
@@ -152,8 +148,6 @@ class LayoutPanel(QWidget):
 
 def _found(slide: Slide, progress: Progress) -> Microarray:
     survey(slide, progress)
-    if reason := refusals.for_slide(slide):
-        raise WhereSeeError(reason)
-    if (array := find_cores(slide)) is None:
-        raise WhereSeeError(Code.NO_CORES())
+    if (reason := refusals.for_slide(slide)) or (array := find_cores(slide)) is None:
+        raise WhereSeeError(reason or Code.NO_CORES())
     return array

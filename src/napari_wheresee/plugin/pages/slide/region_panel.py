@@ -157,13 +157,10 @@ class RegionPanel(QWidget):
                 expect = edit(Editor.expect_of_control, control, score)
                 yield Item(f"It should read {score}", expect, is_ticked=score == control.expected)
         if (region := picked.region) and region.include:
+            ish, every = region.for_ish, region.every_cell
             for name, is_on, changed in (
-                ("Mark for ISH", region.for_ish, replace(region, for_ish=not region.for_ish)),
-                (
-                    "Count every cell",
-                    region.every_cell,
-                    replace(region, every_cell=not region.every_cell),
-                ),
+                ("Mark for ISH", ish, replace(region, for_ish=not ish)),
+                ("Count every cell", every, replace(region, every_cell=not every)),
             ):
                 yield Item(name, edit(Editor.change_region, region, changed, name), is_ticked=is_on)
         if picked.region:

@@ -9,10 +9,10 @@ from napari_wheresee.plugin.state import DockState
 from napari_wheresee.plugin.widgets.layouts import button, column, highlight, on_click, row
 from napari_wheresee.plugin.widgets.sign_form import SignForm
 from napari_wheresee.plugin.widgets.text import SMALL_STYLE, Text
-from napari_wheresee.review.conclusion import Conclusion
+from napari_wheresee.review import headlines
 from napari_wheresee.review.editor import Editor
 from napari_wheresee.review.findings import Findings
-from napari_wheresee.review.record import Controls, SignOff
+from napari_wheresee.review.record import Controls
 from napari_wheresee.review.to_do import unresolved
 
 
@@ -62,7 +62,7 @@ class SignOffPanel(QWidget):
         self.next.setVisible(self._state.tray is not None)
         highlight(self.export, self._state.tray is None)
         self.restore.setVisible(bool(is_open and last and last.review))
-        self.standing.say(_told(last, findings) if last else None)
+        self.standing.say(headlines.of_sign_off(last, findings) if last else None)
 
     def _keep(self, field: str) -> None:
         said = self.form.value
@@ -103,11 +103,3 @@ class SignOffPanel(QWidget):
         editor.sign_off(self.form.value.name)
         # So that the next key is a command, and does not land on a button.
         self.setFocus()
-
-
-def _told(of: SignOff, findings: Findings) -> str:
-    name = Conclusion.signed_as(of, findings.conclusion.assay).name
-    who = f"by {of.by}, {of.at:%Y-%m-%d %H:%M}"
-    if of.reopened_at:
-        return f"It is being amended. It was signed as {name} {who}."
-    return f"Signed off {who}. Controls {of.controls}. {of.comment}".strip()

@@ -13,33 +13,13 @@ from napari_wheresee.plugin.widgets.sign_form import SignForm
 from napari_wheresee.plugin.widgets.tables import Column, Table
 from napari_wheresee.plugin.widgets.text import SMALL_STYLE, Text
 from napari_wheresee.review.editor import Editor
-from napari_wheresee.review.record import Signature
-from napari_wheresee.scoring.results.wording import score_name, with_percent
 from napari_wheresee.study.consensus import record_consensus
 from napari_wheresee.study.specimens import Specimen
 
-
-def _named(signature: Signature | None, specimen: Specimen) -> str:
-    return specimen.in_words(signature) if signature else ""
-
-
-def _readings(specimen: Specimen) -> str:
-    def said(each: Signature) -> str:
-        return f"{each.by}: {_named(each, specimen)}. {each.comment}".strip()
-
-    return "\n".join(map(said, specimen.standing.values()))
-
-
-def _in_words(specimen: Specimen) -> str:
-    machine, assay = specimen.machine, specimen.assay
-    name = with_percent(score_name(machine.score, machine.ultralow, assay), machine.cells, assay)
-    return f"{_readings(specimen)}\nMachine: {name or 'no score'}."
-
-
 _COLUMNS = (
     Column("Slide and core", lambda each: each.name),
-    Column("Readers", lambda s: " / ".join(_named(e, s) for e in s.standing.values()), width=130),
-    Column("Consensus", lambda each: _named(each.signed, each), width=80),
+    Column("Readers", lambda s: " / ".join(map(s.in_words, s.standing.values())), width=130),
+    Column("Consensus", lambda each: each.in_words(each.signed) if each.signed else "", width=80),
 )
 
 
@@ -49,7 +29,8 @@ class ConsensusPanel(QWidget):
         self._state, self._results = state, results
         self._listed: list[Specimen] | None = None
         self._picked: Specimen | None = None
-        self.count, self.table = Text(style=SMALL_STYLE), Table(_COLUMNS, _readings, 0)
+        self.count = Text(style=SMALL_STYLE)
+        self.table = Table(_COLUMNS, Specimen.answers_in_words, 0)
         self.about = Text(style=SMALL_STYLE)
         self.form = SignForm("Record consensus", "It becomes the final result, under both names.")
         self.form.show_only(controls=False, name=False)
@@ -75,7 +56,7 @@ class ConsensusPanel(QWidget):
             counts if listed else "The readers disagree on nothing that two have signed."
         )
         self.table.fill(listed, lambda each: each is picked)
-        self.about.say(_in_words(picked) if picked else None)
+        self.about.say(picked.answers_in_words() if picked else None)
         self.form.setVisible(picked is not None)
         if picked and picked.basis:
             self.form.start(picked.name, picked.basis, None)

@@ -77,8 +77,8 @@ class StudyPage(Page):
         self.state.leaving.emit()
         with self.state.acting():
             session, study = self.state.session, self._study()
-            if session and session.editor.saving.is_behind:
-                raise WhereSeeError("This slide's review is not saved yet, so it would be missed.")
+            if session:
+                session.editor.check_saved()
 
             def read(progress: Progress) -> Any:
                 return work(specimens_of(study.folder, study.slides, study.results, None, progress))

@@ -62,11 +62,8 @@ class ReaderPanel(QWidget):
             self.form.show_signer(editor.review)
         elif editor and editor.is_hidden:
             unsigned = _BY_CORE if editor.review.array else _NOT_SCORED
-            advice = (
-                _SIGNED.format(editor.findings.conclusion.name)
-                if editor.review.signed
-                else unsigned
-            )
+            signed = _SIGNED.format(editor.findings.conclusion.name)
+            advice = signed if editor.review.signed else unsigned
         elif editor and editor.reader.is_blind:
             advice = _ALL_READ
         self.advice.say(advice if state.slides.reader.name else _SHARED)

@@ -10,28 +10,16 @@ from napari_wheresee.plugin.widgets.text import SMALL_STYLE, Text
 from napari_wheresee.review.entry import Entry
 
 
-def _grade(entry: Entry, score: str | None) -> int:
-    known = (*entry.basis.scores, *entry.basis.model.classes)
-    return known.index(score) if score else -1
-
-
-def _shown(entry: Entry) -> str:
-    return entry.short_result or "–"
-
-
-def _strength(entry: Entry) -> tuple[int, float]:
-    count = entry.shown.cells
-    return _grade(entry, entry.score), (count.positive or 0) if count else 0
-
-
 def _agents(entry: Entry) -> str | None:
     return entry.machine.agent_score or (None if entry.machine.cells else entry.machine.score)
 
 
 _COLUMNS = (
     Column("Tile", lambda e: str(e.number), lambda e: e.number, width=44),
-    Column("Score", _shown, _strength, lambda e: standing_of(e)[1], width=70),
-    Column("Agent", lambda e: _agents(e) or "–", lambda e: _grade(e, _agents(e)), width=52),
+    Column(
+        "Score", lambda e: e.short_result or "–", Entry.strength, lambda e: standing_of(e)[1], 70
+    ),
+    Column("Agent", lambda e: _agents(e) or "–", lambda e: e.grade_of(_agents(e)), width=52),
     Column("Review", lambda e: e.state or "control" * e.in_control),
 )
 

@@ -4,22 +4,19 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-import cv2
 import numpy as np
 from napari.layers import Shapes
 from numpy.typing import NDArray
 
+from napari_wheresee.captions.bags.captioned import Captioned
 from napari_wheresee.captions.phrases import Phrase
 from napari_wheresee.geometry import Box
 from napari_wheresee.plugin.layers.coordinates import outline_of
-from napari_wheresee.plugin.layers.evidence import Captioned
-from napari_wheresee.plugin.layers.lines import segments_of
 from napari_wheresee.plugin.mouse import Point, Tool
-from napari_wheresee.plugin.pages.tile.own_panel import OwnPanel, description
+from napari_wheresee.plugin.pages.tile.own_panel import OwnPanel
 from napari_wheresee.plugin.session import SlideSession
 from napari_wheresee.plugin.state import DockState
 from napari_wheresee.progress import Progress
-from napari_wheresee.slides import Slide
 
 if TYPE_CHECKING:
     from napari_wheresee.captions.bags.model import BagModel
@@ -83,7 +80,7 @@ class OwnCaptions:
 
     def show_at(self, x: float, y: float) -> None:
         for region in reversed(self._session.captioned if self._session else []):
-            if cv2.pointPolygonTest(region.outline.astype(np.float32), (x, y), False) >= 0:
+            if region.holds(x, y):
                 self._show(region)
                 return
 
@@ -101,7 +98,7 @@ class OwnCaptions:
         self._model = model
         self._stop()
         self._hide()
-        self._panel.about.say(description(model.config))
+        self._panel.about.say(model.config.description)
 
     def _not_loaded(self, problem: str) -> None:
         self._stop()
@@ -126,11 +123,11 @@ class OwnCaptions:
     def _dragging(self, path: list[Point]) -> None:
         if self._session:
             corners = _corners(path)
-            self._session.sketch(segments_of([*corners, corners[0]]))
+            self._session.sketch([*corners, corners[0]])
 
     def _dragged(self, path: list[Point]) -> None:
         if self._session:
-            self._session.sketch(np.zeros((0, 2, 2)))
+            self._session.sketch([])
         self._caption(_corners(path))
 
     def _caption(self, outline: NDArray) -> None:
@@ -139,7 +136,7 @@ class OwnCaptions:
             return
         self._start("Finding tissue…")
         self._make_room()
-        work = partial(_captioned, self._model, self._session.slide, outline)
+        work = partial(self._model.caption_outline, self._session.slide, outline)
         self._job.start(work, partial(self._answered, self._session), self._failed, self._advance)
 
     def _advance(self, _stage: str, done: int, total: int, _figures: object = None) -> None:
@@ -167,12 +164,6 @@ class OwnCaptions:
 def _corners(path: list[Point]) -> NDArray:
     ends = np.array([path[0], path[-1]])
     return np.array(Box.around(*ends.mean(axis=0), *np.ptp(ends, axis=0).clip(2)).corners, float)
-
-
-def _captioned(model: "BagModel", slide: Slide, outline: NDArray, progress: Progress) -> Captioned:
-    box = Box.around(*(outline.min(axis=0) + outline.max(axis=0)) / 2, *np.ptp(outline, axis=0))
-    phrases, patches = model.caption_region(slide, box, outline, progress)
-    return Captioned(outline, patches, phrases, model.config)
 
 
 def _load(folder: Path, _progress: Progress) -> "BagModel":

@@ -2,8 +2,7 @@
 
 from qtpy.QtWidgets import QPushButton, QWidget
 
-from napari_wheresee.captions.bags.config import BagConfig, Stain
-from napari_wheresee.plugin.layers.evidence import Captioned
+from napari_wheresee.captions.bags.captioned import Captioned
 from napari_wheresee.plugin.pages.tile.caption_view import CaptionView
 from napari_wheresee.plugin.widgets.layouts import column, row
 from napari_wheresee.plugin.widgets.menus import Item, menu_button
@@ -48,13 +47,5 @@ class OwnPanel(QWidget):
         self.caption.show_caption(region.caption, region.phrases, region.edit)
         self.about.say(
             f"Patches read: {len(region.patches)}. Green is where the model looked. Nothing checks "
-            f"this caption. {description(region.model)}"
+            f"this caption. {region.model.description}"
         )
-
-
-def description(model: BagConfig) -> str:
-    stain = "any stain" if model.stain is Stain.ANY else model.stain
-    return (
-        f"Caption model {model.name}, for {stain} at {model.patching.magnification:g}×, "
-        f"trained on {model.trained_on}."
-    )

@@ -51,10 +51,8 @@ class TilePage(Page):
         self.result.setLayout(column((scrolled(column(*evidence)), 1), self.reason, deciding))
         self.setLayout(column(self.own, self.advice, (self.result, 1000), None))
         self._review = TileReview(state, self.caption, self.strip, self.reason)
-        self._stepping, self._own_captions = (
-            Stepping(state, self.strip),
-            OwnCaptions(state, self.own),
-        )
+        self._stepping = Stepping(state, self.strip)
+        self._own_captions = OwnCaptions(state, self.own)
         highlight(self.next)
         on_click(self.next, self._take_next_step)
         self.reason.returnPressed.connect(self.next.setFocus)

@@ -38,22 +38,19 @@ class Stepping:
         self._mapping = state.job("map where to look next", on_tile_thread=True)
         self._guiding = state.job("guide the agent", on_tile_thread=True)
         state.slide_changed.connect(self._guiding.cancel)
-        state.closing.connect(self._detach)
+        state.closing.connect(self._leave)
         state.changed.connect(self._show_map)
         state.leaving.connect(self._leave)
         strip.chosen.connect(self._fly_to_glimpse)
         strip.struck.connect(self.strike_out)
 
-    def _detach(self) -> None:
-        self._player.stop()
-
     def step(self, by: int) -> None:
-        self._pause()
+        self._player.stop()
         self._advance(by)
 
     def play(self) -> None:
         if self._player.isActive():
-            self._pause()
+            self._player.stop()
         elif (entry := self._state.entry) and entry.shown.glimpses:
             self._player.start(_PLAY_MILLISECONDS)
             self._advance(1)
@@ -79,16 +76,13 @@ class Stepping:
             self._guide(lambda guide: guide.strike_out(chosen))
 
     def _leave(self) -> None:
-        self._pause()
-        self._close_up = None
-
-    def _pause(self) -> None:
         self._player.stop()
+        self._close_up = None
 
     def _advance(self, by: int) -> None:
         session, entry = self._state.session, self._state.entry
         if not (session and entry and (glimpses := entry.shown.glimpses)):
-            self._pause()
+            self._player.stop()
             return
         # Both ends lead back to the whole tile.
         order = [*range(len(glimpses) + 1), None]
@@ -117,7 +111,7 @@ class Stepping:
         if index == self._close_up:
             self._show_whole_tile()
         elif (session := self._state.session) and (entry := self._state.entry):
-            self._pause()
+            self._player.stop()
             self._close_up = index
             session.overlays.lift_mask(True)
             if session.step is not None:

@@ -7,9 +7,8 @@ from qtpy.QtCore import QRect, Qt, Signal
 from qtpy.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QPen
 from qtpy.QtWidgets import QAbstractButton, QGridLayout, QSizePolicy, QWidget
 
-from napari_wheresee.drawing.palette import glimpse_colour
+from napari_wheresee.drawing.palette import glimpse_colour, legible_on
 from napari_wheresee.models.config import ModelConfig
-from napari_wheresee.plugin.layers.styles import legible_on
 from napari_wheresee.plugin.widgets.layouts import on_click
 from napari_wheresee.plugin.widgets.pictures import as_image
 from napari_wheresee.plugin.widgets.text import as_tooltip

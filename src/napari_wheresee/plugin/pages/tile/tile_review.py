@@ -1,24 +1,18 @@
 """The current tile's caption and glimpses, and a person's decisions on it."""
 
 from collections.abc import Callable
-from contextlib import suppress
 
-import numpy as np
 from qtpy.QtWidgets import QLineEdit
 
 from napari_wheresee.captions.phrases import Phrase
-from napari_wheresee.errors import WhereSeeError
 from napari_wheresee.geometry import Box
 from napari_wheresee.plugin.pages.tile.caption_view import CaptionView
 from napari_wheresee.plugin.pages.tile.strip import GlimpseStrip
-from napari_wheresee.plugin.session import SlideSession
 from napari_wheresee.plugin.state import DockState
-from napari_wheresee.regions import covered
 from napari_wheresee.review.editor import Editor
 from napari_wheresee.review.entry import Entry
 from napari_wheresee.scoring.results.decided import TileResult
-from napari_wheresee.scoring.tile.field import read_crops
-from napari_wheresee.slides.source import GLASS, RGB
+from napari_wheresee.scoring.tile.field import as_seen
 
 
 class TileReview:
@@ -114,7 +108,9 @@ class TileReview:
         tile, decision = entry.shown, entry.decision
         if tile is not self._pictured:
             self._pictured = tile
-            self._strip.show_glimpses(_crops(session, entry), entry.basis.model)
+            part, model = session.findings.tiles.part_of(entry), entry.basis.model
+            crops = [as_seen(session.slide, e.boxes, part, model.agent) for e in tile.glimpses]
+            self._strip.show_glimpses(crops, model)
         self._strip.mark_step(session.step)
         whose = f"For its own {tile.score or 'reading'}, the machine wrote:" * (not entry.caption)
         if (tile, entry.edited_caption, whose) != self._captioned:
@@ -135,18 +131,3 @@ def _middle_of(entry: Entry) -> Box:
 
 def _mark_its_piece(editor: Editor, entry: Entry) -> None:
     editor.mark_control(lambda piece: any(tile.id == entry.id for tile in piece.tiles))
-
-
-def _crops(session: SlideSession, entry: Entry) -> list[list[RGB]]:
-    """As the agent saw them: what lies outside the regions is blank."""
-    config, part, found = entry.basis.model.agent, session.findings.tiles.part_of(entry), []
-    size = (config.glimpse_size, config.glimpse_size)
-    for glimpse in entry.shown.glimpses:
-        crops = [np.zeros((*size, 3), np.uint8) for _ in glimpse.boxes]
-        # The tile's own reason names the damage.
-        with suppress(WhereSeeError):
-            crops = [crop.copy() for crop in read_crops(session.slide, glimpse.boxes, config)]
-        for box, crop in zip(glimpse.boxes, crops, strict=True) if part else ():
-            crop[~covered(part, box, size)] = GLASS
-        found.append(crops)
-    return found

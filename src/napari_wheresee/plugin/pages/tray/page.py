@@ -189,20 +189,16 @@ class TrayPage(Page):
     def _open(self, path: Path) -> None:
         layers, session = self.state.viewer.layers, self.state.session
         self.state.leaving.emit()
-        if session and session.editor.saving.is_behind:
-            session.editor.save()
-            if session.editor.saving.is_behind:
-                raise WhereSeeError("This slide's review is not saved yet, so it stays open.")
+        if session:
+            session.editor.check_saved()
         slide = open_slide(path, self.state.tray_mpp, self.state.tray_icc)
         if self._results.strays:
             bring_reviews(path, SlideStamp.of(slide), self._results.strays)
         if session and self.worklist and session.slide.path in self.worklist.slides:
             # Its review brings them all back. Captions of a user's own model are not in it.
+            overlays = [] if session.captioned else session.overlays.layers
             with layers.batched_update():
-                for layer in [
-                    *([] if session.captioned else session.overlays.layers),
-                    session.layer,
-                ]:
+                for layer in (*overlays, session.layer):
                     layers.remove(layer)
         add_slide(self.state.viewer, slide)
         self.state.slides.catch_up()
