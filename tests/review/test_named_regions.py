@@ -48,6 +48,16 @@ def test_a_clone_changes_no_figure_of_the_slide_and_has_its_share(editor, slide)
     assert clone.share == pytest.approx(before.shares["3+"], abs=0.03)
 
 
+@pytest.mark.parametrize("kind", [each for each in RegionClass if each != RegionClass.INVASIVE])
+def test_only_a_tumours_outline_answers_whether_a_piece_is_a_control(tmp_path, kind):
+    with open_slide(write_patchwork(tmp_path / "a.tif", "1.3")) as slide:
+        editor = Editor(slide)
+        editor.set_regions([region(100, 100, 400, 400).classed(kind)])
+        result = score_into(editor, slide).findings.reviewed
+        editor.close()
+    assert (result.score, result.possible_controls[0].score) == (None, "3+")
+
+
 def test_a_control_is_marked_after_a_region_was_scored_and_keeps_what_it_should_read(tmp_path):
     with open_slide(write_patchwork(tmp_path / "a.tif", "1.3")) as slide:
         editor = Editor(slide)
