@@ -18,6 +18,8 @@ from napari_wheresee.geometry import Box
 
 # The name of a region that stands for all of the slide, and that nobody drew.
 WHOLE_SLIDE = "The whole slide"
+# The name of a region that was an exported tile. Nobody has said that it is the patient's tumour.
+SCORED_TILE = "Scored tile"
 
 # Far beyond any slide, and far below what would overflow in an area.
 _Coordinate = Annotated[float, Field(gt=-1e100, lt=1e100)]

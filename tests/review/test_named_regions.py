@@ -58,6 +58,19 @@ def test_only_a_tumours_outline_answers_whether_a_piece_is_a_control(tmp_path, k
     assert (result.score, result.possible_controls[0].score) == (None, "3+")
 
 
+@pytest.mark.parametrize("name", ["a.geojson", "a.xml"])
+def test_exported_tiles_do_not_answer_it_however_often_they_come_back(tmp_path, name):
+    with open_slide(write_patchwork(tmp_path / "a.tif", "1.3")) as slide:
+        editor = scored_editor(slide)
+        for _ in range(2):
+            (path,) = export(tmp_path / name, editor.findings, slide)
+            editor.set_regions(read_regions(path, slide))
+            result = score_into(editor, slide).findings.reviewed
+            assert (result.score, result.provisional) == (None, True)
+            assert (bool(editor.review.regions), result.possible_controls[0].score) == (True, "3+")
+        editor.close()
+
+
 def test_a_control_is_marked_after_a_region_was_scored_and_keeps_what_it_should_read(tmp_path):
     with open_slide(write_patchwork(tmp_path / "a.tif", "1.3")) as slide:
         editor = Editor(slide)

@@ -39,6 +39,7 @@ class Annotation(NamedTuple):
     groups: tuple[str, ...] = ()
     # Whether WhereSee exported it, so that its class is all that counts.
     is_own: bool = False
+    is_scored_tile: bool = False
     # Whether it counts nanometres from the middle of the glass, and not pixels.
     on_glass: bool = False
     # Of one that WhereSee exported.

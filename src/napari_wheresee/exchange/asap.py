@@ -34,7 +34,8 @@ def annotations_in(root: Element, every_kind: bool = False) -> list[Annotation]:
     chosen = [element for element in elements if every_kind or rank(element) == best]
     check_annotations(len(chosen))
     is_own = best > 0 or "format_version" in root.attrib
-    return [_annotation(element, parents)._replace(is_own=is_own) for element in chosen]
+    found = (_annotation(element, parents) for element in chosen)
+    return [each._replace(is_own=is_own, is_scored_tile=best > 0) for each in found]
 
 
 def _annotation(element: Element, parents: dict[str | None, str | None]) -> Annotation:

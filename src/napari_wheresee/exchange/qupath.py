@@ -50,6 +50,7 @@ def annotations_in(content: bytes, every_kind: bool = False) -> list[Annotation]
                 from_bounds=True,
                 core=_core(each),
                 is_own=is_own or best == 1,
+                is_scored_tile=best == 1,
                 **(_look(each) if every_kind else {}),
             )
             for each, found in zip(chosen, shapes, strict=True)

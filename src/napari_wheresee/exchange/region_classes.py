@@ -11,7 +11,7 @@ from napari_wheresee.exchange.annotations import Annotation
 from napari_wheresee.exchange.insets import find_insets
 from napari_wheresee.exchange.region_labels import class_labelled
 from napari_wheresee.files import folded
-from napari_wheresee.regions import Area, RegionClass
+from napari_wheresee.regions import SCORED_TILE, Area, RegionClass
 
 
 class Use(StrEnum):
@@ -140,6 +140,8 @@ def _class_of(label: str, meaning: Meaning) -> RegionClass | None:
 
 def own_name(annotation: Annotation) -> str:
     """Return its name, unless a drawing tool gave that, or else a class of another program."""
+    if annotation.is_scored_tile:
+        return SCORED_TILE
     if annotation.name and _said_by(annotation.name) is not Meaning.OUTLINE:
         return annotation.name
     return "" if class_labelled(annotation.kind) else annotation.kind or annotation.name
