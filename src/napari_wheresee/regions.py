@@ -70,6 +70,11 @@ class Region:
         return self.include and self.kind is not RegionClass.CLONE
 
     @property
+    def is_drawn(self) -> bool:
+        """Whether a person has outlined it. Its name tells, and so must outlast any export."""
+        return self.name not in (WHOLE_SLIDE, SCORED_TILE)
+
+    @property
     def class_name(self) -> str:
         return (self.kind or (RegionClass.INVASIVE if self.include else "left out")).capitalize()
 

@@ -6,6 +6,7 @@ import pytest
 from reviews import region, score_into, scored_editor, write_patchwork
 
 from napari_wheresee import open_slide, read_regions
+from napari_wheresee.exchange.anonymous import anonymise
 from napari_wheresee.exchange.export import export
 from napari_wheresee.regions import RegionClass
 from napari_wheresee.review.editor import Editor
@@ -56,6 +57,16 @@ def test_only_a_tumours_outline_answers_whether_a_piece_is_a_control(tmp_path, k
         result = score_into(editor, slide).findings.reviewed
         editor.close()
     assert (result.score, result.possible_controls[0].score) == (None, "3+")
+
+
+def test_an_anonymous_report_of_exported_tiles_still_asks_it(tmp_path):
+    with open_slide(write_patchwork(tmp_path / "a.tif", "1.3")) as slide:
+        editor = scored_editor(slide)
+        (path,) = export(tmp_path / "a.geojson", editor.findings, slide)
+        editor.set_regions(read_regions(path, slide))
+        result = anonymise(score_into(editor, slide).findings).reviewed
+        editor.close()
+    assert (result.score, result.provisional) == (None, True)
 
 
 @pytest.mark.parametrize("name", ["a.geojson", "a.xml"])

@@ -7,7 +7,7 @@ from typing import TypeVar
 
 from napari_wheresee.case_names import case_key
 from napari_wheresee.microarray.cores import Microarray
-from napari_wheresee.regions import WHOLE_SLIDE, Region
+from napari_wheresee.regions import Region
 from napari_wheresee.review.decisions import Decision, Spot
 from napari_wheresee.review.findings import Findings
 from napari_wheresee.review.record import Case, Review, Signature
@@ -70,7 +70,7 @@ def _without_cases(array: Microarray) -> Microarray:
 
 
 def _regions(regions: Sequence[Region]) -> tuple[Region, ...]:
-    return tuple(each if each.name == WHOLE_SLIDE else replace(each, name="") for each in regions)
+    return tuple(replace(each, name="") if each.is_drawn else each for each in regions)
 
 
 def _decision(decision: Decision) -> Decision:

@@ -9,14 +9,7 @@ from typing import NamedTuple, Self
 from napari_wheresee.assays import Assay
 from napari_wheresee.geometry import Box
 from napari_wheresee.microarray.cores import Microarray
-from napari_wheresee.regions import (
-    SCORED_TILE,
-    WHOLE_SLIDE,
-    Region,
-    all_tumour_in,
-    area_of,
-    outside_warning,
-)
+from napari_wheresee.regions import Region, all_tumour_in, area_of, outside_warning
 from napari_wheresee.scoring.decision.groups import Scope
 from napari_wheresee.scoring.decision.summary import summarise
 from napari_wheresee.scoring.decision.tiles import decide_tile
@@ -114,9 +107,8 @@ class ScoreMap:
         if self.refusal:
             return labelled(SlideResult(scope.path, reason=self.refusal), self.basis.method)
         done, pending = coverage
-        included = {region.name for region in regions if region.limits_score}
-        is_chosen = included.isdisjoint({WHOLE_SLIDE, SCORED_TILE})
-        scope = replace(scope, has_region=bool(included) and is_chosen)
+        limiting = [region for region in regions if region.limits_score]
+        scope = replace(scope, has_region=bool(limiting) and all(e.is_drawn for e in limiting))
         if self.array:
             of_core = replace(scope, is_core=True, on_grid=False, brief=False)
             summary = partial(summarise, scope=of_core)
