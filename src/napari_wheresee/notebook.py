@@ -22,7 +22,7 @@ from napari_wheresee.exchange.report_pictures import plain_and_marked, view_of
 from napari_wheresee.exchange.result_fields import core_fields
 from napari_wheresee.exchange.tables import tile_rows
 from napari_wheresee.geometry import Box
-from napari_wheresee.review.counted_cells import patients_cells, patients_tiles, touches_of
+from napari_wheresee.review.counted_cells import patients_cells, patients_tiles
 from napari_wheresee.review.decisions import Spot
 from napari_wheresee.review.findings import Findings
 from napari_wheresee.review.record import Review
@@ -178,15 +178,15 @@ def _unjudged(review: Review) -> Review:
 
 def _cells(findings: Findings) -> pd.DataFrame:
     tiles = [*patients_tiles(findings)]
-    cells = np.concatenate([no_cells(), *(table for _, _, table in tiles)])
+    cells = np.concatenate([no_cells(), *(each.cells for each in tiles)])
     classes = findings.basis.cell_classes if findings.basis else ()
     columns = {name: cells[name] for name in ("x", "y", "tumour")}
     columns["class"] = pd.Categorical.from_codes(cells["grade"], classes, ordered=True)
     columns |= {name: cells[name].astype(np.float32) for name in MEASURES}
-    of_tiles = [{"tile": number} | core_fields(findings, tile) for number, tile, _ in tiles]
+    of_tiles = [{"tile": each.number} | core_fields(findings, each.tile) for each in tiles]
     about = pd.DataFrame(of_tiles, columns=["tile", *core_fields(findings)])
-    repeated = about.loc[about.index.repeat([len(table) for _, _, table in tiles])]
-    touches = [each for _, t, table in tiles for each in touches_of(findings, t)[: len(table)]]
+    repeated = about.loc[about.index.repeat([len(each.cells) for each in tiles])]
+    touches = [touch for each in tiles for touch in each.touches]
     return pd.DataFrame(columns).join(repeated.reset_index(drop=True)).assign(by_person=touches)
 
 

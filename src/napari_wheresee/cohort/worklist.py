@@ -21,8 +21,8 @@ from napari_wheresee.review.reviewer import SHARED, Reader
 from napari_wheresee.review.stamp import SlideStamp
 from napari_wheresee.review.storage.file import read_review
 from napari_wheresee.review.storage.places import (
-    SUFFIX,
     find_review,
+    holds_readers_review,
     is_made_for,
     strays_below,
     tag_of,
@@ -144,8 +144,7 @@ class Worklist:
     @cached_property
     def has_readers(self) -> bool:
         """Whether a named reader had a review beside its slides when it was opened."""
-        folders = {each.parent for each in self.slides}
-        return any(any(each.glob(f"*.reader_*{SUFFIX}")) for each in folders)
+        return any(map(holds_readers_review, {each.parent for each in self.slides}))
 
     def kept_classifier(self) -> Classifier | None:
         path = self.folder / CLASSIFIER_FILE

@@ -15,7 +15,7 @@ from napari_wheresee.exchange.geojson import OWN_TILE, geometry_of
 from napari_wheresee.exchange.marks import FORMAT_VERSION, tumour_polygons
 from napari_wheresee.exchange.result_fields import result_fields
 from napari_wheresee.files import writing_gzip
-from napari_wheresee.review.counted_cells import patients_tiles, touches_of
+from napari_wheresee.review.counted_cells import patients_tiles
 
 # µm. Nuclei are found as points, and each gets an octagon of this radius.
 _RADIUS = 3
@@ -53,8 +53,7 @@ def _features(request: Request, about: dict[str, str]) -> Iterator[tuple[Any, An
         _class(f"Tumor: {name}", score_colour(each, classes))
         for name, each in zip(names, classes, strict=True)
     ]
-    for number, tile, cells in patients_tiles(findings):
-        touches = touches_of(findings, tile)[: len(cells)]
+    for number, _, cells, touches in patients_tiles(findings):
         rings = (places_of(cells)[:, None] + ring).round(1).tolist()
         shown = np.where(cells["tumour"], cells["grade"].astype(int), -1).tolist()
         for outline, kind, measures, touch in zip(

@@ -11,7 +11,7 @@ from napari_wheresee.cells.table import MEASURES, Cells, no_cells, places_of
 from napari_wheresee.drawing.palette import OTHER_CELL, TUMOUR_OUTLINE, score_colour
 from napari_wheresee.exchange.marks import tumour_polygons
 from napari_wheresee.exchange.overlays import StoredLayer, placement_at
-from napari_wheresee.review.counted_cells import patients_tiles, touches_of
+from napari_wheresee.review.counted_cells import patients_tiles
 from napari_wheresee.review.findings import Findings
 from napari_wheresee.slides.source import PixelSize
 
@@ -39,14 +39,8 @@ def cell_features(
     cells: Cells, classes: Sequence[str], touches: NDArray[np.object_]
 ) -> dict[str, NDArray[Any]]:
     measures = {name: cells[name].astype(float).round(3) for name in MEASURES}
-    return (
-        {
-            "tumour": cells["tumour"],
-            "class": np.array(classes, object)[cells["grade"]],
-        }
-        | measures
-        | {"by_person": touches}
-    )
+    names = np.array(classes, object)[cells["grade"]]
+    return {"tumour": cells["tumour"], "class": names, **measures, "by_person": touches}
 
 
 def cell_symbols(touches: NDArray[np.object_]) -> NDArray[np.str_]:
@@ -73,13 +67,9 @@ def stored_cell_layers(findings: Findings, size: PixelSize | None) -> Iterator[S
             | {"items": [[*ring.coords] for ring in rings]}
             | {name: [value] * len(rings) for name, value in look.items()}
         )
-    kept = [
-        (cells, touches_of(findings, tile)[: len(cells)])
-        for number, tile, cells in patients_tiles(findings)
-        if total <= _MOST_CELLS or number in deciding
-    ]
-    if len(cells := np.concatenate([no_cells(), *(table for table, _ in kept)])):
-        touches = np.concatenate([each for _, each in kept])
+    kept = [e for e in patients_tiles(findings) if total <= _MOST_CELLS or e.number in deciding]
+    if len(cells := np.concatenate([no_cells(), *(each.cells for each in kept)])):
+        touches = np.concatenate([each.touches for each in kept])
         colours = cell_colours(cells, basis.cell_classes).round(3).tolist()
         features = cell_features(cells, basis.cell_classes, touches)
         yield StoredLayer.model_validate(

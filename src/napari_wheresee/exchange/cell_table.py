@@ -12,7 +12,7 @@ from napari_wheresee.exchange.marks import FORMAT_VERSION, tumour_polygons
 from napari_wheresee.exchange.result_fields import NAMES, core_fields, result_fields
 from napari_wheresee.exchange.tables import as_text, has_heading, write_table
 from napari_wheresee.files import printable, writing_gzip
-from napari_wheresee.review.counted_cells import patients_tiles, touches_of
+from napari_wheresee.review.counted_cells import patients_tiles
 from napari_wheresee.review.findings import Findings
 
 _SUFFIX = ".csv.gz"
@@ -27,8 +27,7 @@ def write_cells(path: Path, findings: Findings) -> None:
     heading = (*_COLUMNS, "format_version", *about, *core_fields(findings), "by_person")
     with writing_gzip(path) as file:
         file.write(f"{','.join(heading)}\n".encode())
-        for number, tile, cells in patients_tiles(findings):
-            touches = touches_of(findings, tile)[: len(cells)]
+        for number, tile, cells, touches in patients_tiles(findings):
             ending, texts = io.StringIO(), (about | core_fields(findings, tile)).values()
             row = ["", number, FORMAT_VERSION, *map(as_text, texts)]
             csv.writer(ending, lineterminator="\n").writerow(row)

@@ -61,11 +61,12 @@ _WHEN_INSIDE = {
     Meaning.UNKNOWN: None,
 }
 
-_NOT_INVASIVE = r"[dl]?cis|in ?situ|intraductal|controls?|ctrls?|art[ei]facts?"
+_IN_SITU, _CONTROL, _ARTEFACT = "[dl]?cis|in ?situ|intraductal", "controls?|ctrls?", "art[ei]facts?"
+_NOT_INVASIVE = f"{_IN_SITU}|{_CONTROL}|{_ARTEFACT}"
 _NAMED = {
-    RegionClass.CONTROL: "controls?|ctrls?",
-    RegionClass.IN_SITU: "[dl]?cis|in ?situ|intraductal",
-    RegionClass.ARTEFACT: "art[ei]facts?|folds?",
+    RegionClass.CONTROL: _CONTROL,
+    RegionClass.IN_SITU: _IN_SITU,
+    RegionClass.ARTEFACT: f"{_ARTEFACT}|folds?",
     RegionClass.NORMAL: "normal|benign|healthy",
 }
 _OTHER = (

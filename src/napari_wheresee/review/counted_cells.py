@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -23,6 +24,15 @@ NOT_STORED = "No cells are stored for this slide; score it to count them."
 _SEARCHED_TILES, _SAMPLED_FOR_LEARNING = 24, 5000
 
 
+class CountedTile(NamedTuple):
+    # A sliver's is 0.
+    number: int
+    tile: TileResult
+    cells: Cells
+    # What a person did to each cell.
+    touches: NDArray[np.object_]
+
+
 def cells_of(entry: Entry, recount: Recount) -> Cells:
     """Return the tile's cells as they are counted. A tile that was refused has none."""
     cells = recount.cells(entry.machine) if entry.shown.is_counted else None
@@ -30,25 +40,24 @@ def cells_of(entry: Entry, recount: Recount) -> Cells:
 
 
 def patients_cells(findings: Findings) -> Iterator[tuple[int, Cells]]:
-    return ((number, cells) for number, _, cells in patients_tiles(findings))
+    return ((each.number, each.cells) for each in patients_tiles(findings))
 
 
-def patients_tiles(findings: Findings) -> Iterator[tuple[int, TileResult, Cells]]:
-    """Yield all cells in the slide's figures, with their tile and its number. A sliver's is 0."""
+def patients_tiles(findings: Findings) -> Iterator[CountedTile]:
+    """Yield all cells in the slide's figures, tile by tile."""
     if findings.basis is None:
         return
     recount = findings.tiles.recount(findings.basis)
+
+    def counted(number: int, tile: TileResult, cells: Cells) -> CountedTile:
+        # A tile that was refused has no cells here, whatever was stored.
+        return CountedTile(number, tile, cells, recount.touches(tile)[: len(cells)])
+
     for entry in findings.of_patient:
-        yield entry.number, entry.machine, cells_of(entry, recount)
+        yield counted(entry.number, entry.machine, cells_of(entry, recount))
     for tile in findings.tiles.slivers:
         if tile.is_counted and (cells := recount.cells(tile)) is not None:
-            yield 0, tile, cells
-
-
-def touches_of(findings: Findings, tile: TileResult) -> NDArray[np.object_]:
-    """Return what a person did to each of a counted tile's cells, as `Recount.touches` does."""
-    assert findings.basis is not None
-    return findings.tiles.recount(findings.basis).touches(tile)
+            yield counted(0, tile, cells)
 
 
 def has_cells(findings: Findings) -> bool:

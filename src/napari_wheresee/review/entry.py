@@ -122,9 +122,8 @@ class Entry:
 
     def strength(self) -> tuple[int, float]:
         """Return a key that sorts tiles by their score, and then by the share that is stained."""
-        return self.grade_of(self.score), (
-            self.shown.cells.positive or 0
-        ) if self.shown.cells else 0
+        positive = self.shown.cells.positive if self.shown.cells else None
+        return self.grade_of(self.score), positive or 0
 
     @property
     def state(self) -> TileState:

@@ -11,7 +11,7 @@ from napari_wheresee.regions import Area, polygons_of, rectangle, surface
 from napari_wheresee.review.counted_cells import cells_of
 from napari_wheresee.review.findings import Findings
 from napari_wheresee.scoring.decision.pieces import Group, pieces_of
-from napari_wheresee.scoring.results.decided import Focus, Patch
+from napari_wheresee.scoring.results.decided import Focus
 from napari_wheresee.scoring.results.measured import TilePiece
 
 # In µm around a cell's nucleus. A smaller outline would hold no glimpse.
@@ -19,9 +19,12 @@ _AROUND_CELL = 25
 _FEWEST_TOGETHER, _CONCAVITY = 5, 0.3
 
 
-def group_of(piece: Patch, findings: Findings) -> Group:
-    unfinished = {task.piece.number for task in findings.coverage.pending}
-    return next(g for g in pieces_of(findings.reviewed.tiles, unfinished) if g.box == piece.box)
+def patients_pieces(findings: Findings) -> list[Group]:
+    return pieces_of(findings.reviewed.tiles, unfinished_pieces(findings))
+
+
+def unfinished_pieces(findings: Findings) -> set[int]:
+    return {task.piece.number for task in findings.coverage.pending}
 
 
 def outline_of_tiles(tiles: Iterable[tuple[Box, TilePiece]], bounds: Box) -> Area:

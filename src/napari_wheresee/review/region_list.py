@@ -13,7 +13,13 @@ from napari_wheresee.review.controls import ControlPiece
 from napari_wheresee.review.decisions import Decision
 from napari_wheresee.review.findings import Findings
 from napari_wheresee.scoring.results.decided import Focus, Patch, SlideResult
-from napari_wheresee.scoring.results.wording import as_percent, score_range, size_of, with_percent
+from napari_wheresee.scoring.results.wording import (
+    as_area,
+    as_percent,
+    score_range,
+    size_of,
+    with_percent,
+)
 
 Tags = list[tuple[str, tuple[float, float]]]
 
@@ -46,8 +52,7 @@ class Listed(NamedTuple):
 
     @property
     def area(self) -> str:
-        area = self.area_mm2
-        return "" if area is None else f"{area:{'.2f' if area >= 0.1 else '.2g'}} mm²"
+        return "" if self.area_mm2 is None else as_area(self.area_mm2)
 
 
 def listed_regions(findings: Findings) -> list[Listed]:
@@ -64,17 +69,23 @@ def named_regions(findings: Findings) -> list[Listed]:
         if control := controls.get((region,)):
             row = row._replace(control=control.piece, remark=control.verdict)
         rows.append(row)
-    for number, piece, result, _ in (each for each in controls.values() if not each.piece.is_drawn):
-        row = Listed(piece.name or f"Control {number}", "Control", piece.box, piece, control=piece)
-        verdict = controls[piece.outline].verdict
-        rows.append(_with_result(row, result, findings)._replace(remark=verdict))
+    for piece, name in _marked(findings):
+        row = Listed(name, "Control", piece.box, piece, control=piece)
+        control = controls[piece.outline]
+        rows.append(_with_result(row, control.result, findings)._replace(remark=control.verdict))
     return rows
+
+
+def _marked(findings: Findings) -> list[tuple[ControlPiece, str]]:
+    """Return the controls that are pieces of tissue and not regions, with their names."""
+    pieces = (each for each in findings.review.control_pieces if not each.is_drawn)
+    return [(each, each.name or f"Control {number}") for number, each in enumerate(pieces, 1)]
 
 
 def _names(findings: Findings) -> Iterator[tuple[Region, str]]:
     numbers = defaultdict[str, int](int)
     # Drawn controls are numbered after the marked pieces.
-    numbers["Control"] = sum(not each.is_drawn for each in findings.review.control_pieces)
+    numbers["Control"] = len(_marked(findings))
     for region in findings.review.regions:
         word = "Tumour" if region.limits_score else region.class_name
         numbers[word] += 1
@@ -83,8 +94,7 @@ def _names(findings: Findings) -> Iterator[tuple[Region, str]]:
 
 def name_tags(findings: Findings) -> Tags:
     """Return the names of regions and controls, each with the middle of its upper edge."""
-    marked = enumerate((each for each in findings.review.control_pieces if not each.is_drawn), 1)
-    boxes = [(each.name or f"Control {number}", each.box) for number, each in marked]
+    boxes = [(name, each.box) for each, name in _marked(findings)]
     boxes += [(name, box_around(each.shape)) for each, name in islice(_names(findings), _MOST_TAGS)]
     return [(name, (box.centre[0], box.y)) for name, box in boxes]
 

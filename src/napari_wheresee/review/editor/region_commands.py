@@ -9,11 +9,18 @@ from napari_wheresee.review.control_log import band_after, logged_series, series
 from napari_wheresee.review.controls import ControlPiece, as_controls
 from napari_wheresee.review.editor.base import OpenReview
 from napari_wheresee.review.history import Command
-from napari_wheresee.review.outlining import group_of, outline_of_focus, outline_of_tiles
+from napari_wheresee.review.outlining import (
+    outline_of_focus,
+    outline_of_tiles,
+    patients_pieces,
+    unfinished_pieces,
+)
 from napari_wheresee.review.region_list import Listed
 from napari_wheresee.review.signing import check_score
-from napari_wheresee.scoring.decision.pieces import Group, pieces_of
+from napari_wheresee.scoring.decision.pieces import Group
 from napari_wheresee.scoring.results.decided import Focus, Patch, PossibleControl
+
+_MARK = "Mark a piece as a control"
 
 
 class RegionCommands(OpenReview):
@@ -62,7 +69,8 @@ class RegionCommands(OpenReview):
         if isinstance(source, Focus):
             return outline_of_focus(source, findings)
         if isinstance(source, Patch):
-            shares = ((tile.box, tile.piece) for tile in group_of(source, findings).tiles)
+            group = next(each for each in patients_pieces(findings) if each.box == source.box)
+            shares = ((tile.box, tile.piece) for tile in group.tiles)
             return outline_of_tiles(shares, findings.bounds) & findings.tiles.area
         assert score_map is not None
         islands = {source}
@@ -86,11 +94,10 @@ class RegionCommands(OpenReview):
     def mark_control(self, holding: Callable[[Group], bool]) -> None:
         """The first piece of the patient's tissue for which `holding` is true."""
         findings, classes, score_map = self.findings, self._basis().scores, self.review.score_map
-        unfinished = {task.piece.number for task in findings.coverage.pending}
-        pieces = pieces_of(findings.reviewed.tiles, unfinished) if score_map else []
+        pieces = patients_pieces(findings) if score_map else []
         if (group := next(filter(holding, pieces), None)) is None or score_map is None:
             raise WhereSeeError("This is no piece of the patient's tissue on the slide's map.")
-        if (number := group.tiles[0].piece.number) in unfinished:
+        if (number := group.tiles[0].piece.number) in unfinished_pieces(findings):
             # As a region, the rest of it is scored next.
             own = ((t.tile, t.piece) for t in score_map.tasks if t.piece.number == number)
             outline = regions_from(outline_of_tiles(own, findings.bounds))
@@ -136,9 +143,6 @@ class RegionCommands(OpenReview):
     def _with_band(self, piece: ControlPiece) -> ControlPiece:
         earlier = logged_series(self.findings).get(series_of(self.findings, piece.expected), ())
         return replace(piece, band=band_after(earlier))
-
-
-_MARK = "Mark a piece as a control"
 
 
 def _following(piece: ControlPiece, regions: Sequence[Region]) -> ControlPiece | None:

@@ -37,6 +37,10 @@ class NamedReview(NamedTuple):
 Strays = Sequence[NamedReview]
 
 
+def holds_readers_review(folder: Path) -> bool:
+    return any(folder.glob(f"*{_READER}*{SUFFIX}"))
+
+
 def find_review(slide: Path, stamp: SlideStamp, tag: str = "", strays: Strays = ()) -> Path | None:
     """Return the slide's own, or else the one that its content fits, in its folder or `strays`."""
     own = beside(slide, tag)

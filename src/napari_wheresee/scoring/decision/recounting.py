@@ -158,10 +158,13 @@ class Recount:
         if not calibration and all(np.array_equal(cells[name], stored[name]) for name in names):
             # A copy, or it would hold itself and never be freed.
             return replace(tile)
-        brushed = self.touches(tile) != ""
-        strays = self._strays(found, cells, brushed)
-        is_brushed = any(in_area(cells, stroke.shape).any() for stroke in strokes)
-        settled = brushed | (cells["tumour"] != found["tumour"]) | bool(self.classifier)
+        touched = np.zeros(len(cells), bool)
+        for stroke in strokes:
+            touched |= in_area(cells, stroke.shape)
+        is_brushed = bool(touched.any())
+        touched[[*edited.edits]] = True
+        strays = self._strays(found, cells, touched)
+        settled = touched | (cells["tumour"] != found["tumour"]) | bool(self.classifier)
         cells["chance"][settled] = cells["tumour"][settled]
         box, clustered = tile.box.clipped(self._bounds), self._clustered(stored, cells, old)
         count = tallied(cells, box, assay, clustered, strays, old.unsure and not is_brushed)
@@ -176,8 +179,10 @@ class Recount:
         answers: list[bool] = []
         for grade in reversed(range(len(old.clustered))):
             was, now = (each["tumour"] & (each["grade"] >= grade) for each in (found, cells))
+            # By place, as one number each, since edits add and remove cells.
             before, after = places_of(found)[was] @ (1, 1j), places_of(cells)[now] @ (1, 1j)
-            stands = np.isin(*(before, after)[:: 1 if old.clustered[grade] else -1]).all()
+            kept = np.isin(before, after) if old.clustered[grade] else np.isin(after, before)
+            stands = kept.all()
             if any(answers) or stands:
                 answers.append(any(answers) or old.clustered[grade])
             else:

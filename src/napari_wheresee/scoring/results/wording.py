@@ -121,9 +121,13 @@ def by_each_rule(result: SlideResult) -> tuple[str, str]:
     return f"{rule}: {result.guideline_score}", f"Largest area: {result.dominant_score or 'none'}"
 
 
+def as_area(mm2: float) -> str:
+    return f"{mm2:{'.2f' if mm2 >= 0.1 else '.2g'}} mm²"
+
+
 def size_of(patch: Patch) -> str:
     """Return the size of a piece or a focus, as in "21 cells, 0.4% of tumour, 0.005 mm²"."""
-    area = f"{patch.area_mm2:{'.2f' if patch.area_mm2 >= 0.1 else '.2g'}} mm²"
+    area = as_area(patch.area_mm2)
     if not isinstance(patch, Focus):
         return area
     share = patch.share and f"{_as_small_percent(patch.share)} of "

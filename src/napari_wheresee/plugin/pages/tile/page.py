@@ -101,13 +101,16 @@ class TilePage(Page):
     def _can_decide(self, entry: Entry) -> bool:
         return bool(entry.number and self.state.session and not self.state.session.editor.obstacle)
 
+    def _awaits_acceptance(self, entry: Entry) -> bool:
+        return bool(self._can_decide(entry) and entry.shown.score and not entry.decision)
+
     def _next_step(self, entry: Entry) -> str:
-        if self._can_decide(entry) and entry.shown.score and not entry.decision:
+        if self._awaits_acceptance(entry):
             return "Accept"
         return "Next doubtful tile" if entry.on_grid else "Go to the slide"
 
     def _take_next_step(self) -> None:
-        if (entry := self.state.entry) and self.next.text() == "Accept":
+        if (entry := self.state.entry) and self._awaits_acceptance(entry):
             self._review.accept()
         elif entry and entry.on_grid:
             self.state.show_next_doubtful()
