@@ -82,3 +82,11 @@ def other_marker(tmp_path_factory):
     agent.score.bias.data[2] = 5
     save_model(Model.of(config, agent), folder)
     return folder
+
+
+@pytest.fixture(scope="session")
+def drawn_case(tmp_path_factory):
+    """The demo's five slides with their sheet. Copy it before use."""
+    from napari_wheresee.cases.demo import synthetic_case
+
+    return synthetic_case(tmp_path_factory.mktemp("case"))

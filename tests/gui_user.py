@@ -41,7 +41,8 @@ class User:
             dock.navigator,
             dock.welcome,
         )
-        pages = [*dock.pages.values()]
+        pages = [each for each in dock.pages.values() if each.title != "Case"]
+        self.case, self.beside = dock.pages["Case"], dock.beside
         self.tile_page, self.slide_page, self.array, self.table_page, self.tray, self.study = pages
         self.sign_off, self.regions = self.slide_page.sign_off, self.slide_page.regions
         self.form = self.sign_off.form
@@ -201,6 +202,40 @@ class User:
         self.click(menu, pos=menu.actionGeometry(action).center())
         self.settle()
 
+    def choose_within(self, button, submenu, text):
+        self.click(button)
+        menu = QApplication.activePopupWidget()
+        (action,) = (
+            e for e in self.menu_items[submenu].menu().actions() if e.text().startswith(text)
+        )
+        menu.close()
+        action.trigger()
+        self.settle()
+
+    def show_beside(self, title):
+        self.choose_within(self._dock.menu.button, "Show beside", title.replace("&", "&&"))
+        self.settle()
+
+    @property
+    def sections(self):
+        self.turn_to(self.case)
+        rows = self.case.table.rows
+        return [tuple(column.text(each) for column in rows.columns) for each in rows.items]
+
+    def open_section(self, title):
+        place = [each[0] for each in self.sections].index(title)
+        self.click_row(self.case.table, place)
+        self.hit("Return", self.case.table)
+        self.settle()
+        self.settle()
+        self.layer = self.session.layer
+
+    def draw_circle(self, kind, x, y, radius):
+        self.click(self.regions.buttons[kind])
+        self.drag(
+            *((x + radius * np.cos(a), y + radius * np.sin(a)) for a in np.arange(0, 6.2, 0.45))
+        )
+
     def do(self, words):
         """Click the thing to do that holds these words."""
         rows = self.page.to_do.rows
@@ -331,6 +366,11 @@ class User:
         self.wait(30)
         self._qtbot.mouseRelease(self.canvas, _LEFT, pos=self.on_canvas(*points[-1]))
         self.settle()
+
+    def drag_on(self, widget, start, end):
+        self._qtbot.mousePress(widget, _LEFT, pos=start)
+        self._qtbot.mouseMove(widget, end)
+        self._qtbot.mouseRelease(widget, _LEFT, pos=end)
 
     def turn_to(self, page):
         tabs = self._dock.tabs

@@ -5,6 +5,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from napari_wheresee.alignment.aligning import align
     from napari_wheresee.cohort.run import score_cohort
     from napari_wheresee.errors import WhereSeeError
     from napari_wheresee.exchange.region_files import read_regions
@@ -20,6 +21,7 @@ os.environ.update(ORT_DISABLE_TELEMETRY="1", HF_HUB_DISABLE_TELEMETRY="1")
 
 __all__ = [
     "WhereSeeError",
+    "align",
     "draw_result",
     "load_model",
     "open_review",
@@ -35,6 +37,7 @@ __all__ = [
 # Resolved on first use, so that importing the package loads neither torch nor Qt.
 _HOMES = {
     "WhereSeeError": "errors",
+    "align": "alignment.aligning",
     "draw_result": "notebook",
     "load_model": "models.folder",
     "open_review": "notebook",

@@ -2,10 +2,12 @@
 
 import re
 import unicodedata
+from functools import lru_cache
 
 from napari_wheresee.files import folded
 
 
+@lru_cache(maxsize=8192)
 def case_key(name: str) -> str:
     """Return what is the same in capitals, with any spaces, dashes or invisible characters."""
     kinds = ((each, unicodedata.category(each)) for each in folded(name))

@@ -1,7 +1,7 @@
 """The parts of a slide that are to be scored, and those that are to stay out."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from functools import cached_property
 from operator import not_
@@ -55,6 +55,8 @@ class Region:
     # None if it is only known to be included or left out.
     kind: Annotated[RegionClass | None, Field(exclude_if=not_)] = None
     for_ish: Annotated[bool, Field(exclude_if=not_)] = False
+    # The slide that it was carried from. It is left out of a review's fingerprint.
+    origin: Annotated[str, Field(exclude_if=not_)] = field(default="", repr=False)
 
     def __post_init__(self) -> None:
         if self.kind and self.kind.counts != self.include:
@@ -145,6 +147,11 @@ def all_tumour_in(regions: Sequence[Region]) -> Area | None:
     """Where a person has said that every cell is tumour."""
     shapes = [region.shape for region in regions if region.include and region.every_cell]
     return surface(shapely.union_all(shapes)) if shapes else None
+
+
+def portable(regions: Iterable[Region]) -> list[Region]:
+    """Return those that hold for the block's other sections too. A control is its own slide's."""
+    return [each for each in regions if each.is_drawn and each.kind is not RegionClass.CONTROL]
 
 
 def all_of(bounds: Box) -> list[Region]:

@@ -23,8 +23,7 @@ from reviews import profile, region
 
 from napari_wheresee import WhereSeeError, load_model, open_slide
 from napari_wheresee.assays.her2 import CLASSES
-from napari_wheresee.cohort.exporting import export_stored
-from napari_wheresee.cohort.results import Results
+from napari_wheresee.cases.exporting import export_stored
 from napari_wheresee.cohort.worklist import Worklist
 from napari_wheresee.geometry import Box
 from napari_wheresee.models.method import Choice
@@ -226,7 +225,7 @@ class Reviewing(RuleBasedStateMachine):
         self.editor.close()
         path = self.slide.path.rename(self.folder / f"{'x' * rename}{self.slide.path.name}")
         patterns = [self.folder / "out" / name for name in ("a.csv", "a.geojson")]
-        written = export_stored([path], patterns, Results(), anonymous)
+        written = export_stored([path], patterns, Worklist(path), anonymous)
         assert all(isinstance(each, Path) for each in written)
         final = findings.conclusion.name if signed else ""
         assert json.loads(patterns[1].read_bytes())["final_result"] == final

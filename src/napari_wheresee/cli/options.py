@@ -44,5 +44,7 @@ ResultsFolder = Annotated[
 ]
 SheetFile = Annotated[
     Path | None,
-    typer.Option(metavar="TABLE", help="A table with the columns slide, case and assay."),
+    typer.Option(
+        metavar="TABLE", help="A table with the columns slide, case, assay and any block."
+    ),
 ]

@@ -75,6 +75,10 @@ def score(
             metavar="NAME=USE", help="Take a class of the regions as include, exclude or ignore."
         ),
     ] = None,
+    regions_from: Annotated[
+        str | None,
+        typer.Option(metavar="STAIN", help="Carry the regions of each case's slide of this stain."),
+    ] = None,
     dominant: Annotated[
         bool, typer.Option("--dominant", help="Score by the largest area, not by the guideline.")
     ] = False,
@@ -127,7 +131,7 @@ def score(
         chosen = load_model(model).choosing(Choice(assay, not no_cells))
         run = Run(chosen, out, mpp, regions, rule, not no_icc, centre, report, every_cell)
         run = replace(run, tma=tma, tma_map=tma_map, sheet=sheet, quick=quick).with_profile(profile)
-        run = replace(run, no_control=no_control)
+        run = replace(run, no_control=no_control, regions_from=regions_from)
         said = (each.rsplit("=", 1) if "=" in each else (each, "") for each in region_class or ())
         run = replace(run, region_classes=checked_uses({name: use for name, use in said}))  # noqa: C416
         for outcome in run.over(paths, workers, scheduler):
@@ -157,7 +161,8 @@ def export(
     files: Annotated[
         list[Path],
         typer.Argument(
-            help="Each ends in .html, .geojson, .xml, .csv, .wheresee, .csv.gz or .geojson.gz."
+            help="Each ends in .html, .geojson, .xml, .csv, .wheresee, .csv.gz or .geojson.gz, or "
+            "for the whole case in .txt or .case.html."
         ),
     ],
     results: ResultsFolder = None,
@@ -167,18 +172,18 @@ def export(
     _verbose: Verbose = False,
 ) -> None:
     """Write a review as a report, annotations, tables or layers."""
-    from napari_wheresee.cohort.exporting import NAME, export_stored
-    from napari_wheresee.cohort.results import Results
-    from napari_wheresee.review.storage.places import strays_below
+    from napari_wheresee.cases.exporting import NAME, export_stored
+    from napari_wheresee.cases.sections import tray_around
+    from napari_wheresee.cohort.worklist import Worklist
     from napari_wheresee.slides.finding import slide_files_at, slides_at
 
-    known, failed = Results(), False
-    if results:
-        known.add(results)
     # One file name can hold only one of a file's images.
     slides = slides_at(slide) if all(NAME in each.name for each in files) else slide_files_at(slide)
-    known.strays = [*strays_below(slide, slides)]
-    for outcome in export_stored(slides, files, known, anonymous):
+    is_folder, failed = slide_files_at(slide) != [slide], False
+    tray = Worklist(slide) if is_folder else tray_around(slide, results)
+    if results:
+        tray.results.add(results)
+    for outcome in export_stored(slides, files, tray, anonymous):
         written = isinstance(outcome, Path)
         typer.echo(f"Wrote {outcome}" if written else outcome, err=not written)
         failed |= not written

@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 from napari_wheresee.cli.options import AssayName, ModelFolder, Mpp, NoIcc, ProfileName, Verbose
+from napari_wheresee.cli.progress import progress_display
 from napari_wheresee.errors import WhereSeeError
 
 _DEMO_PICTURE = Path("wheresee-demo.png")
@@ -46,8 +47,16 @@ def view(
     raise typer.Exit(0 if launch.view(slides or [], mpp, not no_icc, chosen, usual, who) else 1)
 
 
-def demo(_verbose: Verbose = False) -> None:
+def demo(
+    case: Annotated[
+        bool, typer.Option("--case", help="Open a synthetic case: an H&E and four markers.")
+    ] = False,
+    _verbose: Verbose = False,
+) -> None:
     """Score a tile of the synthetic sample slide. It opens in napari if there is a display."""
+    if case:
+        _demo_case()
+        return
     if not (problem := _why_no_window()):
         from napari_wheresee.plugin import launch
 
@@ -67,6 +76,18 @@ def demo(_verbose: Verbose = False) -> None:
         typer.echo(described(as_slide_result(slide.name, tile, load_model().method)))
         write_picture(_DEMO_PICTURE, tile, slide)
     typer.echo(f"Wrote {_DEMO_PICTURE} instead of opening napari: {problem}.")
+
+
+def _demo_case() -> None:
+    from napari_wheresee.cases.demo import synthetic_case
+
+    with progress_display() as progress:
+        folder = synthetic_case(progress=progress)
+    typer.echo(f"The synthetic case is in {folder}. Delete that folder to start afresh.")
+    if problem := _why_no_window():
+        typer.echo(f"It is not opened in napari: {problem}.")
+    else:
+        view([folder])
 
 
 def _why_no_window() -> str | None:

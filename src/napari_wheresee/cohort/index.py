@@ -6,6 +6,7 @@ import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from enum import StrEnum
+from operator import not_
 from pathlib import Path
 from typing import Literal
 from urllib.parse import unquote_to_bytes, urlsplit
@@ -66,6 +67,7 @@ class Expected(BaseModel):
     address: str = ""
     assay: str = ""
     case: str = ""
+    block: str = Field(default="", exclude_if=not_)
     # Of a microarray.
     mapped_cases: tuple[str, ...] = ()
 

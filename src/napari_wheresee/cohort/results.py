@@ -1,7 +1,7 @@
 """Finding a slide's results in the folders that `wheresee score --out` wrote."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -23,7 +23,7 @@ from napari_wheresee.review.stamp import SlideStamp
 from napari_wheresee.review.storage.places import Strays
 from napari_wheresee.review.storage.single_file import read_scores
 from napari_wheresee.slides.identity import edition_of, is_edition_of_content
-from napari_wheresee.slides.scenes import scene_mark
+from napari_wheresee.slides.scenes import file_of, scene_mark
 
 
 class _Found(NamedTuple):
@@ -60,6 +60,8 @@ class Results:
         self._folders: list[_Folder] = []
         # Reviews in the tray that have lost their slide. One that fits a slide is its own.
         self.strays: Strays = ()
+        # The rows of the tray's own sheet.
+        self.confirmed: Sequence[Expected] = ()
 
     def add(self, folder: Path) -> None:
         if not (folder / INDEX_FILE).exists():
@@ -89,7 +91,17 @@ class Results:
         """Return all that the runs which scored any of these were told of, the latest last."""
         paths = set(map(listed_path, slides))
         own = (each for each in reversed(self._folders) if not paths.isdisjoint(each.slides))
-        return [each for folder in own for each in folder.expected]
+        return [*(each for folder in own for each in folder.expected), *self.confirmed]
+
+    def row_of(self, slide: Path | None) -> Expected | None:
+        """Return what the latest sheet says of the slide."""
+        paths = (slide, file_of(slide)) if slide else ()
+        rows = [
+            *self.confirmed,
+            *(each for folder in self._folders for each in folder.expected[::-1]),
+        ]
+        addresses = [listed_path(each).as_uri() for each in paths]
+        return next((row for each in addresses for row in rows if row.address == each), None)
 
     def of(self, slide: Path | None, stamp: SlideStamp) -> Review | None:
         found = self._found(slide, stamp) if slide else None

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Self
 
 from napari_wheresee.assays import ASSAYS
+from napari_wheresee.cohort.carried_regions import RegionSources, drawn_on
 from napari_wheresee.cohort.index import TABLE_FILE, Index, Listed, Status, figures_of
 from napari_wheresee.cohort.output import Output
 from napari_wheresee.cohort.region_folder import RegionFolder
@@ -23,10 +24,17 @@ from napari_wheresee.exchange.region_classes import Uses, checked_uses
 from napari_wheresee.files import check_writable, printable
 from napari_wheresee.logs import explained
 from napari_wheresee.microarray.case_map import read_case_maps
+from napari_wheresee.microarray.cores import Microarray
 from napari_wheresee.models.folder import Model, load_model
 from napari_wheresee.models.method import Choice
 from napari_wheresee.progress import Progress, unreported
-from napari_wheresee.regions import all_tumour_in, area_of, counting_every_cell, outside_warning
+from napari_wheresee.regions import (
+    Region,
+    all_tumour_in,
+    area_of,
+    counting_every_cell,
+    outside_warning,
+)
 from napari_wheresee.review.decisions import Spot
 from napari_wheresee.review.record import Case, Review
 from napari_wheresee.review.stamp import SlideStamp
@@ -51,6 +59,9 @@ from napari_wheresee.slides.identity import edition_of
 from napari_wheresee.tissue.survey import survey
 
 PathLike = str | os.PathLike[str]
+
+# With any cores of a microarray, and warnings.
+_Regions = tuple[list[Region], Microarray | None, list[str]]
 
 _SLIDES_AT_ONCE = 8
 
@@ -88,6 +99,7 @@ def score_cohort(
     quick: bool = False,
     region_classes: Mapping[str, str] | None = None,
     no_control: bool = False,
+    regions_from: str | None = None,
 ) -> list[Outcome]:
     """What `wheresee score` does, for slides and folders of slides."""
     given = [paths] if isinstance(paths, str | os.PathLike) else paths
@@ -98,6 +110,7 @@ def score_cohort(
     run = Run(model, folder, mpp, annotations, rule, every_cell=every_cell, quick=quick)
     run = replace(run, tma=tma, tma_map=case_map, sheet=listing).with_profile(cut_offs)
     run = replace(run, region_classes=checked_uses(region_classes or {}), no_control=no_control)
+    run = replace(run, regions_from=regions_from)
     return list(run.over([Path(path) for path in given], workers, scheduler))
 
 
@@ -119,12 +132,15 @@ class Run:
     tma_map: Path | None = None
     # It gives each slide its assay and its `case`.
     sheet: Path | None = None
-    case: str = ""
+    case: Case = Case()  # noqa: RUF009  it is frozen
+    # The stain of the sheet's slide whose regions are carried to the others of its block.
+    regions_from: str | None = None
     quick: bool = False
     no_control: bool = False
     region_classes: Uses | None = None
     # Set once the slides are known.
     region_folder: RegionFolder | None = None
+    sources: RegionSources | None = None
 
     def with_profile(self, profile: str | Path | None) -> Self:
         own = self.model.counting_assay
@@ -145,13 +161,19 @@ class Run:
         sheet = Sheet(self.sheet, paths) if self.sheet else None
         for name in sheet.absent if sheet else ():
             yield Outcome(Path(name), error=f"{self.sheet} lists {name}, which is not there.")
+        run = self
+        if self.regions and self.regions.is_dir():
+            run = replace(run, region_folder=RegionFolder(self.regions, paths))
+        if sheet and self.regions_from:
+            run = replace(run, sources=RegionSources(sheet, self.regions_from))
+        paths = [path for path in paths if not sheet or sheet.is_scored(path)]
         index = Index(self.out, paths) if self.out else None
         if index and sheet:
             index.expect(sheet.path, sheet.expected)
         elif index and self.tma_map:
             listing = Listing("", self.model.assay.name if self.model.assay else "", self.tma_map)
             index.expect(self.tma_map, [listing.expected(path.name, path) for path in paths])
-        yield from self._outcomes(paths, index, sheet, workers, scheduler)
+        yield from run._outcomes(paths, index, sheet, workers, scheduler)  # noqa: SLF001
         if index and index.problem:
             yield Outcome(index.folder / TABLE_FILE, error=index.problem)
 
@@ -164,10 +186,7 @@ class Run:
         scheduler: str | None,
     ) -> Iterator[Outcome]:
         jobs = list(zip(paths, index.keys if index else [""] * len(paths), strict=True))
-        run = self
-        if self.regions and self.regions.is_dir():
-            run = replace(self, region_folder=RegionFolder(self.regions, paths))
-        outcome = run._outcome  # noqa: SLF001
+        outcome = self._outcome
         with ExitStack() as stack:
             if index:
                 stack.callback(index.write)
@@ -191,6 +210,8 @@ class Run:
         check_options(self.model, self.rule, self.every_cell, self.quick)
         if self.sheet and self.model.choice.assay:
             raise WhereSeeError("The sheet gives each slide its assay, so give no other.")
+        if self.regions_from and not self.sheet:
+            raise WhereSeeError("--regions-from needs a --sheet that gives each slide its case.")
         if self.centre and (self.tma or self.tma_map):
             raise WhereSeeError("Score either one tile or a microarray's cores.")
         if self.tma_map:
@@ -216,7 +237,7 @@ class Run:
             model=model.choosing(replace(self.model.choice, assay=assay.name)),
             corrections=self.corrections.for_assay(assay),
             tma_map=listing.case_map or self.tma_map,
-            case=listing.case,
+            case=Case(listing.case, listing.block),
         )
 
     def _outcome(
@@ -268,12 +289,7 @@ class Run:
     def _scored(
         self, slide: Slide, path: Path, runner: Runner, earlier: Review | None
     ) -> tuple[Review, SlideResult]:
-        model, (annotations, warnings) = self.model, self._annotations_of(path)
-        is_array = self.tma or self.tma_map
-        cores = imported_cores(annotations, slide) if is_array else None
-        others = [each for each in annotations if not (cores and each.core)]
-        regions, remarks, _ = region_files.placed(others, slide, self.region_classes)
-        warnings += remarks
+        model, (regions, cores, warnings) = self.model, self._regions_of(slide, path)
         if self.every_cell:
             regions = counting_every_cell(regions, slide.bounds)
         review = Review(
@@ -281,7 +297,7 @@ class Run:
             regions=tuple(regions),
             rule=self.rule,
             corrections=self.corrections,
-            case=Case(self.case),
+            case=self.case,
             no_control=self.no_control,
         )
         # Without a pixel size there is no tile, and the slide's result says why.
@@ -309,6 +325,32 @@ class Run:
         return review, with_warnings(
             result, *map(Caution.SLIDE_FILE, slide.warnings), *map(Caution.REGIONS, warnings)
         )
+
+    def _regions_of(self, slide: Slide, path: Path) -> _Regions:
+        if self.sources is None or (source := self.sources.source_of(path)) == path:
+            return self._own_regions(slide, path)
+        # SciPy is slow to import.
+        from napari_wheresee.alignment.aligning import align
+        from napari_wheresee.alignment.carrying import carry_regions
+
+        try:
+            with open_slide(source, self.mpp, self.icc) as first:
+                drawn, _, warnings = self._own_regions(first, source)
+                origin = f"the {self.sources.title} ({first.name})"
+                regions, remark = carry_regions(drawn, align(first, slide), origin)
+        except WhereSeeError as error:
+            raise WhereSeeError(f"Cannot score {path}. {error}") from error
+        carried = f"The regions were carried from {origin}, and nobody has checked them here."
+        return regions, None, [*warnings, *filter(None, (carried, remark))]
+
+    def _own_regions(self, slide: Slide, path: Path) -> _Regions:
+        if self.sources and not self.regions:
+            return drawn_on(slide), None, []
+        annotations, warnings = self._annotations_of(path)
+        cores = imported_cores(annotations, slide) if self.tma or self.tma_map else None
+        others = [each for each in annotations if not (cores and each.core)]
+        regions, remarks, _ = region_files.placed(others, slide, self.region_classes)
+        return regions, cores, [*warnings, *remarks]
 
     def _annotations_of(self, path: Path) -> tuple[list[Annotation], list[str]]:
         """With any warnings."""

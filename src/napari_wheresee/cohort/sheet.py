@@ -1,4 +1,4 @@
-"""A study's sheet, which gives each slide its case and its assay."""
+"""A study's sheet, which gives each slide its case, its block and its stain."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from napari_wheresee.assays import assay_named
+from napari_wheresee.assays.stains import GUIDES, stain_named
 from napari_wheresee.case_names import case_key
 from napari_wheresee.cohort.index import Expected, listed_path
 from napari_wheresee.errors import WhereSeeError
@@ -18,14 +18,21 @@ from napari_wheresee.spreadsheets import CASE, Column, read_table
 
 SLIDE = Column("slide", ("file", "filename", "path", "slide name", "image", "slide id"))
 ASSAY = Column("assay", ("marker", "stain", "antibody"))
+BLOCK = Column("block", ("block id", "cassette"), required=False)
 _MAP = Column("map", ("tma map",), required=False)
 
 
 class Listing(NamedTuple):
     case: str
+    # Or a stain that is not scored.
     assay: str
     # Of a microarray.
     case_map: Path | None
+    block: str = ""
+
+    @property
+    def is_scored(self) -> bool:
+        return self.assay not in GUIDES
 
     def is_like(self, other: "Listing") -> bool:
         return case_key(self.case) == case_key(other.case) and self[1:] == other[1:]
@@ -41,6 +48,7 @@ class Listing(NamedTuple):
             address=listed_path(slide).as_uri() if slide else "",
             assay=self.assay,
             case=self.case,
+            block=self.block,
             mapped_cases=tuple(dict.fromkeys(mapped)),
         )
 
@@ -71,7 +79,7 @@ class Sheet:
         self.absent: list[str] = []
         self.expected: list[Expected] = []
         names = SlideNames([*slides, *map(file_of, slides)])
-        columns = (SLIDE, CASE._replace(required=False), ASSAY, _MAP)
+        columns = (SLIDE, CASE._replace(required=False), ASSAY, _MAP, BLOCK)
         for number, cells in read_table(path, columns, spread=True):
             try:
                 self._add(cells, names)
@@ -84,12 +92,16 @@ class Sheet:
         if not (cells["slide"] and cells["assay"]):
             raise ValueError("it needs a slide and an assay")
         case_map = self.path.parent / cells["map"].replace("\\", "/") if cells["map"] else None
-        listing = Listing(cells["case"], assay_named(cells["assay"]).name, case_map)
+        listing = Listing(cells["case"], stain_named(cells["assay"]), case_map, cells["block"])
         if (slide := names.slide(cells["slide"])) is None:
             self.absent.append(cells["slide"])
         elif not self.listings.setdefault(slide, listing).is_like(listing):
             raise ValueError(f"{cells['slide']} is listed twice, with another case or assay")
         self.expected.append(listing.expected(cells["slide"], slide))
+
+    def is_scored(self, slide: Path) -> bool:
+        listing = self.listings.get(slide) or self.listings.get(file_of(slide))
+        return listing is None or listing.is_scored
 
     def listing_of(self, slide: Path) -> Listing:
         """A file's row is for each of its images that has no row of its own."""

@@ -1,6 +1,7 @@
 """A folder of slides to review, and where each of them stands."""
 
 import logging
+from collections.abc import Iterable
 from contextlib import suppress
 from enum import StrEnum
 from functools import cached_property
@@ -10,8 +11,10 @@ from typing import Literal, NamedTuple
 from pydantic import BaseModel
 
 from napari_wheresee.cells.classifier import Classifier
-from napari_wheresee.cohort.index import INDEX_FILE
+from napari_wheresee.cohort.index import INDEX_FILE, Expected
+from napari_wheresee.cohort.kept_sheet import keep_sheet, kept_sheet
 from napari_wheresee.cohort.results import Results
+from napari_wheresee.cohort.sheet import Sheet
 from napari_wheresee.errors import WhereSeeError
 from napari_wheresee.files import printable, read_versioned, write_text
 from napari_wheresee.review.adopting import up_to_date
@@ -25,6 +28,7 @@ from napari_wheresee.review.storage.places import (
     holds_readers_review,
     is_made_for,
     strays_below,
+    strays_in,
     tag_of,
 )
 from napari_wheresee.scoring.results.wording import score_range
@@ -39,6 +43,8 @@ log = logging.getLogger(__name__)
 class SlideState(StrEnum):
     UNKNOWN = "…"
     UNREADABLE = "unreadable"
+    # An H&E, or another stain that only shows where the tumour is.
+    GUIDE = "not for scoring"
     NOT_SCORED = "not scored"
     SCORED = "scored"
     IN_REVIEW = "in review"
@@ -54,16 +60,25 @@ class Standing(NamedTuple):
     @property
     def is_read(self) -> bool:
         """Whether it has been signed at some time, or cannot be."""
-        return self.state in (SlideState.SIGNED, SlideState.REOPENED, SlideState.UNREADABLE)
+        return self.state is SlideState.REOPENED or not self.is_waiting
+
+    @property
+    def is_waiting(self) -> bool:
+        return self.state not in (SlideState.SIGNED, SlideState.UNREADABLE, SlideState.GUIDE)
 
 
 def stored_review(slide: Slide, results: Results, reader: str = "") -> Review | None:
-    """The slide's own review or a reader's, or else the results for it."""
+    """Return the slide's own review or a reader's, or else the results for it."""
+    review, row = _stored(slide, results, reader), results.row_of(slide.path)
+    return review.in_case(row.case, row.block) if review and row else review
+
+
+def _stored(slide: Slide, results: Results, reader: str) -> Review | None:
     stamp = SlideStamp.of(slide)
     own = find_review(slide.path, stamp, tag_of(reader), results.strays) if slide.path else None
     review = read_review(own, stamp).review if own else None
     if reader:
-        shared = stored_review(slide, results)
+        shared = _stored(slide, results, "")
         return (
             (review or Review(slide=stamp, reader=reader)).following(shared) if shared else review
         )
@@ -134,12 +149,33 @@ class _KeptClassifier(BaseModel):
 
 
 class Worklist:
-    def __init__(self, folder: Path) -> None:
-        self.folder, self.slides = folder, slides_at(folder)
+    """`slides` limits it to some of the folder's."""
+
+    def __init__(self, folder: Path, slides: list[Path] | None = None) -> None:
+        self.folder, self.slides = folder, slides or slides_at(folder)
         self.results = results_near(folder if folder.is_dir() else folder.parent)
-        self.results.strays = [*strays_below(folder, self.slides)]
+        self.results.strays = strays_in(folder) if slides else [*strays_below(folder, self.slides)]
         # Those that fit none of the slides that have been read so far.
         self.without_slide = [*self.results.strays]
+        # Why the tray's own sheet is not used, if it is not.
+        self.problem: str | None = None
+        self._read_sheet()
+
+    def confirm(self, rows: Iterable[Expected]) -> Path:
+        """Keep these slides' cases, beside those of the others that the tray has. Returns where."""
+        if self.problem:
+            raise WhereSeeError(f"{self.problem} Mend it or delete it first.")
+        kept = {each.address or each.name: each for each in (*self.results.confirmed, *rows)}
+        path = keep_sheet(self.folder, kept.values())
+        self._read_sheet()
+        return path
+
+    def _read_sheet(self) -> None:
+        try:
+            if path := kept_sheet(self.folder):
+                self.results.confirmed = Sheet(path, self.slides).expected
+        except WhereSeeError as error:
+            self.problem = str(error)
 
     @cached_property
     def has_readers(self) -> bool:

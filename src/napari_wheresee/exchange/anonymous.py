@@ -14,7 +14,7 @@ from napari_wheresee.review.record import Case, Review, Signature
 from napari_wheresee.scoring.results.measured import MeasuredTile
 from napari_wheresee.scoring.results.reasons import Code
 
-_SLIDE, _PERSON, _TEXT = "the slide", "a reviewer", "(left out)"
+_SLIDE, PERSON, _TEXT = "the slide", "a reviewer", "(left out)"
 
 Signed = TypeVar("Signed", bound=Signature)
 
@@ -34,7 +34,7 @@ def anonymise(findings: Findings) -> Findings:
     # It is built anew, so that a field which is added later stays out until it is listed here.
     kept = Review(
         slide=review.slide,
-        reader=review.reader and _PERSON,
+        reader=review.reader and PERSON,
         regions=_regions(review.regions),
         whole_slide=review.whole_slide,
         rule=review.rule,
@@ -52,8 +52,8 @@ def anonymise(findings: Findings) -> Findings:
         spots=tuple(map(_spot, review.spots)),
         score_map=score_map,
         numbered=review.numbered,
-        sign_offs=tuple(replace(_signature(each), review=None) for each in review.sign_offs),
-        core_sign_offs=tuple(map(_signature, review.core_sign_offs)),
+        sign_offs=tuple(replace(without_name(each), review=None) for each in review.sign_offs),
+        core_sign_offs=tuple(map(without_name, review.core_sign_offs)),
     )
     return Findings(kept, _SLIDE)
 
@@ -70,22 +70,25 @@ def _without_cases(array: Microarray) -> Microarray:
 
 
 def _regions(regions: Sequence[Region]) -> tuple[Region, ...]:
-    return tuple(replace(each, name="") if each.is_drawn else each for each in regions)
+    return tuple(
+        replace(each, name="", origin=each.origin and "another section") if each.is_drawn else each
+        for each in regions
+    )
 
 
 def _decision(decision: Decision) -> Decision:
     return replace(
         decision,
-        by=_PERSON,
+        by=PERSON,
         reason="",
         caption=None if decision.caption is None else _TEXT,
         guided=decision.guided and _spot(decision.guided),
     )
 
 
-def _signature(signed: Signed) -> Signed:
+def without_name(signed: Signed) -> Signed:
     reason = signed.amendment_reason and _TEXT
-    return replace(signed, by=_PERSON, comment="", amendment_reason=reason)
+    return replace(signed, by=PERSON, comment="", amendment_reason=reason)
 
 
 def _spot(spot: Spot) -> Spot:

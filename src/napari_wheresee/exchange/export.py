@@ -46,24 +46,26 @@ def format_of(path: Path) -> Format:
     for suffix, kind in FORMATS.items():
         if path.name.lower().endswith(suffix):
             return kind
-    raise WhereSeeError(f"Cannot write {path}: its name must end in {', '.join(FORMATS)}.")
+    raise WhereSeeError(
+        f"Cannot write {path}: its name must end in {', '.join(FORMATS)}, .txt or .case.html."
+    )
 
 
 def check_replaceable(path: Path, confirmed: bool = False) -> None:
     """A user's files are often named after their slide, as ours are."""
     kind = format_of(path)
     for each in [path] * (not confirmed) + kind.companions(path):
-        if (head := _head_of(each)) and not kind.is_own(head):
+        if (head := head_of(each)) and not kind.is_own(head):
             what = "annotations of your own" if kind.holds_regions else "something else"
             raise WhereSeeError(f"Cannot write {each}: it holds {what}, which would be lost.")
 
 
 def is_own_regions(path: Path) -> bool:
     """Whether WhereSee wrote this GeoJSON or XML."""
-    return geojson.FORMAT.is_own(_head_of(path))
+    return geojson.FORMAT.is_own(head_of(path))
 
 
-def _head_of(path: Path) -> bytes:
+def head_of(path: Path) -> bytes:
     for read in (gzip.open, open):
         with suppress(OSError, EOFError, zlib.error), read(path, "rb") as file:
             return bytes(file.read(_HEAD_BYTES))

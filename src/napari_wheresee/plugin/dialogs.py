@@ -7,6 +7,7 @@ from napari.utils.history import get_open_history, update_open_history
 from qtpy.QtWidgets import QFileDialog, QInputDialog, QMessageBox, QWidget
 
 from napari_wheresee import samples
+from napari_wheresee.cases.case_files import TITLES
 from napari_wheresee.exchange import region_files
 from napari_wheresee.exchange.export import FORMATS
 from napari_wheresee.plugin.layers.slide_layers import add_slides, open_scenes
@@ -46,8 +47,9 @@ def ask_where_to_export(
     if not chosen:
         return None
     path = Path(chosen)
-    if not path.name.lower().endswith(tuple(FORMATS)):
-        path = path.with_name(path.name + suffix)
+    # A case's page that is named like a slide's is still the case's.
+    if not path.name.lower().endswith(suffix if suffix in TITLES else (*FORMATS, *TITLES)):
+        path = path.with_name(path.name.removesuffix(".html") + suffix)
         # The dialog asked about replacing another name than this.
         if path.exists() and not agrees(parent, f"{path.name} exists. Replace it?"):
             return None

@@ -10,6 +10,8 @@ from qtpy.QtGui import QCloseEvent, QHideEvent, QKeyEvent
 from qtpy.QtWidgets import QLineEdit, QSizePolicy, QTabWidget, QWidget
 
 from napari_wheresee.logs import log_to_file
+from napari_wheresee.plugin.beside.carrying import Carrying
+from napari_wheresee.plugin.beside.panel import Beside
 from napari_wheresee.plugin.cells.tools import CellTools
 from napari_wheresee.plugin.header.details import Details
 from napari_wheresee.plugin.header.exporting import ExportForm
@@ -23,6 +25,7 @@ from napari_wheresee.plugin.manifest import region_reader
 from napari_wheresee.plugin.napari_private import unwrapped
 from napari_wheresee.plugin.pages.array.page import ArrayPage
 from napari_wheresee.plugin.pages.base import Page
+from napari_wheresee.plugin.pages.case.page import CasePage
 from napari_wheresee.plugin.pages.slide.page import SlidePage
 from napari_wheresee.plugin.pages.study.page import StudyPage
 from napari_wheresee.plugin.pages.table.page import TablePage
@@ -34,7 +37,15 @@ from napari_wheresee.plugin.widgets.menus import Item
 from napari_wheresee.plugin.widgets.text import Text
 
 # A page is one folder in `pages` and one line below.
-PAGES: tuple[type[Page], ...] = (TilePage, SlidePage, ArrayPage, TablePage, TrayPage, StudyPage)
+PAGES: tuple[type[Page], ...] = (
+    TilePage,
+    SlidePage,
+    CasePage,
+    ArrayPage,
+    TablePage,
+    TrayPage,
+    StudyPage,
+)
 
 _WIDTH, _LOWEST_PAGE = 350, 100
 _STYLE = """
@@ -65,9 +76,9 @@ class Dock(QWidget):
         self.details, self.export = Details(state, self.menu.button), ExportForm(state)
         self.score, self.messages = ScoreButtons(state, self.details.apply_mpp), Messages(state)
         self.cell_tools, self.navigator = CellTools(state), Navigator(state)
-        self.welcome = QWidget()
+        self.beside, self._carrying, self.welcome = Beside(state), Carrying(state), QWidget()
         self._lay_out()
-        actions = self.score.keys() | self.menu.keys() | self.cell_tools.keys()
+        actions = self.score.keys() | self.menu.keys() | self.cell_tools.keys() | self.beside.keys()
         for page in self.pages.values():
             actions |= page.keys()
         self._keys = Keys(viewer, {k: partial(self._act, k, a) for k, a in actions.items()})
@@ -126,7 +137,8 @@ class Dock(QWidget):
         return (page.is_needed or page.is_asked_for) and not is_away
 
     def _forget_requests(self) -> None:
-        self.pages[ArrayPage.title].is_asked_for = False
+        for page in (ArrayPage, CasePage):
+            self.pages[page.title].is_asked_for = False
 
     def _offer_pages(self) -> None:
         session, pages = self.state.session, [*self.pages.values()]
@@ -147,13 +159,17 @@ class Dock(QWidget):
         self._offer_pages()
         state, session, page = self.state, self.state.session, self._page
         self.welcome.setVisible(session is None)
-        self.score.setVisible(session is not None)
+        self.score.setVisible(session is not None and not state.is_guide)
         is_choosing = bool(session and isinstance(page, TilePage) and not session.overlays.hidden)
-        state.picker.show_outline(is_choosing and not state.shows_cells)
+        state.picker.show_outline(is_choosing and not (state.shows_cells or state.is_guide))
         highlight(self.score.tile, is_choosing and state.entry is None)
-        is_unscored = bool(session and not session.editor.findings.basis)
+        review = session.editor.review if session else None
+        is_unscored = bool(
+            session and review and not (session.editor.findings.basis or review.proposed)
+        )
         highlight(self.score.slide, is_unscored and isinstance(page, SlidePage))
-        self.cell_tools.refresh(not (state.is_hidden or isinstance(page, TrayPage | StudyPage)))
+        is_elsewhere = isinstance(page, CasePage | TrayPage | StudyPage) or state.is_guide
+        self.cell_tools.refresh(not (state.is_hidden or is_elsewhere))
         self._keys.claim_digits(session and session.layer)
         page.refresh()
 

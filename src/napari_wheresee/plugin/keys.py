@@ -13,6 +13,7 @@ ACCEPT, EXCLUDE, REASON = "K", "Q", "Shift-C"
 UNDO, REDO = "U", "Shift-U"
 NEXT_TILE, NEXT_SLIDE, SIGN_OFF = "N", "Shift-N", "Shift-O"
 
+SWAP = "Shift-Y"
 PREVIOUS_CELL, NEXT_CELL = "Shift-B", "Shift-D"
 BRUSH_TUMOUR, BRUSH_OTHER, LEARN = "Shift-T", "Shift-X", "Shift-E"
 # Those of the classes.
@@ -37,6 +38,7 @@ MEANINGS = {
     f"{UNDO} and {REDO}": "Undo and redo",
     HIDE: "Hide or show all overlays",
     "Arrows and Enter": "On the Array page, choose a core and sign it",
+    SWAP: "Swap the slide with the one beside it",
     SIGN_OFF: "Go to the sign-off",
     NEXT_SLIDE: "Next slide",
 }

@@ -55,6 +55,13 @@ def canvas_widget(viewer: Any) -> Any:
     return viewer.window._qt_viewer.canvas.native
 
 
+def add_beside_canvas(viewer: Any, widget: Any) -> None:
+    """It gets half of the room. A dock of napari's would be stacked with its other docks."""
+    layout = viewer.window._qt_window.centralWidget().layout()
+    layout.setStretch(0, 1)
+    layout.addWidget(widget, 1)
+
+
 def fold_layer_panels(viewer: Any) -> None:
     """napari's Window menu brings them back."""
     for panel in (

@@ -1,5 +1,6 @@
 """The viewer's slides. The current one is the one on show: the topmost visible RGB image."""
 
+from pathlib import Path
 from typing import Any
 from weakref import WeakSet
 
@@ -43,6 +44,15 @@ class OpenSlides:
         for layer in images:
             layer.visible = layer is images[index]
         self._viewer.layers.selection.active = images[index]
+
+    @property
+    def sessions(self) -> list[SlideSession]:
+        return [*self._sessions.values()]
+
+    @property
+    def paths(self) -> list[Path | None]:
+        """Return each slide's file, in the order of `names`."""
+        return [slide.path if (slide := opened_slide(each)) else None for each in self._images()]
 
     def read_as(self, reader: Reader) -> None:
         for session in self._sessions.values():

@@ -5,10 +5,11 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 from weakref import WeakValueDictionary
 
+import numpy as np
 from napari.layers import Image
 
 from napari_wheresee.captions.bags.captioned import Captioned
-from napari_wheresee.drawing.palette import PATH
+from napari_wheresee.drawing.palette import HOT_SPOT, PATH
 from napari_wheresee.exchange.annotations import Annotation
 from napari_wheresee.exchange.layers import POINTS, TILES, cut_out_items, items_of
 from napari_wheresee.exchange.region_files import Imported
@@ -23,6 +24,7 @@ from napari_wheresee.plugin.layers.evidence import Evidence
 from napari_wheresee.plugin.layers.lines import Lines
 from napari_wheresee.plugin.layers.map_layer import MapLayer
 from napari_wheresee.plugin.layers.overlays import REGIONS, Overlays
+from napari_wheresee.plugin.layers.proposal_layer import ProposalLayer
 from napari_wheresee.plugin.layers.region_layer import RegionLayer
 from napari_wheresee.plugin.layers.reopened import MADE_FOR, RESULT
 from napari_wheresee.plugin.layers.slide_layers import is_scorable, slide_of
@@ -85,7 +87,11 @@ class SlideSession:
         self._outline = TumourOutline(self.overlays, layer, self.view)
         self._path = Lines(self.overlays, layer, GLIMPSE_PATH, under=POINTS)
         self._sketch = Lines(self.overlays, layer, SKETCH)
-        self._cores = CoreLayer(self.overlays, layer)
+        self._spots = Lines(self.overlays, layer, "Matched points")
+        self._cores, self._proposals = (
+            CoreLayer(self.overlays, layer),
+            ProposalLayer(self.overlays, layer),
+        )
         # The number of the microarray's current core.
         self.core_number: int | None = None
         # What the review would come to with a classifier that is on offer.
@@ -214,11 +220,20 @@ class SlideSession:
         path = [(each.x, each.y) for each in glimpses[: self.step]] * (not len(self.cells.cells))
         self._path.show([path], PATH, self.overlays.edge_width)
         self._cores.show(self.editor.review.array, self.core, self.hot_spot, name_tags(findings))
+        self._proposals.show(findings.review.proposed or ())
         self.strokes.show(findings.review.corrections.strokes)
 
     def sketch(self, path: Sequence[tuple[float, float]]) -> None:
         """Draw a line that belongs to no review, such as the ruler's, in place of the last."""
         self._sketch.show([path], "black", 1.5 * self.overlays.edge_width)
+
+    def ring(self, points: Sequence[tuple[float, float]]) -> None:
+        """Mark spots for a while, in place of the last."""
+        turns = np.linspace(0, 2 * np.pi, 13)
+        circle = 7 * self.view.screen_pixel * np.column_stack([np.cos(turns), np.sin(turns)])
+        self._spots.show(
+            [each + circle for each in points], HOT_SPOT, 1.5 * self.overlays.edge_width
+        )
 
     def zoomed(self, tile_width: int, edge_width: float) -> None:
         on_screen = tile_width / self.view.screen_pixel

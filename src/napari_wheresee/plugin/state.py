@@ -9,6 +9,8 @@ from typing import Any
 from napari.utils.notifications import show_warning
 from psygnal import Signal, SignalInstance
 
+from napari_wheresee.assays import ASSAYS
+from napari_wheresee.assays.stains import GUIDES
 from napari_wheresee.cohort.worklist import Worklist
 from napari_wheresee.errors import WhereSeeError
 from napari_wheresee.geometry import Box, TileId
@@ -17,6 +19,7 @@ from napari_wheresee.microarray.cores import Core, Microarray
 from napari_wheresee.models.chosen import ChosenModel
 from napari_wheresee.plugin.calibrated_profile import calibrated_profile
 from napari_wheresee.plugin.camera import Camera
+from napari_wheresee.plugin.case_book import CaseBook
 from napari_wheresee.plugin.jobs import Job, new_thread, one_shot
 from napari_wheresee.plugin.mouse import Mouse
 from napari_wheresee.plugin.open_slides import OpenSlides
@@ -66,7 +69,12 @@ class DockState:
     folder_chosen = Signal(Path)
     regions_chosen = Signal(Path)
     step_wanted = Signal(Step)
-    export_wanted = Signal()
+    export_wanted, case_export_wanted = Signal(), Signal()
+    # Another slide is to be shown beside this one, or its regions carried here.
+    beside_wanted, carrying_wanted = Signal(Path), Signal(Path)
+    alignment_corrected = Signal()
+    # The view is going to a glimpse, a focus or a region.
+    place_shown = Signal(Box)
     next_slide_wanted = Signal()
     caption_model_chosen = Signal(Path)
     # For the open slide, and for those that are opened for the first time.
@@ -86,6 +94,9 @@ class DockState:
         # The profile and the classifier that a slide starts with.
         self.usual = Corrections()
         self.jobs: list[Job] = []
+        self.cases = CaseBook(self.job)
+        # The slide that is shown beside the current one.
+        self.beside: Path | None = None
         self.camera = Camera(viewer)
         self.picker = TilePicker(viewer, self.model.config.agent)
         self.mouse, self.slides = Mouse(viewer), OpenSlides(viewer)
@@ -94,6 +105,8 @@ class DockState:
         self.slides.current_changed.connect(self._use)
         self.slides.closing_one.connect(self._let_go)
         self.slides.failed.connect(self.say)
+        self.cases.failed.connect(self.say)
+        self.cases.listed.connect(self.follow_sheet)
         self._tile_thread, self._closed = new_thread(), False
         self._at_rest = one_shot(self._draw_cells)
         viewer.scene.camera.events.connect(self._view_moved)
@@ -142,6 +155,11 @@ class DockState:
         return self.session.editor.is_hidden if self.session else self.slides.reader.is_blind
 
     @property
+    def is_guide(self) -> bool:
+        """Whether a sheet lists the slide as an H&E, or as another stain that is not scored."""
+        return bool((row := self.cases.row) and row.assay in GUIDES)
+
+    @property
     def entry(self) -> Entry | None:
         return self.session.entry if self.session else None
 
@@ -167,6 +185,7 @@ class DockState:
         self.leaving.emit()
         self.scoring_must_stop.emit()
         self.slides.read_as(reader)
+        self.cases.read_afresh(reader)
         self.reader_changed.emit()
         if session := self.session:
             self._take_up(session)
@@ -195,6 +214,18 @@ class DockState:
         except WhereSeeError as error:
             show_warning(f"{error} The tray is read without it.")
         self.usual = replace(self.usual, classifier=classifier)
+        self.cases.of_tray.use(tray)
+        self.cases.of_tray.start(self.slides.reader)
+
+    def follow_sheet(self) -> None:
+        """Give the slide on show the case and the assay that a sheet has come to list for it."""
+        model = self.model
+        if self.session:
+            self._take_up_listing(self.session)
+        if self.model is model:
+            self.refresh()
+        else:
+            self.use_model(self.model)
 
     def say(self, problem: str | None) -> None:
         self.said.emit(problem, True)
@@ -211,6 +242,7 @@ class DockState:
             self.session.draw()
             # After the canvas has shown the rest, which is quicker.
             self._at_rest.start(_AFTER_DRAWING)
+        self.cases.note_current()
         self.changed.emit()
 
     @contextmanager
@@ -290,6 +322,7 @@ class DockState:
     def glide_to(self, box: Box, margin: float = 1.3) -> None:
         if self.session:
             self.camera.glide(*self.session.view.framing(box.corners, margin))
+            self.place_shown.emit(box)
 
     def glide_to_hot_spot(self) -> None:
         if self.session and (spot := self.session.hot_spot):
@@ -306,6 +339,7 @@ class DockState:
             self.picker.place(centre)
             framing = session.view.framing(box.corners, margin)
             self.camera.glide(*framing, arrived=lambda: self.picker.place(centre))
+            self.place_shown.emit(box)
 
     def _view_moved(self, _event: object) -> None:
         self._at_rest.start(_AT_REST)
@@ -335,6 +369,8 @@ class DockState:
         if session and not (previous and session.layer is previous.layer) and self._is_started:
             self.frame_slide()
         self.say(None)
+        if session is not previous:
+            self.cases.use(session)
         if session and session is not previous:
             self._take_up(session)
         self.mouse.use(session)
@@ -346,7 +382,15 @@ class DockState:
     def _take_up(self, session: SlideSession) -> None:
         self.slide_opened.emit(session)
         self._take_up_settings(session)
+        self._take_up_listing(session)
         self._start_as_usual(session)
+
+    def _take_up_listing(self, session: SlideSession) -> None:
+        if row := self.cases.row:
+            session.editor.take_case(row.case, row.block)
+            is_unscored = session.editor.findings.basis is None
+            if is_unscored and ASSAYS.get(row.assay) in set(self.model.assays) - {self.model.assay}:
+                self.model = self.model.for_assay(row.assay)
 
     def _start_as_usual(self, session: SlideSession) -> None:
         in_tray = self.tray and session.slide.path in self.tray.slides

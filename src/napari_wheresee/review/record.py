@@ -1,18 +1,21 @@
 """A slide's review as one immutable value. Positions are level-0 pixels."""
 
 import hashlib
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, field, fields, replace
 from datetime import datetime
 from enum import StrEnum
+from operator import not_
 from typing import Annotated, Any, Self
 
 from pydantic import Field, FiniteFloat
 
+from napari_wheresee.case_names import case_key
 from napari_wheresee.geometry import Box, TileId
 from napari_wheresee.microarray.cores import Microarray
 from napari_wheresee.regions import Region, all_of
 from napari_wheresee.review.controls import ControlPiece
 from napari_wheresee.review.decisions import Decision, Spot, Subject
+from napari_wheresee.review.ish_count import SignedIsh
 from napari_wheresee.review.stamp import SlideStamp
 from napari_wheresee.scoring.decision.corrections import Corrections
 from napari_wheresee.scoring.results.decided import Rule
@@ -44,6 +47,9 @@ class Case:
     block: str = ""
     antibody: str = ""
     fixation: str = ""
+    ischaemia: Annotated[str, Field(exclude_if=not_)] = field(
+        default="", metadata={"label": "Cold ischaemia", "annotation": str}
+    )
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -83,6 +89,8 @@ class Choices:
     """All that a person has done, short of signing."""
 
     regions: tuple[Region, ...] = ()
+    # Regions from another section, which do not count yet. None until any have been proposed.
+    proposed: tuple[Region, ...] | None = None
     # Whether regions to include are set aside, so that all tissue counts but what is excluded.
     whole_slide: bool = False
     rule: Rule | None = None
@@ -125,6 +133,8 @@ class Review(Choices):
     numbered: tuple[TileId, ...] = ()
     # Oldest first. Only the last can still stand.
     sign_offs: tuple[SignOff, ...] = ()
+    # Oldest first. They come days after the stain is signed, and so are signed by themselves.
+    ish_counts: tuple[SignedIsh, ...] = ()
 
     @property
     def bounds(self) -> Box:
@@ -150,8 +160,12 @@ class Review(Choices):
         return next((each for each in self.sign_offs[-1:] if not each.reopened_at), None)
 
     @property
+    def ish(self) -> SignedIsh | None:
+        return next((each for each in self.ish_counts[-1:] if each.count), None)
+
+    @property
     def to_be_signed(self) -> Self:
-        return replace(self, next_map=None, numbered=(), sign_offs=())
+        return replace(self, next_map=None, numbered=(), sign_offs=(), ish_counts=())
 
     @property
     def fingerprint(self) -> str:
@@ -162,13 +176,22 @@ class Review(Choices):
 
     def following(self, shared: "Review") -> Self:
         """A reader's review starts from the shared one's results, and none of its judgements."""
-        if self.signed:
-            return self
-        if self.score_map is None:
-            return self.with_results(replace(shared, spots=()))
+        own = replace(self, ish_counts=shared.ish_counts)
+        if own.signed:
+            return own
+        if own.score_map is None:
+            return own.with_results(replace(shared, spots=()))
         # Every reader must mean the same tissue by a core's name.
-        is_behind = shared.array and shared.array != self.array
-        return replace(self, score_map=shared.score_map, next_map=None) if is_behind else self
+        is_behind = shared.array and shared.array != own.array
+        return replace(own, score_map=shared.score_map, next_map=None) if is_behind else own
+
+    def in_case(self, accession: str, block: str) -> Self:
+        """Return it with what a sheet says of its case, as far as it does not say otherwise."""
+        own = self.case
+        if not accession or case_key(own.accession) not in ("", case_key(accession)):
+            return self
+        case = replace(own, accession=own.accession or accession, block=own.block or block)
+        return self if case == own else replace(self, case=case)
 
     def with_results(self, results: "Review") -> Self:
         """What this one lacks, taken from the results of `wheresee score --out`."""
@@ -182,7 +205,7 @@ class Review(Choices):
 
 
 def fields_of(value: Choices | Signature, part: type[Choices | Signature]) -> dict[str, Any]:
-    return {field.name: getattr(value, field.name) for field in fields(part)}
+    return {each.name: getattr(value, each.name) for each in fields(part)}
 
 
 def now(exactly: bool = False) -> datetime:

@@ -1,8 +1,8 @@
 """The rows of a slide's list of regions: what a person has outlined, and what they may want to."""
 
 from collections import defaultdict
-from collections.abc import Iterator
-from itertools import islice
+from collections.abc import Iterator, Sequence
+from itertools import chain, islice
 from typing import NamedTuple
 
 import shapely
@@ -26,12 +26,16 @@ Tags = list[tuple[str, tuple[float, float]]]
 _MOST_OUTSIDE, _MOST_TAGS = 12, 40
 
 
+class Proposal(NamedTuple):
+    region: Region
+
+
 class Listed(NamedTuple):
     name: str
     class_name: str
     box: Box
     # A number is an island of tissue outside every region, and a text an unused imported class.
-    source: Region | ControlPiece | Patch | Decision | int | str
+    source: Region | Proposal | ControlPiece | Patch | Decision | int | str
     score: str = ""
     # Of its tissue, or of its outline until that is scored.
     area_mm2: float | None = None
@@ -56,15 +60,27 @@ class Listed(NamedTuple):
 
 
 def listed_regions(findings: Findings) -> list[Listed]:
-    """Return a person's regions and controls, their decisions on tiles that have since changed,
-    and then the foci and pieces of tissue."""
-    return [*named_regions(findings), *_displaced(findings), *_foci(findings), *_pieces(findings)]
+    """Return the proposed regions, a person's regions and controls, their decisions on tiles that
+    have since changed, and then the foci and pieces of tissue."""
+    kinds = _proposed, named_regions, _displaced, _foci, _pieces
+    return [row for kind in kinds for row in kind(findings)]
+
+
+def _proposed(findings: Findings) -> Iterator[Listed]:
+    for region, name in _proposed_names(findings):
+        remark = f"It was carried from {region.origin}, and does not count until you accept it."
+        box = box_around(region.shape)
+        yield Listed(name, region.class_name, box, Proposal(region), "proposed", remark=remark)
+
+
+def _proposed_names(findings: Findings) -> Iterator[tuple[Region, str]]:
+    return ((each, f"{name}?") for each, name in _names(findings, findings.review.proposed or ()))
 
 
 def named_regions(findings: Findings) -> list[Listed]:
     controls = {each.piece.outline: each for each in findings.controls}
     rows = []
-    for region, name in _names(findings):
+    for region, name in _names(findings, findings.review.regions):
         row = _of_region(region, name, findings)
         if control := controls.get((region,)):
             row = row._replace(control=control.piece, remark=control.verdict)
@@ -82,11 +98,11 @@ def _marked(findings: Findings) -> list[tuple[ControlPiece, str]]:
     return [(each, each.name or f"Control {number}") for number, each in enumerate(pieces, 1)]
 
 
-def _names(findings: Findings) -> Iterator[tuple[Region, str]]:
+def _names(findings: Findings, regions: Sequence[Region]) -> Iterator[tuple[Region, str]]:
     numbers = defaultdict[str, int](int)
     # Drawn controls are numbered after the marked pieces.
     numbers["Control"] = len(_marked(findings))
-    for region in findings.review.regions:
+    for region in regions:
         word = "Tumour" if region.limits_score else region.class_name
         numbers[word] += 1
         yield region, region.name or f"{word} {numbers[word]}"
@@ -95,7 +111,8 @@ def _names(findings: Findings) -> Iterator[tuple[Region, str]]:
 def name_tags(findings: Findings) -> Tags:
     """Return the names of regions and controls, each with the middle of its upper edge."""
     boxes = [(name, each.box) for each, name in _marked(findings)]
-    boxes += [(name, box_around(each.shape)) for each, name in islice(_names(findings), _MOST_TAGS)]
+    named = chain(_names(findings, findings.review.regions), _proposed_names(findings))
+    boxes += [(name, box_around(each.shape)) for each, name in islice(named, _MOST_TAGS)]
     return [(name, (box.centre[0], box.y)) for name, box in boxes]
 
 
@@ -112,6 +129,7 @@ def _of_region(region: Region, name: str, findings: Findings) -> Listed:
     remarks = (
         row.share and f"{row.tumour_cells:,} cells, {as_percent(row.share)} of the tumour.",
         region.every_cell and "Every cell counts as tumour.",
+        region.origin and f"It was carried from {region.origin}.",
         region.for_ish and "Marked for ISH.",
         region.include and region not in findings.regions and "It is set aside.",
     )

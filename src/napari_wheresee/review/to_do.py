@@ -9,6 +9,7 @@ from napari_wheresee.review.entry import Entry
 from napari_wheresee.review.findings import Findings
 from napari_wheresee.review.record import Controls
 from napari_wheresee.review.region_list import open_foci
+from napari_wheresee.review.tissue_times import times_of
 from napari_wheresee.scoring.results.cautions import Caution, CodedWarning
 from napari_wheresee.scoring.results.decided import Verdict
 from napari_wheresee.scoring.results.reasons import Code
@@ -28,6 +29,7 @@ class Step(Enum):
     NAME_CONTROL = auto()
     SEE_DECISIONS = auto()
     CHOOSE_CLASS = auto()
+    ACCEPT_REGIONS = auto()
     SIGN = auto()
 
 
@@ -132,6 +134,9 @@ def _settling(found: list[ToDo], verdict: Verdict) -> list[ToDo]:
 
 def _before_signing(findings: Findings) -> Iterator[ToDo]:
     result, review, assay = findings.reviewed, findings.review, findings.assay
+    if review.proposed:
+        fact = "Regions that were carried from another section are not accepted, and do not count."
+        yield ToDo(fact, Step.ACCEPT_REGIONS, None, fact, (Caution.PROVISIONAL,))
     if findings.coverage.pending:
         fact = " ".join(of_sample(result)) or "Not all of the slide has been scored."
         done, pending = len(findings.coverage.done), len(findings.coverage.pending)
@@ -149,6 +154,8 @@ def _before_signing(findings: Findings) -> Iterator[ToDo]:
     if review.controls is Controls.NOT_ASSESSED:
         fact = "The controls have not been assessed."
         yield ToDo("Say whether the controls were adequate.", Step.ASSESS_CONTROLS, None, fact)
+    for time in (each for each in times_of(review.case) if each.is_outside):
+        yield ToDo(time.warning, Step.CHECK_DETAILS, None, time.warning)
     if assay and result.cells and result.cells.tumour < assay.enough_cells:
         fact = f"Only {result.cells.tumour} tumour cells were counted."
         yield ToDo(fact, Step.CHECK_CELLS, None, fact, (Caution.FEW_CELLS,))

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from napari_wheresee.cases.her2_status import BlockStatus, Her2Slide, block_statuses
 from napari_wheresee.review.signing import score_at
 from napari_wheresee.scoring.decision.cases import case_result
 from napari_wheresee.scoring.results.decided import CaseResult
@@ -34,6 +35,16 @@ class Case(NamedTuple):
         assert basis is not None
         parts = {each.name: each.machine for each in self.specimens}
         return case_result(self.name, parts, basis)
+
+    @property
+    def her2_blocks(self) -> list[BlockStatus]:
+        slides = [
+            Her2Slide(each.block, bool(each.final), each.final and each.final.score, each.ish)
+            for each in self.specimens
+        ]
+        return block_statuses(
+            [*slides, *(Her2Slide(e.block, False, None, None) for e in self.lost)]
+        )
 
     def final(self, answers: Sequence[Answer | None]) -> Answer | None:
         """Return the highest of the specimens' `answers`. There is none until each has one."""

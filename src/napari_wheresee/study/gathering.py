@@ -5,6 +5,7 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
+from napari_wheresee.assays.stains import GUIDES
 from napari_wheresee.case_names import Spellings
 from napari_wheresee.cohort.results import Results
 from napari_wheresee.cohort.sheet import Sheet
@@ -61,7 +62,9 @@ def specimens_of(
                 found.append(replace(each, problems=(*problems, *each.problems)))
         except WhereSeeError as error:
             found.append(Specimen.lost(path, name, error))
-    return _with_one_spelling(Roster(folder, former, results, sheet).completed(found, unclaimed))
+    whole = Roster(folder, former, results, sheet).completed(found, unclaimed)
+    # An H&E is no marker that lacks a result.
+    return _with_one_spelling([e for e in whole if e.signed or e.expected_assay not in GUIDES])
 
 
 def _of_slide(

@@ -5,6 +5,7 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
+from napari_wheresee.assays.stains import GUIDES
 from napari_wheresee.case_names import case_key
 from napari_wheresee.cohort.index import Expected, listed_path, path_of
 from napari_wheresee.cohort.results import Results
@@ -121,12 +122,14 @@ def _attributed(
         row = known or Expected(name="", case=specimen.case)
         yield from _of_cases(specimen, row.model_copy(update={"assay": assay}))
         return
+    if remembered and not listed and remembered.assay in GUIDES:
+        listed = remembered
     if listed and listed.assay != specimen.assay_name:
         problem = f"The sheet gives the assay {listed.assay}, but it was scored otherwise."
         problems = (*specimen.problems, problem)
         specimen = replace(specimen, problems=problems, expected_assay=listed.assay)
     yield (
-        replace(specimen, case=listed.case)
+        replace(specimen, case=listed.case, block=listed.block or specimen.block)
         if listed and listed.case and not specimen.core
         else specimen
     )
@@ -135,7 +138,7 @@ def _attributed(
 def _of_cases(lost: Specimen, row: Expected) -> list[Specimen]:
     """A lost microarray is missing from each of its cases."""
     cases = row.mapped_cases or [row.case]
-    return [replace(lost, case=case, expected_assay=row.assay) for case in cases]
+    return [replace(lost, case=case, expected_assay=row.assay, block=row.block) for case in cases]
 
 
 def _row_in(file: NamedReview) -> Expected | None:

@@ -5,8 +5,10 @@ from typing import NamedTuple
 
 from napari_wheresee.assays import ASSAYS, Assay
 from napari_wheresee.assays.her2 import CLASSES
+from napari_wheresee.cases import her2_status
 from napari_wheresee.exchange.tables import Row
 from napari_wheresee.review.conclusion import Conclusion
+from napari_wheresee.review.ish_count import SignedIsh, two_decimals
 from napari_wheresee.review.record import Signature
 from napari_wheresee.scoring.results.cautions import Caution
 from napari_wheresee.scoring.results.count import Count
@@ -28,6 +30,8 @@ _OF_SPECIMEN = (
 _OF_DOUBT = ("machine_plausible", "reviewed_plausible", "to_settle")
 _OF_CLASSES = tuple(f"percent_{name}" for name in CLASSES)
 _ADDED_TO_CASE = ("machine_plausible", "pooled_percent", *(f"machine_{n}" for n in _OF_CLASSES))
+_OF_ISH = ("ratio", "group", "her2_per_cell", "cep17_per_cell", "cells", "signed_by", "signed_at")
+_ISH_COLUMNS = tuple(f"ish_{name}" for name in _OF_ISH)
 _OF_READER = ("result", "percent", "signed_at", "blind")
 _OF_CASE = (
     *("final_result", "final_category", "final_percent", "final_discordant", "signed_by"),
@@ -47,7 +51,7 @@ def specimen_table(specimens: Sequence[Specimen]) -> Table:
     of_readers = [f"reader_{reader}_{name}" for reader in readers for name in _OF_READER]
     of_classes = [f"{whose}_{name}" for whose in ("machine", "reviewed") for name in _OF_CLASSES]
     columns = [*FIRST_OF_SPECIMEN, *_OF_SPECIMEN, *of_readers, *_OF_DOUBT, *of_classes]
-    return Table([*columns, "amendment_reason"], [*map(_row, specimens)])
+    return Table([*columns, "amendment_reason", "block", *_ISH_COLUMNS], [*map(_row, specimens)])
 
 
 def case_table(specimens: Sequence[Specimen]) -> Table:
@@ -57,6 +61,7 @@ def case_table(specimens: Sequence[Specimen]) -> Table:
     for case in cases:
         row = rows.setdefault(case.name, {"case": case.name, "assays": "", "reason": ""})
         row |= _named(case.assay, _case_row(case))
+        row |= _her2_row(case) if case.assay == her2_status.ASSAY else {}
         row["assays"] = f"{row['assays']} {case.assay}".strip()
         reasons = (each for each in case.why_no_final if each not in row["reason"])
         row["reason"] = " ".join((row["reason"], *reasons)).strip()
@@ -64,7 +69,8 @@ def case_table(specimens: Sequence[Specimen]) -> Table:
     assays = dict.fromkeys((*(name for name in ASSAYS if name in used), *used))
     columns = [f"{assay}_{name}" for assay in assays for name in _OF_CASE]
     columns += [f"{assay}_{name}" for assay in assays for name in _ADDED_TO_CASE]
-    return Table([*FIRST_OF_CASE, *columns, "reason"], [*rows.values()])
+    of_her2 = ("her2_status", *_ISH_COLUMNS, "her2_warnings") * (her2_status.ASSAY in used)
+    return Table([*FIRST_OF_CASE, *columns, "reason", *of_her2], [*rows.values()])
 
 
 def _row(specimen: Specimen) -> Row:
@@ -74,6 +80,8 @@ def _row(specimen: Specimen) -> Row:
         "case": specimen.case,
         "assay": specimen.assay_name,
         "final_source": specimen.source.value,
+        "block": specimen.block,
+        **_ish(specimen.ish),
     }
     row |= _named("final", _answer(specimen.final, assay)) | _signed(specimen.deciding)
     for name, result in (("machine", machine), ("reviewed", reviewed)):
@@ -150,6 +158,29 @@ def _case_row(case: Case) -> Row:
         "specimens": "; ".join((*machine.cores, *names_of_lost)),
         "unsigned": finals.count(None) + len(case.lost),
     }
+
+
+def _her2_row(case: Case) -> Row:
+    """The ISH is that of a block which has the case's status, if any such has one."""
+    blocks = case.her2_blocks
+    status = her2_status.final_status(blocks)
+    counted = [each for each in blocks if each.ish]
+    deciding = min(counted, key=lambda each: each.status != status, default=None)
+    warnings = " ".join(dict.fromkeys(filter(None, (each.warning for each in blocks))))
+    return {"her2_status": str(status), "her2_warnings": warnings} | _ish(
+        deciding.ish if deciding else None
+    )
+
+
+def _ish(signed: SignedIsh | None) -> Row:
+    if not (signed and (count := signed.count)):
+        return {}
+    ratio, her2, cep17 = (
+        float(two_decimals(each))
+        for each in (count.ratio, count.her2_per_cell, count.cep17_per_cell)
+    )
+    values = ratio, her2_status.group_of(count), her2, cep17, count.cells
+    return dict(zip(_ISH_COLUMNS, (*values, signed.by, signed.at.isoformat()), strict=True))
 
 
 def _answer(answer: Answer | None, assay: Assay | None) -> Row:

@@ -12,6 +12,7 @@ from napari_wheresee.microarray.cores import Core
 from napari_wheresee.review.conclusion import Conclusion
 from napari_wheresee.review.decisions import Subject
 from napari_wheresee.review.findings import Findings
+from napari_wheresee.review.ish_count import SignedIsh
 from napari_wheresee.review.record import Signature
 from napari_wheresee.scoring.results.basis import Basis
 from napari_wheresee.scoring.results.decided import SlideResult
@@ -72,6 +73,8 @@ class Specimen:
     problems: tuple[str, ...] = ()
     # What a sheet or its review says that it is stained for.
     expected_assay: str = ""
+    block: str = ""
+    ish: SignedIsh | None = None
 
     @classmethod
     def lost(cls, path: Path, name: str, why: object) -> "Specimen":
@@ -173,7 +176,9 @@ def specimens_in(
     if (array := shared.array) is None:
         readings = {reader: made for reader, own in readers.items() if (made := _signatures(own))}
         signed = _signatures(findings)[-1] if shared.signed else None
-        yield replace(whole, signed=signed, readings=readings)
+        yield replace(
+            whole, signed=signed, readings=readings, block=shared.case.block, ish=shared.ish
+        )
         return
     assert findings.basis is not None
     as_counted = findings.tiles.uncorrected.recount(findings.basis).with_hot_spot(findings.machine)

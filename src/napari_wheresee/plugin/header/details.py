@@ -116,10 +116,15 @@ class Details(QWidget):
         self.slides.offer("slide", {name: place for place, name in enumerate(names)})
         self.slides["slide"].setCurrentText(session.layer.name)
         reader, case, mpp = session.editor.reader, session.editor.review.case, session.slide.mpp
+        row, assay = state.cases.row, state.model.assay
         facts = (
             reader.name + ", blind" * reader.is_blind,
             " ".join(filter(None, (case.accession or "No case", case.block))),
-            state.model.assay.title if state.model.assay else state.model.config.marker,
+            row.assay
+            if row and state.is_guide
+            else assay.title
+            if assay
+            else state.model.config.marker,
             mpp and f"{_as_typed(mpp)} µm/px",
         )
         words = " · ".join(str(each) for each in facts if each).replace("&", "&&")

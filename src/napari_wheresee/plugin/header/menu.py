@@ -8,6 +8,7 @@ from qtpy.QtWidgets import QWidget
 from napari_wheresee.captions.bags.config import CONFIG_FILE as CAPTION_CONFIG_FILE
 from napari_wheresee.models.chosen import ChosenModel
 from napari_wheresee.plugin import dialogs, keys
+from napari_wheresee.plugin.other_slides import other_slides
 from napari_wheresee.plugin.state import DockState
 from napari_wheresee.plugin.widgets.menus import Item, menu_button
 
@@ -38,6 +39,8 @@ class Menu:
             )
         yield from (None, Item("Open a slide…", self.ask_for_slide))
         yield Item("Open a folder…", self.ask_for_folder)
+        others = other_slides(state, self._parent, state.beside_wanted.emit)
+        yield Item("Show beside", others if session else None)
         yield Item("Export…", state.export_wanted.emit if session and not state.is_hidden else None)
         yield from (None, *self._more, None, Item("Use another model…", self._ask_for_model))
         yield Item("Keys", [Item(meaning, bool, key) for key, meaning in keys.MEANINGS.items()])

@@ -45,12 +45,17 @@ class ScoreButtons(QWidget):
         if step in (Step.SCORE, Step.DRAW_TUMOUR):
             self._score_area(step is Step.SCORE)
 
+    def _can_score(self) -> bool:
+        if self._state.is_guide:
+            self._state.say("The sheet lists this slide as a stain that is not scored.")
+        return not self._state.is_guide and self._apply_settings()
+
     def _score_tile(self) -> None:
         if self._state.is_hidden:
             self._state.say("In a blind read the machine's answers stay hidden.")
-        elif self._apply_settings():
+        elif self._can_score():
             self._tile_scoring.score()
 
     def _score_area(self, whole_slide: bool) -> None:
-        if self._apply_settings() and self._state.current_tile():
+        if self._can_score() and self._state.current_tile():
             self._slide_scoring.score(whole_slide)

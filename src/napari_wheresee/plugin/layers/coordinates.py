@@ -83,6 +83,18 @@ class View:
         in_world = abs(self._layer.scale[-1]) * self._unit_ratio()[-1]
         return float(1 / (self._viewer.scene.camera.zoom * in_world))
 
+    def from_screen(self) -> NDArray[np.float64]:
+        """Return the matrix that takes a step on the canvas, as (x, y), to one on the slide."""
+        camera = self._viewer.scene.camera
+        places = camera.center[-2:] + np.array([(0, 0), (0, _FAR), (_FAR, 0)]) / camera.zoom
+        centre, *ends = np.array([self.point_at(self._unswapped(each)) for each in places])
+        return np.asarray((ends - centre).T / _FAR)
+
+    def centring(self, point: ArrayLike, screen_pixel: float) -> tuple[NDArray[np.float64], float]:
+        """Return the camera's centre and zoom that show a point at so many pixels to one."""
+        zoom = self._viewer.scene.camera.zoom * self.screen_pixel / screen_pixel
+        return self._displayed(np.reshape(point, (1, 2)))[0], zoom
+
     def visible(self, margin: float = 1) -> Box:
         """The part of the slide on the canvas, so many times as wide."""
         camera = self._viewer.scene.camera

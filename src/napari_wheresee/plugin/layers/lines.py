@@ -14,10 +14,14 @@ from napari_wheresee.plugin.napari_private import changing_at_once
 class Lines:
     def __init__(self, overlays: Overlays, image: Image, name: str, under: str = "") -> None:
         self._overlays, self._image, self._name = overlays, image, name
-        self._colour, self._under = "", under
+        self._under = under
+        self._colour: str | list[str] = ""
 
-    def show(self, paths: Iterable[ArrayLike], colour: str = "", width: float = 1) -> None:
-        """Each path is points in level-0 (x, y). Without any, the layer is emptied."""
+    def show(
+        self, paths: Iterable[ArrayLike], colour: str | list[str] = "", width: float = 1
+    ) -> None:
+        """Each path is points in level-0 (x, y). Without any, the layer is emptied. A list has a
+        colour for each step."""
         points = (to_data(np.reshape(each, (-1, 2))) for each in paths)
         steps = (np.stack([each[:-1], np.diff(each, axis=0)], axis=1) for each in points)
         vectors = np.concatenate([np.zeros((0, 2, 2)), *steps])

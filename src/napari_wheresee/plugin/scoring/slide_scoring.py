@@ -72,6 +72,7 @@ class SlideScoring:
             with self._state.acting():
                 review = session.editor.review
                 is_first = any(each.limits_score and each not in review.regions for each in regions)
+                is_first &= not self._state.is_guide
                 if is_first and session.slide.pixel_size and not (review.score_map or self._run):
                     self._begin(session, False, regions)
                 else:

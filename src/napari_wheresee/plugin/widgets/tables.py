@@ -92,6 +92,16 @@ class Table(QTableView):
         else:
             self._select()
 
+    def stretch(self, column: int) -> None:
+        """Give it the spare room, in place of the column that had it."""
+        for number, each in enumerate(self.rows.columns):
+            is_stretched = self._header.sectionResizeMode(number) == QHeaderView.ResizeMode.Stretch
+            if number == column:
+                self._header.setSectionResizeMode(number, QHeaderView.ResizeMode.Stretch)
+            elif is_stretched:
+                self._header.setSectionResizeMode(number, QHeaderView.ResizeMode.Interactive)
+                self._header.resizeSection(number, each.width)
+
     def height_for(self, rows: int) -> int:
         return self._header.sizeHint().height() + rows * _ROW_HEIGHT + 2 * self.frameWidth() + 2
 

@@ -40,6 +40,11 @@ class Editor(TileCommands, CellCommands, SigningCommands):
             "This slide now shows newer results of `wheresee score`." if before.score_map else None
         )
 
+    def take_case(self, accession: str, block: str) -> None:
+        """Fill in what a sheet says. It is saved with the next change, like adopted results."""
+        if (review := self.review.in_case(accession, block)) is not self.review:
+            self.findings = Findings(review, self.findings.name, self.findings)
+
     def keep_spot(self, spot: Spot) -> None:
         """Bare glass is not kept, and nor is a tile that the map has."""
         self._check_unsigned()

@@ -46,6 +46,22 @@ class RegionCommands(OpenReview):
         )
         self.follow_controls()
 
+    def propose(self, regions: Sequence[Region]) -> None:
+        """They take the place of any earlier proposals, and count only once they are accepted."""
+        self._edit(Command(f"Carry the regions of {regions[0].origin}"), proposed=tuple(regions))
+
+    def accept_proposed(self) -> None:
+        """They take the place of any that came from the same slide before. Scoring may follow."""
+        review, proposed = self.review, self.review.proposed or ()
+        origins = {each.origin for each in proposed}
+        regions = (*(each for each in review.regions if each.origin not in origins), *proposed)
+        command = Command("Accept the carried regions", owns_map=review.score_map is None)
+        self._edit(command, regions=regions, proposed=(), whole_slide=False)
+
+    def discard(self, unwanted: Sequence[Region]) -> None:
+        kept = tuple(each for each in self.review.proposed or () if each not in unwanted)
+        self._edit(Command("Discard the carried regions"), proposed=kept)
+
     def change_region(self, region: Region, changed: Region, name: str) -> None:
         self.set_regions([changed if e == region else e for e in self.review.regions], name)
 

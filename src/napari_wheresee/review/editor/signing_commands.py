@@ -13,6 +13,7 @@ from napari_wheresee.review.decisions import Subject
 from napari_wheresee.review.editor.region_commands import RegionCommands
 from napari_wheresee.review.findings import Findings
 from napari_wheresee.review.history import Command, History
+from napari_wheresee.review.ish_count import IshCount, SignedIsh
 from napari_wheresee.review.record import (
     Case,
     Controls,
@@ -136,6 +137,22 @@ class SigningCommands(RegionCommands):
             self.sign_off(by, verdict)
         remember_reviewer(own_name)
 
+    def sign_ish(self, count: IshCount | None, by: str) -> None:
+        """It leaves the stain's signature as it is. None withdraws the count that stands."""
+        self.saving.check_access()
+        review = self.review
+        if review.reader:
+            raise WhereSeeError(
+                "All readers share the ISH result. Clear the reader's name on the Study page to "
+                "enter it."
+            )
+        if not by.strip():
+            raise WhereSeeError("Type your name to sign the ISH result.")
+        log.info("%s: %s the ISH result.", self.findings.name, "signed" if count else "withdrew")
+        remember_reviewer(by.strip())
+        signed = SignedIsh(count, by.strip(), now())
+        self._become(replace(review, ish_counts=(*review.ish_counts, signed)))
+
     def amend_core(self, core: Core) -> None:
         if signed := self.findings.signed_core(core):
             made = self.review.core_sign_offs
@@ -174,5 +191,7 @@ class SigningCommands(RegionCommands):
         review = self.review
         if review.sign_offs and (kept := review.sign_offs[-1].review):
             self.history.record(Command("Restore what was signed", owns_map=True), review)
-            kept = replace(kept, amendment_reason=review.amendment_reason)
+            kept = replace(
+                kept, amendment_reason=review.amendment_reason, ish_counts=review.ish_counts
+            )
             self._become(replace(kept, numbered=review.numbered, sign_offs=review.sign_offs))

@@ -1,4 +1,4 @@
-"""Formats 3 to 5: a small file of decisions, which names its results in a folder beside it."""
+"""Formats 3 to 6: a small file of decisions, which names its results in a folder beside it."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -6,6 +6,7 @@ from typing import Literal
 
 from pydantic import ConfigDict
 
+from napari_wheresee.review.ish_count import SignedIsh
 from napari_wheresee.review.record import Choices, Review, Signature, SignOff, fields_of
 from napari_wheresee.review.stamp import SlideStamp
 from napari_wheresee.review.storage.checks import check_results
@@ -36,11 +37,12 @@ class StoredReview(Upgrading):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
     last_with_results = 3
-    format_version: Literal[5] = 5
+    format_version: Literal[6] = 6
     slide: SlideStamp
     reader: str = ""
     review: _Work
     sign_offs: tuple[_SignOff, ...] = ()
+    ish_counts: tuple[SignedIsh, ...] = ()
     numbered: Names = ()
     # Digests of copies in the data folder that this one carries on from.
     follows: tuple[str, ...] = ()
@@ -85,6 +87,7 @@ def to_stored(
         reader=review.reader,
         review=stored_work(review),
         sign_offs=sign_offs,
+        ish_counts=review.ish_counts,
         numbered=results.write("numbered", review.numbered),
         follows=follows,
     )
@@ -117,4 +120,4 @@ def from_stored(stored: StoredReview, results: ResultFolder) -> Review:
         SignOff(**fields_of(each, Signature), review=None if results.missing else signed)
         for each, signed in zip(stored.sign_offs, kept, strict=True)
     )
-    return replace(present, numbered=numbered, sign_offs=sign_offs)
+    return replace(present, numbered=numbered, sign_offs=sign_offs, ish_counts=stored.ish_counts)

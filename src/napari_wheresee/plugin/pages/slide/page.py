@@ -26,6 +26,9 @@ from napari_wheresee.review.to_do import Step, ToDo
 from napari_wheresee.scoring.results.wording import hot_spot, size_of
 
 _UNSCORED = Headline("Not scored", why="Press Score slide, or draw around the invasive tumour.")
+_GUIDE = (
+    "Draw the tumour here. Its regions are proposed for each marker of the block as you open it."
+)
 
 
 class SlidePage(Page):
@@ -60,6 +63,10 @@ class SlidePage(Page):
         findings = session.preview or session.findings
         result = findings.result_of(session.core) if session.core else findings.reviewed
         headline = headlines.of_slide(findings) if findings.basis else _UNSCORED
+        if findings.review.proposed and not findings.basis:
+            headline = _UNSCORED._replace(why="Check the dashed regions, and accept them to score.")
+        if state.is_guide and (listed := state.cases.row):
+            headline = Headline(listed.assay, why=_GUIDE)
         self.headline.say(headline._replace(beside="a preview") if session.preview else headline)
         self.shares.show_shares(result.cells, session.cells.only, result.shares)
         self.hot_spot.say(hot_spot(result))
@@ -73,6 +80,7 @@ class SlidePage(Page):
         items, is_asking = to_do.for_slide(findings), self.sign_off.is_asking
         # The form and the bar of progress say these already.
         said = {Step.ASSESS_CONTROLS: not is_asking, Step.SCORE: self.state.is_scoring_slide}
+        said[Step.ACCEPT_REGIONS] = not is_asking
         items = [each for each in items if not said.get(each.step)]
         asked = len(to_do.unresolved(findings)) if is_asking else 0
         if (known := recognised_controls(findings)) and not findings.reviewed.possible_controls:
@@ -88,6 +96,8 @@ class SlidePage(Page):
             self.state.show_cells(False)
             self.come_forward()
             self.sign_off.form["comment"].setFocus()
+        elif step is Step.ACCEPT_REGIONS and not self.state.entry:
+            self.come_forward()
         elif step is Step.ASSESS_CONTROLS:
             self.sign_off.form["controls"].showPopup()
         elif step is Step.DRAW_IN_SITU:

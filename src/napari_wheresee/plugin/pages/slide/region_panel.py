@@ -12,17 +12,19 @@ from napari_wheresee.drawing.palette import region_colour
 from napari_wheresee.exchange.region_classes import Use
 from napari_wheresee.geometry import Box
 from napari_wheresee.plugin import dialogs
+from napari_wheresee.plugin.calibrated_profile import prepare_scoring
+from napari_wheresee.plugin.other_slides import other_slides
 from napari_wheresee.plugin.pages.slide.importing import answer, import_regions
 from napari_wheresee.plugin.session import SlideSession
 from napari_wheresee.plugin.state import DockState
-from napari_wheresee.plugin.widgets.layouts import button, column, on_click, row
+from napari_wheresee.plugin.widgets.layouts import button, column, highlight, on_click, row
 from napari_wheresee.plugin.widgets.menus import Item, menu_button, pop_up
 from napari_wheresee.plugin.widgets.tables import Column, Table
 from napari_wheresee.plugin.widgets.text import SMALL_STYLE, Text
 from napari_wheresee.regions import Region, RegionClass
 from napari_wheresee.review.decisions import Decision
 from napari_wheresee.review.editor import Editor
-from napari_wheresee.review.region_list import Listed, listed_regions
+from napari_wheresee.review.region_list import Listed, Proposal, listed_regions
 from napari_wheresee.review.to_do import Step, ToDo
 
 _BUTTONS = {
@@ -32,7 +34,7 @@ _BUTTONS = {
 }
 _UNKNOWN = "Unknown"
 _COLUMNS = (
-    Column("Region", lambda e: e.name, colour=lambda e: e.region and region_colour(e.region)),
+    Column("Region", lambda e: e.name, colour=lambda e: _colour_of(e)),
     Column("Class", lambda e: e.class_name, width=96),
     Column("Score", lambda e: e.score, width=62),
     Column("Area", lambda e: e.area, lambda e: e.area_mm2 or 0, width=80),
@@ -55,7 +57,13 @@ class RegionPanel(QWidget):
         self.remark, self._drawing = Text(style=SMALL_STYLE), QWidget()
         self._drawing.setLayout(row(QLabel("Draw"), *self.buttons.values(), self.other, self.done))
         picked = row((self.remark, 1), self.change)
-        self.setLayout(column(self._drawing, (self.table, 1000), picked, None))
+        self.proposal, self._proposing = Text(style=SMALL_STYLE), QWidget()
+        self.accept, self.discard = button("Accept"), button("Discard")
+        self._proposing.setLayout(row((self.proposal, 1), self.discard, self.accept))
+        highlight(self.accept)
+        on_click(self.accept, self._accept)
+        on_click(self.discard, lambda: state.edit(lambda e: e.discard(e.review.proposed or ())))
+        self.setLayout(column(self._proposing, self._drawing, (self.table, 1000), picked, None))
         for kind, each in self.buttons.items():
             on_click(each, partial(self.draw, kind))
         on_click(self.done, self._stop_drawing)
@@ -75,6 +83,11 @@ class RegionPanel(QWidget):
         self.table.setMaximumHeight(self.table.height_for(len(rows)))
         self.remark.say(picked and (picked.remark or picked.name))
         self.change.setVisible(bool(picked and is_open))
+        proposed = session.findings.review.proposed or ()
+        self._proposing.setVisible(bool(proposed and is_open))
+        self.proposal.say(
+            f"The dashed regions are from {proposed[0].origin}." if proposed else None
+        )
         self._drawing.setVisible(is_open)
         self.done.setVisible(session.regions.has_mouse)
         self.other.setVisible(not session.regions.has_mouse)
@@ -82,6 +95,20 @@ class RegionPanel(QWidget):
     def draw(self, kind: RegionClass) -> None:
         with self._state.acting():
             self._state.start_drawing(kind)
+
+    def _accept(self) -> None:
+        """The first outline of a tumour starts the scoring, as a drawn one does."""
+        state = self._state
+        if session := state.session:
+            with state.acting():
+                review = session.editor.review
+                is_first = not (review.score_map or state.is_scoring_slide or state.is_guide)
+                is_first &= any(each.limits_score for each in review.proposed or ())
+                if is_first := is_first and bool(session.slide.mpp):
+                    prepare_scoring(session.editor, state.model.assay)
+                session.editor.accept_proposed()
+                if is_first:
+                    state.scoring_wanted.emit(session)
 
     def unanswered(self) -> list[ToDo]:
         labels = [each.name for each in self._unused() if each.class_name == _UNKNOWN]
@@ -130,7 +157,8 @@ class RegionPanel(QWidget):
     def _other_items(self) -> list[Item | None]:
         kinds = (each for each in RegionClass if each not in _BUTTONS)
         drawing = [Item(each.capitalize(), partial(self.draw, each)) for each in kinds]
-        return [*drawing, None, Item("Import…", self._ask_for_file)]
+        carrying = other_slides(self._state, self, self._state.carrying_wanted.emit)
+        return [*drawing, None, Item("Carry from", carrying), Item("Import…", self._ask_for_file)]
 
     def _ask_for_file(self) -> None:
         if path := dialogs.ask_for_regions(self, self._state.session):
@@ -146,6 +174,9 @@ class RegionPanel(QWidget):
 
         if isinstance(source := picked.source, Decision):
             yield Item("Withdraw it", edit(Editor.withdraw, source))
+            return
+        if isinstance(source, Proposal):
+            yield Item("Discard it", edit(Editor.discard, [source.region]))
             return
         for kind in RegionClass:
             give = edit(Editor.give_class, picked, kind)
@@ -180,3 +211,8 @@ class RegionPanel(QWidget):
         if name := dialogs.ask_for_name(self, "The region's name:", picked.name):
             self._picked_name = name
             self._state.edit(lambda editor: editor.rename(picked, name))
+
+
+def _colour_of(listed: Listed) -> str | None:
+    region = listed.source.region if isinstance(listed.source, Proposal) else listed.region
+    return region_colour(region) if region else None

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from napari_wheresee.cohort.exporting import NAME, export_stored
+from napari_wheresee.cases.exporting import NAME, export_stored
 from napari_wheresee.cohort.worklist import Worklist
 from napari_wheresee.plugin import dialogs
 from napari_wheresee.plugin.state import DockState
@@ -38,7 +38,7 @@ class ExportAll:
 
     def _write(self, tray: Worklist, folder: Path, progress: Progress) -> None:
         patterns = [folder / f"{NAME}{ending}" for ending in _ENDINGS]
-        self._outcomes.extend(export_stored(tray.slides, patterns, tray.results, progress=progress))
+        self._outcomes.extend(export_stored(tray.slides, patterns, tray, progress=progress))
 
     def _end(self, cause: str | None) -> None:
         outcomes, self._outcomes = self._outcomes, []

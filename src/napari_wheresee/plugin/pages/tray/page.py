@@ -1,14 +1,15 @@
 """The worklist: a folder's slides with their state, and moving from one to the next."""
 
-from collections import deque
-from functools import partial
+from dataclasses import replace
 from pathlib import Path
-from typing import NamedTuple
 
 from qtpy.QtWidgets import QWidget
 
+from napari_wheresee.case_names import case_key
+from napari_wheresee.cases.patient_case import case_of, reading_order
+from napari_wheresee.cases.sections import Section
 from napari_wheresee.cohort.results import Results
-from napari_wheresee.cohort.worklist import SlideState, Standing, Worklist, name_in, standing_of
+from napari_wheresee.cohort.worklist import SlideState, Worklist
 from napari_wheresee.errors import WhereSeeError
 from napari_wheresee.plugin import dialogs, keys
 from napari_wheresee.plugin.layers.slide_layers import add_slide
@@ -16,14 +17,14 @@ from napari_wheresee.plugin.pages.base import Page
 from napari_wheresee.plugin.pages.tray.calibrate_panel import CalibratePanel
 from napari_wheresee.plugin.pages.tray.control_chart import ControlChart
 from napari_wheresee.plugin.pages.tray.export_all import ExportAll
+from napari_wheresee.plugin.pages.tray.grouping import Grouping
 from napari_wheresee.plugin.session import SlideSession
 from napari_wheresee.plugin.state import DockState
 from napari_wheresee.plugin.widgets.layouts import button, column, highlight, on_click, row
 from napari_wheresee.plugin.widgets.result_view import HeadlineView
 from napari_wheresee.plugin.widgets.tables import Column, Table
-from napari_wheresee.progress import Progress
 from napari_wheresee.review.headlines import Headline
-from napari_wheresee.review.reviewer import Reader
+from napari_wheresee.review.record import Case
 from napari_wheresee.review.stamp import SlideStamp
 from napari_wheresee.review.storage.places import bring_reviews
 from napari_wheresee.slides import open_slide
@@ -31,16 +32,12 @@ from napari_wheresee.slides import open_slide
 _EMPTY = "Open a folder from the menu to list a tray of slides here."
 
 
-class _Row(NamedTuple):
-    path: Path
-    name: str
-    standing: Standing
-
-
 _COLUMNS = (
-    Column("Slide", lambda row: row.name),
-    Column("State", lambda row: row.standing.state, width=100),
-    Column("Score", lambda row: row.standing.score or "", width=100),
+    Column("Case", lambda each: f"{each.details.accession} {each.details.block}".strip(), width=96),
+    Column("Slide", lambda each: each.name),
+    Column("Stain", lambda each: each.title if each.stain else "", width=46),
+    Column("State", lambda each: each.standing.state, width=92),
+    Column("Score", lambda each: each.standing.score or "", width=80),
 )
 
 
@@ -49,21 +46,17 @@ class TrayPage(Page):
 
     def __init__(self, state: DockState) -> None:
         super().__init__(state)
-        self._job = state.job("list the tray")
+        self._survey = state.cases.of_tray
         self.worklist: Worklist | None = None
         self._results = Results()
-        self._standings: dict[Path, Standing] = {}
-        # From the job's thread.
-        self._surveyed: deque[tuple[Path, Standing]] = deque()
-        self._is_surveyed = False
         self.headline = HeadlineView()
-        self.table = Table(_COLUMNS, lambda row: row.standing.problem or row.name, 0)
+        self.table = Table(_COLUMNS, lambda row: row.standing.problem or row.name, 1)
         self.next = button("Next slide", f"The next that is not signed off. Key: {keys.NEXT_SLIDE}")
         self.results = button("Results…", "The --out folder of wheresee score.")
         self.export, self.calibrate = ExportAll(state), CalibratePanel(state)
-        self.chart = ControlChart()
-        buttons = row(self.next, self.results, self.export.start)
-        below = buttons, self.export.progress, self.calibrate
+        self.chart, self.grouping = ControlChart(), Grouping(state)
+        buttons = row(self.next, self.grouping.menu, self.results, self.export.start)
+        below = self.grouping, buttons, self.export.progress, self.calibrate
         self._listing = QWidget()
         self._listing.setLayout(column((self.table, 1), *below))
         self.setLayout(column(self.headline, (self._listing, 1000), self.chart, None))
@@ -72,10 +65,10 @@ class TrayPage(Page):
         on_click(self.next, self._open_next)
         on_click(self.results, self._ask_for_results)
         # Before the page is refreshed.
-        state.changed.connect(self._note_current, priority=1)
+        state.changed.connect(self._note_if_read, priority=1)
+        self._survey.progressed.connect(self._take_surveyed)
         state.folder_chosen.connect(self._open_folder)
         state.slide_opened.connect(self._lend_results)
-        state.reader_changed.connect(self._survey_afresh)
         state.slide_wanted.connect(self._open_wanted)
         state.next_slide_wanted.connect(self._open_next)
 
@@ -90,10 +83,13 @@ class TrayPage(Page):
         with self.state.acting():
             self.worklist = Worklist(folder)
             self.come_forward()
-            self._results, self._standings = self.worklist.results, {}
-            self._survey()
+            self._results = self.worklist.results
             self.state.use_tray(self.worklist)
+            self.grouping.offer(self.worklist)
             self._open_after(None)
+            self.state.follow_sheet()
+            if self.worklist.problem:
+                raise WhereSeeError(self.worklist.problem)
 
     def _open_next(self) -> None:
         with self.state.acting():
@@ -115,56 +111,62 @@ class TrayPage(Page):
         self.calibrate.refresh()
         self.headline.say(Headline("No tray", why=_EMPTY))
         if listed := self.worklist:
-            waiting, current = Standing(SlideState.UNKNOWN), self._current()
-            rows = [
-                _Row(path, name_in(listed.folder, path), self._standings.get(path, waiting))
-                for path in listed.slides
-            ]
+            rows, current = self._rows(), self._current()
             self.table.fill(rows, lambda row: row.path == current)
-            signed = sum(row.standing.state is SlideState.SIGNED for row in rows)
+            self._choose_columns(rows)
+            states = [row.standing.state for row in rows]
+            signed, due = (
+                states.count(SlideState.SIGNED),
+                len(rows) - states.count(SlideState.GUIDE),
+            )
             told = "Double-click a slide to open it."
-            if self._is_surveyed and (lost := [each.slide.name for each in listed.without_slide]):
+            if self._survey.is_done and (
+                lost := [each.slide.name for each in listed.without_slide]
+            ):
                 told += f" Reviews whose slide is missing: {', '.join(dict.fromkeys(lost))}."
-            self.headline.say(Headline(f"{signed} of {len(rows)} signed off", why=told))
+            self.headline.say(Headline(f"{signed} of {due} signed off", why=told))
 
     def _current(self) -> Path | None:
         return self.state.session.slide.path if self.state.session else None
 
-    def _survey(self) -> None:
-        if self.worklist:
-            self._surveyed = deque()
-            work = partial(_survey, self.worklist, self.state.slides.reader, self._surveyed)
-            self._is_surveyed = False
-            self._job.start(work, self._end_survey, self.state.say, self._take_surveyed)
+    def _choose_columns(self, rows: list[Section]) -> None:
+        """A case and a stain say more than a file's name, once the name has been checked."""
+        cases, is_checking = (
+            [bool(e.details.accession and e.stain) for e in rows],
+            self.grouping.proposed,
+        )
+        shown = any(cases), is_checking or not all(cases), all(cases) or is_checking
+        for number, is_shown in enumerate((*shown, not is_checking, not is_checking)):
+            self.table.setColumnHidden(number, not is_shown)
+        self.table.stretch(1 if shown[1] else 0)
 
-    def _end_survey(self, _answer: None) -> None:
-        self._is_surveyed = True
-        self._take_surveyed()
+    def _rows(self) -> list[Section]:
+        """Return the slides with each case's together, and any cases that a pattern proposes."""
+        rows, cases = [], dict[object, int]()
+        for each in self._survey.sections.values():
+            if (new := self.grouping.proposed.get(each.name)) and not each.details.accession:
+                each = replace(
+                    each, details=Case(new.case, new.block), stain=each.stain or new.assay
+                )
+            rows.append(
+                (cases.setdefault(case_key(each.details.accession) or each.path, len(cases)), each)
+            )
+        return [each for _, each in sorted(rows, key=lambda row: (row[0], reading_order(row[1])))]
 
-    def _survey_afresh(self) -> None:
-        self._standings = {}
-        self._survey()
-
-    def _take_surveyed(self, *_: object) -> None:
-        while self._surveyed:
-            path, standing = self._surveyed.popleft()
-            if path != self._current():
-                self._standings[path] = standing
-        self._note_current()
+    def _take_surveyed(self) -> None:
+        self._note_if_read()
         if self.isVisible():
             self.refresh()
 
-    def _note_current(self) -> None:
-        if not (self.worklist and (session := self.state.session) and (path := self._current())):
-            return
-        editor, slides = session.editor, self.worklist.slides
-        self._standings[path] = standing_of(editor.findings, editor.is_hidden)
-        is_read = path in slides and all(
-            each in self._standings and self._standings[each].is_read for each in slides
-        )
-        if editor.reader.is_blind and editor.is_tray_read != is_read:
-            editor.is_tray_read = is_read
-            self.state.refresh()
+    def _note_if_read(self) -> None:
+        sections, session = self._survey.sections, self.state.session
+        if session and self.worklist and (editor := session.editor).reader.is_blind:
+            is_read = self._current() in sections and all(
+                e.standing.is_read for e in sections.values()
+            )
+            if editor.is_tray_read != is_read:
+                editor.is_tray_read = is_read
+                self.state.refresh()
 
     def _open_after(self, current: Path | None) -> None:
         if self.worklist is None:
@@ -174,12 +176,19 @@ class TrayPage(Page):
         paths = [row.path for row in self.table.rows.items]
         start = paths.index(current) + 1 if current in paths else 0
         for path in paths[start:] + paths[: max(0, start - 1)]:
-            if path not in self._standings:
-                self._standings[path] = self.worklist.standing(path, self.state.slides.reader)
-            if self._standings[path].state not in (SlideState.SIGNED, SlideState.UNREADABLE):
+            section = self._survey.read(path, self.state.slides.reader)
+            # The regions are drawn on the H&E before its markers are read.
+            if section.standing.is_waiting or self._awaits_regions(section):
                 self._open(path)
                 return
         raise WhereSeeError("No other slide in this folder is waiting to be signed off.")
+
+    def _awaits_regions(self, guide: Section) -> bool:
+        if not (guide.standing.state is SlideState.GUIDE and self.worklist) or guide.regions:
+            return False
+        case = case_of(guide, self._survey.sections.values(), self.worklist)
+        block = [each for each in case.sections if each.shares_block_with(guide)]
+        return not any(e.regions or e.signed for e in block) and any(not e.is_guide for e in block)
 
     def _open_wanted(self, path: Path) -> None:
         if path != self._current():
@@ -187,37 +196,35 @@ class TrayPage(Page):
                 self._open(path)
 
     def _open(self, path: Path) -> None:
-        layers, session = self.state.viewer.layers, self.state.session
-        self.state.leaving.emit()
-        if session:
+        state, layers = self.state, self.state.viewer.layers
+        state.leaving.emit()
+        # One that is swapped with the slide beside it stays open, with its history.
+        tray = self._survey.sections if path != state.beside else {}
+        left = [e for e in state.slides.sessions if e.slide.path in tray and e.slide.path != path]
+        for session in filter(None, (*left, state.session)):
             session.editor.check_saved()
-        slide = open_slide(path, self.state.tray_mpp, self.state.tray_icc)
-        if self._results.strays:
+        slide = (
+            None if path in state.slides.paths else open_slide(path, state.tray_mpp, state.tray_icc)
+        )
+        if slide and self._results.strays:
             bring_reviews(path, SlideStamp.of(slide), self._results.strays)
-        if session and self.worklist and session.slide.path in self.worklist.slides:
+        for session in left:
             # Its review brings them all back. Captions of a user's own model are not in it.
             overlays = [] if session.captioned else session.overlays.layers
             with layers.batched_update():
                 for layer in (*overlays, session.layer):
                     layers.remove(layer)
-        add_slide(self.state.viewer, slide)
-        self.state.slides.catch_up()
-        if self.state.session:
-            self.state.frame_slide()
+        if slide:
+            add_slide(state.viewer, slide)
+        else:
+            state.slides.bring_forward(state.slides.paths.index(path))
+        state.slides.catch_up()
 
     def _ask_for_results(self) -> None:
         with self.state.acting():
             start = self.worklist.folder if self.worklist else None
             if folder := dialogs.ask_for_folder(self, "Results of wheresee score --out", start):
                 self._results.add(folder)
-                self._survey()
+                self._survey.start(self.state.slides.reader)
                 if self.state.session:
                     self._lend_results(self.state.session)
-
-
-def _survey(
-    tray: Worklist, reader: Reader, found: deque[tuple[Path, Standing]], progress: Progress
-) -> None:
-    for done, path in enumerate(tray.slides, 1):
-        found.append((path, tray.standing(path, reader)))
-        progress("Listing", done, len(tray.slides))

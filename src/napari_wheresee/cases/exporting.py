@@ -3,10 +3,15 @@
 import logging
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from functools import cached_property
 from pathlib import Path
 
+from napari_wheresee.assays.stains import GUIDES
+from napari_wheresee.case_names import case_key
+from napari_wheresee.cases.case_files import StoredCase, file_name, suffix_of
+from napari_wheresee.cases.sections import Section, read_section
 from napari_wheresee.cohort.results import Results
-from napari_wheresee.cohort.worklist import stored_review
+from napari_wheresee.cohort.worklist import Worklist, stored_review
 from napari_wheresee.errors import WhereSeeError
 from napari_wheresee.exchange.export import export, format_of
 from napari_wheresee.files import unused_name
@@ -16,6 +21,7 @@ from napari_wheresee.review.adopting import unused_results
 from napari_wheresee.review.findings import Findings
 from napari_wheresee.review.stamp import SlideStamp
 from napari_wheresee.slides import open_slide
+from napari_wheresee.slides.identity import content_of
 from napari_wheresee.slides.scenes import file_of, scene_mark
 
 NAME = "NAME"
@@ -26,23 +32,56 @@ log = logging.getLogger(__name__)
 def export_stored(
     slides: Sequence[Path],
     patterns: Sequence[Path],
-    results: Results,
+    tray: Worklist,
     anonymous: bool = False,
     progress: Progress = unreported,
 ) -> Iterator[Path | str]:
-    """Each file that is written, and each slide's problem. NAME in a pattern is a slide's name."""
+    """Yield each file that is written, and each slide's problem. NAME in a pattern is a slide's
+    name, or a case's."""
     for pattern in patterns:
-        suffix = format_of(pattern).suffix
+        suffix = suffix_of(pattern) or format_of(pattern).suffix
         if slides[1:] and NAME not in pattern.name:
             example = pattern.with_name(NAME + suffix)
             raise WhereSeeError(f"For several slides, put {NAME} in each file's name: {example}.")
-    names = _Names(results, anonymous)
+    names, cases = _Names(tray.results, anonymous), _Cases(tray, anonymous)
+    of_cases = [each for each in patterns if suffix_of(each)]
+    of_slides = [each for each in patterns if each not in of_cases]
     for done, path in enumerate(slides):
         progress("Exporting", done, len(slides))
         try:
-            yield from _export(path, patterns, results, names, anonymous)
+            row = tray.results.row_of(path)
+            if of_slides and not (slides[1:] and row and row.assay in GUIDES):
+                yield from _export(path, of_slides, tray.results, names, anonymous)
+            if of_cases:
+                yield from cases.export(path, of_cases)
         except Exception as error:  # whatever one slide does, the others are still exported
             yield explained(error, f"export {path}")
+
+
+class _Cases:
+    def __init__(self, tray: Worklist, anonymous: bool) -> None:
+        self._tray, self._anonymous = tray, anonymous
+        self._done, self._taken = set[Path](), set[str]()
+
+    @cached_property
+    def _sections(self) -> list[Section]:
+        return [read_section(self._tray, path) for path in self._tray.slides]
+
+    def export(self, slide: Path, patterns: Sequence[Path]) -> Iterator[Path]:
+        if slide in self._done:
+            return
+        case = read_section(self._tray, slide).details.accession
+        others = [each for each in self._sections if each.may_be_of(case)] if case else []
+        self._done.update(e.path for e in others if case_key(e.details.accession) == case_key(case))
+        stored = StoredCase.read(self._tray, slide, (each.path for each in others))
+        name = file_name(stored.case.name) or file_of(slide).stem + scene_mark(slide)
+        name = f"case-{content_of(slide)[:10]}" if self._anonymous else name
+        name = unused_name(Path(f"{name}.x"), self._taken)
+        for pattern in patterns:
+            stored.write(
+                target := pattern.with_name(pattern.name.replace(NAME, name)), self._anonymous
+            )
+            yield target
 
 
 class _Names:

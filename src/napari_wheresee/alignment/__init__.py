@@ -1,0 +1,1 @@
+"""Maps points between two sections of one block."""

@@ -1,0 +1,47 @@
+"""The sheet in which a tray keeps the cases that a person has confirmed."""
+
+import hashlib
+import os
+from collections.abc import Iterable
+from pathlib import Path
+
+from napari_wheresee.cohort.index import Expected, listed_path
+from napari_wheresee.errors import WhereSeeError
+from napari_wheresee.exchange.tables import write_table
+from napari_wheresee.files import data_folder
+
+NAME = "wheresee-cases.csv"
+
+
+def kept_sheet(folder: Path) -> Path | None:
+    """The copy in the data folder is there only if the tray's own could not be written."""
+    return next(filter(Path.is_file, (_in_data(folder), folder / NAME)), None)
+
+
+def keep_sheet(folder: Path, rows: Iterable[Expected]) -> Path:
+    # With the dot, no file's name starts like a formula.
+    table = [
+        {
+            "slide": f"./{e.name.removeprefix('./')}",
+            "case": e.case,
+            "block": e.block,
+            "stain": e.assay,
+        }
+        for e in rows
+    ]
+    columns, own, spare = ("slide", "case", "block", "stain"), folder / NAME, _in_data(folder)
+    try:
+        write_table(own, columns, table)
+    except WhereSeeError:
+        # One that a spreadsheet holds open would be hidden by a copy from then on.
+        if own.exists() and os.access(folder, os.W_OK):
+            raise
+        write_table(spare, columns, table)
+        return spare
+    spare.unlink(missing_ok=True)
+    return own
+
+
+def _in_data(folder: Path) -> Path:
+    key = hashlib.sha256(os.fsencode(listed_path(folder))).hexdigest()[:32]
+    return data_folder() / "cases" / f"{key}.csv"

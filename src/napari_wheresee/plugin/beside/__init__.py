@@ -1,0 +1,1 @@
+"""Another section of the block: shown beside the slide, and lending it its regions."""

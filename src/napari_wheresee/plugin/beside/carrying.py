@@ -1,0 +1,87 @@
+"""Proposing another section's regions for the slide on show."""
+
+from functools import partial
+from pathlib import Path
+from weakref import WeakSet
+
+from napari_wheresee.alignment.carrying import Carried, carry_regions
+from napari_wheresee.cohort.results import Results
+from napari_wheresee.cohort.worklist import stored_review
+from napari_wheresee.errors import WhereSeeError
+from napari_wheresee.plugin.other_slides import check_same_block
+from napari_wheresee.plugin.session import SlideSession
+from napari_wheresee.plugin.state import DockState
+from napari_wheresee.progress import Progress
+from napari_wheresee.regions import portable
+from napari_wheresee.review.editor import Editor
+from napari_wheresee.review.to_do import Step
+from napari_wheresee.slides import open_slide
+
+_WAY_FORWARD = "Show the two side by side and match points, or draw the regions here."
+
+
+class Carrying:
+    def __init__(self, state: DockState) -> None:
+        self._state, self._job = state, state.job("carry the regions")
+        self._offered: WeakSet[Editor] = WeakSet()
+        state.carrying_wanted.connect(self._carry)
+        state.slide_changed.connect(self._cancel)
+        state.changed.connect(self._offer)
+        state.cases.progressed.connect(self._offer)
+        state.alignment_corrected.connect(self._cancel)
+
+    def _cancel(self) -> None:
+        """An offer that has not arrived is made again."""
+        self._job.cancel()
+        self._offered.clear()
+
+    def _offer(self) -> None:
+        """Unasked, for a marker that has no regions and has never been offered any."""
+        state, session, own = self._state, self._state.session, self._state.cases.section
+        if not (session and own and own.details.accession) or session.editor in self._offered:
+            return
+        editor, review = session.editor, session.editor.review
+        is_settled = review.proposed is not None or portable(review.regions) or editor.obstacle
+        if is_settled or own.is_guide or state.is_hidden or not (case := state.cases.case):
+            return
+        sources = (
+            each for each in case.sections if each.own_regions and each.shares_block_with(own)
+        )
+        if source := next(sources, None):
+            self._offered.add(editor)
+            self._start(session, source.path)
+
+    def _carry(self, path: Path) -> None:
+        if session := self._state.session:
+            with self._state.acting():
+                session.editor.check_open()
+                check_same_block(self._state, path)
+                self._start(session, path)
+
+    def _start(self, session: SlideSession, path: Path) -> None:
+        state, section = self._state, self._state.cases.survey.sections.get(path)
+        origin = f"the {section.title} ({path.name})" if section and section.stain else path.name
+        results = state.cases.survey.tray.results if state.cases.survey.tray else Results()
+
+        def work(progress: Progress) -> Carried:
+            from napari_wheresee.alignment.aligning import align  # it is slow to import
+
+            with open_slide(path, state.tray_mpp, state.tray_icc) as source:
+                review = stored_review(source, results, session.editor.reader.name)
+                if not (regions := portable(review.regions if review else ())):
+                    raise WhereSeeError(f"No regions are drawn on {origin}.")
+                try:
+                    alignment = align(source, session.slide, progress=progress)
+                    return carry_regions(regions, alignment, origin)
+                except WhereSeeError as error:
+                    raise WhereSeeError(f"{error} {_WAY_FORWARD}") from error
+
+        state.tell(f"Carrying the regions of {origin}…")
+        self._job.start(work, partial(self._propose, session.editor), state.say)
+
+    def _propose(self, editor: Editor, carried: Carried) -> None:
+        with self._state.acting():
+            if not editor.review.signed:
+                editor.propose(carried.regions)
+                self._state.step_wanted.emit(Step.ACCEPT_REGIONS)
+                self._state.say(carried.remark or None)
