@@ -388,7 +388,8 @@ class User:
         self.settle()
 
     def click_row(self, table, row):
-        self.click(table.viewport(), pos=table.visualRect(table.rows.index(row, 0)).center())
+        cell = table.rows.index(row, table.columnAt(0))
+        self.click(table.viewport(), pos=table.visualRect(cell).center())
 
     def answer(self):
         self.settle()

@@ -50,6 +50,8 @@ def test_draw_once_sign_four_enter_ish_copy_and_find_it_all_again(
         assert user.headline.startswith(marker) and user.beside.view.alignment
         if marker == "HER2":
             assert [each[2] for each in user.listed[:2]] == ["2+", "3+"]
+            user.click_row(user.regions.table, 1)
+            assert user.beside.view.place.mean(axis=0) == pytest.approx(IN_SITU[:2], abs=40)
         user.pick(user.form["controls"], "Controls adequate")
         user.type(user.form["name"], "A. Reader")
         user.click(user.form.sign)
@@ -161,3 +163,18 @@ def test_another_block_is_refused_until_three_pairs_are_clicked(user, pair):
     user.click(beside.forget)
     user.settle()
     assert "different blocks" in beside.status.text()
+
+
+def test_a_sheet_groups_the_tray_and_two_blocks_are_never_aligned(user, tmp_path):
+    (tray := tmp_path / "tray").mkdir()
+    for name in "abc":
+        write_pyramid(tray / f"{name}.tif", drawn_piece(0, 200 + ord(name)), 2)
+    (sheet := tmp_path / "sheet.csv").write_text(
+        "File;Patient;Block;Stain\na;7;A;PR\nb;8;A;ER\nc;7;B;HE\n"
+    )
+    user.open_tray(tray)
+    user.choose_file(user.tray.grouping.menu, sheet, "Group by a sheet…")
+    assert [each.name for each in user.tray.table.rows.items] == ["a.tif", "c.tif", "b.tif"]
+    assert "7 A · PR" in user.details.summary.text()
+    user.show_beside("H&E")
+    assert "different blocks" in user.beside.status.text() and user.beside.view.alignment is None

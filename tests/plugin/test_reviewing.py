@@ -45,7 +45,7 @@ def test_no_key_is_one_of_naparis():
     ours = [
         value for name, value in vars(keys).items() if name.isupper() and isinstance(value, str)
     ]
-    assert len(set(ours)) == len(ours) == 22
+    assert len(set(ours)) == len(ours) == 23
     assert not {key.replace("-", "+") for key in ours} & theirs
 
 

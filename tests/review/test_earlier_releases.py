@@ -44,7 +44,7 @@ def test_it_is_the_same_once_it_has_been_saved_in_todays_format(tray, name):
         editor = Editor(slide)
         editor.save()
         editor.close()
-    assert json.loads((tray / f"{name}.tif.review.json").read_bytes())["format_version"] == 5
+    assert json.loads((tray / f"{name}.tif.review.json").read_bytes())["format_version"] == 6
     assert open_review(path) == before
 
 

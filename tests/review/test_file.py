@@ -140,7 +140,7 @@ def test_a_read_only_folder_sends_the_review_to_the_data_folder_and_back(slide, 
     [
         (lambda text: text[: len(text) // 2], "Cannot read"),
         (lambda text: "", "Cannot read"),
-        (lambda text: text.replace('"format_version":5', '"format_version":7', 1), "version 7"),
+        (lambda text: text.replace('"format_version":6', '"format_version":7', 1), "version 7"),
         (lambda text: text.replace('"numbered":["', '"numbered":["../'), "numbered"),
         (lambda text: text.replace('"content":"', '"content":"0'), "made for another slide"),
     ],

@@ -151,7 +151,7 @@ def test_an_older_review_is_found_and_left_as_it_is_until_it_changes(slide, home
     editor.close()
     again = Editor(slide)
     assert (again.review, again.saving.warning) == (editor.review, None)
-    assert json.loads(beside.read_bytes())["format_version"] == 5
+    assert json.loads(beside.read_bytes())["format_version"] == 6
 
 
 def test_a_readers_review_of_an_array_opens_whole(frozen):

@@ -125,7 +125,8 @@ def section_of(
         standing = Standing(SlideState.GUIDE)
     if findings is None:
         return Section(path, listed.name, standing, listed.details, stain)
-    review, signed, problem = findings.review, findings.review.signed, None
+    review = findings.review.in_case(listed.details.accession, listed.details.block)
+    signed, problem = review.signed, None
     if case_key(listed.details.accession) not in ("", case_key(review.case.accession)):
         problem = (
             f"The sheet puts {listed.name} in {listed.details.accession}, but its review does not."

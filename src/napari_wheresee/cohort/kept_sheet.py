@@ -9,6 +9,7 @@ from napari_wheresee.cohort.index import Expected, listed_path
 from napari_wheresee.errors import WhereSeeError
 from napari_wheresee.exchange.tables import write_table
 from napari_wheresee.files import data_folder
+from napari_wheresee.spreadsheets import read_cells
 
 NAME = "wheresee-cases.csv"
 
@@ -30,6 +31,10 @@ def keep_sheet(folder: Path, rows: Iterable[Expected]) -> Path:
         for e in rows
     ]
     columns, own, spare = ("slide", "case", "block", "stain"), folder / NAME, _in_data(folder)
+    if (kept := kept_sheet(folder)) and set(read_cells(kept)[0]) - {*columns, "format_version", ""}:
+        raise WhereSeeError(
+            f"Cannot write {kept}: it has columns of your own, which would be lost."
+        )
     try:
         write_table(own, columns, table)
     except WhereSeeError:

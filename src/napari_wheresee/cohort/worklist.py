@@ -44,7 +44,7 @@ class SlideState(StrEnum):
     UNKNOWN = "…"
     UNREADABLE = "unreadable"
     # An H&E, or another stain that only shows where the tumour is.
-    GUIDE = "not for scoring"
+    GUIDE = "guide stain"
     NOT_SCORED = "not scored"
     SCORED = "scored"
     IN_REVIEW = "in review"

@@ -17,6 +17,8 @@ from napari_wheresee.regions import Area, polygons_of
 from napari_wheresee.review.region_list import Tags
 
 NAMES, MISSING, CURRENT, HOT = "Names", "Missing cores", "Current core", "Hot spot"
+# The empty second line lifts a name off the outline that it is placed on.
+_ABOVE_LINE = "{name}\n "
 
 
 class CoreLayer:
@@ -64,7 +66,7 @@ class CoreLayer:
             layer.refresh_text()
         elif tags:
             look: dict[str, object] = {"face_color": "transparent", "border_color": "transparent"}
-            look |= {"name": NAMES, "text": {"string": "name", "size": 9, "color": "black"}}
+            look |= {"name": NAMES, "text": {"string": _ABOVE_LINE, "size": 9, "color": "black"}}
             layer = Points(places, features=names, **look, **placement_of(self._image))
             layer.editable = False
             self._overlays.adopt(NAMES, layer)

@@ -27,9 +27,9 @@ _NUMBERS = ("her2", "cep17", "cells")
 @dataclass
 class Typed:
     slide: Path = choice("HER2 slide")
-    her2: str = described("", _EITHER)
-    cep17: str = described("", _EITHER)
-    cells: str = described("", "At least 20.")
+    her2: str = described(" ", _EITHER)
+    cep17: str = described(" ", _EITHER)
+    cells: str = described(" ", "At least 20.")
     is_recounted: bool = described("A second, blinded count gave the same group")
     name: str = described("Your name")
 

@@ -99,6 +99,8 @@ class Stepping:
             view = Box.around(x, y, _STEP_VIEW * view.width, _STEP_VIEW * view.height)
         self._state.refresh()
         self._state.fly_to(view)
+        if step:
+            self._state.place_shown.emit(glimpses[step - 1].boxes[-1])
 
     def _show_whole_tile(self) -> None:
         if session := self._state.session:

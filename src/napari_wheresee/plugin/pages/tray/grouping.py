@@ -1,5 +1,6 @@
 """Putting a tray's slides into cases, by a pattern in their names or by a sheet."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -8,6 +9,7 @@ from qtpy.QtWidgets import QWidget
 from napari_wheresee.assays import ASSAYS
 from napari_wheresee.case_names import case_key
 from napari_wheresee.cases.file_names import likely_pattern, rows_by_pattern
+from napari_wheresee.cases.sections import Section
 from napari_wheresee.cohort.index import Expected, listed_path, path_of
 from napari_wheresee.cohort.sheet import Sheet
 from napari_wheresee.cohort.worklist import Worklist, name_in
@@ -30,7 +32,7 @@ class Naming:
 class Grouping(QWidget):
     def __init__(self, state: DockState) -> None:
         super().__init__()
-        self._state = state
+        self._state, self._is_unasked = state, False
         # What the pattern would make of each slide, by its name in the tray.
         self.proposed: dict[str, Expected] = {}
         self.menu = menu_button("Cases", self._items, "Group the slides by case and block.")
@@ -57,6 +59,14 @@ class Grouping(QWidget):
             and (found := likely_pattern(tray.folder, tray.slides))
         ):
             self._begin(found)
+            self._is_unasked = True
+
+    def withdraw_unless_new(self, sections: Iterable[Section]) -> None:
+        """Slides that all have an accession need no pattern."""
+        if self._is_unasked and all(
+            e.details.accession for e in sections if e.name in self.proposed
+        ):
+            self._put_away()
 
     def _items(self) -> list[Item]:
         tray = self._state.tray
@@ -65,6 +75,7 @@ class Grouping(QWidget):
         return [by_names, Item("Group by a sheet…", self._ask_for_sheet)]
 
     def _begin(self, pattern: str) -> None:
+        self._is_unasked = False
         self.form["pattern"].setText(pattern)
         self.show()
         self._try(pattern)
@@ -88,7 +99,7 @@ class Grouping(QWidget):
         self._state.refresh()
 
     def _put_away(self) -> None:
-        self.proposed = {}
+        self.proposed, self._is_unasked = {}, False
         self.hide()
         self._state.refresh()
 

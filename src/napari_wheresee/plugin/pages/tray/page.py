@@ -144,10 +144,8 @@ class TrayPage(Page):
         """Return the slides with each case's together, and any cases that a pattern proposes."""
         rows, cases = [], dict[object, int]()
         for each in self._survey.sections.values():
-            if (new := self.grouping.proposed.get(each.name)) and not each.details.accession:
-                each = replace(
-                    each, details=Case(new.case, new.block), stain=each.stain or new.assay
-                )
+            if new := self.grouping.proposed.get(each.name):
+                each = replace(each, details=Case(new.case, new.block), stain=new.assay)
             rows.append(
                 (cases.setdefault(case_key(each.details.accession) or each.path, len(cases)), each)
             )
@@ -155,6 +153,8 @@ class TrayPage(Page):
 
     def _take_surveyed(self) -> None:
         self._note_if_read()
+        if self._survey.is_done:
+            self.grouping.withdraw_unless_new(self._survey.sections.values())
         if self.isVisible():
             self.refresh()
 
