@@ -25,9 +25,9 @@ from napari_wheresee.captions.glimpses.rating import evidence_of
 from napari_wheresee.captions.glimpses.writing import write_caption
 from napari_wheresee.models.folder import Model
 from napari_wheresee.networks.trainable import with_weights
-from napari_wheresee.samples import synthetic_slide
 from napari_wheresee.scoring.tile import refusals
 from napari_wheresee.scoring.tile.field import SlideField
+from napari_wheresee.slides.samples import synthetic_slide
 from napari_wheresee.tissue.survey import survey
 from napari_wheresee.training.captions.glimpses import glimpsed_tiles
 from napari_wheresee.training.data.scene_maker import SceneMaker

@@ -16,7 +16,7 @@ import numpy as np
 from PIL import Image
 
 from napari_wheresee import open_slide
-from napari_wheresee.samples import SYNTHETIC_AREAS, synthetic_slide
+from napari_wheresee.slides.samples import SYNTHETIC_AREAS, synthetic_slide
 
 IMAGES, DISTINCT, SIDE, MPP, KILLED_AFTER = 10_997, 1000, 1024, 0.23, 240
 

@@ -22,7 +22,7 @@ import tifffile
 from common import peak_megabytes
 
 from napari_wheresee import load_model, open_slide, score_slide
-from napari_wheresee.samples import synthetic_slide
+from napari_wheresee.slides.samples import synthetic_slide
 
 SIDE, BLOCK, STORED, GLASS = 100_000, 4096, 256, (240, 239, 243)
 

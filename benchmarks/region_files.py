@@ -15,14 +15,14 @@ import numpy as np
 from common import peak_megabytes
 
 from napari_wheresee import WhereSeeError, open_slide, read_regions
-from napari_wheresee.exchange.annotations import (
+from napari_wheresee.geometry import Box
+from napari_wheresee.importing.annotations import (
     MAX_BRACKETS,
     MAX_ELEMENTS,
     MAX_REGIONS,
     MAX_VERTICES,
 )
-from napari_wheresee.exchange.crossings import MAX_CROSSINGS, MAX_HOLES_BY_VERTICES
-from napari_wheresee.geometry import Box
+from napari_wheresee.importing.crossings import MAX_CROSSINGS, MAX_HOLES_BY_VERTICES
 from napari_wheresee.regions import area_of
 
 

@@ -14,7 +14,7 @@ from napari_wheresee.plugin.launch import go_and_score, new_window
 from napari_wheresee.regions import RegionClass, regions_from
 from napari_wheresee.review.record import Controls
 from napari_wheresee.review.reviewer import remember_reviewer
-from napari_wheresee.samples import DEMO_POINT
+from napari_wheresee.slides.samples import DEMO_POINT
 
 os.environ["WHERESEE_HOME"] = tempfile.mkdtemp()
 remember_reviewer("Your name")

@@ -6,7 +6,7 @@ import hypothesis
 import pytest
 
 from napari_wheresee import open_slide
-from napari_wheresee.samples import synthetic_slide
+from napari_wheresee.slides.samples import synthetic_slide
 
 hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis.settings.load_profile("seeded")

@@ -7,7 +7,7 @@ import tifffile
 import zarr
 
 from napari_wheresee import open_slide
-from napari_wheresee.samples import synthetic_slide
+from napari_wheresee.slides.samples import synthetic_slide
 
 AREAS = {"0": (1024, 1024), "1+": (3072, 1024), "2+": (1024, 3072), "3+": (3072, 3072)}
 LINEAR_PROFILE = imagecodecs.cms_profile(

@@ -14,7 +14,7 @@ from typer.testing import CliRunner
 
 from napari_wheresee.cli import app
 from napari_wheresee.drawing.palette import glimpse_colour
-from napari_wheresee.samples import synthetic_slide
+from napari_wheresee.slides.samples import synthetic_slide
 
 SAMPLE = str(synthetic_slide())
 

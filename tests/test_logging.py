@@ -4,7 +4,7 @@ import pytest
 from typer.testing import CliRunner
 
 from napari_wheresee import cli
-from napari_wheresee.samples import synthetic_slide
+from napari_wheresee.slides.samples import synthetic_slide
 
 
 def test_steps_go_to_the_log_and_with_verbose_to_the_console(home):

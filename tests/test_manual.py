@@ -15,7 +15,7 @@ from typer.testing import CliRunner
 
 import napari_wheresee
 from napari_wheresee.cli import app
-from napari_wheresee.samples import synthetic_slide
+from napari_wheresee.slides.samples import synthetic_slide
 from napari_wheresee.training.agent import adapting
 
 ROOT = Path(__file__).resolve().parents[1]

@@ -31,7 +31,7 @@ from napari_wheresee.models.method import BUNDLED_FINDER, BUNDLED_GUESSER, Choic
 from napari_wheresee.networks.layers import softmax
 from napari_wheresee.networks.trainable import with_weights
 from napari_wheresee.networks.weights import MisfitError, arrays_of
-from napari_wheresee.samples import synthetic_slide
+from napari_wheresee.slides.samples import synthetic_slide
 
 GLASS = (240.0, 240.0, 240.0)
 SMALL = {"glimpse_widths": (8, 8, 16), "context_width": 8, "tile_size": 1280}

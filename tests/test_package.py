@@ -3,6 +3,8 @@ import re
 import shutil
 import subprocess
 import sys
+import tomllib
+from importlib.metadata import packages_distributions
 from pathlib import Path
 
 import numpy as np
@@ -94,3 +96,24 @@ def test_gui_tests_work_the_dock_through_the_user_only():
     sources = [each.read_text("utf-8") for each in Path(__file__).parent.glob("plugin/test_*.py")]
     assert len(sources) > 5
     assert not re.findall(r"qtbot|QTest|\._dock\b", "".join(sources))
+
+
+def test_what_is_imported_is_declared_and_nothing_else():
+    root = Path(__file__).parents[1]
+    project = tomllib.loads((root / "pyproject.toml").read_text("utf-8"))["project"]
+    required = (*project["dependencies"], *project["optional-dependencies"]["captions"])
+    source = "\n".join(each.read_text("utf-8") for each in (root / "src").rglob("*.py"))
+    imports = re.findall(
+        r"^ *(?:from (\w+)[\w.]* import |import (\w+)[\w. ]*(?:#.*)?$)", source, re.M
+    )
+    modules = {"".join(each) for each in imports} - sys.stdlib_module_names - {"napari_wheresee"}
+    providers = packages_distributions()
+
+    def plain(name):
+        return re.match(r"[\w-]+", name)[0].lower().replace("_", "-")
+
+    declared = set(map(plain, required))
+    used = [set(map(plain, providers.get(each, [each]))) for each in modules]
+    assert [each for each in used if not each & declared] == []
+    # It holds the library that openslide-python loads.
+    assert declared - set().union(*used) == {"openslide-bin"}

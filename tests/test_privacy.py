@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from napari_wheresee.samples import synthetic_slide
+from napari_wheresee.slides.samples import synthetic_slide
 
 
 @pytest.fixture

@@ -6,7 +6,7 @@ from images import reduced, stained, write_pyramid
 from reviews import region, scored_editor, stored
 
 from napari_wheresee import WhereSeeError, load_model, open_slide, score_slide, score_tile
-from napari_wheresee.exchange.map_picture import MapPicture
+from napari_wheresee.exporting.map_picture import MapPicture
 from napari_wheresee.scoring.tile.guided import Guide
 from napari_wheresee.tissue.stains import UNMIX, optical_density, to_pixels
 

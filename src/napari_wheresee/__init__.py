@@ -8,7 +8,7 @@ if TYPE_CHECKING:
     from napari_wheresee.alignment.aligning import align
     from napari_wheresee.cohort.run import score_cohort
     from napari_wheresee.errors import WhereSeeError
-    from napari_wheresee.exchange.region_files import read_regions
+    from napari_wheresee.importing.region_files import read_regions
     from napari_wheresee.models.folder import load_model
     from napari_wheresee.notebook import draw_result, open_review, to_frame
     from napari_wheresee.plugin.showing import show_result
@@ -42,7 +42,7 @@ _HOMES = {
     "load_model": "models.folder",
     "open_review": "notebook",
     "open_slide": "slides",
-    "read_regions": "exchange.region_files",
+    "read_regions": "importing.region_files",
     "score_cohort": "cohort.run",
     "score_slide": "scoring.score",
     "score_tile": "scoring.score",

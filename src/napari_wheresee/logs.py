@@ -2,6 +2,7 @@
 
 import logging
 import sys
+from collections.abc import Sequence
 from contextlib import suppress
 from logging.handlers import RotatingFileHandler
 from pathlib import Path
@@ -79,3 +80,11 @@ def explained(error: BaseException, task: str) -> str:
     where = f"; the details are in {log_file()}" if logged else ""
     cause = f"{type(error).__name__}: {cause_of(error)}"
     return f"Cannot {task}: an unexpected error occurred ({cause}){where}."
+
+
+def warn_left_out(log: logging.Logger, items: Sequence[object], noun: str, cause: str) -> None:
+    """Say in one line that some of the user's data will not be used, if there is any such."""
+    if len(items) == 1:
+        log.warning("Left out the %s %s: %s.", noun, items[0], cause)
+    elif items:
+        log.warning("Left out %d %ss, such as %s: %s.", len(items), noun, items[0], cause)

@@ -15,8 +15,7 @@ from zipfile import BadZipFile, ZipFile
 import charset_normalizer
 
 from napari_wheresee.errors import WhereSeeError, cause_of
-from napari_wheresee.left_out import warn_left_out
-from napari_wheresee.logs import NOTICE, explained
+from napari_wheresee.logs import NOTICE, explained, warn_left_out
 
 _log = logging.getLogger(__name__)
 

@@ -22,7 +22,7 @@ from napari_wheresee.calibration.scored_slide import ScoredSlide
 from napari_wheresee.calibration.validation import Validation
 from napari_wheresee.cli import app
 from napari_wheresee.cohort.worklist import Worklist
-from napari_wheresee.exchange.anonymous import anonymise
+from napari_wheresee.exporting.anonymous import anonymise
 from napari_wheresee.models import method
 from napari_wheresee.review.editor import Editor
 from napari_wheresee.review.record import Case

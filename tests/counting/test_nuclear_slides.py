@@ -15,7 +15,7 @@ from typer.testing import CliRunner
 from napari_wheresee import WhereSeeError, load_model, open_slide, score_slide, score_tile
 from napari_wheresee.assays.cut_offs import Profile
 from napari_wheresee.cli import app
-from napari_wheresee.exchange.export import FORMATS, export
+from napari_wheresee.exporting.export import FORMATS, export
 from napari_wheresee.models.config import BUNDLED
 from napari_wheresee.models.method import Choice
 from napari_wheresee.review.editor import Editor

@@ -19,8 +19,8 @@ from qtpy.QtWidgets import (
 )
 from reviews import MPP, write_patchwork
 
-from napari_wheresee.exchange.cell_layers import CELL_LAYER
-from napari_wheresee.exchange.layers import MASK, MASK_OPACITY, POINTS
+from napari_wheresee.exporting.layers.cell_layers import CELL_LAYER
+from napari_wheresee.exporting.layers.tile_layers import MASK, MASK_OPACITY, POINTS
 from napari_wheresee.plugin.pages.to_do_list import ToDoRow
 from napari_wheresee.plugin.widgets.result_view import Shares
 from napari_wheresee.regions import RegionClass

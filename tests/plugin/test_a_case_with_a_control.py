@@ -6,7 +6,7 @@ from collections import Counter
 
 from reviews import write_patchwork
 
-from napari_wheresee.exchange.cell_layers import CELL_LAYER
+from napari_wheresee.exporting.layers.cell_layers import CELL_LAYER
 from napari_wheresee.scoring.results.wording import cell_shares
 
 

@@ -5,7 +5,7 @@ import pytest
 from reviews import write_patchwork
 
 from napari_wheresee import score_cohort
-from napari_wheresee.exchange.layers import BOXES, MASK, POINTS, SCORE_MAP
+from napari_wheresee.exporting.layers.tile_layers import BOXES, MASK, POINTS, SCORE_MAP
 from napari_wheresee.plugin.layers.evidence import NEXT_LOOK
 from napari_wheresee.plugin.layers.region_layer import REGION_LAYER
 

@@ -4,12 +4,12 @@ from images import AREAS
 from reviews import stored, write_patchwork
 
 from napari_wheresee import open_slide, score_slide
-from napari_wheresee.exchange.layers import POINTS, TILES
+from napari_wheresee.exporting.layers.tile_layers import POINTS, TILES
 from napari_wheresee.plugin.layers.attention_layer import ATTENTION_LAYER
 from napari_wheresee.plugin.scoring import slide_run
-from napari_wheresee.samples import synthetic_slide
 from napari_wheresee.scoring.slide import threads
 from napari_wheresee.scoring.tile import reading
+from napari_wheresee.slides.samples import synthetic_slide
 
 
 def test_the_estimate_narrows_and_the_user_can_stop_at_a_sample(user, tmp_path, monkeypatch):

@@ -11,7 +11,7 @@ from reviews import scored_editor
 from sklearn.metrics import cohen_kappa_score
 
 from napari_wheresee import open_slide, score_slide, show_result
-from napari_wheresee.exchange.export import export
+from napari_wheresee.exporting.export import export
 
 SCORES = [["0", "3+", "2+"], ["3+", "0", "0"]]
 ANSWERS = {"Score map", "Cells", "Tumour outline", "Scored tiles", "Glimpses", "Hot spot"}

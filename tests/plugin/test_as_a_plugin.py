@@ -9,7 +9,7 @@ from napari.utils.notifications import notification_manager
 from PIL import Image
 from reviews import stored, write_patchwork
 
-from napari_wheresee.exchange.layers import POINTS
+from napari_wheresee.exporting.layers.tile_layers import POINTS
 from napari_wheresee.plugin import PLUGIN_NAME
 from napari_wheresee.plugin.launch import open_dock
 from napari_wheresee.plugin.layers.slide_layers import add_slide, open_scenes

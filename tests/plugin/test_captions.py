@@ -8,12 +8,12 @@ from qtpy.QtGui import QTextDocumentFragment
 from tiny_bags import TEXTS, pink
 
 from napari_wheresee.captions.bags.model import BagModel
-from napari_wheresee.exchange.layers import TILES
-from napari_wheresee.exchange.overlays import read_overlays
+from napari_wheresee.exporting.layers.overlay_file import read_overlays
+from napari_wheresee.exporting.layers.tile_layers import TILES
 from napari_wheresee.plugin.layers import evidence, overlays
 from napari_wheresee.plugin.layers.coordinates import from_data, placement_of, to_data
 from napari_wheresee.plugin.manifest.overlay_files import write_layers
-from napari_wheresee.samples import synthetic_slide
+from napari_wheresee.slides.samples import synthetic_slide
 
 
 def rewrite(user, caption, text):

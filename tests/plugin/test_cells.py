@@ -4,8 +4,8 @@ from reviews import write_patchwork
 
 from napari_wheresee import score_cohort
 from napari_wheresee.assays.profiles import saved_profiles
-from napari_wheresee.exchange.cell_layers import CELL_LAYER, OUTLINE_LAYER
-from napari_wheresee.exchange.layers import SCORE_MAP
+from napari_wheresee.exporting.layers.cell_layers import CELL_LAYER, OUTLINE_LAYER
+from napari_wheresee.exporting.layers.tile_layers import SCORE_MAP
 from napari_wheresee.plugin.layers.cell_layer import ARCS
 from napari_wheresee.scoring.slide import threads
 

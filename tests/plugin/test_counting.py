@@ -4,7 +4,7 @@ from reviews import MPP, write_patchwork
 
 from napari_wheresee.plugin.layers.region_layer import REGION_LAYER
 from napari_wheresee.regions import RegionClass
-from napari_wheresee.samples import synthetic_slide
+from napari_wheresee.slides.samples import synthetic_slide
 
 
 def test_a_tile_shows_its_glimpses_its_caption_and_then_its_count(user):

@@ -7,7 +7,7 @@ import shapely
 from reviews import stored, write_patchwork
 
 from napari_wheresee import load_model
-from napari_wheresee.exchange.layers import SCORE_MAP, TILES
+from napari_wheresee.exporting.layers.tile_layers import SCORE_MAP, TILES
 from napari_wheresee.models.folder import save_model
 from napari_wheresee.plugin import PLUGIN_NAME
 from napari_wheresee.plugin.header.exporting import AS_SHOWN

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from reviews import write_patchwork
 
-from napari_wheresee.exchange.layers import POINTS
+from napari_wheresee.exporting.layers.tile_layers import POINTS
 from napari_wheresee.plugin import keys
 
 

@@ -14,13 +14,13 @@ from images import AREAS, LINEAR_PROFILE, pattern, reduced, stained, write_ome_z
 from PIL import Image
 from reviews import write_patchwork
 
-from napari_wheresee import WhereSeeError, samples
-from napari_wheresee.exchange.cell_layers import CELL_LAYER
-from napari_wheresee.exchange.layers import BOXES, MASK, POINTS, TILES
+from napari_wheresee import WhereSeeError
+from napari_wheresee.exporting.layers.cell_layers import CELL_LAYER
+from napari_wheresee.exporting.layers.tile_layers import BOXES, MASK, POINTS, TILES
 from napari_wheresee.plugin import PLUGIN_NAME
 from napari_wheresee.plugin.header.exporting import AS_SHOWN
-from napari_wheresee.samples import synthetic_slide
-from napari_wheresee.slides import pyramid
+from napari_wheresee.slides import pyramid, samples
+from napari_wheresee.slides.samples import synthetic_slide
 
 NAMES = [MASK, TILES, BOXES, POINTS]
 

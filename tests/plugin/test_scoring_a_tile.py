@@ -9,11 +9,11 @@ from qtpy.QtCore import QPoint
 
 from napari_wheresee.agent.field import FieldList
 from napari_wheresee.drawing.palette import glimpse_colour
-from napari_wheresee.exchange.layers import BOXES, MASK, POINTS, TILES
+from napari_wheresee.exporting.layers.tile_layers import BOXES, MASK, POINTS, TILES
 from napari_wheresee.plugin.layers.coordinates import from_data
 from napari_wheresee.plugin.scoring import tile_scoring
 from napari_wheresee.plugin.session import GLIMPSE_PATH
-from napari_wheresee.samples import synthetic_slide
+from napari_wheresee.slides.samples import synthetic_slide
 from napari_wheresee.tissue.stains import optical_density
 from napari_wheresee.tissue.survey import survey
 

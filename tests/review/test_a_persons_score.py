@@ -10,8 +10,8 @@ from made_up import CLASSES, basis_for, count, measured, row
 from reviews import scored_editor, tile
 
 from napari_wheresee import WhereSeeError, open_slide
-from napari_wheresee.exchange.export import export
-from napari_wheresee.exchange.map_picture import MapPicture
+from napari_wheresee.exporting.export import export
+from napari_wheresee.exporting.map_picture import MapPicture
 from napari_wheresee.scoring.decision.groups import Scope
 from napari_wheresee.scoring.decision.summary import summarise
 from napari_wheresee.scoring.decision.tiles import decide_tile, give_score

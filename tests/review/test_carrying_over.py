@@ -6,7 +6,7 @@ import pytest
 from reviews import MPP, region, score_into, scored_editor, tile, write_patchwork
 
 from napari_wheresee import load_model, open_slide
-from napari_wheresee.exchange.export import export
+from napari_wheresee.exporting.export import export
 from napari_wheresee.models.method import Choice
 from napari_wheresee.review.decisions import Spot
 from napari_wheresee.review.editor import Editor

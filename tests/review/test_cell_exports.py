@@ -10,9 +10,9 @@ from reviews import over_tile, profile, tile
 from shapely.geometry import shape
 
 from napari_wheresee import WhereSeeError
-from napari_wheresee.exchange.cell_layers import CELL_LAYER, OUTLINE_LAYER
-from napari_wheresee.exchange.export import FORMATS, export
-from napari_wheresee.exchange.overlays import read_overlays
+from napari_wheresee.exporting.export import FORMATS, export
+from napari_wheresee.exporting.layers.cell_layers import CELL_LAYER, OUTLINE_LAYER
+from napari_wheresee.exporting.layers.overlay_file import read_overlays
 from napari_wheresee.review.record import Case, Controls
 from napari_wheresee.scoring.decision.corrections import Corrections
 

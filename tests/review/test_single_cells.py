@@ -11,7 +11,7 @@ from reviews import MPP, over_tile, profile, region, score_into, scored_editor
 from napari_wheresee import WhereSeeError, load_model, open_slide
 from napari_wheresee.assays import DEFAULT
 from napari_wheresee.cells.table import places_of
-from napari_wheresee.exchange.export import export
+from napari_wheresee.exporting.export import export
 from napari_wheresee.review.counted_cells import patients_cells
 from napari_wheresee.review.editor import Editor
 from napari_wheresee.scoring.decision.corrections import Corrections, Stroke

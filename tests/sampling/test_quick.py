@@ -16,7 +16,7 @@ from napari_wheresee.cells.finding import network_input
 from napari_wheresee.cells.low_power import TumourGuesser
 from napari_wheresee.cli import app
 from napari_wheresee.cohort.worklist import SlideState, standing_of
-from napari_wheresee.exchange.export import export
+from napari_wheresee.exporting.export import export
 from napari_wheresee.models.folder import tumour_guesser
 from napari_wheresee.models.method import BUNDLED_GUESSER
 from napari_wheresee.review.editor import Editor

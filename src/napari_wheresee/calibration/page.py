@@ -11,8 +11,8 @@ from napari_wheresee.calibration.calibrating import Calibrated
 from napari_wheresee.calibration.offsets import Freedom
 from napari_wheresee.calibration.validation import WANTED_CASES, Checked, Validation
 from napari_wheresee.errors import WhereSeeError
-from napari_wheresee.exchange.embedding import picture_url
-from napari_wheresee.exchange.figures import as_url
+from napari_wheresee.exporting.embedding import picture_url
+from napari_wheresee.exporting.figures import as_url
 from napari_wheresee.files import write_text
 from napari_wheresee.review.record import now
 from napari_wheresee.slides import open_slide

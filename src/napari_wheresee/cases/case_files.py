@@ -14,8 +14,8 @@ from napari_wheresee.cases.sections import Section, read_section, section_of
 from napari_wheresee.cases.synoptic import MARK, synopsis, synoptic_text
 from napari_wheresee.cohort.worklist import Worklist
 from napari_wheresee.errors import WhereSeeError
-from napari_wheresee.exchange.anonymous import PERSON, without_name
-from napari_wheresee.exchange.export import head_of
+from napari_wheresee.exporting.anonymous import PERSON, without_name
+from napari_wheresee.exporting.export import head_of
 from napari_wheresee.files import APP_NAME, write_text
 from napari_wheresee.review.findings import Findings
 from napari_wheresee.review.record import Case, now

@@ -13,7 +13,7 @@ from napari_wheresee.cases.sections import Section, read_section
 from napari_wheresee.cohort.results import Results
 from napari_wheresee.cohort.worklist import Worklist, stored_review
 from napari_wheresee.errors import WhereSeeError
-from napari_wheresee.exchange.export import export, format_of
+from napari_wheresee.exporting.export import export, format_of
 from napari_wheresee.files import unused_name
 from napari_wheresee.logs import NOTICE, explained
 from napari_wheresee.progress import Progress, unreported

@@ -14,7 +14,7 @@ from napari_wheresee.alignment.low_power import Points
 from napari_wheresee.cases.sections import Section
 from napari_wheresee.drawing.palette import region_colour
 from napari_wheresee.errors import WhereSeeError
-from napari_wheresee.exchange.embedding import picture_url
+from napari_wheresee.exporting.embedding import picture_url
 from napari_wheresee.geometry import Box
 from napari_wheresee.review.findings import Findings
 from napari_wheresee.slides import Slide, open_slide

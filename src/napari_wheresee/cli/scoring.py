@@ -119,7 +119,7 @@ def score(
     from napari_wheresee.cli.describing import described
     from napari_wheresee.cohort.index import TABLE_FILE
     from napari_wheresee.cohort.run import Run
-    from napari_wheresee.exchange.region_classes import checked_uses
+    from napari_wheresee.importing.region_classes import checked_uses
     from napari_wheresee.models.folder import load_model
     from napari_wheresee.models.method import Choice
     from napari_wheresee.scoring.results.decided import Rule

@@ -64,12 +64,12 @@ def demo(
         return
 
     from napari_wheresee.cli.describing import described
-    from napari_wheresee.exchange.picture import write_picture
+    from napari_wheresee.exporting.picture import write_picture
     from napari_wheresee.models.folder import load_model
-    from napari_wheresee.samples import DEMO_POINT, synthetic_slide
     from napari_wheresee.scoring.results.decided import as_slide_result
     from napari_wheresee.scoring.score import score_tile
     from napari_wheresee.slides import open_slide
+    from napari_wheresee.slides.samples import DEMO_POINT, synthetic_slide
 
     with open_slide(synthetic_slide()) as slide:
         tile = score_tile(slide, *DEMO_POINT)

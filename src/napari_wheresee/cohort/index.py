@@ -15,7 +15,7 @@ from filelock import FileLock
 from pydantic import BaseModel, Field
 
 from napari_wheresee.errors import WhereSeeError
-from napari_wheresee.exchange.tables import (
+from napari_wheresee.exporting.tables import (
     DOUBT_COLUMNS,
     count_columns,
     count_figures,

@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 from napari_wheresee.cohort.index import listed_path
 from napari_wheresee.errors import WhereSeeError
-from napari_wheresee.exchange.export import is_own_regions
-from napari_wheresee.exchange.region_files import SUFFIXES
+from napari_wheresee.exporting.export import is_own_regions
 from napari_wheresee.files import folded
+from napari_wheresee.importing.region_files import SUFFIXES
 from napari_wheresee.slides.finding import names_of
 
 

@@ -17,11 +17,11 @@ from napari_wheresee.cohort.output import Output
 from napari_wheresee.cohort.region_folder import RegionFolder
 from napari_wheresee.cohort.sheet import Listing, Sheet
 from napari_wheresee.errors import WhereSeeError
-from napari_wheresee.exchange import region_files
-from napari_wheresee.exchange.annotations import Annotation
-from napari_wheresee.exchange.imported_cores import imported_cores
-from napari_wheresee.exchange.region_classes import Uses, checked_uses
 from napari_wheresee.files import check_writable, printable
+from napari_wheresee.importing import region_files
+from napari_wheresee.importing.annotations import Annotation
+from napari_wheresee.importing.imported_cores import imported_cores
+from napari_wheresee.importing.region_classes import Uses, checked_uses
 from napari_wheresee.logs import explained
 from napari_wheresee.microarray.case_map import read_case_maps
 from napari_wheresee.microarray.cores import Microarray

@@ -6,13 +6,13 @@ from typing import Any
 from napari.utils.history import get_open_history, update_open_history
 from qtpy.QtWidgets import QFileDialog, QInputDialog, QMessageBox, QWidget
 
-from napari_wheresee import samples
 from napari_wheresee.cases.case_files import TITLES
-from napari_wheresee.exchange import region_files
-from napari_wheresee.exchange.export import FORMATS
+from napari_wheresee.exporting.export import FORMATS
+from napari_wheresee.importing import region_files
 from napari_wheresee.plugin.layers.slide_layers import add_slides, open_scenes
 from napari_wheresee.plugin.session import SlideSession
 from napari_wheresee.plugin.widgets.text import as_tooltip
+from napari_wheresee.slides import samples
 
 
 def ask_to_open(parent: QWidget, viewer: Any) -> None:

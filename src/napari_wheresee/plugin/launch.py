@@ -16,10 +16,10 @@ from napari_wheresee.plugin.layers.slide_layers import add_slides, open_scenes
 from napari_wheresee.plugin.napari_private import fold_layer_panels
 from napari_wheresee.plugin.state import TILE_MARGIN
 from napari_wheresee.review.reviewer import SHARED, Reader
-from napari_wheresee.samples import DEMO_POINT
 from napari_wheresee.scoring.decision.corrections import Corrections
 from napari_wheresee.scoring.tile.field import tile_around
 from napari_wheresee.slides.finding import slide_files_at
+from napari_wheresee.slides.samples import DEMO_POINT
 
 
 def view(

@@ -10,11 +10,11 @@ from napari.layers import Image
 
 from napari_wheresee.captions.bags.captioned import Captioned
 from napari_wheresee.drawing.palette import HOT_SPOT, PATH
-from napari_wheresee.exchange.annotations import Annotation
-from napari_wheresee.exchange.layers import POINTS, TILES, cut_out_items, items_of
-from napari_wheresee.exchange.region_files import Imported
-from napari_wheresee.exchange.result_fields import result_fields
+from napari_wheresee.exporting.layers.tile_layers import POINTS, TILES, cut_out_items, items_of
+from napari_wheresee.exporting.result_fields import result_fields
 from napari_wheresee.geometry import Box, TileId
+from napari_wheresee.importing.annotations import Annotation
+from napari_wheresee.importing.region_files import Imported
 from napari_wheresee.microarray.cores import Core
 from napari_wheresee.plugin.layers.attention_layer import AttentionLayer
 from napari_wheresee.plugin.layers.cell_layer import CellLayer

@@ -3,7 +3,7 @@
 import napari
 from napari.layers import Layer
 
-from napari_wheresee.exchange.layers import all_layers
+from napari_wheresee.exporting.layers.tile_layers import all_layers
 from napari_wheresee.notebook import findings_of
 from napari_wheresee.plugin.layers.slide_layers import add_slide, opened_slide
 from napari_wheresee.plugin.manifest.overlay_files import restored

@@ -6,7 +6,7 @@ import jinja2
 import numpy as np
 from matplotlib.figure import Figure
 
-from napari_wheresee.exchange.figures import as_url
+from napari_wheresee.exporting.figures import as_url
 from napari_wheresee.files import write_text
 from napari_wheresee.kappa import with_interval
 from napari_wheresee.study.agreement import Agreement, Comparison

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from napari_wheresee.assays import ASSAYS, Assay
 from napari_wheresee.assays.her2 import CLASSES
 from napari_wheresee.cases import her2_status
-from napari_wheresee.exchange.tables import Row
+from napari_wheresee.exporting.tables import Row
 from napari_wheresee.review.conclusion import Conclusion
 from napari_wheresee.review.ish_count import SignedIsh, two_decimals
 from napari_wheresee.review.record import Signature

@@ -13,8 +13,8 @@ from openpyxl.utils import get_column_letter
 from openpyxl.worksheet.worksheet import Worksheet
 
 from napari_wheresee.errors import WhereSeeError
-from napari_wheresee.exchange.marks import FORMAT_VERSION
-from napari_wheresee.exchange.tables import has_heading, write_table
+from napari_wheresee.exporting.marks import FORMAT_VERSION
+from napari_wheresee.exporting.tables import has_heading, write_table
 from napari_wheresee.files import APP_NAME, printable, replacing
 from napari_wheresee.study import rows
 from napari_wheresee.study.specimens import Specimen

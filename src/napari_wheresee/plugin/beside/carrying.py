@@ -4,6 +4,7 @@ from functools import partial
 from pathlib import Path
 from weakref import WeakSet
 
+from napari_wheresee.alignment.aligning import align
 from napari_wheresee.alignment.carrying import Carried, carry_regions
 from napari_wheresee.cohort.results import Results
 from napari_wheresee.cohort.worklist import stored_review
@@ -64,8 +65,6 @@ class Carrying:
         results = state.cases.survey.tray.results if state.cases.survey.tray else Results()
 
         def work(progress: Progress) -> Carried:
-            from napari_wheresee.alignment.aligning import align  # it is slow to import
-
             with open_slide(path, state.tray_mpp, state.tray_icc) as source:
                 review = stored_review(source, results, session.editor.reader.name)
                 if not (regions := portable(review.regions if review else ())):

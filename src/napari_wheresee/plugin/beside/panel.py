@@ -9,6 +9,7 @@ import numpy as np
 from qtpy.QtCore import Qt
 from qtpy.QtWidgets import QSizePolicy, QWidget
 
+from napari_wheresee.alignment.aligning import align
 from napari_wheresee.alignment.alignment import Alignment, Pair
 from napari_wheresee.case_names import case_key
 from napari_wheresee.errors import WhereSeeError
@@ -128,8 +129,6 @@ class Beside(QWidget):
             return
 
         def work(progress: Progress) -> Alignment:
-            from napari_wheresee.alignment.aligning import align  # SciPy is slow to import
-
             return align(session.slide, other, pairs, progress)
 
         if not pairs:

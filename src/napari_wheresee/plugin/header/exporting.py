@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from napari_wheresee.cases import case_files
-from napari_wheresee.exchange import overlays
-from napari_wheresee.exchange.export import FORMATS, export
+from napari_wheresee.exporting.export import FORMATS, export
+from napari_wheresee.exporting.layers import overlay_file as overlays
 from napari_wheresee.plugin import dialogs
 from napari_wheresee.plugin.manifest.overlay_files import write_layers
 from napari_wheresee.plugin.session import SlideSession

@@ -2,7 +2,7 @@
 
 from napari.layers import Image
 
-from napari_wheresee.exchange.attention_picture import KEY, levels_of
+from napari_wheresee.exporting.attention_picture import KEY, levels_of
 from napari_wheresee.plugin.layers.keyed_map import KeyedMap
 from napari_wheresee.plugin.layers.overlays import Overlays
 from napari_wheresee.review.findings import Findings

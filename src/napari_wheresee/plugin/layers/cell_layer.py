@@ -10,7 +10,7 @@ from napari_wheresee.assays import Assay
 from napari_wheresee.cells.arcs import arcs_of
 from napari_wheresee.cells.table import Cells, no_cells, places_of
 from napari_wheresee.drawing.palette import score_colour
-from napari_wheresee.exchange.cell_layers import (
+from napari_wheresee.exporting.layers.cell_layers import (
     CELL_LAYER,
     cell_colours,
     cell_features,

@@ -7,7 +7,7 @@ import shapely
 from napari.layers import Image, Points
 
 from napari_wheresee.drawing.palette import CORE, HOT_SPOT, MISSING_CORE
-from napari_wheresee.exchange.layers import CORES
+from napari_wheresee.exporting.layers.tile_layers import CORES
 from napari_wheresee.geometry import Box
 from napari_wheresee.microarray.cores import Core, Microarray
 from napari_wheresee.plugin.layers.coordinates import placement_of, to_data

@@ -3,8 +3,8 @@
 import numpy as np
 from napari.layers import Image
 
-from napari_wheresee.exchange.layers import MAP_OPACITY, SCORE_MAP
-from napari_wheresee.exchange.map_picture import MapPicture
+from napari_wheresee.exporting.layers.tile_layers import MAP_OPACITY, SCORE_MAP
+from napari_wheresee.exporting.map_picture import MapPicture
 from napari_wheresee.plugin.layers import styles
 from napari_wheresee.plugin.layers.keyed_map import KeyedMap
 from napari_wheresee.plugin.layers.overlays import Overlays

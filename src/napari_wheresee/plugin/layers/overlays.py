@@ -9,7 +9,7 @@ import pandas as pd
 from napari.layers import Image, Labels, Layer, Points, Shapes
 from napari.utils.colormaps.standardize_color import transform_color
 
-from napari_wheresee.exchange.layers import (
+from napari_wheresee.exporting.layers.tile_layers import (
     COLUMNS,
     EDGE_WEIGHTS,
     MASK,

@@ -8,8 +8,7 @@ import numpy as np
 import pandas as pd
 
 from napari_wheresee.errors import WhereSeeError
-from napari_wheresee.exchange.layers import MAP_OPACITY
-from napari_wheresee.exchange.overlays import (
+from napari_wheresee.exporting.layers.overlay_file import (
     SUFFIX,
     OverlayFile,
     StoredLayer,
@@ -17,6 +16,7 @@ from napari_wheresee.exchange.overlays import (
     read_overlays,
     write_overlays,
 )
+from napari_wheresee.exporting.layers.tile_layers import MAP_OPACITY
 from napari_wheresee.plugin.layers import styles
 from napari_wheresee.plugin.layers.coordinates import from_data, to_data
 from napari_wheresee.plugin.layers.reopened import MADE_FOR, ORIGIN, RESULT, Origin

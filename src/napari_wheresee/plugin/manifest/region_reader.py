@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any
 from weakref import WeakKeyDictionary
 
-from napari_wheresee.exchange.export import is_own_regions
-from napari_wheresee.exchange.own_annotations import read_as_layers
+from napari_wheresee.exporting.export import is_own_regions
+from napari_wheresee.importing.own_annotations import read_as_layers
 from napari_wheresee.plugin.layers.coordinates import placement_of
 from napari_wheresee.plugin.layers.slide_layers import LayerData, is_scorable, slide_of
 from napari_wheresee.plugin.manifest.overlay_files import layers_of

@@ -6,10 +6,9 @@ from pathlib import Path
 
 from napari.utils import progress
 
-from napari_wheresee import samples
 from napari_wheresee.plugin.layers.slide_layers import LayerData
 from napari_wheresee.plugin.manifest.reader import as_layer
-from napari_wheresee.slides import open_slide
+from napari_wheresee.slides import open_slide, samples
 
 
 def synthetic() -> list[LayerData]:

@@ -8,7 +8,7 @@ from functools import partial
 from typing import NamedTuple
 
 from napari_wheresee.errors import WhereSeeError
-from napari_wheresee.exchange.map_picture import MapPicture
+from napari_wheresee.exporting.map_picture import MapPicture
 from napari_wheresee.models.chosen import ChosenModel
 from napari_wheresee.plugin.session import SlideSession
 from napari_wheresee.progress import Progress

@@ -7,7 +7,7 @@ import numpy as np
 from napari.layers import Image
 from qtpy.QtWidgets import QPushButton
 
-from napari_wheresee.exchange.layers import NO_TUMOUR_SIGN, NOT_SCORED
+from napari_wheresee.exporting.layers.tile_layers import NO_TUMOUR_SIGN, NOT_SCORED
 from napari_wheresee.models.chosen import ChosenModel
 from napari_wheresee.models.method import AGENT_ALONE
 from napari_wheresee.plugin.calibrated_profile import prepare_scoring
@@ -18,12 +18,12 @@ from napari_wheresee.plugin.state import TILE_MARGIN, DockState
 from napari_wheresee.progress import Progress
 from napari_wheresee.review.decisions import Spot
 from napari_wheresee.review.entry import Entry
-from napari_wheresee.samples import DEMO_POINT, synthetic_slide
 from napari_wheresee.scoring.results.basis import Basis
 from napari_wheresee.scoring.results.measured import MeasuredTile
 from napari_wheresee.scoring.score import read_tile_at, score_tile
 from napari_wheresee.scoring.tile.field import tile_around
 from napari_wheresee.slides import Slide, open_slide
+from napari_wheresee.slides.samples import DEMO_POINT, synthetic_slide
 from napari_wheresee.tissue.appearance import appearance_of
 
 # Lets the slide be drawn before loading the model competes for the interpreter.

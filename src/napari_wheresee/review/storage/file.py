@@ -9,7 +9,6 @@ from typing import NamedTuple
 
 from filelock import FileLock, Timeout
 
-from napari_wheresee import samples
 from napari_wheresee.errors import WhereSeeError, cause_of
 from napari_wheresee.files import clear_scratch, data_folder, read_versioned, write_durably
 from napari_wheresee.review.record import Review, now
@@ -29,6 +28,7 @@ from napari_wheresee.review.storage.places import (
 from napari_wheresee.review.storage.results import ResultFolder, folder_of
 from napari_wheresee.review.storage.schema import StoredReview, from_stored, to_stored
 from napari_wheresee.review.storage.single_file import SingleFile, migrated
+from napari_wheresee.slides import samples
 from napari_wheresee.slides.scenes import file_of
 
 _LAST_IN_ONE_FILE = 2

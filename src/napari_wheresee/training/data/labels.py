@@ -14,7 +14,7 @@ from napari_wheresee.assays import DEFAULT, Assay
 from napari_wheresee.case_names import case_key
 from napari_wheresee.errors import SlideError, WhereSeeError
 from napari_wheresee.geometry import Box
-from napari_wheresee.left_out import warn_left_out
+from napari_wheresee.logs import warn_left_out
 from napari_wheresee.slides import open_slide
 from napari_wheresee.slides.finding import is_image
 from napari_wheresee.slides.opening import scenes_at

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from napari_wheresee.errors import WhereSeeError
-from napari_wheresee.left_out import warn_left_out
+from napari_wheresee.logs import warn_left_out
 from napari_wheresee.training.data.labels import OFF_TARGET, LabelledImage
 
 _log = logging.getLogger(__name__)

@@ -6,7 +6,7 @@ import numpy as np
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from matplotlib.figure import Figure
 
-from napari_wheresee.exchange.figures import as_url
+from napari_wheresee.exporting.figures import as_url
 from napari_wheresee.files import write_text
 from napari_wheresee.kappa import with_interval
 from napari_wheresee.training.evaluation.figures import Agreement, Calibration, Evaluation, Ranges

@@ -8,8 +8,8 @@ from pathlib import Path
 from qtpy.QtWidgets import QWidget
 
 from napari_wheresee.errors import WhereSeeError
-from napari_wheresee.exchange.imported_cores import imported_cores
-from napari_wheresee.exchange.region_files import read_annotations
+from napari_wheresee.importing.imported_cores import imported_cores
+from napari_wheresee.importing.region_files import read_annotations
 from napari_wheresee.microarray.cores import Core, Microarray
 from napari_wheresee.microarray.finding import find_cores
 from napari_wheresee.microarray.matching import UNORIENTED, with_map_from

@@ -3,9 +3,9 @@
 from pathlib import Path
 
 from napari_wheresee.errors import WhereSeeError
-from napari_wheresee.exchange.annotations import Annotation
-from napari_wheresee.exchange.imported_cores import imported_cores
-from napari_wheresee.exchange.region_files import placed, read_annotations
+from napari_wheresee.importing.annotations import Annotation
+from napari_wheresee.importing.imported_cores import imported_cores
+from napari_wheresee.importing.region_files import placed, read_annotations
 from napari_wheresee.plugin.session import RegionImport
 from napari_wheresee.plugin.state import DockState
 from napari_wheresee.regions import Region, RegionClass, outside_warning

@@ -9,8 +9,8 @@ from qtpy.QtGui import QCursor
 from qtpy.QtWidgets import QLabel, QWidget
 
 from napari_wheresee.drawing.palette import region_colour
-from napari_wheresee.exchange.region_classes import Use
 from napari_wheresee.geometry import Box
+from napari_wheresee.importing.region_classes import Use
 from napari_wheresee.plugin import dialogs
 from napari_wheresee.plugin.calibrated_profile import prepare_scoring
 from napari_wheresee.plugin.other_slides import other_slides

@@ -1,6 +1,6 @@
 """The table of scored tiles."""
 
-from napari_wheresee.exchange.marks import standing_of
+from napari_wheresee.exporting.marks import standing_of
 from napari_wheresee.plugin import keys
 from napari_wheresee.plugin.pages.base import Page
 from napari_wheresee.plugin.state import DockState

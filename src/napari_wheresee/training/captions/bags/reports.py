@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from napari_wheresee.errors import WhereSeeError
-from napari_wheresee.left_out import warn_left_out
+from napari_wheresee.logs import warn_left_out
 from napari_wheresee.slides.finding import (
     IMAGE_SUFFIXES,
     PICTURES,

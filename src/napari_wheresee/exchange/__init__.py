@@ -1,1 +1,0 @@
-"""Results as files for other programs, one module for each format."""

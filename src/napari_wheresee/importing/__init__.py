@@ -1,0 +1,1 @@
+"""Reads the regions and cores that other programs have drawn."""
