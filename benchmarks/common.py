@@ -12,6 +12,7 @@ sys.path.append(str(Path(__file__).parents[1] / "recipes"))
 
 DATA = Path(os.environ.get("WHERESEE_DATA", Path(__file__).parents[2] / "shared" / "data"))
 GIGAPIXEL = DATA / "other-ihc" / "duodenum-cytoplasmic-40x.tiff"
+COMMAND = (sys.executable, "-u", "-c", "from napari_wheresee.cli import main; main()")
 
 
 def require_data() -> None:

@@ -1,11 +1,11 @@
-"""How soon the dock answers, against an earlier release, and how long it pauses while it scores.
+"""How soon the dock answers, how long it pauses, and its time for a slide against the command's.
 
-Usage: python benchmarks/dock.py [COMMIT]
 It needs a display. Each run is a fresh process, and each time ends when the canvas has been drawn.
 """
 
 import itertools
 import json
+import os
 import shutil
 import subprocess
 import sys
@@ -16,8 +16,7 @@ from dataclasses import replace
 from pathlib import Path
 from statistics import median
 
-from common import GIGAPIXEL, require_data
-from earlier import environments
+from common import COMMAND, GIGAPIXEL, require_data
 
 ROUNDS, LEFT_TO_SCORE = 3, 300
 # On the slide that is all tumour, and so the slowest to count.
@@ -89,8 +88,8 @@ def run(window: Window) -> dict[str, float]:
     return figures | {"longest pause": max(b - a for a, b in itertools.pairwise(ticks))}
 
 
-def nearly_scored(path: Path) -> Path:
-    """10,201 tiles. All but the last in their order get copies of a few real results."""
+def nearly_scored(path: Path, tissue: float) -> Path:
+    """At most 10,201 tiles. All but the last in their order get copies of a few real results."""
     from large_slide import write_slide
 
     from napari_wheresee import load_model, open_slide
@@ -98,7 +97,7 @@ def nearly_scored(path: Path) -> Path:
     from napari_wheresee.scoring.slide.filling import start_map, with_overviews
     from napari_wheresee.scoring.tile.reading import read_tiles
 
-    write_slide(path, 1, 0.472)
+    write_slide(path, tissue, 0.472)
     with open_slide(path) as slide:
         start = with_overviews(start_map(slide, load_model()), slide)
         tasks = start.coverage(()).pending
@@ -115,31 +114,32 @@ def nearly_scored(path: Path) -> Path:
     return path
 
 
-def medians(
-    way: str, slide: Path, settings: dict[str, str], rounds: int = ROUNDS
-) -> dict[str, float]:
-    runs = []
-    for _ in range(rounds):
-        output = subprocess.check_output([sys.executable, __file__, way, slide], env=settings)
-        runs.append(json.loads(output.splitlines()[-1]))
-        Path(f"{slide}.review.json").unlink()
-    return {name: median(each[name] for each in runs) for name in runs[0]}
+def measured(way: str, slide: Path) -> dict[str, float]:
+    output = subprocess.check_output([sys.executable, __file__, way, slide])
+    Path(f"{slide}.review.json").unlink()
+    return json.loads(output.splitlines()[-1])
 
 
-def main(commit: str = "61851a9") -> None:
+def command(slide: Path) -> dict[str, float]:
+    start = time.perf_counter()
+    subprocess.run([*COMMAND, "score", slide], check=True, capture_output=True)
+    return {"command": time.perf_counter() - start}
+
+
+def main(folder: Path) -> None:
     from scoring import all_tumour
 
-    with tempfile.TemporaryDirectory() as folder:
-        sides, dense = environments(commit, folder), all_tumour(folder)
-        earlier, seconds = (medians("clicks", dense, each)["glimpses"] for each in sides.values())
-        print(
-            f"from a click to its glimpses: {seconds:.2f} s, {seconds / earlier:.2f} of {commit}'s"
-        )
-        now = sides["now"]
-        real = shutil.copyfile(GIGAPIXEL, Path(folder, "real.tiff"))
-        print("the real slide, s:", medians("run", real, now))
-        large = nearly_scored(Path(folder, "large.tif"))
-        print("the end of 10,201 tiles, s:", medians("run", large, now, 1))
+    os.environ["WHERESEE_HOME"] = str(folder)
+    print("from a click to its glimpses, s:", measured("clicks", all_tumour(folder)))
+    real = shutil.copyfile(GIGAPIXEL, folder / "real.tiff")
+    runs = [measured("run", real) | command(real) for _ in range(ROUNDS)]
+    figures = {name: round(median(each[name] for each in runs), 2) for name in runs[0]}
+    print("the real slide, s:", figures)
+    print(f"the dock takes {figures['whole run'] / figures['command']:.2f} of the command's time")
+    small, large = (measured("run", nearly_scored(folder / f"{e}.tif", e)) for e in (0.1, 1))
+    print(f"the last {LEFT_TO_SCORE} of about 1,000 tiles, s:", small)
+    print(f"the last {LEFT_TO_SCORE} of 10,201 tiles, s:", large)
+    print(f"a tile costs {large['whole run'] / small['whole run']:.2f} as much on the large slide")
 
 
 if __name__ == "__main__":
@@ -149,4 +149,5 @@ if __name__ == "__main__":
         print(json.dumps(globals()[sys.argv[1]](opened)))
         opened.viewer.close()
     else:
-        main(*sys.argv[1:])
+        with tempfile.TemporaryDirectory() as scratch:
+            main(Path(scratch))

@@ -17,12 +17,15 @@ DATA = Path(os.environ.get("WHERESEE_DATA", Path(__file__).parents[2] / "shared"
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """Windows of two processes would fight for the focus, and a folder shares costly fixtures."""
+    """A folder shares costly fixtures, but for the dock's, whose tests take half of the time."""
     for item in items:
         folder = item.path.parent
-        item.add_marker(pytest.mark.xdist_group(item.path.stem if folder == HERE else folder.name))
+        group = item.path.stem if folder in (HERE, HERE / "plugin") else folder.name
+        item.add_marker(pytest.mark.xdist_group(group))
     # The longest groups start first, so that both processes end together.
-    items.sort(key=lambda item: {"plugin": 0, "training": 1}.get(item.path.parent.name, 2))
+    items.sort(
+        key=lambda item: {"review": 0, "training": 0, "plugin": 1}.get(item.path.parent.name, 2)
+    )
 
 
 def pytest_collection_finish():

@@ -24,7 +24,7 @@ def our_threads():
 def absent_user(request, monkeypatch, caplog):
     """Fails a test that leaves a widget or a thread behind, or meets an unexpected error."""
     if sys.platform == "linux" and not os.environ.get("DISPLAY"):
-        pytest.skip("GUI tests need a display; scripts/test starts Xvfb")
+        pytest.skip("GUI tests need a display; install Xvfb")
     monkeypatch.setattr(notification_manager, "records", [])
     user = User(request.getfixturevalue("qtbot"), monkeypatch)
     yield user

@@ -57,7 +57,7 @@ def test_the_map_fills_in_and_cancel_keeps_what_is_done(user, tmp_path, monkeypa
         "read_tiles",
         lambda *given: (len(batches) < 6 or go_on.wait(30)) and score(*given),
     )
-    monkeypatch.setattr(slide_run, "_UPDATE_SECONDS", 0)
+    monkeypatch.setattr(slide_run, "_LATER_UPDATE_SECONDS", 0)
     monkeypatch.setattr(slide_run, "_UPDATING_SHARE", 1e9)
     user.open(write_patchwork(tmp_path / "a.tif", "0000", "0010", "0003"))
     layers = user.layers

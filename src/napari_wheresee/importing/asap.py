@@ -4,9 +4,11 @@ from xml.etree.ElementTree import Element
 
 import shapely
 
-from napari_wheresee.exporting.asap import PARENTS
+from napari_wheresee.exporting import asap
 from napari_wheresee.importing.annotations import Annotation, check_annotations, points_of
 from napari_wheresee.regions import polygon_of
+
+ROOT = asap.ROOT
 
 _AREAS = {"polygon", "rectangle", "spline"}
 _DEEPEST = 16
@@ -14,7 +16,7 @@ _DEEPEST = 16
 
 def annotations_in(root: Element, every_kind: bool = False) -> list[Annotation]:
     parents = {group.get("Name"): group.get("PartOfGroup") for group in root.iter("Group")}
-    ranks = {name: rank for rank, name in enumerate(PARENTS.values(), 1)}
+    ranks = {name: rank for rank, name in enumerate(asap.PARENTS.values(), 1)}
 
     def rank(element: Element) -> int:
         return ranks.get(parents.get(element.get("PartOfGroup")) or "", 0)

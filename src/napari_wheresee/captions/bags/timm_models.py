@@ -2,7 +2,9 @@
 
 import json
 import logging
+import sys
 from contextlib import suppress
+from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
 from types import ModuleType
@@ -72,6 +74,7 @@ def import_timm() -> ModuleType:
     if not find_spec("timm"):
         raise WhereSeeError("Caption models need timm; install the project's `captions` extra.")
     try:
+        _import_torchvision()
         import timm
     except (ImportError, OSError, RuntimeError) as error:
         _log.error("Cannot import timm.", exc_info=error)
@@ -80,3 +83,15 @@ def import_timm() -> ModuleType:
             "both for the CPU or both for CUDA."
         ) from error
     return timm
+
+
+def _import_torchvision() -> None:
+    """PyPI's build for Linux needs CUDA for its operators. Beside torch for the CPU, the module
+    that registers them stops the import. timm uses none of them."""
+    try:
+        import_module("torchvision")
+    except RuntimeError as error:
+        if "torchvision::" not in str(error):
+            raise
+        name = "torchvision._meta_registrations"
+        sys.modules[name] = ModuleType(name)

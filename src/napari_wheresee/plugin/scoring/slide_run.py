@@ -7,6 +7,8 @@ from contextlib import contextmanager
 from functools import partial
 from typing import NamedTuple
 
+import numpy as np
+
 from napari_wheresee.errors import WhereSeeError
 from napari_wheresee.exporting.map_picture import MapPicture
 from napari_wheresee.models.chosen import ChosenModel
@@ -21,11 +23,11 @@ from napari_wheresee.scoring.decision.recounting import Recount
 from napari_wheresee.scoring.results.measured import MeasuredTile
 from napari_wheresee.scoring.slide.filling import fill, start_map, with_overviews
 from napari_wheresee.scoring.slide.score_map import ScoreMap
-from napari_wheresee.scoring.slide.threads import on_threads, thread_count
 from napari_wheresee.scoring.tile.task import Task
 
-# The window gets new figures this often, or at no more than this share of the time.
-_UPDATE_SECONDS, _UPDATING_SHARE = 0.5, 0.15
+# The window gets new figures often at first, when they change most. Working them out and drawing
+# them takes time from the scoring, and so gets no more than this share of it.
+_FIRST_UPDATE_SECONDS, _LATER_UPDATE_SECONDS, _UPDATING_SHARE = 0.5, 2.0, 0.1
 _SAVE_SECONDS = 3
 
 
@@ -50,6 +52,7 @@ class SlideRun:
         self._update: _Update | None = None
         self._taken: _Update | None = None
         self._update_at = self._save_at = 0.0
+        self._began = time.monotonic()
 
     def work(
         self, model: ChosenModel, review: Review, earlier: ScoreMap | None, progress: Progress
@@ -63,13 +66,12 @@ class SlideRun:
             raise WhereSeeError(start.refusal)
         self._plan = scoring_plan(review, start)
         assay = Recount(review.corrections, start.basis, start.bounds, review.case.antibody).assay
-        threads = partial(on_threads, threads=thread_count(spare=1))
         with _without_full_collections():
             for regions in self._plan:
                 begun = self.map or start
                 if self.map is None or begun.coverage(regions).pending:
                     note = partial(self._note, begun)
-                    fill(begun, slide, loaded, regions, progress, threads, assay, note)
+                    fill(begun, slide, loaded, regions, progress, assay=assay, is_enough=note)
 
     def _note(self, start: ScoreMap, added: list[MeasuredTile], pending: Sequence[Task]) -> bool:
         self.done, self.total = len(added), len(added) + len(pending)
@@ -77,7 +79,8 @@ class SlideRun:
         if (began := time.monotonic()) >= self._update_at or not pending:
             self._update = self._updated(self.map)
             ended = time.monotonic()
-            self._update_at = ended + max(_UPDATE_SECONDS, (ended - began) / _UPDATING_SHARE)
+            wait = np.clip((ended - self._began) / 6, _FIRST_UPDATE_SECONDS, _LATER_UPDATE_SECONDS)
+            self._update_at = ended + max(wait, (ended - began) / _UPDATING_SHARE)
         return False
 
     def _updated(self, score_map: ScoreMap) -> _Update:

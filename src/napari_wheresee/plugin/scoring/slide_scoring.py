@@ -1,5 +1,6 @@
 """Score region and Score slide: the work in the background, its progress, and its regions."""
 
+import time
 from functools import partial
 
 from qtpy.QtCore import QTimer
@@ -13,7 +14,7 @@ from napari_wheresee.regions import Region, RegionClass
 from napari_wheresee.review.findings import Findings
 from napari_wheresee.review.outdated import lacks_more
 
-_TICK_MILLISECONDS = 100
+_TICK_MILLISECONDS, _BAR_SECONDS = 100, 1
 _REGIONS_HOLD = "Only the drawn tumour counts. Delete its regions to score all the tissue."
 
 
@@ -27,7 +28,7 @@ class SlideScoring:
         self._job = state.job("score the slide")
         self._run: SlideRun | None = None
         self._followed: Findings | None = None
-        self._ticker = QTimer()
+        self._ticker, self._advanced_at = QTimer(), 0.0
         self._ticker.timeout.connect(self._tick)
         progress.cancel.clicked.connect(self._cancel)
         state.scoring_must_stop.connect(self._stop)
@@ -136,6 +137,10 @@ class SlideScoring:
     def _tick(self) -> None:
         if (run := self._run) is None or run.map is None:
             return
-        self._progress.advance(run.done, run.total, "tiles")
-        if run.take_update():
+        is_new, now = run.take_update(), time.monotonic()
+        # Without a graphics card, each change of the bar has the whole window composed again.
+        if is_new or now > self._advanced_at + _BAR_SECONDS:
+            self._advanced_at = now
+            self._progress.advance(run.done, run.total, "tiles")
+        if is_new:
             self._state.refresh()

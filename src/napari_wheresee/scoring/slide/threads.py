@@ -20,14 +20,13 @@ BATCH = 6
 _MOST_THREADS = 4
 
 
-def thread_count(spare: int = 0) -> int:
-    """`spare` cores are left to other work."""
+def thread_count() -> int:
     if setting := os.environ.get("WHERESEE_THREADS"):
         if not (setting.isdecimal() and int(setting)):
             raise WhereSeeError(f"WHERESEE_THREADS must be 1 or more, not {setting!r}.")
         return int(setting)
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return max(1, min((cores or 1) - spare, _MOST_THREADS))
+    return min(cores or 1, _MOST_THREADS)
 
 
 def batch_size(model: Model) -> int:
