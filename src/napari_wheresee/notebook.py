@@ -69,7 +69,11 @@ class _Picture(Figure):
 def open_review(
     path: PathLike, results: PathLike | None = None, reader: str = ""
 ) -> ReviewedResult:
-    """What is stored for the slide at `path`: its review, or else the results in that folder."""
+    """Return what is stored for the slide at `path`, to read and not to change.
+
+    That is its review, or the one of the named `reader`. If it has none, it is what
+    `wheresee score --out` wrote to the folder `results`.
+    """
     known = results_near(Path(path).parent)
     if results:
         known.add(Path(results))
@@ -92,7 +96,10 @@ def open_review(
 def to_frame(
     result: SlideResult | TileResult, rows: Literal["tiles", "cells", "cores"] = "tiles"
 ) -> pd.DataFrame:
-    """With the columns of the exported tables."""
+    """Return a DataFrame of a `result`, with the columns of the exported tables.
+
+    `rows` says what each row is about, such as "tiles" or "cells".
+    """
     findings = findings_of(result)
     if rows == "tiles":
         columns, added, tiles = tile_rows(findings)
@@ -108,7 +115,10 @@ def to_frame(
 
 
 def draw_result(result: SlideResult | TileResult, slide: Slide) -> Figure:
-    """A tile or a small image with its cells, or else the slide under its score map."""
+    """Return a figure of a `result` of `score_tile` or `score_slide`, on the open `slide`.
+
+    A tile or a small image is drawn with its cells, and a larger slide under its score map.
+    """
     findings = findings_of(result, slide)
     figure = _Picture((8, 8), layout="constrained")
     axes, basis, entries = figure.subplots(), findings.basis, findings.entries

@@ -101,7 +101,14 @@ def score_cohort(
     no_control: bool = False,
     regions_from: str | None = None,
 ) -> list[Outcome]:
-    """What `wheresee score` does, for slides and folders of slides."""
+    """Score the slides and folders in `paths` as `wheresee score` does, with an outcome for each.
+
+    Results are written to the folder `out`, if there is one, and slides that are done there are
+    skipped. `model` is one from `load_model`. `rule="dominant"` scores by the largest area,
+    `cells=False` lets the agent score alone, and `region_classes` says of a class whether to
+    "include", "exclude" or "ignore" it. The other arguments are the command's options with the
+    same names. A slide that fails gets an outcome with an `error`, and the rest are still scored.
+    """
     given = [paths] if isinstance(paths, str | os.PathLike) else paths
     folder, annotations, case_map, listing, cut_offs = (
         None if each is None else Path(each) for each in (out, regions, tma_map, sheet, profile)

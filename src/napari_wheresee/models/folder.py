@@ -93,7 +93,7 @@ class Model:
 
 
 def load_model(folder: str | os.PathLike[str] | None = None) -> Model:
-    """The model in `folder`, or the bundled HER2 model."""
+    """Return the model in `folder`, as `wheresee train` writes one, or the bundled HER2 model."""
     return _bundled() if folder is None else _load(Path(folder))
 
 

@@ -14,7 +14,10 @@ from napari_wheresee.slides import Slide
 def show_result(
     result: SlideResult | TileResult, slide: Slide, viewer: "napari.Viewer | None" = None
 ) -> "napari.Viewer":
-    """As ordinary layers over the slide, which must stay open. Without a viewer, one is made."""
+    """Show a `result` as ordinary layers over its `slide`, which must stay open.
+
+    Returns the `viewer`, or a new one if none is given.
+    """
     layers = all_layers(findings_of(result, slide), slide.pixel_size)
     viewer = napari.Viewer() if viewer is None else viewer
     if not any(opened_slide(layer) is slide for layer in viewer.layers):

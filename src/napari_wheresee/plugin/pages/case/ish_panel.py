@@ -121,6 +121,8 @@ class IshPanel(QWidget):
         with state.acting():
             count = self._count() if stands else None
             with self._editor_of(typed.slide) as editor:
+                if problem := editor.saving.problem:
+                    raise WhereSeeError(f"The count is kept with {typed.slide.name}. {problem}")
                 editor.sign_ish(count, typed.name)
                 editor.check_saved()
             state.cases.read_again(typed.slide, state.slides.reader)

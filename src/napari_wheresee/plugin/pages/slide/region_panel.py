@@ -36,7 +36,8 @@ _UNKNOWN = "Unknown"
 _COLUMNS = (
     Column("Region", lambda e: e.name, colour=lambda e: _colour_of(e)),
     Column("Class", lambda e: e.class_name, width=96),
-    Column("Score", lambda e: e.score, width=62),
+    # There is room for a percentage or for its category.
+    Column("Score", lambda e: e.score.split()[-1] if "%" in e.score else e.score, width=62),
     Column("Area", lambda e: e.area, lambda e: e.area_mm2 or 0, width=80),
 )
 
