@@ -37,7 +37,8 @@ class Grown(NamedTuple):
     # Of each pair: its square's side in the view's pixels, and the mean evidence around it.
     sides: NDArray[np.float64]
     support: NDArray[np.float64]
-    # The logarithm of how much likelier these matches are within one block than by chance.
+    # The logarithm of how much likelier these matches are within one block than by chance. The
+    # reductions overlap in their detail, so it is compared only with what unrelated tissues reach.
     evidence: float
 
     @classmethod
