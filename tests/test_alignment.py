@@ -196,3 +196,12 @@ def test_the_frozen_alignment_gives_its_clicked_pairs(frozen, home):
     pairs = np.array(json.loads(stored.read_bytes())["alignment"]["clicked"])
     alignment = align(open_slide(folder / "a.png", MPP), open_slide(folder / "b.png", MPP))
     assert worst(alignment.to_second(pairs[:, 0]), pairs[:, 1]) < 2
+
+
+def test_a_real_section_with_a_third_of_its_pale_stain_is_still_aligned(data):
+    folder = data / "serial-sections"
+    pale = 255 - (255 - pixels_of(open_slide(folder / "cc10.jpg"))) // 3
+    found = align(open_slide(folder / "he.jpg"), open_slide(pale)).to_first(
+        landmarks(folder, "cc10")
+    )
+    assert np.median(np.linalg.norm(found - landmarks(folder, "he"), axis=1)) < 11

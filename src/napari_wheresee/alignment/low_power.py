@@ -23,8 +23,8 @@ Mask = NDArray[np.bool_]
 Points = NDArray[np.float64]
 
 _FIRST_LOOK, _MARGIN = 1024, 0.03
-# Densities. Above the second, a stain adds ever less, so that DAB does not outweigh the rest.
-_PALEST_TISSUE, _KNEE = 0.012, 0.04
+# Densities. Above the knee a stain adds ever less, so that DAB does not outweigh the rest.
+_PALEST_TISSUE, _KNEE = (0.004, 0.012), 0.04
 _FAINTEST_INK, _DARK_INK = 0.25, 0.7
 # In pixels: the smallest piece, and the largest hole that is a part of its piece.
 _SMALLEST_PIECE, _LARGEST_HOLE = 150, 6000
@@ -106,7 +106,7 @@ def view_of(slide: Slide, box: Box, pixel: Points, smallest_piece: int = _SMALLE
     density = optical_density(pixels, glass)
     is_unscanned = (pixels.min(axis=2) == GLASS) & (min(glass) < GLASS - 5)
     is_known = ~(_ink_in(density) | _morphed(is_unscanned, cv2.MORPH_OPEN, 7))
-    stained = (cv2.GaussianBlur(darkness(density), (0, 0), 1) > _PALEST_TISSUE) & is_known
+    stained = _is_stained(cv2.GaussianBlur(darkness(density), (0, 0), 1) * is_known)
     tissue = _morphed(_morphed(stained, cv2.MORPH_CLOSE, 3), cv2.MORPH_OPEN, 2)
     tissue = _larger_than(~_larger_than(~tissue, _LARGEST_HOLE), smallest_piece)
     stain = np.log1p(density[..., 0] / _KNEE)
@@ -118,6 +118,13 @@ def view_of(slide: Slide, box: Box, pixel: Points, smallest_piece: int = _SMALLE
 def values_at(picture: np.ndarray, points: Points) -> np.ndarray:
     x, y = np.clip(points, 0, np.subtract(picture.shape[::-1], 1)).astype(int).T
     return np.asarray(picture[y, x])
+
+
+def _is_stained(grey: Picture) -> Mask:
+    """The threshold comes down only for a section whose darkest tissue is very pale."""
+    seen = grey[grey > _PALEST_TISSUE[0]]
+    darkest = np.quantile(seen, 0.995) if seen.size else 0
+    return np.asarray(grey > np.clip(darkest / 7, *_PALEST_TISSUE))
 
 
 def _ink_in(density: Picture) -> Mask:
