@@ -13,6 +13,7 @@ from reviews import write_patchwork
 from typer.testing import CliRunner
 
 from napari_wheresee import WhereSeeError, load_model, open_slide, score_cohort
+from napari_wheresee.cases.sections import read_section
 from napari_wheresee.cli import app
 from napari_wheresee.cohort import index, output, run
 from napari_wheresee.cohort.index import read_index
@@ -173,7 +174,7 @@ def test_the_worklist_finds_results_nearby_and_shows_each_state(folder, tmp_path
         editor.adopt(worklist.results.of(slide.path, editor.review.slide))
         editor.set_final("2+")
         editor.sign_off("Name")
-    assert [worklist.standing(path)[:2] for path in worklist.slides] == [
+    assert [read_section(worklist, path).standing[:2] for path in worklist.slides] == [
         ("not scored", None),
         ("unreadable", None),
         ("scored", "0"),

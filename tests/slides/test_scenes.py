@@ -12,6 +12,7 @@ from images import distance, pattern, stained, whole, write_ome_zarr
 from typer.testing import CliRunner
 
 from napari_wheresee import WhereSeeError, open_slide, score_cohort
+from napari_wheresee.cases.sections import read_section
 from napari_wheresee.cli import app
 from napari_wheresee.cohort.worklist import Worklist
 from napari_wheresee.review.editor import Editor
@@ -102,7 +103,7 @@ def test_scenes_are_scored_reviewed_and_exported_apart(tmp_path):
         editor.close()
     assert (folder / "a.ome.tif#1.review.json").exists()
     tray = Worklist(folder)
-    assert [tray.standing(path)[:2] for path in tray.slides] == [
+    assert [read_section(tray, path).standing[:2] for path in tray.slides] == [
         ("signed off", "3+"),
         ("scored", "0"),
     ]

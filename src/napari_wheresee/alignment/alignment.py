@@ -1,6 +1,5 @@
 """An alignment of two sections: what it maps, and where it can be trusted. In level-0 (x, y)."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Annotated, Any, Literal
@@ -8,8 +7,7 @@ from typing import Annotated, Any, Literal
 import numpy as np
 import shapely
 from numpy.typing import ArrayLike
-from pydantic import GetPydanticSchema
-from pydantic_core import core_schema
+from pydantic import PlainSerializer, PlainValidator
 from scipy.ndimage import map_coordinates
 
 from napari_wheresee.alignment.low_power import Points
@@ -36,14 +34,8 @@ def _shape(stored: Any) -> Area:
     return shape
 
 
-def _stored_as(read: Callable[[Any], Any], write: Callable[[Any], Any]) -> GetPydanticSchema:
-    writing = core_schema.plain_serializer_function_ser_schema(write)
-    schema = core_schema.no_info_plain_validator_function(read, serialization=writing)
-    return GetPydanticSchema(lambda *_: schema)
-
-
-Numbers = Annotated[Points, _stored_as(_numbers, np.ndarray.tolist)]
-Shape = Annotated[Area, _stored_as(_shape, lambda shape: shape.wkt)]
+Numbers = Annotated[Points, PlainValidator(_numbers), PlainSerializer(np.ndarray.tolist)]
+Shape = Annotated[Area, PlainValidator(_shape), PlainSerializer(lambda shape: shape.wkt)]
 
 
 @dataclass(frozen=True, eq=False)

@@ -33,10 +33,12 @@ def carry_regions(regions: Sequence[Region], alignment: Alignment, origin: str) 
     if any(_share(e.shape & found, alignment.first.matched) > _MOST_UNMATCHED for e in regions):
         raise poor
     counted = [each.shape for each in regions if each.limits_score]
-    outlined = shapely.union_all(counted or [each.shape for each in regions])
-    lost = _share(outlined & alignment.first.tissue, found)
+    outlined = (
+        shapely.union_all(counted or [each.shape for each in regions]) & alignment.first.tissue
+    )
+    lost = _share(outlined, found)
     # A piece that was not matched may still be there, and be wrongly left out or counted.
-    missing = lost * (outlined & alignment.first.tissue).area / alignment.first.tissue.area
+    missing = lost * outlined.area / alignment.first.tissue.area
     may_be_there = lost > _NOTABLE and 1 - alignment.second.share > missing / 2
     carried = [
         each

@@ -8,6 +8,7 @@ from napari_wheresee.alignment.alignment import Pair
 from napari_wheresee.alignment.growing import SIDE, Grown
 from napari_wheresee.alignment.low_power import Points, View
 from napari_wheresee.alignment.motions import SAME_PLACE
+from napari_wheresee.alignment.seeds import lattice
 from napari_wheresee.alignment.warp import Matrices, Warp
 from napari_wheresee.errors import WhereSeeError
 
@@ -58,8 +59,7 @@ def with_clicks(found: Sequence[Grown], view: View, first: Points, second: Point
     if len(turns) != 1:
         raise WhereSeeError("Click one more pair on this piece, well to the side of the others.")
     # With nothing else to go by, the person's word stands for all of these pieces.
-    inside = np.isin(view.pieces[::SIDE, ::SIDE], pieces[is_left])
-    points = np.vstack([own, np.argwhere(inside)[:, ::-1] * float(SIDE)])
+    points = np.vstack([own, lattice(np.isin(view.pieces, pieces[is_left]), SIDE)])
     warp = Warp(own, other, turns[0]).with_pairs(own, other)
     ones = np.ones(len(points))
     by_hand = Grown(warp.with_pairs(points, warp.forward(points)), 2 * SIDE * ones, ones, 0)

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from napari_wheresee.alignment.growing import REDUCTIONS, Grown, Squares
-from napari_wheresee.alignment.low_power import Mask, Points, View, values_at
+from napari_wheresee.alignment.low_power import Mask, Points, View, morphed, values_at
 from napari_wheresee.alignment.seeds import Search, Seed, spread_over
 from napari_wheresee.alignment.warp import Matrices
 
@@ -102,7 +102,6 @@ class Motions:
 
     def _take(self, grown: Grown) -> None:
         self.found.append(grown)
-        disc = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * _SMALLEST_REST + 1,) * 2)
         for at, points in enumerate((grown.warp.first, grown.warp.second)):
             view, taken = self._views[at], np.zeros(self._rest[at].shape, np.uint8)
             for centre, side in zip(points.astype(int).tolist(), grown.sides, strict=True):
@@ -110,4 +109,4 @@ class Motions:
             rest = self._rest[at] & ~(
                 taken.view(bool) & np.isin(view.pieces, view.piece_at(points))
             )
-            self._rest[at] = cv2.morphologyEx(rest.view(np.uint8), cv2.MORPH_OPEN, disc) > 0
+            self._rest[at] = morphed(rest, cv2.MORPH_OPEN, _SMALLEST_REST)

@@ -38,7 +38,7 @@ class Search:
         """Return the likeliest first, for at most so many patches that are spread `among`."""
         centres = spread_over(among, self._radius, most)
         step = max(_STEP * self._radius, np.sqrt(sought_in.sum() / _MOST_PLACES))
-        places = _lattice(sought_in, int(np.ceil(step)))
+        places = lattice(sought_in, int(np.ceil(step)))
         found = self.between(centres, places) if len(centres) and len(places) else []
         return sorted(found, key=lambda each: -each.likeness)[: most + 4]
 
@@ -112,14 +112,14 @@ def _picture(view: View, sigma: float) -> Picture:
     return view.smoothed(sigma) - 0.8 * view.smoothed(4 * sigma)
 
 
-def _lattice(mask: Mask, step: int) -> Points:
+def lattice(mask: Mask, step: int) -> Points:
     return np.argwhere(mask[::step, ::step])[:, ::-1].astype(float) * step
 
 
 def spread_over(mask: Mask, radius: float, most: int) -> Points:
     """Return points that lie deep in the mask and far apart, so that every piece gets one."""
     depth = cv2.distanceTransform(np.pad(mask.view(np.uint8), 1), cv2.DIST_L2, 3)[1:-1, 1:-1]
-    points = _lattice(mask, 4)
+    points = lattice(mask, 4)
     deep = np.minimum(depth[::4, ::4][mask[::4, ::4]], radius)
     apart, chosen = np.full(len(points), 2.0 * radius), list[Points]()
     while len(chosen) < most and len(points) and apart.max() > radius / 2:

@@ -9,8 +9,8 @@ from napari_wheresee.review.counted_cells import has_cells
 from napari_wheresee.review.exclusions import regions_for
 from napari_wheresee.review.findings import Findings
 from napari_wheresee.review.record import Review
+from napari_wheresee.scoring.results.basis import open_as_scored
 from napari_wheresee.scoring.slide.filling import fill, start_map
-from napari_wheresee.slides import open_slide
 from napari_wheresee.training.evaluation.kept import keep, kept_path, read_kept
 
 
@@ -31,8 +31,7 @@ def up_to_date(review: Review, path: Path, model: Model, progress: Progress) -> 
     size, icc = (findings.basis.pixel_size, findings.basis.icc) if findings.basis else (None, None)
     kept = kept_path("scores", path, model, size, icc, review.array, findings.regions)
     if (results := read_kept(kept)) is None:
-        with open_slide(path, icc=icc is not False) as slide:
-            slide.pixel_size = size or slide.pixel_size
+        with open_as_scored(path, findings.basis) as slide:
             start = start_map(slide, model, review.score_map, review.array or False)
             score_map = fill(start, slide, model, regions_for(review, start), progress)
         results = keep(kept, Review(slide=review.slide, score_map=score_map))

@@ -20,6 +20,7 @@ from napari_wheresee.progress import Progress, unreported
 from napari_wheresee.review.adopting import unused_results
 from napari_wheresee.review.findings import Findings
 from napari_wheresee.review.stamp import SlideStamp
+from napari_wheresee.scoring.results.basis import open_as_scored
 from napari_wheresee.slides import open_slide
 from napari_wheresee.slides.identity import content_of
 from napari_wheresee.slides.scenes import file_of, scene_mark
@@ -117,9 +118,8 @@ def _export(
             log.warning("%s: %s", path, warning)
     findings = Findings(review, slide.name)
     basis = findings.basis
-    # The pictures are to show what was scored.
-    with open_slide(path, icc=bool(basis and basis.icc)) as slide:
-        slide.pixel_size = basis.pixel_size if basis else slide.pixel_size
+    # The pictures are to show what was scored. Regions alone need no colour profile.
+    with open_as_scored(path, basis) if basis else open_slide(path, icc=False) as slide:
         for pattern in patterns:
             target = pattern.with_name(pattern.name.replace(NAME, name))
             yield from export(target, findings, slide, anonymous)

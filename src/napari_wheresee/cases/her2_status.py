@@ -57,7 +57,7 @@ class BlockStatus:
 
     @property
     def comment(self) -> str | None:
-        is_negative = self.count and self.status is Status.NEGATIVE
+        is_negative = self.status is Status.NEGATIVE
         return _COMMENTS.get(group_of(self.count)) if self.count and is_negative else None
 
 

@@ -12,12 +12,14 @@ from PIL import Image, ImageDraw
 from napari_wheresee.alignment.aligning import align
 from napari_wheresee.alignment.low_power import Points
 from napari_wheresee.cases.sections import Section
+from napari_wheresee.cells.table import places_of
 from napari_wheresee.drawing.palette import region_colour
 from napari_wheresee.errors import WhereSeeError
 from napari_wheresee.exporting.embedding import picture_url
 from napari_wheresee.geometry import Box
 from napari_wheresee.review.findings import Findings
-from napari_wheresee.slides import Slide, open_slide
+from napari_wheresee.scoring.results.basis import open_as_scored
+from napari_wheresee.slides import Slide
 
 MICRONS = 250
 _SIDE, _OVERVIEW_SIDE = 520, 320
@@ -51,9 +53,7 @@ def pictures_of(block: Sequence[Section], findings: Mapping[Path, Findings]) -> 
 
 def _opened(section: Section, findings: Mapping[Path, Findings]) -> Slide:
     basis = findings[section.path].basis if section.path in findings else None
-    slide = open_slide(section.path, icc=not (basis and basis.icc is False))
-    slide.pixel_size = basis.pixel_size if basis else slide.pixel_size
-    return slide
+    return open_as_scored(section.path, basis)
 
 
 def _pictured(
@@ -85,7 +85,7 @@ def _field_of(findings: Findings) -> Points:
         return np.array(
             (tile.glimpses[0].x, tile.glimpses[0].y) if tile.glimpses else tile.box.centre
         )
-    places = np.column_stack([cells["x"], cells["y"]])[cells["tumour"]].astype(float)
+    places = places_of(cells)[cells["tumour"]]
     reach = MICRONS / 2 / findings.basis.pixel_size[0]
     around = np.abs(places[:: 1 + len(places) // 200, None] - places).max(axis=2) < reach
     return np.asarray(places[around[around.sum(axis=1).argmax()]].mean(axis=0))

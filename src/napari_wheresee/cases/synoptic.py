@@ -8,6 +8,7 @@ from napari_wheresee.assays.assay import Part
 from napari_wheresee.cases.her2_status import BlockStatus, Status, group_of
 from napari_wheresee.cases.patient_case import PatientCase
 from napari_wheresee.cases.sections import Section
+from napari_wheresee.cohort.worklist import SlideState
 from napari_wheresee.errors import WhereSeeError
 from napari_wheresee.review.findings import Findings
 from napari_wheresee.review.ish_count import SignedIsh, two_decimals
@@ -136,11 +137,8 @@ def _specimen(case: PatientCase) -> Iterator[Item]:
             judged = f"{where} the guideline's {limit.words}" if time.hours else "no time recorded"
             yield limit.title, f"{typed} ({judged})"
     for each in (each for each in case.markers if not each.signed):
-        why = (
-            "missing or unreadable"
-            if each.standing.problem and not each.standing.is_waiting
-            else "not signed"
-        )
+        is_lost = each.standing.state is SlideState.UNREADABLE
+        why = "missing or unreadable" if is_lost else "not signed"
         yield "Not reported", f"{_with_block(each.title, each.details.block)} ({why})"
     said = [each.warning for each in case.times]
     yield from (("To review", each) for each in case.warnings if each not in said)

@@ -62,11 +62,22 @@ class Results:
         self.strays: Strays = ()
         # The rows of the tray's own sheet.
         self.confirmed: Sequence[Expected] = ()
+        self._rows: dict[str, Expected] = {}
 
     def add(self, folder: Path) -> None:
         if not (folder / INDEX_FILE).exists():
             raise WhereSeeError(f"{folder} holds no results of `wheresee score --out`.")
         self._folders = [_Folder(folder), *self._folders]
+        self._index_rows()
+
+    def use_sheet(self, rows: Sequence[Expected]) -> None:
+        """The tray's own sheet takes precedence over what any run was told."""
+        self.confirmed = rows
+        self._index_rows()
+
+    def _index_rows(self) -> None:
+        told = (each for folder in reversed(self._folders) for each in folder.expected)
+        self._rows = {each.address: each for each in (*told, *reversed(self.confirmed))}
 
     @property
     def names(self) -> set[str]:
@@ -96,12 +107,8 @@ class Results:
     def row_of(self, slide: Path | None) -> Expected | None:
         """Return what the latest sheet says of the slide."""
         paths = (slide, file_of(slide)) if slide else ()
-        rows = [
-            *self.confirmed,
-            *(each for folder in self._folders for each in folder.expected[::-1]),
-        ]
-        addresses = [listed_path(each).as_uri() for each in paths]
-        return next((row for each in addresses for row in rows if row.address == each), None)
+        rows = (self._rows.get(listed_path(each).as_uri()) for each in paths)
+        return next(filter(None, rows), None)
 
     def of(self, slide: Path | None, stamp: SlideStamp) -> Review | None:
         found = self._found(slide, stamp) if slide else None

@@ -100,14 +100,17 @@ class Sheet:
         self.expected.append(listing.expected(cells["slide"], slide))
 
     def is_scored(self, slide: Path) -> bool:
-        listing = self.listings.get(slide) or self.listings.get(file_of(slide))
+        listing = self._find(slide)
         return listing is None or listing.is_scored
 
     def listing_of(self, slide: Path) -> Listing:
-        """A file's row is for each of its images that has no row of its own."""
-        if not (listing := self.listings.get(slide) or self.listings.get(file_of(slide))):
+        if not (listing := self._find(slide)):
             raise WhereSeeError(f"Cannot score {slide}: {self.path} does not give its assay.")
         return listing
+
+    def _find(self, slide: Path) -> Listing | None:
+        """A file's row is for each of its images that has no row of its own."""
+        return self.listings.get(slide) or self.listings.get(file_of(slide))
 
 
 def _parts(name: str) -> tuple[str, ...]:

@@ -20,7 +20,6 @@ from napari_wheresee.files import printable, read_versioned, write_text
 from napari_wheresee.review.adopting import up_to_date
 from napari_wheresee.review.findings import Findings
 from napari_wheresee.review.record import Review
-from napari_wheresee.review.reviewer import SHARED, Reader
 from napari_wheresee.review.stamp import SlideStamp
 from napari_wheresee.review.storage.file import read_review
 from napari_wheresee.review.storage.places import (
@@ -173,7 +172,7 @@ class Worklist:
     def _read_sheet(self) -> None:
         try:
             if path := kept_sheet(self.folder):
-                self.results.confirmed = Sheet(path, self.slides).expected
+                self.results.use_sheet(Sheet(path, self.slides).expected)
         except WhereSeeError as error:
             self.problem = str(error)
 
@@ -198,9 +197,3 @@ class Worklist:
                 e for e in self.without_slide if not is_made_for(e, stamp) and e.path.exists()
             ]
             return Findings(review, slide.name) if review else None
-
-    def standing(self, path: Path, reader: Reader = SHARED) -> Standing:
-        try:
-            return standing_of(self.findings(path, reader.name), reader.is_blind)
-        except WhereSeeError as error:
-            return Standing(SlideState.UNREADABLE, problem=str(error))

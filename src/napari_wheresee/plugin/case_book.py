@@ -46,8 +46,9 @@ class Survey:
     def is_begun(self) -> bool:
         return self.is_done or self._job.busy
 
-    def start(self, reader: Reader) -> None:
-        if (tray := self.tray) is None:
+    def start(self, reader: Reader, tray: Worklist | None = None) -> None:
+        """Without a `tray`, the one that it has is read afresh."""
+        if (tray := tray or self.tray) is None:
             return
         found = deque[Section]()
 

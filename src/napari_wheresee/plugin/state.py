@@ -1,7 +1,7 @@
 """What the parts of the dock share. They speak to one another only through its signals."""
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -9,7 +9,6 @@ from typing import Any
 from napari.utils.notifications import show_warning
 from psygnal import Signal, SignalInstance
 
-from napari_wheresee.assays import ASSAYS
 from napari_wheresee.assays.stains import GUIDES
 from napari_wheresee.cohort.worklist import Worklist
 from napari_wheresee.errors import WhereSeeError
@@ -17,13 +16,13 @@ from napari_wheresee.geometry import Box, TileId
 from napari_wheresee.logs import explained
 from napari_wheresee.microarray.cores import Core, Microarray
 from napari_wheresee.models.chosen import ChosenModel
-from napari_wheresee.plugin.calibrated_profile import calibrated_profile
 from napari_wheresee.plugin.camera import Camera
 from napari_wheresee.plugin.case_book import CaseBook
 from napari_wheresee.plugin.jobs import Job, new_thread, one_shot
 from napari_wheresee.plugin.mouse import Mouse
 from napari_wheresee.plugin.open_slides import OpenSlides
 from napari_wheresee.plugin.session import SlideSession
+from napari_wheresee.plugin.slide_start import first_corrections, model_for, take_scored_pixel_size
 from napari_wheresee.plugin.tile_picker import TilePicker
 from napari_wheresee.regions import RegionClass
 from napari_wheresee.review.editor import Editor
@@ -214,14 +213,15 @@ class DockState:
         except WhereSeeError as error:
             show_warning(f"{error} The tray is read without it.")
         self.usual = replace(self.usual, classifier=classifier)
-        self.cases.of_tray.use(tray)
-        self.cases.of_tray.start(self.slides.reader)
+        self.cases.of_tray.start(self.slides.reader, tray)
 
     def follow_sheet(self) -> None:
         """Give the slide on show the case and the assay that a sheet has come to list for it."""
         model = self.model
-        if self.session:
-            self._take_up_listing(self.session)
+        if (session := self.session) and (row := self.cases.row):
+            session.editor.take_case(row.case, row.block)
+            if session.editor.findings.basis is None:
+                self.model = model_for(session, model, row)
         if self.model is model:
             self.refresh()
         else:
@@ -381,37 +381,11 @@ class DockState:
 
     def _take_up(self, session: SlideSession) -> None:
         self.slide_opened.emit(session)
-        self._take_up_settings(session)
-        self._take_up_listing(session)
-        self._start_as_usual(session)
-
-    def _take_up_listing(self, session: SlideSession) -> None:
-        if row := self.cases.row:
+        self.model = model_for(session, self.model, row := self.cases.row)
+        if take_scored_pixel_size(session):
+            self.frame_slide()
+        if row:
             session.editor.take_case(row.case, row.block)
-            is_unscored = session.editor.findings.basis is None
-            if is_unscored and ASSAYS.get(row.assay) in set(self.model.assays) - {self.model.assay}:
-                self.model = self.model.for_assay(row.assay)
-
-    def _start_as_usual(self, session: SlideSession) -> None:
-        in_tray = self.tray and session.slide.path in self.tray.slides
-        usual = self.usual if in_tray else replace(self.usual, classifier=None)
-        usual = usual.for_assay(self.model.assay)
-        # A look at a slide without results must leave no file behind.
-        if session.editor.findings.basis and not usual.profile:
-            usual = replace(usual, profile=calibrated_profile(self.model.assay))
-        if names := session.editor.start_with(usual):
+        corrections = first_corrections(session, self.usual, self.model.assay, self.tray)
+        if names := session.editor.start_with(corrections):
             self.tell(f"This slide starts with {names}. Undo takes that back.")
-
-    def _take_up_settings(self, session: SlideSession) -> None:
-        """Those that the slide was scored with, on the command line or elsewhere."""
-        if (basis := session.editor.findings.basis) is None:
-            return
-        if basis.method.assay and basis.assay in self.model.assays:
-            self.model = self.model.for_assay(basis.method.assay)
-        else:
-            self.model = self.model.with_own_assay
-        if session.slide.mpp is None and basis.pixel_size:
-            with suppress(WhereSeeError):
-                session.set_mpp(basis.pixel_size[0])
-                session.follow_layer()
-                self.frame_slide()

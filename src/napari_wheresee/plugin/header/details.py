@@ -117,14 +117,11 @@ class Details(QWidget):
         self.slides["slide"].setCurrentText(session.layer.name)
         reader, case, mpp = session.editor.reader, session.editor.review.case, session.slide.mpp
         row, assay = state.cases.row, state.model.assay
+        marker = assay.title if assay else state.model.config.marker
         facts = (
             reader.name + ", blind" * reader.is_blind,
             " ".join(filter(None, (case.accession or "No case", case.block))),
-            row.assay
-            if row and state.is_guide
-            else assay.title
-            if assay
-            else state.model.config.marker,
+            row.assay if row and state.is_guide else marker,
             mpp and f"{_as_typed(mpp)} µm/px",
         )
         words = " · ".join(str(each) for each in facts if each).replace("&", "&&")

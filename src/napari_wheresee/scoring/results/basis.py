@@ -2,13 +2,14 @@
 
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from pathlib import Path
 from typing import Self
 
 from napari_wheresee.assays import Assay, assay_for
 from napari_wheresee.errors import WhereSeeError
 from napari_wheresee.models.config import ModelConfig
 from napari_wheresee.models.method import Method, has_agent, scores_of
-from napari_wheresee.slides import Slide
+from napari_wheresee.slides import Slide, open_slide
 from napari_wheresee.slides.source import PixelSize
 from napari_wheresee.tissue.appearance import Appearance, appearance_of
 
@@ -81,3 +82,11 @@ class Basis:
         # A pixel size that has been through napari's units comes back a hair different.
         rounded = (round(size[0], 9), round(size[1], 9)) if size else None
         return cls(model, model_hash, rounded, slide.profile_applied, method)
+
+
+def open_as_scored(path: Path, basis: Basis | None) -> Slide:
+    """Open a slide with the colours and the pixel size that its results rest on."""
+    slide = open_slide(path, icc=not (basis and basis.icc is False))
+    if basis and basis.pixel_size:
+        slide.pixel_size = basis.pixel_size
+    return slide
