@@ -23,11 +23,11 @@ from napari_wheresee.captions.bags.encoder import PatchEncoder
 from napari_wheresee.captions.bags.words import Words
 from napari_wheresee.captions.phrases import text_of
 from napari_wheresee.progress import unreported
-from napari_wheresee.training.captions.bags import evaluation, run
-from napari_wheresee.training.captions.bags.loop import Schedule, train_decoder
-from napari_wheresee.training.captions.bags.record import Baselines
-from napari_wheresee.training.captions.bags.reports import Bag, read_bags, read_reports
-from napari_wheresee.training.captions.bags.split import split_cases
+from napari_wheresee.training.captions import evaluation, run
+from napari_wheresee.training.captions.loop import Schedule, train_decoder
+from napari_wheresee.training.captions.record import Baselines
+from napari_wheresee.training.captions.reports import Bag, read_bags, read_reports
+from napari_wheresee.training.captions.split import split_cases
 
 ENCODER = "resnet18.a1_in1k"
 GASTRIC = DATA / "captions" / "patchgastric"

@@ -21,11 +21,11 @@ from napari_wheresee.captions.bags.config import Patching
 from napari_wheresee.captions.bags.encoder import PatchEncoder
 from napari_wheresee.captions.phrases import text_of
 from napari_wheresee.progress import unreported
-from napari_wheresee.training.captions.bags.features import view_of
-from napari_wheresee.training.captions.bags.loop import Features, Schedule, train_decoder
-from napari_wheresee.training.captions.bags.metrics import bleu4
-from napari_wheresee.training.captions.bags.reports import Bag
-from napari_wheresee.training.captions.bags.split import split_cases
+from napari_wheresee.training.captions.features import view_of
+from napari_wheresee.training.captions.loop import Features, Schedule, train_decoder
+from napari_wheresee.training.captions.metrics import bleu4
+from napari_wheresee.training.captions.reports import Bag
+from napari_wheresee.training.captions.split import split_cases
 
 SEEDS = (0, 1, 2)
 POOLINGS = {"3×3": 3, "global": 1}

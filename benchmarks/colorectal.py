@@ -7,7 +7,7 @@ from pathlib import Path
 import pandas as pd
 from common import DATA
 
-from napari_wheresee.training.captions.bags.reports import Bag, read_bags
+from napari_wheresee.training.captions.reports import Bag, read_bags
 
 FOLDER = DATA / "captions" / "colorectal"
 DIAGNOSES = {

@@ -9,4 +9,5 @@ from napari_wheresee.networks.exporting import export_graph
 if __name__ == "__main__":
     write_graphs(exported_graphs(read_config()), BUNDLED)
     for weights, network in (BUNDLED_FINDER, CellNetwork()), (BUNDLED_GUESSER, low_power_network()):
-        weights.with_suffix(".onnx").write_bytes(export_graph(network, [(2, 2, 64, 64)], True))
+        graph = export_graph(network, [(2, 2, 64, 64)], varying=(0, 2, 3))
+        weights.with_suffix(".onnx").write_bytes(graph)

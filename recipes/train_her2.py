@@ -1,7 +1,6 @@
-"""Trains the bundled agent, its temperature and its captioner. See recipes/train-her2."""
+"""Trains the bundled agent and its temperature. See recipes/train-her2."""
 
 import argparse
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,7 +9,6 @@ import torch
 
 from napari_wheresee.agent.episode import rollout
 from napari_wheresee.agent.network import Agent
-from napari_wheresee.captions.glimpses.decoder import PhraseDecoder
 from napari_wheresee.cli.progress import progress_display
 from napari_wheresee.models.config import ModelConfig
 from napari_wheresee.models.folder import Model, save_model
@@ -18,16 +16,13 @@ from napari_wheresee.networks.devices import choose_device
 from napari_wheresee.progress import Progress
 from napari_wheresee.training.agent.loop import train_agent
 from napari_wheresee.training.agent.validation import HeldOutTiles, fit_temperature
-from napari_wheresee.training.captions.glimpses import train_captioner
 from napari_wheresee.training.checkpoint import Checkpoint
 from napari_wheresee.training.config import TrainingConfig
 from napari_wheresee.training.data.labels import read_labels
 from napari_wheresee.training.data.real.specimens import Specimen
-from napari_wheresee.training.data.scene_maker import SceneMaker
 
 import agent_data
 from agent_data import CONFIG, DEEPER
-from bundled_training.counted_captions import described, example, fit_counted, scored
 from bundled_training.stored import StoredBatches, StoredField, StoredTile
 
 
@@ -43,7 +38,6 @@ class Stage(NamedTuple):
 FIRST, SECOND = Stage("agent", CONFIG, 0, 600, 44), Stage("deeper", DEEPER, 60_000, 1600, 40)
 # Tiles to calibrate on: painted ones, and those of each held-out core that shows any stain.
 PAINTED_TILES, TILES_A_CORE, STAINED_CORES = 400, 48, ("core_aeb277c9", "core_f8a2cea0")
-GLIMPSED_TILES, CAPTIONED_TILES, CAPTION_STEPS = 3000, 2000, 500
 TRAINED_ON = (
     "real tissue with synthetic membranes, 6 gastro-oesophageal HER2 cores, other markers and "
     "drawn cells (no real breast HER2 staining)"
@@ -96,28 +90,12 @@ def temperature_of(agent: Agent, runs: Path) -> float:
     return fit_temperature(*map(np.concatenate, zip(*answers, strict=True)))
 
 
-def trained_captioner(first: Agent, model: Model, runs: Path, progress: Progress) -> PhraseDecoder:
-    drawn = SceneMaker([], CONFIG.agent, CONFIG.swatches, CONFIG.seed, runs / "swatches")
-    config = CONFIG.model_copy(update={"caption_episodes": GLIMPSED_TILES})
-    captioner = train_captioner(first, drawn, config, progress)
-    painted = agent_data.painted(runs, "training", CONFIG)
-    with ThreadPoolExecutor(2) as pool:
-        seen = scored(
-            pool.map(lambda n: example(model, *described(painted, n)), range(CAPTIONED_TILES))
-        )
-    captioner.config = captioner.config.model_copy(update={"format_version": 3})
-    captioner.counted = fit_counted(seen, captioner.config, CAPTION_STEPS, CONFIG.seed)
-    return captioner
-
-
 def main(data: Path, runs: Path, progress: Progress) -> None:
     agent_data.prepare(data, runs)
     first = trained(FIRST, runs, progress)
     agent = trained(SECOND, runs, progress, grown(first))
     config = model_config(DEEPER, temperature_of(agent, runs))
-    captioner = trained_captioner(first, Model.of(config, agent), runs, progress)
-    config = config.model_copy(update={"captions": captioner.config})
-    save_model(Model.of(config, agent, captioner), runs / "her2")
+    save_model(Model.of(config, agent), runs / "her2")
 
 
 if __name__ == "__main__":

@@ -10,6 +10,7 @@ import pytest
 import torch
 from safetensors.numpy import load_file
 from scipy.fft import dct
+from scipy.special import softmax
 
 from napari_wheresee import load_model, score_slide
 from napari_wheresee.agent.config import AgentConfig
@@ -18,20 +19,17 @@ from napari_wheresee.agent.exporting import export_agent
 from napari_wheresee.agent.field import open_cells
 from napari_wheresee.agent.network import Agent
 from napari_wheresee.agent.scorer import Scorer
-from napari_wheresee.captions.captioner import Captioner
-from napari_wheresee.captions.config import PhraseConfig
-from napari_wheresee.captions.counted.claiming import figures_read_by
-from napari_wheresee.captions.glimpses.decoder import PhraseDecoder
 from napari_wheresee.cells.finding import CellFinder, network_input
 from napari_wheresee.cells.network import CellNetwork, low_power_network
 from napari_wheresee.errors import WhereSeeError
 from napari_wheresee.geometry import Box
-from napari_wheresee.models.folder import save_model, tumour_guesser
-from napari_wheresee.models.method import BUNDLED_FINDER, BUNDLED_GUESSER, Choice
-from napari_wheresee.networks.layers import softmax
+from napari_wheresee.models.folder import caption_decoder, save_model, tumour_guesser
+from napari_wheresee.models.method import BUNDLED_DECODER, BUNDLED_FINDER, BUNDLED_GUESSER, Choice
 from napari_wheresee.networks.trainable import with_weights
 from napari_wheresee.networks.weights import MisfitError, arrays_of
 from napari_wheresee.slides.samples import synthetic_slide
+
+from bundled_training.captions.decoder import TileDecoder
 
 GLASS = (240.0, 240.0, 240.0)
 SMALL = {"glimpse_widths": (8, 8, 16), "context_width": 8, "tile_size": 1280}
@@ -86,7 +84,7 @@ def test_the_scorer_looks_and_answers_as_the_trained_agent_does(settings):
     for ours, theirs in zip(read(agent, fields), episodes, strict=True):
         assert ours.cells.tolist() == theirs.cells.tolist()
         assert np.array_equal(ours.inhibited, theirs.inhibited)
-        assert np.allclose(softmax(ours.preferences), theirs.log_policy.exp(), atol=1e-5)
+        assert np.allclose(softmax(ours.preferences, 1), theirs.log_policy.exp(), atol=1e-5)
         for name in ("features", "logits", "off_target"):
             assert np.allclose(getattr(ours, name), getattr(theirs, name), atol=1e-4)
 
@@ -123,25 +121,14 @@ def test_the_low_power_graph_is_that_of_its_network():
     assert np.allclose(tumour_guesser().tumour_cells(pixels, GLASS), expected, rtol=1e-3)
 
 
-def test_the_captioner_rates_as_the_trained_decoders_do():
+@pytest.mark.parametrize("glimpses", [1, 6, 9])
+def test_the_bundled_caption_graph_is_that_of_its_network(glimpses):
     torch.manual_seed(0)
-    config = PhraseConfig(format_version=3)
-    decoder = PhraseDecoder(config, 8).eval().requires_grad_(False)
-    captioner, evidence = Captioner(config, 8, arrays_of(decoder)), torch.randn(1, 6, 12)
-    for candidate in captioner.of_glimpses.candidates(evidence[0].numpy()):
-        tokens = torch.tensor([[*candidate.claims, 0]])
-        logits, energies = decoder(evidence, tokens)
-        total = logits.log_softmax(2).gather(2, tokens[..., None]).sum()
-        assert candidate.log_probability == pytest.approx(total.item(), abs=1e-4)
-        assert np.allclose(candidate.attention, energies[0, :-1].softmax(1), atol=1e-5)
-
-    given = torch.randn(1, 6, 8), torch.randn(1, figures_read_by(config)), torch.randn(1, 6, 5)
-    after = captioner.counted.start(*(each[0].numpy() for each in given))
-    writing = decoder.counted.start(*given)
-    for claim in (0, 3, 7):
-        (logits, attention), theirs = after(claim), writing.after(torch.tensor([claim]))
-        assert np.allclose(logits, theirs[0][0], atol=1e-4)
-        assert np.allclose(attention, theirs[1][0].softmax(0), atol=1e-5)
+    decoder = with_weights(TileDecoder(), load_file(BUNDLED_DECODER))
+    given = torch.randn(1, glimpses, 9), torch.rand(1, 21), torch.rand(1, 21), torch.ones(1, 8, 17)
+    found = caption_decoder().run(*(each.numpy() for each in given))
+    for ours, theirs in zip(found, decoder(*given), strict=True):
+        assert np.allclose(ours, theirs, atol=1e-3)
 
 
 def test_the_finder_computes_what_its_network_does_and_what_a_gpu_would():

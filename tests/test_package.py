@@ -7,12 +7,12 @@ import tomllib
 from importlib.metadata import packages_distributions
 from pathlib import Path
 
-import numpy as np
 import pytest
 
 import napari_wheresee
 from napari_wheresee import WhereSeeError, load_model, open_slide, score_tile
 from napari_wheresee.models.config import BUNDLED
+from napari_wheresee.models.folder import save_model
 from napari_wheresee.training.config import TrainingConfig, gather_settings
 
 
@@ -51,7 +51,6 @@ def test_a_model_folder_of_format_1_gives_the_result_it_always_gave(frozen):
     with open_slide(frozen / "model-v1-input.png", mpp=0.23) as slide:
         now = score_tile(slide, 64, 64, load_model(frozen / "model-v1"))
     assert now.probabilities == pytest.approx(then["probabilities"], abs=1e-3)
-    assert now.caption == then["caption"]
 
 
 def test_a_model_folder_of_format_2_gives_its_result_and_its_settings(frozen):
@@ -61,18 +60,46 @@ def test_a_model_folder_of_format_2_gives_its_result_and_its_settings(frozen):
     assert now.probabilities == pytest.approx(then["probabilities"], abs=1e-3)
     path = frozen / "model-v2/settings.json"
     read = TrainingConfig.of(gather_settings("default", path, {})).model_dump(mode="json")
-    assert json.loads(path.read_text()).items() <= read.items()
+    stored = json.loads(path.read_text())
+    assert {name for name in stored if stored[name] != read.get(name)} == {
+        "caption_episodes",
+        "caption_epochs",
+    }
 
 
 @pytest.mark.parametrize("name", ["model-v3", "model-v4", "model-v5"])
-def test_a_later_model_folder_gives_its_result_and_its_claims(frozen, name):
+def test_a_later_model_folder_gives_its_result(frozen, name):
     model = load_model(frozen / name)
     then = json.loads((frozen / f"{name}-result.json").read_text())
     with open_slide(frozen / "model-v1-input.png", mpp=0.23) as slide:
         now = score_tile(slide, 64, 64, model, cells=False)
     assert now.glimpses[-1].chances == pytest.approx(then["chances"], abs=1e-4)
-    after = model.captioner.counted.start(*(np.float32(each[0]) for each in then["evidence"]))
-    assert after(0)[0].tolist() == pytest.approx(then["logits"], abs=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("name", "its_hash"),
+    {
+        "model-v1": "a62bcc8fe125",
+        "phrase-captioner-v1": "0d496e9244fc",
+        "model-v3": "371c059c40bb",
+        "model-v4": "e546a90b12be",
+        "model-v5": "777053d23255",
+    }.items(),
+)
+def test_a_folder_with_a_captioner_of_its_own_keeps_its_hash_and_gets_checked_captions(
+    frozen, name, its_hash, tmp_path
+):
+    model = load_model(frozen / name)
+    assert model.hash.startswith(its_hash)
+    save_model(model, tmp_path)
+    with open_slide(frozen / "model-v1-input.png", mpp=0.23) as slide:
+        old, saved = (
+            score_tile(slide, 64, 64, m, cells=False) for m in (model, load_model(tmp_path))
+        )
+    # The untrained agent of version 3 refuses this image.
+    assert old.phrases or name == "model-v3"
+    assert all(phrase.attended for phrase in old.phrases)
+    assert (saved.caption, saved.probabilities) == (old.caption, old.probabilities)
 
 
 @pytest.mark.parametrize(

@@ -2,9 +2,9 @@ import pytest
 from tiny_bags import SIZES, write_encoder, write_reports
 
 from napari_wheresee.captions.bags.config import Patching
-from napari_wheresee.training.captions.bags import run
-from napari_wheresee.training.captions.bags.loop import Schedule
-from napari_wheresee.training.captions.bags.reports import read_bags
+from napari_wheresee.training.captions import run
+from napari_wheresee.training.captions.loop import Schedule
+from napari_wheresee.training.captions.reports import read_bags
 
 
 @pytest.fixture(scope="session")

@@ -8,21 +8,23 @@ from made_up import basis_for
 
 from napari_wheresee import load_model, score_slide, score_tile
 from napari_wheresee.assays import ASSAYS
-from napari_wheresee.captions.config import PhraseConfig
-from napari_wheresee.captions.counted.checks import is_borne_out
-from napari_wheresee.captions.counted.claiming import ClaimRater
-from napari_wheresee.captions.counted.claims import KINDS, PATTERNS, WORDING, Claim
-from napari_wheresee.captions.counted.facts import facts_of
-from napari_wheresee.captions.counted.layout import Grid, layout_of
-from napari_wheresee.captions.counted.writing import write_counted
 from napari_wheresee.captions.phrases import Phrase, text_of
+from napari_wheresee.captions.tiles.checks import claims_that_fit_the_count
+from napari_wheresee.captions.tiles.claims import CAUTIONS, KINDS, WORDING, Claim
+from napari_wheresee.captions.tiles.decoding import Observed
+from napari_wheresee.captions.tiles.facts import facts_of
+from napari_wheresee.captions.tiles.layout import Grid, layout_of
+from napari_wheresee.captions.tiles.measures import Measures
+from napari_wheresee.captions.tiles.writing import write_phrases
 from napari_wheresee.cells.table import no_cells
-from napari_wheresee.networks.weights import Weights, arrays_of
+from napari_wheresee.models.folder import caption_decoder
 from napari_wheresee.scoring.decision.synopsis import write_caption
 from napari_wheresee.scoring.results.count import Count
 from napari_wheresee.scoring.results.decided import SlideResult, TileResult
 
-from bundled_training.counted_captions import Example, fit_counted
+from bundled_training.captions.decoder import write_decoder
+from bundled_training.captions.examples import Example
+from bundled_training.captions.fitting import fit_decoder
 
 BREAST, MPP = ASSAYS["her2-breast"], 3.68
 ROWS, COLUMNS = np.indices((128, 128))
@@ -60,27 +62,11 @@ def facts(
 
 
 def borne_out(found, claims):
-    return {claim.name for claim in claims if is_borne_out(claim, found)} - {"SILENT"}
+    return {claim.name for claim in claims_that_fit_the_count(found) & {*claims}} - {"SILENT"}
 
 
 NESTS = FROM_CENTRES < 9
 CORNER = (ROWS < 32) & (COLUMNS < 32)
-# Of a section, with a bay of glass that reaches into it.
-FROM_EDGE = np.hypot(ROWS - 64, (COLUMNS - 90).clip(max=0)) - 12
-
-
-@pytest.mark.parametrize(
-    ("tissue", "patterns"),
-    [
-        ({"tumour": NESTS}, {"NESTS"}),
-        ({"tumour": FROM_CENTRES < 12, "glass": FROM_CENTRES < 6}, {"GLANDS", "NESTS"}),
-        ({"tumour": ~NOWHERE}, {"SHEETS"}),
-        ({"tumour": FROM_EDGE < 12, "glass": FROM_EDGE < 4}, {"NESTS"}),
-        ({"tumour": ~NOWHERE, "apart": 11}, {"SINGLE_CELLS"}),
-    ],
-)
-def test_the_pattern_is_held_to_how_the_cells_lie(tissue, patterns):
-    assert borne_out(facts(**tissue), PATTERNS) == patterns
 
 
 @pytest.mark.parametrize(
@@ -120,13 +106,19 @@ def test_only_the_counts_own_darkness_may_be_named():
     assert named == [{"UNSTAINED"}, {"FAINT"}, {"MODERATE"}, {"INTENSE"}]
 
 
-CONFIG, FEATURES = PhraseConfig(format_version=3), np.zeros((6, 8), np.float32)
+def observed(found, agent_grade=None):
+    grade = found.staining.grade if agent_grade is None else agent_grade
+    return Observed([Measures(0.5, 0.3, 0.1, 2)] * 6, np.eye(4)[grade], found)
+
+
+def written(decoder, found, agent_grade=None):
+    return write_phrases(decoder, observed(found, agent_grade))
 
 
 @pytest.fixture(scope="module")
-def taught():
+def taught(tmp_path_factory):
     """A decoder that has seen four tiles, with the facts of the first three."""
-    plain = dict.fromkeys(KINDS, Claim.SILENT) | {"pattern": Claim.NESTS}
+    plain = {caution.name.lower(): Claim.SILENT for caution in CAUTIONS}
     staining = {"darkness": Claim.MODERATE, "completeness": Claim.COMPLETE}
     tiles = [
         (facts(NESTS, grade=0), {"darkness": Claim.UNSTAINED}),
@@ -137,39 +129,39 @@ def taught():
             {"darkness": Claim.UNSTAINED, "spread": Claim.PATCHY},
         ),
     ]
-    seen = [Example(FEATURES, found, plain | claims, 2) for found, claims in tiles]
-    weights = Weights(arrays_of(fit_counted(seen, CONFIG, 150, 0)))
-    return ClaimRater(CONFIG, 8, weights), [found for found, _ in tiles[:3]]
+    seen = [Example.of_count(observed(found), plain | claims) for found, claims in tiles]
+    write_decoder(fit_decoder(seen, 60, 0), path := tmp_path_factory.mktemp("decoder") / "weights")
+    return caption_decoder(path), [found for found, _ in tiles[:3]]
 
 
 def test_the_few_stained_cells_of_a_zero_are_named_if_they_lie_together(taught):
     apart = (ROWS % 33 == 15) & (COLUMNS % 33 == 15)
     together, scattered = (facts(NESTS, grade=0, stronger=each) for each in (CORNER, apart))
-    *_, last = write_counted(taught[0], FEATURES, together, 0)
+    *_, last = written(taught[0], together)
     assert (last.text, last.attended) == ("A few cells stain, in patches.", (0,))
     assert scattered.at_least[0] * scattered.arrangement.tumour > 5
-    assert text_of(write_counted(taught[0], FEATURES, scattered, 0)).endswith("staining.")
+    assert text_of(written(taught[0], scattered)).endswith("staining.")
 
 
 def test_training_teaches_the_claims_and_their_glimpses(taught):
     decoder, tiles = taught
-    none, _, patchy = (write_counted(decoder, FEATURES, each, 2) for each in tiles)
-    assert text_of(none) == "Tumour in nests or glands. Little or no membrane staining."
+    none, _, patchy = (written(decoder, each) for each in tiles)
+    assert text_of(none) == "Little or no membrane staining."
     assert text_of(patchy).endswith("staining in about half of the tumour cells. It is patchy.")
-    assert [phrase.attended for phrase in patchy[:2]] == [(0, 1, 2, 3, 4, 5), (0, 1, 2)]
+    assert patchy[0].attended == (0, 1, 2)
 
 
 def test_what_the_decoder_never_learnt_is_not_said_against_the_count(taught):
     decoder, _ = taught
-    assert write_counted(decoder, FEATURES, facts(NESTS, grade=3), 3) == ()
-    few = text_of(write_counted(decoder, FEATURES, facts(NESTS, COLUMNS < 32), 2))
+    assert written(decoder, facts(NESTS, grade=3))[0].text == "Intense,"
+    few = text_of(written(decoder, facts(NESTS, COLUMNS < 32)))
     assert "in a minority of the tumour cells" in few
 
 
 def test_stain_all_through_the_tumour_is_not_said_to_be_in_most_of_its_cells(taught):
     decoder, (_, whole, _) = taught
     texts = [
-        text_of(write_counted(decoder, FEATURES, whole._replace(at_least=(share, share, 0)), 2))
+        text_of(written(decoder, whole._replace(at_least=(share, share, 0))))
         for share in (0.9, 0.3, 0.1)
     ]
     assert "staining in most tumour cells." in texts[0]
@@ -178,21 +170,12 @@ def test_stain_all_through_the_tumour_is_not_said_to_be_in_most_of_its_cells(tau
 
 
 @pytest.mark.parametrize(
-    ("counted", "agent", "ending"),
-    [
-        ({"grade": 3, "darkness": 0.6}, 2, "The agent sees less staining."),
-        ({"grade": 1}, 2, "The agent sees more staining."),
-        ({"grade": 1}, 1, None),
-        ({"grade": 1}, 0, None),
-    ],
+    ("agent", "ending"),
+    [(1, "sees less staining."), (2, "uniformly spread."), (3, "sees more staining.")],
 )
-def test_doubt_of_the_counts_darkness_is_put_down_to_the_agent_only_if_it_agrees(
-    taught, counted, agent, ending
-):
+def test_the_caption_says_where_the_agent_differs_from_the_count(taught, agent, ending):
     decoder, (_, whole, _) = taught
-    doubted = whole._replace(staining=whole.staining._replace(**counted))
-    phrases = write_counted(decoder, FEATURES, doubted, agent)
-    assert (phrases[-1].text if phrases else None) == ending
+    assert text_of(written(decoder, whole, agent)).endswith(ending)
 
 
 @pytest.mark.parametrize(
@@ -201,7 +184,7 @@ def test_doubt_of_the_counts_darkness_is_put_down_to_the_agent_only_if_it_agrees
 def test_a_darkness_that_few_of_the_stained_cells_reach_is_given_as_a_range(taught, share, words):
     decoder, (_, whole, _) = taught
     mixed = whole._replace(staining=whole.staining._replace(share=share))
-    assert write_counted(decoder, FEATURES, mixed, 2)[1].text == words
+    assert written(decoder, mixed)[0].text == words
 
 
 def test_a_counted_tile_is_described_by_its_tumour_and_an_uncounted_one_by_its_glimpses(sample):
@@ -214,7 +197,7 @@ def test_a_counted_tile_is_described_by_its_tumour_and_an_uncounted_one_by_its_g
 def test_a_slide_gets_a_paragraph_with_its_counts_figures(sample):
     result = score_slide(sample, load_model())
     assert result.caption.startswith(f"HER2, breast: {result.score}, ")
-    assert f"Tumour cells: {result.cells.tumour:,}. Pattern: " in result.caption
+    assert f"Tumour cells: {result.cells.tumour:,}. Staining: " in result.caption
     assert "Distribution: patchy." in result.caption
 
 
@@ -247,12 +230,12 @@ def test_the_paragraph_names_a_distribution_only_on_evidence(claims, other_score
 
 def test_the_paragraph_repeats_only_what_much_of_the_tumour_shows():
     tiles = (
-        counted_tile(900, Claim.SHEETS, Claim.UNIFORM, Claim.CYTOPLASM),
-        counted_tile(100, Claim.GLANDS, Claim.PATCHY, Claim.EDGE),
+        counted_tile(900, Claim.UNIFORM, Claim.CYTOPLASM),
+        counted_tile(100, Claim.PATCHY, Claim.EDGE),
     )
     count = replace(tiles[0].cells, by_class={"0": 0, "1+": 250, "2+": 750, "3+": 0})
     assert paragraph(tiles, count) == (
         "HER2, breast: 2+, equivocal: needs in-situ hybridisation (ISH). Tumour cells: 1,000. "
-        "Pattern: sheets. Staining: 2+ in 75%, 1+ in 25%. Distribution: uniform. "
+        "Staining: 2+ in 75%, 1+ in 25%. Distribution: uniform. "
         "May mislead: brown cytoplasm."
     )

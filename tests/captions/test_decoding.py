@@ -4,7 +4,7 @@ import pytest
 import torch
 from tiny_bags import SIZES
 
-from napari_wheresee.captions import attention
+from napari_wheresee.captions.bags import attention
 from napari_wheresee.captions.bags.beam import beam_search
 from napari_wheresee.captions.bags.decoder import BagDecoder
 from napari_wheresee.captions.bags.words import Words

@@ -6,16 +6,16 @@ from nltk.translate.bleu_score import sentence_bleu
 from rouge_score.rouge_scorer import RougeScorer
 
 from napari_wheresee import WhereSeeError
-from napari_wheresee.training.captions.bags.evaluation import summarise
-from napari_wheresee.training.captions.bags.metrics import (
+from napari_wheresee.training.captions.evaluation import summarise
+from napari_wheresee.training.captions.metrics import (
     bleu4,
     plain_words,
     rouge_l,
     subtype_score,
 )
-from napari_wheresee.training.captions.bags.record import Baselines
-from napari_wheresee.training.captions.bags.reports import Bag, bags_at, read_bags, read_reports
-from napari_wheresee.training.captions.bags.split import split_cases
+from napari_wheresee.training.captions.record import Baselines
+from napari_wheresee.training.captions.reports import Bag, bags_at, read_bags, read_reports
+from napari_wheresee.training.captions.split import split_cases
 
 
 @pytest.mark.filterwarnings("ignore::UserWarning")

@@ -20,11 +20,11 @@ from napari_wheresee.captions.bags.model import load_bag_model
 from napari_wheresee.captions.phrases import text_of
 from napari_wheresee.cli import app
 from napari_wheresee.progress import unreported
-from napari_wheresee.training.captions.bags import loop, run
-from napari_wheresee.training.captions.bags.evaluation import evaluate
-from napari_wheresee.training.captions.bags.features import FeatureCache
-from napari_wheresee.training.captions.bags.reports import read_bags
-from napari_wheresee.training.captions.bags.split import split_cases
+from napari_wheresee.training.captions import loop, run
+from napari_wheresee.training.captions.evaluation import evaluate
+from napari_wheresee.training.captions.features import FeatureCache
+from napari_wheresee.training.captions.reports import read_bags
+from napari_wheresee.training.captions.split import split_cases
 
 
 def captions(*arguments):

@@ -13,7 +13,7 @@ from napari_wheresee.agent.config import AgentConfig
 from napari_wheresee.agent.episode import Episode
 from napari_wheresee.agent.field import point_of
 from napari_wheresee.agent.network import Agent
-from napari_wheresee.captions.counted.claims import Claim
+from napari_wheresee.captions.tiles.claims import Claim
 from napari_wheresee.tissue.stains import brown
 from napari_wheresee.training.agent import losses
 from napari_wheresee.training.agent.replay import Seen, reread
@@ -21,9 +21,9 @@ from napari_wheresee.training.config import TrainingConfig
 from napari_wheresee.training.data.synthetic.staining import UNKNOWN, Content
 from napari_wheresee.training.data.synthetic.stock import Stock
 
+from bundled_training.captions.reports import claims_of
 from bundled_training.painted.membranes import Brush, Paint
 from bundled_training.painted.painting import Tissues
-from bundled_training.painted.reports import claims_of
 from bundled_training.painted.scenes import PaintedScenes, PaintedTile
 from bundled_training.sections.canvas import Canvas, Channel, outlined_nuclei
 from bundled_training.sections.section import Label

@@ -50,14 +50,13 @@ def test_another_marker_is_learnt_with_no_change_of_code(images, tmp_path, small
     assert "already holds a model" in str(CliRunner().invoke(app, arguments).exception)
 
 
-def test_her2_gets_synthetic_tiles_and_a_captioner(train, sample, tmp_path):
+def test_her2_gets_synthetic_tiles(train, sample, tmp_path):
     train("mine", synthetic_share=0.6)
     model = load_model(tmp_path / "mine")
     assert len(score_tile(sample, *AREAS["3+"], model).glimpses) == 6
     assert model.config.trained_on == "8 scored images, and synthetic tiles"
-    assert model.captioner is not None
     assert {path.name for path in (tmp_path / "mine").iterdir()} == {
-        *("agent.safetensors", "captioner.safetensors", "config.json", "settings.json"),
+        *("agent.safetensors", "config.json", "settings.json"),
         *("MODEL_CARD.md", "curves.csv", "curves.png"),
         *("context.onnx", "location.onnx", "step.onnx"),
     }
@@ -112,7 +111,7 @@ def test_settings_that_went_on_from_an_earlier_bundled_model_go_on_from_todays()
 def test_a_deep_context_is_trained_by_each_of_its_losses(train):
     def trained(name, **weights):
         agent = {"deep_context": True}
-        settings = {"agent": agent, "episodes": 4, "synthetic_share": 1, "caption_episodes": 0}
+        settings = {"agent": agent, "episodes": 4, "synthetic_share": 1}
         return train(name, **settings | weights).agent.context.up.weight
 
     plain = trained("plain")

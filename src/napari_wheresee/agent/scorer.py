@@ -84,7 +84,8 @@ class Scorer:
             return crops
         rows = crops.reshape(-1, crops.shape[-2], 3)
         size = (side, len(rows) // self.config.binning)
-        binned = cv2.resize(rows, size, interpolation=cv2.INTER_AREA)
+        # In halving, plain interpolation is the mean of four pixels, and the quickest way to it.
+        binned = cv2.resize(rows, size)
         return np.asarray(binned, np.float32).reshape(*crops.shape[:2], side, side, 3)
 
     def _blanked(self, density: Density, visited: NDArray[np.bool_]) -> Density:

@@ -98,6 +98,7 @@ class Assay(ABC):
     ultralow_name: ClassVar[str | None] = None
     # Whether the project can draw tiles of it, and whether the HER2 contest's points apply.
     can_be_drawn: ClassVar[bool] = False
+    has_captions: ClassVar[bool] = False
     has_contest: ClassVar[bool] = False
 
     cut_offs: CutOffs

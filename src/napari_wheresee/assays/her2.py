@@ -95,7 +95,7 @@ class Her2(Assay):
         "The marks lie just outside the membrane that was measured. Under it are the cell's class, "
         "the share of its membrane that is stained, and that stain's density."
     )
-    can_be_drawn = has_contest = True
+    can_be_drawn = has_captions = has_contest = True
     cut_offs: MembraneCutOffs = MembraneCutOffs()
     # With the usual cut-offs. docs/reference/sampling.md says how it was set.
     dab_of_focus = 0.15

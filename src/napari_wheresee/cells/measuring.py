@@ -1,5 +1,6 @@
 """Each cell's stain, measured along rays from its nucleus. Lengths are pixels of about 0.5 µm."""
 
+from itertools import pairwise
 from typing import NamedTuple
 
 import cv2
@@ -140,16 +141,15 @@ def _membranes(rays: Rays, reach: Plane, stain: Stain, window: Window) -> tuple[
 def _line_in(across: Plane, ridge: Plane) -> tuple[Plane, Plane, Plane]:
     """From profiles across a line: its density, that of its darker side, and its width at
     half its density."""
-    steps = np.moveaxis(across, 2, 0)
-    peak = np.maximum(steps[_SIDE], np.maximum(steps[_SIDE - 1], steps[_SIDE + 1]))
+    steps = np.moveaxis(across, 2, 0).copy()
+    peak = steps[_SIDE - 1 : _SIDE + 2].max(axis=0)
     # Falling only, so that the next line along is not taken for part of this one.
-    inner, outer = (
-        np.minimum.accumulate(side) for side in (steps[_SIDE - 1 :: -1], steps[_SIDE + 1 :])
-    )
-    base = np.maximum(inner[-1], outer[-1]).clip(max=peak - ridge)
-    heights = np.concatenate([inner, steps[_SIDE, None], outer]) / (peak + 1e-3)
+    for side in (steps[_SIDE - 1 :: -1], steps[_SIDE + 1 :]):
+        for nearer, further in pairwise(side):
+            np.minimum(nearer, further, out=further)
+    base = np.maximum(steps[0], steps[-1]).clip(max=peak - ridge)
     # A soft step at half the height gives fractions of a pixel.
-    return peak, base, (2.5 * heights - 0.75).clip(0, 1).sum(axis=0)
+    return peak, base, (steps * (2.5 / (peak + 1e-3)) - 0.75).clip(0, 1).sum(axis=0)
 
 
 def _median(values: Plane, among: np.ndarray) -> Plane:

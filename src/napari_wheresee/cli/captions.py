@@ -80,13 +80,13 @@ def train(
     _verbose: Verbose = False,
 ) -> None:
     """Train on 70% of the cases. The epoch that does best on another 10% is kept."""
-    from napari_wheresee.training.captions.bags.reports import read_bags
+    from napari_wheresee.training.captions.reports import read_bags
 
     bags = read_bags(table, images)
 
     from napari_wheresee.captions.bags.config import Patching, Stain
-    from napari_wheresee.training.captions.bags import run
-    from napari_wheresee.training.captions.bags.loop import Schedule
+    from napari_wheresee.training.captions import run
+    from napari_wheresee.training.captions.loop import Schedule
 
     cells: Literal[1, 3] = 3 if pooling is Pooling.GRID else 1
     recipe = run.Recipe(
@@ -121,11 +121,11 @@ def evaluate(
     _verbose: Verbose = False,
 ) -> None:
     """Score the captions of unseen cases, beside two baselines."""
-    from napari_wheresee.training.captions.bags.reports import read_bags
+    from napari_wheresee.training.captions.reports import read_bags
 
     bags = read_bags(table, images)
 
-    from napari_wheresee.training.captions.bags import evaluation
+    from napari_wheresee.training.captions import evaluation
 
     with progress_display() as progress:
         result = evaluation.evaluate(bags, model, progress, beam, every_case, mpp, cache)
@@ -152,7 +152,7 @@ def generate(
     from napari_wheresee.captions.bags.model import load_bag_model
     from napari_wheresee.captions.bags.patches import ExcludedError
     from napari_wheresee.captions.phrases import text_of
-    from napari_wheresee.training.captions.bags.reports import bags_at
+    from napari_wheresee.training.captions.reports import bags_at
 
     bags = [bag for path in paths for bag in bags_at(path, one_bag).items()]
     loaded, failed = load_bag_model(model), False

@@ -2,13 +2,12 @@
 
 import hashlib
 from pathlib import Path
-from typing import Final, Literal
+from typing import Any, Final, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
 from napari_wheresee.agent.config import AgentConfig
 from napari_wheresee.agent.graphs import AgentGraphs
-from napari_wheresee.captions.config import LegacyCaptions, PhraseConfig
 from napari_wheresee.errors import WhereSeeError, cause_of
 from napari_wheresee.files import read_versioned
 
@@ -31,7 +30,8 @@ class ModelConfig(BaseModel):
     # Completes "Trained on …"; shown wherever the model is used.
     trained_on: str
     agent: AgentConfig
-    captions: LegacyCaptions | PhraseConfig | None = None
+    # Of the decoder that folders used to hold. It counts only towards their hash.
+    captions: dict[str, Any] | None = None
     # Whether it was shown brown that is not on membranes, and so can refuse it.
     knows_off_target: bool = True
     # Divides the logits. None: the probabilities are not calibrated.

@@ -8,16 +8,12 @@ from typing import TYPE_CHECKING, Self
 
 from napari_wheresee.agent.scorer import Scorer
 from napari_wheresee.assays import Assay
-from napari_wheresee.captions.captioner import Captioner
-from napari_wheresee.captions.config import LegacyCaptions
-from napari_wheresee.captions.legacy import LegacyCaptioner
 from napari_wheresee.cells.finding import CellFinder
 from napari_wheresee.cells.low_power import TumourGuesser
 from napari_wheresee.files import write_text
 from napari_wheresee.models.config import (
     AGENT_FILE,
     BUNDLED,
-    CAPTIONER_FILE,
     CONFIG_FILE,
     NEWEST,
     ModelConfig,
@@ -25,37 +21,39 @@ from napari_wheresee.models.config import (
     read_config,
 )
 from napari_wheresee.models.graphs import exported_graphs, graphs_of, read_graph, write_graphs
-from napari_wheresee.models.method import BUNDLED_FINDER, BUNDLED_GUESSER, Choice, Method, has_agent
+from napari_wheresee.models.method import (
+    BUNDLED_DECODER,
+    BUNDLED_FINDER,
+    BUNDLED_GUESSER,
+    Choice,
+    Method,
+    has_agent,
+)
 from napari_wheresee.networks.devices import scoring_gpu
-from napari_wheresee.networks.weights import Arrays, arrays_of, read_network, write_weights
+from napari_wheresee.networks.graph import Graph
+from napari_wheresee.networks.weights import arrays_of, read_network, write_weights
 
 if TYPE_CHECKING:
     import torch
 
     from napari_wheresee.agent.network import Agent
-    from napari_wheresee.captions.glimpses.decoder import PhraseDecoder
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Model:
-    """A trained agent with its captioner, to hand to `score_tile` or `score_slide`."""
+    """A trained agent, to hand to `score_tile` or `score_slide`."""
 
     config: ModelConfig
     scorer: Scorer
-    captioner: Captioner | LegacyCaptioner | None = None
     # Of the folder that it came from.
     folder: Path | None = None
     hash: str = ""
     choice: Choice = Choice()  # noqa: RUF009  it is frozen
 
     @classmethod
-    def of(
-        cls, config: ModelConfig, agent: "Agent", decoder: "PhraseDecoder | None" = None
-    ) -> Self:
-        """From networks that have just been trained."""
-        captioner = _captioner(config, arrays_of(decoder)) if decoder else None
-        scorer = Scorer(config.agent, exported_graphs(config), arrays_of(agent))
-        return cls(config, scorer, captioner)
+    def of(cls, config: ModelConfig, agent: "Agent") -> Self:
+        """From a network that has just been trained."""
+        return cls(config, Scorer(config.agent, exported_graphs(config), arrays_of(agent)))
 
     def choosing(self, choice: Choice) -> "Model":
         """The same agent, for another assay or without the count."""
@@ -98,11 +96,9 @@ def load_model(folder: str | os.PathLike[str] | None = None) -> Model:
 
 
 def save_model(model: Model, folder: Path) -> None:
-    for name, network in ((AGENT_FILE, model.scorer), (CAPTIONER_FILE, model.captioner)):
-        if network is not None:
-            write_weights(network.arrays, folder / name)
+    write_weights(model.scorer.arrays, folder / AGENT_FILE)
     write_graphs(model.scorer.graphs, folder)
-    config = model.config.model_copy(update={"format_version": NEWEST})
+    config = model.config.model_copy(update={"format_version": NEWEST, "captions": None})
     write_text(folder / CONFIG_FILE, config.model_dump_json(indent=2) + "\n")
 
 
@@ -110,6 +106,12 @@ def save_model(model: Model, folder: Path) -> None:
 def tumour_guesser() -> TumourGuesser:
     graph = read_graph(BUNDLED_GUESSER.with_suffix(".onnx"))
     return read_network(BUNDLED_GUESSER, partial(TumourGuesser, graph), "the low-power network")
+
+
+@cache
+def caption_decoder(weights: Path = BUNDLED_DECODER) -> Graph:
+    graph = read_graph(weights.with_suffix(".onnx"))
+    return read_network(weights, partial(Graph, graph), "the caption decoder")
 
 
 @cache
@@ -127,15 +129,4 @@ def _load(folder: Path) -> Model:
     config = read_config(folder)
     build = partial(Scorer, config.agent, graphs_of(folder, config))
     scorer = read_network(folder / AGENT_FILE, build, f"{CONFIG_FILE} or the ONNX files")
-    captioner = None
-    if config.captions:
-        captioner = read_network(folder / CAPTIONER_FILE, partial(_captioner, config), CONFIG_FILE)
-    return Model(config, scorer, captioner, folder.resolve(), hash_of(folder, config))
-
-
-def _captioner(config: ModelConfig, arrays: Arrays) -> Captioner | LegacyCaptioner:
-    assert config.captions is not None
-    features = config.agent.feature_size
-    if isinstance(config.captions, LegacyCaptions):
-        return LegacyCaptioner(config.captions, features, len(config.classes), arrays)
-    return Captioner(config.captions, features, arrays)
+    return Model(config, scorer, folder.resolve(), hash_of(folder, config))

@@ -11,8 +11,9 @@ from napari_wheresee.models.config import ModelConfig
 
 BUNDLED_FINDER = Path(__file__).with_name("cells") / "finder.safetensors"
 BUNDLED_GUESSER = BUNDLED_FINDER.with_name("low-power.safetensors")
+BUNDLED_DECODER = Path(__file__).with_name("captions") / "decoder.safetensors"
 # Raise it with any change of code that can change a result, so that stored ones are not reused.
-VERSION = 9
+VERSION = 10
 
 
 @dataclass(frozen=True)

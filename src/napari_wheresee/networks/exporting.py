@@ -16,11 +16,12 @@ _OPSET = 17
 _exporting = threading.Lock()
 
 
-def export_graph(network: nn.Module, shapes: Sequence[Sequence[int]], sized: bool = False) -> bytes:
+def export_graph(
+    network: nn.Module, shapes: Sequence[Sequence[int]], varying: Sequence[int] = (0,)
+) -> bytes:
     """Return the network's steps without its weights, which keep their names.
 
-    `shapes` are those of example inputs. Their first axis may vary, and with `sized` so may their
-    last two.
+    `shapes` are those of example inputs. The sizes of their `varying` axes may differ.
     """
     names, written = [f"{INPUT}{place}" for place in range(len(shapes))], io.BytesIO()
     with _exporting, warnings.catch_warnings(action="ignore"):
@@ -30,7 +31,7 @@ def export_graph(network: nn.Module, shapes: Sequence[Sequence[int]], sized: boo
             written,  # type: ignore[arg-type]
             input_names=names,
             opset_version=_OPSET,
-            dynamic_axes={name: [0, 2, 3] if sized else [0] for name in names},
+            dynamic_axes={name: [*varying] for name in names},
             # Or weights that happen to be equal would be merged.
             keep_initializers_as_inputs=True,
             do_constant_folding=False,

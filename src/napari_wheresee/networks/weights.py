@@ -22,29 +22,6 @@ class MisfitError(Exception):
     """The weights are not those of the network that is being built."""
 
 
-class Weights:
-    """Hands out arrays of the shapes that a network expects, and notes which were taken."""
-
-    def __init__(self, arrays: Arrays, prefix: str = "", taken: set[str] | None = None) -> None:
-        self._arrays, self._prefix = arrays, prefix
-        self._taken = set() if taken is None else taken
-
-    def __getitem__(self, part: str | int) -> "Weights":
-        return Weights(self._arrays, f"{self._prefix}{part}.", self._taken)
-
-    def take(self, name: str, *shape: int) -> Floats:
-        array = self._arrays.get(self._prefix + name)
-        if array is None or array.shape != shape:
-            raise MisfitError(self._prefix + name)
-        self._taken.add(self._prefix + name)
-        return array.astype(np.float32)
-
-    def check_all_taken(self) -> None:
-        for name in self._arrays.keys() - self._taken:
-            if not name.endswith("num_batches_tracked"):
-                raise MisfitError(name)
-
-
 def read_network(path: Path, build: Callable[[Arrays], Network], config_file: str) -> Network:
     try:
         arrays = load(path.read_bytes())

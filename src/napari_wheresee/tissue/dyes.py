@@ -48,7 +48,7 @@ class Dye(NamedTuple):
 
 def dyes_in(crops: Sequence[Density]) -> tuple[Dye | None, Dye | None]:
     """Return the blue dye and the warm one, or None for one that is absent."""
-    red, green, blue = np.concatenate([crop[::2, ::2].reshape(-1, 3) for crop in crops]).T
+    red, green, blue = np.hstack([crop[::2, ::2].T.reshape(3, -1) for crop in crops])
     return _dye(blue, green, red), _dye(red, green, blue)
 
 

@@ -57,11 +57,11 @@ def _steepness(greys: np.ndarray, masks: np.ndarray | None, scale: float) -> flo
     """By the fourth power of the slope, so that the rims of nuclei and membranes outweigh noise."""
     smooth = cv2.GaussianBlur(greys, (0, 0), scale)
     across, down = cv2.Sobel(smooth, cv2.CV_32F, 1, 0), cv2.Sobel(smooth, cv2.CV_32F, 0, 1)
-    squares = across * across + down * down
+    slopes = cv2.magnitude(across, down)
     if masks is not None:
-        squares *= masks
-    by_crop = squares.reshape(len(squares) * squares.shape[1], -1)
-    return float(np.sqrt(np.diagonal(by_crop.T @ by_crop)).sum())
+        slopes *= masks
+    powers = np.square(np.square(slopes, out=slopes), out=slopes).sum(axis=0).sum(axis=0)
+    return float(np.sqrt(powers).sum())
 
 
 def _resized(planes: np.ndarray, factor: float) -> np.ndarray:

@@ -34,15 +34,19 @@ def without_pigment(pixels: RGB, glass: Colour, mpp: float) -> RGB:
     patch, is_black = patches.ravel()[places], black.ravel()[places] > 0
     density = optical_density(np.asarray(sample, np.uint8).reshape(-1, 1, 3)[places], glass)[:, 0]
     red, green, blue = np.minimum(density, _HUELESS).T
+    # Each patch's rim, and then its black.
+    parts = 2 * patch + is_black
+    sizes = np.bincount(parts, minlength=2 * count).clip(1)
 
-    def mean(values: np.ndarray, where: np.ndarray) -> np.ndarray:
-        return np.bincount(patch, values * where, count) / np.bincount(patch, where, count).clip(1)
+    def means(values: np.ndarray) -> np.ndarray:
+        return (np.bincount(parts, values, 2 * count) / sizes).reshape(-1, 2).T
 
-    colour = np.stack([mean(each, is_black) for each in (red, green, blue)])
-    is_pigment = np.ptp(colour, axis=0) < _NEUTRAL * colour.mean(axis=0)
-    is_pigment &= mean(blue - red > _BROWN, ~is_black) <= _MOST_BROWN
-    is_pigment &= mean(blue - red, ~is_black) < _WARMEST
-    is_pigment &= mean(green, ~is_black) < _DARKEST_RIM
+    is_pigment = means(blue - red > _BROWN)[0] <= _MOST_BROWN
+    if not is_pigment[1:].any():
+        return pixels
+    rim, colour = np.stack([means(each) for each in (red, green, blue)], axis=1)
+    is_pigment &= np.ptp(colour, axis=0) < _NEUTRAL * colour.mean(axis=0)
+    is_pigment &= (rim[2] - rim[0] < _WARMEST) & (rim[1] < _DARKEST_RIM)
     if not is_pigment.any():
         return pixels
     gone = cv2.resize(is_pigment[patches].view(np.uint8), pixels.shape[1::-1])

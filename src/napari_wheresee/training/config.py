@@ -22,6 +22,8 @@ _SIZES = {
     *("deep_context", "context_width", "context_blocks", "core_sizes"),
 }
 
+# Stored settings may have these, from when each model had a captioner of its own.
+_RETIRED = ("caption_episodes", "caption_epochs")
 PRESETS: dict[str, Settings] = {
     "default": {},
     "paper": {
@@ -85,9 +87,6 @@ class TrainingConfig(BaseModel):
     grade_weight: Weight = 0
     label_smoothing: float = Field(default=0.06, ge=0, lt=1)
 
-    caption_episodes: int = Field(default=5_000, ge=0)
-    caption_epochs: int = Field(default=25, ge=1)
-
     @model_validator(mode="after")
     def _classes_fit(self) -> Self:
         if len(set(self.classes)) < len(self.classes):
@@ -100,13 +99,11 @@ class TrainingConfig(BaseModel):
 
     @classmethod
     def of(cls, settings: Settings) -> "TrainingConfig":
-        """Fills in what follows from the marker, and draws and captions less for a short run."""
+        """Fills in what follows from the marker, and draws less for a short run."""
+        settings = {name: value for name, value in settings.items() if name not in _RETIRED}
         try:
             stated = cls.model_validate({"synthetic_share": 0} | settings)
-            implied: Settings = {
-                "swatches": min(stated.swatches, 2 + stated.episodes // 250),
-                "caption_episodes": min(stated.caption_episodes, 32 + stated.episodes // 6),
-            }
+            implied: Settings = {"swatches": min(stated.swatches, 2 + stated.episodes // 250)}
             if not can_be_drawn(stated.marker, stated.classes):
                 implied["synthetic_share"] = 0
             if stated.start_from:

@@ -6,7 +6,7 @@ from functools import partial
 import torch
 from torch import Tensor, nn
 
-from napari_wheresee.captions.attention import AdditiveAttention
+from napari_wheresee.captions.bags.attention import AdditiveAttention
 from napari_wheresee.captions.bags.beam import beam_search
 from napari_wheresee.captions.bags.config import DecoderSizes
 from napari_wheresee.captions.bags.words import BOUNDARY, Words

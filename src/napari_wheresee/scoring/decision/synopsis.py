@@ -3,19 +3,12 @@
 from collections import Counter
 
 from napari_wheresee.assays import Assay
-from napari_wheresee.captions.counted.claims import PATTERNS, WORDING, Claim
+from napari_wheresee.captions.tiles.claims import WORDING, Claim
 from napari_wheresee.scoring.results.basis import Basis
 from napari_wheresee.scoring.results.count import Count, SampledCount
 from napari_wheresee.scoring.results.decided import SlideResult
 from napari_wheresee.scoring.results.wording import as_percent, score_range, why
 
-_PATTERN_NAMES = dict(
-    zip(
-        PATTERNS,
-        ("open glands", "nests or glands", "sheets", "single cells and small groups"),
-        strict=True,
-    )
-)
 _CAUTION_NAMES = {
     Claim.CYTOPLASM: "brown cytoplasm",
     Claim.LYMPHOCYTES: "crowded cells such as lymphocytes",
@@ -62,7 +55,6 @@ def _synopsis(result: SlideResult, count: Count, assay: Assay) -> str:
     lines = {
         assay.title: f"{named}{joint} {category[0].lower()}{category[1:]}",
         "Tumour cells": f"{count.tumour:,}{' in a sample' * isinstance(count, SampledCount)}",
-        "Pattern": "; also ".join(said(_PATTERN_NAMES)[:2]),
         "Staining": ", ".join(f"{name} in {as_percent(share)}" for name, share in shares if share),
         "Distribution": distribution if score != assay.classes[0] else "",
         "May mislead": ", ".join(said(_CAUTION_NAMES)),

@@ -2,14 +2,15 @@
 
 from dataclasses import replace
 
+import cv2
 import numpy as np
+from scipy.special import softmax
 
 from napari_wheresee.agent.config import AgentConfig
 from napari_wheresee.agent.scorer import Reading
 from napari_wheresee.cells.table import places_of
 from napari_wheresee.geometry import Box
 from napari_wheresee.models.folder import Model
-from napari_wheresee.networks.layers import softmax
 from napari_wheresee.scoring.results.measured import AgentReading, Flaw, Glimpse, MeasuredTile
 from napari_wheresee.scoring.results.reasons import Code
 from napari_wheresee.scoring.tile import refusals
@@ -26,7 +27,7 @@ def add_glimpses(
     tile: MeasuredTile, field: SlideField, reading: Reading, model: Model
 ) -> MeasuredTile:
     config = model.config
-    history = softmax(reading.logits / (config.temperature or 1))
+    history = softmax(reading.logits / (config.temperature or 1), axis=1)
     steps = zip(field.looks, reading.inhibited, history.tolist(), strict=True)
     glimpses = tuple(_glimpse(field, *step, config.agent) for step in steps)
     off_target = float(reading.off_target[-1])
@@ -68,11 +69,8 @@ def _glimpse(
     chances: list[float],
     config: AgentConfig,
 ) -> Glimpse:
-    rows, columns = zip(
-        *(divmod(cell, config.cells) for cell in inhibited.nonzero()[0].tolist()), strict=True
-    )
-    left, top, right, bottom = min(columns), min(rows), max(columns) + 1, max(rows) + 1
-    cells = ((left + right) / 2, (top + bottom) / 2, right - left, bottom - top)
+    left, top, width, height = cv2.boundingRect(inhibited.view(np.uint8).reshape(config.cells, -1))
+    cells = (left + width / 2, top + height / 2, width, height)
     closed = field.box_at(*(value * config.cell_size for value in cells))
     x, y = boxes[0].centre
     return Glimpse(int(x), int(y), boxes, closed, tuple(chances))

@@ -5,13 +5,13 @@ from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.special import softmax
 
 from napari_wheresee.agent.field import Point
 from napari_wheresee.agent.scorer import Reading
 from napari_wheresee.errors import WhereSeeError
 from napari_wheresee.geometry import Box
 from napari_wheresee.models.folder import Model
-from napari_wheresee.networks.layers import softmax
 from napari_wheresee.regions import Area
 from napari_wheresee.scoring.results.basis import Basis
 from napari_wheresee.scoring.results.measured import MeasuredTile
@@ -59,7 +59,7 @@ class Guide:
         """Where the agent would look next, after none, one and up to all of the glimpses."""
         side = self._model.config.agent.cells
         _, reading = self._reading([*self._looks, self._looks[-1]])
-        return softmax(reading.preferences).reshape(-1, side, side)
+        return softmax(reading.preferences, axis=1).reshape(-1, side, side)
 
     def _field(self) -> _GuidedField:
         config, glass = self._model.config.agent, survey(self._slide).glass
@@ -76,7 +76,7 @@ class Guide:
         field, reading = self._reading(looks)
         tile = check_image(add_glimpses(tile, field, reading, model), field, model)
         basis = Basis.of(self._slide, model.config, model.hash, model.method)
-        return add_caption(tile, field, reading.features, model, basis)
+        return add_caption(tile, field, basis)
 
     def _reading(self, looks: Looks) -> tuple[SlideField, Reading]:
         field = self._field()

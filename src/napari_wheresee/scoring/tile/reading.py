@@ -47,9 +47,7 @@ def read_tiles(
         tile = add_cells(tile, task, field, model)
         if not tile.refusal:
             tile = check_image(tile, field if reading else look_at_cells(tile, field), model)
-        finished.append(
-            add_caption(tile, field, reading.features, model, basis) if reading else tile
-        )
+        finished.append(add_caption(tile, field, basis))
     return finished
 
 

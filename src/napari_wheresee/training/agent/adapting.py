@@ -5,7 +5,6 @@ import logging
 import math
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -38,7 +37,7 @@ _log = logging.getLogger(__name__)
 
 _FOLDS, _BATCH, _CALIBRATION_TILES, _FEW_IMAGES = 2, 8, 64, 200
 # A laboratory differs most in its colours. Learning those first, and leaving the filters alone,
-# keeps the features that the captioner and the refusal of off-target brown depend on.
+# keeps the features that the refusal of off-target brown depends on.
 _STAIN_RATE, _SCORE_RATE, _CORE_RATE = 0.03, 2e-3, 1e-4
 
 
@@ -110,7 +109,7 @@ def adapt(
             "temperature": max(fitted, about.temperature or 1),
         }
     )
-    adapted = replace(Model.of(described, tuned(learnt, progress)), captioner=model.captioner)
+    adapted = Model.of(described, tuned(learnt, progress))
     write_evaluation(result.after, folder)
     checks = f"In two folds by case, on held-out images:\n\n{result.summary}"
     card.write(folder, described, [*specimens], checks)

@@ -13,11 +13,10 @@ from napari_wheresee.training.data.labels import LabelledImage
 
 def write(folder: Path, model: ModelConfig, images: Sequence[LabelledImage], checks: str) -> None:
     counts = sorted(Counter(image.label for image in images).items())
-    captions = " Its captions were learnt from synthetic text." if model.captions else ""
     lines = [
         f"# Model card: {model.name}\n",
         "**For research use only. Not for diagnosis.**\n",
-        f"It scores {model.marker}, and was trained on {model.trained_on}.{captions}\n",
+        f"It scores {model.marker}, and was trained on {model.trained_on}.\n",
         "| label | images |\n|---|---|",
         *(f"| {label} | {count} |" for label, count in counts),
         f"\n{checks}\n\nMeasure it on other cases with `wheresee evaluate`.\n",

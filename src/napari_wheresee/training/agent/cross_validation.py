@@ -32,7 +32,6 @@ def fold_model(
     hardware: run.Hardware,
 ) -> Model:
     """A model that an earlier, broken-off evaluation finished is used again."""
-    config = config.model_copy(update={"caption_episodes": 0})
     origin, noted = run.fingerprint(images, config), folder / _ORIGIN_FILE
     if not (folder / CONFIG_FILE).exists():
         write_text(noted, origin)

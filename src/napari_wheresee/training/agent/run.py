@@ -18,7 +18,6 @@ from napari_wheresee.progress import Progress
 from napari_wheresee.training.agent import card
 from napari_wheresee.training.agent.loop import train_agent
 from napari_wheresee.training.agent.validation import HeldOutTiles, fit_temperature
-from napari_wheresee.training.captions.glimpses import train_captioner
 from napari_wheresee.training.checkpoint import Checkpoint
 from napari_wheresee.training.config import TrainingConfig
 from napari_wheresee.training.data import splits
@@ -75,10 +74,6 @@ def train(
         validate = tiles.figures if tiles else None
         agent = train_agent(batches, config, checkpoint, progress, device, validate)
     agent.cpu()
-    captioner = None
-    if config.synthetic_share and config.caption_episodes:
-        _log.info("Training the captioner on %d tiles.", config.caption_episodes)
-        captioner = train_captioner(agent, curriculum.synthetic, config, progress)
     logits, grades = tiles.logits(agent) if tiles else (None, None)
     synthetic = ", and synthetic tiles" if config.synthetic_share else ""
     start = f", starting from {Path(config.start_from).name}" if config.start_from else ""
@@ -88,11 +83,10 @@ def train(
         classes=config.classes,
         trained_on=f"{description or f'{len(learnt)} scored images'}{synthetic}{start}",
         agent=config.agent,
-        captions=captioner.config if captioner else None,
         knows_off_target=bool(synthetic) or any(i.label == OFF_TARGET for i in learnt),
         temperature=None if logits is None or grades is None else fit_temperature(logits, grades),
     )
-    model = Model.of(described, agent, captioner)
+    model = Model.of(described, agent)
     write_text(folder / SETTINGS_FILE, config.model_dump_json(indent=2) + "\n")
     card.write(folder, described, learnt, card.validation(held_out, logits, grades))
     save_model(model, folder)

@@ -1,1 +1,1 @@
-"""Training the captioners: of a tile's glimpses, of its counted cells, and of bags of patches."""
+"""Training a caption model on a laboratory's own reports."""

@@ -1,4 +1,4 @@
-"""Bahdanau's additive attention, for both captioners."""
+"""Bahdanau's additive attention."""
 
 import torch
 from torch import Tensor, nn

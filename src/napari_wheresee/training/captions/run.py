@@ -13,11 +13,11 @@ from napari_wheresee.captions.bags.encoder import PatchEncoder
 from napari_wheresee.captions.bags.model import BagModel, save_bag_model
 from napari_wheresee.files import write_text
 from napari_wheresee.progress import Progress
-from napari_wheresee.training.captions.bags.features import FeatureCache
-from napari_wheresee.training.captions.bags.loop import Schedule, train_decoder
-from napari_wheresee.training.captions.bags.record import RECORD_FILE, Baselines, Record
-from napari_wheresee.training.captions.bags.reports import Bag
-from napari_wheresee.training.captions.bags.split import Part, split_cases
+from napari_wheresee.training.captions.features import FeatureCache
+from napari_wheresee.training.captions.loop import Schedule, train_decoder
+from napari_wheresee.training.captions.record import RECORD_FILE, Baselines, Record
+from napari_wheresee.training.captions.reports import Bag
+from napari_wheresee.training.captions.split import Part, split_cases
 from napari_wheresee.training.checkpoint import Checkpoint
 from napari_wheresee.training.output_folder import check_vacant, claim
 

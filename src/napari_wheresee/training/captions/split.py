@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import Literal
 
 from napari_wheresee.errors import WhereSeeError
-from napari_wheresee.training.captions.bags.reports import Bag
+from napari_wheresee.training.captions.reports import Bag
 
 Part = Literal["train", "validation", "test"]
 

@@ -18,7 +18,7 @@ from napari_wheresee.captions.bags.patches import read_files
 from napari_wheresee.errors import WhereSeeError, cause_of
 from napari_wheresee.files import cache_folder, replacing
 from napari_wheresee.slides.source import RGB
-from napari_wheresee.training.captions.bags.reports import Bag
+from napari_wheresee.training.captions.reports import Bag
 
 _log = logging.getLogger(__name__)
 

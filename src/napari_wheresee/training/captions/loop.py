@@ -17,8 +17,8 @@ from napari_wheresee.captions.bags.words import BOUNDARY, Words
 from napari_wheresee.captions.phrases import text_of
 from napari_wheresee.networks.devices import choose_device
 from napari_wheresee.progress import Progress
-from napari_wheresee.training.captions.bags.metrics import bleu4, rouge_l
-from napari_wheresee.training.captions.bags.reports import Bag
+from napari_wheresee.training.captions.metrics import bleu4, rouge_l
+from napari_wheresee.training.captions.reports import Bag
 from napari_wheresee.training.checkpoint import Checkpoint
 
 # A bag and the number of a view, 0 being unaugmented, give patches × cells × channels.

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from napari_wheresee.assays import Assay
-from napari_wheresee.captions.counted.layout import Grid, Layout
+from napari_wheresee.captions.tiles.layout import Grid, Layout
 from napari_wheresee.cells.groups import Mask
 from napari_wheresee.cells.table import Cells
 
@@ -14,8 +14,6 @@ from napari_wheresee.cells.table import Cells
 _NEIGHBOURHOOD, _GLIMPSE_REACH = 60, 30
 # µm: the square of a cell's neighbours. It holds about a dozen in a nest.
 _NEIGHBOURS = 40
-# With at most so many tumour cells in that square, a cell lies loose.
-_LOOSE = 4
 # A cell lies amid stain if more than this share of its neighbours stain.
 _AMID_STAIN = 0.1
 # A density of DAB.
@@ -25,21 +23,16 @@ _FAINTEST = 0.015
 
 
 class Arrangement(NamedTuple):
-    """The first four are shares of the tumour cells, and the others are numbers of cells."""
+    """A share of the tumour cells, and two numbers of cells."""
 
-    beside_lumen: float
-    deep: float
-    scattered: float
     at_edge: float
     crowded: float
     tumour: float
 
     @classmethod
     def of(cls, layout: Layout, tumour: Mask) -> "Arrangement":
-        *of_tumour, crowded = (float(flags.sum()) for flags in layout)
         cells = float(tumour.sum())
-        beside_lumen, deep, scattered, at_edge = (each / max(1, cells) for each in of_tumour)
-        return cls(beside_lumen, deep, scattered, at_edge, crowded, cells)
+        return cls(layout.at_edge.sum() / max(1, cells), float(layout.crowded.sum()), cells)
 
 
 class Staining(NamedTuple):
@@ -59,22 +52,13 @@ class Staining(NamedTuple):
 class Neighbours(NamedTuple):
     """Of each tumour cell's surroundings, which tell of stain that the cell's own rays missed."""
 
-    # Shares of the tumour cells.
+    # A share of the tumour cells.
     amid_stain: float
-    loose: float
     # The share of all the cells that are tumour.
     purity: float
     # Local means of density, in the palest, the middling and the darkest parts of the tumour.
     membranes: tuple[float, float, float]
     cytoplasm: tuple[float, float, float]
-
-    @property
-    def figures(self) -> list[float]:
-        *shares, membranes, cytoplasm = self
-        return [*shares, *np.log(np.add([*membranes, *cytoplasm], _FAINTEST))]
-
-
-NEIGHBOUR_FIGURES = len(Neighbours(0, 0, 0, (0, 0, 0), (0, 0, 0)).figures)
 
 
 class Nearby(NamedTuple):
@@ -96,6 +80,16 @@ class Facts(NamedTuple):
     neighbours: Neighbours
     # The greatest unevenness of `staining`'s cells, or of any stronger class.
     patchiness: float
+
+    @property
+    def figures(self) -> list[float]:
+        """What the decoder reads. Roots and logarithms bring them to a like scale."""
+        (at_edge, *numbers), (*shares, membranes, cytoplasm) = self.arrangement, self.neighbours
+        roots = np.sqrt([at_edge, *self.staining, *self.at_least, self.patchiness, *shares])
+        return [*roots, *np.log1p(numbers), *np.log(np.add([*membranes, *cytoplasm], _FAINTEST))]
+
+
+FIGURES = 21
 
 
 def facts_of(
@@ -154,7 +148,6 @@ def _neighbours(cells: Cells, grid: Grid, around: _Surroundings) -> Neighbours:
     close = _Surroundings(grid, cells["tumour"], _NEIGHBOURS)
     return Neighbours(
         float((close.mean(cells["grade"] > 0) > _AMID_STAIN).mean()),
-        float((close.cells <= _LOOSE).mean()),
         float(cells["tumour"].mean()),
         levels(cells["darkness"] * cells["completeness"]),
         levels(cells["cytoplasm"]),

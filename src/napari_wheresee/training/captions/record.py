@@ -6,9 +6,9 @@ from typing import Literal, Self
 
 from pydantic import BaseModel, ConfigDict
 
-from napari_wheresee.training.captions.bags.metrics import bleu4
-from napari_wheresee.training.captions.bags.reports import Bag
-from napari_wheresee.training.captions.bags.split import Part
+from napari_wheresee.training.captions.metrics import bleu4
+from napari_wheresee.training.captions.reports import Bag
+from napari_wheresee.training.captions.split import Part
 
 RECORD_FILE = "training.json"
 _CANDIDATES = 20

@@ -1,18 +1,18 @@
-"""Whether the count bears a claim out. Neighbouring ranges overlap, as neither has a sharp end."""
+"""Whether what was measured bears a claim out. Neighbouring ranges overlap on purpose."""
 
 import math
+from collections.abc import Sequence
 
-from napari_wheresee.captions.counted.claims import DARKNESS, EXTENT_SHARES, Claim
-from napari_wheresee.captions.counted.facts import Facts
+import numpy as np
+
+from napari_wheresee.captions.tiles.claims import DARKNESS, EXTENT_SHARES, Claim
+from napari_wheresee.captions.tiles.facts import Facts
+from napari_wheresee.captions.tiles.measures import Measures
 
 _TENTH, _THIRD, _TWO_THIRDS = EXTENT_SHARES
 _SLACK = 0.08
 # The fact that bears on each claim, and the range that does not contradict it.
 _RANGES = {
-    Claim.GLANDS: ("beside_lumen", 0.18, 1),
-    Claim.NESTS: ("scattered_or_deep", 0, 0.6),
-    Claim.SHEETS: ("deep", 0.4, 1),
-    Claim.SINGLE_CELLS: ("loose", 0.3, 1),
     Claim.FAINT: ("darkness", 0, 0.5),
     Claim.MODERATE: ("darkness", 0.2, math.inf),
     Claim.INTENSE: ("darkness", 0.6, math.inf),
@@ -34,10 +34,36 @@ _RANGES = {
 _SCATTERED_RANGES = {Claim.HALF: (0.45, 0.85), Claim.MOST: (0.75, 1)}
 # Few cells cannot be as uneven as many.
 _FEWEST_IN_PATCHES, _LEAST_PATCHINESS = 5, 0.04
+# The measure of a glimpse that bears on each darkness, and the range that does not contradict it.
+_GLIMPSE_RANGES = (
+    ("outline", 0, 0.22),
+    ("outline", 0.025, 0.42),
+    ("peak", 0.22, 1.6),
+    ("peak", 0.7, math.inf),
+)
+# With this many rings, brown is surely membranes and not pigment, and with this many, complete.
+_SURE_RINGS, _MANY_RINGS = 4, 12
+_BROWN_BODY = 0.08
 
 
-def is_borne_out(claim: Claim, facts: Facts) -> bool:
-    return _is_in_range(claim, facts) or is_scattered(claim, facts)
+def claims_that_fit_the_count(facts: Facts) -> set[Claim]:
+    return {claim for claim in Claim if _is_in_range(claim, facts) or is_scattered(claim, facts)}
+
+
+def claims_that_fit_the_glimpses(measures: Sequence[Measures], grade: int) -> set[Claim]:
+    """Return the claims that contradict neither the agent's grade nor the measured stain."""
+    measured = dict(zip(Measures._fields, np.array(measures).T, strict=True))
+    name, least, most = _GLIMPSE_RANGES[grade]
+    darkness, rings = measured[name], measured["rings"]
+    is_darker = darkness.mean() > most or (darkness[rings >= _SURE_RINGS] > 1.5 * most).any()
+    fitting = {
+        Claim.SILENT: True,
+        DARKNESS[grade]: darkness.max() >= least and not is_darker,
+        Claim.INCOMPLETE: grade < 2 or (grade < 3 and rings.mean() <= _MANY_RINGS),
+        Claim.COMPLETE: grade > 1 and rings.any(),
+        Claim.CYTOPLASM: measured["body"].max() >= _BROWN_BODY,
+    }
+    return {claim for claim, fits in fitting.items() if fits}
 
 
 def has_stained_patches(facts: Facts) -> bool:
@@ -61,8 +87,6 @@ def _is_in_range(claim: Claim, facts: Facts) -> bool:
     if claim not in _RANGES:
         return True
     name, least, most = _RANGES[claim]
-    lie = facts.arrangement
-    figures = lie._asdict() | facts.staining._asdict() | {"loose": facts.neighbours.loose}
-    figures["patchiness"] = facts.patchiness
-    figures |= {"stained": facts.at_least[0], "scattered_or_deep": max(lie.scattered, lie.deep)}
+    figures = facts.arrangement._asdict() | facts.staining._asdict()
+    figures |= {"patchiness": facts.patchiness, "stained": facts.at_least[0]}
     return bool(least <= figures[name] <= most)

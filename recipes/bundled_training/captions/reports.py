@@ -3,7 +3,7 @@ by rule, from the section's own marked nuclei and tumour."""
 
 import numpy as np
 
-from napari_wheresee.captions.counted.claims import (
+from napari_wheresee.captions.tiles.claims import (
     DARKNESS,
     EXTENT_SHARES,
     EXTENTS,
@@ -11,14 +11,15 @@ from napari_wheresee.captions.counted.claims import (
     OF_STAINING,
     Claim,
 )
-from napari_wheresee.captions.counted.facts import Arrangement
-from napari_wheresee.captions.counted.layout import Grid, layout_of
+from napari_wheresee.captions.tiles.facts import Arrangement
+from napari_wheresee.captions.tiles.layout import Grid, layout_of
+from napari_wheresee.training.data.synthetic.staining import UNKNOWN
 
 from bundled_training.painted.scenes import PaintedTile
 
 _UNIFORM_SHARE, _BROWN_SHARE = 0.9, 0.2
-# Shares of the tumour cells.
-_SCATTERED, _BESIDE_LUMEN, _DEEP, _AT_EDGE = 0.45, 0.2, 0.4, 0.04
+# A share of the tumour cells.
+_AT_EDGE = 0.04
 # Numbers of cells.
 _CROWDED, _ENOUGH = 40, 100
 
@@ -41,7 +42,6 @@ def claims_of(tile: PaintedTile, mpp: float) -> dict[str, Claim]:
         Claim.LITTLE_TUMOUR: lie.tumour < _ENOUGH,
     }
     claims = (
-        _pattern(lie),
         DARKNESS[top.darkness],
         Claim.COMPLETE if top.complete else Claim.INCOMPLETE,
         EXTENTS[np.digitize(stained, EXTENT_SHARES)],
@@ -49,12 +49,19 @@ def claims_of(tile: PaintedTile, mpp: float) -> dict[str, Claim]:
         *(claim if holds else Claim.SILENT for claim, holds in cautions.items()),
     )
     unasked = () if top.darkness else OF_STAINING
-    return dict(zip(KINDS, claims, strict=True)) | dict.fromkeys(unasked, Claim.SILENT)
+    return {kind: each for kind, each in zip(KINDS, claims, strict=True) if kind not in unasked}
 
 
-def _pattern(lie: Arrangement) -> Claim:
-    if lie.beside_lumen >= _BESIDE_LUMEN:
-        return Claim.GLANDS
-    if lie.scattered >= _SCATTERED:
-        return Claim.SINGLE_CELLS
-    return Claim.SHEETS if lie.deep >= _DEEP else Claim.NESTS
+def claims_of_glimpses(traits: np.ndarray) -> tuple[dict[str, Claim], np.ndarray]:
+    """From glimpses × traits: the claims that they settle, and the darkest, which speak for all."""
+    darkness, complete, cytoplasm, _ = traits.T
+    telling, grazing = darkness == darkness.max(), darkness == UNKNOWN
+    # A glimpse that only grazes stained cells may be the darkest.
+    if darkness.max() < 1 and grazing.any():
+        return {}, telling
+    claims = {"darkness": DARKNESS[darkness.max()]}
+    if (brown := cytoplasm[telling].max()) != UNKNOWN:
+        claims["cytoplasm"] = Claim.CYTOPLASM if brown else Claim.SILENT
+    if (closed := complete[telling].max()) != UNKNOWN:
+        claims["completeness"] = KINDS["completeness"][closed]
+    return claims, telling

@@ -1,4 +1,4 @@
-"""All that a counted tile's caption can say. A claim's value is its token."""
+"""All that a tile's caption can say. A claim's value is its token."""
 
 from enum import IntEnum
 
@@ -6,34 +6,25 @@ from enum import IntEnum
 class Claim(IntEnum):
     # Starts a caption, and stands where there is nothing to say.
     SILENT = 0
-    GLANDS = 1
-    NESTS = 2
-    SHEETS = 3
-    SINGLE_CELLS = 4
-    UNSTAINED = 5
-    FAINT = 6
-    MODERATE = 7
-    INTENSE = 8
-    INCOMPLETE = 9
-    COMPLETE = 10
-    FEW = 11
-    MINORITY = 12
-    HALF = 13
-    MOST = 14
-    UNIFORM = 15
-    PATCHY = 16
-    CYTOPLASM = 17
-    LYMPHOCYTES = 18
-    EDGE = 19
-    LITTLE_TUMOUR = 20
+    UNSTAINED = 1
+    FAINT = 2
+    MODERATE = 3
+    INTENSE = 4
+    INCOMPLETE = 5
+    COMPLETE = 6
+    FEW = 7
+    MINORITY = 8
+    HALF = 9
+    MOST = 10
+    UNIFORM = 11
+    PATCHY = 12
+    CYTOPLASM = 13
+    LYMPHOCYTES = 14
+    EDGE = 15
+    LITTLE_TUMOUR = 16
 
 
 WORDING = {
-    Claim.GLANDS: "Tumour in open glands.",
-    # A gland whose lumen is small or filled cannot be told from a nest.
-    Claim.NESTS: "Tumour in nests or glands.",
-    Claim.SHEETS: "Tumour in sheets.",
-    Claim.SINGLE_CELLS: "Tumour in single cells and small groups.",
     Claim.UNSTAINED: "Little or no membrane staining.",
     Claim.FAINT: "Faint,",
     Claim.MODERATE: "Weak to moderate,",
@@ -60,9 +51,13 @@ SCATTERED = {
     Claim.HALF: "scattered through about half of the tumour.",
     Claim.MOST: "scattered through most of the tumour.",
 }
-# Where the decoder doubts the count's darkness, and the agent's score differs the same way.
+# Where the caption is of the glimpses, and not of counted cells.
+OF_GLIMPSES = {
+    Claim.UNSTAINED: "No membrane staining in the glimpses.",
+    Claim.INCOMPLETE: "incomplete membrane staining in the glimpses.",
+    Claim.COMPLETE: "complete membrane staining in the glimpses.",
+}
 AGENT_SEES_MORE, AGENT_SEES_LESS = "The agent sees more staining.", "The agent sees less staining."
-PATTERNS = (Claim.GLANDS, Claim.NESTS, Claim.SHEETS, Claim.SINGLE_CELLS)
 # By grade.
 DARKNESS = (Claim.UNSTAINED, Claim.FAINT, Claim.MODERATE, Claim.INTENSE)
 EXTENTS = (Claim.FEW, Claim.MINORITY, Claim.HALF, Claim.MOST)
@@ -71,7 +66,6 @@ EXTENT_SHARES = (0.1, 0.35, 0.65)
 CAUTIONS = (Claim.CYTOPLASM, Claim.LYMPHOCYTES, Claim.EDGE, Claim.LITTLE_TUMOUR)
 # In the order of a caption, which makes one claim of each kind.
 KINDS = {
-    "pattern": PATTERNS,
     "darkness": DARKNESS,
     "completeness": (Claim.INCOMPLETE, Claim.COMPLETE),
     "extent": EXTENTS,

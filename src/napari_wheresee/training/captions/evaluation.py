@@ -12,10 +12,10 @@ from napari_wheresee.captions.phrases import text_of
 from napari_wheresee.errors import WhereSeeError
 from napari_wheresee.files import read_versioned
 from napari_wheresee.progress import Progress
-from napari_wheresee.training.captions.bags.features import FeatureCache
-from napari_wheresee.training.captions.bags.metrics import bleu4, rouge_l, subtype_score
-from napari_wheresee.training.captions.bags.record import RECORD_FILE, Baselines, Record
-from napari_wheresee.training.captions.bags.reports import Bag
+from napari_wheresee.training.captions.features import FeatureCache
+from napari_wheresee.training.captions.metrics import bleu4, rouge_l, subtype_score
+from napari_wheresee.training.captions.record import RECORD_FILE, Baselines, Record
+from napari_wheresee.training.captions.reports import Bag
 
 _log = logging.getLogger(__name__)
 

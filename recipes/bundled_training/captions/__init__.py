@@ -1,0 +1,1 @@
+"""The decoder of tile captions, and its training on painted tiles."""

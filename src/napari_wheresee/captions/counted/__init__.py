@@ -1,1 +1,0 @@
-"""The caption of a tile whose cells were counted: of all its tumour, checked by the count."""

@@ -1,0 +1,1 @@
+"""A tile's caption: a few phrases from one decoder, each checked against what was measured."""

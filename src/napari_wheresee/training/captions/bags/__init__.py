@@ -1,1 +1,0 @@
-"""Training and evaluating a caption model on a table of reports and their images."""
