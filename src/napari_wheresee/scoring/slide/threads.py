@@ -5,6 +5,7 @@ from collections import deque
 from collections.abc import Generator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 
+import cv2
 from threadpoolctl import threadpool_limits
 
 from napari_wheresee.errors import WhereSeeError
@@ -18,6 +19,7 @@ from napari_wheresee.slides.cache import use_own_cache
 BATCH = 6
 # Beyond this the interpreter's lock is the limit, and processes do better.
 _MOST_THREADS = 4
+_OPENCV_THREADS = cv2.getNumThreads()
 
 
 def thread_count() -> int:
@@ -42,8 +44,9 @@ def on_threads(
     slide: Slide, tasks: Sequence[Task], model: Model, threads: int | None = None
 ) -> Generator[list[MeasuredTile], None, None]:
     threads = threads or thread_count()
-    # The threads of BLAS would only spin over these small steps, on cores that ours need.
+    # The threads of BLAS and OpenCV would only spin over these small steps, on the cores of ours.
     limits = threadpool_limits(1, "blas")
+    cv2.setNumThreads(1)
     pool = ThreadPoolExecutor(threads, "wheresee-score", use_own_cache)
     running: deque[Future[list[MeasuredTile]]] = deque()
     try:
@@ -56,3 +59,4 @@ def on_threads(
     finally:
         pool.shutdown(cancel_futures=True)
         limits.restore_original_limits()
+        cv2.setNumThreads(_OPENCV_THREADS)
