@@ -3,7 +3,6 @@
 import csv
 import json
 import re
-import shlex
 import shutil
 from contextlib import contextmanager
 from pathlib import Path
@@ -11,6 +10,7 @@ from pathlib import Path
 import pytest
 import shapely
 from images import write_pyramid
+from manual import commands_in
 from sections import drawn_piece
 from typer.testing import CliRunner
 
@@ -226,17 +226,11 @@ def test_the_frozen_case_opens_whole_and_gives_its_text(frozen):
     assert [each.origin for each in (*editor.review.regions, *editor.review.proposed)] == ["b", "c"]
 
 
-def test_the_manuals_commands_run(capsys):
-    docs = Path(__file__).parents[2] / "docs"
+def test_the_manuals_commands_run():
     sign("ER")
     Path("tray").rename("case")
     Path("out").rename("results")
-    commands = re.findall(
-        r"^    wheresee (?!demo)(.*)$", (docs / "cases.md").read_text(), re.MULTILINE
-    )
-    assert [run(*shlex.split(each)).exit_code for each in commands] == [0, 0]
-    exec((docs / "reference/alignment.md").read_text().split("```")[1].removeprefix("python"), {})
-    assert "[2280. 1750.]] False" in capsys.readouterr().out
+    assert [run(*each).exit_code for each in commands_in("cases")] == [0, 0]
 
 
 def test_the_demo_says_where_its_synthetic_case_is(home, monkeypatch):

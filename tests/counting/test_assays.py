@@ -86,7 +86,7 @@ def test_an_assay_must_exist_and_fit_the_model(sample, other_marker):
 
 
 def test_the_manual_gives_every_cut_off_with_its_default():
-    page = (Path(napari_wheresee.__file__).parents[2] / "docs/reference/assays.md").read_text(
+    page = (Path(napari_wheresee.__file__).parents[2] / "docs/reference/method.md").read_text(
         "utf-8"
     )
     listed = re.findall(r"^\| `(\w+)` \| ([\d.]+)", page, re.MULTILINE)

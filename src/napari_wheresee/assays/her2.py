@@ -49,7 +49,7 @@ def _share(default: float, title: str, description: str) -> Any:
 
 
 class MembraneCutOffs(CutOffs):
-    """docs/reference/assays.md gives the reason for each. Densities are of DAB, in log10 units."""
+    """docs/reference/method.md gives the reason for each. Densities are of DAB, in log10 units."""
 
     rising = (("faint", "weak", "moderate", "intense"), ("partial", "basolateral", "complete"))
     freedoms = 3
@@ -97,7 +97,7 @@ class Her2(Assay):
     )
     can_be_drawn = has_captions = has_contest = True
     cut_offs: MembraneCutOffs = MembraneCutOffs()
-    # With the usual cut-offs. docs/reference/sampling.md says how it was set.
+    # With the usual cut-offs. docs/reference/method.md says how it was set.
     dab_of_focus = 0.15
 
     def intensities(self, cells: Cells) -> NDArray[np.int64]:

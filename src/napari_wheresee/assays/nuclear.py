@@ -35,7 +35,7 @@ def _density(default: float, title: str, description: str) -> Any:
 
 
 class NuclearCutOffs(CutOffs):
-    """docs/reference/assays.md gives the reason for each. Densities are of DAB, in log10 units."""
+    """docs/reference/method.md gives the reason for each. Densities are of DAB, in log10 units."""
 
     rising = (("weak", "moderate", "strong"),)
     # Only the lowest cut-off bears on the result.
