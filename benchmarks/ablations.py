@@ -17,7 +17,7 @@ from napari_wheresee.networks.devices import choose_device
 from napari_wheresee.progress import unreported
 from napari_wheresee.training.agent.loop import train_agent
 from napari_wheresee.training.checkpoint import Checkpoint
-from napari_wheresee.training.config import PRESETS, Settings, TrainingConfig, merged
+from napari_wheresee.training.config import PRESETS, Settings, TrainingConfig, merge_settings
 
 from bundled_training.stored import StoredBatches, StoredField, StoredTile
 
@@ -31,8 +31,11 @@ AS_PUBLISHED: Settings = {
 # Each with its settings, and the accuracy that the paper gives it in Table I.
 VARIANTS: dict[str, tuple[Settings, float | None]] = {
     "full": ({}, None),
-    "random glimpses": (merged(NO_INHIBITION, {"agent": {"location": "random"}}), 74.3),
-    "random glimpses on DAB": (merged(NO_INHIBITION, {"agent": {"location": "random-dab"}}), 76.4),
+    "random glimpses": (merge_settings(NO_INHIBITION, {"agent": {"location": "random"}}), 74.3),
+    "random glimpses on DAB": (
+        merge_settings(NO_INHIBITION, {"agent": {"location": "random-dab"}}),
+        76.4,
+    ),
     "no inhibition": (NO_INHIBITION, 75.3),
     "no context": ({"agent": {"location": "coordinates", "context": False}}, 65.2),
     "the paper's preset": (PRESETS["paper"], 79.4),
@@ -88,7 +91,7 @@ def main(runs: Path, episodes: int, only: str) -> None:
     for number, (name, (changes, paper)) in enumerate(VARIANTS.items()):
         if only not in name:
             continue
-        config = TrainingConfig.of(merged(COMMON, changes) | {"episodes": episodes})
+        config = TrainingConfig.of(merge_settings(COMMON, changes) | {"episodes": episodes})
         folder = runs / "ablations" / str(number)
         scores, right, overlap, on_focus, by_chance = outcomes(config, trained, tested, folder)
         full = full if number else right

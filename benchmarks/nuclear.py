@@ -9,7 +9,7 @@ from common import DATA, require_data
 from PIL import Image
 
 from napari_wheresee import open_slide, score_slide
-from napari_wheresee.scoring.results.count import pooled
+from napari_wheresee.scoring.results.count import pool_counts
 from napari_wheresee.tissue.stains import HAEMATOXYLIN, to_pixels
 
 from bundled_training.sections.section import WHITE, Section
@@ -48,7 +48,7 @@ def painted_share(sections: list[Section], share: float, darkness: float, streng
         pixels = to_pixels(np.pad(density, ((32, 32), (32, 32), (0, 0))), WHITE)
         result = score_slide(as_slide(pixels, MPP), assay="er", every_cell=True)
         counts += [result.cells] * bool(result.category)
-    return f"{pooled(counts, 1).positive:.1%} ({len(sections) - len(counts)} images unscored)"
+    return f"{pool_counts(counts, 1).positive:.1%} ({len(sections) - len(counts)} images unscored)"
 
 
 def painted_stroma() -> None:

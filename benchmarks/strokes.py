@@ -20,7 +20,7 @@ from napari_wheresee import load_model
 from napari_wheresee.cells.finding import MPP
 from napari_wheresee.cells.table import Cells, no_cells, places_of
 from napari_wheresee.models.method import Choice
-from napari_wheresee.review.counted_cells import patients_cells, taught
+from napari_wheresee.review.counted_cells import patients_cells, teach_classifier
 from napari_wheresee.review.editor import Editor
 from napari_wheresee.scoring.decision.corrections import Stroke
 from napari_wheresee.scoring.decision.tallying import in_area
@@ -82,7 +82,7 @@ def corrected(section: Section, finder: Path) -> Outcome | None:
             break
         stroke, start = best_stroke(now, truth, wrong), time.perf_counter()
         editor.brush(stroke)
-        learnt = replace(editor.review.corrections, classifier=taught(editor.findings))
+        learnt = replace(editor.review.corrections, classifier=teach_classifier(editor.findings))
         editor.correct("Learn", learnt)
         now = cells_in(editor)[known]
         seconds += time.perf_counter() - start

@@ -7,7 +7,7 @@ import gather
 import numpy as np
 
 from napari_wheresee import load_model
-from napari_wheresee.training.config import TrainingConfig, gather_settings, merged
+from napari_wheresee.training.config import TrainingConfig, gather_settings, merge_settings
 from napari_wheresee.training.data.labels import read_labels
 from napari_wheresee.training.data.real.specimens import Specimen
 from napari_wheresee.training.data.real.tiles import RealTiles
@@ -26,7 +26,7 @@ from cell_data import bcss, brecahad, density_of, of_ihc, outlined_fields, tnbc
 
 def _stage(name: str, before: TrainingConfig | None = None) -> TrainingConfig:
     own = gather_settings("default", Path(__file__).with_name(name), {})
-    return TrainingConfig.of(merged(before.model_dump() if before else {}, own))
+    return TrainingConfig.of(merge_settings(before.model_dump() if before else {}, own))
 
 
 CONFIG = _stage("her2.toml")

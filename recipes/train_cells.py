@@ -12,7 +12,7 @@ from napari_wheresee.cli.progress import progress_display
 from napari_wheresee.models.method import BUNDLED_FINDER
 from napari_wheresee.networks.trainable import with_weights
 from napari_wheresee.networks.weights import arrays_of, write_weights
-from napari_wheresee.progress import prefixed
+from napari_wheresee.progress import prefix_progress
 from napari_wheresee.training.checkpoint import Checkpoint
 
 from bundled_training.cells.loop import train
@@ -35,7 +35,7 @@ def train_one(name: str, canvases: list[Canvas], steps: int, out: Path) -> None:
     samples = Samples([canvas for canvas in canvases if canvas.case not in FOLDS.get(name, ())])
     checkpoint = Checkpoint(out / f"{name}.checkpoint", f"{name} {steps}")
     with progress_display() as progress:
-        train(network, samples, steps, checkpoint, prefixed(progress, name), rate)
+        train(network, samples, steps, checkpoint, prefix_progress(progress, name), rate)
     write_weights(arrays_of(network), out / f"{name}.safetensors")
 
 

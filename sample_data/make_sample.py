@@ -12,7 +12,7 @@ from napari_wheresee.training.data.synthetic.layers import Crop, DrawnLayer, Fla
 from napari_wheresee.training.data.synthetic.scene import Stack, render
 from napari_wheresee.training.data.synthetic.staining import Staining
 from napari_wheresee.training.data.synthetic.stroma import draw_stroma
-from napari_wheresee.training.data.synthetic.swatch import Swatch, noise, soft
+from napari_wheresee.training.data.synthetic.swatch import Swatch, noise, soften
 from napari_wheresee.training.data.synthetic.tumour import Growth, draw_tumour
 
 MPP, SIDE, ZONE_PIXEL = 0.23, 2048, 4
@@ -33,7 +33,9 @@ def draw_core(rng: np.random.Generator, growth: Growth, staining: Staining) -> D
 
     size = SIDE // ZONE_PIXEL
     radius = np.hypot(*(np.indices((size, size)) - size / 2)) / (size / 2)
-    outside = soft(radius + 0.012 * noise(rng, size, 50) + 0.003 * noise(rng, size, 6) > 0.93, 0.6)
+    outside = soften(
+        radius + 0.012 * noise(rng, size, 50) + 0.003 * noise(rng, size, 6) > 0.93, 0.6
+    )
     stack: Stack = [
         (layer(draw_stroma(rng, SIDE), Staining()), None),
         (layer(draw_tumour(rng, growth, SIDE), staining), None),

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from napari_wheresee.cells.finding import MPP, Found, Maps
-from napari_wheresee.cells.measuring import measured
+from napari_wheresee.cells.measuring import measure_membranes
 from napari_wheresee.cells.ridges import stain_of
 from napari_wheresee.slides import Slide
 from napari_wheresee.slides.arrays import array_source
@@ -45,7 +45,7 @@ def one_cell(dab, mpp=0.25, tissue=True):
     middle = SIDE / 2 / window.mpp - 0.5
     found = Found(*(np.float32([value]) for value in (middle, middle, 1, 1)))
     no_nucleus = np.full((8, 8), -1, np.float32)
-    return measured(found, Maps(*[no_nucleus] * 3), stain_of(window.pixels, GLASS), window)
+    return measure_membranes(found, Maps(*[no_nucleus] * 3), stain_of(window.pixels, GLASS), window)
 
 
 def stroma(seed=5):

@@ -415,3 +415,10 @@ class User:
             tuple(np.rint([*each.min(0)[::-1], *np.ptp(each, axis=0)[::-1]]).astype(int).tolist())
             for each in on_slide
         ]
+
+    def drawn_pixels(self, layer):
+        return layer._slice.image.raw
+
+    def outer_edges(self, layer):
+        """In world coordinates. napari's public extent ends at the centres of the last pixels."""
+        return layer._extent_world_augmented

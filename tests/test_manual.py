@@ -86,8 +86,8 @@ def test_calibrating_runs_as_the_manual_has_it():
 
 
 def test_adapting_takes_part_of_a_large_set_and_passes_over_bare_glass(monkeypatch):
-    monkeypatch.setattr(adapting, "_CALIBRATION_TILES", 8)
-    monkeypatch.setattr(adapting, "_FEW_IMAGES", 8)
+    monkeypatch.setattr(adapting, "CALIBRATION_TILES", 8)
+    monkeypatch.setattr(adapting, "FEW_IMAGES", 8)
     write_patches(3, has_glass=True)
     command = ["adapt", "patches", "--mpp", "0.25", "--out", "adapted", *BRIEFLY["adapt"]]
     assert CliRunner().invoke(app, command, catch_exceptions=False).exit_code == 0
@@ -95,7 +95,7 @@ def test_adapting_takes_part_of_a_large_set_and_passes_over_bare_glass(monkeypat
 
 
 def test_training_runs_as_the_manual_has_it(monkeypatch):
-    monkeypatch.setattr(adapting, "_CALIBRATION_TILES", 8)
+    monkeypatch.setattr(adapting, "CALIBRATION_TILES", 8)
     write_patches(2)
     Path("patches").rename("images")
     rows = [f"{path},{path.parent.name},0.25" for path in sorted(Path("images").rglob("*.tif"))]

@@ -23,7 +23,7 @@ from napari_wheresee.scoring.slide import grid, threads
 from napari_wheresee.scoring.slide.filling import fill, start_map
 from napari_wheresee.scoring.tile.guided import Guide
 from napari_wheresee.scoring.tile.reading import read_tiles
-from napari_wheresee.slides.resampling import resampled
+from napari_wheresee.slides.resampling import resample
 
 
 @pytest.fixture(scope="module")
@@ -180,7 +180,7 @@ def test_results_do_not_depend_on_the_number_of_threads(with_control, monkeypatc
 def test_resampling_gives_pillows_pixels(start, length, width, height):
     pixels, box = pattern(300, 300), (start, start / 2, start + length, start / 2 + length)
     theirs = Image.fromarray(pixels).resize((width, height), Image.Resampling.BILINEAR, box)
-    assert np.abs(resampled(pixels, box, (width, height)) - np.asarray(theirs, int)).max() <= 1
+    assert np.abs(resample(pixels, box, (width, height)) - np.asarray(theirs, int)).max() <= 1
 
 
 @settings(max_examples=40)

@@ -4,13 +4,13 @@ import re
 import unicodedata
 from functools import lru_cache
 
-from napari_wheresee.files import folded
+from napari_wheresee.files import fold_name
 
 
 @lru_cache(maxsize=8192)
 def case_key(name: str) -> str:
     """Return what is the same in capitals, with any spaces, dashes or invisible characters."""
-    kinds = ((each, unicodedata.category(each)) for each in folded(name))
+    kinds = ((each, unicodedata.category(each)) for each in fold_name(name))
     seen = ((each, kind) for each, kind in kinds if each.isspace() or kind not in ("Cf", "Cc"))
     plain = " ".join("".join("-" if kind == "Pd" else each for each, kind in seen).split())
     # A column of numbers that has gaps is often saved with decimals.

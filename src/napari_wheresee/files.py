@@ -88,19 +88,19 @@ def clear_scratch(folder: Path) -> None:
 _clear_scratch_once = cache(clear_scratch)
 
 
-def printable(text: str) -> str:
+def make_printable(text: str) -> str:
     """A file name can hold bytes that are no characters."""
     return text.encode(errors="replace").decode()
 
 
-def folded(name: str) -> str:
+def fold_name(name: str) -> str:
     """So that a name is the same in capitals, and however its accents are stored."""
     return unicodedata.normalize("NFKC", name).casefold()
 
 
 def unused_name(path: Path, taken: set[str], mark: str = "") -> str:
     """Its stem and `mark`, numbered if need be. `taken` is without case, and gets the new name."""
-    stem = re.sub(r"[?\\]", "_", printable(path.stem or path.resolve().name or "slide"))
+    stem = re.sub(r"[?\\]", "_", make_printable(path.stem or path.resolve().name or "slide"))
     name = stem = stem + mark
     copy = 1
     while name.casefold() in taken:

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-_RESAMPLES = 2000
+RESAMPLES = 2000
 
 
 def quadratic_kappa(confusion: NDArray) -> float | None:
@@ -35,7 +35,7 @@ def kappa_interval(by_case: NDArray) -> tuple[float, float] | None:
     if len(by_case) < 2 or (kappa := quadratic_kappa(by_case.sum(axis=0))) is None:
         return None
     rng, grades = np.random.default_rng(0), by_case.shape[-1]
-    seen = np.tensordot(rng.exponential(size=(_RESAMPLES, len(by_case))), by_case, 1)
+    seen = np.tensordot(rng.exponential(size=(RESAMPLES, len(by_case))), by_case, 1)
     by_chance, agreeing = np.full((grades, grades), 1 / grades**2), np.eye(grades) / grades
     low, high = (
         np.nanpercentile(

@@ -68,7 +68,7 @@ def _install(name: str, handler: logging.Handler) -> None:
     _PACKAGE.addHandler(handler)
 
 
-def explained(error: BaseException, task: str) -> str:
+def explain_error(error: BaseException, task: str) -> str:
     """A sentence for any error. `task` is what failed, such as "score a.tif"."""
     if isinstance(error, WhereSeeError):
         _PACKAGE.info("%s", error)

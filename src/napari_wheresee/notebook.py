@@ -31,7 +31,7 @@ from napari_wheresee.review.storage.places import find_review, tag_of
 from napari_wheresee.scoring.decision.corrections import Corrections
 from napari_wheresee.scoring.results.decided import SlideResult, TileResult
 from napari_wheresee.scoring.results.wording import score_range, with_percent
-from napari_wheresee.scoring.slide.publishing import Origin, published
+from napari_wheresee.scoring.slide.publishing import Origin, publish
 from napari_wheresee.scoring.slide.score_map import ScoreMap
 from napari_wheresee.slides import Slide, open_slide
 from napari_wheresee.study.rows import specimen_table
@@ -179,7 +179,7 @@ def _published(findings: Findings, result: SlideResult | None = None) -> SlideRe
     result = result or findings.reviewed
     if result.cores and findings.basis:
         result = findings.tiles.recount(findings.basis).with_hot_spot(result)
-    return published(result, findings)
+    return publish(result, findings)
 
 
 def _unjudged(review: Review) -> Review:

@@ -16,5 +16,5 @@ def unreported(*_: object) -> None:
     """The progress of work that nobody watches."""
 
 
-def prefixed(progress: Progress, prefix: str) -> Progress:
+def prefix_progress(progress: Progress, prefix: str) -> Progress:
     return lambda stage, *steps: progress(f"{prefix}: {stage}", *steps)

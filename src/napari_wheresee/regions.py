@@ -149,7 +149,7 @@ def all_tumour_in(regions: Sequence[Region]) -> Area | None:
     return surface(shapely.union_all(shapes)) if shapes else None
 
 
-def portable(regions: Iterable[Region]) -> list[Region]:
+def portable_regions(regions: Iterable[Region]) -> list[Region]:
     """Return those that hold for the block's other sections too. A control is its own slide's."""
     return [each for each in regions if each.is_drawn and each.kind is not RegionClass.CONTROL]
 
@@ -231,7 +231,7 @@ def area_under(mask: NDArray[np.bool_], box: Box) -> Area:
     return shapely.union_all(shapely.box(x[::2], top, x[1::2], bottom)).simplify(0)
 
 
-def covered(area: Area, box: Box, size: tuple[int, int]) -> NDArray[np.bool_]:
+def mask_of_area(area: Area, box: Box, size: tuple[int, int]) -> NDArray[np.bool_]:
     """Which pixels of a picture of `box`, of that width and height, are centred in the area."""
     x = box.x + (np.arange(size[0]) + 0.5) * box.width / size[0]
     y = box.y + (np.arange(size[1]) + 0.5) * box.height / size[1]

@@ -15,7 +15,7 @@ from zipfile import BadZipFile, ZipFile
 import charset_normalizer
 
 from napari_wheresee.errors import WhereSeeError, cause_of
-from napari_wheresee.logs import NOTICE, explained, warn_left_out
+from napari_wheresee.logs import NOTICE, explain_error, warn_left_out
 
 _log = logging.getLogger(__name__)
 
@@ -162,7 +162,7 @@ def _reading(
     except (OSError, ValueError, csv.Error, BadZipFile) as error:
         raise WhereSeeError(f"Cannot read {path}: {cause_of(error)}.") from error
     except Exception as error:  # a parser can fail in any way, and so can we
-        raise WhereSeeError(explained(error, f"read {path}")) from error
+        raise WhereSeeError(explain_error(error, f"read {path}")) from error
 
 
 def _sheets(content: bytes, spread: bool, only: str | None) -> Iterator[tuple[str, Cells]]:

@@ -14,7 +14,7 @@ from napari_wheresee.review.control_log import Series, band_after, logged_series
 from napari_wheresee.review.editor import Editor
 from napari_wheresee.review.record import Controls
 from napari_wheresee.review.region_list import named_regions
-from napari_wheresee.review.to_do import unresolved
+from napari_wheresee.review.to_do import questions_before_signing
 
 STRONG = Series("HER2", "", "3+")
 
@@ -78,14 +78,17 @@ def test_a_faded_control_is_recognised_flagged_and_widens_the_range(known, tmp_p
     for editor in (sound, faded):
         editor.add_controls(recognised_controls(editor.findings))
         editor.set_controls(Controls.ADEQUATE)
-    assert (sound.findings.reviewed.plausible, unresolved(sound.findings)) == (("0",), [])
+    assert (sound.findings.reviewed.plausible, questions_before_signing(sound.findings)) == (
+        ("0",),
+        [],
+    )
     result = faded.findings.reviewed
     assert result.plausible == faded.findings.brief.plausible == ("0", "1+")
     assert (result.warning_codes[0], "staining run" in result.to_settle) == (
         "control_outside_band",
         True,
     )
-    assert "paler than usual" in unresolved(faded.findings)[0]
+    assert "paler than usual" in questions_before_signing(faded.findings)[0]
 
     band = band_after(logged_series()[STRONG])
     faded.sign_off("Name")

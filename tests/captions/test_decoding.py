@@ -66,5 +66,5 @@ def test_padding_and_chunking_change_nothing(monkeypatch):
 
     alone = outcome(features[:, :7], 7)
     assert outcome(features, 9) != pytest.approx(alone, abs=1e-4)
-    monkeypatch.setattr(attention, "_CHUNK", 2)
+    monkeypatch.setattr(attention, "CHUNK", 2)
     assert outcome(features, 7) == pytest.approx(alone, abs=1e-4)

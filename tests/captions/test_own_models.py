@@ -20,7 +20,7 @@ from napari_wheresee.captions.bags.model import load_bag_model
 from napari_wheresee.captions.phrases import text_of
 from napari_wheresee.cli import app
 from napari_wheresee.progress import unreported
-from napari_wheresee.training.captions import loop, run
+from napari_wheresee.training.captions import features, loop, run
 from napari_wheresee.training.captions.evaluation import evaluate
 from napari_wheresee.training.captions.features import FeatureCache
 from napari_wheresee.training.captions.reports import read_bags
@@ -73,17 +73,17 @@ def test_a_killed_run_resumes_to_the_same_model_without_opening_test_cases(
     download, recipe, trained, tmp_path, monkeypatch
 ):
     bags, encoded = read_bags(download, None), []
-    split, encode = split_cases(bags, 0), FeatureCache._encode
+    split, view_of = split_cases(bags, 0), features.view_of
 
-    def spy(cache, bag, view):
+    def spy(patches, bag, view):
         encoded.append((split[bag.case], view))
-        return encode(cache, bag, view)
+        return view_of(patches, bag, view)
 
     def killed(stage, done, *_):
         if (stage, done) == ("epoch", 3):
             raise KeyboardInterrupt
 
-    monkeypatch.setattr(FeatureCache, "_encode", spy)
+    monkeypatch.setattr(features, "view_of", spy)
     with pytest.raises(KeyboardInterrupt):
         run.train(bags, tmp_path / "m", recipe, killed)
     stages = []

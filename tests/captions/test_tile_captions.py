@@ -8,7 +8,7 @@ from napari_wheresee.captions.phrases import text_of
 from napari_wheresee.captions.tiles.checks import claims_that_fit_the_glimpses
 from napari_wheresee.captions.tiles.claims import Claim
 from napari_wheresee.captions.tiles.decoding import Observed
-from napari_wheresee.captions.tiles.measures import Measures, measure
+from napari_wheresee.captions.tiles.measures import Measures, measure_glimpse
 from napari_wheresee.captions.tiles.writing import write_phrases
 from napari_wheresee.models.folder import caption_decoder
 from napari_wheresee.scoring.results.decided import as_slide_result
@@ -30,7 +30,7 @@ def cells(ring=0.0, fill=0.0, sweep=360, colour=DAB):
     for centre in [(x, y) for x in (24, 64, 104) for y in (24, 64, 104)]:
         cv2.circle(picture, centre, 14, fill, -1)
         cv2.ellipse(picture, centre, (14, 14), 0, 0, sweep, fill + ring, 3)
-    return measure(picture[..., None] * np.float32(colour), 0.46)
+    return measure_glimpse(picture[..., None] * np.float32(colour), 0.46)
 
 
 def test_measures_tell_rings_from_arcs_filled_cells_and_other_colours():

@@ -24,7 +24,7 @@ from napari_wheresee.review.ish_count import IshCount
 from napari_wheresee.review.record import Case, Controls
 from napari_wheresee.review.reviewer import Reader
 from napari_wheresee.review.signing import Judgement
-from napari_wheresee.review.to_do import unresolved
+from napari_wheresee.review.to_do import questions_before_signing
 
 SHEET = Path("tray/wheresee-cases.csv")
 
@@ -122,7 +122,7 @@ def test_the_text_holds_signed_results_only():
 def test_a_persons_result_is_reported_without_the_counts_figures_and_with_its_warnings():
     with editing("ER") as editor:
         editor.set_case(Case(CASE, "A1", "SP1", "96 hours", "20"))
-        assert "Fixation of 96 hours" in " ".join(unresolved(editor.findings))
+        assert "Fixation of 96 hours" in " ".join(questions_before_signing(editor.findings))
     sign("ER", "negative", percent=0)
     sign("PR")
     sign("HER2", "1+", comment="Seen\nby <b>two</b>")

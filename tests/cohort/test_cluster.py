@@ -14,7 +14,7 @@ from napari_wheresee.scoring.slide.threads import BATCH
 
 
 def test_a_worker_killed_part_way_changes_no_result(folder, tmp_path, monkeypatch):
-    monkeypatch.setattr(cluster, "_TILES_A_JOB", BATCH)
+    monkeypatch.setattr(cluster, "TILES_A_JOB", BATCH)
     write_patchwork(folder / "large.tif", *["012301"] * 6)
     (folder / "bad.svs").write_bytes(b"nothing")
     with ExitStack() as stack:
@@ -51,7 +51,7 @@ def test_local_workers_give_the_results_of_one_process(folder, frozen):
 
 
 def test_a_scheduler_that_is_not_there_is_named(folder, monkeypatch):
-    monkeypatch.setattr(cluster, "_CONNECT_SECONDS", 0.3)
+    monkeypatch.setattr(cluster, "CONNECT_SECONDS", 0.3)
     with socket.socket() as ours:
         ours.bind(("127.0.0.1", 0))
         address = f"tcp://127.0.0.1:{ours.getsockname()[1]}"

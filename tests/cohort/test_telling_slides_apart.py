@@ -37,7 +37,7 @@ def biopsy(path, score):
 
 @pytest.mark.parametrize("hashed_whole", [2**30, 1000])
 def test_two_biopsies_on_white_keep_their_own_results(tmp_path, monkeypatch, hashed_whole):
-    monkeypatch.setattr(identity, "_HASHED_WHOLE", hashed_whole, raising=False)
+    monkeypatch.setattr(identity, "HASHED_WHOLE", hashed_whole)
     a, b, out = biopsy(tmp_path / "a.tif", "0"), biopsy(tmp_path / "b.tif", "3+"), tmp_path / "o"
     assert identity.identity_of(a) == identity.identity_of(b)
     score_cohort(b, out)
@@ -82,8 +82,8 @@ def test_copies_with_different_results_are_not_guessed_between(tmp_path):
 
 
 def test_a_large_compressed_slide_is_sampled_and_not_read_whole(tmp_path, monkeypatch):
-    monkeypatch.setattr(identity, "_HASHED_WHOLE", 1000)
-    monkeypatch.setattr(identity, "_SAMPLES", 8)
+    monkeypatch.setattr(identity, "HASHED_WHOLE", 1000)
+    monkeypatch.setattr(identity, "SAMPLES", 8)
     content = np.random.default_rng(0).bytes(2**20)
     for name, data in {"a": content, "b": content[:50_000] + b"x" + content[50_001:]}.items():
         (tmp_path / name).write_bytes(data)

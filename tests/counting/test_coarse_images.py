@@ -15,7 +15,7 @@ MPP = 0.92
 @pytest.fixture
 def raised(tmp_path, monkeypatch):
     """A coarse 1+ in which the count finds no membrane."""
-    monkeypatch.setattr(measuring, "_LEAST_RIDGE", 1.9)
+    monkeypatch.setattr(measuring, "LEAST_RIDGE", 1.9)
     with open_slide(write_pyramid(tmp_path / "a.tif", reduced(stained("1+"), 4), MPP)) as slide:
         yield slide
 

@@ -2,12 +2,12 @@ import numpy as np
 import pytest
 from made_up import count, tile_result
 
-from napari_wheresee.scoring.results.count import effective_cells, pooled
+from napari_wheresee.scoring.results.count import effective_cells, pool_counts
 from napari_wheresee.scoring.results.reasons import Code
 
 
 def test_the_figures_of_a_count():
-    figures = pooled([count(31, 20, 0, 0, other=50), count(0, 24, 24, 1)], 1).as_json()
+    figures = pool_counts([count(31, 20, 0, 0, other=50), count(0, 24, 24, 1)], 1).as_json()
     assert figures.pop("shares") == {"0": 0.31, "1+": 0.44, "2+": 0.24, "3+": 0.01}
     assert all(low < high for low, high in figures.pop("intervals").values())
     assert figures == {"total": 150, "tumour": 100, "positive": 0.69, "h_score": 95, "counted": 1}
@@ -18,7 +18,7 @@ def test_intervals_hold_the_truth_though_the_cells_of_a_tile_are_alike():
     for _ in range(300):
         sizes = rng.integers(200, 900, 30)
         stained = rng.binomial(sizes, rng.beta(1, 3, 30))
-        slide = pooled([count(n - k, 0, k, 0) for n, k in zip(sizes, stained, strict=True)], 1)
+        slide = pool_counts([count(n - k, 0, k, 0) for n, k in zip(sizes, stained, strict=True)], 1)
         for found, each in ((held, slide), (held_if_independent, count(*slide.by_class.values()))):
             low, high = each.intervals["2+"]
             found.append(low < 0.25 < high)

@@ -44,7 +44,7 @@ def words_beside_the_caption(user):
 
 def assert_nothing_scrolls(user):
     user.wait(50)
-    assert user.viewer.window._qt_window.height() <= 740
+    assert user.dock.window().height() <= 740
     assert [each.verticalScrollBar().maximum() for each in on_show(user, QScrollArea)] == [0]
 
 

@@ -15,8 +15,8 @@ from napari_wheresee.slides.samples import synthetic_slide
 def test_the_estimate_narrows_and_the_user_can_stop_at_a_sample(user, tmp_path, monkeypatch):
     score, allowed = threads.read_tiles, threading.Semaphore(6)
     monkeypatch.setenv("WHERESEE_THREADS", "1")
-    monkeypatch.setattr(slide_run, "_LATER_UPDATE_SECONDS", 0)
-    monkeypatch.setattr(slide_run, "_UPDATING_SHARE", 1e9)
+    monkeypatch.setattr(slide_run, "LATER_UPDATE_SECONDS", 0)
+    monkeypatch.setattr(slide_run, "UPDATING_SHARE", 1e9)
     path = write_patchwork(tmp_path / "a.tif", *["333333"] * 5)
     with open_slide(path) as slide:
         by_command = score_slide(slide, quick=True)

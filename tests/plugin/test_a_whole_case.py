@@ -21,7 +21,7 @@ def test_draw_once_sign_four_enter_ish_copy_and_find_it_all_again(
     user.start_wheresee_view()
     user.open_tray(tray)
     user.settle()
-    assert "5 of the 5 file names give 1 case" in user.tray.grouping.told.text()
+    assert "5 of the 5 file names give 1 case" in user.tray.grouping.summary.text()
     assert "Case" not in user.pages_on_offer
     user.click(user.tray.grouping.confirm)
     user.settle()

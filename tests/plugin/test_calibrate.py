@@ -63,7 +63,7 @@ def test_six_slides_are_signed_and_the_seventh_opens_with_their_profile(
 
 
 def test_a_known_control_is_offered_and_charted(user, tmp_path, monkeypatch):
-    monkeypatch.setattr(known_controls, "_FEWEST", 1)
+    monkeypatch.setattr(known_controls, "FEWEST_SLIDES", 1)
     for number in range(2):
         user.open(write_with_control(tmp_path / f"{number}.tif", number))
         user.press("W")

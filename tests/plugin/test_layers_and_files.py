@@ -21,6 +21,7 @@ from napari_wheresee.plugin import PLUGIN_NAME
 from napari_wheresee.plugin.header.exporting import AS_SHOWN
 from napari_wheresee.slides import pyramid, samples
 from napari_wheresee.slides.samples import synthetic_slide
+from napari_wheresee.slides.tiff_tiles import TiffTiles
 
 NAMES = [MASK, TILES, BOXES, POINTS]
 
@@ -115,17 +116,17 @@ def test_a_file_closes_with_its_last_layer(viewer, tmp_path):
 def test_a_one_level_slide_opens_at_once_and_gets_its_overview(
     user_without_dock, tmp_path, monkeypatch
 ):
-    monkeypatch.setattr(pyramid, "_SLOW_PIXELS", 1000)
-    on_main_thread, decode = [], pyramid.Pyramid._decode
+    monkeypatch.setattr(pyramid, "SLOW_PIXELS", 1000)
+    on_main_thread, decode = [], TiffTiles.samples
 
     def watched(*arguments):
         on_main_thread.append(threading.current_thread() is threading.main_thread())
         return decode(*arguments)
 
-    monkeypatch.setattr(pyramid.Pyramid, "_decode", watched)
+    monkeypatch.setattr(TiffTiles, "samples", watched)
     tifffile.imwrite(tmp_path / "a.tif", np.tile(pattern(), (2, 24, 1)), tile=(256, 256))
     (layer,) = user_without_dock.viewer.open(tmp_path / "a.tif", plugin=PLUGIN_NAME)
-    user_without_dock.wait_until(lambda: bool(np.ptp(layer._slice.image.raw) > 100))
+    user_without_dock.wait_until(lambda: bool(np.ptp(user_without_dock.drawn_pixels(layer)) > 100))
     assert on_main_thread
     assert not any(on_main_thread)
 

@@ -57,8 +57,8 @@ def test_the_map_fills_in_and_cancel_keeps_what_is_done(user, tmp_path, monkeypa
         "read_tiles",
         lambda *given: (len(batches) < 6 or go_on.wait(30)) and score(*given),
     )
-    monkeypatch.setattr(slide_run, "_LATER_UPDATE_SECONDS", 0)
-    monkeypatch.setattr(slide_run, "_UPDATING_SHARE", 1e9)
+    monkeypatch.setattr(slide_run, "LATER_UPDATE_SECONDS", 0)
+    monkeypatch.setattr(slide_run, "UPDATING_SHARE", 1e9)
     user.open(write_patchwork(tmp_path / "a.tif", "0000", "0010", "0003"))
     layers = user.layers
     user.click(user.scoring.slide)
@@ -73,9 +73,7 @@ def test_the_map_fills_in_and_cancel_keeps_what_is_done(user, tmp_path, monkeypa
     user.press("W")
     assert sum(batch == batches[0] for batch in batches) == 1
     assert on_map(layers[SCORE_MAP], user.layer, 2560, 1536) == "1+"
-    assert np.allclose(
-        layers[SCORE_MAP]._extent_world_augmented, user.layer._extent_world_augmented
-    )
+    assert np.allclose(user.outer_edges(layers[SCORE_MAP]), user.outer_edges(user.layer))
     assert user.slide_page.headline.title.text() == "HER2 2+, or 0 to 3+"
     user.click_row(user.regions.table, 0)
     user.wait_until(lambda: user.session.view.centre == pytest.approx((3584, 2560), abs=1))

@@ -52,7 +52,7 @@ def test_the_dock_asks_what_an_unknown_class_is_before_it_counts(user, tmp_path)
     user.open(write_patchwork(tmp_path / "a.tif", "03"))
     user.press("W")
     said = []
-    user.slide_page.state.said.connect(lambda text, _: said.append(text))
+    user.slide_page.state.message_shown.connect(lambda text, _: said.append(text))
     user.import_regions(tmp_path / "a.geojson")
     assert not user.findings.review.regions
     assert "Kontrolle. Their regions do not count until you choose" in said[-1]

@@ -20,7 +20,7 @@ from napari_wheresee.tissue.survey import survey
 
 def test_the_pixels_under_each_box_are_those_the_agent_saw(user, large_slide_path, monkeypatch):
     # The warm-up tile would pass through the hook too.
-    monkeypatch.setattr(tile_scoring, "_load_ahead", lambda *_: None)
+    monkeypatch.setattr(tile_scoring, "load_ahead", lambda *_: None)
     layer, seen = user.open(large_slide_path), []
     assert layer.multiscale
     assert type(layer.data[0]).__module__.startswith("dask")
@@ -223,7 +223,7 @@ def test_a_removed_dock_leaves_nothing_behind(user):
 
 def test_the_dock_can_be_hidden_after_qt_has_deleted_its_timers(user):
     """As when a script ends with the window open."""
-    user.tile_page._stepping._player.deleteLater()
+    user.tile_page.stepping.player.deleteLater()
     user.wait(50)
     assert user.hide_dock() == []
 

@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from made_up import basis_for, count, measured
 
-from napari_wheresee.review.merging import merged
+from napari_wheresee.review.merging import merge_tiles
 from napari_wheresee.scoring.decision.groups import Scope
 from napari_wheresee.scoring.decision.summary import summarise
 from napari_wheresee.scoring.decision.tiles import decide_tile
@@ -30,7 +30,7 @@ def tiles(draw):
 @given(st.lists(tiles(), min_size=1, max_size=40))
 def test_merged_tiles_come_to_the_same_result(some):
     whole, brief = (
-        summarise(each, Scope(basis_for(), brief=True)) for each in (some, merged(some))
+        summarise(each, Scope(basis_for(), brief=True)) for each in (some, merge_tiles(some))
     )
     for name in ("score", "agent_score", "count_score", "reason_code", "ultralow", "plausible"):
         assert getattr(brief, name) == getattr(whole, name)

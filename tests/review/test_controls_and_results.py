@@ -9,7 +9,7 @@ from napari_wheresee.review.editor import Editor
 from napari_wheresee.review.open_points import Doubt, next_doubtful
 from napari_wheresee.review.record import Controls
 from napari_wheresee.review.region_list import named_regions
-from napari_wheresee.review.to_do import unresolved
+from napari_wheresee.review.to_do import questions_before_signing
 from napari_wheresee.scoring.decision.corrections import Corrections
 from napari_wheresee.scoring.results.wording import explanation
 
@@ -37,7 +37,7 @@ def test_a_control_is_suggested_and_once_marked_is_scored_apart(with_control):
     suggested, _ = editor.findings.reviewed.possible_controls
     assert (editor.findings.final, suggested.score, suggested.x > 2500) == (None, "3+", True)
     editor.set_final("3+")
-    assert "may be a control" in unresolved(editor.findings)[0]
+    assert "may be a control" in questions_before_signing(editor.findings)[0]
     editor.undo()
     whole = editor.findings.reviewed.cells
     mark_the_strong_piece(editor)
@@ -46,7 +46,7 @@ def test_a_control_is_suggested_and_once_marked_is_scored_apart(with_control):
     assert (findings.conclusion.name, findings.machine.score) == ("0+", "0")
     assert control.verdict == "Control 1 reads 3+, as it should."
     assert control.result.cells.total + findings.reviewed.cells.total == whole.total
-    assert (findings.reviewed.possible_controls, unresolved(findings)) == ((), [])
+    assert (findings.reviewed.possible_controls, questions_before_signing(findings)) == ((), [])
     editor.delete(named_regions(editor.findings)[0])
     assert editor.findings.reviewed.cells == whole
 
@@ -110,11 +110,13 @@ def test_a_signed_result_is_not_provisional(editor):
 
 def test_a_negative_result_beside_undecided_strong_tiles_is_asked_about(editor):
     editor.set_final("1+")
-    assert "Tiles that read 2+ or 3+ have not been decided: 1." in unresolved(editor.findings)
+    assert "Tiles that read 2+ or 3+ have not been decided: 1." in questions_before_signing(
+        editor.findings
+    )
     editor.exclude(tile(editor, 4))
-    assert unresolved(editor.findings) == ["The controls have not been assessed."]
+    assert questions_before_signing(editor.findings) == ["The controls have not been assessed."]
     editor.set_controls(Controls.ADEQUATE)
-    assert unresolved(editor.findings) == []
+    assert questions_before_signing(editor.findings) == []
 
 
 @pytest.mark.parametrize("percent", [-1, 101, float("nan"), float("inf")])

@@ -11,10 +11,15 @@ from napari_wheresee import WhereSeeError, load_model
 from napari_wheresee.assays import ASSAYS
 from napari_wheresee.cells.classifier import Classifier
 from napari_wheresee.cells.table import places_of
-from napari_wheresee.review.counted_cells import deciding_of, has_cells, patients_cells, taught
+from napari_wheresee.review.counted_cells import (
+    deciding_of,
+    has_cells,
+    patients_cells,
+    teach_classifier,
+)
 from napari_wheresee.review.editor import Editor
 from napari_wheresee.review.open_points import next_doubtful
-from napari_wheresee.review.to_do import unresolved
+from napari_wheresee.review.to_do import questions_before_signing
 from napari_wheresee.scoring.decision.corrections import Corrections, Stroke
 from napari_wheresee.scoring.score import score_slide
 
@@ -36,7 +41,9 @@ def assert_figures_are_of_the_cells(editor):
 
 
 def learn(editor):
-    editor.correct("Learn", replace(editor.review.corrections, classifier=taught(editor.findings)))
+    editor.correct(
+        "Learn", replace(editor.review.corrections, classifier=teach_classifier(editor.findings))
+    )
 
 
 def test_a_stroke_changes_the_cells_under_it_and_no_others(editor):
@@ -89,15 +96,15 @@ def test_the_classifier_finds_cells_like_the_brushed_ones_and_cannot_hide_strong
 
 def test_a_classifier_of_another_finder_does_not_apply_and_says_so(editor):
     editor.brush(Stroke(ACROSS_THE_STRONG, 60, False))
-    foreign = replace(taught(editor.findings), finder="0" * 64)
+    foreign = replace(teach_classifier(editor.findings), finder="0" * 64)
     editor.correct("Learn", Corrections(classifier=foreign))
     assert editor.findings.reviewed.cells == editor.findings.machine.cells
-    assert "another cell finder" in unresolved(editor.findings)[-1]
+    assert "another cell finder" in questions_before_signing(editor.findings)[-1]
 
 
 def test_nothing_is_learnt_without_strokes(editor):
     with pytest.raises(WhereSeeError, match="Brush over some counted cells"):
-        taught(editor.findings)
+        teach_classifier(editor.findings)
 
 
 @pytest.mark.parametrize("moved", [{"faint": 0.2}, {"intense": 1.4}, {"complete": 0.95}])
@@ -119,11 +126,11 @@ def test_moved_cut_offs_count_as_reading_the_slide_with_them_does(
 def test_the_agent_disputes_a_negative_that_only_the_classifier_has_made(editor, monkeypatch):
     editor.brush(over_tile(1, 1, False))
     monkeypatch.setattr(Classifier, "tumour", lambda _, cells, size: cells["grade"] < 2)
-    editor.correct("Learn", Corrections(classifier=taught(editor.findings)))
+    editor.correct("Learn", Corrections(classifier=teach_classifier(editor.findings)))
     assert tile(editor, 4).shown.reason_code == "readers_disagree"
     result = editor.findings.reviewed
     assert (result.count_score, result.agent_score, result.foci[0].score) == ("1+", "3+", "3+")
-    assert any("readers disagree" in each for each in unresolved(editor.findings))
+    assert any("readers disagree" in each for each in questions_before_signing(editor.findings))
     first = next_doubtful(editor.findings)
     assert (first.entry.number, "disagree" in first.doubt.value) == (4, True)
 

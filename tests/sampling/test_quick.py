@@ -24,7 +24,7 @@ from napari_wheresee.review.findings import Findings
 from napari_wheresee.review.record import Review
 from napari_wheresee.review.stamp import SlideStamp
 from napari_wheresee.review.storage.single_file import read_scores
-from napari_wheresee.review.to_do import unresolved
+from napari_wheresee.review.to_do import questions_before_signing
 from napari_wheresee.scoring.sampling.overview import overviews_of
 from napari_wheresee.scoring.slide.filling import start_map, with_overviews
 
@@ -52,7 +52,7 @@ def test_one_strong_tile_among_many_is_found_at_low_power(slides):
 
 
 def test_a_sample_and_a_few_of_its_tiles_give_calibrating_the_same_shares(slides, monkeypatch):
-    monkeypatch.setattr(scored_slide, "_SAMPLED_TILES", 4)
+    monkeypatch.setattr(scored_slide, "SAMPLED_TILES", 4)
     result = quick(slides["focus"])
     review = Review(slide=SlideStamp("", *result.origin.bounds[2:]), score_map=result.origin.scored)
     scored = ScoredSlide.of(Findings(review, ""))
@@ -96,7 +96,7 @@ def test_a_sample_is_reviewed_signed_and_reported_as_one(slides, tmp_path):
         editor.mark_control(lambda _: True)
         assert {each.kind for each in editor.review.regions} == {"control"}
         editor.undo()
-        assert unresolved(editor.findings)[0].startswith("This is a sample")
+        assert questions_before_signing(editor.findings)[0].startswith("This is a sample")
         editor.sign_off("A")
         export(tmp_path / "a.html", editor.findings, slide)
         editor.close()

@@ -10,6 +10,7 @@ from napari_wheresee import open_slide
 from napari_wheresee.slides import pyramid
 from napari_wheresee.slides.cache import shared_cache
 from napari_wheresee.slides.display import dask_levels
+from napari_wheresee.slides.tiff_tiles import TiffTiles
 
 NOISE = np.random.default_rng(0).integers(0, 256, (333, 451, 3), np.uint8)
 SMOOTH = pattern(1403, 1109)
@@ -125,7 +126,7 @@ def test_levels_stay_aligned_to_the_far_corner(tmp_path, kind):
 
 @pytest.mark.parametrize("layout", [{"tile": (256, 256)}, {"rowsperstrip": 8}])
 def test_missing_levels_are_made_late_with_progress_and_kept(tmp_path, monkeypatch, layout):
-    monkeypatch.setattr(pyramid, "_SLOW_PIXELS", 1000)
+    monkeypatch.setattr(pyramid, "SLOW_PIXELS", 1000)
     image, path = pattern(4500, 1200), tmp_path / "a.tif"
     tifffile.imwrite(path, image, compression="jpeg", **layout)
     steps = []
@@ -138,7 +139,7 @@ def test_missing_levels_are_made_late_with_progress_and_kept(tmp_path, monkeypat
         made = slide.pyramid[-1].compute()
     assert steps == [(1, 2), (2, 2)]
     assert distance(made[:, :281], reduced(image, 16)) < 1.5
-    monkeypatch.setattr(pyramid.Pyramid, "_decode", lambda *_: pytest.fail("decoded again"))
+    monkeypatch.setattr(TiffTiles, "samples", lambda *_: pytest.fail("decoded again"))
     with open_slide(path) as slide:
         assert np.array_equal(dask_levels(slide.reader, wait=False)[-1].compute(), made)
 
@@ -154,7 +155,9 @@ def test_the_cache_keeps_to_its_size_and_empties_on_closing(tmp_path, monkeypatc
 def test_a_strip_larger_than_the_cache_is_decoded_once(tmp_path, monkeypatch):
     monkeypatch.setenv("WHERESEE_CACHE_MB", "1")
     tifffile.imwrite(tmp_path / "a.tif", SMOOTH, compression="zlib", rowsperstrip=len(SMOOTH))
+    decoded, decode = [], TiffTiles.samples
+    monkeypatch.setattr(TiffTiles, "samples", lambda *at: decoded.append(at) or decode(*at))
     with open_slide(tmp_path / "a.tif") as slide:
         slide.read_region(0, 0, 10, 10)
-        monkeypatch.setattr(pyramid.Pyramid, "_decode", lambda *_: pytest.fail("decoded again"))
         assert np.array_equal(slide.read_region(900, 900, 50, 50), SMOOTH[900:950, 900:950])
+    assert len(decoded) == 1

@@ -22,10 +22,10 @@ def recipe():
 
 
 def test_training_lowers_the_loss_and_a_stopped_run_ends_the_same(recipe, tmp_path, monkeypatch):
-    monkeypatch.setattr(batches, "_PIXELS", 100_000)
-    monkeypatch.setattr(batches, "_KEPT", 12)
-    monkeypatch.setattr(batches, "_NEW", 1)
-    monkeypatch.setattr(loop, "_SAVE_EVERY", 10)
+    monkeypatch.setattr(batches, "PIXELS", 100_000)
+    monkeypatch.setattr(batches, "KEPT", 12)
+    monkeypatch.setattr(batches, "NEW", 1)
+    monkeypatch.setattr(loop, "SAVE_EVERY", 10)
     section = next(recipe["drawn"]())
     canvas = Canvas.of(section, outlined_nuclei(section.nuclei), np.random.default_rng(0))
 

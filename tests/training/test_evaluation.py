@@ -106,7 +106,7 @@ def test_folds_train_a_model_each_and_keep_them_for_a_second_run(images, tmp_pat
 
 
 def test_adapting_wins_back_a_dark_laboratory(images, tmp_path, monkeypatch):
-    monkeypatch.setattr(adapting, "_CALIBRATION_TILES", 16)
+    monkeypatch.setattr(adapting, "CALIBRATION_TILES", 16)
     darker = (UNMIX @ np.diag([1, 3, 1]) @ np.linalg.inv(UNMIX)).astype(np.float32)
     for path in images.glob("*/*.tif"):
         with open_slide(path) as slide:

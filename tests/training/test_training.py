@@ -15,7 +15,7 @@ from napari_wheresee.agent.config import AgentConfig
 from napari_wheresee.cli import app
 from napari_wheresee.training.agent import loop, optimising, run
 from napari_wheresee.training.agent.validation import fit_temperature
-from napari_wheresee.training.config import PRESETS, TrainingConfig, gather_settings, merged
+from napari_wheresee.training.config import PRESETS, TrainingConfig, gather_settings, merge_settings
 from napari_wheresee.training.data.labels import read_labels
 
 
@@ -23,7 +23,10 @@ from napari_wheresee.training.data.labels import read_labels
 def train(images, tmp_path, small):
     def train(name, progress=lambda *_: None, workers=0, device="cpu", **settings):
         quick = small | {"episodes": 10, "batch_size": 2, "synthetic_share": 0}
-        config, hardware = TrainingConfig.of(merged(quick, settings)), run.Hardware(device, workers)
+        config, hardware = (
+            TrainingConfig.of(merge_settings(quick, settings)),
+            run.Hardware(device, workers),
+        )
         return run.train(
             read_labels(images).images, tmp_path / name, config, progress, None, hardware
         )
@@ -63,7 +66,7 @@ def test_her2_gets_synthetic_tiles(train, sample, tmp_path):
 
 
 def test_a_killed_run_resumes_to_the_weights_of_an_unbroken_one(train, tmp_path, monkeypatch):
-    monkeypatch.setattr(loop, "_SAVE_EVERY", 2)
+    monkeypatch.setattr(loop, "SAVE_EVERY", 2)
 
     def kill(stage, step, *_):
         if (stage, step) == ("agent", 3):

@@ -17,8 +17,6 @@ from napari_wheresee.training.data import splits
 from napari_wheresee.training.data.batches import batches_for
 from napari_wheresee.training.data.labels import OFF_TARGET, LabelledImage, read_labels
 
-from bundled_training.counted_captions import scored
-
 
 @pytest.fixture(autouse=True)
 def _only_warnings(caplog):
@@ -63,7 +61,7 @@ def test_rows_and_sheets_that_are_not_used(tmp_path, caplog):
 
 def test_an_unforeseen_error_in_a_table_keeps_its_traceback(tmp_path, caplog, monkeypatch):
     openpyxl.Workbook().save(tmp_path / "a.xlsx")
-    monkeypatch.setattr("napari_wheresee.spreadsheets._check_cells", None)
+    monkeypatch.setattr(openpyxl, "load_workbook", lambda *_, **__: None)
     with pytest.raises(WhereSeeError, match=r"a\.xlsx: an unexpected error"):
         read_labels(tmp_path / "a.xlsx")
     assert "Traceback" in caplog.text
@@ -105,8 +103,3 @@ def test_unstained_tiles_and_cut_regions_are_counted_wherever_they_are_found(
     with batches_for(config, workers) as batches:
         prepare([image], config, batches, unreported)
     assert_warned(caplog, "cut at the image's edge: 1", "Left out 3 of 5 tiles")
-
-
-def test_painted_tiles_without_a_score_are_counted(caplog):
-    assert scored([None, "example", None]) == ["example"]
-    assert_warned(caplog, "2 of 3 painted tiles")

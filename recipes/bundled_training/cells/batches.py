@@ -8,8 +8,8 @@ from bundled_training.cells.samples import SIZE, Sample, Samples
 from bundled_training.sections.noise import Rng
 
 # The sides of cuts, in turn. Small ones teach tumour without much of its surroundings.
-_SIDES, _PIXELS = (128, 256, 160, 192), 500_000
-_KEPT, _NEW = 400, 4
+_SIDES, PIXELS = (128, 256, 160, 192), 500_000
+KEPT, NEW = 400, 4
 
 
 class Batches:
@@ -19,12 +19,12 @@ class Batches:
     def draw(self, step: int, rng: Rng) -> list[Plane]:
         """Return the stains, the nuclei and the tumour, each as cuts × planes × rows × columns."""
         # Each tile follows from its number, so a resumed run meets the same ones.
-        numbers = range(_NEW * step, _NEW * step + _KEPT)
+        numbers = range(NEW * step, NEW * step + KEPT)
         self._kept = {
             n: self._kept.get(n) or self._samples.draw(np.random.default_rng(n)) for n in numbers
         }
         side = _SIDES[step % len(_SIDES)]
-        picks = rng.choice(numbers, _PIXELS // side**2, replace=False)
+        picks = rng.choice(numbers, PIXELS // side**2, replace=False)
         cuts = (_cut(self._kept[pick], side, rng) for pick in picks)
         return [np.stack(each) for each in zip(*cuts, strict=True)]
 

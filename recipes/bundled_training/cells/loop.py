@@ -14,7 +14,7 @@ from bundled_training.cells.batches import Batches
 from bundled_training.cells.optimiser import Muon
 from bundled_training.cells.samples import Samples
 
-_WARM_UP, _SAVE_EVERY = 0.02, 250
+_WARM_UP, SAVE_EVERY = 0.02, 250
 _CENTRE_WEIGHT, _AREA_WEIGHT = 8.0, 1.0
 # Outlines are rough, and hold cells of the other kind.
 _SMOOTHING = 0.03
@@ -44,7 +44,7 @@ def train(
         losses.sum().backward()
         torch.nn.utils.clip_grad_norm_(network.parameters(), 2)
         optimiser.descend(rate * min(step / steps / _WARM_UP, 1.01 - step / steps))
-        if step % _SAVE_EVERY == 0 or step == steps:
+        if step % SAVE_EVERY == 0 or step == steps:
             checkpoint.save(network, optimiser, step)
         progress("cell finder", step, steps, dict(zip(_LOSSES, losses.tolist(), strict=True)))
     return network.cpu().eval()

@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from napari_wheresee.cells.finding import NUCLEUS_STRIDE, TUMOUR_STRIDE, Plane, lifted
+from napari_wheresee.cells.finding import NUCLEUS_STRIDE, TUMOUR_STRIDE, Plane, lift_faint_stain
 from napari_wheresee.tissue.stains import Density
 from napari_wheresee.training.data.synthetic.laboratory import Scanner
 
@@ -93,7 +93,7 @@ def _sample(cut: Plane, density: Density, rng: Rng) -> Sample:
     tumour, other = tumour / max(share, _RAREST) ** 0.5, other / max(1 - share, _RAREST) ** 0.5
     weight = tumour + other
     return Sample(
-        lifted(np.moveaxis(density[..., ::2], 2, 0)),
+        lift_faint_stain(np.moveaxis(density[..., ::2], 2, 0)),
         _shrunk(nuclei, NUCLEUS_STRIDE),
         np.stack([tumour / (weight + 1e-6), weight]),
     )

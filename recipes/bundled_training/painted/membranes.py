@@ -9,7 +9,7 @@ from scipy.special import ndtri
 from napari_wheresee.cells.finding import MPP, Plane
 from napari_wheresee.training.data.synthetic.laboratory import log_uniform
 from napari_wheresee.training.data.synthetic.staining import Staining, Traits
-from napari_wheresee.training.data.synthetic.swatch import soft
+from napari_wheresee.training.data.synthetic.swatch import soften
 
 from bundled_training.sections.canvas import Channel
 from bundled_training.sections.noise import Rng, noise_like
@@ -77,10 +77,10 @@ class Brush:
             return noise_like(cell, int(rng.choice(grains)), rng)
 
         self._nucleus = cut[Channel.NUCLEUS]
-        self.inside = soft(cell > 0, 1)
-        around = soft(cell > 0, 2.5)
+        self.inside = soften(cell > 0, 1)
+        around = soften(cell > 0, 2.5)
         # Whole cells and whole patches differ, and a line swells and is beaded along its length.
-        of_cells = uniform(0.2, 1.2) * soft((cell - 0.5) * (cell > 0), 1.5)
+        of_cells = uniform(0.2, 1.2) * soften((cell - 0.5) * (cell > 0), 1.5)
         strength = np.exp(of_cells + uniform(0.05, 0.25) * noise(50, 110))
         swelling = np.exp(0.4 * rough * noise(7, 10, 14))
         beads = (1 + rough * uniform(0.1, 0.45) * noise(3, 5)).clip(0)
@@ -105,7 +105,7 @@ class Brush:
         x, y = (each + 2 * rough * noise_like(outline, 14, rng) for each in (columns, rows))
         distance = cv2.remap(outline, x, y, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE)
         barred = 12 * (1 - self.inside)
-        for across in (14 * (soft(self._nucleus, 3) - 0.22), 10 * noise_like(outline, 20, rng)):
+        for across in (14 * (soften(self._nucleus, 3) - 0.22), 10 * noise_like(outline, 20, rng)):
             absent = 4 * (noise_like(outline, 20, rng) + rng.uniform(1.6 - 1.8 * rough, 2)).clip(0)
             distance = np.minimum(distance, np.abs(across) + absent + barred)
         return np.asarray(distance + 3 * self._nucleus.clip(0.5) - 1.5, np.float32)

@@ -12,7 +12,7 @@ from napari_wheresee.cells.groups import Mask
 from napari_wheresee.tissue.stains import HAEMATOXYLIN, Density
 from napari_wheresee.training.data.synthetic.laboratory import log_uniform
 from napari_wheresee.training.data.synthetic.layers import Crop
-from napari_wheresee.training.data.synthetic.swatch import Map, depth, soft
+from napari_wheresee.training.data.synthetic.swatch import Map, depth, soften
 
 from bundled_training.painted.membranes import Brush, Paint
 from bundled_training.sections.canvas import FULL_SCALE, Canvas, Channel
@@ -114,7 +114,7 @@ class Painting:
         """Reagents gather at the edge of a section, and leave a brown rim of density `rim`."""
         rng, ragged = self._rng, noise_like(self._dab, 20, self._rng)
         inside = _resized(glass, len(self._dab)) + 0.1 * ragged < 0.5
-        self._kept = soft(inside, 0.8)
+        self._kept = soften(inside, 0.8)
         fading = np.exp(-depth(inside) / log_uniform(rng, 1.5, 14))
         grain = (1 + 0.5 * ragged + 0.3 * noise_like(ragged, 3, rng)).clip(0)
         self._stray += rim * fading * grain
@@ -123,7 +123,7 @@ class Painting:
         """With its centre at `middle` across and down the field."""
         rng, dab = self._rng, self._dab
         # Strong DAB keeps the counterstain out, and seeps into what lies beside it.
-        nearby = _resized(soft(_resized(dab, len(dab) // 4), 1.5), len(dab))
+        nearby = _resized(soften(_resized(dab, len(dab) // 4), 1.5), len(dab))
         counterstain = self._counterstain * (1 - rng.uniform(0, 0.8) * (2 * nearby).clip(0, 1))
         dab = dab + self._stray + rng.uniform(0, 0.12) * nearby
         if rng.random() < 0.35:

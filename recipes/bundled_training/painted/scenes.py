@@ -12,7 +12,7 @@ from napari_wheresee.training.data.synthetic.laboratory import Dyes, Scanner, lo
 from napari_wheresee.training.data.synthetic.scene import Scene
 from napari_wheresee.training.data.synthetic.staining import UNKNOWN, Traits
 from napari_wheresee.training.data.synthetic.stock import Stock
-from napari_wheresee.training.data.synthetic.swatch import Map, noise, soft
+from napari_wheresee.training.data.synthetic.swatch import Map, noise, soften
 
 from bundled_training.painted.membranes import Paint, off_target_paint, random_paint
 from bundled_training.painted.painting import (
@@ -161,7 +161,7 @@ class PaintedTile:
             height = noise(self._rng, self._side, self._side * self._rng.uniform(0.15, 0.5))
             weights = self.tumour + 1e-6
             level = np.quantile(height, 1 - share, weights=weights, method="inverted_cdf")
-            zone = soft(height >= level, 0.7)
+            zone = soften(height >= level, 0.7)
         self.painting.paint(paint, zone)
         self.coats = [(below, cover * (1 - zone)) for below, cover in self.coats]
         self.coats.append((paint.traits, zone * self.tumour))

@@ -19,7 +19,7 @@ from napari_wheresee.cells.finding import (
     Plane,
     nuclei_in,
 )
-from napari_wheresee.training.data.synthetic.swatch import depth, soft
+from napari_wheresee.training.data.synthetic.swatch import depth, soften
 
 from bundled_training.sections.section import WHITE, Label, Section
 
@@ -61,7 +61,7 @@ class Nuclei(NamedTuple):
 def outlined_nuclei(numbered: NDArray[np.int32]) -> Nuclei:
     numbers = np.unique(numbered)[1:]
     y, x = np.array(ndimage.center_of_mass(numbered > 0, numbered, numbers), np.float32).T
-    return Nuclei(soft(numbered > 0, 0.7), x, y, np.ones_like(x))
+    return Nuclei(soften(numbered > 0, 0.7), x, y, np.ones_like(x))
 
 
 def found_nuclei(section: Section, finder: CellFinder) -> Nuclei:
@@ -161,7 +161,7 @@ class Canvas:
 
 def _bumps(points: Plane, area: Plane) -> Plane:
     """A bump at each centre, wider in a large nucleus, whose centre is less exact."""
-    narrow, wide = (soft(points, sigma) * 2 * np.pi * sigma**2 for sigma in (2.2, 3.8))
+    narrow, wide = (soften(points, sigma) * 2 * np.pi * sigma**2 for sigma in (2.2, 3.8))
     large = (cv2.dilate(depth(area > 0.5), np.ones((7, 7))) / 4 - 1.25).clip(0, 1)
     return np.asarray(narrow + large * (wide - narrow), np.float32).clip(0, 1)
 

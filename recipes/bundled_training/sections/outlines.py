@@ -7,7 +7,7 @@ import numpy as np
 from pydantic import BaseModel, ConfigDict
 
 from napari_wheresee.cells.finding import Plane
-from napari_wheresee.training.data.synthetic.swatch import depth, soft
+from napari_wheresee.training.data.synthetic.swatch import depth, soften
 
 from bundled_training.sections.section import Label, Labels
 
@@ -33,7 +33,7 @@ class Outlines(BaseModel):
         if self.rest == "other" and self.tumour:
             labels[depth(~outlined) < _BESIDE_OUTLINE] = Label.UNKNOWN
         if self.stained:
-            smooth = soft(chromogen, 5)
+            smooth = soften(chromogen, 5)
             disc = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (17, 17))
             # Closed over the nuclei, then opened to drop specks and threads.
             dense = cv2.morphologyEx((smooth > self.stained).view(np.uint8), cv2.MORPH_CLOSE, disc)
@@ -60,5 +60,5 @@ def _filled(shapes: tuple[str, ...], size: tuple[int, ...]) -> np.ndarray:
 def lumens(density: Plane) -> np.ndarray:
     """Return the clear spaces, with the debris in them. An outline of a gland includes these."""
     wide, wider = (cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (side,) * 2) for side in (13, 27))
-    clear = cv2.morphologyEx((soft(density, 1.5) < _CLEAR).view(np.uint8), cv2.MORPH_OPEN, wide)
+    clear = cv2.morphologyEx((soften(density, 1.5) < _CLEAR).view(np.uint8), cv2.MORPH_OPEN, wide)
     return cv2.erode(cv2.morphologyEx(clear, cv2.MORPH_CLOSE, wider), np.ones((5, 5))) > 0

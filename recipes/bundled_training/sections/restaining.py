@@ -6,7 +6,7 @@ import numpy as np
 from napari_wheresee.cells.finding import Plane
 from napari_wheresee.tissue.stains import Density
 from napari_wheresee.training.data.synthetic.laboratory import log_uniform
-from napari_wheresee.training.data.synthetic.swatch import soft
+from napari_wheresee.training.data.synthetic.swatch import soften
 
 from bundled_training.sections.canvas import Canvas, Channel
 from bundled_training.sections.noise import Rng, noise_like
@@ -46,21 +46,21 @@ def restained(cut: Plane, canvas: Canvas, rng: Rng, empty: bool) -> tuple[Plane,
 def cleared(cut: Plane, rng: Rng) -> Plane:
     """Smooth nuclei, some very pale, in almost clear cytoplasm, as in much breast tissue."""
     stain, nucleus = cut[Channel.COUNTERSTAIN].clip(0, 1.3), cut[Channel.NUCLEUS]
-    flat = soft(stain * nucleus, 2.5) / (soft(nucleus, 2.5) + 0.02)
+    flat = soften(stain * nucleus, 2.5) / (soften(nucleus, 2.5) + 0.02)
     inside = stain + rng.uniform(0.2, 0.85) * (0.6 * flat + 0.25 - stain)
-    inside *= 1 - rng.uniform(0, 0.5) * soft(for_each_nucleus(cut, rng), 1)
-    stain = nucleus * inside + (1 - nucleus) * soft(stain, 0.8) * log_uniform(rng, 0.1, 0.6)
+    inside *= 1 - rng.uniform(0, 0.5) * soften(for_each_nucleus(cut, rng), 1)
+    stain = nucleus * inside + (1 - nucleus) * soften(stain, 0.8) * log_uniform(rng, 0.1, 0.6)
     return np.asarray(stain * log_uniform(rng, 0.22, 0.9), np.float32)
 
 
 def emptied(cut: Plane, rng: Rng) -> tuple[Plane, Plane]:
     """Tissue whose nuclei took no counterstain, and show only by grey rims and specks."""
     stain, nucleus = cut[Channel.COUNTERSTAIN].clip(0, 1), cut[Channel.NUCLEUS]
-    outside = soft(stain * (1 - nucleus), 4) / (soft(1 - nucleus, 4) + 0.02)
+    outside = soften(stain * (1 - nucleus), 4) / (soften(1 - nucleus, 4) + 0.02)
     body = (1 - nucleus) * stain + nucleus * outside * rng.uniform(0.05, 1.1)
     body = np.sqrt(body.clip(0, 0.4) / 0.4) * log_uniform(rng, 0.04, 0.14)
     rim = np.square(4 * nucleus * (1 - nucleus)) * (0.6 + 0.5 * noise_like(stain, 3, rng)).clip(0)
-    specks = 6 * (stain - soft(stain, 1.5)).clip(0) + (noise_like(stain, 3, rng) - 0.8).clip(0)
+    specks = 6 * (stain - soften(stain, 1.5)).clip(0) + (noise_like(stain, 3, rng) - 0.8).clip(0)
     grey = (rim + rng.uniform(0.3, 1.2) * nucleus * specks) * log_uniform(rng, 0.015, 0.08)
     grey += refraction(cut, rng) * rng.uniform(0, 0.7)
     return np.asarray(body + grey, np.float32), np.asarray(rng.uniform(0.3, 0.9) * grey, np.float32)
@@ -69,7 +69,7 @@ def emptied(cut: Plane, rng: Rng) -> tuple[Plane, Plane]:
 def refraction(cut: Plane, rng: Rng) -> Plane:
     """The grey hairlines that a sharp scan shows along fibres and the rims of cells."""
     stain = cut[Channel.COUNTERSTAIN].clip(0, 0.5)
-    lines = np.abs(soft(stain, 0.7) - soft(stain, 1.5))
+    lines = np.abs(soften(stain, 0.7) - soften(stain, 1.5))
     return np.asarray(lines * log_uniform(rng, 0.015, 0.08) / (2 * lines.std() + 1e-3), np.float32)
 
 
@@ -83,7 +83,7 @@ def counterstained(cut: Plane, canvas: Canvas, rng: Rng) -> Plane:
         return np.asarray(stain * log_uniform(rng, 0.1, 0.3), np.float32)
     if rng.random() < (0.6 if is_he else 0.3):
         # Antigen retrieval flattens chromatin, and many counterstains leave cytoplasm clear.
-        flat = soft(stain * nucleus, 2.5) / (soft(nucleus, 2.5) + 0.02)
+        flat = soften(stain * nucleus, 2.5) / (soften(nucleus, 2.5) + 0.02)
         inside = stain + rng.uniform(0, 0.9) * (0.75 * flat + 0.15 - stain)
         stain = nucleus * inside + (1 - nucleus) * stain * log_uniform(rng, 0.15, 1)
     if canvas.strength and rng.random() < 0.4:
@@ -114,15 +114,15 @@ def painted_membranes(cut: Plane, darkness: float, rng: Rng) -> tuple[Plane, Pla
     zone: Plane | float = 1.0
     if rng.random() < 0.45:
         zone = (1.5 * noise_like(cell, 110, rng) + rng.uniform(-0.5, 1)).clip(0, 1)
-    inside = soft(cell > 0, 1) * zone
+    inside = soften(cell > 0, 1) * zone
     width = rng.uniform(0.6, 1.1) + rng.uniform(0.05, 0.45) * darkness
     line = np.exp(np.square(distance * (1 + 0.22 * noise_like(cell, 10, rng))) * (-0.5 / width**2))
     whole = rng.uniform(0.3, 2.5) + darkness if darkness > 0.3 else rng.uniform(-0.2, 1.5)
     line *= (noise_like(cell, 14, rng) + whole).clip(0, 1) * zone
     line *= 1 + rng.uniform(0.05, 0.35) * noise_like(cell, 3, rng) + 0.2 * noise_like(cell, 30, rng)
     # The rim of a nest has one membrane, where neighbours have two.
-    line *= np.maximum(2 * soft(cell > 0, 2.5) - 1, rng.uniform(0.2, 1))
-    grain = 1 + rng.uniform(0.1, 0.45) * noise_like(cell, 3, rng) + soft(cell - 0.5, 1)
+    line *= np.maximum(2 * soften(cell > 0, 2.5) - 1, rng.uniform(0.2, 1))
+    grain = 1 + rng.uniform(0.1, 0.45) * noise_like(cell, 3, rng) + soften(cell - 0.5, 1)
     body = inside * grain * (1 - rng.uniform(0.4, 1) * nucleus)
     return darkness * (line + log_uniform(rng, 0.04, 0.55) * body), inside
 
@@ -132,12 +132,12 @@ def stray_dab(cut: Plane, rng: Rng) -> Plane:
     nucleus, kind = cut[Channel.NUCLEUS], rng.random()
     patches = (noise_like(nucleus, 30, rng) - rng.uniform(0.3, 1.5)).clip(0, 1)
     if kind < 0.4:
-        body = (soft(cut[Channel.COUNTERSTAIN], 1) * 3).clip(0, 1) * (1 - 0.6 * nucleus)
+        body = (soften(cut[Channel.COUNTERSTAIN], 1) * 3).clip(0, 1) * (1 - 0.6 * nucleus)
         return body * log_uniform(rng, 0.03, 0.3) * (1 + 0.5 * noise_like(nucleus, 110, rng))
     if kind < 0.7:
         granules = (noise_like(nucleus, 3, rng) + rng.uniform(-0.5, 1)).clip(0)
         return patches * granules * (1 - nucleus) * log_uniform(rng, 0.2, 1.2)
-    around = (3 * soft(nucleus, 3)).clip(0, 1) * (1 - nucleus)
+    around = (3 * soften(nucleus, 3)).clip(0, 1) * (1 - nucleus)
     return around * patches * (cut[Channel.LABEL] != Label.TUMOUR) * log_uniform(rng, 0.15, 1)
 
 

@@ -5,7 +5,7 @@ import numpy as np
 
 from napari_wheresee.cells.finding import Plane
 from napari_wheresee.training.data.synthetic.laboratory import log_uniform
-from napari_wheresee.training.data.synthetic.swatch import soft
+from napari_wheresee.training.data.synthetic.swatch import soften
 
 from bundled_training.sections.canvas import Channel
 from bundled_training.sections.noise import Rng, noise_like
@@ -38,10 +38,10 @@ def paint_nuclei(cut: Plane, rng: Rng) -> tuple[Plane, Plane]:
     nucleus = cut[Channel.NUCLEUS]
     # Strong DAB spreads a little beyond its nucleus.
     edge, sharpness = rng.uniform(0.25, 0.5), rng.uniform(1.5, 6)
-    stained = (0.5 + sharpness * (soft(nucleus, 1) - edge)).clip(0, 1) * soft(paleness < 1, 0.7)
-    stained *= soft(nucleus, 1.5) > 0.05
+    stained = (0.5 + sharpness * (soften(nucleus, 1) - edge)).clip(0, 1) * soften(paleness < 1, 0.7)
+    stained *= soften(nucleus, 1.5) > 0.05
     np.maximum(cut[Channel.TRUST], _TRUST * (stained > 0.3), out=cut[Channel.TRUST])
-    paleness = soft(paleness.clip(0, 1), 0.7) ** 2
+    paleness = soften(paleness.clip(0, 1), 0.7) ** 2
     speckles = rng.uniform(0.05, 0.3) + rng.uniform(0, 0.7) * paleness
     grain = 1 + speckles * noise_like(nucleus, int(rng.choice([3, 5])), rng)
     grain += rng.uniform(0, 0.3) * noise_like(nucleus, 10, rng)

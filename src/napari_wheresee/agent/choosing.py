@@ -15,7 +15,7 @@ FORBIDDEN = -1e4
 VISIBLE_DAB = 0.03
 
 
-def luck(contexts: np.ndarray, config: AgentConfig) -> NDArray[np.float32]:
+def draw_noise(contexts: np.ndarray, config: AgentConfig) -> NDArray[np.float32]:
     """Gumbel noise seeded by each tile's pixels, so that random looks repeat on the same tile."""
     shape = (config.glimpses, config.cells**2)
     draws = [np.random.default_rng(zlib.crc32(c.tobytes())).gumbel(size=shape) for c in contexts]

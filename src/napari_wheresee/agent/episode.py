@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from napari_wheresee.agent.choosing import FORBIDDEN, luck, too_pale_for_first_look
+from napari_wheresee.agent.choosing import FORBIDDEN, draw_noise, too_pale_for_first_look
 from napari_wheresee.agent.config import CONTEXT_STRIDE, AgentConfig
 from napari_wheresee.agent.field import Field, FieldList, Fields, open_cells, point_of
 from napari_wheresee.agent.network import Agent
@@ -55,7 +55,7 @@ def rollout(
     on_image = torch.from_numpy(allowed).to(device)
     blind = config.location.startswith("random")
     is_lucky = blind or config.random_first_look
-    noise = torch.from_numpy(luck(tiles.contexts, config)).to(device) if is_lucky else None
+    noise = torch.from_numpy(draw_noise(tiles.contexts, config)).to(device) if is_lucky else None
 
     context = agent.context(density) if context is None else context
     visits = torch.zeros(on_image.shape, device=device)

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from napari_wheresee.agent.choosing import FORBIDDEN, luck, too_pale_for_first_look
+from napari_wheresee.agent.choosing import FORBIDDEN, draw_noise, too_pale_for_first_look
 from napari_wheresee.agent.config import CONTEXT_STRIDE, AgentConfig
 from napari_wheresee.agent.field import Field, FieldList, point_of
 from napari_wheresee.agent.graphs import AgentGraphs
@@ -46,7 +46,7 @@ class Scorer:
         them. A tile's reading does not depend on the others."""
         config, tiles, on_image = self.config, FieldList(fields), allowed.reshape(len(fields), -1)
         is_lucky = self._is_blind or config.random_first_look
-        noise = luck(tiles.contexts, config) if is_lucky else None
+        noise = draw_noise(tiles.contexts, config) if is_lucky else None
         (contexts,) = self._context.run(tiles.contexts)
         # Each layer's hidden state and memory.
         state = [np.zeros((len(fields), n), np.float32) for n in np.repeat(config.core_sizes, 2)]

@@ -8,7 +8,7 @@ import shapely
 
 from napari_wheresee.alignment.alignment import Alignment
 from napari_wheresee.errors import WhereSeeError
-from napari_wheresee.regions import Area, Region, portable, surface
+from napari_wheresee.regions import Area, Region, portable_regions, surface
 
 # Shares of a region's tissue: the most that may be placed by its neighbours alone, the most that
 # may be missing from the other section, and the least that is worth a remark.
@@ -26,7 +26,7 @@ def carry_regions(regions: Sequence[Region], alignment: Alignment, origin: str) 
     It is all or none, since the tumour without its in-situ part would give a wrong score. Raises
     WhereSeeError if the alignment is poor under any of them.
     """
-    if not (regions := portable(regions)):
+    if not (regions := portable_regions(regions)):
         raise WhereSeeError(f"No regions are drawn on {origin}.")
     found = alignment.first.tissue & alignment.covered
     poor = WhereSeeError(f"The alignment with {origin} is too poor to carry its regions.")

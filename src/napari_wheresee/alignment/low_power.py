@@ -105,9 +105,9 @@ def view_of(slide: Slide, box: Box, pixel: Points, smallest_piece: int = _SMALLE
     pixels = slide.read_despite_damage(box, (width, height))
     density = optical_density(pixels, glass)
     is_unscanned = (pixels.min(axis=2) == GLASS) & (min(glass) < GLASS - 5)
-    is_known = ~(_ink_in(density) | morphed(is_unscanned, cv2.MORPH_OPEN, 7))
+    is_known = ~(_ink_in(density) | morph(is_unscanned, cv2.MORPH_OPEN, 7))
     stained = _is_stained(cv2.GaussianBlur(darkness(density), (0, 0), 1) * is_known)
-    tissue = morphed(morphed(stained, cv2.MORPH_CLOSE, 3), cv2.MORPH_OPEN, 2)
+    tissue = morph(morph(stained, cv2.MORPH_CLOSE, 3), cv2.MORPH_OPEN, 2)
     tissue = _larger_than(~_larger_than(~tissue, _LARGEST_HOLE), smallest_piece)
     stain = np.log1p(density[..., 0] / _KNEE)
     return View(
@@ -134,7 +134,7 @@ def _ink_in(density: Picture) -> Mask:
     is_green = (red > _FAINTEST_INK) & (green < 0.6 * red)
     is_even = cv2.morphologyEx(red, cv2.MORPH_GRADIENT, _disc(1)) < 0.2 * red
     is_dark = (red > _DARK_INK) & is_even & (blue < 1.2 * red)
-    return morphed(morphed(is_green | is_dark, cv2.MORPH_OPEN, 2), cv2.MORPH_DILATE, 4)
+    return morph(morph(is_green | is_dark, cv2.MORPH_OPEN, 2), cv2.MORPH_DILATE, 4)
 
 
 def mean_around(values: Picture, weights: Picture, sigma: float) -> Picture:
@@ -146,7 +146,7 @@ def _disc(radius: int) -> NDArray[np.uint8]:
     return np.asarray(cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * radius + 1,) * 2), np.uint8)
 
 
-def morphed(mask: Mask, operation: int, radius: int) -> Mask:
+def morph(mask: Mask, operation: int, radius: int) -> Mask:
     return np.greater(cv2.morphologyEx(mask.view(np.uint8), operation, _disc(radius)), 0)
 
 

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from napari_wheresee.alignment.growing import REDUCTIONS, Grown, Squares
-from napari_wheresee.alignment.low_power import Mask, Points, View, morphed, values_at
+from napari_wheresee.alignment.low_power import Mask, Points, View, morph, values_at
 from napari_wheresee.alignment.seeds import Search, Seed, spread_over
 from napari_wheresee.alignment.warp import Matrices
 
@@ -109,4 +109,4 @@ class Motions:
             rest = self._rest[at] & ~(
                 taken.view(bool) & np.isin(view.pieces, view.piece_at(points))
             )
-            self._rest[at] = morphed(rest, cv2.MORPH_OPEN, _SMALLEST_REST)
+            self._rest[at] = morph(rest, cv2.MORPH_OPEN, _SMALLEST_REST)

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from napari_wheresee.alignment.low_power import Mask, Picture, Points, View
-from napari_wheresee.alignment.warp import Matrices, Warp, turned
+from napari_wheresee.alignment.warp import Matrices, Warp, rotation_matrix
 
 _RINGS, _ANGLES = 7, 36
 # A patch is blurred over this share of its radius, and sought at steps of the second.
@@ -62,7 +62,7 @@ class Search:
         while len(found) < _PLACES and best.max() > 0:
             place = best.argmax()
             is_mirrored, step = divmod(int(likeness[:, place].argmax()), _ANGLES)
-            turn = turned(2 * np.pi * step / _ANGLES, bool(is_mirrored))
+            turn = rotation_matrix(2 * np.pi * step / _ANGLES, bool(is_mirrored))
             found.append(Seed(float(best[place]), centre, places[place], turn))
             best[np.linalg.norm(places - places[place], axis=1) < self._radius / 2] = 0
         return found

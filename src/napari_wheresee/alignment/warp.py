@@ -71,6 +71,6 @@ class Warp:
         return replace(self, first=first, second=second, turn=turn.T)
 
 
-def turned(angle: float, is_mirrored: bool) -> Matrices:
+def rotation_matrix(angle: float, is_mirrored: bool) -> Matrices:
     cos, sin = np.cos(angle), np.sin(angle)
     return np.array([[cos, -sin], [sin, cos]]) * (1, -1 if is_mirrored else 1)

@@ -33,7 +33,7 @@ def saved_profiles() -> dict[str, Path]:
     return {unquote(path.stem): path for path in sorted(_folder().glob(f"*{_SUFFIX}"))}
 
 
-def saved_under(name: str) -> Path | None:
+def find_saved(name: str) -> Path | None:
     """Without regard to case, as some file systems have it."""
     by_name = {each.casefold(): path for each, path in saved_profiles().items()}
     return by_name.get(name.strip().casefold())
@@ -47,7 +47,7 @@ def check_name(name: str) -> None:
 def path_for(name: str) -> Path:
     """Return where a profile of this name is saved."""
     check_name(name)
-    return saved_under(name) or _folder() / f"{quote(name, _PLAIN)}{_SUFFIX}"
+    return find_saved(name) or _folder() / f"{quote(name, _PLAIN)}{_SUFFIX}"
 
 
 def save_profile(profile: Profile, path: Path | None = None) -> Path:
@@ -63,7 +63,7 @@ def read_profile(path: Path) -> Profile:
 
 def load_profile(name_or_file: str | Path, *assays: Assay | None) -> Profile:
     """`assays` are those that may be used. There is none if no cells are counted."""
-    path = saved_under(str(name_or_file)) or Path(name_or_file)
+    path = find_saved(str(name_or_file)) or Path(name_or_file)
     if not path.is_file():
         known = ", ".join(saved_profiles()) or "none"
         raise WhereSeeError(f"There is no profile or file {name_or_file}. Saved profiles: {known}.")

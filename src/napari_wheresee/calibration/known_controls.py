@@ -13,7 +13,7 @@ from napari_wheresee.scoring.decision.groups import area_mm2
 from napari_wheresee.scoring.results.decided import TileResult
 
 # A control is known from so many slides on, and by its latest ones.
-_FEWEST, _LATEST = 3, 10
+FEWEST_SLIDES, _LATEST = 3, 10
 # How far it may lie from its usual place, as a share of the image.
 _FARTHEST = 0.15
 # By what factor its area may differ, and its density. A faded control must still be recognised.
@@ -31,7 +31,7 @@ def recognised_controls(findings: Findings) -> list[ControlPiece]:
     known = {
         score: earlier[-_LATEST:]
         for score in basis.scores
-        if len(earlier := series.get(series_of(findings, score), [])) >= _FEWEST
+        if len(earlier := series.get(series_of(findings, score), [])) >= FEWEST_SLIDES
         and score not in marked
     }
     islands = defaultdict[int, list[TileResult]](list)

@@ -11,13 +11,13 @@ from napari_wheresee.calibration.up_to_date import is_up_to_date
 from napari_wheresee.cohort.results import Results
 from napari_wheresee.cohort.worklist import results_near, stored_review
 from napari_wheresee.errors import WhereSeeError
-from napari_wheresee.files import printable
+from napari_wheresee.files import make_printable
 from napari_wheresee.models.folder import Model
 from napari_wheresee.progress import Progress
 from napari_wheresee.review.findings import Findings
 from napari_wheresee.slides import open_slide
 from napari_wheresee.training.data.labels import OFF_TARGET, LabelledImage
-from napari_wheresee.training.evaluation.kept import measured
+from napari_wheresee.training.evaluation.kept import read_or_measure
 
 
 def labelled_slides(
@@ -34,12 +34,12 @@ def labelled_slides(
 
     def load(image: LabelledImage, progress: Progress) -> ScoredSlide:
         stored = None if image.region else _stored(image, model, results_for(image.path.parent))
-        return ScoredSlide.of(stored or Findings(measured(image, model, progress), ""))
+        return ScoredSlide.of(stored or Findings(read_or_measure(image, model, progress), ""))
 
     is_counted = bool(model.assay and not model.assay.is_graded)
     return [
         KnownSlide(
-            printable(_name_in(root, image)),
+            make_printable(_name_in(root, image)),
             image.path,
             image.case,
             image.label,

@@ -44,7 +44,7 @@ class Response:
             return None
         results = [few.result(_trial(basis, assay, each)) for each in TRIED]
         left_open = [{*map(assay.scores.index, each.plausible)} for each in results]
-        margins = np.array([doubt.joined_margins(each.evidence, assay) for each in results])
+        margins = np.array([doubt.join_margins(each.evidence, assay) for each in results])
         imaging, cells = Imaging.of(default.evidence, basis), default.evidence.counted[0]
         return cls(margins, left_open, imaging, cells, traits_of(basis), slide.antibody)
 

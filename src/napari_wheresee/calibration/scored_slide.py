@@ -20,7 +20,7 @@ from napari_wheresee.scoring.results.decided import SlideResult, TileResult
 from napari_wheresee.scoring.sampling.sampler import weights_of
 from napari_wheresee.training.data.labels import Use
 
-_SAMPLED_TILES = 12
+SAMPLED_TILES = 12
 # A score that was signed with the machine's answer in view counts for this share of a blind one.
 _IN_VIEW = 0.5
 
@@ -65,12 +65,12 @@ class ScoredSlide:
         """Return a few tiles that stand for the tumour, from its palest to its darkest."""
         counted = [t for t in self.tiles if t.is_counted and t.cells and t.cells.tumour]
         scope = replace(self.scope, no_control=True)
-        if len(counted) <= _SAMPLED_TILES:
+        if len(counted) <= SAMPLED_TILES:
             return replace(self, scope=scope)
         counted.sort(key=lambda tile: sum(tile.evidence.counted) / tile.evidence.counted[0])
         cells = np.array([tile.evidence.counted[0] for tile in counted])
         ends = np.cumsum(cells * [self.weights[t.id] if self.weights else 1 for t in counted])
-        step = ends[-1] / _SAMPLED_TILES
+        step = ends[-1] / SAMPLED_TILES
         picks = np.bincount(
             np.searchsorted(ends, np.arange(step / 2, ends[-1], step)), None, len(ends)
         )

@@ -15,7 +15,7 @@ from napari_wheresee.tissue.stains import DAB, HAEMATOXYLIN, Density, to_pixels
 from napari_wheresee.training.data.synthetic.laboratory import Dyes
 from napari_wheresee.training.data.synthetic.staining import Staining
 from napari_wheresee.training.data.synthetic.stroma import draw_stroma
-from napari_wheresee.training.data.synthetic.swatch import Map, Part, Swatch, blobs, noise, soft
+from napari_wheresee.training.data.synthetic.swatch import Map, Part, Swatch, blobs, noise, soften
 from napari_wheresee.training.data.synthetic.tumour import draw_tumour
 
 CASE, BLOCK = "SYNTHETIC-1", "A1"
@@ -88,7 +88,7 @@ class _Block:
         )
         tissue &= ~(blobs(rng, size, 11, 0.09) & ~invasive & ~duct) & ~disc(*IN_SITU[:2], 50, 0.1)
         density = (1 + 0.2 * noise(rng, size, 9)) * tissue
-        self._zones = cv2.merge([soft(each, 0.6) for each in (density, invasive, duct)])
+        self._zones = cv2.merge([soften(each, 0.6) for each in (density, invasive, duct)])
 
     def cut(self, section: _Section) -> Density:
         """The tissue lies at another turn, and is a little bent. Its cells are other ones."""
@@ -126,7 +126,7 @@ class _Block:
         chromatin = parts[..., Part.CHROMATIN]
         count, labels = cv2.connectedComponents((chromatin > 0.3).view(np.uint8), connectivity=4)
         is_stained = np.append(False, rng.random(count - 1) < nuclei)[labels.astype(int)]
-        brown = (soft(is_stained, 0.7) * np.sqrt(chromatin))[..., None]
+        brown = (soften(is_stained, 0.7) * np.sqrt(chromatin))[..., None]
         return np.asarray((parts @ dyes) * (1 - 0.4 * brown) + 0.6 * brown * _DYES.dab, np.float32)
 
 

@@ -15,7 +15,7 @@ from napari_wheresee.cohort.worklist import Worklist, stored_review
 from napari_wheresee.errors import WhereSeeError
 from napari_wheresee.exporting.export import export, format_of
 from napari_wheresee.files import unused_name
-from napari_wheresee.logs import NOTICE, explained
+from napari_wheresee.logs import NOTICE, explain_error
 from napari_wheresee.progress import Progress, unreported
 from napari_wheresee.review.adopting import unused_results
 from napari_wheresee.review.findings import Findings
@@ -56,7 +56,7 @@ def export_stored(
             if of_cases:
                 yield from cases.export(path, of_cases)
         except Exception as error:  # whatever one slide does, the others are still exported
-            yield explained(error, f"export {path}")
+            yield explain_error(error, f"export {path}")
 
 
 class _Cases:

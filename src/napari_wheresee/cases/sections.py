@@ -19,7 +19,7 @@ from napari_wheresee.cohort.worklist import (
     standing_of,
 )
 from napari_wheresee.errors import WhereSeeError
-from napari_wheresee.regions import Region, portable
+from napari_wheresee.regions import Region, portable_regions
 from napari_wheresee.review.conclusion import Conclusion
 from napari_wheresee.review.findings import Findings
 from napari_wheresee.review.ish_count import SignedIsh
@@ -79,7 +79,7 @@ class Section:
     @property
     def own_regions(self) -> list[Region]:
         """Return those that were drawn on it, and can be carried to another section."""
-        return [each for each in portable(self.regions) if not each.origin]
+        return [each for each in portable_regions(self.regions) if not each.origin]
 
     def may_be_of(self, case: str) -> bool:
         return case_key(case) in {case_key(self.details.accession), case_key(self.listed_case)} - {

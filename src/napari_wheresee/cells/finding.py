@@ -66,10 +66,10 @@ def network_input(pixels: RGB, glass: Colour) -> Plane:
 
 @lru_cache(maxsize=16)
 def _levels(glass: Colour) -> Plane:
-    return np.ascontiguousarray(lifted(grey_densities(*glass)[:, 0].T))
+    return np.ascontiguousarray(lift_faint_stain(grey_densities(*glass)[:, 0].T))
 
 
-def lifted(density: Plane) -> Plane:
+def lift_faint_stain(density: Plane) -> Plane:
     return np.log(density * np.float32(1 / _FAINTEST) + 1) - 1
 
 
@@ -96,7 +96,9 @@ def features_at(found: Found, features: list[Plane]) -> Plane:
     """Cells × features."""
     columns = []
     for stack, stride in zip(features, (TUMOUR_STRIDE, 2 * TUMOUR_STRIDE), strict=True):
-        columns += [sampled(plane, found.x[:, None], found.y[:, None], stride) for plane in stack]
+        columns += [
+            interpolate(plane, found.x[:, None], found.y[:, None], stride) for plane in stack
+        ]
     return np.hstack(columns)
 
 
@@ -107,7 +109,7 @@ def nuclei_in(maps: Maps, least: float = _LEAST_PEAK) -> Found:
     rows, columns = np.divmod(np.flatnonzero(peaks), centres.shape[1])
     x, y = ((np.stack([columns, rows]) + 0.5) * NUCLEUS_STRIDE - 0.5).astype(np.float32)
     certainty = expit(centres[rows, columns])
-    tumour = expit(sampled(maps.tumour, x[:, None], y[:, None], TUMOUR_STRIDE)[:, 0])
+    tumour = expit(interpolate(maps.tumour, x[:, None], y[:, None], TUMOUR_STRIDE)[:, 0])
     plain = cv2.dilate((centres > logit(_PLAIN_PEAK)).view(np.uint8), _SURROUNDINGS)[rows, columns]
     kept = np.flatnonzero((certainty > least) | ((tumour > _SURE_TUMOUR) & (plain == 0)))
     kept = kept[_highest_of_each_nucleus(x[kept], y[kept], certainty[kept], centres)]
@@ -125,11 +127,11 @@ def _highest_of_each_nucleus(
     across, down = (
         each[first, None] + (each[second] - each[first])[:, None] * _BETWEEN for each in (x, y)
     )
-    valley = expit(sampled(centres, across, down, NUCLEUS_STRIDE).min(axis=1))
+    valley = expit(interpolate(centres, across, down, NUCLEUS_STRIDE).min(axis=1))
     return np.bincount(lower[valley > _VALLEY * certainty[lower]], minlength=len(x)) == 0
 
 
-def sampled(plane: np.ndarray, x: Plane, y: Plane, stride: int = 1) -> np.ndarray:
+def interpolate(plane: np.ndarray, x: Plane, y: Plane, stride: int = 1) -> np.ndarray:
     """Interpolated at a table of positions, which are in the pixels of the network's input."""
     if stride > 1:
         half = np.float32(0.5)

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 from scipy.spatial import KDTree
 
-from napari_wheresee.cells.finding import NUCLEUS_STRIDE, Found, Maps, Plane, sampled
+from napari_wheresee.cells.finding import NUCLEUS_STRIDE, Found, Maps, Plane, interpolate
 from napari_wheresee.cells.ridges import UNIT, Stain
 from napari_wheresee.cells.table import ARC_STEP, RAYS, Cells, no_cells
 from napari_wheresee.slides.lattice import Window
@@ -17,7 +17,7 @@ _RADII = np.arange(3, 29, dtype=np.float32)
 # A membrane may lie nearer to the neighbour's nucleus than to its own.
 _PAST_THE_MIDDLE = 1.6
 # A line must stand this far above its sides: in density, and as a share of its own.
-_LEAST_RIDGE, _LEAST_RIDGE_SHARE = 0.035, 0.15
+LEAST_RIDGE, _LEAST_RIDGE_SHARE = 0.035, 0.15
 # Brown cytoplasm is uneven, but its streaks are not twice as dark as all around them.
 _DARKEST_SIDES = 0.5
 # Brown in the nuclei around a cell is a haze. A membrane is at least so many times as dark.
@@ -50,10 +50,10 @@ class Rays(NamedTuple):
             for start, direction in zip(self, _DIRECTIONS, strict=True)
         )
         flat = (len(x), x.shape[1] * x.shape[2])
-        return sampled(plane, x.reshape(flat), y.reshape(flat), stride).reshape(x.shape)
+        return interpolate(plane, x.reshape(flat), y.reshape(flat), stride).reshape(x.shape)
 
 
-def measured(found: Found, maps: Maps, stain: Stain, window: Window) -> Cells:
+def measure_membranes(found: Found, maps: Maps, stain: Stain, window: Window) -> Cells:
     cells, rays = no_cells(len(found.x)), Rays(found.x, found.y)
     if not len(cells):
         return cells
@@ -68,10 +68,10 @@ def measured(found: Found, maps: Maps, stain: Stain, window: Window) -> Cells:
     cells["cytoplasm"] = np.average(brown, axis=(1, 2), weights=outside) / UNIT
     # Most cells of most slides have no line near them, and need no rays.
     lined = cv2.threshold(
-        stain.ridge, _LEAST_RIDGE * UNIT / _blurring(window), 255, cv2.THRESH_BINARY
+        stain.ridge, LEAST_RIDGE * UNIT / _blurring(window), 255, cv2.THRESH_BINARY
     )[1]
     crowding = cv2.blur(cv2.resize(lined, None, None, 1 / 8, 1 / 8, cv2.INTER_AREA), (5, 5))
-    near = sampled(crowding, found.x[:, None], found.y[:, None], 8)[:, 0] > 0
+    near = interpolate(crowding, found.x[:, None], found.y[:, None], 8)[:, 0] > 0
     if near.any():
         reach = _PAST_THE_MIDDLE * borders[near]
         membranes = _membranes(Rays(found.x[near], found.y[near]), reach, stain, window)
@@ -116,7 +116,7 @@ def _membranes(rays: Rays, reach: Plane, stain: Stain, window: Window) -> tuple[
     peak, base, spread = _line_in(across, seen)
     blurring = _blurring(window)
     ridge, darkness = seen * blurring, base + (peak - base) * blurring
-    stained = ridge >= np.maximum(_LEAST_RIDGE, _LEAST_RIDGE_SHARE * darkness)
+    stained = ridge >= np.maximum(LEAST_RIDGE, _LEAST_RIDGE_SHARE * darkness)
     stained &= darkness >= _GAP * _median(darkness, stained)[:, None]
     stained &= (_median(base / (darkness + 1e-3), stained) <= _DARKEST_SIDES)[:, None]
     # A line along the tissue's edge, or a lumen's, counts only if the cell's other sides have one.

@@ -8,7 +8,7 @@ import sys
 import typer
 
 from napari_wheresee.cli import calibrating, captions, evaluating, scoring, study, training, viewing
-from napari_wheresee.logs import explained
+from napari_wheresee.logs import explain_error
 
 app = typer.Typer(
     help="Scoring of HER2, ER, PR and Ki-67 that shows its evidence. For research use only.",
@@ -41,5 +41,5 @@ def main() -> None:
     try:
         app()
     except Exception as error:
-        typer.echo(explained(error, "finish the command"), err=True)
+        typer.echo(explain_error(error, "finish the command"), err=True)
         sys.exit(1)

@@ -12,7 +12,7 @@ import typer
 from napari_wheresee.cli.options import Mpp, Verbose
 from napari_wheresee.cli.progress import progress_display
 from napari_wheresee.errors import WhereSeeError
-from napari_wheresee.progress import prefixed
+from napari_wheresee.progress import prefix_progress
 
 app = typer.Typer(help="Caption models of your own, from reports and images.", no_args_is_help=True)
 
@@ -160,7 +160,9 @@ def generate(
         caption = reason = None
         try:
             with progress_display() as progress:
-                caption = text_of(loaded.caption_files(files, mpp, prefixed(progress, name), beam))
+                caption = text_of(
+                    loaded.caption_files(files, mpp, prefix_progress(progress, name), beam)
+                )
         except ExcludedError as error:
             reason = str(error)
         except WhereSeeError as error:

@@ -9,7 +9,7 @@ from napari_wheresee.scoring.results.decided import CaseResult, Patch, SlideResu
 _MOST_PRINTED = 5
 
 
-def described(result: SlideResult) -> str:
+def describe_result(result: SlideResult) -> str:
     assay = ASSAYS.get(result.assay or "")
     if result.cores:
         return "\n  ".join([*_of_array(result, assay), *result.warnings, "Research use only."])
@@ -31,7 +31,8 @@ def described(result: SlideResult) -> str:
     if result.profile:
         lines.append(f"Cut-offs of the profile {result.profile}.")
     if (count := result.cells) and count.counted:
-        lines.append(f"{wording.readers(result) or ''} {wording.cells_found(count, assay)}".strip())
+        readers = wording.each_readers_score(result) or ""
+        lines.append(f"{readers} {wording.cells_found(count, assay)}".strip())
         by_class = [f"{name} {a} ({b})" for name, (a, b) in wording.cell_shares(count).items()]
         lines += [f"Tumour cells: {', '.join(by_class)}."] * bool(by_class)
     if spot := result.hot_spot:

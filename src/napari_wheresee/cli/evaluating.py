@@ -47,7 +47,7 @@ def evaluate(
     if folds:
         if model or not out:
             raise WhereSeeError("--folds trains its own models: give --out, and no --model.")
-        labelled, settings = training.planned(labels, images, mpp, preset, config, options)
+        labelled, settings = training.plan_training(labels, images, mpp, preset, config, options)
     elif marker or classes or episodes or config or preset != "default":
         raise WhereSeeError("Settings for training are of use only with --folds.")
     else:

@@ -116,10 +116,10 @@ def score(
     """Score all the tissue of each slide, or one tile."""
     centre = None if tile is None else _point(tile)
 
-    from napari_wheresee.cli.describing import described
+    from napari_wheresee.cli.describing import describe_result
     from napari_wheresee.cohort.index import TABLE_FILE
     from napari_wheresee.cohort.run import Run
-    from napari_wheresee.importing.region_classes import checked_uses
+    from napari_wheresee.importing.region_classes import check_uses
     from napari_wheresee.models.folder import load_model
     from napari_wheresee.models.method import Choice
     from napari_wheresee.scoring.results.decided import Rule
@@ -133,7 +133,7 @@ def score(
         run = replace(run, tma=tma, tma_map=tma_map, sheet=sheet, quick=quick).with_profile(profile)
         run = replace(run, no_control=no_control, regions_from=regions_from)
         said = (each.rsplit("=", 1) if "=" in each else (each, "") for each in region_class or ())
-        run = replace(run, region_classes=checked_uses({name: use for name, use in said}))  # noqa: C416
+        run = replace(run, region_classes=check_uses({name: use for name, use in said}))  # noqa: C416
         for outcome in run.over(paths, workers, scheduler):
             if out and outcome.path == out / TABLE_FILE:
                 typer.echo(outcome.error, err=True)
@@ -141,7 +141,9 @@ def score(
                 continue
             count, reused = count + 1, reused + outcome.reused
             if result := outcome.result:
-                typer.echo(json.dumps(publishing.as_json(result)) if as_json else described(result))
+                typer.echo(
+                    json.dumps(publishing.as_json(result)) if as_json else describe_result(result)
+                )
             else:
                 typer.echo(outcome.error, err=True)
                 failed.append(outcome.path)

@@ -58,7 +58,7 @@ def train(
 ) -> None:
     """Train an agent on scored slides or patches."""
     options = {"marker": marker, "classes": classes, "episodes": episodes, "seed": seed}
-    labelled, settings = planned(labels, images, mpp, preset, config, options)
+    labelled, settings = plan_training(labels, images, mpp, preset, config, options)
 
     from napari_wheresee.training.agent import run
 
@@ -67,7 +67,7 @@ def train(
     typer.echo(f"Wrote the model, its card and its curves to {out}.")
 
 
-def planned(
+def plan_training(
     labels: Path,
     images: Path | None,
     mpp: float | None,

@@ -63,7 +63,7 @@ def demo(
         launch.demo()
         return
 
-    from napari_wheresee.cli.describing import described
+    from napari_wheresee.cli.describing import describe_result
     from napari_wheresee.exporting.picture import write_picture
     from napari_wheresee.models.folder import load_model
     from napari_wheresee.scoring.results.decided import as_slide_result
@@ -73,7 +73,7 @@ def demo(
 
     with open_slide(synthetic_slide()) as slide:
         tile = score_tile(slide, *DEMO_POINT)
-        typer.echo(described(as_slide_result(slide.name, tile, load_model().method)))
+        typer.echo(describe_result(as_slide_result(slide.name, tile, load_model().method)))
         write_picture(_DEMO_PICTURE, tile, slide)
     typer.echo(f"Wrote {_DEMO_PICTURE} instead of opening napari: {problem}.")
 

@@ -13,7 +13,7 @@ from typing import NamedTuple, Self
 import distributed
 
 from napari_wheresee.errors import WhereSeeError, cause_of
-from napari_wheresee.logs import explained
+from napari_wheresee.logs import explain_error
 from napari_wheresee.models.config import BUNDLED
 from napari_wheresee.models.folder import Model, load_model
 from napari_wheresee.models.method import Choice
@@ -26,8 +26,8 @@ from napari_wheresee.slides.identity import content_of
 from napari_wheresee.slides.scenes import file_of, scene_mark
 from napari_wheresee.slides.source import PixelSize
 
-_TILES_A_JOB = 4 * BATCH
-_CONNECT_SECONDS, _PATIENCE_SECONDS = 10, 120
+TILES_A_JOB = 4 * BATCH
+CONNECT_SECONDS, _PATIENCE_SECONDS = 10, 120
 
 
 class _Order(NamedTuple):
@@ -55,7 +55,7 @@ class Cluster:
         with ExitStack() as stack:
             try:
                 where = self._address or stack.enter_context(_local_cluster(self._workers))
-                client = distributed.Client(where, timeout=_CONNECT_SECONDS, set_as_default=False)
+                client = distributed.Client(where, timeout=CONNECT_SECONDS, set_as_default=False)
             except (OSError, ValueError, RuntimeError) as error:
                 what = f"reach {self._address}" if self._address else "start the workers"
                 raise WhereSeeError(f"Cannot {what}: {cause_of(error)}.") from error
@@ -87,14 +87,16 @@ class Cluster:
         try:
             futures = [
                 self._client.submit(_score_there, _Job(order, job), pure=False)
-                for job in batches_of(tasks, _TILES_A_JOB)
+                for job in batches_of(tasks, TILES_A_JOB)
             ]
             for future in futures:
                 yield self._result(future)
         except WhereSeeError:
             raise
         except (Exception, CancelledError) as error:  # a worker can fail in any way
-            raise WhereSeeError(explained(error, f"score {slide.name} on the cluster")) from error
+            raise WhereSeeError(
+                explain_error(error, f"score {slide.name} on the cluster")
+            ) from error
 
     def _result(self, future: distributed.Future) -> list[MeasuredTile]:
         """The scheduler hands a lost worker's tiles to another, so only having none is fatal."""

@@ -23,7 +23,7 @@ from napari_wheresee.exporting.tables import (
     has_heading,
     write_table,
 )
-from napari_wheresee.files import printable, read_versioned, unused_name, write_text
+from napari_wheresee.files import make_printable, read_versioned, unused_name, write_text
 from napari_wheresee.scoring.results.decided import SlideResult
 from napari_wheresee.slides.identity import identity_of
 from napari_wheresee.slides.scenes import file_of, scene_mark
@@ -97,8 +97,8 @@ def figures_of(result: SlideResult, model: str, model_hash: str) -> Figures:
     figures = {name: getattr(result, name) for name in (*_FIGURES, *_MORE_FIGURES, "caption")}
     figures |= {f"share_{name}": share for name, share in (result.shares or {}).items()}
     figures |= {name: len(getattr(result, name)) for name in ("tiles", "pieces", "foci")}
-    figures |= {"reason": result.reason and printable(result.reason)}
-    figures |= {"warnings": printable(" ".join(result.warnings))}
+    figures |= {"reason": result.reason and make_printable(result.reason)}
+    figures |= {"warnings": make_printable(" ".join(result.warnings))}
     figures |= {name: getattr(result, name) for name in _OF_ASSAY} | count_figures(result)
     figures |= doubt_figures(result)
     figures[_OF_SAMPLE] = result.cells and result.cells.counted
@@ -192,7 +192,7 @@ class Index:
 
     def _write_table(self, slides: dict[str, Listed]) -> None:
         rows = [
-            {"name": each.name, "path": printable(str(path_of(key)))} | each.figures
+            {"name": each.name, "path": make_printable(str(path_of(key)))} | each.figures
             for key, each in slides.items()
         ]
         shares = dict.fromkeys(name for row in rows for name in row if name.startswith("share_"))

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from napari_wheresee.cohort.index import listed_path
 from napari_wheresee.errors import WhereSeeError
 from napari_wheresee.exporting.export import is_own_regions
-from napari_wheresee.files import folded
+from napari_wheresee.files import fold_name
 from napari_wheresee.importing.region_files import SUFFIXES
 from napari_wheresee.slides.finding import names_of
 
@@ -34,7 +34,7 @@ class RegionFolder:
             below[:] = [each for each in below if each[0] != "." and not each.endswith(".zarr")]
             for name in names:
                 for suffix in (each for each in SUFFIXES if name.lower().endswith(each)):
-                    self._files[folded(name[: -len(suffix)])].append(Path(parent, name))
+                    self._files[fold_name(name[: -len(suffix)])].append(Path(parent, name))
         self._fitting = {slide: sorted(self._fits(slide)) for slide in slides}
         self._users, self._beside = (defaultdict[Path, set[Path]](set) for _ in range(2))
         for slide, fitting in self._fitting.items():
@@ -70,9 +70,9 @@ class RegionFolder:
     def _fits(self, slide: Path) -> Iterator[tuple[_Fit, Path]]:
         own = listed_path(slide)
         for place, name in enumerate(names_of(own)):
-            for file in self._files.get(folded(name), ()):
-                folders = [*map(folded, file.parent.relative_to(self._folder).parts)]
-                if not folders or folders == [*map(folded, own.parent.parts[-len(folders) :])]:
+            for file in self._files.get(fold_name(name), ()):
+                folders = [*map(fold_name, file.parent.relative_to(self._folder).parts)]
+                if not folders or folders == [*map(fold_name, own.parent.parts[-len(folders) :])]:
                     exact = file.name.startswith(name)
                     is_json = ".json" in file.name[len(name) :].lower()
                     yield _Fit(is_own_regions(file), -len(folders), place, not exact, is_json), file

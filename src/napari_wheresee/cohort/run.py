@@ -17,12 +17,12 @@ from napari_wheresee.cohort.output import Output
 from napari_wheresee.cohort.region_folder import RegionFolder
 from napari_wheresee.cohort.sheet import Listing, Sheet
 from napari_wheresee.errors import WhereSeeError
-from napari_wheresee.files import check_writable, printable
+from napari_wheresee.files import check_writable, make_printable
 from napari_wheresee.importing import region_files
 from napari_wheresee.importing.annotations import Annotation
 from napari_wheresee.importing.imported_cores import imported_cores
-from napari_wheresee.importing.region_classes import Uses, checked_uses
-from napari_wheresee.logs import explained
+from napari_wheresee.importing.region_classes import Uses, check_uses
+from napari_wheresee.logs import explain_error
 from napari_wheresee.microarray.case_map import read_case_maps
 from napari_wheresee.microarray.cores import Microarray
 from napari_wheresee.models.folder import Model, load_model
@@ -51,7 +51,7 @@ from napari_wheresee.scoring.results.decided import (
 )
 from napari_wheresee.scoring.score import Request, check_options, read_tile_at, score_map
 from napari_wheresee.scoring.slide.filling import Runner, start_map
-from napari_wheresee.scoring.slide.publishing import Origin, published
+from napari_wheresee.scoring.slide.publishing import Origin, publish
 from napari_wheresee.scoring.slide.threads import on_threads
 from napari_wheresee.slides import Slide, open_slide, pixel_size
 from napari_wheresee.slides.finding import slide_files_at, slides_at
@@ -116,7 +116,7 @@ def score_cohort(
     model = (model or load_model()).choosing(Choice(assay, cells))
     run = Run(model, folder, mpp, annotations, rule, every_cell=every_cell, quick=quick)
     run = replace(run, tma=tma, tma_map=case_map, sheet=listing).with_profile(cut_offs)
-    run = replace(run, region_classes=checked_uses(region_classes or {}), no_control=no_control)
+    run = replace(run, region_classes=check_uses(region_classes or {}), no_control=no_control)
     run = replace(run, regions_from=regions_from)
     return list(run.over([Path(path) for path in given], workers, scheduler))
 
@@ -213,7 +213,7 @@ class Run:
         if workers is not None and (scheduler or workers < 1):
             raise WhereSeeError("Give either a number of workers, 1 or more, or a scheduler.")
         if self.mpp is not None:
-            pixel_size.checked(self.mpp)
+            pixel_size.check_pixel_size(self.mpp)
         check_options(self.model, self.rule, self.every_cell, self.quick)
         if self.sheet and self.model.choice.assay:
             raise WhereSeeError("The sheet gives each slide its assay, so give no other.")
@@ -258,10 +258,10 @@ class Run:
                     return run._kept(slide, path, runner, index, key)  # noqa: SLF001
                 return Outcome(path, run._scored(slide, path, runner, None)[1])  # noqa: SLF001
         except Exception as error:  # whatever one slide does, the others are still scored
-            problem = explained(error, f"score {path}")
+            problem = explain_error(error, f"score {path}")
             # A tile that fails says nothing against the slide's own result.
             if index and not (self.centre and index.listed[key].edition):
-                figures = {"status": Status.FAILED, "reason": printable(problem)}
+                figures = {"status": Status.FAILED, "reason": make_printable(problem)}
                 with suppress(WhereSeeError):
                     index.record(key, index.listed[key].model_copy(update={"figures": figures}))
             return Outcome(path, error=problem)
@@ -321,7 +321,7 @@ class Run:
             review = replace(review, spots=(spot,))
             result = as_slide_result(str(slide.path), recount.tile(spot.result), model.method)
             origin = Origin(basis, slide.bounds, tile, self.corrections, regions)
-            result = published(recount.labelled(result), origin)
+            result = publish(recount.labelled(result), origin)
             warnings += filter(None, [outside_warning(regions, slide.bounds)])
         else:
             start = start_map(slide, model, known, cores or self.tma, self.tma_map)
@@ -356,7 +356,7 @@ class Run:
         annotations, warnings = self._annotations_of(path)
         cores = imported_cores(annotations, slide) if self.tma or self.tma_map else None
         others = [each for each in annotations if not (cores and each.core)]
-        regions, remarks, _ = region_files.placed(others, slide, self.region_classes)
+        regions, remarks, _ = region_files.place_regions(others, slide, self.region_classes)
         return regions, cores, [*warnings, *remarks]
 
     def _annotations_of(self, path: Path) -> tuple[list[Annotation], list[str]]:

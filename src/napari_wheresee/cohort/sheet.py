@@ -10,7 +10,7 @@ from napari_wheresee.assays.stains import GUIDES, stain_named
 from napari_wheresee.case_names import case_key
 from napari_wheresee.cohort.index import Expected, listed_path
 from napari_wheresee.errors import WhereSeeError
-from napari_wheresee.files import folded, printable
+from napari_wheresee.files import fold_name, make_printable
 from napari_wheresee.microarray.case_map import read_case_maps
 from napari_wheresee.slides.finding import names_of
 from napari_wheresee.slides.scenes import file_of
@@ -44,7 +44,7 @@ class Listing(NamedTuple):
             maps = read_case_maps(self.case_map).values() if self.case_map else ()
             mapped = tuple(case for each in maps for case in each.cases.values())
         return Expected(
-            name=printable(name),
+            name=make_printable(name),
             address=listed_path(slide).as_uri() if slide else "",
             assay=self.assay,
             case=self.case,
@@ -60,7 +60,7 @@ class SlideNames:
         self._named = defaultdict[tuple[str, ...], dict[Path, None]](dict)
         for slide in slides:
             folders = _parts(str(listed_path(slide).parent))
-            for each in map(folded, names_of(listed_path(slide))):
+            for each in map(fold_name, names_of(listed_path(slide))):
                 for start in range(len(folders) + 1):
                     self._named[(*folders[start:], each)][slide] = None
 
@@ -114,5 +114,5 @@ class Sheet:
 
 
 def _parts(name: str) -> tuple[str, ...]:
-    parts = folded(name).replace("\\", "/").split("/")
+    parts = fold_name(name).replace("\\", "/").split("/")
     return tuple(part for part in parts if part not in ("", "."))

@@ -16,7 +16,7 @@ from napari_wheresee.cohort.kept_sheet import keep_sheet, kept_sheet
 from napari_wheresee.cohort.results import Results
 from napari_wheresee.cohort.sheet import Sheet
 from napari_wheresee.errors import WhereSeeError
-from napari_wheresee.files import printable, read_versioned, write_text
+from napari_wheresee.files import make_printable, read_versioned, write_text
 from napari_wheresee.review.adopting import up_to_date
 from napari_wheresee.review.findings import Findings
 from napari_wheresee.review.record import Review
@@ -125,7 +125,7 @@ def _has_work(review: Review) -> bool:
 
 
 def name_in(folder: Path, path: Path) -> str:
-    return printable(path.name if path == folder else path.relative_to(folder).as_posix())
+    return make_printable(path.name if path == folder else path.relative_to(folder).as_posix())
 
 
 def results_near(folder: Path) -> Results:

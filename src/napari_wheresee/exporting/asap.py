@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from napari_wheresee.exporting.format import Format, Request
-from napari_wheresee.exporting.marks import FORMAT_VERSION, Mark, marks_of
 from napari_wheresee.exporting.result_fields import result_fields
+from napari_wheresee.exporting.shapes import FORMAT_VERSION, Shape, shapes_of
 from napari_wheresee.files import write_text
 from napari_wheresee.regions import as_one_path, polygons_of
 
@@ -21,24 +21,26 @@ def _write(request: Request) -> None:
     about = {"format_version": str(FORMAT_VERSION)} | result_fields(request.findings)
     root = Element(ROOT, _as_xml(about))
     annotations, groups = SubElement(root, "Annotations"), SubElement(root, "AnnotationGroups")
-    marks = list(marks_of(request.findings))
-    for mark in marks:
-        for polygon in polygons_of(mark.shape):
-            named = {"Name": mark.name, "Type": "Polygon", "PartOfGroup": mark.kind}
-            outline = _add(annotations, "Annotation", named | {"Color": mark.colour})
+    shapes = list(shapes_of(request.findings))
+    for shape in shapes:
+        for polygon in polygons_of(shape.outline):
+            named = {"Name": shape.name, "Type": "Polygon", "PartOfGroup": shape.kind}
+            outline = _add(annotations, "Annotation", named | {"Color": shape.colour})
             coordinates = SubElement(outline, "Coordinates")
             for order, (x, y) in enumerate(as_one_path(polygon).tolist()):
                 SubElement(coordinates, "Coordinate", Order=str(order), X=repr(x), Y=repr(y))
-    for name, (parent, colour) in _groups(marks).items():
+    for name, (parent, colour) in _groups(shapes).items():
         group = _add(groups, "Group", {"Name": name, "PartOfGroup": parent, "Color": colour})
         SubElement(group, "Attributes")
     indent(root, "\t")
     write_text(request.path, f'<?xml version="1.0"?>\n{tostring(root, "unicode")}\n')
 
 
-def _groups(marks: Iterable[Mark]) -> dict[str, tuple[str, str]]:
+def _groups(shapes: Iterable[Shape]) -> dict[str, tuple[str, str]]:
     groups = dict.fromkeys(PARENTS.values(), ("None", "#808080"))
-    return groups | {mark.kind: (PARENTS.get(mark.role, "None"), mark.colour) for mark in marks}
+    return groups | {
+        shape.kind: (PARENTS.get(shape.role, "None"), shape.colour) for shape in shapes
+    }
 
 
 def _add(parent: Element, tag: str, attributes: dict[str, str]) -> Element:

@@ -8,10 +8,10 @@ import numpy as np
 
 from napari_wheresee.cells.table import MEASURES
 from napari_wheresee.exporting.format import Format, Request
-from napari_wheresee.exporting.marks import FORMAT_VERSION, tumour_polygons
 from napari_wheresee.exporting.result_fields import NAMES, core_fields, result_fields
+from napari_wheresee.exporting.shapes import FORMAT_VERSION, tumour_polygons
 from napari_wheresee.exporting.tables import as_text, has_heading, write_table
-from napari_wheresee.files import printable, writing_gzip
+from napari_wheresee.files import make_printable, writing_gzip
 from napari_wheresee.review.counted_cells import patients_tiles
 from napari_wheresee.review.findings import Findings
 
@@ -31,7 +31,7 @@ def write_cells(path: Path, findings: Findings) -> None:
             ending, texts = io.StringIO(), (about | core_fields(findings, tile)).values()
             row = ["", number, FORMAT_VERSION, *map(as_text, texts)]
             csv.writer(ending, lineterminator="\n").writerow(row)
-            end = printable(ending.getvalue()[:-1])
+            end = make_printable(ending.getvalue()[:-1])
             named = [cells["x"], cells["y"], cells["tumour"], classes[cells["grade"]]]
             columns = [each.tolist() for each in (*named, *(cells[name] for name in MEASURES))]
             rows = zip(zip(*columns, strict=True), touches, strict=True)

@@ -9,8 +9,8 @@ import shapely
 from PIL import ImageColor
 
 from napari_wheresee.exporting.format import Format, Request
-from napari_wheresee.exporting.marks import FORMAT_VERSION, Mark, marks_of
 from napari_wheresee.exporting.result_fields import result_fields
+from napari_wheresee.exporting.shapes import FORMAT_VERSION, Shape, shapes_of
 from napari_wheresee.files import write_text
 from napari_wheresee.microarray.cores import Core
 from napari_wheresee.regions import Area, polygons_of
@@ -30,12 +30,12 @@ def _write(request: Request) -> None:
         {
             "type": "Feature",
             "id": str(uuid.uuid5(uuid.NAMESPACE_OID, f"{findings.review.slide} {index}")),
-            "geometry": geometry_of(mark.shape, bounds_offset),
-            "properties": _properties(mark, about)
-            | ({"metadata": _of_core(mark.core, findings, about)} if mark.core else {}),
+            "geometry": geometry_of(shape.outline, bounds_offset),
+            "properties": _properties(shape, about)
+            | ({"metadata": _of_core(shape.core, findings, about)} if shape.core else {}),
         }
-        for index, mark in enumerate(marks_of(findings))
-        if mark.shape.area
+        for index, shape in enumerate(shapes_of(findings))
+        if shape.outline.area
     ]
     collection = {"type": "FeatureCollection", "format_version": FORMAT_VERSION} | about
     collection["slide"] = asdict(findings.review.slide)
@@ -64,21 +64,21 @@ def _of_core(core: Core, findings: Findings, about: dict[str, str]) -> dict[str,
     return {name: text for name, text in notes.items() if text}
 
 
-def _properties(mark: Mark, about: dict[str, str]) -> dict[str, Any]:
+def _properties(shape: Shape, about: dict[str, str]) -> dict[str, Any]:
     common = {
         "objectType": "annotation",
-        "name": mark.name,
-        "classification": {"name": mark.kind, "color": list(ImageColor.getrgb(mark.colour))},
+        "name": shape.name,
+        "classification": {"name": shape.kind, "color": list(ImageColor.getrgb(shape.colour))},
     }
-    if mark.entry is None:
+    if shape.entry is None:
         return common
-    if mark.role == "glimpse":
-        counts = {"Tile": mark.entry.number, "Step": mark.step}
+    if shape.role == "glimpse":
+        counts = {"Tile": shape.entry.number, "Step": shape.step}
         return common | {"objectType": "detection", "measurements": counts}
-    chances = (mark.entry.shown.probabilities or {}).items()
+    chances = (shape.entry.shown.probabilities or {}).items()
     measurements = {f"Probability {name}": chance for name, chance in chances}
     # QuPath keeps nothing of the file but its objects.
-    metadata = OWN_TILE | {name: text for name, text in about.items() if text} | _notes(mark.entry)
+    metadata = OWN_TILE | {name: text for name, text in about.items() if text} | _notes(shape.entry)
     return common | {"measurements": measurements, "metadata": metadata}
 
 

@@ -10,7 +10,7 @@ from napari_wheresee.drawing.palette import CONTROL, EXCLUDED, MARKED, NO_TUMOUR
 from napari_wheresee.review.entry import Entry
 from napari_wheresee.review.findings import Findings
 from napari_wheresee.scoring.results.reasons import Code
-from napari_wheresee.scoring.results.tile_maps import unpacked, unpacked_cells, unpacked_maps
+from napari_wheresee.scoring.results.tile_maps import unpack, unpack_cells, unpack_maps
 
 
 class Key(NamedTuple):
@@ -49,7 +49,7 @@ class MapPicture:
         # The corner of the first square, and a square's width and height.
         self.grid, self.cells = self._mosaic[:4], self._mosaic.squares
         if marked := [tile for tile in findings.coverage.done if tile.marked_cells]:
-            marks = unpacked([tile.marked_cells for tile in marked])
+            marks = unpack([tile.marked_cells for tile in marked])
             self._mosaic.paint(marked, marks, np.array(self._codes[_MARKED.name], np.uint8))
         self.repaint(findings.entries)
 
@@ -58,11 +58,11 @@ class MapPicture:
 
     def _paint(self, entries: Sequence[Entry]) -> None:
         tiles = [entry.machine for entry in entries]
-        tumour = unpacked_maps([tile.tumour_map for tile in tiles])
+        tumour = unpack_maps([tile.tumour_map for tile in tiles])
         codes = np.array([self._codes_of(entry) for entry in entries], np.uint8).reshape(-1, 3)
         elsewhere, lowest, highest = codes.T[..., None, None]
         values = np.where(tumour, tumour.clip(lowest, highest), elsewhere)
-        self._mosaic.paint(tiles, unpacked_cells(tiles) | tumour, values)
+        self._mosaic.paint(tiles, unpack_cells(tiles) | tumour, values)
 
     def _codes_of(self, entry: Entry) -> tuple[int, int, int]:
         """That of its tissue without tumour, and the lowest and highest for its tumour."""

@@ -9,7 +9,7 @@ from napari_wheresee.drawing.palette import glimpse_colour
 from napari_wheresee.files import replacing
 from napari_wheresee.geometry import Box
 from napari_wheresee.scoring.results.decided import TileResult
-from napari_wheresee.scoring.results.wording import cells_found, readers, score_range
+from napari_wheresee.scoring.results.wording import cells_found, each_readers_score, score_range
 from napari_wheresee.slides import Slide
 
 _SIDE, _CROP, _MARGIN, _TEXT = 840, 132, 8, 160
@@ -50,7 +50,11 @@ def write_picture(path: Path, tile: TileResult, slide: Slide) -> None:
     lines = [
         f"Score {score_range(tile, None) or 'cannot be determined'}      {odds}",
         *textwrap.wrap(tile.caption or tile.reason or "", 110),
-        *([f"{readers(tile)} {cells_found(tile.cells)}"] if tile.cells and tile.score else []),
+        *(
+            [f"{each_readers_score(tile)} {cells_found(tile.cells)}"]
+            if tile.cells and tile.score
+            else []
+        ),
         f"{slide.name}. For research use only.",
     ]
     pen.multiline_text((_MARGIN, _SIDE + 12), "\n".join(lines), "black", font_size=20, spacing=10)

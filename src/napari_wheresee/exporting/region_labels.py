@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from napari_wheresee.files import folded
+from napari_wheresee.files import fold_name
 from napari_wheresee.regions import Region, RegionClass
 
 # QuPath measures nothing in a class that ends in a star.
@@ -14,7 +14,7 @@ LABELS = {
     RegionClass.CLONE: "Clone",
     RegionClass.ARTEFACT: "Artefact*",
 }
-_CLASSES = {folded(label): kind for kind, label in LABELS.items()}
+_CLASSES = {fold_name(label): kind for kind, label in LABELS.items()}
 _EVERY_CELL, _ISH = "every cell", "ISH"
 
 
@@ -27,13 +27,13 @@ def label_of(region: Region) -> str:
 
 
 def class_labelled(label: str) -> RegionClass | None:
-    first, *said = (folded(each.strip()) for each in label.split(":"))
-    return _CLASSES.get(first) if {*said} <= {_EVERY_CELL, folded(_ISH)} else None
+    first, *said = (fold_name(each.strip()) for each in label.split(":"))
+    return _CLASSES.get(first) if {*said} <= {_EVERY_CELL, fold_name(_ISH)} else None
 
 
 def as_labelled(region: Region, label: str) -> Region:
     """Return it with what one of our own labels says of it beside its class."""
-    said = {folded(each.strip()) for each in label.split(":")[1:]}
+    said = {fold_name(each.strip()) for each in label.split(":")[1:]}
     if not (said and region.include and class_labelled(label)):
         return region
-    return replace(region, every_cell=_EVERY_CELL in said, for_ish=folded(_ISH) in said)
+    return replace(region, every_cell=_EVERY_CELL in said, for_ish=fold_name(_ISH) in said)

@@ -17,7 +17,7 @@ from napari_wheresee.exporting.layers.overlay_file import OverlayFile, StoredLay
 from napari_wheresee.exporting.layers.tile_layers import BOXES, CORES, POINT_SHARE, POINTS, TILES
 from napari_wheresee.importing import asap, qupath
 from napari_wheresee.importing.annotations import Annotation, parse_xml
-from napari_wheresee.importing.region_files import unpacked
+from napari_wheresee.importing.region_files import unpack
 from napari_wheresee.regions import polygons_of
 from napari_wheresee.review.stamp import SlideStamp
 from napari_wheresee.slides import Slide
@@ -29,7 +29,7 @@ _LABELS = {TILES: "class", POINTS: "step", CORES: "name"}
 def read_as_layers(path: Path, slide: Slide | None) -> OverlayFile:
     """The layers are in pixels of `slide`. QuPath counts from the corner of its scanned area."""
     try:
-        if is_json := (content := unpacked(path)).startswith(b"{"):
+        if is_json := (content := unpack(path)).startswith(b"{"):
             annotations = qupath.annotations_in(content, every_kind=True)
         else:
             annotations = asap.annotations_in(parse_xml(content), every_kind=True)

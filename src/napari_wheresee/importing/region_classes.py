@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from napari_wheresee.errors import WhereSeeError
 from napari_wheresee.exporting.region_labels import class_labelled
-from napari_wheresee.files import folded
+from napari_wheresee.files import fold_name
 from napari_wheresee.importing.annotations import Annotation
 from napari_wheresee.importing.insets import find_insets
 from napari_wheresee.regions import SCORED_TILE, Area, RegionClass
@@ -94,7 +94,7 @@ _NO_TUMOUR = re.compile(
 )
 
 
-def checked_uses(said: Mapping[str, str]) -> Uses:
+def check_uses(said: Mapping[str, str]) -> Uses:
     for label, use in said.items():
         if use.lower() not in tuple(Use):
             raise WhereSeeError(f"Give {label}=include, {label}=exclude or {label}=ignore.")
@@ -103,7 +103,10 @@ def checked_uses(said: Mapping[str, str]) -> Uses:
 
 def taken_for(annotations: Sequence[Annotation], said: Uses) -> list[Taken]:
     """What a person has `said` of one label leaves the others as they were."""
-    meanings, by_label = [*map(_meaning_of, annotations)], {folded(k): v for k, v in said.items()}
+    meanings, by_label = (
+        [*map(_meaning_of, annotations)],
+        {fold_name(k): v for k, v in said.items()},
+    )
     scored = min(Meaning.CORE, *(_RANKED_AS.get(meaning, meaning) for _, meaning in meanings))
     usual: dict[Meaning, Use | None] = {scored: Use.INCLUDE, Meaning.EVERY_CELL: Use.INCLUDE}
     usual |= {Meaning.LEFT_OUT: Use.EXCLUDE, Meaning.CLONE: Use.INCLUDE}
@@ -112,7 +115,7 @@ def taken_for(annotations: Sequence[Annotation], said: Uses) -> list[Taken]:
     for at, (each, (label, meaning)) in enumerate(zip(annotations, meanings, strict=True)):
         # A hole that was drawn with the negative pen stays one, whatever its layer is taken for.
         labels = (label,) if each.negative else (label, *_labels(each))
-        own = next((by_label[key] for key in map(folded, labels) if key in by_label), None)
+        own = next((by_label[key] for key in map(fold_name, labels) if key in by_label), None)
         use = own or usual.get(meaning, Use.IGNORE)
         found.append(
             Taken(label, use, meaning is Meaning.EVERY_CELL, each.shape, _class_of(label, meaning))
@@ -190,11 +193,11 @@ def remarks(annotations: Sequence[Annotation], taken: Sequence[Taken], said: Use
     if all(each.use is Use.IGNORE for each in taken):
         yield "No region is used, so all of the slide is scored."
     known = {
-        folded(x)
+        fold_name(x)
         for a, own in zip(annotations, taken, strict=True)
         for x in (own.label, *_labels(a))
     }
-    if unknown := [label for label in said if folded(label) not in known]:
+    if unknown := [label for label in said if fold_name(label) not in known]:
         yield f"The region file has no class {_some(unknown)}."
 
 
@@ -232,7 +235,7 @@ def _meaning_of(annotation: Annotation) -> tuple[str, Meaning]:
 @lru_cache(maxsize=4096)
 def _words_of(label: str) -> str:
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})", " ", label[:_LONGEST_LABEL])
-    return _ASIDE.sub(" ", " ".join(re.findall(r"[^\W\d_]+", folded(spaced))))
+    return _ASIDE.sub(" ", " ".join(re.findall(r"[^\W\d_]+", fold_name(spaced))))
 
 
 @lru_cache(maxsize=4096)

@@ -22,7 +22,7 @@ from napari_wheresee.importing.region_classes import (
     Use,
     Uses,
     check_answered,
-    checked_uses,
+    check_uses,
     own_name,
     remarks,
     taken_for,
@@ -53,7 +53,9 @@ def read_regions(
     `classes` says of any class whether to "include", "exclude" or "ignore" it. A class that is
     not known, and that would otherwise be scored, raises `WhereSeeError` unless it is listed there.
     """
-    regions, warnings, _ = placed(read_annotations(Path(path)), slide, checked_uses(classes or {}))
+    regions, warnings, _ = place_regions(
+        read_annotations(Path(path)), slide, check_uses(classes or {})
+    )
     for warning in warnings:
         log.warning("%s: %s", path, warning)
     return regions
@@ -62,7 +64,7 @@ def read_regions(
 def read_annotations(path: Path) -> list[Annotation]:
     """Their shapes are valid, and at least one of them encloses an area."""
     try:
-        if not (annotations := _parsed(unpacked(path))):
+        if not (annotations := _parsed(unpack(path))):
             raise ValueError("it holds no annotations")
         parts = [_polygons(each.shape) for each in annotations]
         check_vertices(sum(shapely.get_num_coordinates([each.shape for each in annotations])))
@@ -77,7 +79,7 @@ def read_annotations(path: Path) -> list[Annotation]:
     return annotations
 
 
-def placed(
+def place_regions(
     annotations: Sequence[Annotation],
     slide: Slide,
     said: Uses | None = None,
@@ -136,7 +138,7 @@ def _mended(polygons: list[shapely.Polygon]) -> Area:
     return shapes[0] if len(shapes) == 1 else surface(shapely.union_all(shapes))
 
 
-def unpacked(path: Path) -> bytes:
+def unpack(path: Path) -> bytes:
     """Unpacked, but never further than the limit."""
     with path.open("rb") as file:
         content = file.read(MAX_BYTES + 1)

@@ -123,7 +123,7 @@ class Microarray:
             return (*self.doubts, f"No core has a case: {self._misfit}")
         blank = [core.name for core in self.present if self.case_map and not self.case_of(core)]
         unmapped = (
-            f"The map is empty where there is a core ({listed(blank)}); check that the grid is "
+            f"The map is empty where there is a core ({join_names(blank)}); check that the grid is "
             "not turned or flipped."
         )
         return (*self.doubts, *[unmapped] * bool(blank))
@@ -231,7 +231,7 @@ def misfit_of_sizes(of_map: tuple[int, int], of_grid: tuple[int, int]) -> str:
     return f"{sizes.format(*of_map, *of_grid)} {remedy} on the Array page."
 
 
-def listed(names: list[str]) -> str:
+def join_names(names: list[str]) -> str:
     more = f" and {len(names) - _MOST_NAMED} more" * (len(names) > _MOST_NAMED)
     return ", ".join(names[:_MOST_NAMED]) + more
 

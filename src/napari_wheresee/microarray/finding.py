@@ -7,10 +7,10 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from napari_wheresee.geometry import Box
-from napari_wheresee.microarray.cores import Core, Microarray, listed
+from napari_wheresee.microarray.cores import Core, Microarray, join_names
 from napari_wheresee.microarray.lattice import Lattice, Points, lattice_of
 from napari_wheresee.microarray.names import MOST_LINES, row_name
-from napari_wheresee.microarray.pruning import pruned, real_lines
+from napari_wheresee.microarray.pruning import prune_spots, real_lines
 from napari_wheresee.microarray.sectors import steps_of
 from napari_wheresee.microarray.spots import MICRONS, Mask, Spots, depth_of, spots_in, tissue_of
 from napari_wheresee.slides import Slide
@@ -38,7 +38,7 @@ def cores_in(tissue: Mask, scale: Points) -> Microarray | None:
     """`scale` is the level-0 width and height of a pixel of `tissue`."""
     if (spots := spots_in(tissue)) is None or len(spots.centres) > MOST_LINES**2 // 4:
         return None
-    lattice = pruned(lattice_of(spots.centres, 2 * spots.radius), spots)
+    lattice = prune_spots(lattice_of(spots.centres, 2 * spots.radius), spots)
     columns, rows = (lattice.places.max(axis=0) + 1).tolist()
     if max(rows, columns) > MOST_LINES:
         return None
@@ -101,7 +101,7 @@ def _touching(by_core: list[Points], shape: tuple[int, ...]) -> set[int]:
 def _doubts(array: Microarray, lattice: Lattice, scale: Points) -> Iterator[str]:
     uneven = lattice.points[lattice.misfits > _MOST_MISFIT]
     if odd := [core.name for at in (uneven + 0.5) * scale if (core := array.core_at(*at))]:
-        yield f"the spacing is uneven at {listed(odd)}"
+        yield f"the spacing is uneven at {join_names(odd)}"
     if abs(lattice.degrees) > _MOST_DEGREES:
         yield f"it is turned by {abs(lattice.degrees):.0f}°"
     is_there = np.zeros(array.shape, bool)

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from napari_wheresee.case_names import case_key
 from napari_wheresee.errors import WhereSeeError
 from napari_wheresee.microarray.case_map import SerialMap, read_case_maps
-from napari_wheresee.microarray.cores import CaseMap, Core, Microarray, listed, misfit_of_sizes
+from napari_wheresee.microarray.cores import CaseMap, Core, Microarray, join_names, misfit_of_sizes
 from napari_wheresee.microarray.names import Place, place_of
 from napari_wheresee.microarray.sectors import Step, steps_of
 
@@ -58,8 +58,8 @@ def with_map_from(array: Microarray, path: Path, slide_name: str) -> Microarray:
     ]
     if len(rivals) > 1 and not (len(mapped) == len(rivals) and _are_alike([*mapped.values()])):
         causes = [
-            f"several sheets fit the grid ({listed([*map(str, rivals)])}). Name this slide's sheet "
-            "after the slide, or save it by itself."
+            f"several sheets fit the grid ({join_names([*map(str, rivals)])}). Name this slide's "
+            "sheet after the slide, or save it by itself."
         ]
     elif mapped:
         return next(iter(mapped.values()))
@@ -81,7 +81,9 @@ def with_map(array: Microarray, given: CaseMap | SerialMap) -> Microarray:
         raise ValueError(misfit_of_sizes(sizes, array.shape) + lost * is_larger)
     if others and (not own or others[0][0] < own[0].misfits):
         blank = [core.name for core in array.present if own and not own[0].cases[core.number]]
-        advice = f" If it lies right, name the cores at {listed(blank)} in the map." * bool(blank)
+        advice = f" If it lies right, name the cores at {join_names(blank)} in the map." * bool(
+            blank
+        )
         raise ValueError(
             f"its empty places and gaps fit better if the grid is {others[0][1]}. Do that on the "
             f"Array page, or in the map.{advice}"

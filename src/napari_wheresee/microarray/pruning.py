@@ -15,7 +15,7 @@ _ASTRAY, _LONG_LINE = 0.25, 6
 _FEWEST_REMNANTS, _REMNANT = 2, 0.15
 
 
-def pruned(lattice: Lattice, spots: Spots) -> Lattice:
+def prune_spots(lattice: Lattice, spots: Spots) -> Lattice:
     """Return it without the spots that would have a row or a column of their own."""
     while True:
         are_whole = spots.are_whole[KDTree(spots.centres).query(lattice.points)[1]]

@@ -20,7 +20,7 @@ from napari_wheresee.models.config import (
     hash_of,
     read_config,
 )
-from napari_wheresee.models.graphs import exported_graphs, graphs_of, read_graph, write_graphs
+from napari_wheresee.models.graphs import export_graphs, graphs_of, read_graph, write_graphs
 from napari_wheresee.models.method import (
     BUNDLED_DECODER,
     BUNDLED_FINDER,
@@ -53,7 +53,7 @@ class Model:
     @classmethod
     def of(cls, config: ModelConfig, agent: "Agent") -> Self:
         """From a network that has just been trained."""
-        return cls(config, Scorer(config.agent, exported_graphs(config), arrays_of(agent)))
+        return cls(config, Scorer(config.agent, export_graphs(config), arrays_of(agent)))
 
     def choosing(self, choice: Choice) -> "Model":
         """The same agent, for another assay or without the count."""

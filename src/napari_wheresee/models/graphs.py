@@ -19,14 +19,14 @@ def graphs_of(folder: Path, config: ModelConfig) -> AgentGraphs:
     kept = cache_folder() / "graphs" / hashlib.sha256(design.encode()).hexdigest()[:20]
     with suppress(WhereSeeError):
         return _read_graphs(kept)
-    graphs = exported_graphs(config)
+    graphs = export_graphs(config)
     # A full or read-only cache costs only time.
     with suppress(WhereSeeError):
         write_graphs(graphs, kept)
     return graphs
 
 
-def exported_graphs(config: ModelConfig) -> AgentGraphs:
+def export_graphs(config: ModelConfig) -> AgentGraphs:
     from napari_wheresee.agent.exporting import export_agent
 
     return export_agent(config.agent, len(config.classes))

@@ -51,12 +51,12 @@ def ask_where_to_export(
     if not path.name.lower().endswith(suffix if suffix in TITLES else (*FORMATS, *TITLES)):
         path = path.with_name(path.name.removesuffix(".html") + suffix)
         # The dialog asked about replacing another name than this.
-        if path.exists() and not agrees(parent, f"{path.name} exists. Replace it?"):
+        if path.exists() and not ask_to_confirm(parent, f"{path.name} exists. Replace it?"):
             return None
     return path
 
 
-def agrees(parent: QWidget, question: str) -> bool:
+def ask_to_confirm(parent: QWidget, question: str) -> bool:
     answer = QMessageBox.question(parent, "WhereSee", as_tooltip(question))
     return answer == QMessageBox.StandardButton.Yes
 

@@ -22,7 +22,7 @@ from napari_wheresee.plugin.header.score_buttons import ScoreButtons
 from napari_wheresee.plugin.keys import Action, Keys
 from napari_wheresee.plugin.layers.upkeep import look_after
 from napari_wheresee.plugin.manifest import region_reader
-from napari_wheresee.plugin.napari_private import unwrapped
+from napari_wheresee.plugin.napari_private import unwrap_viewer
 from napari_wheresee.plugin.pages.array.page import ArrayPage
 from napari_wheresee.plugin.pages.base import Page
 from napari_wheresee.plugin.pages.case.page import CasePage
@@ -68,7 +68,7 @@ class Dock(QWidget):
     def __init__(self, napari_viewer: "napari.viewer.Viewer") -> None:
         super().__init__()
         log_to_file()
-        viewer = unwrapped(napari_viewer)
+        viewer = unwrap_viewer(napari_viewer)
         self.state = state = DockState(viewer)
         self.pages, self.tabs = {page.title: page(state) for page in PAGES}, QTabWidget()
         seldom = [Item(e.on_request, e.come_forward) for e in self.pages.values() if e.on_request]

@@ -9,7 +9,7 @@ from qtpy.QtCore import QTimer
 from superqt.utils import ensure_main_thread
 
 from napari_wheresee.errors import WhereSeeError
-from napari_wheresee.logs import explained
+from napari_wheresee.logs import explain_error
 from napari_wheresee.progress import Progress, unreported
 
 
@@ -72,7 +72,7 @@ class Job:
                 return
             self.busy = False
             if error := future.exception():
-                failed(explained(error, self._task))
+                failed(explain_error(error, self._task))
             else:
                 done(future.result())
 

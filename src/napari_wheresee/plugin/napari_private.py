@@ -10,7 +10,7 @@ from napari.layers import Points, Shapes, Vectors
 from napari.utils.notifications import notification_manager
 
 
-def unwrapped(viewer: Any) -> Any:
+def unwrap_viewer(viewer: Any) -> Any:
     """Layers keep their identity only outside the proxy that napari hands to a plugin."""
     return getattr(viewer, "__wrapped__", viewer)
 
@@ -19,7 +19,7 @@ def opening_viewer() -> Any:
     """Return the one that has called a reader. napari's current viewer is the last in focus."""
     callers = (frame.f_locals.get("self") for frame, _ in traceback.walk_stack(None))
     viewers = (each for each in callers if isinstance(each, napari.Viewer))
-    return unwrapped(next(viewers, None) or napari.current_viewer())
+    return unwrap_viewer(next(viewers, None) or napari.current_viewer())
 
 
 def mute_warning_of_units(viewer: Any, is_expected: Callable[[], bool]) -> None:

@@ -249,7 +249,7 @@ class SlideSession:
         self.overlays.follow_image()
 
     def set_mpp(self, mpp: float) -> None:
-        size = pixel_size.checked(mpp)
+        size = pixel_size.check_pixel_size(mpp)
         self.layer.translate = self.layer.translate / abs(self.layer.scale) * mpp
         for name, value in placement_for(size).items():
             setattr(self.layer, name, value)

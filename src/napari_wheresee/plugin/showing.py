@@ -6,7 +6,7 @@ from napari.layers import Layer
 from napari_wheresee.exporting.layers.tile_layers import all_layers
 from napari_wheresee.notebook import findings_of
 from napari_wheresee.plugin.layers.slide_layers import add_slide, opened_slide
-from napari_wheresee.plugin.manifest.overlay_files import restored
+from napari_wheresee.plugin.manifest.overlay_files import restore_layer
 from napari_wheresee.scoring.results.decided import SlideResult, TileResult
 from napari_wheresee.slides import Slide
 
@@ -23,5 +23,5 @@ def show_result(
     if not any(opened_slide(layer) is slide for layer in viewer.layers):
         add_slide(viewer, slide)
     for layer in layers:
-        viewer.add_layer(Layer.create(*restored(layer)))
+        viewer.add_layer(Layer.create(*restore_layer(layer)))
     return viewer

@@ -13,7 +13,7 @@ from napari_wheresee.assays.stains import GUIDES
 from napari_wheresee.cohort.worklist import Worklist
 from napari_wheresee.errors import WhereSeeError
 from napari_wheresee.geometry import Box, TileId
-from napari_wheresee.logs import explained
+from napari_wheresee.logs import explain_error
 from napari_wheresee.microarray.cores import Core, Microarray
 from napari_wheresee.models.chosen import ChosenModel
 from napari_wheresee.plugin.camera import Camera
@@ -52,7 +52,7 @@ class DockState:
     # The user has asked for a tile. False if they want to stay on the page that they are on.
     tile_shown = Signal(bool)
     # A sentence or None, and whether it tells of a problem.
-    said = Signal(object, bool)
+    message_shown = Signal(object, bool)
     # Another cell is pointed at, or none.
     cell_pointed = Signal()
     scoring_began = Signal()
@@ -103,8 +103,8 @@ class DockState:
         self.mouse.moved.connect(self._point_at)
         self.slides.current_changed.connect(self._use)
         self.slides.closing_one.connect(self._let_go)
-        self.slides.failed.connect(self.say)
-        self.cases.failed.connect(self.say)
+        self.slides.failed.connect(self.show_problem)
+        self.cases.failed.connect(self.show_problem)
         self.cases.listed.connect(self.follow_sheet)
         self._tile_thread, self._closed = new_thread(), False
         self._at_rest = one_shot(self._draw_cells)
@@ -227,15 +227,15 @@ class DockState:
         else:
             self.use_model(self.model)
 
-    def say(self, problem: str | None) -> None:
-        self.said.emit(problem, True)
+    def show_problem(self, problem: str | None) -> None:
+        self.message_shown.emit(problem, True)
 
-    def fail(self, problem: str) -> None:
+    def show_failure(self, problem: str) -> None:
         self.refresh()
-        self.say(problem)
+        self.show_problem(problem)
 
-    def tell(self, news: str | None) -> None:
-        self.said.emit(news, False)
+    def show_news(self, news: str | None) -> None:
+        self.message_shown.emit(news, False)
 
     def refresh(self) -> None:
         if self.session and self.session.view.is_drawable:
@@ -248,11 +248,11 @@ class DockState:
     @contextmanager
     def acting(self) -> Iterator[None]:
         """Around whatever the user asks for."""
-        self.say(None)
+        self.show_problem(None)
         try:
             yield
         except Exception as error:
-            self.say(explained(error, "do that"))
+            self.show_problem(explain_error(error, "do that"))
         self.refresh()
 
     def edit(self, change: Callable[[Editor], object]) -> None:
@@ -285,7 +285,7 @@ class DockState:
             if following is None:
                 session.offered.clear()
                 following = next_doubtful(session.findings, here)
-            self.tell(
+            self.show_news(
                 following.doubt.value if following else "No other tile is waiting for a decision."
             )
             if following:
@@ -312,7 +312,7 @@ class DockState:
             session.editor.check_open()
             self.mouse.take(None)
             session.regions.start_drawing(kind)
-            self.tell(f"Drag around the region ({kind}).")
+            self.show_news(f"Drag around the region ({kind}).")
 
     def set_opacity(self, opacity: float) -> None:
         self._opacity = opacity
@@ -368,7 +368,7 @@ class DockState:
         self.session = session
         if session and not (previous and session.layer is previous.layer) and self._is_started:
             self.frame_slide()
-        self.say(None)
+        self.show_problem(None)
         if session is not previous:
             self.cases.use(session)
         if session and session is not previous:
@@ -388,4 +388,4 @@ class DockState:
             session.editor.take_case(row.case, row.block)
         corrections = first_corrections(session, self.usual, self.model.assay, self.tray)
         if names := session.editor.start_with(corrections):
-            self.tell(f"This slide starts with {names}. Undo takes that back.")
+            self.show_news(f"This slide starts with {names}. Undo takes that back.")

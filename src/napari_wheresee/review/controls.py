@@ -19,7 +19,7 @@ from napari_wheresee.scoring.results.basis import Basis
 from napari_wheresee.scoring.results.cautions import Caution
 from napari_wheresee.scoring.results.decided import PossibleControl, SlideResult, with_warnings
 from napari_wheresee.scoring.results.measured import MeasuredTile
-from napari_wheresee.scoring.results.tile_maps import CELLS, unpacked_cells
+from napari_wheresee.scoring.results.tile_maps import CELLS, unpack_cells
 
 _THAN_USUAL = {-1: "paler than usual", 1: "darker than usual"}
 
@@ -43,7 +43,7 @@ class ControlPiece:
     @classmethod
     def of(cls, tiles: Sequence[MeasuredTile], expected: str) -> Self:
         mosaic = Mosaic.over([tile.box for tile in tiles])
-        mosaic.paint(tiles, unpacked_cells(tiles), np.ones(1, np.uint8))
+        mosaic.paint(tiles, unpack_cells(tiles), np.ones(1, np.uint8))
         return cls(tuple(regions_from(area_under(mosaic.squares > 0, mosaic.box))), expected)
 
     @property
@@ -68,7 +68,7 @@ class ControlPiece:
         """Most of the tile's tissue, so that it holds on any grid."""
         if self.is_drawn or 0 in self.box.clipped(tile.box)[2:]:
             return False
-        rows, columns = np.add(unpacked_cells([tile])[0].nonzero(), 0.5) / CELLS
+        rows, columns = np.add(unpack_cells([tile])[0].nonzero(), 0.5) / CELLS
         x, y = tile.x + columns * tile.width, tile.y + rows * tile.height
         return bool(shapely.contains_xy(self.shape, x, y).mean() > 0.5)
 

@@ -97,7 +97,7 @@ def deciding_of(findings: Findings, most: int, core: Core | None = None) -> Deci
     return found if len(found.cells) else None
 
 
-def taught(findings: Findings) -> Classifier:
+def teach_classifier(findings: Findings) -> Classifier:
     """From the review's strokes, and the finder's own answers."""
     basis, corrections = findings.basis, findings.review.corrections
     tiles: list[TileResult] = [
@@ -128,7 +128,7 @@ def taught(findings: Findings) -> Classifier:
     )
 
 
-def recounted(findings: Findings, corrections: Corrections, progress: Progress) -> Findings:
+def recount_findings(findings: Findings, corrections: Corrections, progress: Progress) -> Findings:
     """Tiles remember their recount, so the review takes it up at once afterwards."""
     if findings.basis:
         recount, tiles = findings.tiles.recount(findings.basis, corrections), findings.tiles
@@ -141,5 +141,5 @@ def recounted(findings: Findings, corrections: Corrections, progress: Progress) 
 
 def with_learning(findings: Findings, progress: Progress) -> Findings:
     """Return what the review would come to with a classifier that has learnt from its strokes."""
-    corrections = replace(findings.review.corrections, classifier=taught(findings))
-    return recounted(findings, corrections, progress)
+    corrections = replace(findings.review.corrections, classifier=teach_classifier(findings))
+    return recount_findings(findings, corrections, progress)

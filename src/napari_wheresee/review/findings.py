@@ -15,7 +15,7 @@ from napari_wheresee.review.controls import ControlPiece, ScoredControl, density
 from napari_wheresee.review.decisions import Decision, Kind, Subject
 from napari_wheresee.review.entry import Entry
 from napari_wheresee.review.exclusions import cut_out, regions_for
-from napari_wheresee.review.matching import Fate, Matched, matched
+from napari_wheresee.review.matching import Fate, Matched, match_decisions
 from napari_wheresee.review.record import CoreSignOff, Review
 from napari_wheresee.review.tiles import Tiles
 from napari_wheresee.scoring.decision.groups import Scope
@@ -28,7 +28,7 @@ from napari_wheresee.scoring.results.decided import (
     with_warnings,
 )
 from napari_wheresee.scoring.results.reasons import Code
-from napari_wheresee.scoring.results.tile_maps import unpacked_maps
+from napari_wheresee.scoring.results.tile_maps import unpack_maps
 
 
 class Findings:
@@ -56,7 +56,7 @@ class Findings:
     @cached_property
     def _matched(self) -> Matched:
         review = self.review
-        return matched(review.decisions, cut_out(review, review.score_map), self.tiles)
+        return match_decisions(review.decisions, cut_out(review, review.score_map), self.tiles)
 
     @cached_property
     def decided(self) -> dict[TileId, Entry]:
@@ -304,7 +304,7 @@ class Findings:
         if not tiles:
             return None
         mosaic = Mosaic.over([tile.box for tile in tiles])
-        mosaic.paint(tiles, maps := unpacked_maps([tile.tumour_map for tile in tiles]), maps)
+        mosaic.paint(tiles, maps := unpack_maps([tile.tumour_map for tile in tiles]), maps)
         return mosaic
 
     def work_out(self) -> None:

@@ -40,10 +40,16 @@ def of_tile(entry: Entry, step: int | None = None) -> Headline:
     )
     category = (tile.category or "").partition(":")[0]
     below = f"machine alone: {entry.machine.score or 'none'}" if entry.is_changed else category
-    why = tile.reason or (wording.why(count, assay) if count and count.tumour and assay else "")
+    why = tile.reason or (
+        wording.explain_count(count, assay) if count and count.tumour and assay else ""
+    )
     if step is not None:
         why = _after(entry, step)
-    more = wording.readers(tile), count and wording.cells_found(count, assay), tile.to_settle
+    more = (
+        wording.each_readers_score(tile),
+        count and wording.cells_found(count, assay),
+        tile.to_settle,
+    )
     return Headline(title, _lines(which, below), why, _sentences(*more))
 
 
@@ -98,7 +104,7 @@ def of_slide(findings: Findings) -> Headline:
     )
     why = wording.explanation(result, differs) or reason or result.caption or ""
     more = (
-        wording.readers(result),
+        wording.each_readers_score(result),
         count and wording.cells_found(count, assay),
         result.profile and f"Profile: {result.profile}.",
         is_open and result.to_settle,

@@ -44,7 +44,9 @@ class Matched(NamedTuple):
     fates: list[Fate]
 
 
-def matched(decisions: Sequence[Decision], cut_out: Collection[Decision], tiles: Tiles) -> Matched:
+def match_decisions(
+    decisions: Sequence[Decision], cut_out: Collection[Decision], tiles: Tiles
+) -> Matched:
     """A tile's own decision outranks one that is carried over, and a later one an earlier."""
     areas = set(map(id, cut_out))
     reached = [[*_reached_by(each, id(each) in areas, tiles)] for each in decisions]

@@ -5,11 +5,11 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from napari_wheresee.scoring.decision.evidence import pool
-from napari_wheresee.scoring.results.count import pooled
+from napari_wheresee.scoring.results.count import pool_counts
 from napari_wheresee.scoring.results.decided import TileResult
 
 
-def merged(tiles: Iterable[TileResult]) -> list[TileResult]:
+def merge_tiles(tiles: Iterable[TileResult]) -> list[TileResult]:
     """One for all that `summarise` treats alike. Its place and intervals mean nothing."""
     alike = defaultdict(list)
     for tile in tiles:
@@ -22,6 +22,6 @@ def merged(tiles: Iterable[TileResult]) -> list[TileResult]:
 
 def _summed(tiles: list[TileResult]) -> TileResult:
     first, counts = tiles[0], [tile.cells for tile in tiles if tile.cells]
-    cells = first.cells and pooled(counts, first.cells.counted)
+    cells = first.cells and pool_counts(counts, first.cells.counted)
     tissue, evidence = sum(tile.tissue for tile in tiles), pool([tile.evidence for tile in tiles])
     return replace(first, tissue=tissue, cells=cells, evidence=evidence)

@@ -8,7 +8,7 @@ from napari_wheresee.geometry import TileId
 from napari_wheresee.review.entry import Entry
 from napari_wheresee.review.findings import Findings
 from napari_wheresee.scoring.decision.doubt import best_grade
-from napari_wheresee.scoring.decision.evidence import pool, without
+from napari_wheresee.scoring.decision.evidence import pool, subtract
 from napari_wheresee.scoring.decision.tiles import give_score
 from napari_wheresee.scoring.results.cautions import Caution
 from napari_wheresee.scoring.results.reasons import Code
@@ -66,7 +66,7 @@ def _deciding_tiles(findings: Findings) -> Iterator[TileId]:
     for tile in (each for entry in findings.of_patient if (each := entry.counted).is_counted):
         readings = {*basis.tile_scores} & ({tile.agent_score, tile.count_score} - {tile.score})
         others = [give_score(tile, score, basis).evidence for score in readings]
-        rest = without(whole, tile.evidence)
+        rest = subtract(whole, tile.evidence)
         outcomes = [rest, *(pool([rest, each]) for each in others)]
         if any(each.counted[0] > 0 and best_grade(each, assay) != grade for each in outcomes):
             yield tile.id

@@ -22,7 +22,7 @@ def scored_regions(review: Review) -> list[Region]:
     return sorted(worth, key=lambda each: each.kind not in _FIRST)[:_MOST_SCORED]
 
 
-def alone(region: Region, in_force: Sequence[Region]) -> tuple[Region, ...]:
+def isolate_region(region: Region, in_force: Sequence[Region]) -> tuple[Region, ...]:
     """Return the regions under which a map gives this one's own tiles."""
     own = Region(region.rings, every_cell=region.every_cell)
     if not region.include:
@@ -37,5 +37,5 @@ def scoring_plan(review: Review, score_map: ScoreMap) -> list[tuple[Region, ...]
     that a run which is stopped at a sample has them."""
     in_force, regions = regions_for(review, score_map), scored_regions(review)
     controls = [each for each in regions if each.kind is RegionClass.CONTROL]
-    others = (alone(each, in_force) for each in regions if each not in controls)
-    return [*(alone(each, in_force) for each in controls), in_force, *others]
+    others = (isolate_region(each, in_force) for each in regions if each not in controls)
+    return [*(isolate_region(each, in_force) for each in controls), in_force, *others]

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from napari_wheresee.errors import WhereSeeError
-from napari_wheresee.microarray.cores import listed
+from napari_wheresee.microarray.cores import join_names
 from napari_wheresee.review.conclusion import Conclusion, percent_for
 from napari_wheresee.review.findings import Findings
 from napari_wheresee.review.record import Controls, CoreSignOff, Review, now
@@ -100,6 +100,6 @@ def check_signed_cores(present: Findings, changed: Review) -> None:
         if not (later := after.get(signed)) or _facts(later) != _facts(was)
     ]:
         raise WhereSeeError(
-            f"That would change what is signed off ({listed(names)}). Press Amend on the Array "
+            f"That would change what is signed off ({join_names(names)}). Press Amend on the Array "
             "page first."
         )

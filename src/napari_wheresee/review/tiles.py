@@ -12,8 +12,8 @@ from napari_wheresee.geometry import Box, TileId
 from napari_wheresee.regions import Area, Region, all_tumour_in, area_of, rectangle
 from napari_wheresee.review.decisions import Place
 from napari_wheresee.review.entry import Entry
-from napari_wheresee.review.merging import merged
-from napari_wheresee.review.own_scores import alone, scored_regions
+from napari_wheresee.review.merging import merge_tiles
+from napari_wheresee.review.own_scores import isolate_region, scored_regions
 from napari_wheresee.review.record import Review
 from napari_wheresee.scoring.decision.corrections import Corrections
 from napari_wheresee.scoring.decision.groups import Scope
@@ -98,7 +98,7 @@ class Tiles:
         found, score_map, review = {}, self.score_map, self._review
         for region in scored_regions(review) if score_map else ():
             assert score_map is not None
-            own = alone(region, self.regions)
+            own = isolate_region(region, self.regions)
             corrections = review.corrections.within(area_of(own, self.bounds))
             recount = Recount(corrections, score_map.basis, self.bounds, review.case.antibody)
             done, pending = score_map.coverage(own)
@@ -226,7 +226,7 @@ class Tiles:
             if index not in self._merged or self._merged[index][0] != out:
                 self._merged[index] = (
                     out,
-                    merged(e.machine for e in block if not (e.id in out or e.in_control)),
+                    merge_tiles(e.machine for e in block if not (e.id in out or e.in_control)),
                 )
         return [tile for _, tiles in self._merged.values() for tile in tiles]
 
@@ -238,7 +238,7 @@ class Tiles:
 
     @cached_property
     def _merged_empty(self) -> list[TileResult]:
-        return merged(self.slivers)
+        return merge_tiles(self.slivers)
 
     @cached_property
     def undecided(self) -> SlideResult:

@@ -69,7 +69,7 @@ _WARNINGS = {
 _REMARKS = (Caution.OF_AREA, Caution.OTHER_PIECE, Caution.ULTRALOW_UNSETTLED, Caution.FOCI)
 
 
-def unresolved(findings: Findings) -> list[str]:
+def questions_before_signing(findings: Findings) -> list[str]:
     """What a person is asked about before they sign. A result that they have made indeterminate
     needs none of it."""
     review = findings.review

@@ -27,7 +27,7 @@ from napari_wheresee.scoring.slide.filling import (
     with_overviews,
 )
 from napari_wheresee.scoring.slide.grid import tasks_in
-from napari_wheresee.scoring.slide.publishing import Origin, published, with_public_names
+from napari_wheresee.scoring.slide.publishing import Origin, publish, with_public_names
 from napari_wheresee.scoring.slide.score_map import Coverage, ScoreMap
 from napari_wheresee.scoring.slide.threads import on_threads
 from napari_wheresee.scoring.slide.tile_pieces import central_piece
@@ -137,7 +137,7 @@ def score_map(
     result = filled.result(scope, regions, coverage, filled.sampler(recount.assay))
     asked = request.corrections, regions, request.rule, request.no_control
     origin = Origin(start.basis, start.bounds, filled, *asked)
-    return filled, published(recount.with_hot_spot(recount.labelled(result)), origin)
+    return filled, publish(recount.with_hot_spot(recount.labelled(result)), origin)
 
 
 def read_tile_at(

@@ -9,7 +9,14 @@ from numpy.typing import NDArray
 
 from napari_wheresee.slides import colour
 from napari_wheresee.slides.planes import sharpest
-from napari_wheresee.slides.source import RGB, Level, Source, aligned, check_decodable, check_size
+from napari_wheresee.slides.source import (
+    RGB,
+    Level,
+    Source,
+    align_levels,
+    check_decodable,
+    check_size,
+)
 
 _TILE = 512
 
@@ -32,7 +39,7 @@ def array_source(
     readers = [r.at_depth(plane * own // depths[0]) for r, own in zip(readers, depths, strict=True)]
     channels = arrays[0].shape[axes.index("c")] - alpha if "c" in axes else 1
     return Source(
-        levels=aligned([reader.level() for reader in readers]),
+        levels=align_levels([reader.level() for reader in readers]),
         not_brightfield=colour.not_brightfield(channels),
         notes=notes,
     )

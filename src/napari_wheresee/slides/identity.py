@@ -16,7 +16,7 @@ from napari_wheresee.slides import dicom, vendors
 from napari_wheresee.slides.scenes import file_of, scene_mark
 
 _SAMPLE_BYTES = 16_384
-_HASHED_WHOLE, _SAMPLES = 64 * 2**20, 128
+HASHED_WHOLE, SAMPLES = 64 * 2**20, 128
 # Compressed tissue cannot be packed further. Raw pixels can, and so can compressed glass.
 _COMPRESSED = 0.93
 # Stored files hold values that were made with these, so they never change.
@@ -44,7 +44,7 @@ def content_of(slide: Path) -> str:
 
 @lru_cache(maxsize=64)
 def _content(members: tuple[_Member, ...]) -> str:
-    if sum(each.size for each in members) > _HASHED_WHOLE:
+    if sum(each.size for each in members) > HASHED_WHOLE:
         samples = list(_samples(members))
         # A change in compressed data moves all that follows it, so samples are enough.
         packed = [len(zlib.compress(each, 1)) / len(each) for each in samples]
@@ -57,8 +57,8 @@ def _content(members: tuple[_Member, ...]) -> str:
 def _samples(members: tuple[_Member, ...]) -> Iterator[bytes]:
     """At even steps through all the files, as if they were one."""
     ends = np.cumsum([each.size for each in members])
-    for step in range(_SAMPLES):
-        place = int(ends[-1]) * step // _SAMPLES
+    for step in range(SAMPLES):
+        place = int(ends[-1]) * step // SAMPLES
         index = np.searchsorted(ends, place, "right")
         with members[index].path.open("rb") as file:
             file.seek(place - int(ends[index]), os.SEEK_END)

@@ -11,7 +11,7 @@ _SEGMENT = re.compile(rb"\xff[\xc0-\xcf\xda-\xfe]")
 _START_OF_SCAN, _RESTARTS_AND_END = b"\xff\xda", range(0xD0, 0xDA)
 
 
-def decoded_jpeg(stream: bytes) -> RGB:
+def decode_jpeg(stream: bytes) -> RGB:
     """Padding is let pass. Raises ValueError for any other fault."""
     try:
         return simplejpeg.decode_jpeg(stream, strict=True)
@@ -20,7 +20,7 @@ def decoded_jpeg(stream: bytes) -> RGB:
             raise
         count, marker = int(found[1]), int(found[2], 16)
         if marker not in _RESTARTS_AND_END and (tidy := _with_tidy_header(stream)) != stream:
-            return decoded_jpeg(tidy)
+            return decode_jpeg(tidy)
         # Damaged pixel data leaves bytes over too, but they are not zeros.
         if bytes(count) + bytes([0xFF, marker]) not in stream:
             raise

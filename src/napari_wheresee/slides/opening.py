@@ -9,8 +9,8 @@ from pathlib import Path
 import numpy as np
 
 from napari_wheresee.errors import SlideError, WhereSeeError, cause_of
-from napari_wheresee.files import cache_folder, printable
-from napari_wheresee.logs import explained
+from napari_wheresee.files import cache_folder, make_printable
+from napari_wheresee.logs import explain_error
 from napari_wheresee.slides import ome_zarr, picture, pixel_size, tiff, vendors
 from napari_wheresee.slides.arrays import array_source
 from napari_wheresee.slides.identity import content_of
@@ -51,7 +51,7 @@ def open_slide(
         # A file dialog cannot choose the folder itself.
         path = path.parent
     if mpp is not None:
-        pixel_size.checked(mpp)
+        pixel_size.check_pixel_size(mpp)
     try:
         file, scene = file_and_scene(path)
         kind = _format_of(file)
@@ -59,16 +59,19 @@ def open_slide(
             scene_number(kind.scenes(file), scene)
         source = kind.open(file, scene)
         path = source.scenes.path(file, scene)
-        name, kept = printable(path.name or path.resolve().name), partial(_levels_folder, path, icc)
+        name, kept = (
+            make_printable(path.name or path.resolve().name),
+            partial(_levels_folder, path, icc),
+        )
         slide = Slide(source, name, path, icc, cache(kept))
         if given := mpp or recall_mpp(path):
-            slide.pixel_size = pixel_size.checked(given)
+            slide.pixel_size = pixel_size.check_pixel_size(given)
     except WhereSeeError:
         raise
     except (RefusedError, OSError) as error:
         raise SlideError(f"Cannot open {path}: {cause_of(error)}.") from error
     except Exception as error:  # a parser can fail in any way, and so can we
-        raise SlideError(explained(error, f"open {path}")) from error
+        raise SlideError(explain_error(error, f"open {path}")) from error
     log.info("Opened %s: %d × %d pixels of %s µm.", path, slide.width, slide.height, slide.mpp)
     return slide
 
@@ -84,7 +87,7 @@ def _from_array(pixels: np.ndarray, mpp: float | None) -> Slide:
         slide = Slide(array_source([pixels], alpha=pixels.shape[2] == 4), "the array")
     except RefusedError as error:
         raise SlideError(f"Cannot open the array: {error}.") from error
-    slide.pixel_size = None if mpp is None else pixel_size.checked(mpp)
+    slide.pixel_size = None if mpp is None else pixel_size.check_pixel_size(mpp)
     return slide
 
 

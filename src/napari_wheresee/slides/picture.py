@@ -9,7 +9,7 @@ import numpy as np
 from PIL import BmpImagePlugin, Image, JpegImagePlugin, PngImagePlugin, WebPImagePlugin
 
 from napari_wheresee.slides import colour, pixel_size
-from napari_wheresee.slides.jpeg import decoded_jpeg
+from napari_wheresee.slides.jpeg import decode_jpeg
 from napari_wheresee.slides.source import RGB, Format, Level, RefusedError, Source, check_decodable
 
 # Named directly, since Image.open would apply Pillow's own, lower size limit.
@@ -54,7 +54,7 @@ def open_picture(path: Path, _scene: int | None) -> Source:
 def _decoded(image: Image.Image, content: bytes) -> np.ndarray:
     if image.format == "JPEG" and image.mode == "RGB":
         try:
-            return decoded_jpeg(content)
+            return decode_jpeg(content)
         except ValueError as error:
             if "Corrupt" in str(error) or "Premature" in str(error):
                 raise RefusedError(f"it is truncated or corrupt ({error})") from error

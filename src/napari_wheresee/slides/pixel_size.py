@@ -57,7 +57,7 @@ def from_objective(power: object) -> PixelSize | None:
     return believable(10 / magnification) if magnification else None
 
 
-def checked(mpp: float) -> PixelSize:
+def check_pixel_size(mpp: float) -> PixelSize:
     """A size that the user gave."""
     if not (math.isfinite(mpp) and FINEST_MPP <= mpp <= COARSEST_MPP):
         raise WhereSeeError(

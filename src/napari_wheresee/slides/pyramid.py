@@ -22,7 +22,7 @@ _STEP = 4
 _WIDEST_GAP = 8
 _WIDEST_TILE = 512
 # Reducing more stored pixels than this takes long enough to show progress, and to keep.
-_SLOW_PIXELS = 100_000_000
+SLOW_PIXELS = 100_000_000
 
 
 class Pyramid:
@@ -105,7 +105,7 @@ class Pyramid:
         while stored in self._parents:
             stored = self._parents[stored]
         far = level.downsample[0] > _STEP * stored.downsample[0]
-        return far and stored.width * stored.height > _SLOW_PIXELS
+        return far and stored.width * stored.height > SLOW_PIXELS
 
     def _kept_path(self, level: Level, column: int, row: int) -> Path | None:
         if self._keep_in is None or not self._is_slow(level):

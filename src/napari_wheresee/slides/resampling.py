@@ -16,7 +16,7 @@ _NUDGE = 1e-4
 _LARGE = 3_000_000
 
 
-def resampled(pixels: RGB, within: tuple[float, ...], size: tuple[int, int]) -> RGB:
+def resample(pixels: RGB, within: tuple[float, ...], size: tuple[int, int]) -> RGB:
     """The part from left, top to right, bottom, as `size` (width, height)."""
     left, top, right, bottom = within
     if pixels.size > _LARGE:

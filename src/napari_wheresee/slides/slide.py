@@ -16,7 +16,7 @@ from napari_wheresee.progress import Progress, unreported
 from napari_wheresee.slides.colour import icc_converter
 from napari_wheresee.slides.pixel_size import override_warning
 from napari_wheresee.slides.pyramid import Pyramid
-from napari_wheresee.slides.resampling import resampled
+from napari_wheresee.slides.resampling import resample
 from napari_wheresee.slides.scenes import file_and_scene
 from napari_wheresee.slides.source import GLASS, RGB, Level, Source
 
@@ -152,7 +152,7 @@ class Slide:
         outer = Box(x, y, math.ceil(right) + reach - x, math.ceil(bottom) + reach - y)
         if 0 in outer.clipped(level.bounds)[2:]:
             return np.full((size[1], size[0], 3), GLASS, np.uint8)
-        return resampled(window(level, outer), (left - x, top - y, right - x, bottom - y), size)
+        return resample(window(level, outer), (left - x, top - y, right - x, bottom - y), size)
 
     def sound_window(self, level: Level, box: Box, needed: Box | None = None) -> RGB:
         """If a level-0 box is `needed`, damage outside it is let pass."""

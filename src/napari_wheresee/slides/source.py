@@ -119,18 +119,18 @@ def check_decodable(width: int, height: int) -> None:
         )
 
 
-def aligned(levels: list[Level]) -> list[Level]:
+def align_levels(levels: list[Level]) -> list[Level]:
     """Give each level its true downsample, from sizes alone, and drop those that fit none."""
     base, *others = sorted(levels, key=lambda level: -level.width * level.height)
     kept = [base]
     for level in others:
-        found = placed(level, base)
+        found = place_level(level, base)
         if found and found.downsample[0] > 1.2 * kept[-1].downsample[0]:
             kept.append(found)
     return kept
 
 
-def placed(level: Level, base: Level) -> Level | None:
+def place_level(level: Level, base: Level) -> Level | None:
     """With its downsample, or None if its size fits none."""
     across, down = base.width / level.width, base.height / level.height
     ratio = across if base.width >= base.height else down

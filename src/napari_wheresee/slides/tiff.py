@@ -23,11 +23,11 @@ from napari_wheresee.slides.source import (
     Level,
     RefusedError,
     Source,
-    aligned,
+    align_levels,
     check_planes,
     check_size,
     names_side_picture,
-    placed,
+    place_level,
     scene_number,
 )
 from napari_wheresee.slides.tiff_tiles import TiffTiles
@@ -163,7 +163,7 @@ def _source(tiff: TiffFile, scene: int | None) -> Source:
 
     has_dyes = tiff_metadata.names_fluorescence(ome)
     source = Source(
-        levels=aligned([each.level() for each in readers]),
+        levels=align_levels([each.level() for each in readers]),
         pixel_size=tiff_metadata.stated_pixel_size(tiff, page, ome),
         icc_profile=page.iccprofile,
         not_brightfield=colour.FLUORESCENCE
@@ -213,7 +213,7 @@ def _is_level_of(image: TiffPageSeries, main: TiffPageSeries, tiff: TiffFile) ->
         (p.imagewidth, p.imagelength, p.tilewidth or 1, p.tilelength or 1) for p in (base, page)
     )
     finest, other = (Level(*size, lambda *_: None) for size in sizes)
-    return placed(other, finest) is not None
+    return place_level(other, finest) is not None
 
 
 def _is_scan_beside(image: TiffPageSeries, main: TiffPageSeries, tiff: TiffFile) -> bool:

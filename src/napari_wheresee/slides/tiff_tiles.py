@@ -12,7 +12,7 @@ from PIL import Image
 from tifffile import COMPRESSION, PHOTOMETRIC, PLANARCONFIG, TiffFrame, TiffPage
 
 from napari_wheresee.slides import colour
-from napari_wheresee.slides.jpeg import decoded_jpeg
+from napari_wheresee.slides.jpeg import decode_jpeg
 from napari_wheresee.slides.source import (
     RGB,
     Level,
@@ -208,4 +208,4 @@ def _strict_jpeg(data: bytes, tables: bytes | None, tagged_rgb: bool) -> RGB:
     unmarked_rgb = tagged_rgb and full_chroma and b"JFIF" not in head and b"Adobe" not in head
     marker = _RGB_MARKER if unmarked_rgb else b""
     stream = b"".join((data[:2], marker, tables[2:-2] if tables else b"", data[2:]))
-    return decoded_jpeg(stream)
+    return decode_jpeg(stream)

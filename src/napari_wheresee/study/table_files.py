@@ -13,9 +13,9 @@ from openpyxl.utils import get_column_letter
 from openpyxl.worksheet.worksheet import Worksheet
 
 from napari_wheresee.errors import WhereSeeError
-from napari_wheresee.exporting.marks import FORMAT_VERSION
+from napari_wheresee.exporting.shapes import FORMAT_VERSION
 from napari_wheresee.exporting.tables import has_heading, write_table
-from napari_wheresee.files import APP_NAME, printable, replacing
+from napari_wheresee.files import APP_NAME, make_printable, replacing
 from napari_wheresee.study import rows
 from napari_wheresee.study.specimens import Specimen
 
@@ -66,7 +66,9 @@ def _fill(sheet: Worksheet, table: rows.Table) -> None:
         ]
         for line, value in enumerate(values, 1):
             if isinstance(value, str):
-                cell = sheet.cell(line, column, ILLEGAL_CHARACTERS_RE.sub("?", printable(value)))
+                cell = sheet.cell(
+                    line, column, ILLEGAL_CHARACTERS_RE.sub("?", make_printable(value))
+                )
                 # Or text that starts with = would be a formula.
                 cell.data_type, cell.number_format = "s", "@" if len(value) < 255 else "General"
             elif value is not None:

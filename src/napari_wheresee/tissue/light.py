@@ -46,7 +46,7 @@ def light_loss(overview: RGB) -> Floats | None:
     return np.asarray(fitted)
 
 
-def evened(pixels: RGB, loss: Floats) -> RGB:
+def even_out_light(pixels: RGB, loss: Floats) -> RGB:
     """Return the whole image as if every part were lit like the brightest."""
     side = 96
     gains = 10 ** (_terms(side, pixels) @ loss).clip(0, _MOST_FALL).reshape(side, side, 3)

@@ -14,7 +14,7 @@ from napari_wheresee.slides.arrays import array_source
 from napari_wheresee.slides.pyramid import OVERVIEW_SIDE
 from napari_wheresee.slides.source import RGB
 from napari_wheresee.tissue.glass import glass_colour, percentile
-from napari_wheresee.tissue.light import evened, light_loss
+from napari_wheresee.tissue.light import even_out_light, light_loss
 from napari_wheresee.tissue.stains import Colour, optical_density
 
 # Anything larger comes from a scanner, which evens its own light.
@@ -69,7 +69,9 @@ def _evened(slide: Slide, overview: RGB) -> Slide | None:
     if slide.width * slide.height > _LARGEST_PHOTOGRAPH or (loss := light_loss(overview)) is None:
         return None
     try:
-        return Slide(array_source([evened(slide.read_region(*slide.bounds), loss)]), slide.name)
+        return Slide(
+            array_source([even_out_light(slide.read_region(*slide.bounds), loss)]), slide.name
+        )
     except DamagedTileError:
         # Its tiles will say so.
         return None

@@ -127,10 +127,10 @@ def gather_settings(preset: str, file: Path | None, options: Settings) -> Settin
     if preset not in PRESETS:
         raise WhereSeeError(f"There is no preset {preset!r}; choose {' or '.join(PRESETS)}.")
     given = {name: value for name, value in options.items() if value is not None}
-    return merged(merged(PRESETS[preset], _read(file) if file else {}), given)
+    return merge_settings(merge_settings(PRESETS[preset], _read(file) if file else {}), given)
 
 
-def merged(below: Settings, above: Settings) -> Settings:
+def merge_settings(below: Settings, above: Settings) -> Settings:
     agents = [each.get("agent", {}) for each in (below, above)]
     both = all(isinstance(agent, dict) for agent in agents)
     return below | above | ({"agent": agents[0] | agents[1]} if both else {})

@@ -5,7 +5,7 @@ from torch import Tensor, nn
 from torch.utils.checkpoint import checkpoint
 
 # Keys scored at once, so that memory does not multiply with the size of a bag.
-_CHUNK = 2048
+CHUNK = 2048
 
 
 class AdditiveAttention(nn.Module):
@@ -18,9 +18,9 @@ class AdditiveAttention(nn.Module):
     def forward(self, keys: Tensor, query: Tensor) -> Tensor:
         """The energy of each of `keys`, which `self.key` makes once for a whole caption."""
         asked = self.query(query).unsqueeze(-2)
-        if keys.shape[-2] <= _CHUNK:
+        if keys.shape[-2] <= CHUNK:
             return self._energies(keys, asked)
-        chunks = keys.split(_CHUNK, dim=-2)
+        chunks = keys.split(CHUNK, dim=-2)
         if torch.is_grad_enabled():
             # Or training would keep every key's activations for every word.
             parts = [checkpoint(self._energies, c, asked, use_reentrant=False) for c in chunks]

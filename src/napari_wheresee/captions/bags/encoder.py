@@ -22,7 +22,7 @@ _BATCH_PIXELS = 4 * 300**2
 class PatchEncoder:
     def __init__(self, folder: Path) -> None:
         self.folder, self._device = folder, choose_device(mps=False)
-        network, notes = timm_models.build(folder)
+        network, notes = timm_models.build_encoder(folder)
         self._network = network.to(self._device, memory_format=torch.channels_last)
         self.feature_size = int(network.num_features)
         self._mean, self._std = (

@@ -47,7 +47,7 @@ class BagModel:
         """The caption, and the patches that its attention is over, cell by cell."""
         patching = self.config.patching
         boxes = patches.tissue_patches(slide, patching, region, outline)
-        sample = patches.read_boxes(slide, patches.evenly(boxes, _STAIN_SAMPLE), patching)
+        sample = patches.read_boxes(slide, patches.pick_evenly(boxes, _STAIN_SAMPLE), patching)
         self._check_stain(patches.stain_of(sample, survey(slide).glass))
         return self._caption(patches.read_boxes(slide, boxes, patching, progress), beam), boxes
 

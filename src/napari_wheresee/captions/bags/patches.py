@@ -84,20 +84,22 @@ def read_files(
     progress: Progress = unreported,
 ) -> Iterator[RGB]:
     """The patches of a bag. With `most`, about that many from all over it."""
-    for done, path in enumerate(evenly(paths, most), 1):
+    for done, path in enumerate(pick_evenly(paths, most), 1):
         try:
             with open_slide(path, mpp) as slide:
                 if is_patch(slide):
                     yield _at_magnification(slide, patching)
                     progress("reading patches", done, len(paths))
                 else:
-                    boxes = evenly(tissue_patches(slide, patching), most and most // len(paths) + 1)
+                    boxes = pick_evenly(
+                        tissue_patches(slide, patching), most and most // len(paths) + 1
+                    )
                     yield from read_boxes(slide, boxes, patching, progress)
         except ExcludedError as error:
             raise ExcludedError(f"{path.name}: {error}") from error
 
 
-def evenly(items: Sequence, most: int | None) -> Sequence:
+def pick_evenly(items: Sequence, most: int | None) -> Sequence:
     return items[:: math.ceil(len(items) / most)] if most else items
 
 

@@ -14,7 +14,7 @@ from safetensors import SafetensorError
 from safetensors.torch import load_file
 
 from napari_wheresee.errors import WhereSeeError, cause_of
-from napari_wheresee.logs import explained
+from napari_wheresee.logs import explain_error
 
 _log = logging.getLogger(__name__)
 
@@ -47,10 +47,10 @@ def folder_of(name: str) -> Path:
             f"A folder with its {' and '.join(FILES)} can be given instead."
         ) from error
     except Exception as error:  # the hub's HTTP client has kinds of its own, and they change
-        raise WhereSeeError(explained(error, f"download the encoder {repository}")) from error
+        raise WhereSeeError(explain_error(error, f"download the encoder {repository}")) from error
 
 
-def build(folder: Path) -> tuple[Any, dict[str, Any]]:
+def build_encoder(folder: Path) -> tuple[Any, dict[str, Any]]:
     """The frozen network, and timm's notes on the input that it expects."""
     if missing := [name for name in FILES if not (folder / name).is_file()]:
         raise WhereSeeError(f"Cannot use the encoder in {folder}: it has no {missing[0]}.")

@@ -32,10 +32,10 @@ class Measures(NamedTuple):
 
 def measure_glimpses(wide_crops: Iterable[Density], config: AgentConfig) -> list[Measures]:
     """The wider field is the one that holds whole cells."""
-    return [measure(crop, config.mpp * config.reductions[-1]) for crop in wide_crops]
+    return [measure_glimpse(crop, config.mpp * config.reductions[-1]) for crop in wide_crops]
 
 
-def measure(crop: Density, mpp: float) -> Measures:
+def measure_glimpse(crop: Density, mpp: float) -> Measures:
     # Unmixing counts grey as DAB, so it is held to what is at all brown.
     unmixed = cv2.transform(crop, UNMIX[:, 1][None])
     dab = cv2.GaussianBlur(np.minimum(unmixed.clip(0), 3 * brown(crop)), (5, 5), 0.7)

@@ -10,7 +10,7 @@ from PIL import ImageColor
 from napari_wheresee.cells.table import MEASURES, Cells, no_cells, places_of
 from napari_wheresee.drawing.palette import OTHER_CELL, TUMOUR_OUTLINE, score_colour
 from napari_wheresee.exporting.layers.overlay_file import StoredLayer, placement_at
-from napari_wheresee.exporting.marks import tumour_polygons
+from napari_wheresee.exporting.shapes import tumour_polygons
 from napari_wheresee.review.counted_cells import patients_tiles
 from napari_wheresee.review.findings import Findings
 from napari_wheresee.slides.source import PixelSize

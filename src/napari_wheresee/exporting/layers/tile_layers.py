@@ -16,8 +16,8 @@ from napari_wheresee.exporting.layers.overlay_file import (
     write_overlays,
 )
 from napari_wheresee.exporting.map_picture import MapPicture
-from napari_wheresee.exporting.marks import standing_of
 from napari_wheresee.exporting.result_fields import result_fields
+from napari_wheresee.exporting.shapes import class_and_colour
 from napari_wheresee.geometry import Box
 from napari_wheresee.regions import box_around
 from napari_wheresee.review.entry import Entry, TileState
@@ -71,7 +71,7 @@ def items_of(entry: Entry, steps: int | None = None) -> dict[str, list[Item]]:
         "review": entry.state.value,
     }
     items: dict[str, list[Item]] = {role: [] for role in COLUMNS}
-    items[TILES].append(Item(tile.box, standing_of(entry)[1], about | details))
+    items[TILES].append(Item(tile.box, class_and_colour(entry)[1], about | details))
     for step, glimpse in enumerate(tile.glimpses[:steps], 1):
         colour, row = glimpse_colour(step), {"tile": entry.number, "step": step} | about
         items[MASK].append(Item(glimpse.inhibited, _MASK_COLOUR, row))

@@ -5,8 +5,8 @@ from importlib.metadata import version
 from napari_wheresee.drawing.palette import TUMOUR_OUTLINE, region_colour, score_colour
 from napari_wheresee.exporting.format import Format, Request
 from napari_wheresee.exporting.map_picture import legend_of
-from napari_wheresee.exporting.marks import FORMAT_VERSION
 from napari_wheresee.exporting.report import pictures
+from napari_wheresee.exporting.shapes import FORMAT_VERSION
 from napari_wheresee.files import APP_NAME, write_text
 from napari_wheresee.review.conclusion import Conclusion
 from napari_wheresee.review.counted_cells import has_cells

@@ -18,7 +18,7 @@ from napari_wheresee.drawing.palette import (
 from napari_wheresee.errors import DamagedTileError
 from napari_wheresee.exporting.embedding import picture_url
 from napari_wheresee.exporting.map_picture import MapPicture
-from napari_wheresee.exporting.marks import standing_of
+from napari_wheresee.exporting.shapes import class_and_colour
 from napari_wheresee.geometry import Box
 from napari_wheresee.review.controls import ScoredControl
 from napari_wheresee.review.counted_cells import deciding_of
@@ -64,7 +64,9 @@ def plain_and_marked(findings: Findings, slide: Slide) -> tuple[Image.Image, Ima
         pen.line(on_page([*path, path[0]]), TUMOUR_OUTLINE, width=2)
     for entry in findings.entries:
         if not entry.on_grid:
-            pen.rectangle(on_page(entry.box.corners[::2]), outline=standing_of(entry)[1], width=4)
+            pen.rectangle(
+                on_page(entry.box.corners[::2]), outline=class_and_colour(entry)[1], width=4
+            )
     for region in findings.regions:
         for ring in region.rings:
             pen.line(on_page(ring), region_colour(region), width=4)

@@ -13,7 +13,7 @@ from napari_wheresee.plugin.other_slides import check_same_block
 from napari_wheresee.plugin.session import SlideSession
 from napari_wheresee.plugin.state import DockState
 from napari_wheresee.progress import Progress
-from napari_wheresee.regions import portable
+from napari_wheresee.regions import portable_regions
 from napari_wheresee.review.editor import Editor
 from napari_wheresee.review.to_do import Step
 from napari_wheresee.slides import open_slide
@@ -42,7 +42,9 @@ class Carrying:
         if not (session and own and own.details.accession) or session.editor in self._offered:
             return
         editor, review = session.editor, session.editor.review
-        is_settled = review.proposed is not None or portable(review.regions) or editor.obstacle
+        is_settled = (
+            review.proposed is not None or portable_regions(review.regions) or editor.obstacle
+        )
         if is_settled or own.is_guide or state.is_hidden or not (case := state.cases.case):
             return
         sources = (
@@ -67,7 +69,7 @@ class Carrying:
         def work(progress: Progress) -> Carried:
             with open_slide(path, state.tray_mpp, state.tray_icc) as source:
                 review = stored_review(source, results, session.editor.reader.name)
-                if not (regions := portable(review.regions if review else ())):
+                if not (regions := portable_regions(review.regions if review else ())):
                     raise WhereSeeError(f"No regions are drawn on {origin}.")
                 try:
                     alignment = align(source, session.slide, progress=progress)
@@ -75,12 +77,12 @@ class Carrying:
                 except WhereSeeError as error:
                     raise WhereSeeError(f"{error} {_WAY_FORWARD}") from error
 
-        state.tell(f"Carrying the regions of {origin}…")
-        self._job.start(work, partial(self._propose, session.editor), state.say)
+        state.show_news(f"Carrying the regions of {origin}…")
+        self._job.start(work, partial(self._propose, session.editor), state.show_problem)
 
     def _propose(self, editor: Editor, carried: Carried) -> None:
         with self._state.acting():
             if not editor.review.signed:
                 editor.propose(carried.regions)
                 self._state.step_wanted.emit(Step.ACCEPT_REGIONS)
-                self._state.say(carried.remark or None)
+                self._state.show_problem(carried.remark or None)

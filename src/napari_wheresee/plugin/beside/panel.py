@@ -173,7 +173,7 @@ class Beside(QWidget):
         self._say(problem, True)
 
     def _say(self, text: str, is_problem: bool = False) -> None:
-        self.status.say(text)
+        self.status.display(text)
         self.status.setStyleSheet(WARNING_STYLE * is_problem)
         self._refresh()
 
@@ -181,7 +181,7 @@ class Beside(QWidget):
         if path := self._state.beside:
             section, session = self._state.cases.survey.sections.get(path), self._state.session
             is_shown = section and session and not session.overlays.hidden
-            self.title.say(title_of(self._state, path))
+            self.title.display(title_of(self._state, path))
             self.view.regions = section.regions if section and is_shown else ()
             self.forget.setVisible(bool(self._alignment and self._alignment.clicked))
             self.view.update()

@@ -11,7 +11,12 @@ from qtpy.QtWidgets import QApplication, QWidget
 from napari_wheresee.assays import Assay
 from napari_wheresee.assays.cut_offs import CutOffs, Profile
 from napari_wheresee.assays.profile_in_force import put_in_force
-from napari_wheresee.assays.profiles import load_profile, save_profile, saved_profiles, saved_under
+from napari_wheresee.assays.profiles import (
+    find_saved,
+    load_profile,
+    save_profile,
+    saved_profiles,
+)
 from napari_wheresee.cells.table import Cells
 from napari_wheresee.plugin import dialogs
 from napari_wheresee.plugin.cells.recounting import Recounting
@@ -79,7 +84,7 @@ class CutOffPanel(QWidget):
         for each in (self._by_hand, self.profiles):
             each.setEnabled(not session.editor.obstacle)
         self.save.setEnabled(profile is not None)
-        self.about.say(None)
+        self.about.display(None)
         if self._sample[0] is not findings:
             self._sample = findings, None
             work = partial(tumour_sample, findings, _SAMPLED_CELLS, _SAMPLED_TILES)
@@ -124,7 +129,7 @@ class CutOffPanel(QWidget):
             grades = assay.with_profile(self._tried).cell_grades(sample)
             shares = np.bincount(grades, minlength=len(assay.classes)) / len(sample)
             listed = (f"{k}: {as_percent(v)}" for k, v in zip(assay.classes, shares, strict=True))
-            self.about.say(f"About {', '.join(listed)}.")
+            self.about.display(f"About {', '.join(listed)}.")
         self._at_rest.start(_REST_MILLISECONDS)
 
     def _rested(self) -> None:
@@ -157,14 +162,14 @@ class CutOffPanel(QWidget):
 
     def _advance(self, stage: str, done: int, total: int, _figures: object = None) -> None:
         if done:
-            self.about.say(f"{stage}: {done} of {total}.")
+            self.about.display(f"{stage}: {done} of {total}.")
 
     def _chosen(self, _field: str) -> None:
         name = self.profiles.value.profile
         with self._state.acting():
             if name == _DEFAULT:
                 self._make_usual(None)
-            elif name not in (_MOVED, _FROM_FILE) and saved_under(name):
+            elif name not in (_MOVED, _FROM_FILE) and find_saved(name):
                 self._make_usual(load_profile(name, self._assay))
             elif name == _FROM_FILE and (path := dialogs.ask_for_file(self, "Profile", "*.json")):
                 self._make_usual(load_profile(path, self._assay), path)
@@ -175,9 +180,11 @@ class CutOffPanel(QWidget):
         with self._state.acting():
             if not profile or (name := dialogs.ask_for_name(self, question, profile.name)) is None:
                 return
-            if saved_under(name) and not dialogs.agrees(self, f"Replace the profile {name}?"):
+            if find_saved(name) and not dialogs.ask_to_confirm(
+                self, f"Replace the profile {name}?"
+            ):
                 return
             path = save_profile(named := replace(profile, name=name))
             self._make_usual(named)
             self._state.leaving.emit()
-            self._state.tell(f"Saved as {path}.")
+            self._state.show_news(f"Saved as {path}.")

@@ -42,17 +42,17 @@ class DecidingPanel(QWidget):
         if not (session and (basis := session.findings.basis) and basis.pixel_size):
             return
         if session.findings.review.array and session.core is None:
-            self.about.say("Click a core first.")
+            self.about.display("Click a core first.")
             return
         if self._of is None:
             self._of, self._core = session.findings, session.core
             self._deciding = deciding_of(session.findings, _MOST, self._core)
         if self._deciding is None:
-            self.about.say("No tumour cell is stained.")
+            self.about.display("No tumour cell is stained.")
             return
         title, cells = self._deciding
         self._place = (min(by, 0) if self._place is None else self._place + by) % len(cells)
-        self.about.say(f"{title}: {self._place + 1} of {len(cells)}.")
+        self.about.display(f"{title}: {self._place + 1} of {len(cells)}.")
         cell, session.cells.only = cells[self._place], None
         session.overlays.lift_mask(True)
         field = Box.around(cell["x"], cell["y"], *np.divide(_FIELD, basis.pixel_size))
@@ -67,4 +67,4 @@ class DecidingPanel(QWidget):
             session and session.findings is self._of and session.core == self._core
         ):
             self._of = self._deciding = self._place = None
-            self.about.say(_INVITATION)
+            self.about.display(_INVITATION)

@@ -55,7 +55,7 @@ class CellEditing:
         if stroke.tumour and self._can_measure(editor):
             missed = self._looking(editor, missed_cells, stroke.shape, known)
         if added := editor.brush(stroke, missed):
-            self._state.tell(
+            self._state.show_news(
                 f"A keener look found cells there, which are marked as yours: {added}."
             )
 

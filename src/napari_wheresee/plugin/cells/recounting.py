@@ -6,7 +6,7 @@ from functools import partial
 from napari_wheresee.plugin.session import SlideSession
 from napari_wheresee.plugin.state import DockState
 from napari_wheresee.progress import Progress
-from napari_wheresee.review.counted_cells import recounted
+from napari_wheresee.review.counted_cells import recount_findings
 from napari_wheresee.scoring.decision.corrections import Corrections
 
 Change = Callable[[Corrections], Corrections]
@@ -23,7 +23,7 @@ class Recounting:
         """It takes the place of one that is still waiting. `name` is for Undo."""
         if session := self._state.session:
             self._waiting, findings = (session, name, change), session.findings
-            work = partial(recounted, findings, change(findings.review.corrections))
+            work = partial(recount_findings, findings, change(findings.review.corrections))
             self._job.start(work, lambda _: self._enter(), self._failed, progressed)
 
     def cancel(self) -> None:
@@ -42,4 +42,4 @@ class Recounting:
         if self._waiting:
             self._waiting[0].cells.trial = None
         self.cancel()
-        self._state.fail(problem)
+        self._state.show_failure(problem)

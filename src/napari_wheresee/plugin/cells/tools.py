@@ -11,7 +11,7 @@ from napari_wheresee.plugin.cells.deciding_panel import DecidingPanel
 from napari_wheresee.plugin.cells.tumour_panel import TumourPanel
 from napari_wheresee.plugin.keys import Action
 from napari_wheresee.plugin.state import DockState
-from napari_wheresee.plugin.widgets.forms import Form, described
+from napari_wheresee.plugin.widgets.forms import Form, form_field
 from napari_wheresee.plugin.widgets.layouts import column, on_click, row, toggle
 from napari_wheresee.plugin.widgets.text import SMALL_STYLE, Text
 from napari_wheresee.review.counted_cells import has_cells
@@ -22,7 +22,7 @@ _NOT_STORED = "No cells are stored here. Score a tile or the slide to see and co
 
 @dataclass
 class Look:
-    opacity: int = described(
+    opacity: int = form_field(
         "Overlays", "Their opacity.", widget_type="Slider", max=100, readout=False
     )
 
@@ -57,7 +57,7 @@ class CellTools(QWidget):
         self.setVisible(is_offered and bool(session and session.findings.basis))
         is_ready = bool(is_offered and is_open and session and has_cells(session.findings))
         self.cells.setChecked(is_open)
-        self.advice.say(_NOT_STORED * (is_open and not is_ready))
+        self.advice.display(_NOT_STORED * (is_open and not is_ready))
         self._tools.setVisible(is_ready)
         if is_ready:
             self.tumour.refresh()

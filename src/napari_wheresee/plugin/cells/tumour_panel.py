@@ -71,13 +71,13 @@ class TumourPanel(QWidget):
         )
         if session.preview:
             now, then = (_tumour_cells(each) for each in (session.findings, session.preview))
-            self.about.say(
+            self.about.display(
                 f"With what it has learnt, {then:,} cells are tumour instead of {now:,}."
             )
         elif not self._job.busy:
             in_use = "A classifier that learnt from strokes is in use." if classifier else None
             is_brushing = any(each.isChecked() for each in self.brushes.values())
-            self.about.say(
+            self.about.display(
                 _EDITING if self.edit.isChecked() else _BRUSHING if is_brushing else in_use
             )
 
@@ -109,11 +109,11 @@ class TumourPanel(QWidget):
             self._state.mouse.take(None)
 
     def _advance(self, stage: str, done: int, total: int, _figures: object = None) -> None:
-        self.about.say(f"{stage}: {done} of {total} tiles.")
+        self.about.display(f"{stage}: {done} of {total} tiles.")
 
     def _failed(self, problem: str) -> None:
         self._discard()
-        self._state.say(problem)
+        self._state.show_problem(problem)
 
     def _offer(self, preview: Findings) -> None:
         if (session := self._state.session) and self._state.shows_cells:

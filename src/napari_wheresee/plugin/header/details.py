@@ -9,7 +9,7 @@ from napari_wheresee.geometry import Box
 from napari_wheresee.plugin.layers.slide_layers import reopen
 from napari_wheresee.plugin.session import SlideSession
 from napari_wheresee.plugin.state import DockState
-from napari_wheresee.plugin.widgets.forms import Form, choice, described
+from napari_wheresee.plugin.widgets.forms import Form, choice, form_field
 from napari_wheresee.plugin.widgets.layouts import column, row, toggle
 from napari_wheresee.plugin.widgets.text import SMALL_STYLE, WARNING_STYLE, Text
 from napari_wheresee.review.editor import Editor
@@ -33,9 +33,9 @@ class OnShow:
 @dataclass
 class Reading:
     assay: str | None = choice("Assay", "The guideline whose classes and rule give the score.")
-    pixel_size: str = described("µm per pixel", "Type a size and press Enter.")
+    pixel_size: str = form_field("µm per pixel", "Type a size and press Enter.")
     rule: Rule = choice("Rule")
-    colour_profile: bool = described("Apply the slide's colour profile")
+    colour_profile: bool = form_field("Apply the slide's colour profile")
 
 
 class Details(QWidget):
@@ -73,10 +73,12 @@ class Details(QWidget):
         try:
             self._set_mpp(session, float(text.replace(",", ".")))
         except ValueError:
-            self._state.say(f"The pixel size must be a number, such as 0.25, not {text!r}.")
+            self._state.show_problem(
+                f"The pixel size must be a number, such as 0.25, not {text!r}."
+            )
             return False
         except WhereSeeError as error:
-            self._state.say(str(error))
+            self._state.show_problem(str(error))
             return False
         return True
 
@@ -106,11 +108,11 @@ class Details(QWidget):
     def _refresh(self) -> None:
         state, session, names = self._state, self._state.session, self._state.slides.names
         self.slides.setVisible(len(names) > 1)
-        self.name.say(None if names[1:] else session.layer.name if session else "WhereSee")
+        self.name.display(None if names[1:] else session.layer.name if session else "WhereSee")
         self.summary.setVisible(session is not None)
         lacks_size = bool(session and not session.slide.mpp)
         self._forms.setVisible(lacks_size or bool(session and self.summary.isChecked()))
-        self.warning.say(_NO_PIXEL_SIZE * lacks_size)
+        self.warning.display(_NO_PIXEL_SIZE * lacks_size)
         if session is None:
             return
         self.slides.offer("slide", {name: place for place, name in enumerate(names)})
@@ -144,7 +146,7 @@ class Details(QWidget):
         form.show_values(colour_profile=bool(slide.profile_applied))
         has_rules = result.guideline_score and result.dominant_score
         form.show_only(rule=has_rules, colour_profile=slide.profile_applied is not None)
-        self.notes.say(" ".join((*slide.notes, model.description)) * self.summary.isChecked())
+        self.notes.display(" ".join((*slide.notes, model.description)) * self.summary.isChecked())
 
     def _reading_changed(self, name: str) -> None:
         state, said = self._state, self.reading.value

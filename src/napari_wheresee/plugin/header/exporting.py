@@ -10,7 +10,7 @@ from napari_wheresee.plugin import dialogs
 from napari_wheresee.plugin.manifest.overlay_files import write_layers
 from napari_wheresee.plugin.session import SlideSession
 from napari_wheresee.plugin.state import DockState
-from napari_wheresee.plugin.widgets.forms import Form, choice, described
+from napari_wheresee.plugin.widgets.forms import Form, choice, form_field
 from napari_wheresee.plugin.widgets.layouts import button, highlight, on_click
 from napari_wheresee.slides.scenes import scene_mark
 
@@ -22,7 +22,7 @@ _SUFFIXES |= {title: suffix for suffix, title in case_files.TITLES.items()}
 @dataclass
 class Export:
     kind: str = choice("Format")
-    is_anonymous: bool = described("Anonymous", "Leave out every name and all typed text.")
+    is_anonymous: bool = form_field("Anonymous", "Leave out every name and all typed text.")
 
 
 class ExportForm(Form):
@@ -47,7 +47,7 @@ class ExportForm(Form):
         with self._state.acting():
             if self._state.session and (written := self._write(self._state.session, self.value)):
                 self.hide()
-                self._state.tell(f"Wrote {' and '.join(each.name for each in written)}.")
+                self._state.show_news(f"Wrote {' and '.join(each.name for each in written)}.")
 
     def _write(self, session: SlideSession, wanted: Export) -> list[Path]:
         slide, suffix = session.slide, _SUFFIXES[wanted.kind]
@@ -73,9 +73,9 @@ class ExportForm(Form):
         """In the background, since its page may need the sections aligned."""
         state, read = self._state, self._state.cases.reading()
         self.hide()
-        state.tell(f"Writing {path.name}…")
+        state.show_news(f"Writing {path.name}…")
         self._job.start(
             lambda _: read().write(path, is_anonymous, confirmed=True),
-            lambda _: state.tell(f"Wrote {path.name}."),
-            state.say,
+            lambda _: state.show_news(f"Wrote {path.name}."),
+            state.show_problem,
         )

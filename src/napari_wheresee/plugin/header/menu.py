@@ -64,7 +64,7 @@ class Menu:
     def _toggle_overlays(self) -> None:
         if session := self._state.session:
             session.overlays.hide(is_hidden := not session.overlays.hidden)
-            self._state.tell(f"Overlays are hidden; {keys.HIDE} shows them." * is_hidden)
+            self._state.show_news(f"Overlays are hidden; {keys.HIDE} shows them." * is_hidden)
             self._state.refresh()
 
     def _go(self, back: bool) -> None:
@@ -81,4 +81,4 @@ class Menu:
             session.show(session.shown)
             if (tile := command.tile) and tile != session.shown and session.findings.entry_of(tile):
                 state.show(tile, fly=True)
-            state.tell(f"{'Undone' if back else 'Redone'}: {command.name}.")
+            state.show_news(f"{'Undone' if back else 'Redone'}: {command.name}.")

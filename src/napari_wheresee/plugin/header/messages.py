@@ -20,16 +20,16 @@ class Messages(QWidget):
         on_click(self.retry, self._retry)
         on_click(self.afresh, lambda: state.edit(Editor.start_afresh))
         state.changed.connect(self._refresh)
-        state.said.connect(self._say)
+        state.message_shown.connect(self._display)
 
-    def _say(self, text: str | None, is_problem: bool) -> None:
+    def _display(self, text: str | None, is_problem: bool) -> None:
         if text:
             self.message.setStyleSheet(WARNING_STYLE * is_problem + SMALL_STYLE)
-        self.message.say(text)
+        self.message.display(text)
 
     def _refresh(self) -> None:
         saving = self._state.session.editor.saving if self._state.session else None
-        self.trouble.say(saving.problem or saving.warning if saving else None)
+        self.trouble.display(saving.problem or saving.warning if saving else None)
         self.retry.setVisible(
             bool(saving and (saving.access is not Access.OPEN or saving.is_behind))
         )

@@ -142,7 +142,7 @@ class Navigator(QWidget):
     def _describe_cell(self) -> None:
         session = self._state.session
         lines = self.length, session.cells.pointed_in_words if session else None
-        self.cell.say("\n".join(filter(None, lines)))
+        self.cell.display("\n".join(filter(None, lines)))
         wrapped = self.heightForWidth(self.width())
         self.resize(self.width(), wrapped if wrapped > 0 else self.sizeHint().height())
 

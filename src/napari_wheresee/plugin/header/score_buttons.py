@@ -47,12 +47,12 @@ class ScoreButtons(QWidget):
 
     def _can_score(self) -> bool:
         if self._state.is_guide:
-            self._state.say("The sheet lists this slide as a stain that is not scored.")
+            self._state.show_problem("The sheet lists this slide as a stain that is not scored.")
         return not self._state.is_guide and self._apply_settings()
 
     def _score_tile(self) -> None:
         if self._state.is_hidden:
-            self._state.say("In a blind read the machine's answers stay hidden.")
+            self._state.show_problem("In a blind read the machine's answers stay hidden.")
         elif self._can_score():
             self._tile_scoring.score()
 

@@ -15,7 +15,7 @@ from napari_wheresee.drawing.palette import glimpse_colour
 from napari_wheresee.geometry import Box
 from napari_wheresee.plugin.layers import styles
 from napari_wheresee.plugin.layers.coordinates import GRID, placement_of, to_data
-from napari_wheresee.plugin.layers.overlays import REGIONS, Overlays, quietly
+from napari_wheresee.plugin.layers.overlays import REGIONS, Overlays, without_events
 from napari_wheresee.scoring.results.measured import Glimpse
 
 LIT, ATTENTION, NEXT_LOOK = "Caption evidence", "Caption attention", "Where to look next"
@@ -42,7 +42,7 @@ class Evidence:
             to_data(Box.around(*b.centre, 1.1 * b.width, 1.1 * b.height).corners) for b in boxes
         ]
         colours = [glimpse_colour(index + 1) for index in lit]
-        with quietly(layer):
+        with without_events(layer):
             layer.data = []
             for edges, width in (("black", 0.1), (colours, 0.055)) if lit else ():
                 layer.add_rectangles(

@@ -7,7 +7,7 @@ from napari.layers import Image, Shapes
 from napari_wheresee.geometry import Box
 from napari_wheresee.plugin.layers import styles
 from napari_wheresee.plugin.layers.coordinates import placement_of, to_data
-from napari_wheresee.plugin.layers.overlays import add_unselected, quietly
+from napari_wheresee.plugin.layers.overlays import add_unselected, without_events
 
 NAME = "Current tile"
 
@@ -36,7 +36,7 @@ class Outline:
             add_unselected(self._viewer, self._layer)
         elif (box, edge_width) != self._drawn and self._layer in self._viewer.layers:
             self._layer.text.visible = False
-            with quietly(self._layer):
+            with without_events(self._layer):
                 self._layer.edge_width = edge_width
                 self._layer.data = [to_data(box.corners)]
         self._drawn = (box, edge_width)

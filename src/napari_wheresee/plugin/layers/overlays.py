@@ -130,7 +130,7 @@ class Overlays:
             if role != TILES and len(items) == len(drawn) == sum(alike):
                 _update_features(layer, _features(role, items))
                 continue
-            with quietly(layer):
+            with without_events(layer):
                 self._replace_from(role, layer, [*alike, False].index(False), items)
         self._drawn = wanted
 
@@ -224,12 +224,12 @@ def _update_features(layer: Layer, features: pd.DataFrame) -> None:
     """In place, since setting them has napari rebuild the whole layer."""
     for name, column in features.items():
         layer.features[name] = column
-    with quietly(layer):
+    with without_events(layer):
         layer.events.features()
 
 
 @contextmanager
-def quietly(layer: Layer) -> Iterator[None]:
+def without_events(layer: Layer) -> Iterator[None]:
     """Change a layer without the events that cost more than drawing it.
 
     They have napari measure every layer, rebuild the shader of the unchanged selection

@@ -12,7 +12,7 @@ from napari_wheresee.drawing.palette import class_colour, region_colour
 from napari_wheresee.plugin.jobs import one_shot
 from napari_wheresee.plugin.layers import styles
 from napari_wheresee.plugin.layers.coordinates import View, outline_of, placement_of, to_data
-from napari_wheresee.plugin.layers.overlays import Overlays, quietly
+from napari_wheresee.plugin.layers.overlays import Overlays, without_events
 from napari_wheresee.plugin.napari_private import is_being_drawn
 from napari_wheresee.regions import (
     Region,
@@ -112,7 +112,7 @@ class RegionLayer:
         crowded = sum(len(ring) for region in regions for ring in region.rings) > _MOST_VERTICES
         drawn = [(region, path) for region in regions for path in _paths(region, crowded)]
         selected = set(layer.selected_data) if len(layer.data) == len(drawn) else set()
-        with quietly(layer):
+        with without_events(layer):
             layer.data = []
             if drawn:
                 colours = [region_colour(region) for region, _ in drawn]

@@ -16,7 +16,7 @@ from napari_wheresee.plugin.layers.slide_layers import opened_slide, reopen
 from napari_wheresee.plugin.napari_private import (
     make_canvas_current,
     mute_warning_of_units,
-    unwrapped,
+    unwrap_viewer,
 )
 from napari_wheresee.slides import Slide
 from napari_wheresee.tissue.survey import survey
@@ -25,7 +25,7 @@ _watched: WeakSet[Any] = WeakSet()
 
 
 def look_after(viewer: Any) -> None:
-    viewer = unwrapped(viewer)
+    viewer = unwrap_viewer(viewer)
     if viewer in _watched:
         return
     _watched.add(viewer)

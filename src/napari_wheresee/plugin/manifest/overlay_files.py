@@ -68,7 +68,7 @@ def _read(path: Paths) -> list[LayerData]:
 
 def layers_of(stored: OverlayFile, path: Path) -> list[LayerData]:
     known = {MADE_FOR: stored.slide, ORIGIN: Origin(path.name), RESULT: stored.result}
-    layers = map(restored, stored.layers)
+    layers = map(restore_layer, stored.layers)
     return [(data, state | {"metadata": dict(known)}, kind) for data, state, kind in layers]
 
 
@@ -108,7 +108,7 @@ def _stored(data: Any, state: dict[str, Any], kind: Any) -> StoredLayer:
     )
 
 
-def restored(layer: StoredLayer | StoredMap) -> LayerData:
+def restore_layer(layer: StoredLayer | StoredMap) -> LayerData:
     arguments = layer.model_dump(include={"name", "units", "opacity", "visible", *_PLACEMENT})
     if isinstance(layer, StoredMap):
         return layer.cells, arguments | styles.keyed_cells(layer.names, layer.colours), "labels"

@@ -56,7 +56,7 @@ class ToDoList(QWidget):
             row.clicked.connect(partial(self._do, len(self.rows) - 1))
             self._layout.addWidget(row)
         for place, row in enumerate(self.rows):
-            row.say(f"▸ {shown[place].text}" if shown[place:] else None)
+            row.display(f"▸ {shown[place].text}" if shown[place:] else None)
             row.setToolTip(as_tooltip(shown[place].fact) if shown[place:] else None)
 
     def _do(self, place: int) -> None:

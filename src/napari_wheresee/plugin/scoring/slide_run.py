@@ -27,7 +27,7 @@ from napari_wheresee.scoring.tile.task import Task
 
 # The window gets new figures often at first, when they change most. Working them out and drawing
 # them takes time from the scoring, and so gets no more than this share of it.
-_FIRST_UPDATE_SECONDS, _LATER_UPDATE_SECONDS, _UPDATING_SHARE = 0.5, 2.0, 0.1
+_FIRST_UPDATE_SECONDS, LATER_UPDATE_SECONDS, UPDATING_SHARE = 0.5, 2.0, 0.1
 _SAVE_SECONDS = 3
 
 
@@ -79,8 +79,8 @@ class SlideRun:
         if (began := time.monotonic()) >= self._update_at or not pending:
             self._update = self._updated(self.map)
             ended = time.monotonic()
-            wait = np.clip((ended - self._began) / 6, _FIRST_UPDATE_SECONDS, _LATER_UPDATE_SECONDS)
-            self._update_at = ended + max(wait, (ended - began) / _UPDATING_SHARE)
+            wait = np.clip((ended - self._began) / 6, _FIRST_UPDATE_SECONDS, LATER_UPDATE_SECONDS)
+            self._update_at = ended + max(wait, (ended - began) / UPDATING_SHARE)
         return False
 
     def _updated(self, score_map: ScoreMap) -> _Update:

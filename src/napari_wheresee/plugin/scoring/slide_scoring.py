@@ -52,7 +52,7 @@ class SlideScoring:
             if whole_slide or has_region:
                 self._begin(session, whole_slide)
                 is_limited = whole_slide and has_region and not session.editor.review.whole_slide
-                state.tell(_REGIONS_HOLD if is_limited else None)
+                state.show_news(_REGIONS_HOLD if is_limited else None)
             else:
                 state.start_drawing(RegionClass.INVASIVE)
 
@@ -132,7 +132,7 @@ class SlideScoring:
 
     def _fail(self, problem: str) -> None:
         self._cancel()
-        self._state.say(problem)
+        self._state.show_problem(problem)
 
     def _tick(self) -> None:
         if (run := self._run) is None or run.map is None:

@@ -48,7 +48,7 @@ class TileScoring:
         tile, session, model = state.current_tile(), state.session, state.model
         if self._job.busy or not (session and tile):
             return
-        state.say(None)
+        state.show_problem(None)
         prepare_scoring(session.editor, state.model.assay)
         tiles = session.findings.tiles
         area = tiles.area_for(tile) if session.editor.review.regions else None
@@ -96,7 +96,7 @@ class TileScoring:
         self._drop_glimpses(session)
         self._show_busy()
         self._state.show(None)
-        self._state.say(problem)
+        self._state.show_problem(problem)
 
     def _answered(self, session: SlideSession, spot: Spot) -> None:
         state, tile = self._state, spot.result
@@ -115,9 +115,9 @@ class TileScoring:
         tile = session.findings.tiles.recount(spot.basis).tile(tile)
         is_listed = listed and (listed.on_grid or listed.machine == tile)
         if listed and listed.on_grid and listed.basis != spot.basis:
-            state.say("This tile is part of the map: Score slide scores it anew.")
+            state.show_problem("This tile is part of the map: Score slide scores it anew.")
         elif signed and not is_listed:
-            state.tell("The slide is signed off, so this tile is shown but not kept.")
+            state.show_news("The slide is signed off, so this tile is shown but not kept.")
         state.show(tile.id, unkept=None if is_listed else Entry(0, tile, spot.basis, False))
         too_small = tile.width / session.view.screen_pixel < CELLS_FROM
         if too_small and (tile.glimpses or tile.cells) and current == tile.box:
@@ -138,14 +138,14 @@ class TileScoring:
             if session.slide.pixel_size and self._state.model.method.finder:
                 session.cells.prepare()
             self._state.picker.outline.preload(f"0123456789.%+{NOT_SCORED}{NO_TUMOUR_SIGN}")
-            self._loading.start(partial(_load_ahead, session.slide, self._state.model))
+            self._loading.start(partial(load_ahead, session.slide, self._state.model))
 
     def _show_busy(self) -> None:
         # Not disabled, which would pass the keyboard's focus on to another control.
         self._button.setText("Scoring…" if self._job.busy else "Score tile")
 
 
-def _load_ahead(slide: Slide, model: ChosenModel, _progress: Progress) -> None:
+def load_ahead(slide: Slide, model: ChosenModel, _progress: Progress) -> None:
     """Loads the model, and has its runtime choose its kernels."""
     appearance_of(slide)
     if model.hash not in _rehearsed:

@@ -21,13 +21,13 @@ from qtpy.QtWidgets import (
 from napari_wheresee.plugin.widgets.layouts import column, row
 
 
-def described(label: str, tip: str = "", **options: Any) -> Any:
+def form_field(label: str, tip: str = "", **options: Any) -> Any:
     return dataclasses.field(metadata={"label": label, "tooltip": tip, **options})
 
 
 def choice(label: str, tip: str = "") -> Any:
     """A field whose choices are given by `Form.offer`."""
-    return described(label, tip, widget_type="ComboBox", annotation=str)
+    return form_field(label, tip, widget_type="ComboBox", annotation=str)
 
 
 def _options_of(model: Any) -> dict[str, dict[str, Any]]:

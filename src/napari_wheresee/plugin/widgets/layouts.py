@@ -66,7 +66,7 @@ def on_click(pressed: QAbstractButton, action: Callable[[], object]) -> None:
     pressed.clicked.connect(lambda *_: action())
 
 
-def scrolled(layout: QLayout) -> QScrollArea:
+def make_scrollable(layout: QLayout) -> QScrollArea:
     page, scroll = QWidget(), QScrollArea()
     page.setLayout(layout)
     scroll.setWidget(page)

@@ -23,9 +23,9 @@ class HeadlineView(QWidget):
         self.beside.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
         self.setLayout(column(row(self.title, (self.beside, 1)), self.why))
 
-    def say(self, headline: Headline) -> None:
+    def display(self, headline: Headline) -> None:
         for label, text in zip((self.title, self.beside, self.why), headline, strict=False):
-            label.say(text)
+            label.display(text)
         self.setToolTip(as_tooltip(headline.more))
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from qtpy.QtCore import Signal
 
 from napari_wheresee.errors import WhereSeeError
-from napari_wheresee.plugin.widgets.forms import Form, choice, described
+from napari_wheresee.plugin.widgets.forms import Form, choice, form_field
 from napari_wheresee.plugin.widgets.layouts import button, highlight, on_click
 from napari_wheresee.review.conclusion import Conclusion
 from napari_wheresee.review.record import Controls, Review
@@ -19,10 +19,10 @@ from napari_wheresee.scoring.results.basis import Basis
 class Signing:
     result: Conclusion | None = choice("Result", "The final result.")
     controls: Controls = choice("Controls")
-    percent: str = described("% stained", "Your own estimate of the tumour cells that stain.")
-    comment: str = described("Comment")
-    reason: str = described("Reason for the amendment")
-    name: str = described("Your name")
+    percent: str = form_field("% stained", "Your own estimate of the tumour cells that stain.")
+    comment: str = form_field("Comment")
+    reason: str = form_field("Reason for the amendment")
+    name: str = form_field("Your name")
 
 
 class SignForm(Form):

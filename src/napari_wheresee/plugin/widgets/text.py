@@ -28,6 +28,6 @@ class Text(QLabel):
         if not text:
             self.hide()
 
-    def say(self, text: str | None) -> None:
+    def display(self, text: str | None) -> None:
         self.setText(text or "")
         self.setVisible(bool(text))

@@ -31,7 +31,7 @@ from napari_wheresee.review.signing import (
     check_score,
     score_at,
 )
-from napari_wheresee.review.to_do import unresolved
+from napari_wheresee.review.to_do import questions_before_signing
 from napari_wheresee.scoring.results.decided import SlideResult
 from napari_wheresee.scoring.results.reasons import Code
 
@@ -97,7 +97,11 @@ class SigningCommands(RegionCommands):
             chosen = Final(verdict.score, Subject.of(basis), verdict.ultralow)
             review = replace(review, final=chosen, percent=verdict.percent, comment=verdict.comment)
         said = self._signature(verdict, by, findings.machine, findings.reviewed, review.sign_offs)
-        despite = () if self.is_hidden else tuple(unresolved(Findings(review, "", findings)))
+        despite = (
+            ()
+            if self.is_hidden
+            else tuple(questions_before_signing(Findings(review, "", findings)))
+        )
         signed = SignOff(**said, despite=despite, review=review.to_be_signed)
         log.info("%s: signed off as %s.", findings.name, signed.score)
         self.history = History()

@@ -27,7 +27,7 @@ from napari_wheresee.review.storage.places import (
 )
 from napari_wheresee.review.storage.results import ResultFolder, folder_of
 from napari_wheresee.review.storage.schema import StoredReview, from_stored, to_stored
-from napari_wheresee.review.storage.single_file import SingleFile, migrated
+from napari_wheresee.review.storage.single_file import SingleFile, migrate
 from napari_wheresee.slides import samples
 from napari_wheresee.slides.scenes import file_of
 
@@ -52,7 +52,7 @@ def read_review(path: Path, stamp: SlideStamp) -> Opened:
         )
     try:
         if isinstance(stored, SingleFile):
-            review = migrated(stored, path)
+            review = migrate(stored, path)
         else:
             review = from_stored(stored, results)
     except ValueError as error:

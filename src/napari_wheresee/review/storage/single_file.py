@@ -88,7 +88,7 @@ class SingleFile(Upgrading):
 
 
 def read_scores(path: Path) -> Review:
-    return migrated(read_versioned(path, SingleFile), path)
+    return migrate(read_versioned(path, SingleFile), path)
 
 
 def _with_cells_beside(review: Review, path: Path) -> Review:
@@ -115,7 +115,7 @@ def _tiles_of(review: Review) -> list[MeasuredTile]:
     return [*(spot.tile for spot in review.spots), *on_grid]
 
 
-def migrated(stored: SingleFile, path: Path) -> Review:
+def migrate(stored: SingleFile, path: Path) -> Review:
     """It shows the same tiles, numbers and scores as it did."""
     review = _with_cells_beside(Review(**{name: getattr(stored, name) for name in _SHARED}), path)
     if not (stored.notes or stored.sign_offs):

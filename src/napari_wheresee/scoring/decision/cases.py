@@ -6,7 +6,7 @@ from dataclasses import replace
 from napari_wheresee.scoring.decision.deciding import decide, with_plausible, with_score
 from napari_wheresee.scoring.decision.evidence import pool
 from napari_wheresee.scoring.results.basis import Basis
-from napari_wheresee.scoring.results.count import pooled
+from napari_wheresee.scoring.results.count import pool_counts
 from napari_wheresee.scoring.results.decided import CaseResult, SlideResult, verdict_fields
 
 
@@ -23,7 +23,9 @@ def case_result(case: str, parts: Mapping[str, SlideResult], basis: Basis) -> Ca
 
     top, discordant = max(scored, key=strength), len({p.score for p in scored.values()}) > 1
     counts, highest = [part.cells for part in scored.values() if part.cells], scored[top].score
-    count = pooled(counts, min(c.counted for c in counts)) if len(counts) == len(scored) else None
+    count = (
+        pool_counts(counts, min(c.counted for c in counts)) if len(counts) == len(scored) else None
+    )
     result = CaseResult(case, tuple(parts), top, highest, count, discordant)
     if discordant and count is None:
         return result

@@ -14,7 +14,7 @@ from napari_wheresee.scoring.results.decided import (
     SlideResult,
     TileResult,
     with_warnings,
-    withheld,
+    withhold_score,
 )
 from napari_wheresee.scoring.results.reasons import Code
 
@@ -58,7 +58,7 @@ def with_control_question(
             with_plausible(result, plausible, scope.basis), Caution.CONTROL_QUESTION(question)
         )
     else:
-        result = replace(withheld(result, question), plausible=plausible)
+        result = replace(withhold_score(result, question), plausible=plausible)
     return replace(
         result,
         to_settle="To settle it, mark the control, or say that there is none (--no-control).",

@@ -63,7 +63,7 @@ def decide(
             decide(each, count, basis, has_region, errors) for each in ends_of(evidence)
         )
         return _between(fewest, most, basis)
-    margins, imaging = doubt.joined_margins(evidence, assay), Imaging.of(evidence, basis)
+    margins, imaging = doubt.join_margins(evidence, assay), Imaging.of(evidence, basis)
     best = sum(margin > 0 for margin in margins)
     questions = [*open_questions.of_cells(count, best, assay)] if count else []
     questions += open_questions.of_pixel_size(count, basis) if count else ()

@@ -88,7 +88,7 @@ def grade_of_tiles(cells: Sequence[float], clusters: Sequence[float], assay: Ass
     return assay.grade(Reach(shares, clustered, assay.cluster_size))
 
 
-def joined_margins(evidence: Evidence, assay: Assay) -> list[float]:
+def join_margins(evidence: Evidence, assay: Assay) -> list[float]:
     """Return the margin of both readers at each boundary. The best grade is the number above 0.
 
     Where they differ, the reader nearer to the equivocal score leads, since that one is tested
@@ -107,7 +107,7 @@ def joined_margins(evidence: Evidence, assay: Assay) -> list[float]:
 
 
 def best_grade(evidence: Evidence, assay: Assay) -> int:
-    return sum(margin > 0 for margin in joined_margins(evidence, assay))
+    return sum(margin > 0 for margin in join_margins(evidence, assay))
 
 
 def spread_of(cells: float, assay: Assay) -> float:

@@ -92,7 +92,7 @@ def pool(parts: Sequence[Evidence], weights: Sequence[float] | None = None) -> E
     return Evidence(*(tuple((factors @ each).tolist()) for each in zip(*parts, strict=True)))
 
 
-def without(whole: Evidence, part: Evidence) -> Evidence:
+def subtract(whole: Evidence, part: Evidence) -> Evidence:
     return Evidence(*(tuple(map(operator.sub, *each)) for each in zip(whole, part, strict=True)))
 
 
@@ -142,14 +142,14 @@ def read_evidence(
     if agent and count and assay and assay.is_graded:
         found, apart = _with_agent(found, tile, assay, correction, coarseness(basis))
     elif agent and count and not agent.doubt:
-        found = found._replace(agent_own=wholly(count.tumour, agent.grade, agents))
+        found = found._replace(agent_own=reaching_grade(count.tumour, agent.grade, agents))
     elif agent and not (count or agent.doubt):
-        reach = wholly(tile.tissue, agent.grade, scores)
+        reach = reaching_grade(tile.tissue, agent.grade, scores)
         found = found._replace(
             agent=_expected_reach(tile.tissue, _agent_margins(agent.chances)),
             agent_tiles=reach,
             agent_clusters=reach,
-            areas=only(tile.tissue, agent.grade, scores),
+            areas=at_grade(tile.tissue, agent.grade, scores),
             chances=tuple(tile.tissue * each for each in agent.chances),
         )
     # A trace of the tissue, so that a slide without tumour still tells of its flaws.
@@ -164,11 +164,11 @@ def read_evidence(
     return found._replace(conditions=tuple(whole * each for each in met))
 
 
-def only(amount: float, grade: int, grades: int) -> Figures:
+def at_grade(amount: float, grade: int, grades: int) -> Figures:
     return tuple(amount * (each == grade) for each in range(grades))
 
 
-def wholly(amount: float, grade: int, grades: int) -> Figures:
+def reaching_grade(amount: float, grade: int, grades: int) -> Figures:
     return tuple(amount * (each <= grade) for each in range(grades))
 
 
@@ -199,9 +199,9 @@ def _with_agent(
     is_overruled = tile.recorded_score and not is_raised
     found = found._replace(
         agent=found.counted if is_overruled else _expected_reach(cells, margins),
-        agent_tiles=wholly(cells, grade, grades),
+        agent_tiles=reaching_grade(cells, grade, grades),
         agent_clusters=_borne_out(grade, count),
-        agent_own=wholly(own_cells, read, grades),
+        agent_own=reaching_grade(own_cells, read, grades),
         agent_own_clusters=_borne_out(read, count),
     )
     # A brush or a calibration answers the agent's objection. A slider does not.

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from napari_wheresee.scoring.decision.groups import area_mm2
-from napari_wheresee.scoring.decision.pieces import Group, touching
+from napari_wheresee.scoring.decision.pieces import Group, group_touching
 from napari_wheresee.scoring.results.basis import Basis
-from napari_wheresee.scoring.results.count import Count, pooled
+from napari_wheresee.scoring.results.count import Count, pool_counts
 from napari_wheresee.scoring.results.decided import Focus, SlideResult, TileResult
 from napari_wheresee.scoring.results.tile_maps import CELLS
 
@@ -20,7 +20,7 @@ def foci_of(result: SlideResult, basis: Basis) -> tuple[Focus, ...]:
     graded = [(tile, _strongest_in(tile, classes)) for tile in result.tiles]
     found: list[Focus] = []
     for grade in reversed(range(lowest, len(classes))):
-        groups = touching([tile for tile, seen in graded if seen == grade])
+        groups = group_touching([tile for tile, seen in graded if seen == grade])
         foci = [_measure(group, grade, result, basis) for group in groups]
         found += sorted(foci, key=lambda focus: -focus.area_mm2)
     return tuple(found)
@@ -46,7 +46,7 @@ def _measure(group: Group, grade: int, slide: SlideResult, basis: Basis) -> Focu
         area = area_mm2(group.tiles, basis)
         share = None if slide.cells else area / (slide.area_mm2 or area)
         return Focus(*group.box, score, area, None, category, share=share)
-    count = pooled([cells for _, cells in own], 1)
+    count = pool_counts([cells for _, cells in own], 1)
     area = sum(cells.total * _area_of_a_cell(tile, basis) for tile, cells in own)
     tumour = slide.cells.represented.sum() if slide.cells else 0
     share = min(1, float(count.tumour / tumour)) if tumour and count.tumour else None

@@ -13,13 +13,13 @@ from napari_wheresee.models.config import ModelConfig
 from napari_wheresee.scoring.decision.deciding import MOST_UNSCORED, decide, decide_by_area
 from napari_wheresee.scoring.decision.evidence import Evidence, pool
 from napari_wheresee.scoring.results.basis import Basis
-from napari_wheresee.scoring.results.count import Count, SampledCount, pooled
+from napari_wheresee.scoring.results.count import Count, SampledCount, pool_counts
 from napari_wheresee.scoring.results.decided import (
     Rule,
     SlideResult,
     TileResult,
     verdict_fields,
-    withheld,
+    withhold_score,
 )
 from napari_wheresee.scoring.results.reasons import Code, Reason
 
@@ -79,10 +79,10 @@ def decide_group(
     )
     result = _with_shares(result, evidence, basis)
     if reason := _too_much_missed(missed, unscored, sum(evidence.counted[:1]), weights):
-        return withheld(result, reason)
+        return withhold_score(result, reason)
     verdict = decide(evidence, count, basis, scope.has_region)
     if verdict.lacks_score_for(Code.NOTHING_SCORED) or (verdict.score and not result.shares):
-        return withheld(result, commonest_reason(tiles))
+        return withhold_score(result, commonest_reason(tiles))
     result = replace(result, **verdict_fields(verdict))
     if verdict.reason:
         return result
@@ -129,7 +129,7 @@ def _pooled_count(tiles: Sequence[TileResult], weights: Weights | None) -> Count
     if not counted:
         return None
     share = sum(tile.tissue for tile, _ in counted) / sum(tile.tissue for tile in tiles)
-    count = pooled([cells for _, cells in counted], round(share, 12))
+    count = pool_counts([cells for _, cells in counted], round(share, 12))
     if not weights:
         return count
     count = SampledCount.of(count, sum(cells.represented * weights[t.id] for t, cells in counted))

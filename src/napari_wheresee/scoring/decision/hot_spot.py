@@ -8,7 +8,7 @@ from scipy.spatial import KDTree
 from napari_wheresee.assays import Assay
 from napari_wheresee.cells.table import Cells, no_cells, places_of
 from napari_wheresee.geometry import Box, TileId
-from napari_wheresee.scoring.decision.tallying import tallied
+from napari_wheresee.scoring.decision.tallying import tally_cells
 from napari_wheresee.scoring.results.decided import Patch, TileResult
 
 _SEARCHED_TILES, _TRIED_IN_A_TILE = 12, 150
@@ -53,7 +53,7 @@ def hot_spot_of(
             )
     if not len(best):
         return None
-    count = tallied(best, circle, assay, [False] * len(assay.classes), 0, False)
+    count = tally_cells(best, circle, assay, [False] * len(assay.classes), 0, False)
     area = float(np.pi / 4 * circle.width * circle.height * np.prod(pixel_size) / 1e6)
     score = assay.scores[assay.grade(count.reach)]
     return Patch(*circle, score, area, count, assay.category(score))

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from napari_wheresee.geometry import Box
 from napari_wheresee.scoring.results.decided import TileResult
-from napari_wheresee.scoring.results.tile_maps import CELLS, unpacked_cells
+from napari_wheresee.scoring.results.tile_maps import CELLS, unpack_cells
 
 # Of a cell and its eight neighbours. It fills cracks, and leaves a microarray's gaps open.
 _ENOUGH_AROUND = 4
@@ -31,7 +31,7 @@ def pieces_of(tiles: Sequence[TileResult], unfinished: Collection[int] = ()) -> 
     return groups
 
 
-def touching(tiles: Sequence[TileResult]) -> list[Group]:
+def group_touching(tiles: Sequence[TileResult]) -> list[Group]:
     return [group for held in _by_piece(tiles) for group in _touching(held)]
 
 
@@ -44,7 +44,7 @@ def _by_piece(tiles: Sequence[TileResult]) -> list[list[TileResult]]:
 
 def _parted(tiles: Sequence[TileResult]) -> list[Group]:
     rows, columns = _places(tiles)
-    cells = unpacked_cells(tiles)
+    cells = unpack_cells(tiles)
     picture = np.zeros((rows.max() + 1, CELLS, columns.max() + 1, CELLS), np.uint8)
     picture[rows, :, columns, :] = cells
     around = cv2.boxFilter(picture.reshape(len(picture) * CELLS, -1), -1, (3, 3), normalize=False)

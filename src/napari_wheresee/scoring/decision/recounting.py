@@ -14,14 +14,14 @@ from napari_wheresee.scoring.decision.cell_edits import CellEdit, Edited, with_e
 from napari_wheresee.scoring.decision.corrections import Corrections, Stroke
 from napari_wheresee.scoring.decision.evidence import Correction
 from napari_wheresee.scoring.decision.hot_spot import hot_spot_of
-from napari_wheresee.scoring.decision.tallying import fewest_in_cluster, in_area, tallied
+from napari_wheresee.scoring.decision.tallying import fewest_in_cluster, in_area, tally_cells
 from napari_wheresee.scoring.decision.tiles import decide_corrected
 from napari_wheresee.scoring.results.basis import Basis
 from napari_wheresee.scoring.results.cautions import Caution
 from napari_wheresee.scoring.results.count import Count
 from napari_wheresee.scoring.results.decided import SlideResult, TileResult, with_warnings
 from napari_wheresee.scoring.results.tile_maps import tumour_map_of
-from napari_wheresee.scoring.results.wording import why
+from napari_wheresee.scoring.results.wording import explain_count
 
 Result = TypeVar("Result", bound=SlideResult)
 # For the present corrections, a preview and an undo.
@@ -167,7 +167,7 @@ class Recount:
         settled = touched | (cells["tumour"] != found["tumour"]) | bool(self.classifier)
         cells["chance"][settled] = cells["tumour"][settled]
         box, clustered = tile.box.clipped(self._bounds), self._clustered(stored, cells, old)
-        count = tallied(cells, box, assay, clustered, strays, old.unsure and not is_brushed)
+        count = tally_cells(cells, box, assay, clustered, strays, old.unsure and not is_brushed)
         corrected = replace(tile, tumour_map=tumour_map_of(cells, tile.box, assay))
         # A classifier can be wrong, so the agent may still object to what it alone leaves out.
         is_followed = self.profile or is_brushed
@@ -218,5 +218,7 @@ def with_count(
     result = decide_corrected(replace(tile, cells=count), basis, correction)
     moved = np.abs(count.at_least - before.at_least).max() > _MOVED_SHARE
     if count.tumour and result.plausible and (moved or result.score != tile.score):
-        return replace(result, caption=why(count, assay), caption_source="measurements", phrases=())
+        return replace(
+            result, caption=explain_count(count, assay), caption_source="measurements", phrases=()
+        )
     return result

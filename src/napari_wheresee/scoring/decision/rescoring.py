@@ -10,7 +10,7 @@ from napari_wheresee.scoring.decision.evidence import (
     Evidence,
     Figures,
     reach_of,
-    wholly,
+    reaching_grade,
 )
 from napari_wheresee.scoring.results.decided import TileResult
 
@@ -21,20 +21,22 @@ def with_grade(tile: TileResult, grade: int, assay: Assay | None) -> Evidence:
     grades, count = len(evidence.areas), tile.cells
     if count is None or assay is None:
         # Where no cells were counted, every tile counts with all of its tissue.
-        area = wholly(tile.tissue, grade, grades)
-        return _as_read(evidence, area, area, wholly(bool(tile.tissue), grade, grades))
+        area = reaching_grade(tile.tissue, grade, grades)
+        return _as_read(evidence, area, area, reaching_grade(bool(tile.tissue), grade, grades))
     own, tumour = count_grade(evidence, assay), evidence.counted[0]
     if own is None:
         # A person who sees stained tumour where the finder saw none speaks of a cluster at least.
         cells = max(1, count.tumour or count.total) if grade else count.tumour
-        fewest, most = (wholly(n, grade, grades) for n in (min(cells, assay.cluster_size), cells))
+        fewest, most = (
+            reaching_grade(n, grade, grades) for n in (min(cells, assay.cluster_size), cells)
+        )
     else:
         fewest = _fewest_moved(evidence.counted, grade, assay)
         # A score needs more than its share of the cells, or the cap would lower it further.
         least = tumour if grade > own else 2 * SHARE * tumour
         most = _moved(evidence.counted, grade, least, tumour)
-    clusters = wholly(bool(most[0]), grade, grades)
-    return _as_read(evidence, fewest, wholly(most[0], grade, grades), clusters)._replace(
+    clusters = reaching_grade(bool(most[0]), grade, grades)
+    return _as_read(evidence, fewest, reaching_grade(most[0], grade, grades), clusters)._replace(
         counted=fewest,
         clusters=clusters,
         squares=(0.0,) * grades,

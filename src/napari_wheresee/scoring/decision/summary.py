@@ -19,7 +19,7 @@ from napari_wheresee.scoring.decision.pieces import pieces_of
 from napari_wheresee.scoring.decision.synopsis import write_caption
 from napari_wheresee.scoring.results.basis import Basis
 from napari_wheresee.scoring.results.cautions import Caution, CodedWarning
-from napari_wheresee.scoring.results.decided import Patch, SlideResult, TileResult, labelled
+from napari_wheresee.scoring.results.decided import Patch, SlideResult, TileResult, label_result
 from napari_wheresee.scoring.results.reasons import EMPTY, Code
 
 Summary = TypeVar("Summary", bound=SlideResult)
@@ -56,7 +56,9 @@ def summarise(
             result = replace(result, pieces=pieces, foci=foci_of(result, basis))
         marked = [Caution.MARKS_LEFT_OUT()] * any(tile.marked_cells for tile in tiles)
         result = replace(result, warnings=(*result.warnings, *marked, *_cautions(result)))
-    return labelled(result, replace(basis.method, assay=basis.assay.name if basis.assay else None))
+    return label_result(
+        result, replace(basis.method, assay=basis.assay.name if basis.assay else None)
+    )
 
 
 def as_recorded(result: Summary, score: str | None, basis: Basis) -> Summary:
@@ -67,7 +69,7 @@ def as_recorded(result: Summary, score: str | None, basis: Basis) -> Summary:
     if result.rule == "guideline":
         result = replace(result, guideline_score=score)
     assert result.method is not None
-    return labelled(replace(result, caption=write_caption(result, basis)), result.method)
+    return label_result(replace(result, caption=write_caption(result, basis)), result.method)
 
 
 def _pieces(

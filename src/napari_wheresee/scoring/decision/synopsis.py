@@ -7,7 +7,7 @@ from napari_wheresee.captions.tiles.claims import WORDING, Claim
 from napari_wheresee.scoring.results.basis import Basis
 from napari_wheresee.scoring.results.count import Count, SampledCount
 from napari_wheresee.scoring.results.decided import SlideResult
-from napari_wheresee.scoring.results.wording import as_percent, score_range, why
+from napari_wheresee.scoring.results.wording import as_percent, explain_count, score_range
 
 _CAUTION_NAMES = {
     Claim.CYTOPLASM: "brown cytoplasm",
@@ -24,7 +24,7 @@ def write_caption(result: SlideResult, basis: Basis) -> str | None:
     if score is None:
         return None
     if count and assay:
-        return _synopsis(result, count, assay) if assay.is_graded else why(count, assay)
+        return _synopsis(result, count, assay) if assay.is_graded else explain_count(count, assay)
     scored = [tile for tile in result.tiles if tile.score]
     stronger = [tile for tile in scored if tile.score in scores[scores.index(score) :]]
     typical = max(

@@ -25,7 +25,7 @@ def fewest_in_cluster(image: Box, mpp: float, assay: Assay) -> int:
     return 1 if max(image.width, image.height) * mpp < _ROOM_FOR_A_GROUP else assay.cluster_size
 
 
-def tallied(
+def tally_cells(
     cells: Cells, box: Box, assay: Assay, clustered: Sequence[object], strays: int, unsure: bool
 ) -> Count:
     placed = cells[["x", "y", "grade"]][cells["tumour"]]

@@ -4,14 +4,14 @@ from dataclasses import fields, replace
 from typing import Any
 
 from napari_wheresee.scoring.decision.deciding import decide, with_score
-from napari_wheresee.scoring.decision.evidence import Correction, only, read_evidence
+from napari_wheresee.scoring.decision.evidence import Correction, at_grade, read_evidence
 from napari_wheresee.scoring.decision.rescoring import with_grade
 from napari_wheresee.scoring.results.basis import Basis
 from napari_wheresee.scoring.results.cautions import Caution
 from napari_wheresee.scoring.results.decided import TileResult, Verdict
 from napari_wheresee.scoring.results.measured import MeasuredTile
 from napari_wheresee.scoring.results.reasons import Code
-from napari_wheresee.scoring.results.wording import why
+from napari_wheresee.scoring.results.wording import explain_count
 
 _MEASURED = (*(each.name for each in fields(MeasuredTile)), "cell_table")
 
@@ -47,7 +47,7 @@ def decide_corrected(tile: MeasuredTile, basis: Basis, correction: Correction | 
     if verdict.lacks_score_for(Code.NO_TUMOUR, Code.NOT_NUCLEAR):
         found |= {"caption": None, "caption_source": None, "phrases": ()}
     elif verdict.score and count and basis.assay and not basis.is_graded:
-        found |= {"caption": why(count, basis.assay), "caption_source": "measurements"}
+        found |= {"caption": explain_count(count, basis.assay), "caption_source": "measurements"}
     found["warnings"] = (*verdict.warnings, *warnings)
     return _with_area(TileResult(**found, evidence=evidence), basis)
 
@@ -70,7 +70,7 @@ def _with_area(tile: TileResult, basis: Basis) -> TileResult:
     tissue, scores = tile.tissue * bool(tile.score), basis.scores
     chances = tile.score_probabilities or dict.fromkeys(scores, 0.0)
     vars(tile)["evidence"] = tile.evidence._replace(
-        areas=only(tissue, scores.index(tile.score or scores[0]), len(scores)),
+        areas=at_grade(tissue, scores.index(tile.score or scores[0]), len(scores)),
         chances=tuple(tissue * each for each in chances.values()),
     )
     return tile

@@ -132,7 +132,7 @@ class SampledCount(Count):
         return min(ends), max(ends)
 
 
-def pooled(counts: Sequence[Count], counted: float) -> Count:
+def pool_counts(counts: Sequence[Count], counted: float) -> Count:
     """Of at least one tile or slide."""
     whole = _summed(counts, counted)
     if not any(isinstance(each, SampledCount) for each in counts):

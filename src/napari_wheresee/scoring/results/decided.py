@@ -186,17 +186,17 @@ def with_warnings(result: Result, *first: CodedWarning) -> Result:
 def as_slide_result(path: str, tile: TileResult, method: Method) -> SlideResult:
     caption = tile.caption if tile.score else None
     result = SlideResult(path, caption, (tile,), cells=tile.cells, **verdict_fields(tile))
-    return labelled(result, method)
+    return label_result(result, method)
 
 
-def labelled(result: _Slide, method: Method) -> _Slide:
+def label_result(result: _Slide, method: Method) -> _Slide:
     """Add what it was scored by, and the guideline's comment on its score."""
     assay, score = ASSAYS.get(method.assay or ""), result.score
     comment = assay.comment(score, result.ultralow) if assay and score else None
     return replace(result, method=method, assay=method.assay, comment=comment)
 
 
-def withheld(result: SlideResult, reason: Reason) -> SlideResult:
+def withhold_score(result: SlideResult, reason: Reason) -> SlideResult:
     """Keep its figures, but nothing that could be taken for a score."""
     cleared: dict[str, Any] = dict.fromkeys(
         ("caption", "guideline_score", "dominant_score", "comment")

@@ -17,19 +17,19 @@ CELLS = 16
 _ZERO = ord("0")
 
 
-def packed_cells(tissue: NDArray[np.bool_]) -> str:
+def pack_cells(tissue: NDArray[np.bool_]) -> str:
     shares = cv2.resize(tissue.astype(np.float32), (CELLS, CELLS), interpolation=cv2.INTER_AREA)
     return np.packbits(shares > 0.25 * shares.max()).tobytes().hex()
 
 
-def unpacked(masks: Sequence[str]) -> NDArray[np.uint8]:
+def unpack(masks: Sequence[str]) -> NDArray[np.uint8]:
     packed = b"".join(bytes.fromhex(each).ljust(CELLS**2 // 8, b"\0") for each in masks)
     return np.unpackbits(np.frombuffer(packed, np.uint8)).reshape(-1, CELLS, CELLS)
 
 
-def unpacked_cells(tiles: Sequence[MeasuredTile]) -> NDArray[np.uint8]:
+def unpack_cells(tiles: Sequence[MeasuredTile]) -> NDArray[np.uint8]:
     """Tiles × rows × columns, 1 for tissue. A tile that could not be read is all tissue."""
-    cells = unpacked([tile.tissue_cells for tile in tiles])
+    cells = unpack([tile.tissue_cells for tile in tiles])
     cells[~cells.any(axis=(1, 2))] = 1
     return cells
 
@@ -49,7 +49,7 @@ def tumour_map_of(cells: Cells, tile: Box, assay: Assay) -> str:
     return (digits + _ZERO).astype(np.uint8).tobytes().decode()
 
 
-def unpacked_maps(maps: Sequence[str]) -> NDArray[np.uint8]:
+def unpack_maps(maps: Sequence[str]) -> NDArray[np.uint8]:
     """Tiles × rows × columns."""
     digits = "".join(each.ljust(CELLS**2, "0") for each in maps).encode()
     return (np.frombuffer(digits, np.uint8) - np.uint8(_ZERO)).reshape(-1, CELLS, CELLS)

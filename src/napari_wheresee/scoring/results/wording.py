@@ -52,7 +52,7 @@ def score_name(score: str | None, ultralow: bool | None, assay: Assay | None) ->
     return (assay and ultralow and assay.ultralow_name) or score
 
 
-def why(count: Count, assay: Assay) -> str:
+def explain_count(count: Count, assay: Assay) -> str:
     """The reason for the score of a count that has tumour cells, in one sentence."""
     reached = count.at_least
     grade, remark = assay.grounds(count.reach)
@@ -95,7 +95,7 @@ def explanation(result: SlideResult, beside_another: bool = False) -> str | None
         return None
     name = score_name(result.count_score, result.ultralow and assay.is_ultralow(count.reach), assay)
     is_named = beside_another or result.score != result.count_score
-    return f"The count gives {name}. " * is_named + why(count, assay)
+    return f"The count gives {name}. " * is_named + explain_count(count, assay)
 
 
 def cell_shares(count: Count) -> dict[str, tuple[str, str]]:
@@ -107,7 +107,7 @@ def cell_shares(count: Count) -> dict[str, tuple[str, str]]:
     }
 
 
-def readers(result: SlideResult | TileResult) -> str | None:
+def each_readers_score(result: SlideResult | TileResult) -> str | None:
     # A nuclear marker's score is no class of cells, and mostly has no agent beside it.
     classes = result.cells.by_class if result.cells else ()
     if result.agent_score is None and result.count_score not in classes:

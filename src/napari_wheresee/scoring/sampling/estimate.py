@@ -16,9 +16,9 @@ from napari_wheresee.scoring.results.decided import (
     Sample,
     SlideResult,
     TileResult,
-    labelled,
+    label_result,
     with_warnings,
-    withheld,
+    withhold_score,
 )
 from napari_wheresee.scoring.results.reasons import Code
 from napari_wheresee.scoring.sampling.intervals import Figures, share_bounds
@@ -56,15 +56,15 @@ class Estimate:
         result = summarise(self._read, self._scope, by_tile, pieces)
         tiles = len(self._read), len(self._read) + len(self._unread)
         if not (count := result.cells) or not count.represented.any():
-            return withheld(result, Code.UNFINISHED(*tiles))
+            return withhold_score(result, Code.UNFINISHED(*tiles))
         ends = [self._assay.scores[best_grade(e, self._assay)] for e in self._ends(result.evidence)]
         sample = Sample(*tiles, ends[0], ends[1], self._is_settled(result, count, *ends))
         result = replace(result, cells=self._bounded(count), sample=sample, ultralow=None)
         if sample.settled:
             assert result.method is not None
-            result = labelled(with_plausible(result, ends, self._scope.basis), result.method)
+            result = label_result(with_plausible(result, ends, self._scope.basis), result.method)
         else:
-            result = withheld(result, Code.UNFINISHED(*tiles))
+            result = withhold_score(result, Code.UNFINISHED(*tiles))
         result = replace(result, comment=result.comment if ends[0] == ends[1] else None)
         return with_warnings(result, *wording.of_sample(result))
 

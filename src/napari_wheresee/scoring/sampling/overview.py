@@ -12,7 +12,7 @@ from pydantic import Field
 from napari_wheresee.assays import Assay
 from napari_wheresee.cells import low_power
 from napari_wheresee.geometry import TileId
-from napari_wheresee.regions import covered
+from napari_wheresee.regions import mask_of_area
 from napari_wheresee.scoring.tile.task import Task
 from napari_wheresee.slides import Slide
 from napari_wheresee.tissue.pieces import TISSUE_DARKNESS
@@ -62,7 +62,9 @@ def overviews_of(
         pixels = evenly_lit(slide).read_despite_damage(tile, size, 0)
         own = np.ones(size, bool)
         if piece.outline:
-            own = covered(shapely.union_all([each.shape for each in piece.outline]), tile, size)
+            own = mask_of_area(
+                shapely.union_all([each.shape for each in piece.outline]), tile, size
+            )
         tissue = own & (darkness(optical_density(pixels, glass)) > TISSUE_DARKNESS)
         shares = cv2.resize(own.astype(np.float32), (squares,) * 2, interpolation=cv2.INTER_AREA)
         cells = (guesser.tumour_cells(pixels, glass) * shares).sum()

@@ -17,7 +17,7 @@ from napari_wheresee.scoring.results.decided import (
     SlideResult,
     TileResult,
     with_warnings,
-    withheld,
+    withhold_score,
 )
 from napari_wheresee.scoring.results.measured import TilePiece
 from napari_wheresee.scoring.results.reasons import Code
@@ -88,9 +88,9 @@ def _core_result(
 ) -> CoreResult:
     own = len(tiles[core.number])
     if core.is_missing:
-        result = withheld(result, Code.CORE_MISSING())
+        result = withhold_score(result, Code.CORE_MISSING())
     elif waiting:
-        result = withheld(result, Code.UNFINISHED(own, own + waiting))
+        result = withhold_score(result, Code.UNFINISHED(own, own + waiting))
     elif core.touches and result.score:
         result = with_warnings(result, Caution.TOUCHING_CORE())
     return CoreResult(

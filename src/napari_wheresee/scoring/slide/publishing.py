@@ -52,13 +52,13 @@ class Origin:
     no_control: bool = False
 
 
-def published(result: SlideResult, origin: object = None) -> SlideResult:
+def publish(result: SlideResult, origin: object = None) -> SlideResult:
     assay = ASSAYS.get(result.assay or "")
     parts: dict[str, Any] = {
         name: tuple(with_public_names(each, assay) for each in getattr(result, name))
         for name in ("tiles", "pieces", "foci", "possible_controls", "cases")
     }
-    parts["cores"] = tuple(map(published, result.cores))
+    parts["cores"] = tuple(map(publish, result.cores))
     parts["hot_spot"] = result.hot_spot and with_public_names(result.hot_spot, assay)
     return with_public_names(result, assay, origin=origin, **parts)
 

@@ -18,9 +18,9 @@ from napari_wheresee.scoring.results.cautions import Caution
 from napari_wheresee.scoring.results.decided import (
     SlideResult,
     TileResult,
-    labelled,
+    label_result,
     with_warnings,
-    withheld,
+    withhold_score,
 )
 from napari_wheresee.scoring.results.measured import MeasuredTile, TilePiece
 from napari_wheresee.scoring.results.reasons import Code, Reason
@@ -105,7 +105,7 @@ class ScoreMap:
         With the `sampler` that it is read by, an unfinished map is a sample.
         """
         if self.refusal:
-            return labelled(SlideResult(scope.path, reason=self.refusal), self.basis.method)
+            return label_result(SlideResult(scope.path, reason=self.refusal), self.basis.method)
         done, pending = coverage
         limiting = [region for region in regions if region.limits_score]
         scope = replace(scope, has_region=bool(limiting) and all(e.is_drawn for e in limiting))
@@ -118,7 +118,7 @@ class ScoreMap:
         elif pending:
             # The tiles that happen to come first say nothing of the rest.
             unfinished = Code.UNFINISHED(len(done), len(done) + len(pending))
-            result = withheld(summarise(done, replace(scope, no_control=True)), unfinished)
+            result = withhold_score(summarise(done, replace(scope, no_control=True)), unfinished)
         elif not done and regions and area_of(regions, self.bounds).is_empty:
             result = replace(summarise(done, scope), reason=Code.NOTHING_LEFT())
         else:

@@ -17,14 +17,19 @@ from napari_wheresee.cells.finding import (
     nuclei_in,
 )
 from napari_wheresee.cells.groups import Neighbours, is_sure_of_field
-from napari_wheresee.cells.measuring import large_nucleus_width, measured
+from napari_wheresee.cells.measuring import large_nucleus_width, measure_membranes
 from napari_wheresee.cells.nuclear_stain import nuclear_stain
 from napari_wheresee.cells.ridges import stain_of
 from napari_wheresee.cells.table import Cells
 from napari_wheresee.cells.traits import traits_of
 from napari_wheresee.geometry import Box
 from napari_wheresee.regions import box_around
-from napari_wheresee.scoring.decision.tallying import fewest_in_cluster, in_area, in_box, tallied
+from napari_wheresee.scoring.decision.tallying import (
+    fewest_in_cluster,
+    in_area,
+    in_box,
+    tally_cells,
+)
 from napari_wheresee.scoring.results.count import Count
 from napari_wheresee.scoring.tile.task import Task
 from napari_wheresee.slides import Slide
@@ -81,7 +86,7 @@ def count_cells(
         for grade in range(len(assay.classes))
     ]
     strays = own & strong & ~tumour & (neighbours.in_group(strong) < cluster)
-    count = tallied(cells[own], box, assay, clustered, int(strays.sum()), unsure)
+    count = tally_cells(cells[own], box, assay, clustered, int(strays.sum()), unsure)
     width = large_nucleus_width(found, maps) * window.mpp
     return cells[own], replace(count, nuclear_width=round(width, 1))
 
@@ -95,7 +100,7 @@ def measure_cells(
     found: Found, maps: Maps, features: list[Plane], window: Window, glass: Colour, assay: Assay
 ) -> Cells:
     """Return the nuclei's cells with their measures and classes. None is tumour yet."""
-    cells = measured(found, maps, stain_of(window.pixels, glass), window)
+    cells = measure_membranes(found, maps, stain_of(window.pixels, glass), window)
     if len(cells) and assay.stained_part is Part.NUCLEUS:
         density = optical_density(window.pixels, glass)
         cells["nucleus"], cells["cytoplasm"] = nuclear_stain(found, maps, density)

@@ -13,7 +13,7 @@ from napari_wheresee.agent.config import AgentConfig
 from napari_wheresee.agent.field import open_cells, point_of
 from napari_wheresee.errors import DamagedTileError, WhereSeeError
 from napari_wheresee.geometry import Box
-from napari_wheresee.regions import Area, area_under, box_around, covered, rectangle, surface
+from napari_wheresee.regions import Area, area_under, box_around, mask_of_area, rectangle, surface
 from napari_wheresee.scoring.results.reasons import Code, Reason
 from napari_wheresee.slides import Slide
 from napari_wheresee.slides.source import GLASS, RGB, PixelSize
@@ -171,7 +171,7 @@ class SlideField:
                 pixels = without_pigment(pixels, self._glass, mpp)
             optical_density(pixels, self._glass, density)
             if self.part is not None and not self.part.covers(rectangle(box)):
-                density[~covered(self.part, box, (size, size))] = 0
+                density[~mask_of_area(self.part, box, (size, size))] = 0
         return densities
 
 
@@ -185,5 +185,5 @@ def as_seen(
     with suppress(WhereSeeError):
         crops = [crop.copy() for crop in read_crops(slide, boxes, config)]
     for box, crop in zip(boxes, crops, strict=True) if part else ():
-        crop[~covered(part, box, size)] = GLASS
+        crop[~mask_of_area(part, box, size)] = GLASS
     return crops

@@ -11,7 +11,7 @@ from napari_wheresee.models.folder import Model
 from napari_wheresee.scoring.results.basis import Basis
 from napari_wheresee.scoring.results.measured import MeasuredTile
 from napari_wheresee.scoring.results.reasons import Code
-from napari_wheresee.scoring.results.tile_maps import packed_cells, tumour_map_of
+from napari_wheresee.scoring.results.tile_maps import pack_cells, tumour_map_of
 from napari_wheresee.scoring.tile import refusals
 from napari_wheresee.scoring.tile.captioning import add_caption
 from napari_wheresee.scoring.tile.counting import count_cells
@@ -65,8 +65,8 @@ def find_tissue(task: Task, field: SlideField, model: Model) -> MeasuredTile:
         refusal=refusals.before_looking(field, model.config.agent, least),
         # What cannot be read may be tissue.
         tissue=min(1 if field.damage else float(field.tissue.mean()), field.share_inside),
-        tissue_cells=packed_cells(field.tissue),
-        marked_cells="" if field.marks is None else packed_cells(field.marks),
+        tissue_cells=pack_cells(field.tissue),
+        marked_cells="" if field.marks is None else pack_cells(field.marks),
         cut=task.cut,
         piece=task.piece,
     )

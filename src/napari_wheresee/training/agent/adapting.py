@@ -17,7 +17,7 @@ from napari_wheresee.errors import WhereSeeError
 from napari_wheresee.models.folder import Model, save_model
 from napari_wheresee.models.method import AGENT_ALONE
 from napari_wheresee.networks.devices import choose_device
-from napari_wheresee.progress import Progress, prefixed
+from napari_wheresee.progress import Progress, prefix_progress
 from napari_wheresee.training.agent import card, losses, run
 from napari_wheresee.training.agent.replay import Seen
 from napari_wheresee.training.agent.validation import HeldOutTiles, fit_temperature
@@ -35,7 +35,7 @@ from napari_wheresee.training.output_folder import claim
 
 _log = logging.getLogger(__name__)
 
-_FOLDS, _BATCH, _CALIBRATION_TILES, _FEW_IMAGES = 2, 8, 64, 200
+_FOLDS, _BATCH, CALIBRATION_TILES, FEW_IMAGES = 2, 8, 64, 200
 # A laboratory differs most in its colours. Learning those first, and leaving the filters alone,
 # keeps the features that the refusal of off-target brown depends on.
 _STAIN_RATE, _SCORE_RATE, _CORE_RATE = 0.03, 2e-3, 1e-4
@@ -88,14 +88,14 @@ def adapt(
     after: list[Prediction] = []
     held_out = []
     for number, (train, test) in enumerate(folds, 1):
-        in_fold = prefixed(progress, f"check {number} of {len(folds)}")
+        in_fold = prefix_progress(progress, f"check {number} of {len(folds)}")
         agent = tuned(train, in_fold)
         before += predict(test, model.choosing(AGENT_ALONE), in_fold, number, "scoring before")
         after += predict(
             test, Model.of(about, agent).choosing(AGENT_ALONE), in_fold, number, "scoring after"
         )
         if unseen := [specimens[image] for image in test if image in specimens]:
-            held_out.append(HeldOutTiles(unseen, config, _CALIBRATION_TILES).logits(agent))
+            held_out.append(HeldOutTiles(unseen, config, CALIBRATION_TILES).logits(agent))
     result = Adapted(*(evaluation_of(each, about, about.name) for each in (before, after)))
 
     fitted = fit_temperature(*map(np.concatenate, zip(*held_out, strict=True))) if held_out else 1
@@ -122,7 +122,7 @@ def _specimens(
     images: Sequence[LabelledImage], config: TrainingConfig, progress: Progress
 ) -> dict[LabelledImage, Specimen]:
     """Of a large set, only as many as the episodes can use, and none that holds no fit tissue."""
-    if len(images) <= (most := max(_FEW_IMAGES, config.episodes)):
+    if len(images) <= (most := max(FEW_IMAGES, config.episodes)):
         return dict(zip(images, run.prepare(images, config, Batches(), progress), strict=True))
     found, unfit, share = dict[LabelledImage, Specimen](), [], most // len(config.classes)
     taken = Counter[str]()

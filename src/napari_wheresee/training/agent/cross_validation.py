@@ -10,7 +10,7 @@ from napari_wheresee.files import write_text
 from napari_wheresee.models.config import CONFIG_FILE
 from napari_wheresee.models.folder import Model, load_model
 from napari_wheresee.models.method import AGENT_ALONE, Choice
-from napari_wheresee.progress import Progress, prefixed
+from napari_wheresee.progress import Progress, prefix_progress
 from napari_wheresee.training.agent import run
 from napari_wheresee.training.config import TrainingConfig
 from napari_wheresee.training.data.labels import LabelledImage
@@ -58,7 +58,7 @@ def cross_validate(
     predictions = []
     for number, (learnt, tested) in enumerate(folds_by_case(images, count, config.seed), 1):
         _log.info("Fold %d: %d images to train on, %d to test.", number, len(learnt), len(tested))
-        in_fold = prefixed(progress, f"fold {number}")
+        in_fold = prefix_progress(progress, f"fold {number}")
         model = fold_model(learnt, out / f"fold-{number}", config, in_fold, hardware)
         predictions += predict(tested, model.choosing(choice), in_fold, number)
     return evaluation_of(predictions, model.config, "one for each fold", choice.assay)

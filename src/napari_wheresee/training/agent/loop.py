@@ -20,7 +20,7 @@ from napari_wheresee.training.data.synthetic.staining import TRAIT_CLASSES, Cont
 
 Validate = Callable[[Agent], dict[str, float]]
 
-_SAVE_EVERY = 50
+SAVE_EVERY = 50
 _VALIDATIONS = 10
 # A step's batch holds only first looks, or only last ones, so its statistics are not those
 # that scoring will use. So most of the run is trained on the fixed ones.
@@ -98,10 +98,10 @@ def train_agent(
         terms["right"] = losses.is_right(episode, targets)[:, -1].float().mean()
         figures = dict(zip(terms, torch.stack(list(terms.values())).tolist(), strict=True))
         last = step + 1 == steps
-        if validate and (last or (step + 1) % max(_SAVE_EVERY, steps // _VALIDATIONS) == 0):
+        if validate and (last or (step + 1) % max(SAVE_EVERY, steps // _VALIDATIONS) == 0):
             figures |= validate(agent.eval())
         curves.note(figures)
-        if last or (step + 1) % _SAVE_EVERY == 0:
+        if last or (step + 1) % SAVE_EVERY == 0:
             curves.write((step + 1) * config.batch_size)
             checkpoint.save(networks, optimiser, step + 1)
         progress("agent", step + 1, steps, figures)

@@ -27,7 +27,7 @@ _FORMAT_VERSION = 1
 _HUE_DEGREES, _SATURATION, _BRIGHTNESS = 15, 0.25, 0.12
 
 
-def augmented(patch: RGB, rng: np.random.Generator) -> RGB:
+def augment(patch: RGB, rng: np.random.Generator) -> RGB:
     """The paper's random hue, saturation, brightness and flips."""
     hsv = cv2.cvtColor(patch.astype(np.float32) / 255, cv2.COLOR_RGB2HSV)
     hue, saturation, brightness = rng.uniform(-1, 1, 3) * (_HUE_DEGREES, _SATURATION, _BRIGHTNESS)
@@ -40,7 +40,7 @@ def augmented(patch: RGB, rng: np.random.Generator) -> RGB:
 def view_of(patches: Iterable[RGB], bag: Bag, view: int) -> Iterable[RGB]:
     """View 0 is the images as they are; others are augmented."""
     rng = np.random.default_rng([view, *bag.id.encode()])
-    return (augmented(patch, rng) for patch in patches) if view else patches
+    return (augment(patch, rng) for patch in patches) if view else patches
 
 
 class FeatureCache:

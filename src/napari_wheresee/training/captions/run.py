@@ -100,7 +100,7 @@ def _as_seen(training: Sequence[Bag], recipe: Recipe) -> tuple[Stain, Patching]:
     """The stain of the training images, and the size at which slides must be cut to match."""
     stains: Counter[Stain] = Counter()
     sides: Counter[int] = Counter()
-    for bag in patches.evenly(training, _SAMPLED_BAGS):
+    for bag in patches.pick_evenly(training, _SAMPLED_BAGS):
         sample = list(patches.read_files(bag.files, recipe.patching, recipe.mpp, most=4))
         if seen := patches.stain_of(sample):
             stains[seen] += 1

@@ -6,7 +6,7 @@ from collections import defaultdict
 from functools import cached_property
 from pathlib import Path
 
-from napari_wheresee.files import folded
+from napari_wheresee.files import fold_name
 from napari_wheresee.logs import warn_left_out
 from napari_wheresee.slides.finding import Kind, names_of, walk
 from napari_wheresee.slides.opening import scenes_at
@@ -45,11 +45,11 @@ class ImageFinder:
         written = Path(name.replace("\\", "/"))
         if file_and_scene(self._root / written)[0].exists():
             return self._root / written
-        folders = [*map(folded, written.parts[:-1])]
+        folders = [*map(fold_name, written.parts[:-1])]
         fitting = [
             path
-            for path in self._by_name.get(folded(written.name), [])
-            if not folders or [*map(folded, path.parts[-len(folders) - 1 : -1])] == folders
+            for path in self._by_name.get(fold_name(written.name), [])
+            if not folders or [*map(fold_name, path.parts[-len(folders) - 1 : -1])] == folders
         ]
         return _only(fitting, f"there is no file {self._root / written}")
 
@@ -57,12 +57,12 @@ class ImageFinder:
         """As in the Warwick contest, where case 1 is `01_HER2.ndpi`, beside `01_HE.ndpi`. A name
         that goes on with a number, as `1-2.tif` does, may be another case's."""
         number = re.fullmatch(r"0*(\d+)(?:\.0)?", case)
-        start = f"0*{number[1]}" if number else re.escape(folded(case))
+        start = f"0*{number[1]}" if number else re.escape(fold_name(case))
         fitting = [
             path
             for path in self._all
-            if re.match(rf"{start}(?![^\W_]|[\W_]+\d)", folded(path.name))
-            and not _H_AND_E.search(folded(path.stem))
+            if re.match(rf"{start}(?![^\W_]|[\W_]+\d)", fold_name(path.name))
+            and not _H_AND_E.search(fold_name(path.stem))
         ]
         return _only(fitting, f"no image in {self._root} is named after case {case}; give its path")
 
@@ -75,7 +75,7 @@ class ImageFinder:
         index = defaultdict(list)
         for path in self._all:
             for name in names_of(path):
-                index[folded(name)].append(path)
+                index[fold_name(name)].append(path)
         return index
 
 

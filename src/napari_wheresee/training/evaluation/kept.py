@@ -53,7 +53,7 @@ def keep(path: Path, review: Review) -> Review:
     return review
 
 
-def measured(image: LabelledImage, model: Model, progress: Progress = unreported) -> Review:
+def read_or_measure(image: LabelledImage, model: Model, progress: Progress = unreported) -> Review:
     """Return the image's tiles from the cache, or as `wheresee score` would measure them."""
     if known := read_kept(kept_for("scores", image, model)):
         return known

@@ -44,13 +44,13 @@ class CorePanel(QWidget):
         title = core_headlines.title_of(core, editor)
         if signed:
             title += f": signed as {Conclusion.signed_as(signed, basis.assay).name} by {signed.by}"
-        self.title.say(title)
+        self.title.display(title)
         told = (
             core_headlines.result_in_words(core, editor),
             core_headlines.case_in_words(core, editor),
         )
-        self.result.say("\n".join(filter(None, told)))
-        self.warnings.say(None if is_hidden else " ".join(result.warnings))
+        self.result.display("\n".join(filter(None, told)))
+        self.warnings.display(None if is_hidden else " ".join(result.warnings))
         self.hot_spot.setVisible(session.hot_spot is not None)
         self.hot_spot.setToolTip(None if is_hidden else hot_spot(findings.with_hot_spot(core)))
         self.amend.setVisible(bool(signed))
@@ -62,7 +62,7 @@ class CorePanel(QWidget):
 
     def sign_core(self) -> None:
         if (session := self._state.session) is None or (core := session.core) is None:
-            self._state.say("Click a core in the grid first.")
+            self._state.show_problem("Click a core in the grid first.")
             return
         self._state.leaving.emit()
         with self._state.acting():

@@ -71,7 +71,9 @@ class LayoutPanel(QWidget):
         if session := self._state.session:
             with self._state.acting():
                 session.editor.check_open()
-                self._job.start(partial(_found, session.slide), self._take, self._state.fail)
+                self._job.start(
+                    partial(_found, session.slide), self._take, self._state.show_failure
+                )
 
     def _take(self, array: Microarray) -> None:
         with self._state.acting():
@@ -100,7 +102,7 @@ class LayoutPanel(QWidget):
             f"is named {first.name} on the slide that of {mapped.case_of(first) or 'no case'}, "
             "with the rows and columns running as in the map?"
         )
-        if not dialogs.agrees(self, question):
+        if not dialogs.ask_to_confirm(self, question):
             raise WhereSeeError("Turn or flip the grid in its menu, and then load the map again.")
         return replace(mapped, doubts=tuple(e for e in mapped.doubts if e != UNORIENTED))
 
@@ -113,16 +115,16 @@ class LayoutPanel(QWidget):
         if (session := self._state.session) and session.core:
             action(session.core)
         else:
-            self._state.say("Click a core in the grid first.")
+            self._state.show_problem("Click a core in the grid first.")
 
     def _add(self) -> None:
         self._await_click(lambda point: self._change("Add a core", lambda a: a.added(*point)))
-        self._state.tell("Click the middle of the new core on the slide.")
+        self._state.show_news("Click the middle of the new core on the slide.")
 
     def _move(self, core: Core) -> None:
         name = f"Move {core.name}"
         self._await_click(lambda point: self._change(name, lambda a: a.moved(core, *point)))
-        self._state.tell(f"Click the slide where the middle of {core.name} is.")
+        self._state.show_news(f"Click the slide where the middle of {core.name} is.")
 
     def _resize(self, factor: float, core: Core) -> None:
         self._change(f"Resize {core.name}", lambda array: array.resized(core, factor))

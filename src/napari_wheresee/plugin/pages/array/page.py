@@ -75,19 +75,21 @@ class ArrayPage(Page):
             each.setVisible(array is not None)
         self.current.setVisible(core is not None)
         if session is None:
-            self.advice.say(_NO_SLIDE)
-            self.warnings.say(None)
+            self.advice.display(_NO_SLIDE)
+            self.warnings.display(None)
             return
         editor = session.editor
         self.cores.refresh(session)
         no_cores = _NOT_FOR_READERS if editor.reader.name else _NO_CORES
-        self.advice.say(None if core else _NO_CURRENT if array else no_cores)
+        self.advice.display(None if core else _NO_CURRENT if array else no_cores)
         outdated = why_outdated(editor.findings.basis, self.state.basis, "slide")
-        self.warnings.say("\n".join(filter(None, (outdated, *array.warnings))) if array else None)
+        self.warnings.display(
+            "\n".join(filter(None, (outdated, *array.warnings))) if array else None
+        )
         if array:
             squares = [square_of(each, editor) for each in array.cores]
             signed = sum(each.is_signed for each in squares)
-            self.headline.say(Headline(f"{signed} of {len(array.present)} cores signed off"))
+            self.headline.display(Headline(f"{signed} of {len(array.present)} cores signed off"))
             self.grid.show_squares(squares, core)
             self._fit()
             self._picture(session.slide, [each.box for each in array.present])
@@ -123,7 +125,7 @@ class ArrayPage(Page):
         if waiting:
             self._go_to([*later, *waiting][0])
         else:
-            self.state.tell("Every core is signed off.")
+            self.state.show_news("Every core is signed off.")
 
     def _picture(self, slide: Slide, boxes: list[Box]) -> None:
         if slide is not self._slide:
@@ -131,7 +133,9 @@ class ArrayPage(Page):
             self._slide, self._pictures = slide, {}
         self.grid.pictures = self._pictures
         if (lacking := [b for b in boxes if b not in self._pictures]) and not self._job.busy:
-            self._job.start(partial(_pictures, slide, lacking), self._take_pictures, self.state.say)
+            self._job.start(
+                partial(_pictures, slide, lacking), self._take_pictures, self.state.show_problem
+            )
 
     def _take_pictures(self, pictures: dict[Box, RGB]) -> None:
         self._pictures |= {box: as_image(pixels) for box, pixels in pictures.items()}

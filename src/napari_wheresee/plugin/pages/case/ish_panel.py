@@ -12,7 +12,7 @@ from napari_wheresee.cases.patient_case import PatientCase
 from napari_wheresee.cases.sections import Section
 from napari_wheresee.errors import WhereSeeError
 from napari_wheresee.plugin.state import DockState
-from napari_wheresee.plugin.widgets.forms import Form, choice, described
+from napari_wheresee.plugin.widgets.forms import Form, choice, form_field
 from napari_wheresee.plugin.widgets.layouts import button, column, highlight, on_click, row, toggle
 from napari_wheresee.plugin.widgets.text import SMALL_STYLE, Text
 from napari_wheresee.review.editor import Editor
@@ -27,11 +27,11 @@ _NUMBERS = ("her2", "cep17", "cells")
 @dataclass
 class Typed:
     slide: Path = choice("HER2 slide")
-    her2: str = described(" ", _EITHER)
-    cep17: str = described(" ", _EITHER)
-    cells: str = described(" ", "At least 20.")
-    is_recounted: bool = described("A second, blinded count gave the same group")
-    name: str = described("Your name")
+    her2: str = form_field(" ", _EITHER)
+    cep17: str = form_field(" ", _EITHER)
+    cells: str = form_field(" ", "At least 20.")
+    is_recounted: bool = form_field("A second, blinded count gave the same group")
+    name: str = form_field("Your name")
 
 
 class IshPanel(QWidget):
@@ -74,7 +74,7 @@ class IshPanel(QWidget):
             for e in blocks
             if e.ish and e.count
         ]
-        self.signed.say("\n".join(lines) or "No ISH result has been entered.")
+        self.signed.display("\n".join(lines) or "No ISH result has been entered.")
         names = {f"{e.details.block} {e.name} {e.result}".strip(): e.path for e in case.her2_slides}
         chosen = self.form.value_of("slide")
         self.form.offer("slide", names)
@@ -113,7 +113,7 @@ class IshPanel(QWidget):
             count = self._count()
         except WhereSeeError:
             count = None
-        self.preview.say(in_words(count) if count else "Type averages for a cell, or totals.")
+        self.preview.display(in_words(count) if count else "Type averages for a cell, or totals.")
         self.form.show_only(is_recounted=count and group_of(count) in (2, 3, 4))
 
     def _sign(self, stands: bool) -> None:

@@ -12,9 +12,9 @@ from napari_wheresee.plugin.widgets.layouts import (
     button,
     column,
     highlight,
+    make_scrollable,
     on_click,
     row,
-    scrolled,
 )
 from napari_wheresee.plugin.widgets.menus import menu_button
 from napari_wheresee.plugin.widgets.result_view import HeadlineView
@@ -48,7 +48,9 @@ class CasePage(Page):
         self.copy = button("Copy", "Put the signed results on the clipboard, as a synoptic text.")
         self.export = button("Report…", "One page for the case, or the same text as a file.")
         above = column(self.headline, self.table, self.warnings, self.ish, None)
-        self.setLayout(column((scrolled(above), 1), row(self.beside, self.export, self.copy)))
+        self.setLayout(
+            column((make_scrollable(above), 1), row(self.beside, self.export, self.copy))
+        )
         self.table.opened.connect(lambda section: state.slide_wanted.emit(section.path))
         on_click(self.copy, self._copy)
         on_click(self.export, state.case_export_wanted.emit)
@@ -74,10 +76,10 @@ class CasePage(Page):
         is_listed = self.state.cases.survey.is_done or not case.name
         her2 = f"HER2 {case.her2}" if case.her2 and is_listed else ""
         name = case.name if len(case.name) < 19 else f"…{case.name[-16:]}"
-        self.headline.say(Headline(name or "No case", her2, why, case.name))
+        self.headline.display(Headline(name or "No case", her2, why, case.name))
         self.table.fill(case.sections, lambda each: bool(own and each.path == own.path))
         self.table.setFixedHeight(self.table.height_for(min(len(case.sections), _MOST_ROWS)))
-        self.warnings.say("\n".join(case.warnings))
+        self.warnings.display("\n".join(case.warnings))
         self.ish.refresh(case)
         highlight(self.copy, 0 < signed == markers and not self.ish.is_awaited)
 
@@ -88,7 +90,7 @@ class CasePage(Page):
             if clipboard := QApplication.clipboard():
                 clipboard.setText(stored.text)
             left = [each.title for each in stored.case.markers if not each.signed]
-            self.state.tell(
+            self.state.show_news(
                 "Copied." + f" Not signed, and so left out: {', '.join(left)}." * bool(left)
             )
 

@@ -5,7 +5,7 @@ from pathlib import Path
 from napari_wheresee.errors import WhereSeeError
 from napari_wheresee.importing.annotations import Annotation
 from napari_wheresee.importing.imported_cores import imported_cores
-from napari_wheresee.importing.region_files import placed, read_annotations
+from napari_wheresee.importing.region_files import place_regions, read_annotations
 from napari_wheresee.plugin.session import RegionImport
 from napari_wheresee.plugin.state import DockState
 from napari_wheresee.regions import Region, RegionClass, outside_warning
@@ -37,9 +37,9 @@ def _place(
 ) -> None:
     session = state.session
     assert session is not None
-    imported = placed(annotations, session.slide, answers=answers)
+    imported = place_regions(annotations, session.slide, answers=answers)
     regions = tuple(dict.fromkeys((*before, *imported.regions)))
     session.editor.set_regions(regions)
     session.imports.append(RegionImport(annotations, answers, imported, before, regions))
     outside = outside_warning(imported.regions, session.slide.bounds)
-    state.say(" ".join(filter(None, (outside, *imported.warnings))))
+    state.show_problem(" ".join(filter(None, (outside, *imported.warnings))))

@@ -12,7 +12,7 @@ from napari_wheresee.plugin.pages.slide.region_panel import RegionPanel
 from napari_wheresee.plugin.pages.slide.sign_off import SignOffPanel
 from napari_wheresee.plugin.pages.to_do_list import ToDoList
 from napari_wheresee.plugin.state import DockState
-from napari_wheresee.plugin.widgets.layouts import button, column, on_click, row, scrolled
+from napari_wheresee.plugin.widgets.layouts import button, column, make_scrollable, on_click, row
 from napari_wheresee.plugin.widgets.menus import Item, pop_up
 from napari_wheresee.plugin.widgets.result_view import HeadlineView, Shares
 from napari_wheresee.plugin.widgets.text import SMALL_STYLE, Text
@@ -41,7 +41,7 @@ class SlidePage(Page):
         self.hot_spot, self.to_hot_spot = Text(style=SMALL_STYLE), button("Go there")
         hot = row((self.hot_spot, 1), self.to_hot_spot)
         evidence = column(self.headline, self.shares, hot, self.to_do, (self.regions, 1000), None)
-        self.setLayout(column((scrolled(evidence), 1), self.sign_off))
+        self.setLayout(column((make_scrollable(evidence), 1), self.sign_off))
         self.shares.picked.connect(state.show_only)
         on_click(self.to_hot_spot, state.glide_to_hot_spot)
         state.scoring_began.connect(self.come_forward)
@@ -67,9 +67,11 @@ class SlidePage(Page):
             headline = _UNSCORED._replace(why="Check the dashed regions, and accept them to score.")
         if state.is_guide and (listed := state.cases.row):
             headline = Headline(listed.assay, why=_GUIDE)
-        self.headline.say(headline._replace(beside="a preview") if session.preview else headline)
+        self.headline.display(
+            headline._replace(beside="a preview") if session.preview else headline
+        )
         self.shares.show_shares(result.cells, session.cells.only, result.shares)
-        self.hot_spot.say(hot_spot(result))
+        self.hot_spot.display(hot_spot(result))
         self.to_hot_spot.setVisible(result.hot_spot is not None)
         self._show_to_do(session.findings)
         self.regions.setVisible(not state.shows_cells)
@@ -82,7 +84,7 @@ class SlidePage(Page):
         said = {Step.ASSESS_CONTROLS: not is_asking, Step.SCORE: self.state.is_scoring_slide}
         said[Step.ACCEPT_REGIONS] = not is_asking
         items = [each for each in items if not said.get(each.step)]
-        asked = len(to_do.unresolved(findings)) if is_asking else 0
+        asked = len(to_do.questions_before_signing(findings)) if is_asking else 0
         if (known := recognised_controls(findings)) and not findings.reviewed.possible_controls:
             text = "Confirm the piece that looks like your control."
             items.insert(asked, ToDo(text, Step.NAME_CONTROL, Box.holding(e.box for e in known)))

@@ -82,11 +82,11 @@ class RegionPanel(QWidget):
         self.table.setVisible(bool(rows))
         self.table.setMinimumHeight(self.table.height_for(min(len(rows), 2)))
         self.table.setMaximumHeight(self.table.height_for(len(rows)))
-        self.remark.say(picked and (picked.remark or picked.name))
+        self.remark.display(picked and (picked.remark or picked.name))
         self.change.setVisible(bool(picked and is_open))
         proposed = session.findings.review.proposed or ()
         self._proposing.setVisible(bool(proposed and is_open))
-        self.proposal.say(
+        self.proposal.display(
             f"The dashed regions are from {proposed[0].origin}." if proposed else None
         )
         self._drawing.setVisible(is_open)
@@ -206,7 +206,7 @@ class RegionPanel(QWidget):
             with self._state.acting():
                 self._state.mouse.take(None)
                 session.regions.reshape(region)
-                self._state.tell("Drag its corners, and then press Done.")
+                self._state.show_news("Drag its corners, and then press Done.")
 
     def _rename(self, picked: Listed) -> None:
         if name := dialogs.ask_for_name(self, "The region's name:", picked.name):

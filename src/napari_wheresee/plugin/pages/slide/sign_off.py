@@ -13,7 +13,7 @@ from napari_wheresee.review import headlines
 from napari_wheresee.review.editor import Editor
 from napari_wheresee.review.findings import Findings
 from napari_wheresee.review.record import Controls
-from napari_wheresee.review.to_do import unresolved
+from napari_wheresee.review.to_do import questions_before_signing
 
 
 class SignOffPanel(QWidget):
@@ -62,7 +62,7 @@ class SignOffPanel(QWidget):
         self.next.setVisible(self._state.tray is not None)
         highlight(self.export, self._state.tray is None)
         self.restore.setVisible(bool(is_open and last and last.review))
-        self.standing.say(headlines.of_sign_off(last, findings) if last else None)
+        self.standing.display(headlines.of_sign_off(last, findings) if last else None)
 
     def _keep(self, field: str) -> None:
         said = self.form.value
@@ -97,7 +97,7 @@ class SignOffPanel(QWidget):
         if self.form["percent"].isModified():
             self._keep_percent(editor)
         editor.check_form(self.form.value.name)
-        if self._asked is not editor.findings and unresolved(editor.findings):
+        if self._asked is not editor.findings and questions_before_signing(editor.findings):
             self._asked = editor.findings
             return
         editor.sign_off(self.form.value.name)

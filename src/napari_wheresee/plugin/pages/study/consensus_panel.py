@@ -52,11 +52,11 @@ class ConsensusPanel(QWidget):
         self.setVisible(self._listed is not None)
         waiting = sum(not each.signed for each in listed)
         counts = f"Disagreements: {len(listed)}. Without a consensus: {waiting}."
-        self.count.say(
+        self.count.display(
             counts if listed else "The readers disagree on nothing that two have signed."
         )
         self.table.fill(listed, lambda each: each is picked)
-        self.about.say(picked.answers_in_words() if picked else None)
+        self.about.display(picked.answers_in_words() if picked else None)
         self.form.setVisible(picked is not None)
         if picked and picked.basis:
             self.form.start(picked.name, picked.basis, None)

@@ -35,7 +35,9 @@ class StudyPage(Page):
         self.agreement = button("Agreement…", "Kappa, ICC and plots, as a page and as JSON.")
         self.table = button("Table…", "Every slide, core and case, as xlsx or CSV.")
         self._job = state.job("read the study")
-        self.progress = SlideWork(self._job, state.say, self.compare, self.agreement, self.table)
+        self.progress = SlideWork(
+            self._job, state.show_problem, self.compare, self.agreement, self.table
+        )
         buttons = row(self.compare, self.agreement, self.table)
         self.setLayout(column(self.reader, buttons, self.progress, (self.consensus, 1000), None))
         on_click(self.compare, lambda: self._start(list, self.consensus.list_among))
@@ -100,7 +102,7 @@ class StudyPage(Page):
         with self.state.acting():
             if folder := dialogs.ask_for_folder(self, "Write the agreement to", self._folder()):
                 reference = None
-                if dialogs.agrees(self, "Compare with a table of reference results too?"):
+                if dialogs.ask_to_confirm(self, "Compare with a table of reference results too?"):
                     reference = dialogs.ask_for_table(self, "Reference", self.state.session)
                 self._start(partial(_write_agreement, folder, reference), self._show_page)
 
@@ -108,9 +110,9 @@ class StudyPage(Page):
         told = f"Wrote {' and '.join(each.name for each in paths)} in {paths[0].parent}."
         if problems:
             more = f" The table names {len(problems) - 1} more problems." * bool(problems[1:])
-            self.state.say(f"{told} {problems[0]}{more}")
+            self.state.show_problem(f"{told} {problems[0]}{more}")
         else:
-            self.state.tell(told)
+            self.state.show_news(told)
 
     def _show_page(self, paths: list[Path]) -> None:
         self._wrote(paths)

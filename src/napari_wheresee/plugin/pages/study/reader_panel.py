@@ -7,7 +7,7 @@ from qtpy.QtWidgets import QWidget
 from napari_wheresee.errors import WhereSeeError
 from napari_wheresee.plugin import keys
 from napari_wheresee.plugin.state import DockState
-from napari_wheresee.plugin.widgets.forms import Form, described
+from napari_wheresee.plugin.widgets.forms import Form, form_field
 from napari_wheresee.plugin.widgets.layouts import button, column, on_click
 from napari_wheresee.plugin.widgets.sign_form import SignForm
 from napari_wheresee.plugin.widgets.text import SMALL_STYLE, Text
@@ -26,8 +26,8 @@ _ALL_READ = "You have read the whole tray, so the answers are on show."
 
 @dataclass
 class Who:
-    name: str = described("Reader; empty for the shared review")
-    is_blind: bool = described(
+    name: str = form_field("Reader; empty for the shared review")
+    is_blind: bool = form_field(
         "Blind", "Hide all other answers until you have read the whole tray."
     )
 
@@ -66,7 +66,7 @@ class ReaderPanel(QWidget):
             advice = signed if editor.review.signed else unsigned
         elif editor and editor.reader.is_blind:
             advice = _ALL_READ
-        self.advice.say(advice if state.slides.reader.name else _SHARED)
+        self.advice.display(advice if state.slides.reader.name else _SHARED)
 
     def sign_off(self) -> None:
         self._state.leaving.emit()

@@ -1,6 +1,6 @@
 """The table of scored tiles."""
 
-from napari_wheresee.exporting.marks import standing_of
+from napari_wheresee.exporting.shapes import class_and_colour
 from napari_wheresee.plugin import keys
 from napari_wheresee.plugin.pages.base import Page
 from napari_wheresee.plugin.state import DockState
@@ -17,7 +17,11 @@ def _agents(entry: Entry) -> str | None:
 _COLUMNS = (
     Column("Tile", lambda e: str(e.number), lambda e: e.number, width=44),
     Column(
-        "Score", lambda e: e.short_result or "–", Entry.strength, lambda e: standing_of(e)[1], 70
+        "Score",
+        lambda e: e.short_result or "–",
+        Entry.strength,
+        lambda e: class_and_colour(e)[1],
+        70,
     ),
     Column("Agent", lambda e: _agents(e) or "–", lambda e: e.grade_of(_agents(e)), width=52),
     Column("Review", lambda e: e.state or "control" * e.in_control),

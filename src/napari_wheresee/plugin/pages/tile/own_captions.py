@@ -91,19 +91,19 @@ class OwnCaptions:
     def _start(self, status: str) -> None:
         self._stop()
         self._is_working = True
-        self._state.say(None)
+        self._state.show_problem(None)
         self._panel.show_work(status)
 
     def _loaded(self, model: "BagModel") -> None:
         self._model = model
         self._stop()
         self._hide()
-        self._panel.about.say(model.config.description)
+        self._panel.about.display(model.config.description)
 
     def _not_loaded(self, problem: str) -> None:
         self._stop()
         self._panel.setVisible(self._model is not None)
-        self._state.say(problem)
+        self._state.show_problem(problem)
 
     def _caption_tile(self) -> None:
         if tile := self._state.current_tile():
@@ -144,7 +144,7 @@ class OwnCaptions:
 
     def _failed(self, problem: str) -> None:
         self._stop()
-        self._state.say(problem)
+        self._state.show_problem(problem)
 
     def _answered(self, session: SlideSession, answer: Captioned) -> None:
         self._stop()

@@ -32,7 +32,7 @@ class OwnPanel(QWidget):
         self.hide()
 
     def show_work(self, status: str | None) -> None:
-        self.status.say(status)
+        self.status.display(status)
         self.stop_button.setVisible(bool(status))
         for button in (self.tile_button, self.region_button):
             button.setEnabled(not status)
@@ -43,9 +43,9 @@ class OwnPanel(QWidget):
             for part in (self.headline, self.caption, self.about):
                 part.hide()
             return
-        self.headline.say(f"Region {region.number}")
+        self.headline.display(f"Region {region.number}")
         self.caption.show_caption(region.caption, region.phrases, region.edit)
-        self.about.say(
+        self.about.display(
             f"Patches read: {len(region.patches)}. Green is where the model looked. Nothing checks "
             f"this caption. {region.model.description}"
         )

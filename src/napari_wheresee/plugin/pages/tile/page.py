@@ -20,9 +20,9 @@ from napari_wheresee.plugin.widgets.layouts import (
     button,
     column,
     highlight,
+    make_scrollable,
     on_click,
     row,
-    scrolled,
 )
 from napari_wheresee.plugin.widgets.menus import Item, menu_button
 from napari_wheresee.plugin.widgets.result_view import HeadlineView, Shares
@@ -48,10 +48,12 @@ class TilePage(Page):
         self.more, self.next = menu_button("Change", self._items), button("")
         evidence = self.headline, self.caption, (self.strip, 1000), self.shares, self.to_do, None
         deciding = row((self.more, 1), (self.next, 2))
-        self.result.setLayout(column((scrolled(column(*evidence)), 1), self.reason, deciding))
+        self.result.setLayout(
+            column((make_scrollable(column(*evidence)), 1), self.reason, deciding)
+        )
         self.setLayout(column(self.own, self.advice, (self.result, 1000), None))
         self._review = TileReview(state, self.caption, self.strip, self.reason)
-        self._stepping = Stepping(state, self.strip)
+        self.stepping = Stepping(state, self.strip)
         self._own_captions = OwnCaptions(state, self.own)
         highlight(self.next)
         on_click(self.next, self._take_next_step)
@@ -62,7 +64,7 @@ class TilePage(Page):
         state.caption_model_chosen.connect(self.come_forward)
 
     def keys(self) -> keys.Actions:
-        review, stepping = self._review, self._stepping
+        review, stepping = self._review, self.stepping
         deciding: keys.Actions = {keys.ACCEPT: review.accept, keys.EXCLUDE: review.exclude}
         deciding |= {digit: partial(review.give_grade, int(digit)) for digit in keys.DIGITS}
         return {
@@ -80,13 +82,13 @@ class TilePage(Page):
         state, session, entry = self.state, self.state.session, self.state.entry
         is_ready = session and session.slide.pixel_size and not self._own_captions.is_in_use
         is_mapped = session and session.editor.review.score_map
-        self.advice.say((_MAPPED if is_mapped else _READY) if is_ready and not entry else None)
+        self.advice.display((_MAPPED if is_mapped else _READY) if is_ready and not entry else None)
         self.result.setVisible(entry is not None)
         self._review.refresh()
         if not (session and entry):
             return
         previewed = session.preview.entry_of(entry.id) if session.preview else None
-        self.headline.say(headlines.of_tile(previewed or entry, session.step))
+        self.headline.display(headlines.of_tile(previewed or entry, session.step))
         self.shares.show_shares((previewed or entry).shown.cells, session.cells.only)
         is_new = self.caption.text() not in ("", self.headline.why.text())
         self.caption.setVisible(is_new and not state.shows_cells)
@@ -120,7 +122,7 @@ class TilePage(Page):
     def _items(self) -> Iterator[Item | None]:
         if (entry := self.state.entry) is None:
             return
-        review, stepping, tile = self._review, self._stepping, entry.shown
+        review, stepping, tile = self._review, self.stepping, entry.shown
         if self._can_decide(entry):
             given = entry.decision and entry.decision.score
             for grade, score in enumerate(entry.basis.tile_scores):

@@ -31,8 +31,8 @@ class Stepping:
         self._state = state
         # The glimpse that has been clicked.
         self._close_up: int | None = None
-        self._player = QTimer()
-        self._player.timeout.connect(partial(self._advance, 1))
+        self.player = QTimer()
+        self.player.timeout.connect(partial(self._advance, 1))
         # A tile, and its maps of where to look next once they have come.
         self._maps: tuple[TileResult | None, NDArray[np.float32] | None] = (None, None)
         self._mapping = state.job("map where to look next", on_tile_thread=True)
@@ -45,14 +45,14 @@ class Stepping:
         strip.struck.connect(self.strike_out)
 
     def step(self, by: int) -> None:
-        self._player.stop()
+        self.player.stop()
         self._advance(by)
 
     def play(self) -> None:
-        if self._player.isActive():
-            self._player.stop()
+        if self.player.isActive():
+            self.player.stop()
         elif (entry := self._state.entry) and entry.shown.glimpses:
-            self._player.start(_PLAY_MILLISECONDS)
+            self.player.start(_PLAY_MILLISECONDS)
             self._advance(1)
 
     def look_at(self, point: tuple[float, float]) -> None:
@@ -60,7 +60,7 @@ class Stepping:
 
     def await_place(self) -> None:
         self._state.mouse.take(Tool("Look here", lambda p: self.look_at(p[0]), is_used_once=True))
-        self._state.tell("Click where the agent is to look.")
+        self._state.show_news("Click where the agent is to look.")
 
     def look_at_pointer(self) -> None:
         if session := self._state.session:
@@ -70,19 +70,19 @@ class Stepping:
         """Without `index`, the glimpse that has been stepped to."""
         session = self._state.session
         if index is None and not (session and session.step):
-            self._state.say("Step to a glimpse first, or click the × in its corner.")
+            self._state.show_problem("Step to a glimpse first, or click the × in its corner.")
         elif session:
             chosen = (session.step or 0) - 1 if index is None else index
             self._guide(lambda guide: guide.strike_out(chosen))
 
     def _leave(self) -> None:
-        self._player.stop()
+        self.player.stop()
         self._close_up = None
 
     def _advance(self, by: int) -> None:
         session, entry = self._state.session, self._state.entry
         if not (session and entry and (glimpses := entry.shown.glimpses)):
-            self._player.stop()
+            self.player.stop()
             return
         # Both ends lead back to the whole tile.
         order = [*range(len(glimpses) + 1), None]
@@ -113,7 +113,7 @@ class Stepping:
         if index == self._close_up:
             self._show_whole_tile()
         elif (session := self._state.session) and (entry := self._state.entry):
-            self._player.stop()
+            self.player.stop()
             self._close_up = index
             session.overlays.lift_mask(True)
             if session.step is not None:
@@ -151,10 +151,10 @@ class Stepping:
         problem = session.editor.obstacle or why_tile_is_outdated(
             entry, session.findings, self._state.basis
         )
-        self._state.say(problem)
+        self._state.show_problem(problem)
         if not problem:
             work, keep = self._work(session, entry, action), partial(self._keep, session, entry)
-            self._guiding.start(work, keep, self._state.say)
+            self._guiding.start(work, keep, self._state.show_problem)
 
     def unguide(self) -> None:
         if (session := self._state.session) and (entry := self._state.entry):

@@ -32,7 +32,7 @@ class TileReview:
         self._caption.finish_editing()
         self._keep_reason()
         if (field := self._reason).isModified():
-            self._state.say(
+            self._state.show_problem(
                 f"The tile was not decided, so this reason was not kept: {field.text()}"
             )
             field.setText("")
@@ -41,7 +41,7 @@ class TileReview:
     def type_reason(self) -> None:
         """On a tile that has no decision yet, it waits for one."""
         if self._state.entry is None:
-            self._state.say("Click a tile first, to give a reason for it.")
+            self._state.show_problem("Click a tile first, to give a reason for it.")
             return
         self._reason.show()
         self._reason.setFocus()
@@ -50,12 +50,14 @@ class TileReview:
         """For a key, which can be pressed while the eye is on other tissue."""
         state = self._state
         if not (state.session and (entry := state.entry)):
-            state.say("Click a tile first, or press N for the most doubtful.")
+            state.show_problem("Click a tile first, or press N for the most doubtful.")
         elif state.camera.is_gliding or state.session.view.shows(_middle_of(entry).corners):
             action()
         else:
             state.fly_to(entry.box)
-            state.say(f"Tile {entry.number} was out of sight, so nothing was changed. Here it is.")
+            state.show_problem(
+                f"Tile {entry.number} was out of sight, so nothing was changed. Here it is."
+            )
 
     def accept(self) -> None:
         self._change(Editor.accept)

@@ -9,13 +9,13 @@ from qtpy.QtGui import QDesktopServices
 from qtpy.QtWidgets import QLabel, QWidget
 
 from napari_wheresee.assays.cut_offs import Profile
-from napari_wheresee.assays.profiles import path_for, saved_under
+from napari_wheresee.assays.profiles import find_saved, path_for
 from napari_wheresee.cohort.worklist import Worklist
 from napari_wheresee.errors import WhereSeeError
 from napari_wheresee.models.chosen import ChosenModel
 from napari_wheresee.plugin import dialogs
 from napari_wheresee.plugin.state import DockState
-from napari_wheresee.plugin.widgets.forms import Form, described
+from napari_wheresee.plugin.widgets.forms import Form, form_field
 from napari_wheresee.plugin.widgets.layouts import button, column, on_click
 from napari_wheresee.plugin.widgets.progress_row import SlideWork
 from napari_wheresee.plugin.widgets.text import SMALL_STYLE, Text
@@ -27,7 +27,7 @@ Saved = tuple[Profile, Path, list[str]]
 
 @dataclass
 class Calibrating:
-    name: str = described("The profile's name", "For example, the antibody and the scanner.")
+    name: str = form_field("The profile's name", "For example, the antibody and the scanner.")
 
 
 class CalibratePanel(QWidget):
@@ -38,7 +38,9 @@ class CalibratePanel(QWidget):
         self.start = button("Calibrate", "Teach it your laboratory from this tray's signed slides.")
         self.read = button("Validation", "Open the printable page in your browser.")
         self.outcome = Text(style=SMALL_STYLE)
-        self.progress = SlideWork(state.job("calibrate"), self.outcome.say, self.start, self.read)
+        self.progress = SlideWork(
+            state.job("calibrate"), self.outcome.display, self.start, self.read
+        )
         self.form = Form(Calibrating, [QLabel("Profile"), "name", self.start, self.read])
         self.setLayout(column(self.form, self.progress, self.outcome))
         self.read.hide()
@@ -59,14 +61,14 @@ class CalibratePanel(QWidget):
                 raise WhereSeeError("Open a folder, and sign five or more of its slides.")
             name = self.form.value.name.strip() or self.form["name"].placeholderText()
             path = path_for(name)
-            if not saved_under(name) or dialogs.agrees(self, f"Replace the profile {name}?"):
-                self.outcome.say(None)
+            if not find_saved(name) or dialogs.ask_to_confirm(self, f"Replace the profile {name}?"):
+                self.outcome.display(None)
                 work = partial(_calibrate, state.tray, state.model, name, path)
                 self.progress.run("Calibrating…", work, self._put_in_force)
 
     def _put_in_force(self, saved: Saved) -> None:
         profile, self._page, lines = saved
-        self.outcome.say(
+        self.outcome.display(
             "\n".join([f"{profile.name} is in force for the slides that you open next.", *lines])
         )
         self.read.show()
@@ -75,7 +77,7 @@ class CalibratePanel(QWidget):
 
     def _open_page(self) -> None:
         if self._page and not QDesktopServices.openUrl(QUrl.fromLocalFile(str(self._page))):
-            self._state.say(f"No browser could be started. The page is {self._page}.")
+            self._state.show_problem(f"No browser could be started. The page is {self._page}.")
 
 
 def _calibrate(

@@ -32,8 +32,8 @@ class ExportAll:
             question = (
                 f"That folder holds {earlier} earlier exports. Replace those of these slides?"
             )
-            if not earlier or dialogs.agrees(self.start, question):
-                self._state.say(None)
+            if not earlier or dialogs.ask_to_confirm(self.start, question):
+                self._state.show_problem(None)
                 self.progress.run("Exporting…", lambda p: self._write(tray, folder, p), self._end)
 
     def _write(self, tray: Worklist, folder: Path, progress: Progress) -> None:
@@ -45,5 +45,5 @@ class ExportAll:
         problems = [each for each in outcomes if isinstance(each, str)]
         written = f"Wrote {len(outcomes) - len(problems)} files."
         left_out = f"Slides left out: {len(problems)}. {problems[0]}" if problems else None
-        say = self._state.say if cause or problems else self._state.tell
+        say = self._state.show_problem if cause or problems else self._state.show_news
         say(" ".join(filter(None, (cause, written, left_out))))

@@ -16,7 +16,7 @@ from napari_wheresee.cohort.worklist import Worklist, name_in
 from napari_wheresee.errors import WhereSeeError
 from napari_wheresee.plugin import dialogs
 from napari_wheresee.plugin.state import DockState
-from napari_wheresee.plugin.widgets.forms import Form, described
+from napari_wheresee.plugin.widgets.forms import Form, form_field
 from napari_wheresee.plugin.widgets.layouts import button, column, highlight, on_click
 from napari_wheresee.plugin.widgets.menus import Item, menu_button
 from napari_wheresee.plugin.widgets.text import SMALL_STYLE, Text
@@ -26,7 +26,7 @@ _USUAL = "{case}_{block}_{stain}"
 
 @dataclass
 class Naming:
-    pattern: str = described("Pattern", "An underscore stands for any gap, and * for any text.")
+    pattern: str = form_field("Pattern", "An underscore stands for any gap, and * for any text.")
 
 
 class Grouping(QWidget):
@@ -36,13 +36,13 @@ class Grouping(QWidget):
         # What the pattern would make of each slide, by its name in the tray.
         self.proposed: dict[str, Expected] = {}
         self.menu = menu_button("Cases", self._items, "Group the slides by case and block.")
-        self.told, self.confirm, self.cancel = (
+        self.summary, self.confirm, self.cancel = (
             Text(style=SMALL_STYLE),
             button("Confirm"),
             button("Not now"),
         )
         self.form = Form(Naming, ["pattern", self.cancel, self.confirm])
-        self.setLayout(column(self.told, self.form))
+        self.setLayout(column(self.summary, self.form))
         highlight(self.confirm)
         on_click(self.confirm, self._confirm)
         on_click(self.cancel, self._put_away)
@@ -86,15 +86,15 @@ class Grouping(QWidget):
         try:
             rows = rows_by_pattern(pattern, tray.folder, tray.slides)
         except WhereSeeError as error:
-            rows, told = [], str(error)
+            rows, summary = [], str(error)
         else:
             cases = len({case_key(each.case) for each in rows})
-            told = (
+            summary = (
                 f"By this pattern, {len(rows)} of the {len(tray.slides)} file names give {cases} "
                 f"case{'s' * (cases != 1)}. Check the list before you confirm."
             )
         self.proposed = {each.name: each for each in rows}
-        self.told.say(told)
+        self.summary.display(summary)
         self.confirm.setEnabled(bool(rows))
         self._state.refresh()
 
@@ -120,7 +120,7 @@ class Grouping(QWidget):
             try:
                 rows = _rows_of(path, tray)
             except WhereSeeError as error:
-                self._state.say(str(error))
+                self._state.show_problem(str(error))
             else:
                 self._keep(rows)
 
@@ -132,7 +132,7 @@ class Grouping(QWidget):
                 self._put_away()
                 state.cases.of_tray.start(state.slides.reader)
                 state.follow_sheet()
-                state.tell(f"The cases are kept in {kept.name}, which a spreadsheet can edit.")
+                state.show_news(f"The cases are kept in {kept.name}, which a spreadsheet can edit.")
 
 
 def _rows_of(sheet: Path, tray: Worklist) -> list[Expected]:

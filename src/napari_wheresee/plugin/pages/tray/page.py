@@ -99,9 +99,9 @@ class TrayPage(Page):
         try:
             if results := self._results.of(session.slide.path, session.editor.review.slide):
                 news = session.editor.adopt(results)
-                self.state.say(None if self.state.is_hidden else news)
+                self.state.show_problem(None if self.state.is_hidden else news)
         except WhereSeeError as error:
-            self.state.say(str(error))
+            self.state.show_problem(str(error))
 
     def refresh(self) -> None:
         for each in (self.export.start, self.calibrate):
@@ -109,7 +109,7 @@ class TrayPage(Page):
         self.chart.refresh(not self.state.is_hidden)
         self._listing.setVisible(self.worklist is not None)
         self.calibrate.refresh()
-        self.headline.say(Headline("No tray", why=_EMPTY))
+        self.headline.display(Headline("No tray", why=_EMPTY))
         if listed := self.worklist:
             rows, current = self._rows(), self._current()
             self.table.fill(rows, lambda row: row.path == current)
@@ -124,7 +124,7 @@ class TrayPage(Page):
                 lost := [each.slide.name for each in listed.without_slide]
             ):
                 told += f" Reviews whose slide is missing: {', '.join(dict.fromkeys(lost))}."
-            self.headline.say(Headline(f"{signed} of {due} signed off", why=told))
+            self.headline.display(Headline(f"{signed} of {due} signed off", why=told))
 
     def _current(self) -> Path | None:
         return self.state.session.slide.path if self.state.session else None

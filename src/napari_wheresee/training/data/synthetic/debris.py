@@ -10,8 +10,8 @@ from napari_wheresee.training.data.synthetic.swatch import (
     depth,
     ellipses,
     noise,
-    soft,
-    warped,
+    soften,
+    warp_edges,
 )
 
 _SIZE = 512
@@ -25,8 +25,8 @@ def draw_blood(rng: np.random.Generator) -> Swatch:
     return Swatch.of(
         {
             Part.COVER: np.ones_like(body),
-            Part.CHROMATIN: 1.3 * soft(_scatter(rng, 8, (10, 9)), 0.8),
-            Part.SPOTS: soft(body, 0.8),
+            Part.CHROMATIN: 1.3 * soften(_scatter(rng, 8, (10, 9)), 0.8),
+            Part.SPOTS: soften(body, 0.8),
             Part.REFRACTILE: 2 * np.exp(-inward / 2) * (cells > 0),
         }
     )
@@ -34,14 +34,14 @@ def draw_blood(rng: np.random.Generator) -> Swatch:
 
 def draw_pigment(rng: np.random.Generator) -> Swatch:
     """Clumps of granules, as in macrophages."""
-    clumps = soft(blobs(rng, _SIZE, rng.uniform(25, 55), rng.uniform(0.12, 0.4)), 3)
+    clumps = soften(blobs(rng, _SIZE, rng.uniform(25, 55), rng.uniform(0.12, 0.4)), 3)
     granules = clumps * (noise(rng, _SIZE, rng.uniform(3, 7)) + 0.6).clip(0, 1.6)
     return Swatch.of(
         {
             Part.COVER: np.ones_like(clumps),
-            Part.CHROMATIN: soft(_scatter(rng, int(rng.integers(30, 110)), (13, 8)), 0.8),
+            Part.CHROMATIN: soften(_scatter(rng, int(rng.integers(30, 110)), (13, 8)), 0.8),
             Part.CYTOPLASM: 0.6 + 0.25 * noise(rng, _SIZE, 9),
-            Part.SPOTS: soft(granules, 0.7),
+            Part.SPOTS: soften(granules, 0.7),
         }
     )
 
@@ -50,4 +50,4 @@ def _scatter(rng: np.random.Generator, count: int, radii: tuple[float, float]) -
     centres = rng.uniform(0, _SIZE, (count, 2))
     sizes = np.array(radii) * rng.lognormal(0, 0.15, centres.shape)
     drawn = ellipses(_SIZE, centres, sizes, rng.uniform(0, 3, count), rng.uniform(0.7, 1.3, count))
-    return warped(rng, drawn, 12, 1.2)
+    return warp_edges(rng, drawn, 12, 1.2)

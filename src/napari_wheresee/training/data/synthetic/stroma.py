@@ -11,8 +11,8 @@ from napari_wheresee.training.data.synthetic.swatch import (
     depth,
     ellipses,
     noise,
-    soft,
-    warped,
+    soften,
+    warp_edges,
 )
 
 
@@ -27,7 +27,7 @@ def draw_stroma(rng: np.random.Generator, size: int = 1024, fat: bool = False) -
         radii = np.array([long, short]) * rng.lognormal(0, 0.18, centres.shape)
         angles = flow[tuple(centres.astype(int).T[::-1])] + rng.normal(0, 0.2, len(centres))
         drawn = ellipses(size, centres, radii, angles, rng.uniform(0.7, 1.4, len(centres)))
-        return warped(rng, drawn, 12, 1.2)
+        return warp_edges(rng, drawn, 12, 1.2)
 
     spindles = scatter(rng.uniform(0.5, 2), 18, 5, False)
     lymphocytes = scatter(rng.uniform(0.5, 8), 10, 9, True) + scatter(0.4, 10, 8, False)
@@ -37,14 +37,14 @@ def draw_stroma(rng: np.random.Generator, size: int = 1024, fat: bool = False) -
     solid, walls = np.ones_like(flow), np.zeros_like(flow)
     if fat:
         holes = depth(scatter(0.3, 95, 80, False) == 0)
-        solid, walls = soft(holes > 0, 1), np.exp(-((holes - 2) ** 2) / 3) * (holes > 0)
+        solid, walls = soften(holes > 0, 1), np.exp(-((holes - 2) ** 2) / 3) * (holes > 0)
     granules = blobs(rng, size, 45, 0.03) * (noise(rng, size, 4) > 0.2)
     return Swatch.of(
         {
             Part.COVER: np.ones_like(flow),
-            Part.CHROMATIN: soft(nuclei * (1 + 0.22 * noise(rng, size, 3)), 0.8) * solid,
-            Part.CYTOPLASM: (0.3 + soft(fibres, 2.5) + 0.2 * noise(rng, size, 9)) * solid,
-            Part.SPOTS: soft(granules, 0.8) * solid,
+            Part.CHROMATIN: soften(nuclei * (1 + 0.22 * noise(rng, size, 3)), 0.8) * solid,
+            Part.CYTOPLASM: (0.3 + soften(fibres, 2.5) + 0.2 * noise(rng, size, 9)) * solid,
+            Part.SPOTS: soften(granules, 0.8) * solid,
             Part.REFRACTILE: (fibres + 2 * np.exp(-depth(red_cells) / 2) * red_cells) * solid
             + walls,
         }
@@ -62,4 +62,4 @@ def _fibres(rng: np.random.Generator, flow: Map) -> Map:
     canvas = np.zeros((size, size), np.uint8)
     lines = list(np.stack(paths, axis=1).astype(np.int32))
     cv2.polylines(canvas, lines, False, 255, 1, cv2.LINE_AA)
-    return soft(canvas / 255, 0.7) * (1 + 0.5 * noise(rng, size, 14)).clip(0)
+    return soften(canvas / 255, 0.7) * (1 + 0.5 * noise(rng, size, 14)).clip(0)

@@ -77,7 +77,7 @@ def blobs(rng: np.random.Generator, size: int, grain: float, share: float) -> ND
     return height >= np.quantile(height[::2, ::2], 1 - share)
 
 
-def soft(image: NDArray[np.generic], sigma: float) -> Map:
+def soften(image: NDArray[np.generic], sigma: float) -> Map:
     return np.asarray(cv2.GaussianBlur(image.astype(np.float32), (0, 0), sigma), np.float32)
 
 
@@ -94,7 +94,7 @@ def ellipses(size: int, centres: NDArray, radii: NDArray, angles: NDArray, shade
     return canvas
 
 
-def warped(rng: np.random.Generator, image: NDArray, grain: float, reach: float) -> Map:
+def warp_edges(rng: np.random.Generator, image: NDArray, grain: float, reach: float) -> Map:
     """Bend straight edges, as fixation does."""
     size = len(image)
     rows, columns = np.indices((size, size), np.float32)

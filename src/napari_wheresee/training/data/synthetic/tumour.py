@@ -15,8 +15,8 @@ from napari_wheresee.training.data.synthetic.swatch import (
     depth,
     ellipses,
     noise,
-    soft,
-    warped,
+    soften,
+    warp_edges,
 )
 
 Growth = Literal["sheets", "nests", "cords", "glands"]
@@ -40,7 +40,7 @@ def draw_tumour(rng: np.random.Generator, growth: Growth, size: int = 1024) -> S
         spacing *= 0.72
     else:
         labels, seeds, angles = _packed_cells(rng, islands, spacing)
-    bent = warped(rng, warped(rng, labels, 22, rng.uniform(2, 5)), 7, rng.uniform(0.6, 1.5))
+    bent = warp_edges(rng, warp_edges(rng, labels, 22, rng.uniform(2, 5)), 7, rng.uniform(0.6, 1.5))
     labels = bent.astype(np.int32)
     inside = labels > 0
     kernel = np.ones((2, 2), np.uint8)
@@ -52,18 +52,18 @@ def draw_tumour(rng: np.random.Generator, growth: Growth, size: int = 1024) -> S
         return rng.lognormal(0, spread, len(seeds) + 1).astype(np.float32)[labels]
 
     nuclei = _nuclei(rng, size, seeds, angles, spacing) * (inside & (from_outline > 2.5))
-    in_nucleus = soft(nuclei > 0, 1)
+    in_nucleus = soften(nuclei > 0, 1)
     texture = 1 + rng.uniform(0.08, 0.32) * (noise(rng, size, 2.5) + noise(rng, size, 8))
-    vacuoles = soft(blobs(rng, size, 22, rng.uniform(0.001, 0.1)) & (from_outline > 3), 1.2)
+    vacuoles = soften(blobs(rng, size, 22, rng.uniform(0.001, 0.1)) & (from_outline > 3), 1.2)
     body = (
-        soft(inside * by_cell(0.25), 1.5)
+        soften(inside * by_cell(0.25), 1.5)
         * (1 - rng.uniform(0.45, 0.95) * in_nucleus)
         * (1 - 0.8 * vacuoles)
     )
-    cover = soft(
+    cover = soften(
         cv2.dilate((inside | (islands & (growth == "glands"))).astype(np.uint8), kernel), 1.5
     )
-    outlines = _outlines(rng, from_outline, inside, soft(by_cell(0.18), 2))
+    outlines = _outlines(rng, from_outline, inside, soften(by_cell(0.18), 2))
     return Swatch.of(
         {
             Part.COVER: cover,
@@ -96,7 +96,7 @@ def _packed_cells(
     tumour = np.append(False, islands[tuple(seeds.astype(int).T[::-1])])[labels]
     # Cells at the rim of a nest bulge instead of ending in corners.
     return (
-        labels * (soft(tumour, spacing / 8) > 0.55) * tumour,
+        labels * (soften(tumour, spacing / 8) > 0.55) * tumour,
         seeds,
         rng.normal(0, 0.9, len(seeds)),
     )
@@ -111,7 +111,8 @@ def _gland_cells(
     seeds = np.concatenate([ring[:: round(spacing * 0.55), 0] for ring in rings]).astype(float)
     seeds = (seeds + rng.normal(0, spacing * 0.09, seeds.shape)).clip(0, len(islands) - 1)
     down, across = (
-        slope[tuple(seeds.astype(int).T[::-1])] for slope in np.array(np.gradient(soft(inward, 6)))
+        slope[tuple(seeds.astype(int).T[::-1])]
+        for slope in np.array(np.gradient(soften(inward, 6)))
     )
     labels = _nearest_seed(seeds, len(islands)) * (islands & (inward < wall))
     return labels, seeds, np.arctan2(down, across)
@@ -127,7 +128,7 @@ def _nuclei(
     shades = rng.lognormal(0, 0.22, count) * (rng.random(count) > 0.12)
     centres = seeds + rng.normal(0, spacing * 0.05, seeds.shape)
     drawn = ellipses(size, centres, np.stack([radius * oval, radius / oval], 1), angles, shades)
-    return warped(rng, drawn, 14, 1.1)
+    return warp_edges(rng, drawn, 14, 1.1)
 
 
 def _chromatin(rng: np.random.Generator, nuclei: Map) -> Map:
@@ -135,7 +136,7 @@ def _chromatin(rng: np.random.Generator, nuclei: Map) -> Map:
     rim = np.exp(-inward / 2) * rng.uniform(0.2, 1.1)
     clumps = rng.uniform(0.1, 0.3) * (noise(rng, size, 2.6) + 0.7 * noise(rng, size, 6))
     nucleoli = (noise(rng, size, 7) > 1.9) * (inward > 4) * rng.uniform(0.2, 1.2)
-    return soft(nuclei * (0.75 + rim + clumps + nucleoli), 0.7)
+    return soften(nuclei * (0.75 + rim + clumps + nucleoli), 0.7)
 
 
 def _outlines(
@@ -144,7 +145,7 @@ def _outlines(
     size = len(inside)
     # Membranes cut at a slant look wider, and the rim of a nest has one membrane, not two.
     width = rng.uniform(0.9, 2.2) * np.exp(0.28 * noise(rng, size, 22))
-    touching = 0.25 + 0.75 * (2 * soft(inside, 3) - 1).clip(0)
+    touching = 0.25 + 0.75 * (2 * soften(inside, 3) - 1).clip(0)
     grain = 1 + rng.uniform(0.1, 0.3) * noise(rng, size, 3.5)
     grain = grain + rng.uniform(0.12, 0.3) * noise(rng, size, 16)
     darkness = shade * grain * (1 + 0.13 * noise(rng, size, 200))
@@ -152,6 +153,6 @@ def _outlines(
     # Where neighbours have shrunk apart, each shows its own membrane.
     parted = (noise(rng, size, 26) - rng.uniform(0.3, 1.5)).clip(0, 1.2) * 3.5
     line = np.exp(-0.5 * ((from_outline - parted) / width) ** 2) * darkness
-    arcs = soft(blobs(rng, size, rng.uniform(18, 45), rng.uniform(0.3, 0.55)), 3)
+    arcs = soften(blobs(rng, size, rng.uniform(18, 45), rng.uniform(0.3, 0.55)), 3)
     halo = np.exp(-0.5 * (from_outline / (2.4 * width)) ** 2) * darkness
     return {Part.ARCS: line * arcs, Part.GAPS: line * (1 - arcs), Part.HALO: halo}

@@ -25,9 +25,9 @@ from napari_wheresee.scoring.results.reasons import Code
 FORMAT_VERSION = 1
 
 
-class Mark(NamedTuple):
+class Shape(NamedTuple):
     role: Literal["region", "tile", "glimpse", "core"]
-    shape: Area
+    outline: Area
     name: str
     kind: str
     colour: str
@@ -36,24 +36,24 @@ class Mark(NamedTuple):
     core: Core | None = None
 
 
-def marks_of(findings: Findings) -> Iterator[Mark]:
+def shapes_of(findings: Findings) -> Iterator[Shape]:
     for entry in findings.entries:
         on_image = entry.box.clipped(findings.bounds)
         if not (on_image.width and on_image.height):
             continue
         name, shape = f"Tile {entry.number}", findings.tiles.part_of(entry) or rectangle(on_image)
-        yield Mark("tile", shape, name, *standing_of(entry), entry)
+        yield Shape("tile", shape, name, *class_and_colour(entry), entry)
         for step, glimpse in enumerate(entry.shown.glimpses, 1):
             label = f"{name}, glimpse {step}", f"Glimpse {step}", glimpse_colour(step)
-            yield Mark("glimpse", rectangle(glimpse.boxes[0]), *label, entry, step)
+            yield Shape("glimpse", rectangle(glimpse.boxes[0]), *label, entry, step)
     for number, region in enumerate(findings.regions, 1):
         name = region.name or f"Region {number}"
-        yield Mark("region", region.shape, name, label_of(region), region_colour(region))
+        yield Shape("region", region.shape, name, label_of(region), region_colour(region))
     for core in findings.review.array.cores if findings.review.array else ():
-        yield Mark("core", core.circle, core.name, "Core", CORE, core=core)
+        yield Shape("core", core.circle, core.name, "Core", CORE, core=core)
     look = LABELS[RegionClass.CONTROL], class_colour(RegionClass.CONTROL)
     for control in (each for each in findings.controls if not each.piece.is_drawn):
-        yield Mark("region", control.piece.shape, control.piece.name or control.verdict, *look)
+        yield Shape("region", control.piece.shape, control.piece.name or control.verdict, *look)
 
 
 def tumour_polygons(findings: Findings) -> list[Polygon]:
@@ -62,8 +62,7 @@ def tumour_polygons(findings: Findings) -> list[Polygon]:
     return sorted(polygons_of(tumour.outline()), key=lambda each: -each.area) if tumour else []
 
 
-def standing_of(entry: Entry) -> tuple[str, str]:
-    """Its class and colour."""
+def class_and_colour(entry: Entry) -> tuple[str, str]:
     if entry.is_excluded:
         return "Excluded", EXCLUDED
     if entry.in_control:
