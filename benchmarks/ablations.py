@@ -13,8 +13,8 @@ from common import DATA, require_data
 from focus import agent_data
 
 from napari_wheresee.agent.network import Agent
+from napari_wheresee.common.progress import unreported
 from napari_wheresee.networks.devices import choose_device
-from napari_wheresee.progress import unreported
 from napari_wheresee.training.agent.loop import train_agent
 from napari_wheresee.training.checkpoint import Checkpoint
 from napari_wheresee.training.config import PRESETS, Settings, TrainingConfig, merge_settings

@@ -15,7 +15,7 @@ from common import DATA, GIGAPIXEL, peak_megabytes, require_data
 
 from napari_wheresee import WhereSeeError, align, open_slide, score_slide
 from napari_wheresee.alignment.carrying import carry_regions
-from napari_wheresee.regions import regions_from
+from napari_wheresee.geometry.regions import regions_from
 from napari_wheresee.slides import Slide
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))

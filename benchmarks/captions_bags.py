@@ -22,7 +22,7 @@ from napari_wheresee.captions.bags.decoder import BagDecoder
 from napari_wheresee.captions.bags.encoder import PatchEncoder
 from napari_wheresee.captions.bags.words import Words
 from napari_wheresee.captions.phrases import text_of
-from napari_wheresee.progress import unreported
+from napari_wheresee.common.progress import unreported
 from napari_wheresee.training.captions import evaluation, run
 from napari_wheresee.training.captions.loop import Schedule, train_decoder
 from napari_wheresee.training.captions.record import Baselines

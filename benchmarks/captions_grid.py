@@ -20,7 +20,7 @@ from napari_wheresee.captions.bags import patches, timm_models
 from napari_wheresee.captions.bags.config import Patching
 from napari_wheresee.captions.bags.encoder import PatchEncoder
 from napari_wheresee.captions.phrases import text_of
-from napari_wheresee.progress import unreported
+from napari_wheresee.common.progress import unreported
 from napari_wheresee.training.captions.features import view_of
 from napari_wheresee.training.captions.loop import Features, Schedule, train_decoder
 from napari_wheresee.training.captions.metrics import bleu4

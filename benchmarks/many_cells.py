@@ -60,7 +60,7 @@ def measure(scored: str, plain: str) -> None:
     from qtpy.QtTest import QTest
     from qtpy.QtWidgets import QApplication, QSlider
 
-    from napari_wheresee.geometry import Box
+    from napari_wheresee.geometry.boxes import Box
     from napari_wheresee.plugin.launch import new_window
 
     viewer, dock = new_window()

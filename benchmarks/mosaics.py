@@ -12,7 +12,7 @@ import tifffile
 from common import DATA
 
 from napari_wheresee import load_model, open_slide
-from napari_wheresee.geometry import Box
+from napari_wheresee.geometry.boxes import Box
 from napari_wheresee.models.folder import tumour_guesser
 from napari_wheresee.scoring.decision.tiles import decide_tile
 from napari_wheresee.scoring.results.basis import Basis

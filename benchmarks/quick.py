@@ -18,7 +18,7 @@ import numpy as np
 from common import GIGAPIXEL, require_data
 
 from napari_wheresee import load_model, open_slide, score_slide
-from napari_wheresee.geometry import Box
+from napari_wheresee.geometry.boxes import Box
 from napari_wheresee.scoring.results.decided import SlideResult
 from napari_wheresee.scoring.results.measured import MeasuredTile
 from napari_wheresee.scoring.sampling.overview import TileOverview

@@ -15,7 +15,8 @@ import numpy as np
 from common import peak_megabytes
 
 from napari_wheresee import WhereSeeError, open_slide, read_regions
-from napari_wheresee.geometry import Box
+from napari_wheresee.geometry.boxes import Box
+from napari_wheresee.geometry.regions import area_of
 from napari_wheresee.importing.annotations import (
     MAX_BRACKETS,
     MAX_ELEMENTS,
@@ -23,7 +24,6 @@ from napari_wheresee.importing.annotations import (
     MAX_VERTICES,
 )
 from napari_wheresee.importing.crossings import MAX_CROSSINGS, MAX_HOLES_BY_VERTICES
-from napari_wheresee.regions import area_of
 
 
 def circle(

@@ -27,7 +27,7 @@ from threadpoolctl import threadpool_limits
 
 from napari_wheresee import load_model, open_slide, score_slide
 from napari_wheresee.captions.bags.timm_models import import_timm
-from napari_wheresee.geometry import Box
+from napari_wheresee.geometry.boxes import Box
 from napari_wheresee.models.method import AGENT_ALONE, Choice
 from napari_wheresee.scoring.slide.threads import BATCH, batches_of, on_threads
 from napari_wheresee.scoring.tile.task import Task

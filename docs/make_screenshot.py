@@ -9,9 +9,9 @@ from PIL import Image
 from qtpy.QtTest import QTest
 
 from napari_wheresee.cases.demo import IN_SITU, INVASIVE, synthetic_case
+from napari_wheresee.geometry.regions import RegionClass, regions_from
 from napari_wheresee.plugin import PLUGIN_NAME
 from napari_wheresee.plugin.launch import go_and_score, new_window
-from napari_wheresee.regions import RegionClass, regions_from
 from napari_wheresee.review.record import Controls
 from napari_wheresee.review.reviewer import remember_reviewer
 from napari_wheresee.slides.samples import DEMO_POINT

@@ -14,7 +14,7 @@ from PIL import Image
 from scipy import ndimage
 
 from napari_wheresee.cells.finding import MPP
-from napari_wheresee.logs import warn_left_out
+from napari_wheresee.common.logs import warn_left_out
 from napari_wheresee.tissue.glass import glass_colour
 from napari_wheresee.tissue.stains import DAB, HAEMATOXYLIN, Density, brown, optical_density
 from napari_wheresee.training.data.synthetic.laboratory import Dyes

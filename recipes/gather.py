@@ -12,7 +12,7 @@ import numpy as np
 from PIL import Image
 
 from napari_wheresee import open_slide
-from napari_wheresee.geometry import Box
+from napari_wheresee.geometry.boxes import Box
 from napari_wheresee.training.config import TrainingConfig
 from napari_wheresee.training.data.labels import OFF_TARGET, LabelledImage
 from napari_wheresee.training.data.real.specimens import Specimen

@@ -9,10 +9,10 @@ from safetensors.numpy import load_file
 from napari_wheresee import load_model
 from napari_wheresee.cells.network import CellNetwork
 from napari_wheresee.cli.progress import progress_display
+from napari_wheresee.common.progress import prefix_progress
 from napari_wheresee.models.method import BUNDLED_FINDER
 from napari_wheresee.networks.trainable import with_weights
 from napari_wheresee.networks.weights import arrays_of, write_weights
-from napari_wheresee.progress import prefix_progress
 from napari_wheresee.training.checkpoint import Checkpoint
 
 from bundled_training.cells.loop import train

@@ -10,10 +10,10 @@ import torch
 from napari_wheresee.agent.episode import rollout
 from napari_wheresee.agent.network import Agent
 from napari_wheresee.cli.progress import progress_display
+from napari_wheresee.common.progress import Progress
 from napari_wheresee.models.config import ModelConfig
 from napari_wheresee.models.folder import Model, save_model
 from napari_wheresee.networks.devices import choose_device
-from napari_wheresee.progress import Progress
 from napari_wheresee.training.agent.loop import train_agent
 from napari_wheresee.training.agent.validation import HeldOutTiles, fit_temperature
 from napari_wheresee.training.checkpoint import Checkpoint

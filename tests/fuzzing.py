@@ -27,13 +27,13 @@ import vendor_files
 from images import pattern, write_ome_zarr, write_pyramid
 
 from napari_wheresee import WhereSeeError, open_slide, read_regions
-from napari_wheresee.regions import area_of
+from napari_wheresee.common.spreadsheets import read_cells
+from napari_wheresee.geometry.regions import area_of
 from napari_wheresee.review.findings import Findings
 from napari_wheresee.review.stamp import SlideStamp
 from napari_wheresee.review.storage.file import read_review
 from napari_wheresee.review.storage.single_file import read_scores
 from napari_wheresee.slides.finding import slides_at
-from napari_wheresee.spreadsheets import read_cells
 from napari_wheresee.training.data.labels import read_labels
 
 FROZEN, IMAGE = Path(__file__).with_name("frozen"), pattern(280, 200)

@@ -10,7 +10,7 @@ from images import reduced, stained, write_pyramid
 from napari_wheresee import load_model, open_slide
 from napari_wheresee.assays.cut_offs import Profile
 from napari_wheresee.assays.her2 import MembraneCutOffs
-from napari_wheresee.regions import regions_from
+from napari_wheresee.geometry.regions import regions_from
 from napari_wheresee.review.editor import Editor
 from napari_wheresee.review.own_scores import scoring_plan
 from napari_wheresee.review.reviewer import SHARED

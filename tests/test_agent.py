@@ -5,7 +5,7 @@ import torch
 from napari_wheresee.agent.config import AgentConfig
 from napari_wheresee.agent.episode import cell_offsets, rollout
 from napari_wheresee.agent.network import Agent
-from napari_wheresee.geometry import Box
+from napari_wheresee.geometry.boxes import Box
 from napari_wheresee.training.agent import losses
 
 CONFIG = AgentConfig()

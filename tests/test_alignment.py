@@ -23,7 +23,7 @@ from sections import (
 from napari_wheresee import WhereSeeError, align, open_slide, score_slide
 from napari_wheresee.alignment import aligning
 from napari_wheresee.alignment.carrying import carry_regions
-from napari_wheresee.regions import RegionClass, regions_from
+from napari_wheresee.geometry.regions import RegionClass, regions_from
 
 MPP, SIZE = 10, (900, 900)
 PLACES = (30, 30), (450, 40), (60, 480)

@@ -21,8 +21,8 @@ from napari_wheresee.agent.network import Agent
 from napari_wheresee.agent.scorer import Scorer
 from napari_wheresee.cells.finding import CellFinder, network_input
 from napari_wheresee.cells.network import CellNetwork, low_power_network
-from napari_wheresee.errors import WhereSeeError
-from napari_wheresee.geometry import Box
+from napari_wheresee.common.errors import WhereSeeError
+from napari_wheresee.geometry.boxes import Box
 from napari_wheresee.models.folder import caption_decoder, save_model, tumour_guesser
 from napari_wheresee.models.method import BUNDLED_DECODER, BUNDLED_FINDER, BUNDLED_GUESSER, Choice
 from napari_wheresee.networks.trainable import with_weights

@@ -8,7 +8,7 @@ from made_up import basis_for, measured, reading, slide_result
 from PIL import Image
 
 from napari_wheresee import WhereSeeError, load_model, open_slide, score_slide, score_tile
-from napari_wheresee.geometry import Box
+from napari_wheresee.geometry.boxes import Box
 from napari_wheresee.models.config import read_config
 from napari_wheresee.scoring.results.basis import Basis
 from napari_wheresee.scoring.results.reasons import Code

@@ -13,9 +13,9 @@ from reviews import TILE, region, write_patchwork
 from threadpoolctl import threadpool_info
 
 from napari_wheresee import WhereSeeError, load_model, open_slide, score_slide
-from napari_wheresee.geometry import Box
+from napari_wheresee.geometry.boxes import Box
+from napari_wheresee.geometry.regions import as_one_path, enclosed_by, rectangle, regions_from
 from napari_wheresee.models.method import AGENT_ALONE
-from napari_wheresee.regions import as_one_path, enclosed_by, rectangle, regions_from
 from napari_wheresee.scoring.decision.groups import Scope
 from napari_wheresee.scoring.decision.tiles import decide_tile
 from napari_wheresee.scoring.results.reasons import Code

@@ -13,7 +13,7 @@ import numpy as np
 
 from napari_wheresee.agent.config import AgentConfig
 from napari_wheresee.agent.field import FieldList
-from napari_wheresee.geometry import Box
+from napari_wheresee.geometry.boxes import Box
 from napari_wheresee.slides.source import RGB
 from napari_wheresee.tissue.glass import glass_colour
 from napari_wheresee.tissue.stains import Colour, Density, grey_densities

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from napari_wheresee.alignment.aligning import align
     from napari_wheresee.cohort.run import score_cohort
-    from napari_wheresee.errors import WhereSeeError
+    from napari_wheresee.common.errors import WhereSeeError
     from napari_wheresee.importing.region_files import read_regions
     from napari_wheresee.models.folder import load_model
     from napari_wheresee.notebook import draw_result, open_review, to_frame
@@ -36,7 +36,7 @@ __all__ = [
 
 # Resolved on first use, so that importing the package loads neither torch nor Qt.
 _HOMES = {
-    "WhereSeeError": "errors",
+    "WhereSeeError": "common.errors",
     "align": "alignment.aligning",
     "draw_result": "notebook",
     "load_model": "models.folder",

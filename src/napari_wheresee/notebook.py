@@ -14,14 +14,14 @@ from matplotlib.patches import Patch, Rectangle
 
 from napari_wheresee.cells.table import MEASURES, no_cells
 from napari_wheresee.cohort.worklist import results_near, stored_review
+from napari_wheresee.common.errors import WhereSeeError
 from napari_wheresee.drawing.palette import OTHER_CELL, glimpse_colour, score_colour
-from napari_wheresee.errors import WhereSeeError
 from napari_wheresee.exporting.layers.cell_layers import cell_colours
 from napari_wheresee.exporting.map_picture import legend_of
 from napari_wheresee.exporting.report.pictures import plain_and_marked, view_of
 from napari_wheresee.exporting.result_fields import core_fields
 from napari_wheresee.exporting.tables import tile_rows
-from napari_wheresee.geometry import Box
+from napari_wheresee.geometry.boxes import Box
 from napari_wheresee.review.counted_cells import patients_cells, patients_tiles
 from napari_wheresee.review.decisions import Spot
 from napari_wheresee.review.findings import Findings

@@ -19,7 +19,7 @@ from napari_wheresee.captions.bags.encoder import PatchEncoder
 from napari_wheresee.captions.bags.model import load_bag_model
 from napari_wheresee.captions.phrases import text_of
 from napari_wheresee.cli import app
-from napari_wheresee.progress import unreported
+from napari_wheresee.common.progress import unreported
 from napari_wheresee.training.captions import features, loop, run
 from napari_wheresee.training.captions.evaluation import evaluate
 from napari_wheresee.training.captions.features import FeatureCache

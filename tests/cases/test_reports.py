@@ -18,7 +18,7 @@ from napari_wheresee import WhereSeeError, open_slide
 from napari_wheresee.cases.demo import CASE, IN_SITU, INVASIVE
 from napari_wheresee.cli import app
 from napari_wheresee.cohort.worklist import Worklist
-from napari_wheresee.regions import RegionClass, regions_from
+from napari_wheresee.geometry.regions import RegionClass, regions_from
 from napari_wheresee.review.editor import Editor
 from napari_wheresee.review.ish_count import IshCount
 from napari_wheresee.review.record import Case, Controls
@@ -205,6 +205,18 @@ def test_the_accession_alone_makes_a_case():
     SHEET.unlink()
     shutil.rmtree("out")
     assert "Oestrogen" in (written := text("PR")) and "HER2" not in written
+
+
+def test_an_unscored_section_with_a_damaged_colour_profile_is_pictured():
+    with open_slide(path_of("HE")) as slide:
+        pixels, mpp = slide.overview((600, 600)), slide.mpp * slide.width / 600
+    write_pyramid(path_of("p63"), pixels, mpp, iccprofile=b"not a profile")
+    with SHEET.open("a") as sheet:
+        sheet.write(f"{path_of('p63').name},{CASE},A1,p63,1\n")
+    sign("ER")
+    assert run("export", path_of("ER"), "a.case.html").exit_code == 0
+    page = Path("a.case.html").read_text()
+    assert (page.count("The whole section"), "cannot be read" in page) == (6, False)
 
 
 def test_a_text_of_the_users_own_is_not_replaced():

@@ -11,8 +11,8 @@ from typer.testing import CliRunner
 
 from napari_wheresee import score_cohort
 from napari_wheresee.cli import app
-from napari_wheresee.files import clear_scratch, replacing
-from napari_wheresee.logs import log_file, log_to_file
+from napari_wheresee.common.files import clear_scratch, replacing
+from napari_wheresee.common.logs import log_file, log_to_file
 
 
 def test_a_locked_table_is_said_once_and_written_under_another_name(folder, tmp_path, monkeypatch):
@@ -47,7 +47,7 @@ def test_a_log_on_a_full_disk_prints_nothing(capsys):
 
 def test_what_a_killed_writer_left_is_cleared_and_a_living_ones_is_not(tmp_path):
     killed = (
-        "import os, pathlib, sys; from napari_wheresee.files import replacing\n"
+        "import os, pathlib, sys; from napari_wheresee.common.files import replacing\n"
         "with replacing(pathlib.Path(sys.argv[1])) as scratch: scratch.touch(); os._exit(9)"
     )
     out = tmp_path / "o"

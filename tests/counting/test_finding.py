@@ -7,7 +7,7 @@ from PIL import Image
 from scipy.spatial import KDTree
 
 from napari_wheresee import load_model, score_slide, score_tile
-from napari_wheresee.geometry import Box
+from napari_wheresee.geometry.boxes import Box
 from napari_wheresee.scoring.tile.counting import count_cells
 from napari_wheresee.scoring.tile.task import Task
 from napari_wheresee.tissue.stains import DAB, HAEMATOXYLIN, UNMIX, optical_density, to_pixels

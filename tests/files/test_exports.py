@@ -18,7 +18,7 @@ from napari_wheresee import open_slide, read_regions
 from napari_wheresee.cli import app
 from napari_wheresee.exporting.export import FORMATS, export
 from napari_wheresee.exporting.layers.overlay_file import read_overlays
-from napari_wheresee.regions import area_of, regions_from
+from napari_wheresee.geometry.regions import area_of, regions_from
 from napari_wheresee.review.editor import Editor
 from napari_wheresee.review.findings import Findings
 

@@ -6,8 +6,8 @@ import shapely
 from shapely.geometry import mapping, shape
 
 from napari_wheresee import WhereSeeError, read_regions
+from napari_wheresee.geometry.regions import area_of
 from napari_wheresee.importing import annotations, region_files
-from napari_wheresee.regions import area_of
 
 SQUARE = shapely.box(0, 0, 100, 100)
 MARKS = ("point", "line", "dot")

@@ -18,8 +18,8 @@ from napari_wheresee import WhereSeeError, open_slide, read_regions, score_cohor
 from napari_wheresee.cli import app
 from napari_wheresee.cohort.region_folder import RegionFolder
 from napari_wheresee.exporting.export import export
+from napari_wheresee.geometry.regions import area_of, enclosed_by
 from napari_wheresee.importing import region_files
-from napari_wheresee.regions import area_of, enclosed_by
 from napari_wheresee.review.editor import Editor
 
 LEFT, RIGHT, BOTH = (

@@ -5,7 +5,7 @@ import openpyxl
 import pytest
 
 from napari_wheresee import WhereSeeError, open_slide
-from napari_wheresee.geometry import Box
+from napari_wheresee.geometry.boxes import Box
 from napari_wheresee.microarray.case_map import read_case_maps
 from napari_wheresee.microarray.cores import CaseMap, Core, Microarray
 from napari_wheresee.microarray.finding import find_cores

@@ -11,7 +11,7 @@ from typer.testing import CliRunner
 from napari_wheresee import WhereSeeError, load_model, open_slide, score_cohort, score_slide
 from napari_wheresee.cli import app
 from napari_wheresee.exporting.export import FORMATS, export
-from napari_wheresee.geometry import Box
+from napari_wheresee.geometry.boxes import Box
 from napari_wheresee.review.editor import Editor
 from napari_wheresee.review.signing import Judgement
 from napari_wheresee.scoring.decision.corrections import Corrections

@@ -21,9 +21,9 @@ from reviews import MPP, write_patchwork
 
 from napari_wheresee.exporting.layers.cell_layers import CELL_LAYER
 from napari_wheresee.exporting.layers.tile_layers import MASK, MASK_OPACITY, POINTS
+from napari_wheresee.geometry.regions import RegionClass
 from napari_wheresee.plugin.pages.to_do_list import ToDoRow
 from napari_wheresee.plugin.widgets.result_view import Shares
-from napari_wheresee.regions import RegionClass
 
 CONTROLS = QAbstractButton | QComboBox | QLineEdit | QSlider | QAbstractItemView | ToDoRow | Shares
 

@@ -10,7 +10,7 @@ from qtpy.QtWidgets import QApplication
 from sections import drawn_piece, turned
 
 from napari_wheresee.cases.demo import IN_SITU, INVASIVE
-from napari_wheresee.regions import RegionClass
+from napari_wheresee.geometry.regions import RegionClass
 
 
 def test_draw_once_sign_four_enter_ish_copy_and_find_it_all_again(

@@ -2,8 +2,8 @@ from drawn_cells import stroma
 from images import AREAS, write_pyramid
 from reviews import MPP, write_patchwork
 
+from napari_wheresee.geometry.regions import RegionClass
 from napari_wheresee.plugin.layers.region_layer import REGION_LAYER
-from napari_wheresee.regions import RegionClass
 from napari_wheresee.slides.samples import synthetic_slide
 
 

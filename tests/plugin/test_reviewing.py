@@ -11,10 +11,10 @@ from reviews import TILE, stored, write_patchwork
 from napari_wheresee import open_slide
 from napari_wheresee.exporting.export import export
 from napari_wheresee.exporting.layers.tile_layers import BOXES, POINTS, SCORE_MAP, TILES
+from napari_wheresee.geometry.regions import RegionClass
 from napari_wheresee.plugin import PLUGIN_NAME, keys
 from napari_wheresee.plugin.layers.region_layer import REGION_LAYER
 from napari_wheresee.plugin.scoring import slide_run
-from napari_wheresee.regions import RegionClass
 from napari_wheresee.review.editor import Editor
 from napari_wheresee.scoring.slide import threads
 from napari_wheresee.slides.samples import synthetic_slide

@@ -25,9 +25,9 @@ from napari_wheresee import WhereSeeError, load_model, open_slide
 from napari_wheresee.assays.her2 import CLASSES
 from napari_wheresee.cases.exporting import export_stored
 from napari_wheresee.cohort.worklist import Worklist
-from napari_wheresee.geometry import Box
+from napari_wheresee.geometry.boxes import Box
+from napari_wheresee.geometry.regions import RegionClass, rectangle
 from napari_wheresee.models.method import Choice
-from napari_wheresee.regions import RegionClass, rectangle
 from napari_wheresee.review.decisions import Kind, Spot
 from napari_wheresee.review.editor import Editor
 from napari_wheresee.review.exclusions import regions_for

@@ -8,7 +8,7 @@ from reviews import region, score_into, scored_editor, write_patchwork
 from napari_wheresee import open_slide, read_regions
 from napari_wheresee.exporting.anonymous import anonymise
 from napari_wheresee.exporting.export import export
-from napari_wheresee.regions import RegionClass
+from napari_wheresee.geometry.regions import RegionClass
 from napari_wheresee.review.editor import Editor
 from napari_wheresee.review.region_list import listed_regions, named_regions
 from napari_wheresee.review.to_do import for_slide

@@ -9,7 +9,7 @@ from made_up import reading
 from reviews import profile
 
 from napari_wheresee import load_model
-from napari_wheresee.geometry import Box
+from napari_wheresee.geometry.boxes import Box
 from napari_wheresee.models.method import Choice
 from napari_wheresee.scoring.decision.cases import case_result
 from napari_wheresee.scoring.decision.corrections import Corrections

@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 from made_up import basis_for, count, row, slide_result
 
-from napari_wheresee.case_names import case_key
+from napari_wheresee.common.case_names import case_key
 from napari_wheresee.study.cases import Case
 from napari_wheresee.study.specimens import Answer, Specimen
 

@@ -4,8 +4,8 @@ import pingouin
 import pytest
 from sklearn.metrics import cohen_kappa_score, confusion_matrix
 
-from napari_wheresee.kappa import kappa_interval, quadratic_kappa
 from napari_wheresee.study.statistics import intraclass_correlation, percentages
+from napari_wheresee.training.evaluation.kappa import kappa_interval, quadratic_kappa
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -36,7 +36,7 @@ def test_six_agreeing_cases_prove_little():
 @pytest.mark.parametrize("noise", [0.15, 0.4, 1])
 def test_kappas_interval_covers_the_truth_with_ten_cases(shares, noise, monkeypatch):
     """Two readers see one hidden strength of staining, each with an error of their own."""
-    monkeypatch.setattr("napari_wheresee.kappa.RESAMPLES", 400)
+    monkeypatch.setattr("napari_wheresee.training.evaluation.kappa.RESAMPLES", 400)
     rng = np.random.default_rng(0)
     seen = rng.normal(size=100_000) + rng.normal(0, noise, (2, 100_000))
     first, second = np.digitize(seen, np.quantile(seen, np.cumsum(shares)[:-1]))

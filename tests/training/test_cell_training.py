@@ -6,7 +6,7 @@ import pytest
 import torch
 
 from napari_wheresee.cells.network import CellNetwork
-from napari_wheresee.progress import unreported
+from napari_wheresee.common.progress import unreported
 from napari_wheresee.training.checkpoint import Checkpoint
 
 from bundled_training.cells import batches, loop

@@ -12,7 +12,7 @@ from typer.testing import CliRunner
 
 from napari_wheresee import load_model, open_slide
 from napari_wheresee.cli import app
-from napari_wheresee.files import read_versioned
+from napari_wheresee.common.files import read_versioned
 from napari_wheresee.models.config import read_config
 from napari_wheresee.tissue.stains import UNMIX, optical_density, to_pixels
 from napari_wheresee.training.agent import adapting

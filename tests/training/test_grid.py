@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from napari_wheresee.geometry import Box
+from napari_wheresee.geometry.boxes import Box
 from napari_wheresee.tissue.grid import Fit, Grid
 
 

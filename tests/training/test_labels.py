@@ -4,7 +4,7 @@ import openpyxl
 import pytest
 
 from napari_wheresee import WhereSeeError
-from napari_wheresee.spreadsheets import Column, read_table
+from napari_wheresee.common.spreadsheets import Column, read_table
 from napari_wheresee.training.data import splits
 from napari_wheresee.training.data.labels import LabelledImage, read_labels
 

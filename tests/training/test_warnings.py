@@ -9,8 +9,8 @@ import pytest
 from images import stained, write_pyramid
 
 from napari_wheresee import WhereSeeError
-from napari_wheresee.geometry import Box
-from napari_wheresee.progress import unreported
+from napari_wheresee.common.progress import unreported
+from napari_wheresee.geometry.boxes import Box
 from napari_wheresee.training.agent.run import prepare
 from napari_wheresee.training.config import TrainingConfig
 from napari_wheresee.training.data import splits

@@ -6,8 +6,8 @@ from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits as cross_entropy
 
 from napari_wheresee.cells.network import CellNetwork
+from napari_wheresee.common.progress import Progress
 from napari_wheresee.networks.devices import choose_device
-from napari_wheresee.progress import Progress
 from napari_wheresee.training.checkpoint import Checkpoint
 
 from bundled_training.cells.batches import Batches

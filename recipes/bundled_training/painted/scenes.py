@@ -4,7 +4,7 @@ import numpy as np
 
 from napari_wheresee.agent.config import AgentConfig
 from napari_wheresee.assays import her2
-from napari_wheresee.geometry import Box
+from napari_wheresee.geometry.boxes import Box
 from napari_wheresee.training.data.synthetic import zones
 from napari_wheresee.training.data.synthetic.artefacts import Artefacts
 from napari_wheresee.training.data.synthetic.composition import Composition

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from napari_wheresee.agent.config import CONTEXT_STRIDE, AgentConfig
-from napari_wheresee.geometry import Box
+from napari_wheresee.geometry.boxes import Box
 from napari_wheresee.tissue.stains import Density
 
 Point = tuple[float, float]

@@ -11,8 +11,8 @@ from napari_wheresee.alignment.clicks import pairs_in, turns_of, with_clicks
 from napari_wheresee.alignment.low_power import View, measure_tissue, view_of
 from napari_wheresee.alignment.motions import Motions
 from napari_wheresee.alignment.storage import StoredPair
-from napari_wheresee.errors import WhereSeeError
-from napari_wheresee.progress import Progress, unreported
+from napari_wheresee.common.errors import WhereSeeError
+from napari_wheresee.common.progress import Progress, unreported
 from napari_wheresee.slides import Slide
 
 # The views have about the square of this many pixels of tissue, and at most so many in all.

@@ -11,7 +11,7 @@ from pydantic import PlainSerializer, PlainValidator
 from scipy.ndimage import map_coordinates
 
 from napari_wheresee.alignment.low_power import Points
-from napari_wheresee.regions import Area, surface
+from napari_wheresee.geometry.regions import Area, surface
 
 Point = tuple[float, float]
 Pair = tuple[Point, Point]

@@ -15,7 +15,7 @@ from napari_wheresee.alignment.low_power import Mask, Picture, Points, View, pix
 from napari_wheresee.alignment.motions import SAME_PLACE
 from napari_wheresee.alignment.territories import STEP, Matches, outline_of, territories_of
 from napari_wheresee.alignment.warp import Warp
-from napari_wheresee.regions import Area
+from napari_wheresee.geometry.regions import Area
 
 # In the view's pixels: between the stored shifts, and around the tissue.
 _GRID, _MARGIN = 8, 24

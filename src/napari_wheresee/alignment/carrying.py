@@ -7,8 +7,8 @@ from typing import NamedTuple
 import shapely
 
 from napari_wheresee.alignment.alignment import Alignment
-from napari_wheresee.errors import WhereSeeError
-from napari_wheresee.regions import Area, Region, portable_regions, surface
+from napari_wheresee.common.errors import WhereSeeError
+from napari_wheresee.geometry.regions import Area, Region, portable_regions, surface
 
 # Shares of a region's tissue: the most that may be placed by its neighbours alone, the most that
 # may be missing from the other section, and the least that is worth a remark.

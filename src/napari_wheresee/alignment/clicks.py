@@ -10,7 +10,7 @@ from napari_wheresee.alignment.low_power import Points, View
 from napari_wheresee.alignment.motions import SAME_PLACE
 from napari_wheresee.alignment.seeds import lattice
 from napari_wheresee.alignment.warp import Matrices, Warp
-from napari_wheresee.errors import WhereSeeError
+from napari_wheresee.common.errors import WhereSeeError
 
 # How much larger one section may be than the other, by the clicks, if both sizes are known.
 _MOST_STRETCH = 1.3

@@ -8,9 +8,9 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from napari_wheresee.errors import WhereSeeError
-from napari_wheresee.geometry import Box
-from napari_wheresee.progress import Progress
+from napari_wheresee.common.errors import WhereSeeError
+from napari_wheresee.common.progress import Progress
+from napari_wheresee.geometry.boxes import Box
 from napari_wheresee.slides import Slide
 from napari_wheresee.slides.source import GLASS
 from napari_wheresee.tissue.pieces import nearest_piece

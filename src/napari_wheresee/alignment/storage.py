@@ -7,8 +7,8 @@ from typing import Literal
 from pydantic import BaseModel
 
 from napari_wheresee.alignment.alignment import Alignment, Pair
-from napari_wheresee.errors import WhereSeeError
-from napari_wheresee.files import data_folder, read_versioned, write_text
+from napari_wheresee.common.errors import WhereSeeError
+from napari_wheresee.common.files import data_folder, read_versioned, write_text
 from napari_wheresee.slides import Slide
 from napari_wheresee.slides.identity import content_of
 from napari_wheresee.slides.source import PixelSize

@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 from scipy.ndimage import distance_transform_edt
 
 from napari_wheresee.alignment.low_power import Mask, Picture, Points, View
-from napari_wheresee.geometry import Box
-from napari_wheresee.regions import Area, area_under
+from napari_wheresee.geometry.boxes import Box
+from napari_wheresee.geometry.regions import Area, area_under
 
 # In the view's pixels: the grain of the outlines, and the largest piece that is too small to test
 # and so goes with its neighbours.

@@ -7,8 +7,8 @@ from napari_wheresee.assays.her2_gastric_biopsy import Her2GastricBiopsy
 from napari_wheresee.assays.her2_gastric_resection import Her2GastricResection
 from napari_wheresee.assays.ki67 import Ki67
 from napari_wheresee.assays.pr import Pr
-from napari_wheresee.case_names import plain_name
-from napari_wheresee.errors import WhereSeeError
+from napari_wheresee.common.case_names import plain_name
+from napari_wheresee.common.errors import WhereSeeError
 
 __all__ = [
     "ASSAYS",

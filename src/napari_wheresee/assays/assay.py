@@ -11,8 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from napari_wheresee.assays.cut_offs import CutOffs, Profile
-from napari_wheresee.case_names import plain_name
 from napari_wheresee.cells.table import Cells
+from napari_wheresee.common.case_names import plain_name
 from napari_wheresee.tissue.stains import Density
 
 Shares = NDArray[np.float64]

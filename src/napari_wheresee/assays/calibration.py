@@ -6,7 +6,7 @@ from typing import Annotated
 
 from pydantic import Field, FiniteFloat
 
-from napari_wheresee.case_names import plain_name
+from napari_wheresee.common.case_names import plain_name
 
 PROVING_CASES = 20
 

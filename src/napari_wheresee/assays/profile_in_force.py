@@ -11,8 +11,8 @@ from pydantic import BaseModel
 from napari_wheresee.assays import Assay
 from napari_wheresee.assays.cut_offs import Profile
 from napari_wheresee.assays.profiles import load_profile
-from napari_wheresee.case_names import plain_name
-from napari_wheresee.files import data_folder, read_versioned, write_text
+from napari_wheresee.common.case_names import plain_name
+from napari_wheresee.common.files import data_folder, read_versioned, write_text
 
 
 class _Stored(BaseModel):

@@ -9,8 +9,8 @@ from pydantic import BaseModel, ConfigDict, Field
 from napari_wheresee.assays import ASSAYS, Assay
 from napari_wheresee.assays.calibration import Calibration
 from napari_wheresee.assays.cut_offs import Profile
-from napari_wheresee.errors import WhereSeeError, cause_of
-from napari_wheresee.files import data_folder, read_versioned, write_text
+from napari_wheresee.common.errors import WhereSeeError, cause_of
+from napari_wheresee.common.files import data_folder, read_versioned, write_text
 
 _SUFFIX, _LONGEST_NAME = ".json", 60
 # What a file's name can hold as it is on every system.

@@ -1,8 +1,8 @@
 """What a slide is stained for: an assay, or a stain that only shows where the tumour is."""
 
 from napari_wheresee.assays import ASSAYS, assay_named
-from napari_wheresee.case_names import plain_name
-from napari_wheresee.errors import WhereSeeError
+from napari_wheresee.common.case_names import plain_name
+from napari_wheresee.common.errors import WhereSeeError
 
 HE = "H&E"
 # They are never scored. Each is listed with its other spellings.

@@ -14,8 +14,8 @@ from napari_wheresee.calibration.offsets import offsets_that_fit
 from napari_wheresee.calibration.response import Response, profile_of
 from napari_wheresee.calibration.scored_slide import KnownSlide, Loader
 from napari_wheresee.calibration.validation import Checked, Validation, validation_of
-from napari_wheresee.errors import WhereSeeError
-from napari_wheresee.progress import Progress, unreported
+from napari_wheresee.common.errors import WhereSeeError
+from napari_wheresee.common.progress import Progress, unreported
 
 _SUGGESTED, _LIKELY_OFFSETS, _MOST_FITTED = 5, 20, 1000
 

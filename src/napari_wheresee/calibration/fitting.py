@@ -13,8 +13,8 @@ from napari_wheresee.calibration.offsets import Fit, Mask, examples_of, fit_offs
 from napari_wheresee.calibration.ranges import fit_doubt, usual_traits
 from napari_wheresee.calibration.response import Response
 from napari_wheresee.calibration.scored_slide import KnownSlide
-from napari_wheresee.case_names import plain_name
-from napari_wheresee.errors import WhereSeeError
+from napari_wheresee.common.case_names import plain_name
+from napari_wheresee.common.errors import WhereSeeError
 
 FEWEST_CASES = 5
 # Up to so many cases, each is left out by itself. More are left out in ten parts.

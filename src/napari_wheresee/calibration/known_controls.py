@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from statistics import median
 
-from napari_wheresee.geometry import Box
+from napari_wheresee.geometry.boxes import Box
 from napari_wheresee.review.control_log import LoggedControl, logged_series, series_of
 from napari_wheresee.review.controls import ControlPiece, density_of
 from napari_wheresee.review.findings import Findings

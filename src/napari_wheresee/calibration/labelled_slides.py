@@ -10,10 +10,10 @@ from napari_wheresee.calibration.scored_slide import KnownSlide, ScoredSlide
 from napari_wheresee.calibration.up_to_date import is_up_to_date
 from napari_wheresee.cohort.results import Results
 from napari_wheresee.cohort.worklist import results_near, stored_review
-from napari_wheresee.errors import WhereSeeError
-from napari_wheresee.files import make_printable
+from napari_wheresee.common.errors import WhereSeeError
+from napari_wheresee.common.files import make_printable
+from napari_wheresee.common.progress import Progress
 from napari_wheresee.models.folder import Model
-from napari_wheresee.progress import Progress
 from napari_wheresee.review.findings import Findings
 from napari_wheresee.slides import open_slide
 from napari_wheresee.training.data.labels import OFF_TARGET, LabelledImage

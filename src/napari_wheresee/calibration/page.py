@@ -3,17 +3,17 @@
 from contextlib import suppress
 from pathlib import Path
 
-from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from PIL import Image
 
 from napari_wheresee.assays import ASSAYS
 from napari_wheresee.calibration.calibrating import Calibrated
 from napari_wheresee.calibration.offsets import Freedom
 from napari_wheresee.calibration.validation import WANTED_CASES, Checked, Validation
-from napari_wheresee.errors import WhereSeeError
+from napari_wheresee.common.errors import WhereSeeError
+from napari_wheresee.common.files import write_text
+from napari_wheresee.common.pages import render_page
 from napari_wheresee.exporting.embedding import picture_url
 from napari_wheresee.exporting.figures import as_url
-from napari_wheresee.files import write_text
 from napari_wheresee.review.record import now
 from napari_wheresee.slides import open_slide
 from napari_wheresee.training.evaluation import page as evaluation
@@ -30,10 +30,9 @@ def write_page(calibrated: Calibrated, path: Path) -> None:
     assay = ASSAYS[validation.assay]
     discordant = [each for each in validation.answers if each.after.score != each.label]
     discordant.sort(key=lambda each: (not each.is_doubted, each.after.score is None))
-    loader = FileSystemLoader([Path(each).parent for each in (__file__, evaluation.__file__)])
-    pages = Environment(loader=loader, autoescape=True, undefined=StrictUndefined)
     stages = {"Before": validation.before, "After": validation.after}
-    page = pages.get_template("page.html").render(
+    page = render_page(
+        "calibration/page.html",
         validation=validation,
         profile=profile,
         assay=assay,

@@ -8,9 +8,9 @@ from typing import Self
 import numpy as np
 
 from napari_wheresee.assays.cut_offs import Profile
-from napari_wheresee.geometry import Box
+from napari_wheresee.common.progress import Progress
+from napari_wheresee.geometry.boxes import Box
 from napari_wheresee.microarray.cores import Core
-from napari_wheresee.progress import Progress
 from napari_wheresee.review.findings import Findings
 from napari_wheresee.scoring.decision.corrections import Corrections
 from napari_wheresee.scoring.decision.groups import Scope, Weights

@@ -7,12 +7,12 @@ from typing import NamedTuple
 
 from napari_wheresee.calibration.scored_slide import KnownSlide, Loader, ScoredSlide
 from napari_wheresee.calibration.up_to_date import is_up_to_date, up_to_date
-from napari_wheresee.case_names import case_key
 from napari_wheresee.cohort.worklist import Worklist, name_in, stored_review
-from napari_wheresee.errors import WhereSeeError
+from napari_wheresee.common.case_names import case_key
+from napari_wheresee.common.errors import WhereSeeError
+from napari_wheresee.common.progress import Progress
 from napari_wheresee.microarray.cores import Core
 from napari_wheresee.models.folder import Model
-from napari_wheresee.progress import Progress
 from napari_wheresee.review.findings import Findings
 from napari_wheresee.review.record import Review, Signature
 from napari_wheresee.review.stamp import SlideStamp

@@ -12,11 +12,11 @@ from napari_wheresee.calibration.labelled_slides import labelled_slides
 from napari_wheresee.calibration.page import page_beside, write_page
 from napari_wheresee.calibration.signed_slides import read_tray, signed_assays
 from napari_wheresee.cohort.worklist import Worklist
-from napari_wheresee.errors import WhereSeeError
-from napari_wheresee.files import check_writable
+from napari_wheresee.common.errors import WhereSeeError
+from napari_wheresee.common.files import check_writable
+from napari_wheresee.common.progress import Progress
 from napari_wheresee.models.folder import Model, load_model
 from napari_wheresee.models.method import Choice
-from napari_wheresee.progress import Progress
 from napari_wheresee.training.data.labels import is_sorted_by_score, read_labels
 from napari_wheresee.training.evaluation.predictions import check_readable
 

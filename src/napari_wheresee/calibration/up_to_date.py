@@ -3,8 +3,8 @@
 from dataclasses import replace
 from pathlib import Path
 
+from napari_wheresee.common.progress import Progress
 from napari_wheresee.models.folder import Model
-from napari_wheresee.progress import Progress
 from napari_wheresee.review.counted_cells import has_cells
 from napari_wheresee.review.exclusions import regions_for
 from napari_wheresee.review.findings import Findings

@@ -10,7 +10,7 @@ from napari_wheresee.assays import Assay
 from napari_wheresee.assays.cut_offs import Profile
 from napari_wheresee.calibration.offsets import Freedom
 from napari_wheresee.calibration.scored_slide import KnownSlide
-from napari_wheresee.geometry import Box
+from napari_wheresee.geometry.boxes import Box
 from napari_wheresee.scoring.results.cautions import Caution
 from napari_wheresee.scoring.results.count import wilson_interval
 from napari_wheresee.scoring.results.decided import SlideResult, TileResult

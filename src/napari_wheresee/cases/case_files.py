@@ -8,15 +8,16 @@ from itertools import groupby
 from pathlib import Path
 from typing import Self
 
-from napari_wheresee.case_names import case_key
 from napari_wheresee.cases.patient_case import PatientCase, case_of
 from napari_wheresee.cases.sections import Section, read_section, section_of
 from napari_wheresee.cases.synoptic import MARK, synopsis, synoptic_text
 from napari_wheresee.cohort.worklist import Worklist
-from napari_wheresee.errors import WhereSeeError
+from napari_wheresee.common.case_names import case_key
+from napari_wheresee.common.errors import WhereSeeError
+from napari_wheresee.common.files import APP_NAME, write_text
+from napari_wheresee.common.pages import render_page
 from napari_wheresee.exporting.anonymous import PERSON, without_name
-from napari_wheresee.exporting.export import head_of
-from napari_wheresee.files import APP_NAME, write_text
+from napari_wheresee.exporting.export import check_is_own
 from napari_wheresee.review.findings import Findings
 from napari_wheresee.review.record import Case, now
 from napari_wheresee.review.reviewer import SHARED, Reader
@@ -71,36 +72,28 @@ class StoredCase:
     def write(self, path: Path, anonymous: bool = False, confirmed: bool = False) -> None:
         """`confirmed` says that a dialog has asked about replacing `path`."""
         suffix = suffix_of(path) or PAGE
-        if not confirmed and (head := head_of(path)) and _MARKS[suffix] not in head:
-            raise WhereSeeError(
-                f"Cannot write {path}: it holds something else, which would be lost."
-            )
+        if not confirmed:
+            check_is_own(path, lambda head: _MARKS[suffix] in head)
         stored = replace(self, case=_anonymous(self.case)) if anonymous else self
         write_text(path, stored.text if suffix == TEXT else stored.page)
 
     @property
     def page(self) -> str:
-        # These are slow to import.
-        import jinja2
-
+        # It is slow to import.
         from napari_wheresee.cases.same_field import MICRONS, pictures_of
 
         items, sections = synopsis(self.case, self.findings), self.case.sections
         names = [case_key(each.details.block) for each in sections]
         is_one = len(set(names) - {""}) < 2
         blocks = groupby(sections, lambda each: is_one or case_key(each.details.block))
-        loader = jinja2.PackageLoader(__package__ or "", ".")
-        return (
-            jinja2.Environment(loader=loader, autoescape=True)
-            .get_template("report.html")
-            .render(
-                case=self.case,
-                synopsis=items,
-                blocks=[[*pictures_of([*own], self.findings)] for _, own in blocks],
-                microns=MICRONS,
-                version=version(APP_NAME),
-                written=now(),
-            )
+        return render_page(
+            "cases/report.html",
+            case=self.case,
+            synopsis=items,
+            blocks=[[*pictures_of([*own], self.findings)] for _, own in blocks],
+            microns=MICRONS,
+            version=version(APP_NAME),
+            written=now(),
         )
 
 

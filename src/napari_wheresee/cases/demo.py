@@ -9,8 +9,8 @@ import tifffile
 
 from napari_wheresee.cohort.index import Expected
 from napari_wheresee.cohort.kept_sheet import keep_sheet, kept_sheet
-from napari_wheresee.files import data_folder, replacing
-from napari_wheresee.progress import Progress, unreported
+from napari_wheresee.common.files import data_folder, replacing
+from napari_wheresee.common.progress import Progress, unreported
 from napari_wheresee.tissue.stains import DAB, HAEMATOXYLIN, Density, to_pixels
 from napari_wheresee.training.data.synthetic.laboratory import Dyes
 from napari_wheresee.training.data.synthetic.staining import Staining

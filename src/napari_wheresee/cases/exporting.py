@@ -7,16 +7,16 @@ from functools import cached_property
 from pathlib import Path
 
 from napari_wheresee.assays.stains import GUIDES
-from napari_wheresee.case_names import case_key
 from napari_wheresee.cases.case_files import StoredCase, file_name, suffix_of
 from napari_wheresee.cases.sections import Section, read_section
 from napari_wheresee.cohort.results import Results
 from napari_wheresee.cohort.worklist import Worklist, stored_review
-from napari_wheresee.errors import WhereSeeError
+from napari_wheresee.common.case_names import case_key
+from napari_wheresee.common.errors import WhereSeeError
+from napari_wheresee.common.files import unused_name
+from napari_wheresee.common.logs import NOTICE, explain_error
+from napari_wheresee.common.progress import Progress, unreported
 from napari_wheresee.exporting.export import export, format_of
-from napari_wheresee.files import unused_name
-from napari_wheresee.logs import NOTICE, explain_error
-from napari_wheresee.progress import Progress, unreported
 from napari_wheresee.review.adopting import unused_results
 from napari_wheresee.review.findings import Findings
 from napari_wheresee.review.stamp import SlideStamp

@@ -7,11 +7,11 @@ from pathlib import Path
 
 from napari_wheresee.assays import ASSAYS
 from napari_wheresee.assays.stains import GUIDES, stain_named
-from napari_wheresee.case_names import case_key, plain_name
 from napari_wheresee.cohort.index import Expected
 from napari_wheresee.cohort.sheet import Listing
 from napari_wheresee.cohort.worklist import name_in
-from napari_wheresee.errors import WhereSeeError
+from napari_wheresee.common.case_names import case_key, plain_name
+from napari_wheresee.common.errors import WhereSeeError
 from napari_wheresee.slides.finding import names_of
 
 _GAP, _MOST_STARS = r"[-_ .,;]+", 2

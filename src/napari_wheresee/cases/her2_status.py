@@ -7,7 +7,7 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from napari_wheresee.assays.her2_breast import Her2Breast
-from napari_wheresee.case_names import case_key
+from napari_wheresee.common.case_names import case_key
 from napari_wheresee.review.ish_count import IshCount, SignedIsh, two_decimals
 
 ASSAY = Her2Breast.name

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from napari_wheresee.assays.stains import GUIDES
-from napari_wheresee.case_names import case_key
 from napari_wheresee.cases import her2_status
 from napari_wheresee.cases.her2_status import BlockStatus, Her2Slide, Status
 from napari_wheresee.cases.sections import Section, missing_section
 from napari_wheresee.cohort.index import listed_path, path_of
 from napari_wheresee.cohort.worklist import Worklist
+from napari_wheresee.common.case_names import case_key
 from napari_wheresee.review.tissue_times import Time, times_of
 
 _PR_WITHOUT_ER = "PR is positive and ER negative, which is rare. Check the controls or stain again."

@@ -13,13 +13,13 @@ from napari_wheresee.alignment.aligning import align
 from napari_wheresee.alignment.low_power import Points
 from napari_wheresee.cases.sections import Section
 from napari_wheresee.cells.table import places_of
+from napari_wheresee.common.errors import SlideError, WhereSeeError
 from napari_wheresee.drawing.palette import region_colour
-from napari_wheresee.errors import WhereSeeError
 from napari_wheresee.exporting.embedding import picture_url
-from napari_wheresee.geometry import Box
+from napari_wheresee.geometry.boxes import Box
 from napari_wheresee.review.findings import Findings
 from napari_wheresee.scoring.results.basis import open_as_scored
-from napari_wheresee.slides import Slide
+from napari_wheresee.slides import Slide, open_slide
 
 MICRONS = 250
 _SIDE, _OVERVIEW_SIDE = 520, 320
@@ -53,7 +53,13 @@ def pictures_of(block: Sequence[Section], findings: Mapping[Path, Findings]) -> 
 
 def _opened(section: Section, findings: Mapping[Path, Findings]) -> Slide:
     basis = findings[section.path].basis if section.path in findings else None
-    return open_as_scored(section.path, basis)
+    try:
+        return open_as_scored(section.path, basis)
+    except SlideError:
+        if basis:
+            raise
+        # No result rests on its colours, so a damaged profile need not cost the picture.
+        return open_slide(section.path, icc=False)
 
 
 def _pictured(

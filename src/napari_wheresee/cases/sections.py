@@ -7,7 +7,6 @@ from pathlib import Path
 
 from napari_wheresee.assays import ASSAYS, Assay
 from napari_wheresee.assays.stains import GUIDES, HE, title_of
-from napari_wheresee.case_names import case_key
 from napari_wheresee.cohort.index import Expected, listed_path, path_of
 from napari_wheresee.cohort.kept_sheet import kept_sheet
 from napari_wheresee.cohort.worklist import (
@@ -18,8 +17,9 @@ from napari_wheresee.cohort.worklist import (
     results_near,
     standing_of,
 )
-from napari_wheresee.errors import WhereSeeError
-from napari_wheresee.regions import Region, portable_regions
+from napari_wheresee.common.case_names import case_key
+from napari_wheresee.common.errors import WhereSeeError
+from napari_wheresee.geometry.regions import Region, portable_regions
 from napari_wheresee.review.conclusion import Conclusion
 from napari_wheresee.review.findings import Findings
 from napari_wheresee.review.ish_count import SignedIsh

@@ -9,7 +9,7 @@ from napari_wheresee.cases.her2_status import BlockStatus, Status, group_of
 from napari_wheresee.cases.patient_case import PatientCase
 from napari_wheresee.cases.sections import Section
 from napari_wheresee.cohort.worklist import SlideState
-from napari_wheresee.errors import WhereSeeError
+from napari_wheresee.common.errors import WhereSeeError
 from napari_wheresee.review.findings import Findings
 from napari_wheresee.review.ish_count import SignedIsh, two_decimals
 from napari_wheresee.review.record import Signature

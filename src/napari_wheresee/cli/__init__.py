@@ -8,7 +8,7 @@ import sys
 import typer
 
 from napari_wheresee.cli import calibrating, captions, evaluating, scoring, study, training, viewing
-from napari_wheresee.logs import explain_error
+from napari_wheresee.common.logs import explain_error
 
 app = typer.Typer(
     help="Scoring of HER2, ER, PR and Ki-67 that shows its evidence. For research use only.",

@@ -11,8 +11,8 @@ import typer
 
 from napari_wheresee.cli.options import Mpp, Verbose
 from napari_wheresee.cli.progress import progress_display
-from napari_wheresee.errors import WhereSeeError
-from napari_wheresee.progress import prefix_progress
+from napari_wheresee.common.errors import WhereSeeError
+from napari_wheresee.common.progress import prefix_progress
 
 app = typer.Typer(help="Caption models of your own, from reports and images.", no_args_is_help=True)
 

@@ -9,7 +9,7 @@ import typer
 from napari_wheresee.cli import training
 from napari_wheresee.cli.options import AssayName, ModelFolder, NoCells, Verbose
 from napari_wheresee.cli.progress import progress_display
-from napari_wheresee.errors import WhereSeeError
+from napari_wheresee.common.errors import WhereSeeError
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print the figures as one line of JSON.")]
 
@@ -57,7 +57,7 @@ def evaluate(
     warn_of_untested(labelled)
 
     from napari_wheresee.assays import ASSAYS
-    from napari_wheresee.files import check_writable
+    from napari_wheresee.common.files import check_writable
     from napari_wheresee.models.folder import load_model
     from napari_wheresee.models.method import Choice
     from napari_wheresee.training.evaluation import metrics, page, predictions

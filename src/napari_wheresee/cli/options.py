@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from napari_wheresee.logs import log_to_console, log_to_file
+from napari_wheresee.common.logs import log_to_console, log_to_file
 
 
 def _start_logging(verbose: bool) -> None:

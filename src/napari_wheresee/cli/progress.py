@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from statistics import fmean
 
-from napari_wheresee.progress import Progress
+from napari_wheresee.common.progress import Progress
 
 _LINES_PER_STAGE = 40
 _SHORTEST_LOGGED = 50

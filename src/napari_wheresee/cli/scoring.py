@@ -20,7 +20,7 @@ from napari_wheresee.cli.options import (
     Verbose,
 )
 from napari_wheresee.cli.progress import progress_display
-from napari_wheresee.errors import WhereSeeError
+from napari_wheresee.common.errors import WhereSeeError
 
 
 def info(

@@ -63,7 +63,7 @@ def agreement(
 def _specimens(folder: Path, results: Path | None, sheet: Path | None) -> "list[Specimen]":
     from napari_wheresee.cohort.sheet import Sheet
     from napari_wheresee.cohort.worklist import Worklist
-    from napari_wheresee.errors import WhereSeeError
+    from napari_wheresee.common.errors import WhereSeeError
     from napari_wheresee.study.gathering import specimens_of
 
     if not folder.exists():

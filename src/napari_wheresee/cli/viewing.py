@@ -9,7 +9,7 @@ import typer
 
 from napari_wheresee.cli.options import AssayName, ModelFolder, Mpp, NoIcc, ProfileName, Verbose
 from napari_wheresee.cli.progress import progress_display
-from napari_wheresee.errors import WhereSeeError
+from napari_wheresee.common.errors import WhereSeeError
 
 _DEMO_PICTURE = Path("wheresee-demo.png")
 

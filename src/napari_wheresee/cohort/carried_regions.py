@@ -3,12 +3,12 @@
 from pathlib import Path
 
 from napari_wheresee.assays.stains import stain_named, title_of
-from napari_wheresee.case_names import case_key
 from napari_wheresee.cohort.results import Results
 from napari_wheresee.cohort.sheet import Listing, Sheet
 from napari_wheresee.cohort.worklist import stored_review
-from napari_wheresee.errors import WhereSeeError
-from napari_wheresee.regions import Region
+from napari_wheresee.common.case_names import case_key
+from napari_wheresee.common.errors import WhereSeeError
+from napari_wheresee.geometry.regions import Region
 from napari_wheresee.slides import Slide
 
 

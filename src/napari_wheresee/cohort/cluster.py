@@ -12,8 +12,8 @@ from typing import NamedTuple, Self
 
 import distributed
 
-from napari_wheresee.errors import WhereSeeError, cause_of
-from napari_wheresee.logs import explain_error
+from napari_wheresee.common.errors import WhereSeeError, cause_of
+from napari_wheresee.common.logs import explain_error
 from napari_wheresee.models.config import BUNDLED
 from napari_wheresee.models.folder import Model, load_model
 from napari_wheresee.models.method import Choice

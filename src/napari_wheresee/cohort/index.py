@@ -14,7 +14,8 @@ from urllib.parse import unquote_to_bytes, urlsplit
 from filelock import FileLock
 from pydantic import BaseModel, Field
 
-from napari_wheresee.errors import WhereSeeError
+from napari_wheresee.common.errors import WhereSeeError
+from napari_wheresee.common.files import make_printable, read_versioned, unused_name, write_text
 from napari_wheresee.exporting.tables import (
     DOUBT_COLUMNS,
     count_columns,
@@ -23,7 +24,6 @@ from napari_wheresee.exporting.tables import (
     has_heading,
     write_table,
 )
-from napari_wheresee.files import make_printable, read_versioned, unused_name, write_text
 from napari_wheresee.scoring.results.decided import SlideResult
 from napari_wheresee.slides.identity import identity_of
 from napari_wheresee.slides.scenes import file_of, scene_mark

@@ -6,10 +6,10 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from napari_wheresee.cohort.index import Expected, listed_path
-from napari_wheresee.errors import WhereSeeError
+from napari_wheresee.common.errors import WhereSeeError
+from napari_wheresee.common.files import data_folder
+from napari_wheresee.common.spreadsheets import read_cells
 from napari_wheresee.exporting.tables import write_table
-from napari_wheresee.files import data_folder
-from napari_wheresee.spreadsheets import read_cells
 
 NAME = "wheresee-cases.csv"
 

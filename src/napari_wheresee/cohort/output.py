@@ -4,7 +4,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from napari_wheresee.cohort.index import SCORES_SUFFIX
-from napari_wheresee.errors import WhereSeeError
+from napari_wheresee.common.errors import WhereSeeError
 from napari_wheresee.exporting import cell_table
 from napari_wheresee.exporting.export import check_replaceable, export, format_of
 from napari_wheresee.review.findings import Findings

@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from napari_wheresee.cohort.index import listed_path
-from napari_wheresee.errors import WhereSeeError
+from napari_wheresee.common.errors import WhereSeeError
+from napari_wheresee.common.files import fold_name
 from napari_wheresee.exporting.export import is_own_regions
-from napari_wheresee.files import fold_name
 from napari_wheresee.importing.region_files import SUFFIXES
 from napari_wheresee.slides.finding import names_of
 

@@ -17,7 +17,7 @@ from napari_wheresee.cohort.index import (
     read_expected,
     read_index,
 )
-from napari_wheresee.errors import WhereSeeError
+from napari_wheresee.common.errors import WhereSeeError
 from napari_wheresee.review.record import Review
 from napari_wheresee.review.stamp import SlideStamp
 from napari_wheresee.review.storage.places import Strays

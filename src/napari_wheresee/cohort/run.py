@@ -16,25 +16,25 @@ from napari_wheresee.cohort.index import TABLE_FILE, Index, Listed, Status, figu
 from napari_wheresee.cohort.output import Output
 from napari_wheresee.cohort.region_folder import RegionFolder
 from napari_wheresee.cohort.sheet import Listing, Sheet
-from napari_wheresee.errors import WhereSeeError
-from napari_wheresee.files import check_writable, make_printable
-from napari_wheresee.importing import region_files
-from napari_wheresee.importing.annotations import Annotation
-from napari_wheresee.importing.imported_cores import imported_cores
-from napari_wheresee.importing.region_classes import Uses, check_uses
-from napari_wheresee.logs import explain_error
-from napari_wheresee.microarray.case_map import read_case_maps
-from napari_wheresee.microarray.cores import Microarray
-from napari_wheresee.models.folder import Model, load_model
-from napari_wheresee.models.method import Choice
-from napari_wheresee.progress import Progress, unreported
-from napari_wheresee.regions import (
+from napari_wheresee.common.errors import WhereSeeError
+from napari_wheresee.common.files import check_writable, make_printable
+from napari_wheresee.common.logs import explain_error
+from napari_wheresee.common.progress import Progress, unreported
+from napari_wheresee.geometry.regions import (
     Region,
     all_tumour_in,
     area_of,
     counting_every_cell,
     outside_warning,
 )
+from napari_wheresee.importing import region_files
+from napari_wheresee.importing.annotations import Annotation
+from napari_wheresee.importing.imported_cores import imported_cores
+from napari_wheresee.importing.region_classes import Uses, check_uses
+from napari_wheresee.microarray.case_map import read_case_maps
+from napari_wheresee.microarray.cores import Microarray
+from napari_wheresee.models.folder import Model, load_model
+from napari_wheresee.models.method import Choice
 from napari_wheresee.review.decisions import Spot
 from napari_wheresee.review.record import Case, Review
 from napari_wheresee.review.stamp import SlideStamp

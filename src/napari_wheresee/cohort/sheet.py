@@ -7,14 +7,14 @@ from pathlib import Path
 from typing import NamedTuple
 
 from napari_wheresee.assays.stains import GUIDES, stain_named
-from napari_wheresee.case_names import case_key
 from napari_wheresee.cohort.index import Expected, listed_path
-from napari_wheresee.errors import WhereSeeError
-from napari_wheresee.files import fold_name, make_printable
+from napari_wheresee.common.case_names import case_key
+from napari_wheresee.common.errors import WhereSeeError
+from napari_wheresee.common.files import fold_name, make_printable
+from napari_wheresee.common.spreadsheets import CASE, Column, read_table
 from napari_wheresee.microarray.case_map import read_case_maps
 from napari_wheresee.slides.finding import names_of
 from napari_wheresee.slides.scenes import file_of
-from napari_wheresee.spreadsheets import CASE, Column, read_table
 
 SLIDE = Column("slide", ("file", "filename", "path", "slide name", "image", "slide id"))
 ASSAY = Column("assay", ("marker", "stain", "antibody"))

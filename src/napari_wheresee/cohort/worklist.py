@@ -15,8 +15,8 @@ from napari_wheresee.cohort.index import INDEX_FILE, Expected
 from napari_wheresee.cohort.kept_sheet import keep_sheet, kept_sheet
 from napari_wheresee.cohort.results import Results
 from napari_wheresee.cohort.sheet import Sheet
-from napari_wheresee.errors import WhereSeeError
-from napari_wheresee.files import make_printable, read_versioned, write_text
+from napari_wheresee.common.errors import WhereSeeError
+from napari_wheresee.common.files import make_printable, read_versioned, write_text
 from napari_wheresee.review.adopting import up_to_date
 from napari_wheresee.review.findings import Findings
 from napari_wheresee.review.record import Review

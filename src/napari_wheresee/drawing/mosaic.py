@@ -8,8 +8,8 @@ import numpy as np
 import shapely
 from numpy.typing import NDArray
 
-from napari_wheresee.geometry import Box
-from napari_wheresee.regions import Area, polygons_of, surface
+from napari_wheresee.geometry.boxes import Box
+from napari_wheresee.geometry.regions import Area, polygons_of, surface
 from napari_wheresee.scoring.results.measured import MeasuredTile
 from napari_wheresee.scoring.results.tile_maps import CELLS
 

@@ -5,7 +5,7 @@ from collections.abc import Collection
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from napari_wheresee.regions import Region, RegionClass
+from napari_wheresee.geometry.regions import Region, RegionClass
 
 # Green, orange, red, purple, dark green and black, none of which is a score's.
 _GLIMPSES = ("#00c828", "#ff8c00", "#f01000", "#601080", "#006030", "#101010")

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import TypeVar
 
-from napari_wheresee.case_names import case_key
+from napari_wheresee.common.case_names import case_key
+from napari_wheresee.geometry.regions import Region
 from napari_wheresee.microarray.cores import Microarray
-from napari_wheresee.regions import Region
 from napari_wheresee.review.decisions import Decision, Spot
 from napari_wheresee.review.findings import Findings
 from napari_wheresee.review.record import Case, Review, Signature

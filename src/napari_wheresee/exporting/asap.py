@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterable
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
+from napari_wheresee.common.files import write_text
 from napari_wheresee.exporting.format import Format, Request
 from napari_wheresee.exporting.result_fields import result_fields
 from napari_wheresee.exporting.shapes import FORMAT_VERSION, Shape, shapes_of
-from napari_wheresee.files import write_text
-from napari_wheresee.regions import as_one_path, polygons_of
+from napari_wheresee.geometry.regions import as_one_path, polygons_of
 
 ROOT = "ASAP_Annotations"
 

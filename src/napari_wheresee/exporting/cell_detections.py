@@ -9,12 +9,12 @@ import numpy as np
 from PIL import ImageColor
 
 from napari_wheresee.cells.table import MEASURES, Cells, places_of
+from napari_wheresee.common.files import writing_gzip
 from napari_wheresee.drawing.palette import OTHER_CELL, TUMOUR_OUTLINE, score_colour
 from napari_wheresee.exporting.format import Format, Request
 from napari_wheresee.exporting.geojson import OWN_TILE, geometry_of
 from napari_wheresee.exporting.result_fields import result_fields
 from napari_wheresee.exporting.shapes import FORMAT_VERSION, tumour_polygons
-from napari_wheresee.files import writing_gzip
 from napari_wheresee.review.counted_cells import patients_tiles
 
 # µm. Nuclei are found as points, and each gets an octagon of this radius.

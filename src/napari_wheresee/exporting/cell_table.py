@@ -7,11 +7,11 @@ from pathlib import Path
 import numpy as np
 
 from napari_wheresee.cells.table import MEASURES
+from napari_wheresee.common.files import make_printable, writing_gzip
 from napari_wheresee.exporting.format import Format, Request
 from napari_wheresee.exporting.result_fields import NAMES, core_fields, result_fields
 from napari_wheresee.exporting.shapes import FORMAT_VERSION, tumour_polygons
 from napari_wheresee.exporting.tables import as_text, has_heading, write_table
-from napari_wheresee.files import make_printable, writing_gzip
 from napari_wheresee.review.counted_cells import patients_tiles
 from napari_wheresee.review.findings import Findings
 

@@ -3,10 +3,11 @@
 import gzip
 import logging
 import zlib
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
-from napari_wheresee.errors import WhereSeeError
+from napari_wheresee.common.errors import WhereSeeError
 from napari_wheresee.exporting import asap, cell_detections, cell_table, geojson, tables
 from napari_wheresee.exporting.anonymous import anonymise
 from napari_wheresee.exporting.format import Format, Request
@@ -49,9 +50,16 @@ def check_replaceable(path: Path, confirmed: bool = False) -> None:
     """A user's files are often named after their slide, as ours are."""
     kind = format_of(path)
     for each in [path] * (not confirmed) + kind.companions(path):
-        if (head := head_of(each)) and not kind.is_own(head):
-            what = "annotations of your own" if kind.holds_regions else "something else"
-            raise WhereSeeError(f"Cannot write {each}: it holds {what}, which would be lost.")
+        what = "annotations of your own" if kind.holds_regions else "something else"
+        check_is_own(each, kind.is_own, what)
+
+
+def check_is_own(
+    path: Path, is_own: Callable[[bytes], bool], other: str = "something else"
+) -> None:
+    """Refuse a file that has content, unless `is_own` knows its first bytes."""
+    if (head := head_of(path)) and not is_own(head):
+        raise WhereSeeError(f"Cannot write {path}: it holds {other}, which would be lost.")
 
 
 def is_own_regions(path: Path) -> bool:

@@ -8,12 +8,12 @@ from typing import Any
 import shapely
 from PIL import ImageColor
 
+from napari_wheresee.common.files import write_text
 from napari_wheresee.exporting.format import Format, Request
 from napari_wheresee.exporting.result_fields import result_fields
 from napari_wheresee.exporting.shapes import FORMAT_VERSION, Shape, shapes_of
-from napari_wheresee.files import write_text
+from napari_wheresee.geometry.regions import Area, polygons_of
 from napari_wheresee.microarray.cores import Core
-from napari_wheresee.regions import Area, polygons_of
 from napari_wheresee.review.conclusion import Conclusion
 from napari_wheresee.review.entry import Entry
 from napari_wheresee.review.findings import Findings

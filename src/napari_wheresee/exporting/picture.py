@@ -5,9 +5,9 @@ from pathlib import Path
 
 from PIL import Image, ImageDraw
 
+from napari_wheresee.common.files import replacing
 from napari_wheresee.drawing.palette import glimpse_colour
-from napari_wheresee.files import replacing
-from napari_wheresee.geometry import Box
+from napari_wheresee.geometry.boxes import Box
 from napari_wheresee.scoring.results.decided import TileResult
 from napari_wheresee.scoring.results.wording import cells_found, each_readers_score, score_range
 from napari_wheresee.slides import Slide

@@ -2,8 +2,8 @@
 
 from dataclasses import replace
 
-from napari_wheresee.files import fold_name
-from napari_wheresee.regions import Region, RegionClass
+from napari_wheresee.common.files import fold_name
+from napari_wheresee.geometry.regions import Region, RegionClass
 
 # QuPath measures nothing in a class that ends in a star.
 LABELS = {

@@ -16,8 +16,8 @@ from napari_wheresee.drawing.palette import (
     score_colour,
 )
 from napari_wheresee.exporting.region_labels import LABELS, label_of
+from napari_wheresee.geometry.regions import Area, RegionClass, polygons_of, rectangle
 from napari_wheresee.microarray.cores import Core
-from napari_wheresee.regions import Area, RegionClass, polygons_of, rectangle
 from napari_wheresee.review.entry import Entry
 from napari_wheresee.review.findings import Findings
 from napari_wheresee.scoring.results.reasons import Code

@@ -7,10 +7,10 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
+from napari_wheresee.common.files import write_text
 from napari_wheresee.exporting.format import Format, Request
 from napari_wheresee.exporting.result_fields import core_fields, result_fields
 from napari_wheresee.exporting.shapes import FORMAT_VERSION
-from napari_wheresee.files import write_text
 from napari_wheresee.review.findings import Findings
 from napari_wheresee.scoring.results.decided import SlideResult, TileResult, Verdict
 

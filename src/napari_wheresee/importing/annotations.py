@@ -8,7 +8,7 @@ import numpy as np
 from defusedxml import DefusedXmlException, ElementTree
 from numpy.typing import NDArray
 
-from napari_wheresee.regions import Area
+from napari_wheresee.geometry.regions import Area
 
 MAX_BYTES = 32 * 2**20
 MAX_VERTICES = 250_000

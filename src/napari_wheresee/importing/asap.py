@@ -5,8 +5,8 @@ from xml.etree.ElementTree import Element
 import shapely
 
 from napari_wheresee.exporting import asap
+from napari_wheresee.geometry.regions import polygon_of
 from napari_wheresee.importing.annotations import Annotation, check_annotations, points_of
-from napari_wheresee.regions import polygon_of
 
 ROOT = asap.ROOT
 

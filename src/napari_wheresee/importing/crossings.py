@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import shapely
 
-from napari_wheresee.regions import edges_of
+from napari_wheresee.geometry.regions import edges_of
 
 MAX_CROSSINGS = 20_000
 # Each hole, and each loop, is compared with every vertex of the outline around it.

@@ -7,13 +7,13 @@ from dataclasses import replace
 import numpy as np
 import shapely.affinity
 
-from napari_wheresee.errors import WhereSeeError
-from napari_wheresee.geometry import Box
+from napari_wheresee.common.errors import WhereSeeError
+from napari_wheresee.geometry.boxes import Box
+from napari_wheresee.geometry.regions import box_around
 from napari_wheresee.importing.annotations import Annotation
 from napari_wheresee.microarray.cores import CaseMap, Core, Microarray
 from napari_wheresee.microarray.lattice import lattice_of
 from napari_wheresee.microarray.names import MOST_LINES, Place, place_of
-from napari_wheresee.regions import box_around
 from napari_wheresee.slides import Slide
 
 _RENAMED = "The imported names are not like B3, so the cores are named from the top left."

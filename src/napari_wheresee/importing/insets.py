@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 
 import shapely
 
-from napari_wheresee.errors import WhereSeeError
+from napari_wheresee.common.errors import WhereSeeError
+from napari_wheresee.geometry.regions import Area, polygons_of
 from napari_wheresee.importing.annotations import MAX_VERTICES
-from napari_wheresee.regions import Area, polygons_of
 
 # Outlines that are compared and vertices that are cut out both count as steps.
 _MOST_STEPS = 4 * MAX_VERTICES

@@ -6,9 +6,9 @@ from xml.etree.ElementTree import Element
 import numpy as np
 import shapely
 
+from napari_wheresee.geometry.regions import Area, polygon_of
 from napari_wheresee.importing.annotations import Annotation, check_annotations, check_coordinates
 from napari_wheresee.importing.pen_strokes import Points, closed_chains
-from napari_wheresee.regions import Area, polygon_of
 
 ROOT = "annotations"
 

@@ -11,14 +11,14 @@ import numpy as np
 import shapely
 from pydantic import TypeAdapter
 
-from napari_wheresee.errors import WhereSeeError, cause_of
+from napari_wheresee.common.errors import WhereSeeError, cause_of
 from napari_wheresee.exporting.layers.cell_layers import CELL_LAYER, rgba
 from napari_wheresee.exporting.layers.overlay_file import OverlayFile, StoredLayer, placement_at
 from napari_wheresee.exporting.layers.tile_layers import BOXES, CORES, POINT_SHARE, POINTS, TILES
+from napari_wheresee.geometry.regions import polygons_of
 from napari_wheresee.importing import asap, qupath
 from napari_wheresee.importing.annotations import Annotation, parse_xml
 from napari_wheresee.importing.region_files import unpack
-from napari_wheresee.regions import polygons_of
 from napari_wheresee.review.stamp import SlideStamp
 from napari_wheresee.slides import Slide
 

@@ -6,12 +6,12 @@ from enum import IntEnum, StrEnum
 from functools import lru_cache
 from typing import NamedTuple
 
-from napari_wheresee.errors import WhereSeeError
+from napari_wheresee.common.errors import WhereSeeError
+from napari_wheresee.common.files import fold_name
 from napari_wheresee.exporting.region_labels import class_labelled
-from napari_wheresee.files import fold_name
+from napari_wheresee.geometry.regions import SCORED_TILE, Area, RegionClass
 from napari_wheresee.importing.annotations import Annotation
 from napari_wheresee.importing.insets import find_insets
-from napari_wheresee.regions import SCORED_TILE, Area, RegionClass
 
 
 class Use(StrEnum):

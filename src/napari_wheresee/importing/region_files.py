@@ -13,8 +13,16 @@ from typing import NamedTuple
 import numpy as np
 import shapely
 
-from napari_wheresee.errors import WhereSeeError, cause_of
+from napari_wheresee.common.errors import WhereSeeError, cause_of
 from napari_wheresee.exporting.region_labels import as_labelled
+from napari_wheresee.geometry.regions import (
+    Area,
+    Region,
+    RegionClass,
+    even_odd,
+    regions_from,
+    surface,
+)
 from napari_wheresee.importing import asap, imagescope, ndpa, qupath
 from napari_wheresee.importing.annotations import MAX_BYTES, Annotation, check_vertices, parse_xml
 from napari_wheresee.importing.crossings import check_crossings
@@ -27,7 +35,6 @@ from napari_wheresee.importing.region_classes import (
     remarks,
     taken_for,
 )
-from napari_wheresee.regions import Area, Region, RegionClass, even_odd, regions_from, surface
 from napari_wheresee.slides import Slide
 
 SUFFIXES = (".geojson", ".geojson.gz", ".geojson.zip", ".zip", ".xml", ".ndpa", ".json", ".json.gz")

@@ -5,11 +5,9 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
-from napari_wheresee.case_names import case_key
-from napari_wheresee.errors import WhereSeeError
-from napari_wheresee.microarray.cores import CaseMap
-from napari_wheresee.microarray.names import MOST_LINES, Place, column_of, name_of, place_of, row_of
-from napari_wheresee.spreadsheets import (
+from napari_wheresee.common.case_names import case_key
+from napari_wheresee.common.errors import WhereSeeError
+from napari_wheresee.common.spreadsheets import (
     CASE,
     Cells,
     Column,
@@ -19,6 +17,8 @@ from napari_wheresee.spreadsheets import (
     read_table,
     sheets_of,
 )
+from napari_wheresee.microarray.cores import CaseMap
+from napari_wheresee.microarray.names import MOST_LINES, Place, column_of, name_of, place_of, row_of
 
 _CORE = Column("core", ("position", "core id", "core name", "tma core", "spot", "name"))
 _BY_NAME = (_CORE, CASE, Column("order", required=False))

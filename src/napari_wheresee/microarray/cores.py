@@ -10,10 +10,10 @@ import shapely
 import shapely.affinity
 from pydantic import Field
 
-from napari_wheresee.errors import WhereSeeError
-from napari_wheresee.geometry import Box
+from napari_wheresee.common.errors import WhereSeeError
+from napari_wheresee.geometry.boxes import Box
+from napari_wheresee.geometry.regions import Area
 from napari_wheresee.microarray.names import MOST_LINES, Place, name_of, place_of
-from napari_wheresee.regions import Area
 
 Line = Annotated[int, Field(ge=0, lt=MOST_LINES)]
 _MOST_NAMED = 6

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 from scipy.spatial import KDTree
 
-from napari_wheresee.geometry import Box
+from napari_wheresee.geometry.boxes import Box
 from napari_wheresee.microarray.cores import Core, Microarray, join_names
 from napari_wheresee.microarray.lattice import Lattice, Points, lattice_of
 from napari_wheresee.microarray.names import MOST_LINES, row_name

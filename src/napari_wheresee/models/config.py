@@ -8,8 +8,8 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from napari_wheresee.agent.config import AgentConfig
 from napari_wheresee.agent.graphs import AgentGraphs
-from napari_wheresee.errors import WhereSeeError, cause_of
-from napari_wheresee.files import read_versioned
+from napari_wheresee.common.errors import WhereSeeError, cause_of
+from napari_wheresee.common.files import read_versioned
 
 BUNDLED = Path(__file__).with_name("her2")
 CONFIG_FILE = "config.json"

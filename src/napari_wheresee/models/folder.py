@@ -10,7 +10,7 @@ from napari_wheresee.agent.scorer import Scorer
 from napari_wheresee.assays import Assay
 from napari_wheresee.cells.finding import CellFinder
 from napari_wheresee.cells.low_power import TumourGuesser
-from napari_wheresee.files import write_text
+from napari_wheresee.common.files import write_text
 from napari_wheresee.models.config import (
     AGENT_FILE,
     BUNDLED,

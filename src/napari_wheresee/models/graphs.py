@@ -5,8 +5,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from napari_wheresee.agent.graphs import AgentGraphs
-from napari_wheresee.errors import WhereSeeError, cause_of
-from napari_wheresee.files import cache_folder, replacing
+from napari_wheresee.common.errors import WhereSeeError, cause_of
+from napari_wheresee.common.files import cache_folder, replacing
 from napari_wheresee.models.config import GRAPH_FILES, ModelConfig
 
 

@@ -6,7 +6,7 @@ from functools import cache
 from pathlib import Path
 
 from napari_wheresee.assays import Assay, assay_for
-from napari_wheresee.errors import WhereSeeError, cause_of
+from napari_wheresee.common.errors import WhereSeeError, cause_of
 from napari_wheresee.models.config import ModelConfig
 
 BUNDLED_FINDER = Path(__file__).with_name("cells") / "finder.safetensors"

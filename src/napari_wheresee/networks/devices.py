@@ -4,7 +4,7 @@ import os
 import shutil
 from typing import TYPE_CHECKING
 
-from napari_wheresee.errors import WhereSeeError
+from napari_wheresee.common.errors import WhereSeeError
 
 if TYPE_CHECKING:
     import torch

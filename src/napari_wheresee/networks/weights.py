@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 from safetensors import SafetensorError
 from safetensors.numpy import load, save
 
-from napari_wheresee.errors import WhereSeeError, cause_of
-from napari_wheresee.files import replacing
+from napari_wheresee.common.errors import WhereSeeError, cause_of
+from napari_wheresee.common.files import replacing
 
 Floats = NDArray[np.float32]
 # By the names that torch gives them.

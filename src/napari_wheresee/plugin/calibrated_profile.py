@@ -7,7 +7,7 @@ from napari.utils.notifications import show_warning
 from napari_wheresee.assays import Assay
 from napari_wheresee.assays.cut_offs import Profile
 from napari_wheresee.assays.profile_in_force import profile_in_force
-from napari_wheresee.errors import WhereSeeError
+from napari_wheresee.common.errors import WhereSeeError
 from napari_wheresee.review.editor import Editor
 
 

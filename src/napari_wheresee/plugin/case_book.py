@@ -18,10 +18,10 @@ from napari_wheresee.cases.sections import (
 )
 from napari_wheresee.cohort.index import Expected
 from napari_wheresee.cohort.worklist import SlideState, Worklist
-from napari_wheresee.errors import WhereSeeError
+from napari_wheresee.common.errors import WhereSeeError
+from napari_wheresee.common.progress import Progress
 from napari_wheresee.plugin.jobs import Job
 from napari_wheresee.plugin.session import SlideSession
-from napari_wheresee.progress import Progress
 from napari_wheresee.review.reviewer import Reader
 
 

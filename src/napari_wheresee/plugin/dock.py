@@ -9,7 +9,7 @@ from qtpy.QtCore import QEvent, QSignalBlocker, QSize, Qt
 from qtpy.QtGui import QCloseEvent, QHideEvent, QKeyEvent
 from qtpy.QtWidgets import QLineEdit, QSizePolicy, QTabWidget, QWidget
 
-from napari_wheresee.logs import log_to_file
+from napari_wheresee.common.logs import log_to_file
 from napari_wheresee.plugin.beside.carrying import Carrying
 from napari_wheresee.plugin.beside.panel import Beside
 from napari_wheresee.plugin.cells.tools import CellTools

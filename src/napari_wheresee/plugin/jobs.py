@@ -8,9 +8,9 @@ from typing import Any
 from qtpy.QtCore import QTimer
 from superqt.utils import ensure_main_thread
 
-from napari_wheresee.errors import WhereSeeError
-from napari_wheresee.logs import explain_error
-from napari_wheresee.progress import Progress, unreported
+from napari_wheresee.common.errors import WhereSeeError
+from napari_wheresee.common.logs import explain_error
+from napari_wheresee.common.progress import Progress, unreported
 
 
 def one_shot(action: Callable[[], object]) -> QTimer:

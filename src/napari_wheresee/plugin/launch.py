@@ -8,7 +8,7 @@ import napari
 from napari.utils.notifications import show_error
 from qtpy.QtCore import QTimer
 
-from napari_wheresee.errors import WhereSeeError
+from napari_wheresee.common.errors import WhereSeeError
 from napari_wheresee.models.chosen import ChosenModel
 from napari_wheresee.plugin import DOCK_NAME, PLUGIN_NAME
 from napari_wheresee.plugin.dock import Dock

@@ -6,7 +6,7 @@ from contextlib import contextmanager, nullcontext, suppress
 from typing import Any
 
 import napari
-from napari.layers import Points, Shapes, Vectors
+from napari.layers import Layer, Points, Shapes, Vectors
 from napari.utils.notifications import notification_manager
 
 
@@ -32,6 +32,19 @@ def mute_warning_of_units(viewer: Any, is_expected: Callable[[], bool]) -> None:
             update()
 
     canvas._update_world_units = quietly
+
+
+def add_unselected(viewer: Any, layer: Layer, index: int | None = None) -> None:
+    """If it were selected, the next click or key would edit it. To select it and then the earlier
+    layer again takes as long as adding it."""
+    layers = viewer.layers
+    layers._activate_on_insert = False
+    try:
+        layers.append(layer)
+    finally:
+        layers._activate_on_insert = True
+    if index is not None:
+        layers.move(len(layers) - 1, index)
 
 
 def is_being_drawn(layer: Shapes) -> bool:

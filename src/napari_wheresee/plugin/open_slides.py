@@ -7,7 +7,7 @@ from weakref import WeakSet
 from napari.layers import Image, Layer
 from psygnal import Signal
 
-from napari_wheresee.errors import WhereSeeError
+from napari_wheresee.common.errors import WhereSeeError
 from napari_wheresee.plugin.jobs import one_shot
 from napari_wheresee.plugin.layers.reopened import ORIGIN
 from napari_wheresee.plugin.layers.slide_layers import is_scorable, opened_slide

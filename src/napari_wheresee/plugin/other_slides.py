@@ -6,9 +6,9 @@ from pathlib import Path
 
 from qtpy.QtWidgets import QWidget
 
-from napari_wheresee.case_names import case_key
 from napari_wheresee.cohort.worklist import SlideState
-from napari_wheresee.errors import WhereSeeError
+from napari_wheresee.common.case_names import case_key
+from napari_wheresee.common.errors import WhereSeeError
 from napari_wheresee.plugin import dialogs
 from napari_wheresee.plugin.state import DockState
 from napari_wheresee.plugin.widgets.menus import Item

@@ -12,7 +12,8 @@ from napari_wheresee.captions.bags.captioned import Captioned
 from napari_wheresee.drawing.palette import HOT_SPOT, PATH
 from napari_wheresee.exporting.layers.tile_layers import POINTS, TILES, cut_out_items, items_of
 from napari_wheresee.exporting.result_fields import result_fields
-from napari_wheresee.geometry import Box, TileId
+from napari_wheresee.geometry.boxes import Box, TileId
+from napari_wheresee.geometry.regions import Region, RegionClass
 from napari_wheresee.importing.annotations import Annotation
 from napari_wheresee.importing.region_files import Imported
 from napari_wheresee.microarray.cores import Core
@@ -31,7 +32,6 @@ from napari_wheresee.plugin.layers.slide_layers import is_scorable, slide_of
 from napari_wheresee.plugin.layers.stroke_layer import StrokeLayer
 from napari_wheresee.plugin.layers.styles import LEGIBLE_TILE, ROLE
 from napari_wheresee.plugin.layers.tumour_outline import TumourOutline
-from napari_wheresee.regions import Region, RegionClass
 from napari_wheresee.review.editor import Editor
 from napari_wheresee.review.entry import Entry
 from napari_wheresee.review.findings import Findings

@@ -6,7 +6,7 @@ from dataclasses import replace
 from napari_wheresee.assays import ASSAYS, Assay
 from napari_wheresee.cohort.index import Expected
 from napari_wheresee.cohort.worklist import Worklist
-from napari_wheresee.errors import WhereSeeError
+from napari_wheresee.common.errors import WhereSeeError
 from napari_wheresee.models.chosen import ChosenModel
 from napari_wheresee.plugin.calibrated_profile import calibrated_profile
 from napari_wheresee.plugin.session import SlideSession

@@ -1,6 +1,6 @@
 """What the parts of the dock share. They speak to one another only through its signals."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -11,9 +11,10 @@ from psygnal import Signal, SignalInstance
 
 from napari_wheresee.assays.stains import GUIDES
 from napari_wheresee.cohort.worklist import Worklist
-from napari_wheresee.errors import WhereSeeError
-from napari_wheresee.geometry import Box, TileId
-from napari_wheresee.logs import explain_error
+from napari_wheresee.common.errors import WhereSeeError
+from napari_wheresee.common.logs import explain_error
+from napari_wheresee.geometry.boxes import Box, TileId
+from napari_wheresee.geometry.regions import Region, RegionClass
 from napari_wheresee.microarray.cores import Core, Microarray
 from napari_wheresee.models.chosen import ChosenModel
 from napari_wheresee.plugin.camera import Camera
@@ -24,7 +25,6 @@ from napari_wheresee.plugin.open_slides import OpenSlides
 from napari_wheresee.plugin.session import SlideSession
 from napari_wheresee.plugin.slide_start import first_corrections, model_for, take_scored_pixel_size
 from napari_wheresee.plugin.tile_picker import TilePicker
-from napari_wheresee.regions import RegionClass
 from napari_wheresee.review.editor import Editor
 from napari_wheresee.review.entry import Entry
 from napari_wheresee.review.open_points import next_doubtful
@@ -173,6 +173,13 @@ class DockState:
         self.camera.flatten()
         self.slides.catch_up()
         return self.picker.current()
+
+    def starts_scoring(self, new_regions: Iterable[Region]) -> bool:
+        """The first outline of a tumour does, whether it is drawn or carried from another slide."""
+        session = self.session
+        if not (session and session.slide.pixel_size) or self.is_guide or self.is_scoring_slide:
+            return False
+        return not session.editor.review.score_map and any(e.limits_score for e in new_regions)
 
     def use_model(self, model: ChosenModel) -> None:
         self.model, self.picker.config = model, model.config.agent

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from napari_wheresee.agent.config import AgentConfig
-from napari_wheresee.geometry import Box
+from napari_wheresee.geometry.boxes import Box
 from napari_wheresee.plugin.jobs import one_shot
 from napari_wheresee.plugin.layers import styles
 from napari_wheresee.plugin.layers.outline import Outline

@@ -9,8 +9,8 @@ from typing import Literal, NamedTuple
 
 from pydantic import AwareDatetime, BaseModel, FiniteFloat
 
-from napari_wheresee.errors import WhereSeeError
-from napari_wheresee.files import data_folder, read_versioned, write_text
+from napari_wheresee.common.errors import WhereSeeError
+from napari_wheresee.common.files import data_folder, read_versioned, write_text
 from napari_wheresee.review.control_band import Band
 from napari_wheresee.review.findings import Findings
 from napari_wheresee.review.record import Controls, now

@@ -11,8 +11,8 @@ import shapely
 from napari_wheresee.assays import Assay
 from napari_wheresee.cells.table import no_cells
 from napari_wheresee.drawing.mosaic import Mosaic
-from napari_wheresee.geometry import Box
-from napari_wheresee.regions import Area, Region, area_under, box_around, regions_from
+from napari_wheresee.geometry.boxes import Box
+from napari_wheresee.geometry.regions import Area, Region, area_under, box_around, regions_from
 from napari_wheresee.review.control_band import Band
 from napari_wheresee.scoring.decision.deciding import with_plausible
 from napari_wheresee.scoring.results.basis import Basis

@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 
 from napari_wheresee.cells.classifier import Classifier, learn
 from napari_wheresee.cells.table import Cells, no_cells
-from napari_wheresee.errors import WhereSeeError
+from napari_wheresee.common.errors import WhereSeeError
+from napari_wheresee.common.progress import Progress
 from napari_wheresee.microarray.cores import Core
-from napari_wheresee.progress import Progress
 from napari_wheresee.review.deciding_cells import Deciding, deciding_cells, deciding_grade
 from napari_wheresee.review.entry import Entry
 from napari_wheresee.review.findings import Findings

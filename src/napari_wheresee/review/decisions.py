@@ -8,8 +8,8 @@ from typing import Self
 
 import shapely
 
-from napari_wheresee.geometry import Box, Pixels, TileId
-from napari_wheresee.regions import Area, Region, rectangle, regions_from, surface
+from napari_wheresee.geometry.boxes import Box, Pixels, TileId
+from napari_wheresee.geometry.regions import Area, Region, rectangle, regions_from, surface
 from napari_wheresee.scoring.decision.tiles import decide_tile
 from napari_wheresee.scoring.results.basis import Basis
 from napari_wheresee.scoring.results.decided import TileResult

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 
-from napari_wheresee.geometry import Box, TileId
+from napari_wheresee.geometry.boxes import Box, TileId
 from napari_wheresee.review.decisions import Decision, Kind
 from napari_wheresee.scoring.decision.evidence import Correction
 from napari_wheresee.scoring.decision.recounting import with_count

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import shapely
 
-from napari_wheresee.regions import Region, area_of, rectangle, regions_from
+from napari_wheresee.geometry.regions import Region, area_of, rectangle, regions_from
 from napari_wheresee.review.decisions import Decision, Kind
 from napari_wheresee.review.record import Review
 from napari_wheresee.scoring.slide.grid import tasks_in

@@ -6,10 +6,10 @@ from functools import cached_property
 
 from napari_wheresee.assays import Assay
 from napari_wheresee.drawing.mosaic import Mosaic
-from napari_wheresee.geometry import TileId
+from napari_wheresee.geometry.boxes import TileId
+from napari_wheresee.geometry.regions import Region, RegionClass
 from napari_wheresee.microarray.cores import Core
 from napari_wheresee.models.config import ModelConfig
-from napari_wheresee.regions import Region, RegionClass
 from napari_wheresee.review.conclusion import Conclusion, as_signed, percent_for
 from napari_wheresee.review.controls import ControlPiece, ScoredControl, density_of, with_controls
 from napari_wheresee.review.decisions import Decision, Kind, Subject

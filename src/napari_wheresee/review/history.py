@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass, replace
 
-from napari_wheresee.errors import WhereSeeError
-from napari_wheresee.geometry import TileId
+from napari_wheresee.common.errors import WhereSeeError
+from napari_wheresee.geometry.boxes import TileId
 from napari_wheresee.review.record import Review
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from fractions import Fraction
 
-from napari_wheresee.errors import WhereSeeError
+from napari_wheresee.common.errors import WhereSeeError
 
 FEWEST_CELLS = 20
 # Signals a cell. Beyond these, a total has been typed beside an average.

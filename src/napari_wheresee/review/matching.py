@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator, Sequence
 from enum import Enum
 from typing import NamedTuple
 
-from napari_wheresee.geometry import TileId
+from napari_wheresee.geometry.boxes import TileId
 from napari_wheresee.review.decisions import Decision, Kind
 from napari_wheresee.review.entry import Entry
 from napari_wheresee.review.tiles import Tiles

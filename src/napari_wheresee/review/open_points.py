@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator
 from enum import Enum
 from typing import NamedTuple
 
-from napari_wheresee.geometry import TileId
+from napari_wheresee.geometry.boxes import TileId
 from napari_wheresee.review.entry import Entry
 from napari_wheresee.review.findings import Findings
 from napari_wheresee.scoring.decision.doubt import best_grade

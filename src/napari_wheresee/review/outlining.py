@@ -6,8 +6,8 @@ import numpy as np
 import shapely
 
 from napari_wheresee.cells.table import no_cells, places_of
-from napari_wheresee.geometry import Box
-from napari_wheresee.regions import Area, polygons_of, rectangle, surface
+from napari_wheresee.geometry.boxes import Box
+from napari_wheresee.geometry.regions import Area, polygons_of, rectangle, surface
 from napari_wheresee.review.counted_cells import cells_of
 from napari_wheresee.review.findings import Findings
 from napari_wheresee.scoring.decision.pieces import Group, pieces_of

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from napari_wheresee.regions import Region, RegionClass
+from napari_wheresee.geometry.regions import Region, RegionClass
 from napari_wheresee.review.exclusions import regions_for
 from napari_wheresee.review.record import Review
 from napari_wheresee.scoring.slide.score_map import ScoreMap

@@ -9,10 +9,10 @@ from typing import Annotated, Any, Self
 
 from pydantic import Field, FiniteFloat
 
-from napari_wheresee.case_names import case_key
-from napari_wheresee.geometry import Box, TileId
+from napari_wheresee.common.case_names import case_key
+from napari_wheresee.geometry.boxes import Box, TileId
+from napari_wheresee.geometry.regions import Region, all_of
 from napari_wheresee.microarray.cores import Microarray
-from napari_wheresee.regions import Region, all_of
 from napari_wheresee.review.controls import ControlPiece
 from napari_wheresee.review.decisions import Decision, Spot, Subject
 from napari_wheresee.review.ish_count import SignedIsh

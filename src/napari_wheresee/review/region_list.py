@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import shapely
 
-from napari_wheresee.geometry import Box
-from napari_wheresee.regions import Region, RegionClass, box_around, rectangle
+from napari_wheresee.geometry.boxes import Box
+from napari_wheresee.geometry.regions import Region, RegionClass, box_around, rectangle
 from napari_wheresee.review.controls import ControlPiece
 from napari_wheresee.review.decisions import Decision
 from napari_wheresee.review.findings import Findings

@@ -5,8 +5,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from napari_wheresee.errors import WhereSeeError
-from napari_wheresee.files import data_folder, write_text
+from napari_wheresee.common.errors import WhereSeeError
+from napari_wheresee.common.files import data_folder, write_text
 
 
 class Reader(NamedTuple):

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 import shapely
 
-from napari_wheresee.geometry import Box, TileId
-from napari_wheresee.regions import Area, Region, all_tumour_in, area_of, rectangle
+from napari_wheresee.geometry.boxes import Box, TileId
+from napari_wheresee.geometry.regions import Area, Region, all_tumour_in, area_of, rectangle
 from napari_wheresee.review.decisions import Place
 from napari_wheresee.review.entry import Entry
 from napari_wheresee.review.merging import merge_tiles

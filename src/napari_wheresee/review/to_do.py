@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from enum import Enum, auto
 from typing import NamedTuple
 
-from napari_wheresee.geometry import Box, TileId
+from napari_wheresee.geometry.boxes import Box, TileId
 from napari_wheresee.review.entry import Entry
 from napari_wheresee.review.findings import Findings
 from napari_wheresee.review.record import Controls

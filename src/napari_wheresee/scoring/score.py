@@ -4,12 +4,18 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from napari_wheresee.errors import WhereSeeError
-from napari_wheresee.geometry import Box
+from napari_wheresee.common.errors import WhereSeeError
+from napari_wheresee.common.progress import Progress, unreported
+from napari_wheresee.geometry.boxes import Box
+from napari_wheresee.geometry.regions import (
+    Area,
+    Region,
+    counting_every_cell,
+    rectangle,
+    regions_from,
+)
 from napari_wheresee.models.folder import Model, load_model
 from napari_wheresee.models.method import Choice
-from napari_wheresee.progress import Progress, unreported
-from napari_wheresee.regions import Area, Region, counting_every_cell, rectangle, regions_from
 from napari_wheresee.scoring.decision.corrections import Corrections
 from napari_wheresee.scoring.decision.groups import Scope, rule_for
 from napari_wheresee.scoring.decision.recounting import Recount

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from cachetools import LRUCache
 
-from napari_wheresee.errors import WhereSeeError
-from napari_wheresee.geometry import Box
+from napari_wheresee.common.errors import WhereSeeError
+from napari_wheresee.geometry.boxes import Box
 from napari_wheresee.slides.source import RGB
 
 DEFAULT_MEGABYTES = 256

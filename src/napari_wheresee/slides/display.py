@@ -5,7 +5,7 @@ import uuid
 import dask.array as da
 import numpy as np
 
-from napari_wheresee.geometry import Box
+from napari_wheresee.geometry.boxes import Box
 from napari_wheresee.slides.pyramid import Pyramid
 from napari_wheresee.slides.source import RGB, Level
 

@@ -7,7 +7,7 @@ from contextlib import suppress
 from enum import Enum, auto
 from pathlib import Path
 
-from napari_wheresee.errors import SlideError, cause_of
+from napari_wheresee.common.errors import SlideError, cause_of
 from napari_wheresee.slides import dicom, picture
 from napari_wheresee.slides.ome_zarr import is_zarr
 from napari_wheresee.slides.opening import FORMATS, is_readable_kind, scenes_at

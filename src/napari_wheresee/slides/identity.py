@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from napari_wheresee.errors import SlideError, cause_of
+from napari_wheresee.common.errors import SlideError, cause_of
 from napari_wheresee.slides import dicom, vendors
 from napari_wheresee.slides.scenes import file_of, scene_mark
 

@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from napari_wheresee.errors import cause_of
+from napari_wheresee.common.errors import cause_of
 from napari_wheresee.slides import pixel_size
 from napari_wheresee.slides.arrays import array_source
 from napari_wheresee.slides.channels import Channel, as_declared

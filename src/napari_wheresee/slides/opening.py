@@ -8,9 +8,9 @@ from pathlib import Path
 
 import numpy as np
 
-from napari_wheresee.errors import SlideError, WhereSeeError, cause_of
-from napari_wheresee.files import cache_folder, make_printable
-from napari_wheresee.logs import explain_error
+from napari_wheresee.common.errors import SlideError, WhereSeeError, cause_of
+from napari_wheresee.common.files import cache_folder, make_printable
+from napari_wheresee.common.logs import explain_error
 from napari_wheresee.slides import ome_zarr, picture, pixel_size, tiff, vendors
 from napari_wheresee.slides.arrays import array_source
 from napari_wheresee.slides.identity import content_of

@@ -2,7 +2,7 @@
 
 import math
 
-from napari_wheresee.errors import WhereSeeError
+from napari_wheresee.common.errors import WhereSeeError
 from napari_wheresee.slides.source import PixelSize
 
 # No light microscope is finer. Print resolutions (72 to 1200 dpi) are all coarser.

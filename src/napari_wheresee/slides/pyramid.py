@@ -10,10 +10,10 @@ import imagecodecs
 import numpy as np
 from PIL import Image
 
-from napari_wheresee.errors import WhereSeeError
-from napari_wheresee.files import replacing
-from napari_wheresee.geometry import Box
-from napari_wheresee.progress import Progress, unreported
+from napari_wheresee.common.errors import WhereSeeError
+from napari_wheresee.common.files import replacing
+from napari_wheresee.common.progress import Progress, unreported
+from napari_wheresee.geometry.boxes import Box
 from napari_wheresee.slides.cache import Decoded, own_cache, shared_cache
 from napari_wheresee.slides.source import GLASS, RGB, Level
 

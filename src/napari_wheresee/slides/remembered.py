@@ -5,7 +5,7 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 
-from napari_wheresee.files import data_folder, read_versioned, write_text
+from napari_wheresee.common.files import data_folder, read_versioned, write_text
 from napari_wheresee.slides.identity import content_of, fingerprint
 from napari_wheresee.slides.pixel_size import COARSEST_MPP, FINEST_MPP
 from napari_wheresee.slides.scenes import scene_mark

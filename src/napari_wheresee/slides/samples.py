@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from napari_wheresee.errors import WhereSeeError, cause_of
-from napari_wheresee.files import cache_folder
+from napari_wheresee.common.errors import WhereSeeError, cause_of
+from napari_wheresee.common.files import cache_folder
 
 # Each as x, y, width and height.
 SYNTHETIC_AREAS = {

@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
-from napari_wheresee.errors import DamagedTileError, SlideError, WhereSeeError, cause_of
-from napari_wheresee.geometry import Box
-from napari_wheresee.progress import Progress, unreported
+from napari_wheresee.common.errors import DamagedTileError, SlideError, WhereSeeError, cause_of
+from napari_wheresee.common.progress import Progress, unreported
+from napari_wheresee.geometry.boxes import Box
 from napari_wheresee.slides.colour import icc_converter
 from napari_wheresee.slides.pixel_size import override_warning
 from napari_wheresee.slides.pyramid import Pyramid

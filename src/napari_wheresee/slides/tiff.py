@@ -13,7 +13,7 @@ from xml.etree.ElementTree import ParseError
 import numpy as np
 from tifffile import PHOTOMETRIC, TiffFile, TiffFrame, TiffPage, TiffPageSeries
 
-from napari_wheresee.errors import cause_of
+from napari_wheresee.common.errors import cause_of
 from napari_wheresee.slides import colour, tiff_metadata, vendors
 from napari_wheresee.slides.channels import as_declared
 from napari_wheresee.slides.planes import sharpest

@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 import openslide
 
-from napari_wheresee.geometry import Box
+from napari_wheresee.geometry.boxes import Box
 from napari_wheresee.slides import colour, dicom, pixel_size
 from napari_wheresee.slides.scenes import Scene, Scenes
 from napari_wheresee.slides.source import (

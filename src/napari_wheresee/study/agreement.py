@@ -8,13 +8,13 @@ from typing import Literal, NamedTuple
 import numpy as np
 from pydantic import BaseModel
 
-from napari_wheresee.errors import WhereSeeError
-from napari_wheresee.kappa import grades_apart, kappa_interval, quadratic_kappa
+from napari_wheresee.common.errors import WhereSeeError
 from napari_wheresee.review.conclusion import INDETERMINATE
 from napari_wheresee.study.cases import Case, cases_of
 from napari_wheresee.study.reference import Reference
 from napari_wheresee.study.specimens import Answer, Specimen, problems_of
 from napari_wheresee.study.statistics import Percentages, percentages
+from napari_wheresee.training.evaluation.kappa import grades_apart, kappa_interval, quadratic_kappa
 
 MACHINE, FINAL, REFERENCE = "machine", "final", "reference"
 

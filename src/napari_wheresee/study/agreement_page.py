@@ -2,24 +2,22 @@
 
 from pathlib import Path
 
-import jinja2
 import numpy as np
 from matplotlib.figure import Figure
 
+from napari_wheresee.common.files import write_text
+from napari_wheresee.common.pages import render_page
 from napari_wheresee.exporting.figures import as_url
-from napari_wheresee.files import write_text
-from napari_wheresee.kappa import with_interval
 from napari_wheresee.study.agreement import Agreement, Comparison
+from napari_wheresee.training.evaluation.kappa import with_interval
 
 
 def write_agreement(agreement: Agreement, folder: Path) -> list[Path]:
-    pages = jinja2.Environment(
-        loader=jinja2.PackageLoader(__package__ or "", "."),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-    )
-    page = pages.get_template("agreement.html").render(
-        agreement=agreement, figure=with_interval, plot=lambda each: as_url(_bland_altman(each))
+    page = render_page(
+        "study/agreement.html",
+        agreement=agreement,
+        figure=with_interval,
+        plot=lambda each: as_url(_bland_altman(each)),
     )
     texts = {"agreement.json": agreement.model_dump_json(indent=2), "agreement.html": page}
     for name, text in texts.items():

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from napari_wheresee.cohort.results import Results
-from napari_wheresee.errors import WhereSeeError
+from napari_wheresee.common.errors import WhereSeeError
 from napari_wheresee.review.editor import Editor
 from napari_wheresee.review.record import Controls, Signature
 from napari_wheresee.review.signing import Judgement

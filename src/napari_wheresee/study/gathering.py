@@ -6,12 +6,12 @@ from dataclasses import replace
 from pathlib import Path
 
 from napari_wheresee.assays.stains import GUIDES
-from napari_wheresee.case_names import Spellings
 from napari_wheresee.cohort.results import Results
 from napari_wheresee.cohort.sheet import Sheet
 from napari_wheresee.cohort.worklist import name_in, stored_review
-from napari_wheresee.errors import WhereSeeError
-from napari_wheresee.progress import Progress, unreported
+from napari_wheresee.common.case_names import Spellings
+from napari_wheresee.common.errors import WhereSeeError
+from napari_wheresee.common.progress import Progress, unreported
 from napari_wheresee.review.adopting import unused_results
 from napari_wheresee.review.findings import Findings
 from napari_wheresee.review.record import Review

@@ -7,14 +7,14 @@ from pathlib import Path
 from typing import NamedTuple
 
 from napari_wheresee.assays import assay_named
-from napari_wheresee.case_names import case_key
 from napari_wheresee.cohort.sheet import ASSAY, SLIDE, SlideNames
-from napari_wheresee.errors import WhereSeeError
+from napari_wheresee.common.case_names import case_key
+from napari_wheresee.common.errors import WhereSeeError
+from napari_wheresee.common.spreadsheets import CASE, Column, has_headings, read_table
 from napari_wheresee.microarray.names import place_of
 from napari_wheresee.review.conclusion import INDETERMINATE
 from napari_wheresee.review.signing import check_percent, score_at
 from napari_wheresee.scoring.results.basis import Basis
-from napari_wheresee.spreadsheets import CASE, Column, has_headings, read_table
 from napari_wheresee.study.specimens import Answer, Specimen
 
 _SCORE = Column("score", ("result", "final result", "category", "label", "grade"))

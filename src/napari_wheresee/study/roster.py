@@ -6,12 +6,12 @@ from dataclasses import replace
 from pathlib import Path
 
 from napari_wheresee.assays.stains import GUIDES
-from napari_wheresee.case_names import case_key
 from napari_wheresee.cohort.index import Expected, listed_path, path_of
 from napari_wheresee.cohort.results import Results
 from napari_wheresee.cohort.sheet import Sheet, SlideNames
 from napari_wheresee.cohort.worklist import name_in
-from napari_wheresee.errors import WhereSeeError
+from napari_wheresee.common.case_names import case_key
+from napari_wheresee.common.errors import WhereSeeError
 from napari_wheresee.review.decisions import Subject
 from napari_wheresee.review.storage.file import read_review
 from napari_wheresee.review.storage.places import NamedReview, Strays, reviews_in, stamp_in

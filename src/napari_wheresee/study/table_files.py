@@ -12,10 +12,10 @@ from openpyxl.styles import Font
 from openpyxl.utils import get_column_letter
 from openpyxl.worksheet.worksheet import Worksheet
 
-from napari_wheresee.errors import WhereSeeError
+from napari_wheresee.common.errors import WhereSeeError
+from napari_wheresee.common.files import APP_NAME, make_printable, replacing
 from napari_wheresee.exporting.shapes import FORMAT_VERSION
 from napari_wheresee.exporting.tables import has_heading, write_table
-from napari_wheresee.files import APP_NAME, make_printable, replacing
 from napari_wheresee.study import rows
 from napari_wheresee.study.specimens import Specimen
 

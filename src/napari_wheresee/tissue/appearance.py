@@ -5,7 +5,7 @@ from weakref import WeakKeyDictionary
 
 from pydantic import FiniteFloat
 
-from napari_wheresee.geometry import Box
+from napari_wheresee.geometry.boxes import Box
 from napari_wheresee.slides import Slide
 from napari_wheresee.slides.source import GLASS
 from napari_wheresee.tissue.dyes import dyes_in

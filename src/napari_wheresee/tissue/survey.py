@@ -7,8 +7,8 @@ from weakref import WeakKeyDictionary
 import cv2
 import numpy as np
 
-from napari_wheresee.errors import DamagedTileError
-from napari_wheresee.progress import Progress, unreported
+from napari_wheresee.common.errors import DamagedTileError
+from napari_wheresee.common.progress import Progress, unreported
 from napari_wheresee.slides import Slide, colour
 from napari_wheresee.slides.arrays import array_source
 from napari_wheresee.slides.pyramid import OVERVIEW_SIDE

@@ -7,8 +7,8 @@ from safetensors import SafetensorError, safe_open
 from safetensors.torch import load, save
 from torch import nn
 
-from napari_wheresee.errors import WhereSeeError, cause_of
-from napari_wheresee.files import replacing
+from napari_wheresee.common.errors import WhereSeeError, cause_of
+from napari_wheresee.common.files import replacing
 
 
 class Checkpoint:

@@ -9,7 +9,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_valida
 
 from napari_wheresee.agent.config import AgentConfig
 from napari_wheresee.assays import DEFAULT, can_be_drawn
-from napari_wheresee.errors import WhereSeeError, cause_of
+from napari_wheresee.common.errors import WhereSeeError, cause_of
 from napari_wheresee.models.config import BUNDLED, read_config
 
 Share = Annotated[float, Field(ge=0, le=1)]

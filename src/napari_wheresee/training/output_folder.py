@@ -3,8 +3,8 @@
 from pathlib import Path
 
 from napari_wheresee.captions.bags.config import CONFIG_FILE as CAPTION_CONFIG_FILE
-from napari_wheresee.errors import WhereSeeError
-from napari_wheresee.files import check_writable
+from napari_wheresee.common.errors import WhereSeeError
+from napari_wheresee.common.files import check_writable
 from napari_wheresee.models.config import CONFIG_FILE
 
 

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from napari_wheresee.captions.bags.config import BagConfig
 from napari_wheresee.captions.phrases import Phrase, text_of
-from napari_wheresee.geometry import Box
+from napari_wheresee.geometry.boxes import Box
 
 
 @dataclass(eq=False)

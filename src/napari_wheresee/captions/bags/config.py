@@ -8,8 +8,8 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from napari_wheresee.agent.config import Width
 from napari_wheresee.captions.bags.words import Words
-from napari_wheresee.errors import WhereSeeError
-from napari_wheresee.files import read_versioned
+from napari_wheresee.common.errors import WhereSeeError
+from napari_wheresee.common.files import read_versioned
 
 CONFIG_FILE = "captioner.json"
 

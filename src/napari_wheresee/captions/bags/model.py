@@ -15,13 +15,13 @@ from napari_wheresee.captions.bags.config import CONFIG_FILE, BagConfig, Stain, 
 from napari_wheresee.captions.bags.decoder import BEAM_WIDTH, BagDecoder
 from napari_wheresee.captions.bags.encoder import PatchEncoder
 from napari_wheresee.captions.phrases import Phrase
-from napari_wheresee.errors import WhereSeeError
-from napari_wheresee.files import replacing, write_text
-from napari_wheresee.geometry import Box
+from napari_wheresee.common.errors import WhereSeeError
+from napari_wheresee.common.files import replacing, write_text
+from napari_wheresee.common.progress import Progress, unreported
+from napari_wheresee.geometry.boxes import Box
 from napari_wheresee.networks.devices import choose_device
 from napari_wheresee.networks.trainable import with_weights
 from napari_wheresee.networks.weights import arrays_of, read_network, write_weights
-from napari_wheresee.progress import Progress, unreported
 from napari_wheresee.slides import Slide
 from napari_wheresee.slides.source import RGB
 from napari_wheresee.tissue.survey import survey

@@ -10,9 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from napari_wheresee.captions.bags.config import Patching, Stain
-from napari_wheresee.errors import WhereSeeError
-from napari_wheresee.geometry import Box
-from napari_wheresee.progress import Progress, unreported
+from napari_wheresee.common.errors import WhereSeeError
+from napari_wheresee.common.progress import Progress, unreported
+from napari_wheresee.geometry.boxes import Box
 from napari_wheresee.slides import Slide, open_slide
 from napari_wheresee.slides.pixel_size import NOMINAL_SLACK
 from napari_wheresee.slides.source import RGB

@@ -13,8 +13,8 @@ from typing import Any
 from safetensors import SafetensorError
 from safetensors.torch import load_file
 
-from napari_wheresee.errors import WhereSeeError, cause_of
-from napari_wheresee.logs import explain_error
+from napari_wheresee.common.errors import WhereSeeError, cause_of
+from napari_wheresee.common.logs import explain_error
 
 _log = logging.getLogger(__name__)
 

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import BaseModel, ConfigDict, Field, FiniteFloat, model_validator
 
-from napari_wheresee.files import read_versioned, write_text
+from napari_wheresee.common.files import read_versioned, write_text
 from napari_wheresee.review.stamp import SlideStamp
 from napari_wheresee.slides.source import PixelSize
 

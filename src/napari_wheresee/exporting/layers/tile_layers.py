@@ -18,8 +18,8 @@ from napari_wheresee.exporting.layers.overlay_file import (
 from napari_wheresee.exporting.map_picture import MapPicture
 from napari_wheresee.exporting.result_fields import result_fields
 from napari_wheresee.exporting.shapes import class_and_colour
-from napari_wheresee.geometry import Box
-from napari_wheresee.regions import box_around
+from napari_wheresee.geometry.boxes import Box
+from napari_wheresee.geometry.regions import box_around
 from napari_wheresee.review.entry import Entry, TileState
 from napari_wheresee.review.findings import Findings
 from napari_wheresee.review.matching import Fate

@@ -2,12 +2,13 @@
 
 from importlib.metadata import version
 
+from napari_wheresee.common.files import APP_NAME, write_text
+from napari_wheresee.common.pages import render_page
 from napari_wheresee.drawing.palette import TUMOUR_OUTLINE, region_colour, score_colour
 from napari_wheresee.exporting.format import Format, Request
 from napari_wheresee.exporting.map_picture import legend_of
 from napari_wheresee.exporting.report import pictures
 from napari_wheresee.exporting.shapes import FORMAT_VERSION
-from napari_wheresee.files import APP_NAME, write_text
 from napari_wheresee.review.conclusion import Conclusion
 from napari_wheresee.review.counted_cells import has_cells
 from napari_wheresee.review.entry import TileState
@@ -18,17 +19,14 @@ from napari_wheresee.slides.pixel_size import override_warning
 
 
 def _write(request: Request) -> None:
-    import jinja2  # slow to import
-
     findings, slide, anonymous = request.findings, request.slide, request.anonymous
-    pages = jinja2.Environment(loader=jinja2.PackageLoader(__package__ or "", "."), autoescape=True)
-    pages.filters["percent"] = wording.as_percent
     basis, signed = findings.basis, findings.review.signed
     assert basis is not None
     result, review, recount = findings.reviewed, findings.review, findings.tiles.recount(basis)
     unsigned = Conclusion.given(result.score, result.ultralow, review.controls, basis.assay)
     legend, keyed = legend_of(findings), len(basis.cell_classes or basis.scores)
-    page = pages.get_template("page.html").render(
+    page = render_page(
+        "exporting/report/page.html",
         name=None if anonymous else slide.name,
         findings=findings,
         result=result,

@@ -7,6 +7,7 @@ from PIL import Image, ImageColor, ImageDraw
 
 from napari_wheresee.assays.assay import Part
 from napari_wheresee.cells.arcs import arcs_of
+from napari_wheresee.common.errors import DamagedTileError
 from napari_wheresee.drawing.palette import (
     CORE,
     HOT_SPOT,
@@ -15,11 +16,10 @@ from napari_wheresee.drawing.palette import (
     region_colour,
     score_colour,
 )
-from napari_wheresee.errors import DamagedTileError
 from napari_wheresee.exporting.embedding import picture_url
 from napari_wheresee.exporting.map_picture import MapPicture
 from napari_wheresee.exporting.shapes import class_and_colour
-from napari_wheresee.geometry import Box
+from napari_wheresee.geometry.boxes import Box
 from napari_wheresee.review.controls import ScoredControl
 from napari_wheresee.review.counted_cells import deciding_of
 from napari_wheresee.review.entry import Entry

@@ -8,12 +8,12 @@ from napari_wheresee.alignment.aligning import align
 from napari_wheresee.alignment.carrying import Carried, carry_regions
 from napari_wheresee.cohort.results import Results
 from napari_wheresee.cohort.worklist import stored_review
-from napari_wheresee.errors import WhereSeeError
+from napari_wheresee.common.errors import WhereSeeError
+from napari_wheresee.common.progress import Progress
+from napari_wheresee.geometry.regions import portable_regions
 from napari_wheresee.plugin.other_slides import check_same_block
 from napari_wheresee.plugin.session import SlideSession
 from napari_wheresee.plugin.state import DockState
-from napari_wheresee.progress import Progress
-from napari_wheresee.regions import portable_regions
 from napari_wheresee.review.editor import Editor
 from napari_wheresee.review.to_do import Step
 from napari_wheresee.slides import open_slide

@@ -5,12 +5,12 @@ from contextlib import suppress
 import numpy as np
 
 from napari_wheresee.alignment.alignment import Alignment
-from napari_wheresee.geometry import Box
+from napari_wheresee.geometry.boxes import Box
+from napari_wheresee.geometry.regions import rectangle
 from napari_wheresee.plugin.beside.section_view import Pointer, SectionView, Vector
 from napari_wheresee.plugin.jobs import one_shot
 from napari_wheresee.plugin.napari_private import canvas_widget
 from napari_wheresee.plugin.state import DockState
-from napari_wheresee.regions import rectangle
 
 
 class LinkedView(SectionView):

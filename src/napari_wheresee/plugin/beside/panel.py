@@ -11,8 +11,9 @@ from qtpy.QtWidgets import QSizePolicy, QWidget
 
 from napari_wheresee.alignment.aligning import align
 from napari_wheresee.alignment.alignment import Alignment, Pair
-from napari_wheresee.case_names import case_key
-from napari_wheresee.errors import WhereSeeError
+from napari_wheresee.common.case_names import case_key
+from napari_wheresee.common.errors import WhereSeeError
+from napari_wheresee.common.progress import Progress
 from napari_wheresee.plugin import keys
 from napari_wheresee.plugin.beside.linked_view import LinkedView
 from napari_wheresee.plugin.beside.section_view import Vector
@@ -23,7 +24,6 @@ from napari_wheresee.plugin.session import SlideSession
 from napari_wheresee.plugin.state import DockState
 from napari_wheresee.plugin.widgets.layouts import button, column, on_click, row, toggle
 from napari_wheresee.plugin.widgets.text import SMALL_STYLE, WARNING_STYLE, Text
-from napari_wheresee.progress import Progress
 from napari_wheresee.slides import Slide, open_slide
 from napari_wheresee.tissue.survey import survey
 

@@ -20,9 +20,9 @@ from qtpy.QtGui import (
 from qtpy.QtWidgets import QWidget
 
 from napari_wheresee.drawing.palette import region_colour
-from napari_wheresee.geometry import Box
+from napari_wheresee.geometry.boxes import Box
+from napari_wheresee.geometry.regions import Region
 from napari_wheresee.plugin.widgets.pictures import as_image
-from napari_wheresee.regions import Region
 from napari_wheresee.slides import Slide
 
 Vector = NDArray[Any]

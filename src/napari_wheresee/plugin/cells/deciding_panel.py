@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 from qtpy.QtWidgets import QWidget
 
-from napari_wheresee.geometry import Box
+from napari_wheresee.geometry.boxes import Box
 from napari_wheresee.microarray.cores import Core
 from napari_wheresee.plugin import keys
 from napari_wheresee.plugin.state import DockState

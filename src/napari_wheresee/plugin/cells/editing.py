@@ -8,12 +8,12 @@ import numpy as np
 import shapely
 from qtpy.QtGui import QCursor
 
-from napari_wheresee.errors import WhereSeeError
+from napari_wheresee.common.errors import WhereSeeError
+from napari_wheresee.geometry.regions import box_around
 from napari_wheresee.plugin.mouse import Point, Tool
 from napari_wheresee.plugin.napari_private import canvas_widget
 from napari_wheresee.plugin.state import DockState
 from napari_wheresee.plugin.widgets.menus import Item, pop_up
-from napari_wheresee.regions import box_around
 from napari_wheresee.review.editor import Editor
 from napari_wheresee.scoring.decision.corrections import Stroke
 from napari_wheresee.scoring.tile.looking_again import cell_at, missed_cells

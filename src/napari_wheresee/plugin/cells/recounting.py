@@ -3,9 +3,9 @@
 from collections.abc import Callable
 from functools import partial
 
+from napari_wheresee.common.progress import Progress
 from napari_wheresee.plugin.session import SlideSession
 from napari_wheresee.plugin.state import DockState
-from napari_wheresee.progress import Progress
 from napari_wheresee.review.counted_cells import recount_findings
 from napari_wheresee.scoring.decision.corrections import Corrections
 

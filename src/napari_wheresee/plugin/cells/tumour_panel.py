@@ -5,7 +5,7 @@ from functools import partial
 
 from qtpy.QtWidgets import QWidget
 
-from napari_wheresee.errors import WhereSeeError
+from napari_wheresee.common.errors import WhereSeeError
 from napari_wheresee.plugin import keys
 from napari_wheresee.plugin.cells.editing import CellEditing
 from napari_wheresee.plugin.mouse import Tool

@@ -4,8 +4,8 @@ from dataclasses import asdict, dataclass
 
 from qtpy.QtWidgets import QSizePolicy, QWidget
 
-from napari_wheresee.errors import WhereSeeError
-from napari_wheresee.geometry import Box
+from napari_wheresee.common.errors import WhereSeeError
+from napari_wheresee.geometry.boxes import Box
 from napari_wheresee.plugin.layers.slide_layers import reopen
 from napari_wheresee.plugin.session import SlideSession
 from napari_wheresee.plugin.state import DockState

@@ -10,7 +10,8 @@ from qtpy.QtCore import QRectF, Qt
 from qtpy.QtGui import QColor, QImage, QMouseEvent, QPainter, QPaintEvent, QPen, QPixmap
 from qtpy.QtWidgets import QLabel, QWidget
 
-from napari_wheresee.geometry import Box
+from napari_wheresee.common.progress import Progress
+from napari_wheresee.geometry.boxes import Box
 from napari_wheresee.plugin.jobs import one_shot
 from napari_wheresee.plugin.mouse import Point, Tool
 from napari_wheresee.plugin.napari_private import canvas_widget
@@ -18,7 +19,6 @@ from napari_wheresee.plugin.state import DockState
 from napari_wheresee.plugin.widgets.layouts import button, column, on_click, row, toggle
 from napari_wheresee.plugin.widgets.pictures import as_image
 from napari_wheresee.plugin.widgets.text import Text
-from napari_wheresee.progress import Progress
 from napari_wheresee.slides import Slide
 from napari_wheresee.slides.label import read_label
 from napari_wheresee.slides.source import RGB

@@ -17,7 +17,7 @@ from napari_wheresee.exporting.layers.cell_layers import (
     cell_sizes,
     cell_symbols,
 )
-from napari_wheresee.geometry import Box
+from napari_wheresee.geometry.boxes import Box
 from napari_wheresee.plugin.layers import styles
 from napari_wheresee.plugin.layers.coordinates import View, placement_of, to_data
 from napari_wheresee.plugin.layers.lines import Lines

@@ -8,7 +8,7 @@ from napari.layers import Layer, Shapes
 from napari.utils.transforms import CompositeAffine
 from numpy.typing import ArrayLike, NDArray
 
-from napari_wheresee.geometry import Box
+from napari_wheresee.geometry.boxes import Box
 from napari_wheresee.slides import pixel_size
 from napari_wheresee.slides.source import PixelSize
 

@@ -8,12 +8,12 @@ from napari.layers import Image, Points
 
 from napari_wheresee.drawing.palette import CORE, HOT_SPOT, MISSING_CORE
 from napari_wheresee.exporting.layers.tile_layers import CORES
-from napari_wheresee.geometry import Box
+from napari_wheresee.geometry.boxes import Box
+from napari_wheresee.geometry.regions import Area, polygons_of
 from napari_wheresee.microarray.cores import Core, Microarray
 from napari_wheresee.plugin.layers.coordinates import placement_of, to_data
 from napari_wheresee.plugin.layers.lines import Lines
 from napari_wheresee.plugin.layers.overlays import Overlays
-from napari_wheresee.regions import Area, polygons_of
 from napari_wheresee.review.region_list import Tags
 
 NAMES, MISSING, CURRENT, HOT = "Names", "Missing cores", "Current core", "Hot spot"

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from napari_wheresee.captions.bags.captioned import Captioned
 from napari_wheresee.captions.phrases import Phrase
 from napari_wheresee.drawing.palette import glimpse_colour
-from napari_wheresee.geometry import Box
+from napari_wheresee.geometry.boxes import Box
 from napari_wheresee.plugin.layers import styles
 from napari_wheresee.plugin.layers.coordinates import GRID, placement_of, to_data
 from napari_wheresee.plugin.layers.overlays import REGIONS, Overlays, without_events

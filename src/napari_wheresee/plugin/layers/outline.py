@@ -4,10 +4,11 @@ from typing import Any
 
 from napari.layers import Image, Shapes
 
-from napari_wheresee.geometry import Box
+from napari_wheresee.geometry.boxes import Box
 from napari_wheresee.plugin.layers import styles
 from napari_wheresee.plugin.layers.coordinates import placement_of, to_data
-from napari_wheresee.plugin.layers.overlays import add_unselected, without_events
+from napari_wheresee.plugin.layers.overlays import without_events
+from napari_wheresee.plugin.napari_private import add_unselected
 
 NAME = "Current tile"
 

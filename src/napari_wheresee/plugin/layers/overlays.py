@@ -21,6 +21,7 @@ from napari_wheresee.exporting.layers.tile_layers import (
 )
 from napari_wheresee.plugin.layers import styles
 from napari_wheresee.plugin.layers.coordinates import GRID, placement_of, to_data
+from napari_wheresee.plugin.napari_private import add_unselected
 
 REGIONS = "Captioned regions"
 
@@ -238,12 +239,3 @@ def without_events(layer: Layer) -> Iterator[None]:
     events = layer.events
     with events.data.blocker(), events.highlight.blocker(), events.thumbnail.blocker():
         yield
-
-
-def add_unselected(viewer: Any, layer: Layer, index: int | None = None) -> None:
-    """If it were selected, the next click or key would edit it."""
-    selected = viewer.layers.selection.active
-    viewer.layers.append(layer)
-    if index is not None:
-        viewer.layers.move(len(viewer.layers) - 1, index)
-    viewer.layers.selection.active = selected

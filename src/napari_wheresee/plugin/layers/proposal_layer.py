@@ -7,9 +7,9 @@ import shapely
 from napari.layers import Image
 
 from napari_wheresee.drawing.palette import region_colour
+from napari_wheresee.geometry.regions import Region
 from napari_wheresee.plugin.layers.lines import Lines
 from napari_wheresee.plugin.layers.overlays import Overlays
-from napari_wheresee.regions import Region
 
 NAME = "Proposed regions"
 

@@ -9,12 +9,7 @@ from numpy.typing import NDArray
 from psygnal import Signal
 
 from napari_wheresee.drawing.palette import class_colour, region_colour
-from napari_wheresee.plugin.jobs import one_shot
-from napari_wheresee.plugin.layers import styles
-from napari_wheresee.plugin.layers.coordinates import View, outline_of, placement_of, to_data
-from napari_wheresee.plugin.layers.overlays import Overlays, without_events
-from napari_wheresee.plugin.napari_private import is_being_drawn
-from napari_wheresee.regions import (
+from napari_wheresee.geometry.regions import (
     Region,
     RegionClass,
     as_one_path,
@@ -22,6 +17,11 @@ from napari_wheresee.regions import (
     polygons_of,
     regions_from,
 )
+from napari_wheresee.plugin.jobs import one_shot
+from napari_wheresee.plugin.layers import styles
+from napari_wheresee.plugin.layers.coordinates import View, outline_of, placement_of, to_data
+from napari_wheresee.plugin.layers.overlays import Overlays, without_events
+from napari_wheresee.plugin.napari_private import is_being_drawn
 
 REGION_LAYER = "Regions"
 

@@ -8,7 +8,7 @@ from typing import Any, Self
 from napari.layers import Image, Layer
 from napari.utils.notifications import show_info
 
-from napari_wheresee.errors import SlideError
+from napari_wheresee.common.errors import SlideError
 from napari_wheresee.plugin.layers.coordinates import placement_for
 from napari_wheresee.slides import Slide, open_slide
 from napari_wheresee.slides.arrays import array_source

@@ -5,7 +5,7 @@ from napari.layers import Image
 from napari_wheresee.drawing.mosaic import Mosaic
 from napari_wheresee.drawing.palette import TUMOUR_OUTLINE
 from napari_wheresee.exporting.layers.cell_layers import OUTLINE_LAYER
-from napari_wheresee.geometry import Box
+from napari_wheresee.geometry.boxes import Box
 from napari_wheresee.plugin.layers.coordinates import View
 from napari_wheresee.plugin.layers.lines import Lines
 from napari_wheresee.plugin.layers.overlays import Overlays

@@ -8,7 +8,7 @@ from napari.layers import Image, Layer
 from napari.utils import progress
 from napari.utils.notifications import show_error
 
-from napari_wheresee.errors import WhereSeeError
+from napari_wheresee.common.errors import WhereSeeError
 from napari_wheresee.plugin.jobs import Job
 from napari_wheresee.plugin.layers.coordinates import pixel_size_of
 from napari_wheresee.plugin.layers.reopened import warn_of_other_slide

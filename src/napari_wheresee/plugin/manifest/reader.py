@@ -5,7 +5,7 @@ from pathlib import Path
 
 from napari.utils.notifications import show_error
 
-from napari_wheresee.errors import WhereSeeError
+from napari_wheresee.common.errors import WhereSeeError
 from napari_wheresee.plugin.layers.slide_layers import LayerData, layer_data, open_scenes
 from napari_wheresee.plugin.napari_private import opening_viewer
 from napari_wheresee.slides import Slide

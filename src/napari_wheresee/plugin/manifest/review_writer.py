@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from napari_wheresee.errors import WhereSeeError
+from napari_wheresee.common.errors import WhereSeeError
 from napari_wheresee.exporting.export import export
 from napari_wheresee.plugin.layers.slide_layers import LayerData
 from napari_wheresee.plugin.session import session_of

@@ -7,7 +7,7 @@ from qtpy.QtCore import Qt, Signal
 from qtpy.QtGui import QMouseEvent
 from qtpy.QtWidgets import QWidget
 
-from napari_wheresee.geometry import Box, TileId
+from napari_wheresee.geometry.boxes import Box, TileId
 from napari_wheresee.plugin.state import DockState
 from napari_wheresee.plugin.widgets.layouts import column
 from napari_wheresee.plugin.widgets.text import SMALL_STYLE, WARNING_STYLE, Text, as_tooltip

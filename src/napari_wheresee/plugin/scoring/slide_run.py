@@ -9,12 +9,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from napari_wheresee.errors import WhereSeeError
+from napari_wheresee.common.errors import WhereSeeError
+from napari_wheresee.common.progress import Progress
 from napari_wheresee.exporting.map_picture import MapPicture
+from napari_wheresee.geometry.regions import Region
 from napari_wheresee.models.chosen import ChosenModel
 from napari_wheresee.plugin.session import SlideSession
-from napari_wheresee.progress import Progress
-from napari_wheresee.regions import Region
 from napari_wheresee.review.exclusions import with_map
 from napari_wheresee.review.findings import Findings
 from napari_wheresee.review.own_scores import scoring_plan

@@ -5,12 +5,12 @@ from functools import partial
 
 from qtpy.QtCore import QTimer
 
+from napari_wheresee.geometry.regions import Region, RegionClass
 from napari_wheresee.plugin.calibrated_profile import prepare_scoring
 from napari_wheresee.plugin.scoring.slide_run import SlideRun
 from napari_wheresee.plugin.session import SlideSession
 from napari_wheresee.plugin.state import DockState
 from napari_wheresee.plugin.widgets.progress_row import ProgressRow
-from napari_wheresee.regions import Region, RegionClass
 from napari_wheresee.review.findings import Findings
 from napari_wheresee.review.outdated import lacks_more
 
@@ -68,13 +68,10 @@ class SlideScoring:
             session.regions.edited.connect(self._regions_drawn, unique=True)
 
     def _regions_drawn(self, regions: list[Region]) -> None:
-        """The first outline of a tumour starts the scoring."""
         if session := self._state.session:
             with self._state.acting():
-                review = session.editor.review
-                is_first = any(each.limits_score and each not in review.regions for each in regions)
-                is_first &= not self._state.is_guide
-                if is_first and session.slide.pixel_size and not (review.score_map or self._run):
+                earlier = session.editor.review.regions
+                if self._state.starts_scoring(each for each in regions if each not in earlier):
                     self._begin(session, False, regions)
                 else:
                     session.editor.set_regions(regions)

@@ -7,6 +7,7 @@ import numpy as np
 from napari.layers import Image
 from qtpy.QtWidgets import QPushButton
 
+from napari_wheresee.common.progress import Progress
 from napari_wheresee.exporting.layers.tile_layers import NO_TUMOUR_SIGN, NOT_SCORED
 from napari_wheresee.models.chosen import ChosenModel
 from napari_wheresee.models.method import AGENT_ALONE
@@ -15,7 +16,6 @@ from napari_wheresee.plugin.jobs import one_shot
 from napari_wheresee.plugin.layers.styles import CELLS_FROM
 from napari_wheresee.plugin.session import SlideSession
 from napari_wheresee.plugin.state import TILE_MARGIN, DockState
-from napari_wheresee.progress import Progress
 from napari_wheresee.review.decisions import Spot
 from napari_wheresee.review.entry import Entry
 from napari_wheresee.scoring.results.basis import Basis

@@ -7,9 +7,9 @@ from typing import Any
 from qtpy.QtCore import Qt
 from qtpy.QtWidgets import QProgressBar, QPushButton, QWidget
 
+from napari_wheresee.common.progress import Progress
 from napari_wheresee.plugin.jobs import Job
 from napari_wheresee.plugin.widgets.layouts import row
-from napari_wheresee.progress import Progress
 
 
 class ProgressRow(QWidget):

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from qtpy.QtCore import Signal
 
-from napari_wheresee.errors import WhereSeeError
+from napari_wheresee.common.errors import WhereSeeError
 from napari_wheresee.plugin.widgets.forms import Form, choice, form_field
 from napari_wheresee.plugin.widgets.layouts import button, highlight, on_click
 from napari_wheresee.review.conclusion import Conclusion

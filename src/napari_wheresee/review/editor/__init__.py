@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from napari_wheresee.errors import WhereSeeError
+from napari_wheresee.common.errors import WhereSeeError
+from napari_wheresee.geometry.regions import Region
 from napari_wheresee.microarray.cores import Microarray
-from napari_wheresee.regions import Region
 from napari_wheresee.review.adopting import unused_results, up_to_date
 from napari_wheresee.review.decisions import Spot
 from napari_wheresee.review.editor.cell_commands import CellCommands

@@ -4,7 +4,7 @@ import logging
 from dataclasses import replace
 from typing import Any
 
-from napari_wheresee.errors import WhereSeeError
+from napari_wheresee.common.errors import WhereSeeError
 from napari_wheresee.review.findings import Findings
 from napari_wheresee.review.history import Command, History
 from napari_wheresee.review.record import (

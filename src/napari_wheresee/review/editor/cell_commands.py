@@ -7,9 +7,9 @@ import numpy as np
 import shapely
 
 from napari_wheresee.cells.table import Cells, no_cells
-from napari_wheresee.errors import WhereSeeError
-from napari_wheresee.geometry import Box
-from napari_wheresee.regions import box_around
+from napari_wheresee.common.errors import WhereSeeError
+from napari_wheresee.geometry.boxes import Box
+from napari_wheresee.geometry.regions import box_around
 from napari_wheresee.review.editor.base import OpenReview
 from napari_wheresee.review.history import Command
 from napari_wheresee.scoring.decision.cell_edits import SAME_CELL, CellEdit, nearest_cell

@@ -3,8 +3,8 @@
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 
-from napari_wheresee.errors import WhereSeeError
-from napari_wheresee.regions import Area, Region, RegionClass, regions_from
+from napari_wheresee.common.errors import WhereSeeError
+from napari_wheresee.geometry.regions import Area, Region, RegionClass, regions_from
 from napari_wheresee.review.control_log import band_after, logged_series, series_of
 from napari_wheresee.review.controls import ControlPiece, as_controls
 from napari_wheresee.review.editor.base import OpenReview

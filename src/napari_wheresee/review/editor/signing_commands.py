@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from napari_wheresee.errors import WhereSeeError
+from napari_wheresee.common.errors import WhereSeeError
 from napari_wheresee.microarray.cores import Core
 from napari_wheresee.review.conclusion import Conclusion
 from napari_wheresee.review.control_log import log_controls

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
-from napari_wheresee.errors import WhereSeeError
+from napari_wheresee.common.errors import WhereSeeError
 from napari_wheresee.review.decisions import Decision, Kind, Place, Spot, Subject
 from napari_wheresee.review.editor.base import OpenReview
 from napari_wheresee.review.entry import Entry

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from napari_wheresee.cells.table import CELL, Cells, no_cells
-from napari_wheresee.files import replacing
+from napari_wheresee.common.files import replacing
 from napari_wheresee.scoring.results.measured import MeasuredTile
 
 _FORMAT_VERSION = 1

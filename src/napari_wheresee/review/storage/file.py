@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 from filelock import FileLock, Timeout
 
-from napari_wheresee.errors import WhereSeeError, cause_of
-from napari_wheresee.files import clear_scratch, data_folder, read_versioned, write_durably
+from napari_wheresee.common.errors import WhereSeeError, cause_of
+from napari_wheresee.common.files import clear_scratch, data_folder, read_versioned, write_durably
 from napari_wheresee.review.record import Review, now
 from napari_wheresee.review.stamp import SlideStamp
 from napari_wheresee.review.storage.places import (

@@ -10,8 +10,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from napari_wheresee.errors import WhereSeeError
-from napari_wheresee.files import data_folder
+from napari_wheresee.common.errors import WhereSeeError
+from napari_wheresee.common.files import data_folder
 from napari_wheresee.review.stamp import SlideStamp
 from napari_wheresee.review.storage.results import folder_of
 from napari_wheresee.slides.finding import is_mirax_data

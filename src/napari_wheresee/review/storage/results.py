@@ -11,8 +11,8 @@ from typing import Annotated, Any, Literal
 
 from pydantic import ConfigDict, Field
 
-from napari_wheresee.files import write_durably
-from napari_wheresee.geometry import TileId
+from napari_wheresee.common.files import write_durably
+from napari_wheresee.geometry.boxes import TileId
 from napari_wheresee.review.decisions import Spot
 from napari_wheresee.review.storage.cell_arrays import with_cells, write_cells
 from napari_wheresee.review.storage.upgrading import Upgrading

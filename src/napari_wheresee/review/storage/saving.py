@@ -3,7 +3,7 @@
 from enum import Enum, auto
 from pathlib import Path
 
-from napari_wheresee.errors import WhereSeeError
+from napari_wheresee.common.errors import WhereSeeError
 from napari_wheresee.review.record import Review
 from napari_wheresee.review.stamp import SlideStamp
 from napari_wheresee.review.storage.file import ReviewFile

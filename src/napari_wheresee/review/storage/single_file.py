@@ -10,9 +10,9 @@ from typing import Literal, Self
 
 from pydantic import ConfigDict, model_validator
 
-from napari_wheresee.files import read_versioned, write_text
-from napari_wheresee.geometry import Box, TileId
-from napari_wheresee.regions import Region
+from napari_wheresee.common.files import read_versioned, write_text
+from napari_wheresee.geometry.boxes import Box, TileId
+from napari_wheresee.geometry.regions import Region
 from napari_wheresee.review.decisions import Decision, Kind, Place, Spot, Subject
 from napari_wheresee.review.record import Case, Final, Review, Signature, SignOff, fields_of
 from napari_wheresee.review.stamp import SlideStamp

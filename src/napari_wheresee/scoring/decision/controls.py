@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from napari_wheresee.geometry import Box
+from napari_wheresee.geometry.boxes import Box
 from napari_wheresee.scoring.decision.deciding import with_plausible
 from napari_wheresee.scoring.decision.groups import Scope, Weights, at_least_once, decide_group
 from napari_wheresee.scoring.results.cautions import Caution

@@ -16,8 +16,8 @@ from napari_wheresee.assays import Assay
 from napari_wheresee.assays.cut_offs import Profile
 from napari_wheresee.assays.profiles import check_profile, load_profile
 from napari_wheresee.cells.classifier import Classifier
-from napari_wheresee.geometry import Box
-from napari_wheresee.regions import Area
+from napari_wheresee.geometry.boxes import Box
+from napari_wheresee.geometry.regions import Area
 from napari_wheresee.scoring.decision.cell_edits import CellEdit
 
 

@@ -7,8 +7,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from napari_wheresee.assays import assay_for
-from napari_wheresee.errors import WhereSeeError
-from napari_wheresee.geometry import TileId
+from napari_wheresee.common.errors import WhereSeeError
+from napari_wheresee.geometry.boxes import TileId
 from napari_wheresee.models.config import ModelConfig
 from napari_wheresee.scoring.decision.deciding import MOST_UNSCORED, decide, decide_by_area
 from napari_wheresee.scoring.decision.evidence import Evidence, pool

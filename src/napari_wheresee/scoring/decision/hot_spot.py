@@ -7,7 +7,7 @@ from scipy.spatial import KDTree
 
 from napari_wheresee.assays import Assay
 from napari_wheresee.cells.table import Cells, no_cells, places_of
-from napari_wheresee.geometry import Box, TileId
+from napari_wheresee.geometry.boxes import Box, TileId
 from napari_wheresee.scoring.decision.tallying import tally_cells
 from napari_wheresee.scoring.results.decided import Patch, TileResult
 

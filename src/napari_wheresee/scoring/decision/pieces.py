@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from napari_wheresee.geometry import Box
+from napari_wheresee.geometry.boxes import Box
 from napari_wheresee.scoring.results.decided import TileResult
 from napari_wheresee.scoring.results.tile_maps import CELLS, unpack_cells
 

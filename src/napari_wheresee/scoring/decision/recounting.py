@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from napari_wheresee.cells.groups import Mask, Neighbours
 from napari_wheresee.cells.table import Cells, no_cells, places_of
-from napari_wheresee.geometry import Box
+from napari_wheresee.geometry.boxes import Box
 from napari_wheresee.scoring.decision.calibrated import why_unlike
 from napari_wheresee.scoring.decision.cell_edits import CellEdit, Edited, with_edits
 from napari_wheresee.scoring.decision.corrections import Corrections, Stroke

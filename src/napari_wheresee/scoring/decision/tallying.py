@@ -8,8 +8,8 @@ import shapely
 from napari_wheresee.assays import Assay
 from napari_wheresee.cells.groups import Mask
 from napari_wheresee.cells.table import Cells
-from napari_wheresee.geometry import Box
-from napari_wheresee.regions import Area
+from napari_wheresee.geometry.boxes import Box
+from napari_wheresee.geometry.regions import Area
 from napari_wheresee.scoring.results.count import Count, effective_cells
 from napari_wheresee.scoring.results.tile_maps import by_block
 

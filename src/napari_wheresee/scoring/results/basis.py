@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Self
 
 from napari_wheresee.assays import Assay, assay_for
-from napari_wheresee.errors import WhereSeeError
+from napari_wheresee.common.errors import WhereSeeError
 from napari_wheresee.models.config import ModelConfig
 from napari_wheresee.models.method import Method, has_agent, scores_of
 from napari_wheresee.slides import Slide, open_slide

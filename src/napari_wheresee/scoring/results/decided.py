@@ -4,7 +4,7 @@ from dataclasses import dataclass, fields, replace
 from typing import Any, Literal, TypeVar
 
 from napari_wheresee.assays import ASSAYS
-from napari_wheresee.geometry import Box
+from napari_wheresee.geometry.boxes import Box
 from napari_wheresee.models.method import Method
 from napari_wheresee.scoring.results.cautions import Caution, CodedWarning
 from napari_wheresee.scoring.results.count import Count

@@ -9,8 +9,8 @@ import shapely
 from pydantic import FiniteFloat
 
 from napari_wheresee.captions.phrases import Phrase
-from napari_wheresee.geometry import Box, Pixels, TileId
-from napari_wheresee.regions import Region
+from napari_wheresee.geometry.boxes import Box, Pixels, TileId
+from napari_wheresee.geometry.regions import Region
 from napari_wheresee.scoring.results.count import Count
 from napari_wheresee.scoring.results.reasons import Reason
 

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from napari_wheresee.assays import Assay
 from napari_wheresee.assays.assay import at_least
 from napari_wheresee.cells.table import Cells
-from napari_wheresee.geometry import Box
+from napari_wheresee.geometry.boxes import Box
 from napari_wheresee.scoring.results.measured import MeasuredTile
 
 # Squares along a tile's side: 29 µm each, for the bundled model.

@@ -11,8 +11,8 @@ from pydantic import Field
 
 from napari_wheresee.assays import Assay
 from napari_wheresee.cells import low_power
-from napari_wheresee.geometry import TileId
-from napari_wheresee.regions import mask_of_area
+from napari_wheresee.geometry.boxes import TileId
+from napari_wheresee.geometry.regions import mask_of_area
 from napari_wheresee.scoring.tile.task import Task
 from napari_wheresee.slides import Slide
 from napari_wheresee.tissue.pieces import TISSUE_DARKNESS

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from napari_wheresee.assays import Assay
-from napari_wheresee.geometry import TileId
+from napari_wheresee.geometry.boxes import TileId
 from napari_wheresee.scoring.sampling.overview import TileOverview, draw_for
 from napari_wheresee.scoring.tile.task import Task
 

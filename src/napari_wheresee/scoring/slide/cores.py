@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
 from napari_wheresee.agent.config import AgentConfig
-from napari_wheresee.case_names import Spellings
-from napari_wheresee.geometry import Box
+from napari_wheresee.common.case_names import Spellings
+from napari_wheresee.geometry.boxes import Box
+from napari_wheresee.geometry.regions import rectangle, regions_from, surface
 from napari_wheresee.microarray.cores import Core, Microarray
-from napari_wheresee.regions import rectangle, regions_from, surface
 from napari_wheresee.scoring.decision.cases import case_result
 from napari_wheresee.scoring.results.basis import Basis
 from napari_wheresee.scoring.results.cautions import Caution

@@ -7,12 +7,12 @@ from dataclasses import replace
 from pathlib import Path
 
 from napari_wheresee.assays import Assay
-from napari_wheresee.geometry import Box
+from napari_wheresee.common.progress import Progress, unreported
+from napari_wheresee.geometry.boxes import Box
+from napari_wheresee.geometry.regions import Region
 from napari_wheresee.microarray.cores import Microarray
 from napari_wheresee.microarray.matching import with_map_from
 from napari_wheresee.models.folder import Model, tumour_guesser
-from napari_wheresee.progress import Progress, unreported
-from napari_wheresee.regions import Region
 from napari_wheresee.scoring.decision.groups import Scope
 from napari_wheresee.scoring.decision.recounting import Recount
 from napari_wheresee.scoring.decision.tiles import decide_tile

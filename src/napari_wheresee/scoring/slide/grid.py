@@ -7,8 +7,8 @@ import numpy as np
 import shapely
 
 from napari_wheresee.agent.config import AgentConfig
-from napari_wheresee.geometry import Box
-from napari_wheresee.regions import Area, rectangle, surface
+from napari_wheresee.geometry.boxes import Box
+from napari_wheresee.geometry.regions import Area, rectangle, surface
 from napari_wheresee.scoring.slide.tile_pieces import LowPower
 from napari_wheresee.scoring.tile.field import tile_around
 from napari_wheresee.scoring.tile.task import Task

@@ -5,8 +5,8 @@ from dataclasses import asdict, dataclass, fields, replace
 from typing import Any, TypeVar
 
 from napari_wheresee.assays import ASSAYS, Assay
-from napari_wheresee.geometry import Box
-from napari_wheresee.regions import Region
+from napari_wheresee.geometry.boxes import Box
+from napari_wheresee.geometry.regions import Region
 from napari_wheresee.scoring.decision.corrections import Corrections
 from napari_wheresee.scoring.results.basis import Basis
 from napari_wheresee.scoring.results.decided import (

@@ -7,9 +7,9 @@ from itertools import zip_longest
 from typing import NamedTuple, Self
 
 from napari_wheresee.assays import Assay
-from napari_wheresee.geometry import Box
+from napari_wheresee.geometry.boxes import Box
+from napari_wheresee.geometry.regions import Region, all_tumour_in, area_of, outside_warning
 from napari_wheresee.microarray.cores import Microarray
-from napari_wheresee.regions import Region, all_tumour_in, area_of, outside_warning
 from napari_wheresee.scoring.decision.groups import Scope
 from napari_wheresee.scoring.decision.summary import summarise
 from napari_wheresee.scoring.decision.tiles import decide_tile

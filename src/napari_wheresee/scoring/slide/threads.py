@@ -8,7 +8,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 import cv2
 from threadpoolctl import threadpool_limits
 
-from napari_wheresee.errors import WhereSeeError
+from napari_wheresee.common.errors import WhereSeeError
 from napari_wheresee.models.folder import Model
 from napari_wheresee.scoring.results.measured import MeasuredTile
 from napari_wheresee.scoring.tile.reading import read_tiles

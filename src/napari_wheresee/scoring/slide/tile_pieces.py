@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from napari_wheresee.geometry import Box
-from napari_wheresee.regions import Region, area_under, regions_from
+from napari_wheresee.geometry.boxes import Box
+from napari_wheresee.geometry.regions import Region, area_under, regions_from
 from napari_wheresee.scoring.results.measured import TilePiece
 from napari_wheresee.slides import Slide
 from napari_wheresee.tissue import pieces

@@ -22,8 +22,8 @@ from napari_wheresee.cells.nuclear_stain import nuclear_stain
 from napari_wheresee.cells.ridges import stain_of
 from napari_wheresee.cells.table import Cells
 from napari_wheresee.cells.traits import traits_of
-from napari_wheresee.geometry import Box
-from napari_wheresee.regions import box_around
+from napari_wheresee.geometry.boxes import Box
+from napari_wheresee.geometry.regions import box_around
 from napari_wheresee.scoring.decision.tallying import (
     fewest_in_cluster,
     in_area,

@@ -11,9 +11,16 @@ from numpy.typing import NDArray
 
 from napari_wheresee.agent.config import AgentConfig
 from napari_wheresee.agent.field import open_cells, point_of
-from napari_wheresee.errors import DamagedTileError, WhereSeeError
-from napari_wheresee.geometry import Box
-from napari_wheresee.regions import Area, area_under, box_around, mask_of_area, rectangle, surface
+from napari_wheresee.common.errors import DamagedTileError, WhereSeeError
+from napari_wheresee.geometry.boxes import Box
+from napari_wheresee.geometry.regions import (
+    Area,
+    area_under,
+    box_around,
+    mask_of_area,
+    rectangle,
+    surface,
+)
 from napari_wheresee.scoring.results.reasons import Code, Reason
 from napari_wheresee.slides import Slide
 from napari_wheresee.slides.source import GLASS, RGB, PixelSize

@@ -9,7 +9,7 @@ from scipy.special import softmax
 from napari_wheresee.agent.config import AgentConfig
 from napari_wheresee.agent.scorer import Reading
 from napari_wheresee.cells.table import places_of
-from napari_wheresee.geometry import Box
+from napari_wheresee.geometry.boxes import Box
 from napari_wheresee.models.folder import Model
 from napari_wheresee.scoring.results.measured import AgentReading, Flaw, Glimpse, MeasuredTile
 from napari_wheresee.scoring.results.reasons import Code

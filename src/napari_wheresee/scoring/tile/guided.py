@@ -9,10 +9,10 @@ from scipy.special import softmax
 
 from napari_wheresee.agent.field import Point
 from napari_wheresee.agent.scorer import Reading
-from napari_wheresee.errors import WhereSeeError
-from napari_wheresee.geometry import Box
+from napari_wheresee.common.errors import WhereSeeError
+from napari_wheresee.geometry.boxes import Box
+from napari_wheresee.geometry.regions import Area
 from napari_wheresee.models.folder import Model
-from napari_wheresee.regions import Area
 from napari_wheresee.scoring.results.basis import Basis
 from napari_wheresee.scoring.results.measured import MeasuredTile
 from napari_wheresee.scoring.tile.captioning import add_caption

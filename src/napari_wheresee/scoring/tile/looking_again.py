@@ -6,8 +6,8 @@ from scipy.spatial import KDTree
 from napari_wheresee.assays import Assay
 from napari_wheresee.cells.finding import CellFinder, Found, nuclei_in
 from napari_wheresee.cells.table import Cells, no_cells, places_of
-from napari_wheresee.geometry import Box
-from napari_wheresee.regions import Area, box_around
+from napari_wheresee.geometry.boxes import Box
+from napari_wheresee.geometry.regions import Area, box_around
 from napari_wheresee.scoring.decision.tallying import in_area
 from napari_wheresee.scoring.tile.counting import finder_window, measure_cells
 from napari_wheresee.slides import Slide

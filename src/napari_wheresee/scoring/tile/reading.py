@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from napari_wheresee.agent.scorer import Reading
-from napari_wheresee.errors import DamagedTileError
+from napari_wheresee.common.errors import DamagedTileError
 from napari_wheresee.models.folder import Model
 from napari_wheresee.scoring.results.basis import Basis
 from napari_wheresee.scoring.results.measured import MeasuredTile

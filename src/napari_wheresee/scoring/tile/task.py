@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
-from napari_wheresee.geometry import Box, TileId
-from napari_wheresee.regions import Area
+from napari_wheresee.geometry.boxes import Box, TileId
+from napari_wheresee.geometry.regions import Area
 from napari_wheresee.scoring.results.measured import TilePiece
 
 

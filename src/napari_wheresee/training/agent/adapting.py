@@ -13,11 +13,11 @@ import torch
 
 from napari_wheresee.agent.episode import rollout
 from napari_wheresee.agent.network import Agent, Stem
-from napari_wheresee.errors import WhereSeeError
+from napari_wheresee.common.errors import WhereSeeError
+from napari_wheresee.common.progress import Progress, prefix_progress
 from napari_wheresee.models.folder import Model, save_model
 from napari_wheresee.models.method import AGENT_ALONE
 from napari_wheresee.networks.devices import choose_device
-from napari_wheresee.progress import Progress, prefix_progress
 from napari_wheresee.training.agent import card, losses, run
 from napari_wheresee.training.agent.replay import Seen
 from napari_wheresee.training.agent.validation import HeldOutTiles, fit_temperature

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from napari_wheresee.files import write_text
+from napari_wheresee.common.files import write_text
 from napari_wheresee.models.config import ModelConfig
 from napari_wheresee.training.data.labels import LabelledImage
 

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from napari_wheresee.assays import assay_for
-from napari_wheresee.errors import WhereSeeError
-from napari_wheresee.files import write_text
+from napari_wheresee.common.errors import WhereSeeError
+from napari_wheresee.common.files import write_text
+from napari_wheresee.common.progress import Progress, prefix_progress
 from napari_wheresee.models.config import CONFIG_FILE
 from napari_wheresee.models.folder import Model, load_model
 from napari_wheresee.models.method import AGENT_ALONE, Choice
-from napari_wheresee.progress import Progress, prefix_progress
 from napari_wheresee.training.agent import run
 from napari_wheresee.training.config import TrainingConfig
 from napari_wheresee.training.data.labels import LabelledImage

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from napari_wheresee.files import replacing, write_text
+from napari_wheresee.common.files import replacing, write_text
 
 _PANELS = {
     "Share of tiles right": ("right", "held_out_right"),

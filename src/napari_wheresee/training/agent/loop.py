@@ -9,7 +9,7 @@ from torch import Tensor, nn
 
 from napari_wheresee.agent.episode import rollout
 from napari_wheresee.agent.network import Agent
-from napari_wheresee.progress import Progress
+from napari_wheresee.common.progress import Progress
 from napari_wheresee.training.agent import losses, optimising
 from napari_wheresee.training.agent.curves import Curves
 from napari_wheresee.training.agent.replay import Replay, Seen, reread

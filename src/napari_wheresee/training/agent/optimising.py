@@ -6,7 +6,7 @@ import torch
 from torch import nn
 
 from napari_wheresee.agent.network import Agent
-from napari_wheresee.errors import WhereSeeError
+from napari_wheresee.common.errors import WhereSeeError
 from napari_wheresee.models.folder import load_model
 from napari_wheresee.training.config import BUNDLED_NAME, TrainingConfig
 

@@ -9,12 +9,12 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from napari_wheresee.errors import WhereSeeError
-from napari_wheresee.files import write_text
+from napari_wheresee.common.errors import WhereSeeError
+from napari_wheresee.common.files import write_text
+from napari_wheresee.common.progress import Progress
 from napari_wheresee.models.config import ModelConfig
 from napari_wheresee.models.folder import Model, save_model
 from napari_wheresee.networks.devices import choose_device
-from napari_wheresee.progress import Progress
 from napari_wheresee.training.agent import card
 from napari_wheresee.training.agent.loop import train_agent
 from napari_wheresee.training.agent.validation import HeldOutTiles, fit_temperature

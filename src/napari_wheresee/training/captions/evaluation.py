@@ -9,9 +9,9 @@ from typing import Any
 
 from napari_wheresee.captions.bags.model import load_bag_model
 from napari_wheresee.captions.phrases import text_of
-from napari_wheresee.errors import WhereSeeError
-from napari_wheresee.files import read_versioned
-from napari_wheresee.progress import Progress
+from napari_wheresee.common.errors import WhereSeeError
+from napari_wheresee.common.files import read_versioned
+from napari_wheresee.common.progress import Progress
 from napari_wheresee.training.captions.features import FeatureCache
 from napari_wheresee.training.captions.metrics import bleu4, rouge_l, subtype_score
 from napari_wheresee.training.captions.record import RECORD_FILE, Baselines, Record

@@ -15,8 +15,8 @@ from torch import Tensor
 from napari_wheresee.captions.bags.config import Patching
 from napari_wheresee.captions.bags.encoder import PatchEncoder
 from napari_wheresee.captions.bags.patches import read_files
-from napari_wheresee.errors import WhereSeeError, cause_of
-from napari_wheresee.files import cache_folder, replacing
+from napari_wheresee.common.errors import WhereSeeError, cause_of
+from napari_wheresee.common.files import cache_folder, replacing
 from napari_wheresee.slides.source import RGB
 from napari_wheresee.training.captions.reports import Bag
 

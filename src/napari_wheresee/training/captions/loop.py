@@ -15,8 +15,8 @@ from napari_wheresee.captions.bags.config import DecoderSizes
 from napari_wheresee.captions.bags.decoder import BagDecoder
 from napari_wheresee.captions.bags.words import BOUNDARY, Words
 from napari_wheresee.captions.phrases import text_of
+from napari_wheresee.common.progress import Progress
 from napari_wheresee.networks.devices import choose_device
-from napari_wheresee.progress import Progress
 from napari_wheresee.training.captions.metrics import bleu4, rouge_l
 from napari_wheresee.training.captions.reports import Bag
 from napari_wheresee.training.checkpoint import Checkpoint

@@ -8,8 +8,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from napari_wheresee.errors import WhereSeeError
-from napari_wheresee.logs import warn_left_out
+from napari_wheresee.common.errors import WhereSeeError
+from napari_wheresee.common.logs import warn_left_out
+from napari_wheresee.common.spreadsheets import Column, read_table
 from napari_wheresee.slides.finding import (
     IMAGE_SUFFIXES,
     PICTURES,
@@ -19,7 +20,6 @@ from napari_wheresee.slides.finding import (
     members_of,
     walk,
 )
-from napari_wheresee.spreadsheets import Column, read_table
 
 _log = logging.getLogger(__name__)
 

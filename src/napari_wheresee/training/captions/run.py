@@ -11,8 +11,8 @@ from napari_wheresee.captions.bags import patches, timm_models
 from napari_wheresee.captions.bags.config import BagConfig, Patching, Stain
 from napari_wheresee.captions.bags.encoder import PatchEncoder
 from napari_wheresee.captions.bags.model import BagModel, save_bag_model
-from napari_wheresee.files import write_text
-from napari_wheresee.progress import Progress
+from napari_wheresee.common.files import write_text
+from napari_wheresee.common.progress import Progress
 from napari_wheresee.training.captions.features import FeatureCache
 from napari_wheresee.training.captions.loop import Schedule, train_decoder
 from napari_wheresee.training.captions.record import RECORD_FILE, Baselines, Record

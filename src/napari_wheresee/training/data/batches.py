@@ -12,7 +12,7 @@ import cv2
 import numpy as np
 
 from napari_wheresee.agent.field import FieldList, Fields, Point
-from napari_wheresee.geometry import Box
+from napari_wheresee.geometry.boxes import Box
 from napari_wheresee.tissue.stains import Density
 from napari_wheresee.training.config import TrainingConfig
 from napari_wheresee.training.data.curriculum import Curriculum

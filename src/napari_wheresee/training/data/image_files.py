@@ -6,8 +6,8 @@ from collections import defaultdict
 from functools import cached_property
 from pathlib import Path
 
-from napari_wheresee.files import fold_name
-from napari_wheresee.logs import warn_left_out
+from napari_wheresee.common.files import fold_name
+from napari_wheresee.common.logs import warn_left_out
 from napari_wheresee.slides.finding import Kind, names_of, walk
 from napari_wheresee.slides.opening import scenes_at
 from napari_wheresee.slides.scenes import file_and_scene

@@ -11,15 +11,15 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from napari_wheresee.assays import DEFAULT, Assay
-from napari_wheresee.case_names import case_key
-from napari_wheresee.errors import SlideError, WhereSeeError
-from napari_wheresee.geometry import Box
-from napari_wheresee.logs import warn_left_out
+from napari_wheresee.common.case_names import case_key
+from napari_wheresee.common.errors import SlideError, WhereSeeError
+from napari_wheresee.common.logs import warn_left_out
+from napari_wheresee.common.spreadsheets import Column, Row, read_table
+from napari_wheresee.geometry.boxes import Box
 from napari_wheresee.slides import open_slide
 from napari_wheresee.slides.finding import is_image
 from napari_wheresee.slides.opening import scenes_at
 from napari_wheresee.slides.scenes import file_of, scene_mark
-from napari_wheresee.spreadsheets import Column, Row, read_table
 from napari_wheresee.training.data.image_files import ImageFinder, images_under
 
 _log = logging.getLogger(__name__)

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from napari_wheresee.agent.config import AgentConfig
 from napari_wheresee.assays import her2
-from napari_wheresee.geometry import Box
+from napari_wheresee.geometry.boxes import Box
 from napari_wheresee.tissue.mask import tissue_mask
 from napari_wheresee.training.data.labels import OFF_TARGET
 from napari_wheresee.training.data.real.layer import RealLayer, random_turn

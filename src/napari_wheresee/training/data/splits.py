@@ -5,8 +5,8 @@ import warnings
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from napari_wheresee.errors import WhereSeeError
-from napari_wheresee.logs import warn_left_out
+from napari_wheresee.common.errors import WhereSeeError
+from napari_wheresee.common.logs import warn_left_out
 from napari_wheresee.training.data.labels import OFF_TARGET, LabelledImage
 
 _log = logging.getLogger(__name__)

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from napari_wheresee.geometry import Box
+from napari_wheresee.geometry.boxes import Box
 from napari_wheresee.slides import Slide
 from napari_wheresee.tissue.stains import UNMIX, optical_density
 from napari_wheresee.tissue.survey import evenly_lit, survey

@@ -6,12 +6,12 @@ from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
-from napari_wheresee.errors import WhereSeeError
-from napari_wheresee.files import cache_folder
-from napari_wheresee.geometry import Box
+from napari_wheresee.common.errors import WhereSeeError
+from napari_wheresee.common.files import cache_folder
+from napari_wheresee.common.progress import Progress, unreported
+from napari_wheresee.geometry.boxes import Box
+from napari_wheresee.geometry.regions import rectangle, regions_from
 from napari_wheresee.models.folder import Model
-from napari_wheresee.progress import Progress, unreported
-from napari_wheresee.regions import rectangle, regions_from
 from napari_wheresee.review.record import Review
 from napari_wheresee.review.stamp import SlideStamp
 from napari_wheresee.review.storage.single_file import read_scores, write_scores

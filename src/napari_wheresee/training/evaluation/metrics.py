@@ -7,7 +7,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from napari_wheresee.assays import Assay, assay_for, assays_for
-from napari_wheresee.kappa import grades_apart, kappa_interval, quadratic_kappa
 from napari_wheresee.models.config import ModelConfig
 from napari_wheresee.training.evaluation.baseline import held_out_grades
 from napari_wheresee.training.evaluation.contest import contest_figures
@@ -19,6 +18,7 @@ from napari_wheresee.training.evaluation.figures import (
     Evaluation,
     Ranges,
 )
+from napari_wheresee.training.evaluation.kappa import grades_apart, kappa_interval, quadratic_kappa
 from napari_wheresee.training.evaluation.predictions import Prediction
 
 _CONFIDENT = 0.8

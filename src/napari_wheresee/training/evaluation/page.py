@@ -3,13 +3,13 @@
 from pathlib import Path
 
 import numpy as np
-from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from matplotlib.figure import Figure
 
+from napari_wheresee.common.files import write_text
+from napari_wheresee.common.pages import render_page
 from napari_wheresee.exporting.figures import as_url
-from napari_wheresee.files import write_text
-from napari_wheresee.kappa import with_interval
 from napari_wheresee.training.evaluation.figures import Agreement, Calibration, Evaluation, Ranges
+from napari_wheresee.training.evaluation.kappa import with_interval
 
 _RULES = {
     "count_alone": "Count alone",
@@ -22,10 +22,8 @@ _RULES = {
 
 def write_evaluation(evaluation: Evaluation, folder: Path) -> None:
     write_text(folder / "evaluation.json", evaluation.model_dump_json(indent=2) + "\n")
-    pages = Environment(
-        loader=FileSystemLoader(Path(__file__).parent), autoescape=True, undefined=StrictUndefined
-    )
-    page = pages.get_template("page.html").render(
+    page = render_page(
+        "training/evaluation/page.html",
         evaluation=evaluation,
         rows=_rows(evaluation),
         kappa=kappa_text,

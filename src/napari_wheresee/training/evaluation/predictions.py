@@ -8,10 +8,10 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-from napari_wheresee.errors import WhereSeeError
-from napari_wheresee.files import read_versioned, write_text
+from napari_wheresee.common.errors import WhereSeeError
+from napari_wheresee.common.files import read_versioned, write_text
+from napari_wheresee.common.progress import Progress
 from napari_wheresee.models.folder import Model
-from napari_wheresee.progress import Progress
 from napari_wheresee.review.findings import Findings
 from napari_wheresee.scoring.score import score_area
 from napari_wheresee.slides import open_slide

@@ -3,7 +3,7 @@
 from qtpy.QtCore import Signal
 from qtpy.QtWidgets import QWidget
 
-from napari_wheresee.errors import WhereSeeError
+from napari_wheresee.common.errors import WhereSeeError
 from napari_wheresee.microarray.cores import Core
 from napari_wheresee.plugin import keys
 from napari_wheresee.plugin.session import SlideSession

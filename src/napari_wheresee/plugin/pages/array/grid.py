@@ -16,7 +16,7 @@ from qtpy.QtGui import (
 from qtpy.QtWidgets import QToolTip, QWidget
 
 from napari_wheresee.drawing.palette import legible_on
-from napari_wheresee.geometry import Box
+from napari_wheresee.geometry.boxes import Box
 from napari_wheresee.microarray.cores import Core
 from napari_wheresee.microarray.names import Place, row_name
 from napari_wheresee.plugin.widgets.text import as_tooltip

@@ -7,7 +7,8 @@ from pathlib import Path
 
 from qtpy.QtWidgets import QWidget
 
-from napari_wheresee.errors import WhereSeeError
+from napari_wheresee.common.errors import WhereSeeError
+from napari_wheresee.common.progress import Progress
 from napari_wheresee.importing.imported_cores import imported_cores
 from napari_wheresee.importing.region_files import read_annotations
 from napari_wheresee.microarray.cores import Core, Microarray
@@ -19,7 +20,6 @@ from napari_wheresee.plugin.session import SlideSession
 from napari_wheresee.plugin.state import DockState
 from napari_wheresee.plugin.widgets.layouts import button, on_click, row
 from napari_wheresee.plugin.widgets.menus import Item, menu_button
-from napari_wheresee.progress import Progress
 from napari_wheresee.scoring.results.reasons import Code
 from napari_wheresee.scoring.tile import refusals
 from napari_wheresee.slides import Slide

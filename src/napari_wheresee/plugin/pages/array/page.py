@@ -5,7 +5,8 @@ from functools import partial
 from qtpy.QtGui import QImage, QResizeEvent
 from qtpy.QtWidgets import QFrame, QScrollArea
 
-from napari_wheresee.geometry import Box
+from napari_wheresee.common.progress import Progress
+from napari_wheresee.geometry.boxes import Box
 from napari_wheresee.microarray.cores import Core
 from napari_wheresee.plugin import keys
 from napari_wheresee.plugin.pages.array.core_panel import CorePanel
@@ -17,7 +18,6 @@ from napari_wheresee.plugin.widgets.layouts import column
 from napari_wheresee.plugin.widgets.pictures import as_image
 from napari_wheresee.plugin.widgets.result_view import HeadlineView
 from napari_wheresee.plugin.widgets.text import SMALL_STYLE, WARNING_STYLE, Text
-from napari_wheresee.progress import Progress
 from napari_wheresee.review.core_headlines import square_of
 from napari_wheresee.review.headlines import Headline
 from napari_wheresee.review.outdated import why_outdated

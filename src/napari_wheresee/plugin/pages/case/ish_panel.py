@@ -10,7 +10,7 @@ from qtpy.QtWidgets import QWidget
 from napari_wheresee.cases.her2_status import Status, group_of, in_words
 from napari_wheresee.cases.patient_case import PatientCase
 from napari_wheresee.cases.sections import Section
-from napari_wheresee.errors import WhereSeeError
+from napari_wheresee.common.errors import WhereSeeError
 from napari_wheresee.plugin.state import DockState
 from napari_wheresee.plugin.widgets.forms import Form, choice, form_field
 from napari_wheresee.plugin.widgets.layouts import button, column, highlight, on_click, row, toggle

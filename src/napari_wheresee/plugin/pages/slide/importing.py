@@ -2,13 +2,13 @@
 
 from pathlib import Path
 
-from napari_wheresee.errors import WhereSeeError
+from napari_wheresee.common.errors import WhereSeeError
+from napari_wheresee.geometry.regions import Region, RegionClass, outside_warning
 from napari_wheresee.importing.annotations import Annotation
 from napari_wheresee.importing.imported_cores import imported_cores
 from napari_wheresee.importing.region_files import place_regions, read_annotations
 from napari_wheresee.plugin.session import RegionImport
 from napari_wheresee.plugin.state import DockState
-from napari_wheresee.regions import Region, RegionClass, outside_warning
 
 
 def import_regions(state: DockState, path: Path) -> None:

@@ -5,7 +5,8 @@ from functools import partial
 from qtpy.QtGui import QCursor
 
 from napari_wheresee.calibration.known_controls import recognised_controls
-from napari_wheresee.geometry import Box
+from napari_wheresee.geometry.boxes import Box
+from napari_wheresee.geometry.regions import RegionClass
 from napari_wheresee.plugin import keys
 from napari_wheresee.plugin.pages.base import Page
 from napari_wheresee.plugin.pages.slide.region_panel import RegionPanel
@@ -16,7 +17,6 @@ from napari_wheresee.plugin.widgets.layouts import button, column, make_scrollab
 from napari_wheresee.plugin.widgets.menus import Item, pop_up
 from napari_wheresee.plugin.widgets.result_view import HeadlineView, Shares
 from napari_wheresee.plugin.widgets.text import SMALL_STYLE, Text
-from napari_wheresee.regions import RegionClass
 from napari_wheresee.review import headlines, to_do
 from napari_wheresee.review.editor import Editor
 from napari_wheresee.review.findings import Findings

@@ -9,7 +9,8 @@ from qtpy.QtGui import QCursor
 from qtpy.QtWidgets import QLabel, QWidget
 
 from napari_wheresee.drawing.palette import region_colour
-from napari_wheresee.geometry import Box
+from napari_wheresee.geometry.boxes import Box
+from napari_wheresee.geometry.regions import Region, RegionClass
 from napari_wheresee.importing.region_classes import Use
 from napari_wheresee.plugin import dialogs
 from napari_wheresee.plugin.calibrated_profile import prepare_scoring
@@ -21,7 +22,6 @@ from napari_wheresee.plugin.widgets.layouts import button, column, highlight, on
 from napari_wheresee.plugin.widgets.menus import Item, menu_button, pop_up
 from napari_wheresee.plugin.widgets.tables import Column, Table
 from napari_wheresee.plugin.widgets.text import SMALL_STYLE, Text
-from napari_wheresee.regions import Region, RegionClass
 from napari_wheresee.review.decisions import Decision
 from napari_wheresee.review.editor import Editor
 from napari_wheresee.review.region_list import Listed, Proposal, listed_regions
@@ -98,14 +98,10 @@ class RegionPanel(QWidget):
             self._state.start_drawing(kind)
 
     def _accept(self) -> None:
-        """The first outline of a tumour starts the scoring, as a drawn one does."""
         state = self._state
         if session := state.session:
             with state.acting():
-                review = session.editor.review
-                is_first = not (review.score_map or state.is_scoring_slide or state.is_guide)
-                is_first &= any(each.limits_score for each in review.proposed or ())
-                if is_first := is_first and bool(session.slide.mpp):
+                if is_first := state.starts_scoring(session.editor.review.proposed or ()):
                     prepare_scoring(session.editor, state.model.assay)
                 session.editor.accept_proposed()
                 if is_first:

@@ -2,7 +2,7 @@
 
 from qtpy.QtWidgets import QWidget
 
-from napari_wheresee.errors import WhereSeeError
+from napari_wheresee.common.errors import WhereSeeError
 from napari_wheresee.plugin import keys
 from napari_wheresee.plugin.session import SlideSession
 from napari_wheresee.plugin.state import DockState

@@ -6,7 +6,7 @@ from dataclasses import replace
 from qtpy.QtWidgets import QWidget
 
 from napari_wheresee.cohort.results import Results
-from napari_wheresee.errors import WhereSeeError
+from napari_wheresee.common.errors import WhereSeeError
 from napari_wheresee.plugin.state import DockState
 from napari_wheresee.plugin.widgets.layouts import column
 from napari_wheresee.plugin.widgets.sign_form import SignForm

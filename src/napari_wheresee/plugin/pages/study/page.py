@@ -9,7 +9,8 @@ from qtpy.QtCore import QUrl
 from qtpy.QtGui import QDesktopServices
 
 from napari_wheresee.cohort.worklist import Worklist
-from napari_wheresee.errors import WhereSeeError
+from napari_wheresee.common.errors import WhereSeeError
+from napari_wheresee.common.progress import Progress
 from napari_wheresee.plugin import dialogs, keys
 from napari_wheresee.plugin.pages.base import Page
 from napari_wheresee.plugin.pages.study.consensus_panel import ConsensusPanel
@@ -17,7 +18,6 @@ from napari_wheresee.plugin.pages.study.reader_panel import ReaderPanel
 from napari_wheresee.plugin.state import DockState
 from napari_wheresee.plugin.widgets.layouts import button, column, on_click, row
 from napari_wheresee.plugin.widgets.progress_row import SlideWork
-from napari_wheresee.progress import Progress
 from napari_wheresee.study.gathering import specimens_of
 from napari_wheresee.study.specimens import Specimen, problems_of
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from qtpy.QtWidgets import QWidget
 
-from napari_wheresee.errors import WhereSeeError
+from napari_wheresee.common.errors import WhereSeeError
 from napari_wheresee.plugin import keys
 from napari_wheresee.plugin.state import DockState
 from napari_wheresee.plugin.widgets.forms import Form, form_field

@@ -10,13 +10,13 @@ from numpy.typing import NDArray
 
 from napari_wheresee.captions.bags.captioned import Captioned
 from napari_wheresee.captions.phrases import Phrase
-from napari_wheresee.geometry import Box
+from napari_wheresee.common.progress import Progress
+from napari_wheresee.geometry.boxes import Box
 from napari_wheresee.plugin.layers.coordinates import outline_of
 from napari_wheresee.plugin.mouse import Point, Tool
 from napari_wheresee.plugin.pages.tile.own_panel import OwnPanel
 from napari_wheresee.plugin.session import SlideSession
 from napari_wheresee.plugin.state import DockState
-from napari_wheresee.progress import Progress
 
 if TYPE_CHECKING:
     from napari_wheresee.captions.bags.model import BagModel

@@ -8,12 +8,12 @@ import numpy as np
 from numpy.typing import NDArray
 from qtpy.QtCore import QTimer
 
-from napari_wheresee.geometry import Box
+from napari_wheresee.common.progress import Progress
+from napari_wheresee.geometry.boxes import Box
 from napari_wheresee.plugin.mouse import Tool
 from napari_wheresee.plugin.pages.tile.strip import GlimpseStrip
 from napari_wheresee.plugin.session import SlideSession
 from napari_wheresee.plugin.state import DockState
-from napari_wheresee.progress import Progress
 from napari_wheresee.review.entry import Entry
 from napari_wheresee.review.outdated import why_tile_is_outdated
 from napari_wheresee.scoring.results.decided import TileResult

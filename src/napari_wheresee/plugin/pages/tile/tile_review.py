@@ -5,7 +5,7 @@ from collections.abc import Callable
 from qtpy.QtWidgets import QLineEdit
 
 from napari_wheresee.captions.phrases import Phrase
-from napari_wheresee.geometry import Box
+from napari_wheresee.geometry.boxes import Box
 from napari_wheresee.plugin.pages.tile.caption_view import CaptionView
 from napari_wheresee.plugin.pages.tile.strip import GlimpseStrip
 from napari_wheresee.plugin.state import DockState

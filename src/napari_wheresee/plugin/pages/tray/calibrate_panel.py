@@ -11,7 +11,8 @@ from qtpy.QtWidgets import QLabel, QWidget
 from napari_wheresee.assays.cut_offs import Profile
 from napari_wheresee.assays.profiles import find_saved, path_for
 from napari_wheresee.cohort.worklist import Worklist
-from napari_wheresee.errors import WhereSeeError
+from napari_wheresee.common.errors import WhereSeeError
+from napari_wheresee.common.progress import Progress
 from napari_wheresee.models.chosen import ChosenModel
 from napari_wheresee.plugin import dialogs
 from napari_wheresee.plugin.state import DockState
@@ -19,7 +20,6 @@ from napari_wheresee.plugin.widgets.forms import Form, form_field
 from napari_wheresee.plugin.widgets.layouts import button, column, on_click
 from napari_wheresee.plugin.widgets.progress_row import SlideWork
 from napari_wheresee.plugin.widgets.text import SMALL_STYLE, Text
-from napari_wheresee.progress import Progress
 
 # With its page, and that page in a few lines.
 Saved = tuple[Profile, Path, list[str]]

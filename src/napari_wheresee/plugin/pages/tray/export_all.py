@@ -4,11 +4,11 @@ from pathlib import Path
 
 from napari_wheresee.cases.exporting import NAME, export_stored
 from napari_wheresee.cohort.worklist import Worklist
+from napari_wheresee.common.progress import Progress
 from napari_wheresee.plugin import dialogs
 from napari_wheresee.plugin.state import DockState
 from napari_wheresee.plugin.widgets.layouts import button, on_click
 from napari_wheresee.plugin.widgets.progress_row import SlideWork
-from napari_wheresee.progress import Progress
 
 _ENDINGS = ("-wheresee.html", "-wheresee.geojson")
 

@@ -7,13 +7,13 @@ from pathlib import Path
 from qtpy.QtWidgets import QWidget
 
 from napari_wheresee.assays import ASSAYS
-from napari_wheresee.case_names import case_key
 from napari_wheresee.cases.file_names import likely_pattern, rows_by_pattern
 from napari_wheresee.cases.sections import Section
 from napari_wheresee.cohort.index import Expected, listed_path, path_of
 from napari_wheresee.cohort.sheet import Sheet
 from napari_wheresee.cohort.worklist import Worklist, name_in
-from napari_wheresee.errors import WhereSeeError
+from napari_wheresee.common.case_names import case_key
+from napari_wheresee.common.errors import WhereSeeError
 from napari_wheresee.plugin import dialogs
 from napari_wheresee.plugin.state import DockState
 from napari_wheresee.plugin.widgets.forms import Form, form_field

@@ -5,12 +5,12 @@ from pathlib import Path
 
 from qtpy.QtWidgets import QWidget
 
-from napari_wheresee.case_names import case_key
 from napari_wheresee.cases.patient_case import case_of, reading_order
 from napari_wheresee.cases.sections import Section
 from napari_wheresee.cohort.results import Results
 from napari_wheresee.cohort.worklist import SlideState, Worklist
-from napari_wheresee.errors import WhereSeeError
+from napari_wheresee.common.case_names import case_key
+from napari_wheresee.common.errors import WhereSeeError
 from napari_wheresee.plugin import dialogs, keys
 from napari_wheresee.plugin.layers.slide_layers import add_slide
 from napari_wheresee.plugin.pages.base import Page

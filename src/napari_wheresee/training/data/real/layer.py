@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from napari_wheresee.geometry import Box
+from napari_wheresee.geometry.boxes import Box
 from napari_wheresee.tissue.stains import DAB, Density, brown
 from napari_wheresee.training.data.real.specimens import Reader, Specimen
 from napari_wheresee.training.data.synthetic.laboratory import Dyes

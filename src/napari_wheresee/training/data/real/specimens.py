@@ -8,8 +8,8 @@ from pathlib import Path
 import numpy as np
 from cachetools import LRUCache
 
-from napari_wheresee.errors import WhereSeeError
-from napari_wheresee.geometry import Box
+from napari_wheresee.common.errors import WhereSeeError
+from napari_wheresee.geometry.boxes import Box
 from napari_wheresee.scoring.tile import refusals
 from napari_wheresee.scoring.tile.field import read_density
 from napari_wheresee.slides import Slide, open_slide

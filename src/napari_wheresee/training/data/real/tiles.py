@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from napari_wheresee.agent.field import open_cells
-from napari_wheresee.geometry import Box
+from napari_wheresee.geometry.boxes import Box
 from napari_wheresee.tissue.mask import tissue_mask
 from napari_wheresee.training.config import TrainingConfig
 from napari_wheresee.training.data.labels import OFF_TARGET

@@ -5,7 +5,7 @@ import numpy as np
 from numpy.typing import NDArray
 from skimage.filters.rank import entropy
 
-from napari_wheresee.geometry import Box
+from napari_wheresee.geometry.boxes import Box
 from napari_wheresee.tissue.grid import Fit, Grid
 from napari_wheresee.tissue.stains import Density, brown, darkness
 

@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 from napari_wheresee.agent.config import AgentConfig
 from napari_wheresee.agent.field import mean_in_view, open_cells
-from napari_wheresee.geometry import Box
+from napari_wheresee.geometry.boxes import Box
 from napari_wheresee.training.data.synthetic.layers import Layer
 from napari_wheresee.training.data.synthetic.scene import Stack, Truth, context_crop
 from napari_wheresee.training.data.synthetic.staining import UNKNOWN, Content, Traits

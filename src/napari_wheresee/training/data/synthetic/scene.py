@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from napari_wheresee.agent.config import AgentConfig
-from napari_wheresee.geometry import Box
+from napari_wheresee.geometry.boxes import Box
 from napari_wheresee.slides.source import RGB
 from napari_wheresee.tissue.stains import Colour, Density, to_pixels
 from napari_wheresee.training.data.synthetic.laboratory import Scanner

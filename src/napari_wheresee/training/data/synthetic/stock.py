@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from napari_wheresee.files import replacing
+from napari_wheresee.common.files import replacing
 from napari_wheresee.training.data.synthetic.debris import draw_blood, draw_pigment
 from napari_wheresee.training.data.synthetic.stroma import draw_stroma
 from napari_wheresee.training.data.synthetic.swatch import Swatch

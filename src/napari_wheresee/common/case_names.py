@@ -4,7 +4,7 @@ import re
 import unicodedata
 from functools import lru_cache
 
-from napari_wheresee.files import fold_name
+from napari_wheresee.common.files import fold_name
 
 
 @lru_cache(maxsize=8192)

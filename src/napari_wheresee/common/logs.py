@@ -7,7 +7,7 @@ from contextlib import suppress
 from logging.handlers import RotatingFileHandler
 from pathlib import Path
 
-from napari_wheresee.errors import WhereSeeError, cause_of
+from napari_wheresee.common.errors import WhereSeeError, cause_of
 
 _PACKAGE = logging.getLogger("napari_wheresee")
 # For what is no problem, but must not go unseen.
@@ -18,7 +18,9 @@ _FILE, _CONSOLE = "wheresee file", "wheresee console"
 
 
 def log_file() -> Path:
-    from napari_wheresee.files import data_folder  # brings pydantic, which `--help` can do without
+    from napari_wheresee.common.files import (
+        data_folder,  # brings pydantic, which `--help` can do without
+    )
 
     return data_folder() / "wheresee.log"
 

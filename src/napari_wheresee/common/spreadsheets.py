@@ -14,8 +14,8 @@ from zipfile import BadZipFile, ZipFile
 
 import charset_normalizer
 
-from napari_wheresee.errors import WhereSeeError, cause_of
-from napari_wheresee.logs import NOTICE, explain_error, warn_left_out
+from napari_wheresee.common.errors import WhereSeeError, cause_of
+from napari_wheresee.common.logs import NOTICE, explain_error, warn_left_out
 
 _log = logging.getLogger(__name__)
 

@@ -14,7 +14,7 @@ from pydantic import Field
 from shapely import Polygon
 from shapely.geometry.base import BaseGeometry as Area
 
-from napari_wheresee.geometry import Box
+from napari_wheresee.geometry.boxes import Box
 
 # The name of a region that stands for all of the slide, and that nobody drew.
 WHOLE_SLIDE = "The whole slide"

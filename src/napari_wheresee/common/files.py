@@ -18,7 +18,7 @@ from typing import TypeVar, overload
 import platformdirs
 from pydantic import BaseModel
 
-from napari_wheresee.errors import WhereSeeError, cause_of
+from napari_wheresee.common.errors import WhereSeeError, cause_of
 
 APP_NAME = "napari-wheresee"
 

@@ -1,0 +1,1 @@
+"""What every package needs: errors, files, the log, progress, names, tables and pages."""

@@ -1,0 +1,1 @@
+"""Boxes and outlines on a slide."""
