@@ -8,7 +8,7 @@ import numpy as np
 
 from napari_wheresee import load_model
 from napari_wheresee.cells import low_power
-from napari_wheresee.cells.finding import network_input
+from napari_wheresee.cells.inputs import network_input
 from napari_wheresee.networks.weights import write_weights
 from napari_wheresee.scoring.results.tile_maps import by_block
 from napari_wheresee.scoring.tile.field import tile_around

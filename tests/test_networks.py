@@ -10,26 +10,32 @@ import pytest
 import torch
 from safetensors.numpy import load_file
 from scipy.fft import dct
+from scipy.spatial import KDTree
 from scipy.special import softmax
 
-from napari_wheresee import load_model, score_slide
+from napari_wheresee import load_model, open_slide, score_slide
 from napari_wheresee.agent.config import AgentConfig
 from napari_wheresee.agent.episode import rollout
 from napari_wheresee.agent.exporting import export_agent
 from napari_wheresee.agent.field import open_cells
 from napari_wheresee.agent.network import Agent
 from napari_wheresee.agent.scorer import Scorer
-from napari_wheresee.cells.finding import CellFinder, network_input
-from napari_wheresee.cells.network import CellNetwork, low_power_network
+from napari_wheresee.cells.finding import CellFinder, Maps, nuclei_in
+from napari_wheresee.cells.inputs import network_input
+from napari_wheresee.cells.network import CellNetwork
 from napari_wheresee.common.errors import WhereSeeError
 from napari_wheresee.geometry.boxes import Box
 from napari_wheresee.models.folder import caption_decoder, save_model, tumour_guesser
 from napari_wheresee.models.method import BUNDLED_DECODER, BUNDLED_FINDER, BUNDLED_GUESSER, Choice
+from napari_wheresee.networks.integers import LARGEST_WEIGHT, Layer
 from napari_wheresee.networks.trainable import with_weights
 from napari_wheresee.networks.weights import MisfitError, arrays_of
+from napari_wheresee.scoring.tile.counting import finder_window
 from napari_wheresee.slides.samples import synthetic_slide
+from napari_wheresee.tissue.survey import survey
 
 from bundled_training.captions.decoder import TileDecoder
+from bundled_training.cells.networks import FLOAT_FINDER, FloatNetwork, low_power_network
 
 GLASS = (240.0, 240.0, 240.0)
 SMALL = {"glimpse_widths": (8, 8, 16), "context_width": 8, "tile_size": 1280}
@@ -131,26 +137,47 @@ def test_the_bundled_caption_graph_is_that_of_its_network(glimpses):
         assert np.allclose(ours, theirs, atol=1e-3)
 
 
-def test_the_finder_computes_what_its_network_does_and_what_a_gpu_would():
-    torch.manual_seed(0)
-    pixels = np.random.default_rng(0).integers(256, size=(96, 128, 3), dtype=np.uint8)
-    network, stains = CellNetwork(), torch.from_numpy(network_input(pixels, GLASS))[None]
-    with torch.no_grad():
-        network(stains)
-        nuclei, tumour, *_ = network.eval()(stains)
+@pytest.mark.parametrize("levels", [range(256), (0, 255)], ids=["noise", "black and white"])
+def test_the_finders_graph_gives_what_a_gpu_would(levels):
+    """One byte that differed would move the outputs by a hundred times the tolerance."""
+    pixels = np.random.default_rng(0).choice(levels, size=(96, 160, 3)).astype(np.uint8)
     graph = BUNDLED_FINDER.with_suffix(".onnx").read_bytes()
     (maps, features), (torchs_maps, torchs_features) = (
-        CellFinder(graph, arrays_of(network), device).maps_and_features(pixels, GLASS)
+        CellFinder(graph, load_file(BUNDLED_FINDER), device).maps_and_features(pixels, GLASS)
         for device in (None, torch.device("cpu"))
     )
-    expected = (*nuclei[0], tumour[0, 0], *torchs_maps, *torchs_features)
-    for ours, theirs in zip((*maps, *maps, *features), expected, strict=True):
-        assert np.allclose(ours, theirs, atol=1e-4)
+    for ours, theirs in zip((*maps, *features), (*torchs_maps, *torchs_features), strict=True):
+        assert np.allclose(ours, theirs, atol=2e-5)
+
+
+def test_no_sum_of_the_finder_can_overflow():
+    network = with_weights(CellNetwork(), load_file(BUNDLED_FINDER))
+    layers = [each for each in network.modules() if isinstance(each, Layer)]
+    assert max(each.weight.abs().max() for each in layers) == LARGEST_WEIGHT
+    assert (
+        max((255 * e.weight.abs().sum(dim=(1, 2, 3)) + e.bias.abs()).max() for e in layers) < 2**24
+    )
+
+
+@pytest.mark.parametrize("name", ["duodenum-cytoplasmic-40x.tiff", "stomach-negative-20x.tiff"])
+def test_bytes_find_the_nuclei_and_the_tumour_that_floating_point_does(data, name):
+    with open_slide(data / "other-ihc" / name) as slide:
+        glass, places = survey(slide).glass, survey(slide).blue_places
+        side = 400 / slide.mpp
+        pixels = finder_window(slide, Box.around(*places[len(places) // 2], side, side)).pixels
+    trained = with_weights(FloatNetwork(), load_file(FLOAT_FINDER))
+    nuclei, tumour, *_ = trained(torch.from_numpy(network_input(pixels, glass))[None])
+    expected = nuclei_in(Maps(*nuclei[0].contiguous().numpy(), tumour[0, 0].numpy()))
+    found = nuclei_in(load_model().finder.maps(pixels, glass))
+    apart, nearest = KDTree(np.c_[found.x, found.y]).query(np.c_[expected.x, expected.y])
+    assert len(found.x) == pytest.approx(len(expected.x), rel=0.02) and len(found.x) > 100
+    assert np.mean(apart < 5) > 0.97
+    assert np.abs(found.tumour[nearest] - expected.tumour).mean() < 0.02
 
 
 def test_traits_are_reduced_as_they_were_for_stored_classifiers():
     assert np.allclose(
-        CellNetwork().reducing8[..., 0, 0], dct(np.eye(48), axis=0, norm="ortho")[1:15], atol=1e-5
+        FloatNetwork().reducing8[..., 0, 0], dct(np.eye(48), axis=0, norm="ortho")[1:15], atol=1e-5
     )
 
 

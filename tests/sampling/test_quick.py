@@ -12,7 +12,7 @@ from typer.testing import CliRunner
 from napari_wheresee import WhereSeeError, load_model, open_slide, score_cohort, score_slide
 from napari_wheresee.calibration import scored_slide
 from napari_wheresee.calibration.scored_slide import ScoredSlide
-from napari_wheresee.cells.finding import network_input
+from napari_wheresee.cells.inputs import network_input
 from napari_wheresee.cells.low_power import TumourGuesser
 from napari_wheresee.cli import app
 from napari_wheresee.cohort.worklist import SlideState, standing_of

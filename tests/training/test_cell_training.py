@@ -4,12 +4,15 @@ from pathlib import Path
 import numpy as np
 import pytest
 import torch
+from safetensors.numpy import load_file
 
-from napari_wheresee.cells.network import CellNetwork
 from napari_wheresee.common.progress import unreported
+from napari_wheresee.networks.trainable import with_weights
 from napari_wheresee.training.checkpoint import Checkpoint
 
 from bundled_training.cells import batches, loop
+from bundled_training.cells.networks import FLOAT_FINDER, FloatNetwork
+from bundled_training.cells.quantising import in_bytes, quantise
 from bundled_training.cells.samples import Samples
 from bundled_training.sections.canvas import Canvas, outlined_nuclei
 from bundled_training.sections.outlines import Outlines
@@ -33,7 +36,7 @@ def test_training_lowers_the_loss_and_a_stopped_run_ends_the_same(recipe, tmp_pa
         torch.manual_seed(0)
         checkpoint = Checkpoint(tmp_path / name, "run")
         samples = Samples([canvas])
-        return loop.train(CellNetwork(), samples, 30, checkpoint, progress, 0.03).state_dict()
+        return loop.train(FloatNetwork(), samples, 30, checkpoint, progress, 0.03).state_dict()
 
     def stop(_stage, done, *_):
         if done == 12:
@@ -66,3 +69,16 @@ def test_every_nucleus_of_a_montage_keeps_its_own_centre(recipe, data):
         nuclei = outlined_nuclei(section.nuclei)
         under = section.nuclei[np.rint(nuclei.y).astype(int), np.rint(nuclei.x).astype(int)]
         assert np.mean(under == np.arange(len(under)) + 1) > 0.97
+
+
+def test_a_quantised_finder_gives_the_trained_ones_maps_of_other_tiles(recipe):
+    section = next(recipe["drawn"]())
+    samples = Samples(
+        [Canvas.of(section, outlined_nuclei(section.nuclei), np.random.default_rng(0))]
+    )
+    *seen, unseen = (samples.draw(np.random.default_rng(n)).stains for n in range(25))
+    trained = with_weights(FloatNetwork(), load_file(FLOAT_FINDER))
+    finder = quantise(trained, torch.from_numpy(np.stack(seen)))
+    stains = torch.from_numpy(unseen)[None]
+    for ours, theirs in zip(finder(in_bytes(stains)), trained(stains), strict=True):
+        assert (ours - theirs).std() < 0.1 * theirs.std()

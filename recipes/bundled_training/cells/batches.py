@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from napari_wheresee.cells.finding import Plane
+from napari_wheresee.cells.inputs import Plane
 
 from bundled_training.cells.samples import SIZE, Sample, Samples
 from bundled_training.sections.noise import Rng

@@ -5,12 +5,12 @@ import torch
 from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits as cross_entropy
 
-from napari_wheresee.cells.network import CellNetwork
 from napari_wheresee.common.progress import Progress
 from napari_wheresee.networks.devices import choose_device
 from napari_wheresee.training.checkpoint import Checkpoint
 
 from bundled_training.cells.batches import Batches
+from bundled_training.cells.networks import FloatNetwork
 from bundled_training.cells.optimiser import Muon
 from bundled_training.cells.samples import Samples
 
@@ -22,13 +22,13 @@ _LOSSES = ("centres", "area", "tumour")
 
 
 def train(
-    network: CellNetwork,
+    network: FloatNetwork,
     samples: Samples,
     steps: int,
     checkpoint: Checkpoint,
     progress: Progress,
     rate: float,
-) -> CellNetwork:
+) -> FloatNetwork:
     device = choose_device()
     network.to(device, memory_format=torch.channels_last).train()  # type: ignore[call-overload]
     weights = dict(network.named_parameters())
@@ -50,7 +50,7 @@ def train(
     return network.cpu().eval()
 
 
-def _is_normalised(network: CellNetwork, name: str) -> bool:
+def _is_normalised(network: FloatNetwork, name: str) -> bool:
     layer = network.get_submodule(name.rpartition(".")[0])
     return isinstance(layer, torch.nn.Conv2d) and layer.bias is None
 

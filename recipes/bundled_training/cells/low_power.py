@@ -5,8 +5,9 @@ import torch
 import torch.nn.functional as F
 from numpy.typing import NDArray
 
-from napari_wheresee.cells.network import low_power_network
 from napari_wheresee.networks.weights import Arrays, Floats, arrays_of
+
+from bundled_training.cells.networks import low_power_network
 
 _BATCH, _RATE = 32, 6e-3
 # The spread of a laboratory's stains, in the logarithm that the network sees.

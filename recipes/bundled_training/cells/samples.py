@@ -8,7 +8,8 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from napari_wheresee.cells.finding import NUCLEUS_STRIDE, TUMOUR_STRIDE, Plane, lift_faint_stain
+from napari_wheresee.cells.finding import NUCLEUS_STRIDE, TUMOUR_STRIDE
+from napari_wheresee.cells.inputs import Plane, lift_faint_stain
 from napari_wheresee.tissue.stains import Density
 from napari_wheresee.training.data.synthetic.laboratory import Scanner
 

@@ -6,7 +6,8 @@ import cv2
 import numpy as np
 from scipy.special import ndtri
 
-from napari_wheresee.cells.finding import MPP, Plane
+from napari_wheresee.cells.finding import MPP
+from napari_wheresee.cells.inputs import Plane
 from napari_wheresee.training.data.synthetic.laboratory import log_uniform
 from napari_wheresee.training.data.synthetic.staining import Staining, Traits
 from napari_wheresee.training.data.synthetic.swatch import soften

@@ -7,8 +7,9 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from napari_wheresee.cells.finding import MPP, Plane
+from napari_wheresee.cells.finding import MPP
 from napari_wheresee.cells.groups import Mask
+from napari_wheresee.cells.inputs import Plane
 from napari_wheresee.tissue.stains import HAEMATOXYLIN, Density
 from napari_wheresee.training.data.synthetic.laboratory import log_uniform
 from napari_wheresee.training.data.synthetic.layers import Crop

@@ -16,9 +16,9 @@ from napari_wheresee.cells.finding import (
     NUCLEUS_STRIDE,
     CellFinder,
     Maps,
-    Plane,
     nuclei_in,
 )
+from napari_wheresee.cells.inputs import Plane
 from napari_wheresee.training.data.synthetic.swatch import depth, soften
 
 from bundled_training.sections.section import WHITE, Label, Section

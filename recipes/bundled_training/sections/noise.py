@@ -4,7 +4,7 @@ from functools import cache
 
 import numpy as np
 
-from napari_wheresee.cells.finding import Plane
+from napari_wheresee.cells.inputs import Plane
 from napari_wheresee.training.data.synthetic.swatch import noise
 
 Rng = np.random.Generator

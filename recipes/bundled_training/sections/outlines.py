@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 from pydantic import BaseModel, ConfigDict
 
-from napari_wheresee.cells.finding import Plane
+from napari_wheresee.cells.inputs import Plane
 from napari_wheresee.training.data.synthetic.swatch import depth, soften
 
 from bundled_training.sections.section import Label, Labels

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from napari_wheresee.cells.finding import Plane
+from napari_wheresee.cells.inputs import Plane
 from napari_wheresee.slides.source import RGB
 from napari_wheresee.tissue.stains import DAB, HAEMATOXYLIN, Density, to_pixels
 

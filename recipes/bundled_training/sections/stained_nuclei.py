@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from napari_wheresee.cells.finding import Plane
+from napari_wheresee.cells.inputs import Plane
 from napari_wheresee.training.data.synthetic.laboratory import log_uniform
 from napari_wheresee.training.data.synthetic.swatch import soften
 

@@ -1,7 +1,6 @@
 """From pixels to the places of nuclei, and the chance that each belongs to a tumour."""
 
 from collections.abc import Callable
-from functools import lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 
 import cv2
@@ -10,10 +9,11 @@ from numpy.typing import NDArray
 from scipy.spatial import KDTree
 from scipy.special import expit, logit
 
+from napari_wheresee.cells.inputs import Plane, finder_input
 from napari_wheresee.networks.graph import Graph
 from napari_wheresee.networks.weights import Arrays
 from napari_wheresee.slides.source import RGB
-from napari_wheresee.tissue.stains import Colour, grey_densities
+from napari_wheresee.tissue.stains import Colour
 
 if TYPE_CHECKING:
     import torch
@@ -23,10 +23,7 @@ MPP = 0.5
 # The shrinking of each output against the input, and of the deepest layer.
 NUCLEUS_STRIDE, TUMOUR_STRIDE, DEEPEST_STRIDE = 2, 8, 32
 
-Plane = NDArray[np.float32]
 
-# Under a logarithm a paler stain is an offset; below this density it would only show noise.
-_FAINTEST = 0.04
 # Centres are at least 3 µm apart.
 _PEAK_WINDOW = np.ones((5, 5), np.uint8)
 _LEAST_PEAK = 0.25
@@ -56,26 +53,9 @@ class Found(NamedTuple):
     tumour: Plane
 
 
-def network_input(pixels: RGB, glass: Colour) -> Plane:
-    """The logarithm of absorbance in red and in blue, which between them hold both stains."""
-    planes = np.empty((2, *pixels.shape[:2]), np.float32)
-    for plane, channel in zip(planes, (0, 2), strict=True):
-        cv2.LUT(cv2.extractChannel(pixels, channel), _levels(glass)[channel], plane)
-    return planes
-
-
-@lru_cache(maxsize=16)
-def _levels(glass: Colour) -> Plane:
-    return np.ascontiguousarray(lift_faint_stain(grey_densities(*glass)[:, 0].T))
-
-
-def lift_faint_stain(density: Plane) -> Plane:
-    return np.log(density * np.float32(1 / _FAINTEST) + 1) - 1
-
-
 class CellFinder:
     def __init__(self, graph: bytes, arrays: Arrays, gpu: "torch.device | None" = None) -> None:
-        self._run: Callable[[Plane], list[Plane]] = Graph(graph, arrays).run
+        self._run: Callable[[np.ndarray], list[Plane]] = Graph(graph, arrays).run
         if gpu:
             from napari_wheresee.cells.on_gpu import TorchFinder
 
@@ -87,7 +67,7 @@ class CellFinder:
 
     def maps_and_features(self, pixels: RGB, glass: Colour) -> tuple[Maps, list[Plane]]:
         """The features are stacks of planes, for `features_at`."""
-        stains = network_input(pixels, glass)[None]
+        stains = finder_input(pixels, glass)[None]
         nuclei, tumour, *features = (each[0] for each in self._run(stains))
         return Maps(nuclei[0], nuclei[1], tumour[0]), features
 
@@ -96,9 +76,8 @@ def features_at(found: Found, features: list[Plane]) -> Plane:
     """Cells × features."""
     columns = []
     for stack, stride in zip(features, (TUMOUR_STRIDE, 2 * TUMOUR_STRIDE), strict=True):
-        columns += [
-            interpolate(plane, found.x[:, None], found.y[:, None], stride) for plane in stack
-        ]
+        x, y = (_at_stride(each[:, None], stride) for each in (found.x, found.y))
+        columns += [interpolate(plane, x, y) for plane in stack]
     return np.hstack(columns)
 
 
@@ -134,11 +113,15 @@ def _highest_of_each_nucleus(
 def interpolate(plane: np.ndarray, x: Plane, y: Plane, stride: int = 1) -> np.ndarray:
     """Interpolated at a table of positions, which are in the pixels of the network's input."""
     if stride > 1:
-        half = np.float32(0.5)
-        x, y = (np.asarray((each + half) / stride - half, np.float32) for each in (x, y))
+        x, y = _at_stride(x, stride), _at_stride(y, stride)
     values = np.empty(x.shape, plane.dtype)
     # OpenCV takes no more rows than this at once.
     for start in range(0, len(x), step := 2**15 - 2):
         rows = slice(start, start + step)
         cv2.remap(plane, x[rows], y[rows], cv2.INTER_LINEAR, values[rows], cv2.BORDER_REPLICATE)
     return values
+
+
+def _at_stride(places: Plane, stride: int) -> Plane:
+    half = np.float32(0.5)
+    return np.asarray((places + half) / stride - half, np.float32)

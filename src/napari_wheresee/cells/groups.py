@@ -26,16 +26,16 @@ class Neighbours:
     def __init__(self, microns: NDArray[np.floating]) -> None:
         pairs = KDTree(microns).query_pairs(_TOUCHING, output_type="ndarray")
         self._first, self._second = pairs[np.argsort(pairs[:, 0])].T.copy()
+        self._groups: dict[bytes, NDArray[np.int32]] = {}
 
     def in_group(self, members: Mask, counted: Mask | None = None) -> NDArray[np.int64]:
         """For each member, how many members it is joined to, itself included, or how many of
         those are `counted`. Other cells get 0."""
         if not members.any():
             return np.zeros(len(members), np.int64)
-        joined = members[self._first] & members[self._second]
-        starts = np.searchsorted(self._first[joined], np.arange(len(members) + 1))
-        links = csr_array((np.ones(starts[-1]), self._second[joined], starts), (len(members),) * 2)
-        _, groups = connected_components(links, directed=False)
+        if (key := members.tobytes()) not in self._groups:
+            self._groups[key] = self._groups_of(members)
+        groups = self._groups[key]
         weights = members if counted is None else members & counted
         return np.asarray(np.bincount(groups, weights)[groups], np.int64)
 
@@ -52,3 +52,9 @@ class Neighbours:
     def possible_tumour(self, chances: NDArray[np.floating]) -> Mask:
         grouped = self.in_group(chances > _LIKELY) >= _FEWEST_UNSURE
         return grouped & (grouped.sum() >= _LEAST_UNSURE_SHARE * len(grouped))
+
+    def _groups_of(self, members: Mask) -> NDArray[np.int32]:
+        joined = members[self._first] & members[self._second]
+        starts = np.searchsorted(self._first[joined], np.arange(len(members) + 1))
+        links = csr_array((np.ones(starts[-1]), self._second[joined], starts), (len(members),) * 2)
+        return connected_components(links, directed=False)[1]

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from napari_wheresee.cells.finding import Plane, network_input
+from napari_wheresee.cells.inputs import Plane, network_input
 from napari_wheresee.networks.graph import Graph
 from napari_wheresee.networks.weights import Arrays
 from napari_wheresee.slides.source import RGB

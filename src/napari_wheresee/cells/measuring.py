@@ -7,7 +7,8 @@ import cv2
 import numpy as np
 from scipy.spatial import KDTree
 
-from napari_wheresee.cells.finding import NUCLEUS_STRIDE, Found, Maps, Plane, interpolate
+from napari_wheresee.cells.finding import NUCLEUS_STRIDE, Found, Maps, interpolate
+from napari_wheresee.cells.inputs import Plane
 from napari_wheresee.cells.ridges import UNIT, Stain
 from napari_wheresee.cells.table import ARC_STEP, RAYS, Cells, no_cells
 from napari_wheresee.slides.lattice import Window
@@ -120,7 +121,8 @@ def _membranes(rays: Rays, reach: Plane, stain: Stain, window: Window) -> tuple[
     stained &= darkness >= _GAP * _median(darkness, stained)[:, None]
     stained &= (_median(base / (darkness + 1e-3), stained) <= _DARKEST_SIDES)[:, None]
     # A line along the tissue's edge, or a lumen's, counts only if the cell's other sides have one.
-    at_edge = rays.read(stain.tissue, radii + _BEYOND).max(axis=2) < _BARE_GLASS * UNIT
+    beyond = [rays.read(stain.tissue, radii + by)[..., 0] for by in _BEYOND]
+    at_edge = np.maximum.reduce(beyond) < _BARE_GLASS * UNIT
     inner = (stained & ~at_edge).sum(axis=1) >= 0.4 * (~at_edge).sum(axis=1)
     stained &= ~at_edge | inner[:, None]
     # A single ray without a line has met a corner, and a single one with a line has met noise.

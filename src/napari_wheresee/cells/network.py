@@ -1,29 +1,42 @@
-"""The small networks that find nuclei and tumour, close up and at low power."""
+"""The small network that finds nuclei and tumour."""
 
-from itertools import pairwise
+from collections.abc import Callable
+from typing import NamedTuple
 
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
+from napari_wheresee.cells.inputs import BLOCK
 from napari_wheresee.cells.table import TRAIT_GROUPS
+from napari_wheresee.networks import integers
 
 
-def layer(before: int, after: int, size: int = 3, stride: int = 1) -> nn.Sequential:
-    padding = (size - stride + 1) // 2
-    convolution = nn.Conv2d(before, after, size, stride, padding, bias=False)
-    return nn.Sequential(convolution, nn.BatchNorm2d(after), nn.ReLU(inplace=True))
+class Arithmetic(NamedTuple):
+    """The network scores in bytes, and its recipe trains it in floating point."""
+
+    layer: Callable[..., nn.Module] = integers.Layer
+    add: Callable[[Tensor, Tensor], Tensor] = integers.add
+    double: Callable[[Tensor], Tensor] = integers.double
+    as_floats: Callable[[Tensor], Tensor] = integers.as_floats
 
 
-class Shortcut(nn.Module):
-    """Adds a layer's output to its input."""
+BYTES = Arithmetic()
 
-    def __init__(self, width: int) -> None:
-        super().__init__()
-        self.layer = layer(width, width)
+
+class Stage(nn.ModuleList):
+    """A layer that shrinks the maps, and some whose output is added to their input."""
+
+    def __init__(self, steps: Arithmetic, first: nn.Module, width: int, added: int) -> None:
+        super().__init__([first, *(steps.layer(width, width) for _ in range(added))])
+        self._add = steps.add
 
     def forward(self, maps: Tensor) -> Tensor:
-        return maps + self.layer(maps)
+        first, *added = self
+        maps = first(maps)
+        for layer in added:
+            maps = self._add(maps, layer(maps))
+        return maps
 
 
 class CellNetwork(nn.Module):
@@ -35,44 +48,42 @@ class CellNetwork(nn.Module):
     reducing8: Tensor
     reducing16: Tensor
 
-    def __init__(self) -> None:
+    def __init__(self, steps: Arithmetic = BYTES) -> None:
         super().__init__()
-        self.at4 = nn.Sequential(layer(2, 32, 8, 4), Shortcut(32))
-        self.at8 = nn.Sequential(layer(32, 48, stride=2), Shortcut(48))
-        self.at16 = nn.Sequential(layer(48, 64, stride=2), Shortcut(64), Shortcut(64))
-        self.at32 = nn.Sequential(layer(64, 64, stride=2), Shortcut(64), Shortcut(64))
-        self.up4 = nn.Sequential(layer(48, 32, 1), nn.Upsample(scale_factor=2))
-        self.nuclei = nn.Sequential(layer(32, 16), nn.Conv2d(16, 8, 1), nn.PixelShuffle(2))
-        self.up16 = nn.Upsample(scale_factor=2)
-        self.up8 = nn.Sequential(layer(64, 48), nn.Upsample(scale_factor=2))
-        self.tumour = nn.Sequential(layer(48, 16), nn.Conv2d(16, 1, 1))
-        self.register_buffer("reducing8", _reduction(48), persistent=False)
-        self.register_buffer("reducing16", _reduction(64), persistent=False)
+        self._steps, layer = steps, steps.layer
+        self.at4 = Stage(steps, layer(2 * BLOCK**2, 32, 2), 32, 1)
+        self.at8 = Stage(steps, layer(32, 48, stride=2), 48, 1)
+        self.at16 = Stage(steps, layer(48, 64, stride=2), 64, 2)
+        self.at32 = Stage(steps, layer(64, 64, stride=2), 64, 2)
+        self.up8, self.up4 = layer(64, 48), layer(48, 32, 1)
+        self.for_nuclei, self.nuclei = layer(32, 16), nn.Conv2d(16, 8, 1)
+        self.for_tumour, self.tumour = layer(48, 16), nn.Conv2d(16, 1, 1)
+        # They leave few enough features to keep for every cell.
+        self.register_buffer("reducing8", torch.zeros(TRAIT_GROUPS[0], 48, 1, 1))
+        self.register_buffer("reducing16", torch.zeros(TRAIT_GROUPS[0], 64, 1, 1))
 
-    def forward(self, stains: Tensor) -> tuple[Tensor, Tensor, Tensor, Tensor]:
-        """`stains` are images × 2 × rows × columns, with sides a multiple of `DEEPEST_STRIDE`.
+    def forward(self, blocks: Tensor) -> tuple[Tensor, Tensor, Tensor, Tensor]:
+        """`blocks` are images as `finder_input` gives them.
 
         Gives the logits of nuclei (two planes: their centres, and their whole area) and of tumour,
         and some of what tumour is judged from, at `TUMOUR_STRIDE` and at twice that.
         """
-        at4 = self.at4(stains)
+        _, add, double, as_floats = self._steps
+        at4 = self.at4(blocks)
         at8 = self.at8(at4)
         at16 = self.at16(at8)
-        context = self.up8(at16 + self.up16(self.at32(at16)))
-        nuclei, features = self.nuclei(at4 + self.up4(at8)), at8 + context
-        reduced = F.conv2d(features, self.reducing8), F.conv2d(at16, self.reducing16)
-        return nuclei, self.tumour(features), *reduced
+        features = add(at8, double(self.up8(add(at16, double(self.at32(at16))))))
+        nuclei = self.nuclei(as_floats(self.for_nuclei(add(at4, double(self.up4(at8))))))
+        return (
+            _interleave(nuclei),
+            self.tumour(as_floats(self.for_tumour(features))),
+            F.conv2d(as_floats(features), self.reducing8),
+            F.conv2d(as_floats(at16), self.reducing16),
+        )
 
 
-def _reduction(width: int) -> Tensor:
-    """A kernel that leaves few enough features to keep for every cell. Channels have no order, so
-    cosines keep distances as well as a random projection does."""
-    angles = torch.outer(torch.arange(1.0, TRAIT_GROUPS[0] + 1), torch.arange(width) + 0.5)
-    return (torch.cos(angles * torch.pi / width) * (2 / width) ** 0.5)[..., None, None]
-
-
-def low_power_network() -> nn.Sequential:
-    """Return a network that gives the logarithm of the number of tumour cells in each square."""
-    shapes = zip(pairwise((2, 16, 24, 24, 24)), (4, 3, 3, 3), (2, 2, 1, 1), strict=True)
-    layers = (layer(*widths, side, stride) for widths, side, stride in shapes)
-    return nn.Sequential(*layers, nn.Conv2d(24, 1, 1))
+def _interleave(maps: Tensor) -> Tensor:
+    """A pixel shuffle by two, in steps that ONNX Runtime takes five times as fast as its own."""
+    images, _, rows, columns = maps.shape
+    wider = maps.reshape(-1, 2, rows * columns).transpose(1, 2).reshape(-1, 2, rows, 2 * columns)
+    return wider.transpose(1, 2).reshape(images, -1, 2 * rows, 2 * columns)

@@ -3,7 +3,8 @@
 import cv2
 import numpy as np
 
-from napari_wheresee.cells.finding import NUCLEUS_STRIDE, Found, Maps, Plane
+from napari_wheresee.cells.finding import NUCLEUS_STRIDE, Found, Maps
+from napari_wheresee.cells.inputs import Plane
 from napari_wheresee.cells.measuring import Rays
 from napari_wheresee.tissue.stains import DAB, Density
 

@@ -46,7 +46,8 @@ class Stain(NamedTuple):
 
 def stain_of(pixels: RGB, glass: Colour) -> Stain:
     levels = np.rint(grey_densities(*glass)[:, 0].T * UNIT).clip(0, 255).astype(np.uint8)
-    red, blue = (cv2.LUT(cv2.extractChannel(pixels, each), levels[each]) for each in (0, 2))
+    planes = cv2.split(pixels)
+    red, blue = (cv2.LUT(planes[each], levels[each]) for each in (0, 2))
     of_red, of_blue = np.linalg.inv(np.stack([HAEMATOXYLIN, DAB])[:, ::2])[:, 1].tolist()
     # Once DAB has absorbed nearly all blue it darkens in red, which would unmix as haematoxylin.
     both = cv2.addWeighted(red, 1, blue, 1, 0)
@@ -71,15 +72,16 @@ def lines_are_blue(crops: Sequence[Density]) -> bool:
 
 def _ridges(dab: Bytes) -> Bytes:
     """A granule has no length, and the edge of brown cytoplasm is pale on one side only."""
-    best = np.zeros_like(dab)
+    best, darker = np.zeros_like(dab), cv2.convertScaleAbs(dab, alpha=_THICK_SIDES)
+    line, sides, further = (np.empty_like(dab) for _ in range(3))
     for direction in range(_DIRECTIONS):
-        angle = np.pi * direction / _DIRECTIONS
-        line = cv2.erode(dab, _offsets(angle, *range(-_ALONG, _ALONG + 1)))
-        near, far, widest = (
-            cv2.dilate(dab, _offsets(angle + np.pi / 2, -by, by)) for by in _ACROSS
-        )
-        sides = cv2.min(cv2.min(near, far), cv2.convertScaleAbs(widest, alpha=_THICK_SIDES))
-        cv2.max(best, cv2.subtract(line, sides), best)
+        along = np.pi * direction / _DIRECTIONS
+        near, far, widest = (_offsets(along + np.pi / 2, -by, by) for by in _ACROSS)
+        cv2.erode(dab, _offsets(along, *range(-_ALONG, _ALONG + 1)), line)
+        cv2.dilate(dab, near, sides)
+        cv2.min(sides, cv2.dilate(dab, far, further), sides)
+        cv2.min(sides, cv2.dilate(darker, widest, further), sides)
+        cv2.max(best, cv2.subtract(line, sides, line), best)
     return best
 
 

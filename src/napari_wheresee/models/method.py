@@ -13,7 +13,7 @@ BUNDLED_FINDER = Path(__file__).with_name("cells") / "finder.safetensors"
 BUNDLED_GUESSER = BUNDLED_FINDER.with_name("low-power.safetensors")
 BUNDLED_DECODER = Path(__file__).with_name("captions") / "decoder.safetensors"
 # Raise it with any change of code that can change a result, so that stored ones are not reused.
-VERSION = 10
+VERSION = 11
 
 
 @dataclass(frozen=True)

@@ -17,17 +17,20 @@ _exporting = threading.Lock()
 
 
 def export_graph(
-    network: nn.Module, shapes: Sequence[Sequence[int]], varying: Sequence[int] = (0,)
+    network: nn.Module,
+    shapes: Sequence[Sequence[int]],
+    varying: Sequence[int] = (0,),
+    kind: torch.dtype = torch.float32,
 ) -> bytes:
     """Return the network's steps without its weights, which keep their names.
 
-    `shapes` are those of example inputs. The sizes of their `varying` axes may differ.
+    `shapes` and `kind` are those of example inputs. The sizes of their `varying` axes may differ.
     """
     names, written = [f"{INPUT}{place}" for place in range(len(shapes))], io.BytesIO()
     with _exporting, warnings.catch_warnings(action="ignore"):
         torch.onnx.export(
             network.eval(),
-            tuple(map(torch.zeros, shapes)),
+            tuple(torch.zeros(shape, dtype=kind) for shape in shapes),
             written,  # type: ignore[arg-type]
             input_names=names,
             opset_version=_OPSET,

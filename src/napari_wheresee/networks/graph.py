@@ -21,7 +21,7 @@ class Graph:
         options.intra_op_num_threads, options.log_severity_level = 1, _SILENT
         names = [name for name in arrays if not name.endswith("num_batches_tracked")]
         self._weights = [
-            onnxruntime.OrtValue.ortvalue_from_numpy(np.ascontiguousarray(arrays[name], np.float32))
+            onnxruntime.OrtValue.ortvalue_from_numpy(np.ascontiguousarray(_as_run(arrays[name])))
             for name in names
         ]
         if names:
@@ -34,6 +34,11 @@ class Graph:
             raise MisfitError(str(error)) from error
         self._places = [int(each.name.removeprefix(INPUT)) for each in self._session.get_inputs()]
 
-    def run(self, *values: Floats) -> list[Floats]:
+    def run(self, *values: np.ndarray) -> list[Floats]:
         """On the calling thread and without the GIL, so that threads scale."""
         return list(self._session.run(None, {f"{INPUT}{at}": values[at] for at in self._places}))
+
+
+def _as_run(weights: np.ndarray) -> np.ndarray:
+    """Weights can be stored with fewer digits."""
+    return weights.astype(np.float32, copy=False) if weights.dtype.kind == "f" else weights

@@ -30,7 +30,7 @@ def without_pigment(pixels: RGB, glass: Colour, mpp: float) -> RGB:
     disc = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * round(_BLUR / step / mpp) + 1,) * 2)
     near = cv2.dilate(black, disc)
     count, patches = cv2.connectedComponents(near)
-    places = np.flatnonzero(near)
+    places = np.flatnonzero(near > 0)
     patch, is_black = patches.ravel()[places], black.ravel()[places] > 0
     density = optical_density(np.asarray(sample, np.uint8).reshape(-1, 1, 3)[places], glass)[:, 0]
     red, green, blue = np.minimum(density, _HUELESS).T

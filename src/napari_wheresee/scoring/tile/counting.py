@@ -12,11 +12,11 @@ from napari_wheresee.cells.finding import (
     CellFinder,
     Found,
     Maps,
-    Plane,
     features_at,
     nuclei_in,
 )
 from napari_wheresee.cells.groups import Neighbours, is_sure_of_field
+from napari_wheresee.cells.inputs import Plane
 from napari_wheresee.cells.measuring import large_nucleus_width, measure_membranes
 from napari_wheresee.cells.nuclear_stain import nuclear_stain
 from napari_wheresee.cells.ridges import stain_of
