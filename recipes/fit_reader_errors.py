@@ -36,6 +36,8 @@ TRIED = [
 ]
 # No category may be firm and wrong, even with errors that are smaller by this factor.
 SAFETY = 0.9
+# A log likelihood that is lower by this lies one standard error from the best.
+AS_LIKELY = 0.5
 # Their licence lets them be evaluated, but nothing be fitted to them.
 PATCHES, PATCH_MPP = "BCI patches", 0.92
 # Each crop is also read with its densities multiplied, with and without a camera's sharpening.
@@ -96,7 +98,8 @@ def ki67_image(path: Path, row: dict[str, str], laboratory: str, share: float) -
 
 
 def fit_to_scores(images: Sequence[Image]) -> ReaderErrors:
-    """Of the errors that give the fewest wrong firm categories, return the likeliest."""
+    """Of the errors that give the fewest wrong firm categories, return the likeliest. Few images
+    have flaws, so of those that are as likely, the one that most distrusts a flaw is taken."""
 
     def merit(errors: ReaderErrors) -> tuple[int, float]:
         answers = [(each.label, each.verdict(errors)) for each in images]
@@ -105,7 +108,10 @@ def fit_to_scores(images: Sequence[Image]) -> ReaderErrors:
         chances = [v.score_probabilities[label] for label, v in answers if v.score_probabilities]
         return -ranges_of(given, ASSAYS["her2-breast"]).firm_and_wrong, sum(map(math.log, chances))
 
-    return max(TRIED, key=merit)
+    merits = {each: merit(each) for each in TRIED}
+    firm, likeliest = max(merits.values())
+    tied = [each for each in TRIED if merits[each] >= (firm, likeliest - AS_LIKELY)]
+    return max(tied, key=lambda each: (each.drift, merits[each]))
 
 
 def fit_to_shares(images: Sequence[Image], drift: float) -> ReaderErrors:

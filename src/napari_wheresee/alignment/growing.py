@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.spatial.distance import cdist
 
-from napari_wheresee.alignment.low_power import Mask, Points, View
+from napari_wheresee.alignment.low_power import Mask, Picture, Points, View
 from napari_wheresee.alignment.warp import Matrices, Warp
 
 REDUCTIONS = (8, 6, 4, 3, 2, 1)
@@ -71,10 +71,10 @@ class Squares:
         support, evidence = worth, 0.0
         while is_next.any():
             expected, turns = warp.local(centres[is_next])
-            numbers = np.flatnonzero(is_next)
-            for at in np.flatnonzero(is_wanted(centres[is_next], expected)):
-                square = numbers[at]
-                places[square], worth[square] = self._sought(square, expected[at], turns[at])
+            wanted = is_wanted(centres[is_next], expected)
+            if len(numbers := np.flatnonzero(is_next)[wanted]):
+                found = self._seek(self._squares[numbers], expected[wanted], turns[wanted])
+                places[numbers], worth[numbers] = found
             is_tried, evidence = is_tried | is_next, max(evidence, worth.sum())
             around = self._nearness[:, is_tried]
             support = around @ worth[is_tried] / around.sum(axis=1)
@@ -93,19 +93,27 @@ class Squares:
             warp, sides, np.append(start.support, support[is_kept]), start.evidence + evidence
         )
 
-    def _sought(self, index: int, expected: Points, turn: Matrices) -> tuple[Points, float]:
-        """Return where the square lies, and the evidence that it does lie near `expected`."""
-        size, square = SIDE + 2 * _SOUGHT, self._squares[index]
-        corner = (expected + 0.5) / self._reduction - 0.5 - turn @ np.full(2, (size - 1) / 2)
-        flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-        window = cv2.warpAffine(self._second, np.c_[turn, corner], (size, size), flags=flags)
-        if np.count_nonzero(window[_SOUGHT:-_SOUGHT, _SOUGHT:-_SOUGHT]) < _LEAST_TISSUE * SIDE**2:
-            return expected, 0
-        energy = cv2.sqrBoxFilter(window, -1, (SIDE, SIDE), anchor=(0, 0), normalize=False)
-        energy = energy[: 1 - SIDE, : 1 - SIDE] + 0.1 * energy[_SOUGHT, _SOUGHT]
-        products = cv2.matchTemplate(window, square, cv2.TM_CCORR)
-        weights = np.exp(_SHARPNESS * products / (cv2.norm(square) * np.sqrt(energy))).ravel()
+    def _seek(self, squares: Picture, expected: Points, turns: Matrices) -> tuple[Points, Points]:
+        """Return where the squares lie, and the evidence that each does lie near `expected`."""
+        size, flags = SIDE + 2 * _SOUGHT, cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+        corners = (expected + 0.5) / self._reduction - 0.5 - turns @ np.full(2, (size - 1) / 2)
+        windows = np.empty((len(squares), size, size), np.float32)
+        products = np.empty((len(squares), size + 1 - SIDE, size + 1 - SIDE), np.float32)
+        for at, matrix in enumerate(np.dstack([turns, corners])):
+            window = cv2.warpAffine(self._second, matrix, (size, size), windows[at], flags)
+            cv2.matchTemplate(window, squares[at], cv2.TM_CCORR, products[at])
+        middles = windows[:, _SOUGHT:-_SOUGHT, _SOUGHT:-_SOUGHT]
+        is_seen = (middles != 0).mean(axis=(1, 2)) >= _LEAST_TISSUE
+        energy = cv2.sqrBoxFilter(
+            windows.reshape(-1, size), -1, (SIDE, SIDE), anchor=(0, 0), normalize=False
+        ).reshape(windows.shape)[is_seen]
+        energy = energy[:, : 1 - SIDE, : 1 - SIDE] + 0.1 * energy[:, _SOUGHT, _SOUGHT, None, None]
+        norms = np.linalg.norm(squares[is_seen], axis=(1, 2), keepdims=True) * np.sqrt(energy)
+        weights = np.exp(_SHARPNESS * products[is_seen] / norms).reshape(-1, len(_OFFSETS))
         chances = weights * _EXPECTED
-        offset = np.average(_OFFSETS, axis=0, weights=np.square(chances))
+        offsets = chances**2 @ _OFFSETS / (chances**2).sum(axis=1, keepdims=True)
+        places, evidence = expected.copy(), np.zeros(len(squares))
+        places[is_seen] += np.einsum("nij,nj->ni", turns[is_seen], offsets) * self._reduction
         # Between unrelated tissues every offset is alike, and this ratio is 1 on average.
-        return expected + turn @ offset * self._reduction, np.log(chances.sum() / weights.mean())
+        evidence[is_seen] = np.log(chances.sum(axis=1) / weights.mean(axis=1))
+        return places, evidence

@@ -83,8 +83,7 @@ class Assay(ABC):
     source: ClassVar[str]
     # The rule in two or three words.
     rule_name: ClassVar[str]
-    # What the tumour's map shows, and a name for each of its digits from 1 on.
-    map_meaning: ClassVar[str]
+    # A name for each digit of the tumour's map, from 1 on.
     map_keys: ClassVar[tuple[str, ...]]
     # What the marks on a cell's picture and `measures_in_brief` stand for.
     picture_meaning: ClassVar[str]

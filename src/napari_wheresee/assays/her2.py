@@ -90,7 +90,7 @@ class MembraneCutOffs(CutOffs):
 class Her2(Assay):
     marker, classes, scores, strong_grade = MARKER, CLASSES, CLASSES, 2
     stained_part, tile_scores, rules = Part.MEMBRANE, CLASSES, ("guideline", "dominant")
-    map_meaning, map_keys = "the class that half of the tumour cells in each place reach", CLASSES
+    map_keys = CLASSES
     picture_meaning = (
         "The marks lie just outside the membrane that was measured. Under it are the cell's class, "
         "the share of its membrane that is stained, and that stain's density."

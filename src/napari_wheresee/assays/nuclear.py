@@ -52,7 +52,6 @@ class NuclearCutOffs(CutOffs):
 class Nuclear(Assay):
     stained_part = Part.NUCLEUS
     more_json = ("positive_interval", "mean_intensity", "allred")
-    map_meaning = "how many of the tumour nuclei in each place are stained"
     map_keys = ("None stained", "Up to a third", "To two thirds", "More")
     picture_meaning = (
         "The ring is around the nucleus that was measured. Under it are its class and the density "
