@@ -1,3 +1,4 @@
+import gc
 import logging
 import os
 import sys
@@ -26,6 +27,9 @@ def absent_user(request, monkeypatch, caplog):
     if sys.platform == "linux" and not os.environ.get("DISPLAY"):
         pytest.skip("GUI tests need a display; install Xvfb")
     monkeypatch.setattr(notification_manager, "records", [])
+    # napari collects garbage whenever a layer goes, and would walk what earlier tests imported.
+    gc.collect()
+    gc.freeze()
     user = User(request.getfixturevalue("qtbot"), monkeypatch)
     yield user
     user.quit()
