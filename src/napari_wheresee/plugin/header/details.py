@@ -64,11 +64,11 @@ class Details(QWidget):
             signal.connect(self._refresh)
 
     def apply_mpp(self) -> bool:
-        """Apply the field if it was changed. False if it holds no usable size."""
+        """Apply the typed pixel size if it was changed. Return False if it cannot be used."""
         session, text = self._state.session, self.reading.value.pixel_size.strip()
         if session is None or text == _as_typed(session.slide.mpp):
             return True
-        # So that what cannot be used stays to be put right.
+        # Text that cannot be used stays in the field, to be corrected.
         self.reading["pixel_size"].setModified(True)
         try:
             self._set_mpp(session, float(text.replace(",", ".")))
@@ -153,7 +153,7 @@ class Details(QWidget):
         if name == "pixel_size":
             self.apply_mpp()
         elif name == "assay":
-            # It stays from slide to slide, unless a slide was scored by another.
+            # The assay stays from slide to slide, unless a slide was scored by another.
             state.use_model(state.model.for_assay(said.assay))
         elif name == "rule":
             state.edit(lambda editor: editor.set_rule(said.rule))

@@ -70,7 +70,7 @@ class ExportForm(Form):
         return export(path, session.findings, slide, wanted.is_anonymous, confirmed=True)
 
     def _write_case(self, path: Path, is_anonymous: bool) -> None:
-        """In the background, since its page may need the sections aligned."""
+        """Export the case in the background, since its page may need the sections aligned."""
         state, read = self._state, self._state.cases.reading()
         self.hide()
         state.show_news(f"Writing {path.name}…")

@@ -14,7 +14,7 @@ from napari_wheresee.plugin.widgets.menus import Item, menu_button
 
 
 class Menu:
-    """`more` are the items of other parts of the dock."""
+    """The Menu button and its items. `more` are those that other parts of the dock add."""
 
     def __init__(self, state: DockState, parent: QWidget, more: Sequence[Item]) -> None:
         self._state, self._parent, self._more = state, parent, more

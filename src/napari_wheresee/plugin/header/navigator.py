@@ -102,7 +102,7 @@ class Navigator(QWidget):
     def _detach(self) -> None:
         self._state.viewer.scene.camera.events.disconnect(self._view_moved)
         self._later.stop()
-        # The canvas may have taken it along already.
+        # Qt may have deleted it with the canvas already.
         with suppress(RuntimeError):
             self.deleteLater()
 
@@ -156,7 +156,7 @@ class Navigator(QWidget):
         self._refresh()
 
     def _take_ruler(self) -> None:
-        """Its line stays until it is taken up again."""
+        """Clear the ruler's last line, and switch the ruler on or off."""
         self._measure([])
         self._state.mouse.toggle(Tool(_RULER, self._measure, self._measure, is_used_once=True))
 
@@ -175,7 +175,7 @@ class Navigator(QWidget):
 
 
 def _overview(slide: Slide, size: tuple[int, int], progress: Progress) -> tuple[RGB, RGB | None]:
-    # It makes any coarse levels that the file lacks.
+    # The survey makes any coarse levels that the file lacks.
     survey(slide, progress)
     label = read_label(slide.path) if slide.path else None
     return slide.read_despite_damage(slide.bounds, size), label

@@ -15,7 +15,7 @@ from napari_wheresee.review.to_do import Step
 
 
 class ScoreButtons(QWidget):
-    """`apply_settings` enters what was typed, and is false if that cannot be used."""
+    """The scoring buttons. `apply_settings` applies what was typed, or else returns False."""
 
     def __init__(self, state: DockState, apply_settings: Callable[[], bool]) -> None:
         super().__init__()

@@ -28,15 +28,15 @@ class Page(QWidget):
         return self.title
 
     def keys(self) -> Actions:
-        """They work whichever page is on show."""
+        """Return the page's keys that work whichever page is on show."""
         return {}
 
     def keys_on_show(self) -> Actions:
-        """They take the place of other pages' keys while this one is on show."""
+        """Return the keys that take the place of other pages' while this page is on show."""
         return {}
 
     def refresh(self) -> None:
-        """Called after any change, but only while the page is on show."""
+        """Bring the page up to date. It is called after any change while the page is on show."""
 
     def come_forward(self) -> None:
         self.is_asked_for = bool(self.on_request)

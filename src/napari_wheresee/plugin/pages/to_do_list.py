@@ -39,7 +39,7 @@ class ToDoList(QWidget):
         self._shown = 0
 
     def show_items(self, items: Sequence[ToDo], at_least: int = 0) -> None:
-        """Beyond a few, and the first `at_least`, they wait behind one more row."""
+        """Show the first few items, or `at_least` if that is more. A last row reveals the rest."""
         session = self._state.session
         sizes = session.slide.size_warnings if session and not session.editor.review.signed else ()
         listed = [*items, *(ToDo(each, Step.CHECK_DETAILS) for each in sizes)]

@@ -32,7 +32,7 @@ _SAVE_SECONDS = 3
 
 
 class _Update(NamedTuple):
-    """Worked out in the background, since on a large slide it would freeze the window."""
+    """A run's latest results, worked out in the background so as not to freeze the window."""
 
     # The review that it follows on from.
     after: Review
@@ -42,7 +42,7 @@ class _Update(NamedTuple):
 
 
 class SlideRun:
-    """The background thread replaces `map` as tiles arrive. All else belongs to the window's."""
+    """A run whose thread replaces `map` as tiles arrive. The window's thread edits the review."""
 
     def __init__(self, session: SlideSession) -> None:
         self.session = session
@@ -62,7 +62,7 @@ class SlideRun:
             start_map(slide, loaded, earlier, review.array or False), slide, progress
         )
         if start.refusal and review.array:
-            # Its map would take the cores' place.
+            # The refused map would replace that of the cores.
             raise WhereSeeError(start.refusal)
         self._plan = scoring_plan(review, start)
         assay = Recount(review.corrections, start.basis, start.bounds, review.case.antibody).assay
@@ -94,12 +94,12 @@ class SlideRun:
 
     @property
     def is_stale(self) -> bool:
-        """Whether the regions have changed under it."""
+        """Whether the regions have changed since the run was planned."""
         review = self.session.editor.review
         return self.map is not None and scoring_plan(review, self.map) != self._plan
 
     def take_update(self) -> bool:
-        """Whether the review has changed. One that a person's decision has overtaken is dropped."""
+        """Apply the latest update, unless a decision overtook it. Return True if it was applied."""
         update, self._update, editor = self._update, None, self.session.editor
         if update is None or not self._follows_on(update):
             return False
@@ -111,14 +111,14 @@ class SlideRun:
         return True
 
     def _follows_on(self, update: _Update) -> bool:
-        """An earlier update may have been taken while this one was being worked out."""
+        """Return whether only an earlier update, if anything, has changed the review meanwhile."""
         review, taken = self.session.editor.review, self._taken
         if taken and review is taken.findings.review and update.after is taken.after:
             return True
         return update.after is review
 
     def keep(self) -> None:
-        """Every tile that has arrived, at once."""
+        """Enter every tile that has arrived in the review, without waiting for an update."""
         self.take_update()
         if self.map:
             self.session.editor.keep_map(self.map)
@@ -126,7 +126,7 @@ class SlideRun:
 
 @contextmanager
 def _without_full_collections() -> Iterator[None]:
-    """One walks every tile's objects, and holds up the window for 0.4 s on a large slide."""
+    """Put off full collections: on a large slide, walking every tile stalls the window 0.4 s."""
     young, middle, oldest = gc.get_threshold()
     gc.set_threshold(young, middle, 2**30)
     try:

@@ -77,7 +77,7 @@ class SlideScoring:
                     session.editor.set_regions(regions)
 
     def _follow_regions(self) -> None:
-        """Scores what a change of regions leaves unscored, unless scoring had been cancelled."""
+        """Score what a change of regions leaves unscored, unless scoring had been cancelled."""
         if (session := self._state.session) is None:
             return
         before, now = self._followed, session.editor.findings
@@ -107,7 +107,7 @@ class SlideScoring:
             self._run.keep()
 
     def _stop(self) -> None:
-        """It touches no widget, since they may be gone already."""
+        """End the run and keep its tiles. Touch no widget, since they may be gone already."""
         if self._run:
             self._job.cancel()
             self._keep()

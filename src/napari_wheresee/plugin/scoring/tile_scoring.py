@@ -124,7 +124,7 @@ class TileScoring:
             state.glide_to(tile.box, TILE_MARGIN)
 
     def _prepare(self) -> None:
-        """A little at a time."""
+        """Prepare the layers, one at each call so that the window responds, and then the model."""
         self._state.slides.catch_up()
         session = self._state.session
         if session is None:
@@ -146,7 +146,7 @@ class TileScoring:
 
 
 def load_ahead(slide: Slide, model: ChosenModel, _progress: Progress) -> None:
-    """Loads the model, and has its runtime choose its kernels."""
+    """Load the model, and score a sample tile so that its runtime chooses its kernels."""
     appearance_of(slide)
     if model.hash not in _rehearsed:
         _rehearsed.add(model.hash)

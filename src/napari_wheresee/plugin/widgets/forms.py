@@ -26,7 +26,7 @@ def form_field(label: str, tip: str = "", **options: Any) -> Any:
 
 
 def choice(label: str, tip: str = "") -> Any:
-    """A field whose choices are given by `Form.offer`."""
+    """Return a field whose choices are given later, by `Form.offer`."""
     return form_field(label, tip, widget_type="ComboBox", annotation=str)
 
 
@@ -45,8 +45,8 @@ def _options_of(model: Any) -> dict[str, dict[str, Any]]:
 
 
 class Form(QWidget):
-    """`model` is a dataclass, or a pydantic model of bounded numbers. With `rows` of names and
-    other widgets, its labels are shown inside the empty fields."""
+    """A form for `model`: a dataclass, or a pydantic model of bounded numbers. If `rows` of field
+    names and other widgets lay it out, its labels are shown inside the empty text fields."""
 
     # A person has changed the field of this name, or has pressed Enter in it.
     changed, entered = Signal(str), Signal(str)
@@ -122,7 +122,7 @@ class Form(QWidget):
         self._offered[name] = choices
 
     def show_values(self, **values: Any) -> None:
-        """What is being typed stays."""
+        """Put the values in their fields, except where a person is still typing."""
         for name, value in values.items():
             field = self.fields[name]
             if name in self._offered:

@@ -15,7 +15,7 @@ from qtpy.QtWidgets import (
     QWidget,
 )
 
-# With its stretch, if it has one. None is empty space.
+# A layout, or a widget with its stretch if it has one. None is empty space.
 Part = QWidget | QLayout | tuple[QWidget, int] | None
 
 
@@ -55,14 +55,14 @@ def toggle(text: str, tip: str = "") -> QPushButton:
 
 
 def highlight(next_step: QPushButton, is_next: bool = True) -> None:
-    """Mark the button as the obvious next step, or no longer."""
+    """Colour the button as the obvious next step, or take that colour off."""
     style = "QPushButton:enabled { background: #1769c4; color: white; }" * is_next
     if style != next_step.styleSheet():
         next_step.setStyleSheet(style)
 
 
 def on_click(pressed: QAbstractButton, action: Callable[[], object]) -> None:
-    """Without the `checked` argument that Qt would pass."""
+    """Call `action` on each click, without the `checked` argument that Qt would pass."""
     pressed.clicked.connect(lambda *_: action())
 
 

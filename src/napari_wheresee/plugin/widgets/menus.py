@@ -17,12 +17,12 @@ class Item(NamedTuple):
     is_ticked: bool | None = None
 
 
-# None is a line between them.
+# None is a separating line.
 Items = Iterable[Item | None]
 
 
 def pop_up(parent: QWidget, items: Items, at: QPoint | None = None) -> None:
-    """Under the `parent`, unless told where."""
+    """Show a menu at the point `at`, or else under the `parent`."""
     menu = _filled(QMenu(parent), items)
     menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
     menu.popup(at or parent.mapToGlobal(parent.rect().bottomLeft()))

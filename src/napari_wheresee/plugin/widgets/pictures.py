@@ -1,4 +1,4 @@
-"""Pixels as Qt takes them."""
+"""Converting pixels to Qt's images."""
 
 from qtpy.QtGui import QImage
 

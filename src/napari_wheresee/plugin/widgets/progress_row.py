@@ -50,7 +50,7 @@ class SlideWork(ProgressRow):
     def run(
         self, words: str, work: Callable[[Progress], Any], done: Callable[[Any], object]
     ) -> None:
-        """`ended` is told why it failed, or that it was cancelled."""
+        """Start `work`. If it fails or is cancelled, `ended` is told so and `done` is not."""
 
         def end(action: Callable[[Any], object], answer: Any) -> None:
             self._set_running(False)

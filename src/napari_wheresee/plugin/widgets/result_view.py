@@ -1,4 +1,4 @@
-"""A result as a page begins: its headline, one sentence of why, and a bar of its shares."""
+"""The result at the top of a page: its headline, the reason for it, and a bar of its shares."""
 
 from qtpy.QtCore import QRect, Qt, Signal
 from qtpy.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent
@@ -30,7 +30,7 @@ class HeadlineView(QWidget):
 
 
 class Shares(QWidget):
-    """Its colours are those of the cells and the map."""
+    """A bar of each class's share, in the colours of the cells and the map."""
 
     picked = Signal(int)
 
@@ -44,7 +44,7 @@ class Shares(QWidget):
     def show_shares(
         self, count: Count | None, only: int | None, of_area: dict[str, float] | None = None
     ) -> None:
-        """`only` is the grade whose cells alone are on show."""
+        """Show the shares of the cells, or else of the area. All grades but `only` are dimmed."""
         self.count = count = count if count and count.counted else None
         self.shares = (count.shares if count else of_area) or {}
         self._only = -1 if only is None else only

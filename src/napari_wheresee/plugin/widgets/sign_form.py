@@ -44,7 +44,7 @@ class SignForm(Form):
         on_click(sign, lambda: self.entered.emit(""))
 
     def show_result(self, basis: Basis | None, result: Conclusion | None, earlier: int) -> None:
-        """`earlier` counts former signatures."""
+        """Offer the possible results and select `result`. `earlier` counts former signatures."""
         self._basis = basis
         choices = Conclusion.choices(basis.scores, basis.assay) if basis else []
         named: dict[str, Conclusion | None] = {} if result else {"Result…": None}
@@ -56,7 +56,7 @@ class SignForm(Form):
     def start(
         self, about: object, basis: Basis, proposal: Conclusion | None, earlier: int = 0
     ) -> None:
-        """For entries that are in no review until they are signed. They stay while these do."""
+        """Reset the form if any argument has changed. No review holds its entries until signing."""
         if (wanted := (about, basis.assay, proposal, earlier)) != self._about:
             self._about = wanted
             self.show_result(basis, proposal, earlier)
@@ -65,14 +65,14 @@ class SignForm(Form):
                 self[name].setModified(False)
 
     def show_signer(self, review: Review) -> None:
-        """A reader's own review is signed with that reader's name, and no other."""
+        """Show the review's controls, and lock the name to its reader's if it has one."""
         if review.reader or self["name"].isReadOnly():
             self["name"].setText(review.reader or reviewer())
         self["name"].setReadOnly(bool(review.reader))
         self.show_values(controls=review.controls)
 
     def type_digit(self, digit: int) -> None:
-        """It gives that score, and 0 again gives 0+. For nuclei it starts a percentage."""
+        """Choose the digit's score; 0 again gives 0+. For nuclei, start a percentage instead."""
         if score_at(digit, basis := self._basis):
             self["percent"].setFocus()
             self["percent"].setText(str(digit))

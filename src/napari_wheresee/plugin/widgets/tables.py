@@ -23,7 +23,7 @@ class Column(NamedTuple):
 
 
 class _Rows(QAbstractTableModel):
-    """Sorted in Python: Qt's proxy would call back into it for every comparison."""
+    """The table's model. It is sorted in Python, as Qt's proxy calls back for every comparison."""
 
     def __init__(self, columns: Sequence[Column], tip: Callable[[Any], str | None]) -> None:
         super().__init__()
@@ -50,7 +50,7 @@ class _Rows(QAbstractTableModel):
 
 
 class Table(QTableView):
-    # By a click or the arrow keys; by a double click or Enter.
+    # A row is picked by a click or the arrow keys, and opened by a double click or Enter.
     picked, opened = Signal(object), Signal(object)
 
     def __init__(
@@ -93,7 +93,7 @@ class Table(QTableView):
             self._select()
 
     def stretch(self, column: int) -> None:
-        """Give it the spare room, in place of the column that had it."""
+        """Give the spare width to this column, in place of the column that had it."""
         for number, each in enumerate(self.rows.columns):
             is_stretched = self._header.sectionResizeMode(number) == QHeaderView.ResizeMode.Stretch
             if number == column:

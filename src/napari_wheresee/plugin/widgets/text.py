@@ -10,7 +10,7 @@ SMALL_STYLE = "font-size: 8pt;"
 
 
 def as_tooltip(text: str | None) -> str | None:
-    """Qt takes a tooltip for markup if it looks like any."""
+    """Escape the text, since Qt takes a tooltip for markup if it looks like any."""
     return text and f"<qt>{escape(text)}</qt>"
 
 

@@ -52,7 +52,7 @@ class CoreGrid(QWidget):
         self.update()
 
     def fit(self, width: int, height: int) -> None:
-        """A large array is scrolled, sooner than shown too small to read."""
+        """Size the grid to this room. A large array is scrolled rather than too small to read."""
         rows, columns = (max(1, each) for each in self._shape)
         across, down = (width - _HEADING) // columns, (height - _HEADING) // rows - _LABEL
         self._side = max(_SMALLEST, min(across, max(down, 2 * _SMALLEST), _LARGEST))

@@ -100,7 +100,7 @@ class ArrayPage(Page):
         self._fit()
 
     def _fit(self) -> None:
-        """By the page, since the room for the grid changes with each core's text."""
+        """Size the grid by the page, since the room left for it changes with each core's text."""
         self.grid.fit(self.width() - _SCROLL_BAR, self.height() // 2)
 
     def _scoring_began(self) -> None:
@@ -115,7 +115,7 @@ class ArrayPage(Page):
             self._scroll.ensureVisible(*_middle(self.grid, core), 30, 45)
 
     def _go_to_next(self, core: Core | None) -> None:
-        """The next that is not signed off, starting again from A1."""
+        """Go to the next core that is not signed off, starting again from A1 after the last."""
         session = self.state.session
         if not (session and (array := session.editor.review.array)):
             return

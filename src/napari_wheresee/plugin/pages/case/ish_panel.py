@@ -104,7 +104,7 @@ class IshPanel(QWidget):
         return IshCount.typed(typed.her2, typed.cep17, typed.cells, typed.is_recounted)
 
     def _edited(self, _text: str) -> None:
-        """A second count vouches for the numbers that it was compared with."""
+        """Untick the second count, which vouches only for the numbers that it was compared with."""
         self.form.show_values(is_recounted=False)
         self._show_preview()
 

@@ -23,7 +23,7 @@ def import_regions(state: DockState, path: Path) -> None:
 
 
 def answer(state: DockState, label: str, kind: RegionClass) -> None:
-    """Say what a class of the last import is."""
+    """Repeat the last import, with the regions of this `label` given the class `kind`."""
     if state.session and (last := state.session.last_import):
         with state.acting():
             _place(state, last.annotations, {**last.answers, label: kind}, last.before)

@@ -112,7 +112,7 @@ class RegionPanel(QWidget):
         return [ToDo(f"Choose a class for {each}.", Step.CHOOSE_CLASS) for each in labels[:1]]
 
     def _unused(self) -> Iterator[Listed]:
-        """The classes of the last import that gave no region."""
+        """Yield a row for each class of the last import that gave no region."""
         session = self._state.session
         last = session.last_import if session else None
         for label, use in last.imported.uses.items() if last else ():

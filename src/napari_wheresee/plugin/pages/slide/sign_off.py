@@ -20,7 +20,7 @@ class SignOffPanel(QWidget):
     def __init__(self, state: DockState) -> None:
         super().__init__()
         self._state = state
-        # What the question was asked about. Any change takes the question back.
+        # The findings for which "Sign off anyway" is offered. Any change withdraws the offer.
         self._asked: Findings | None = None
         self.form = SignForm("Sign off", f"{keys.SIGN_OFF} comes here, and Enter signs.")
         self.standing, self._after = Text(style=SMALL_STYLE), QWidget()
@@ -77,7 +77,7 @@ class SignOffPanel(QWidget):
             self._state.edit(commands[field])
 
     def _keep_percent(self, editor: Editor) -> None:
-        """One that is refused stays in its field, and stops the signing."""
+        """Save the typed percentage. One that is refused stays in its field, and stops signing."""
         self.form["percent"].setModified(True)
         editor.set_percent(self.form.percent)
         self.form["percent"].setModified(False)

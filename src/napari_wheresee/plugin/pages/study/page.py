@@ -63,7 +63,7 @@ class StudyPage(Page):
             each.setVisible(not self.state.is_hidden)
 
     def _study(self) -> Worklist:
-        """The tray, or else the slide on show."""
+        """Return the tray, or a list of the slide on show alone if that is in no tray."""
         path = self.state.session.slide.path if self.state.session else None
         if (tray := self.state.tray) and path in (None, *tray.slides):
             return tray

@@ -84,7 +84,7 @@ class ReaderPanel(QWidget):
         self.setFocus()
 
     def _use(self) -> None:
-        """Blind can be ticked before the name is typed, so that nothing shows in between."""
+        """Switch to the typed reader. Blind can be ticked first, so that no answer shows."""
         name = " ".join(self.who.value.name.split())
         with self._state.acting():
             self._state.use_reader(Reader(name, bool(name) and self.who.value.is_blind))

@@ -65,7 +65,7 @@ class CaptionView(QWidget):
         edit: str | None = None,
         whose: str = "",
     ) -> None:
-        """`whose` goes before a caption that is not for the score on show."""
+        """Show a caption. `whose` introduces one that is not for the score on show."""
         self._original, self._phrases, self._edit = original or "", phrases, edit or ""
         self._whose, self._hovered, self._clicked = whose, None, None
         self.setVisible(bool(original))
@@ -73,7 +73,7 @@ class CaptionView(QWidget):
         self._point()
 
     def finish_editing(self) -> None:
-        """Also called before another caption takes this one's place, so that typing is kept."""
+        """Close the editor and keep its text, as is also needed before another caption is shown."""
         if not self.editor.isHidden():
             text = " ".join(self.editor.toPlainText().split())
             self._close_editor()

@@ -67,7 +67,7 @@ class Stepping:
             self.look_at(session.view.point_at(self._state.viewer.cursor.position))
 
     def strike_out(self, index: int | None = None) -> None:
-        """Without `index`, the glimpse that has been stepped to."""
+        """Strike out the glimpse at `index`, or else the one that has been stepped to."""
         session = self._state.session
         if index is None and not (session and session.step):
             self._state.show_problem("Step to a glimpse first, or click the × in its corner.")
@@ -109,7 +109,7 @@ class Stepping:
             self._state.show(session.shown, fly=True, unkept=unkept)
 
     def _fly_to_glimpse(self, index: int) -> None:
-        """Or back to the whole tile."""
+        """Go to the glimpse, or back to the whole tile if the view is on that glimpse already."""
         if index == self._close_up:
             self._show_whole_tile()
         elif (session := self._state.session) and (entry := self._state.entry):

@@ -110,7 +110,7 @@ class GlimpseStrip(QWidget):
         self.resizeEvent(None)
 
     def resizeEvent(self, _event: object) -> None:
-        """The glimpses take the room that there is, up to the page's width."""
+        """Limit the strip's height to what the glimpses need when they fill its width."""
         if self.buttons:
             rows, width = -(-len(self.buttons) // self._across), self.width() // self._across
             self.setMaximumHeight(rows * (max(_LOWEST, self.buttons[0].height_at(width)) + 3))

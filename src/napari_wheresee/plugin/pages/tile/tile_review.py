@@ -39,7 +39,7 @@ class TileReview:
         self._light(None)
 
     def type_reason(self) -> None:
-        """On a tile that has no decision yet, it waits for one."""
+        """Focus the field for a reason. On an undecided tile, the reason waits for a decision."""
         if self._state.entry is None:
             self._state.show_problem("Click a tile first, to give a reason for it.")
             return
@@ -47,7 +47,7 @@ class TileReview:
         self._reason.setFocus()
 
     def in_sight(self, action: Callable[[], object]) -> None:
-        """For a key, which can be pressed while the eye is on other tissue."""
+        """Run a key's `action` if the tile is in sight, and otherwise only go to the tile."""
         state = self._state
         if not (state.session and (entry := state.entry)):
             state.show_problem("Click a tile first, or press N for the most doubtful.")
@@ -63,7 +63,7 @@ class TileReview:
         self._change(Editor.accept)
 
     def exclude(self) -> None:
-        """Or takes it back in."""
+        """Exclude the tile, or take it back in if it is excluded."""
         excluded = (entry := self._state.entry) and entry.is_excluded
         self._change(Editor.take_back_in if excluded else Editor.exclude)
 
@@ -126,7 +126,7 @@ class TileReview:
 
 
 def _middle_of(entry: Entry) -> Box:
-    """A sliver at the edge of the screen is not in sight."""
+    """Return the tile without its rim, since a sliver at the screen's edge is not in sight."""
     box = entry.box
     return Box.around(*box.centre, 0.9 * box.width, 0.9 * box.height)
 

@@ -21,7 +21,7 @@ from napari_wheresee.plugin.widgets.layouts import button, column, on_click
 from napari_wheresee.plugin.widgets.progress_row import SlideWork
 from napari_wheresee.plugin.widgets.text import SMALL_STYLE, Text
 
-# With its page, and that page in a few lines.
+# A profile, the path of its validation page, and a summary of that page.
 Saved = tuple[Profile, Path, list[str]]
 
 

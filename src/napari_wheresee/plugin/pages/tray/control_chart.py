@@ -22,7 +22,7 @@ class Charted:
 
 
 class ControlChart(QWidget):
-    """It is hidden until a slide with a control has been signed."""
+    """The chart with a choice of series, hidden until a slide with a control has been signed."""
 
     def __init__(self) -> None:
         super().__init__()

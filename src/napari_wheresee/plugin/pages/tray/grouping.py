@@ -50,7 +50,7 @@ class Grouping(QWidget):
         self.hide()
 
     def offer(self, tray: Worklist) -> None:
-        """Unasked, if no sheet knows the tray and its names seem to say what the slides are."""
+        """Propose a pattern unasked, if no sheet lists the tray and its file names suggest one."""
         self._put_away()
         is_listed = tray.problem or tray.results.expected_with(tray.slides)
         if (
@@ -62,7 +62,7 @@ class Grouping(QWidget):
             self._is_unasked = True
 
     def withdraw_unless_new(self, sections: Iterable[Section]) -> None:
-        """Slides that all have an accession need no pattern."""
+        """Withdraw an unasked proposal if all of its slides have an accession already."""
         if self._is_unasked and all(
             e.details.accession for e in sections if e.name in self.proposed
         ):
@@ -104,7 +104,7 @@ class Grouping(QWidget):
         self._state.refresh()
 
     def _confirm(self) -> None:
-        """A name says HER2, but not by which guideline. That is the one in use."""
+        """Keep the proposed cases under the guideline in use, since a name gives only a marker."""
         own = self._state.model.assay
         same = {name for name, each in ASSAYS.items() if own and each.marker == own.marker}
         self._keep(
@@ -136,7 +136,7 @@ class Grouping(QWidget):
 
 
 def _rows_of(sheet: Path, tray: Worklist) -> list[Expected]:
-    """Return those of the tray's cases. A sheet may list a whole study."""
+    """Return the sheet's rows for the tray's cases, since a sheet may list a whole study."""
     rows = [each for each in Sheet(sheet, tray.slides).expected if each.case]
     if not (cases := {case_key(each.case) for each in rows if each.address}):
         raise WhereSeeError(f"{sheet.name} gives none of these slides a case.")

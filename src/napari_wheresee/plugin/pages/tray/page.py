@@ -130,7 +130,7 @@ class TrayPage(Page):
         return self.state.session.slide.path if self.state.session else None
 
     def _choose_columns(self, rows: list[Section]) -> None:
-        """A case and a stain say more than a file's name, once the name has been checked."""
+        """Show the case and the stain in place of the file's name, once that has been checked."""
         cases, is_checking = (
             [bool(e.details.accession and e.stain) for e in rows],
             self.grouping.proposed,
@@ -209,7 +209,7 @@ class TrayPage(Page):
         if slide and self._results.strays:
             bring_reviews(path, SlideStamp.of(slide), self._results.strays)
         for session in left:
-            # Its review brings them all back. Captions of a user's own model are not in it.
+            # The review can redraw every overlay, except the captions of a user's own model.
             overlays = [] if session.captioned else session.overlays.layers
             with layers.batched_update():
                 for layer in (*overlays, session.layer):
