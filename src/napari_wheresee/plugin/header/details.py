@@ -54,7 +54,7 @@ class Details(QWidget):
         self.setLayout(column(title, self.summary, self.warning, self._forms))
         self.summary.toggled.connect(lambda _: self._refresh())
         self.slides.changed.connect(lambda _: state.slides.bring_forward(self.slides.value.slide))
-        self.reading.changed.connect(self._reading_changed)
+        self.reading.changed.connect(self._apply_reading)
         self.case.changed.connect(lambda _: state.edit(self._keep_case))
         self.reading.entered.connect(lambda _: self.setFocus())
         state.leaving.connect(self.case.finish_typing)
@@ -66,7 +66,7 @@ class Details(QWidget):
     def apply_mpp(self) -> bool:
         """Apply the typed pixel size if it was changed. Return False if it cannot be used."""
         session, text = self._state.session, self.reading.value.pixel_size.strip()
-        if session is None or text == _as_typed(session.slide.mpp):
+        if session is None or text == _format_mpp(session.slide.mpp):
             return True
         # Text that cannot be used stays in the field, to be corrected.
         self.reading["pixel_size"].setModified(True)
@@ -100,7 +100,7 @@ class Details(QWidget):
 
     def _use_slide(self) -> None:
         field, session = self.reading["pixel_size"], self._state.session
-        field.setText(_as_typed(session.slide.mpp) if session else "")
+        field.setText(_format_mpp(session.slide.mpp) if session else "")
         if session and session.slide.mpp is None:
             self._refresh()
             field.setFocus()
@@ -124,7 +124,7 @@ class Details(QWidget):
             reader.name + ", blind" * reader.is_blind,
             " ".join(filter(None, (case.accession or "No case", case.block))),
             row.assay if row and state.is_guide else marker,
-            mpp and f"{_as_typed(mpp)} µm/px",
+            mpp and f"{_format_mpp(mpp)} µm/px",
         )
         words = " · ".join(str(each) for each in facts if each).replace("&", "&&")
         self.summary.setText(f"▾ {words}")
@@ -148,7 +148,7 @@ class Details(QWidget):
         form.show_only(rule=has_rules, colour_profile=slide.profile_applied is not None)
         self.notes.display(" ".join((*slide.notes, model.description)) * self.summary.isChecked())
 
-    def _reading_changed(self, name: str) -> None:
+    def _apply_reading(self, name: str) -> None:
         state, said = self._state, self.reading.value
         if name == "pixel_size":
             self.apply_mpp()
@@ -163,5 +163,5 @@ class Details(QWidget):
                 state.slides.catch_up()
 
 
-def _as_typed(mpp: float | None) -> str:
+def _format_mpp(mpp: float | None) -> str:
     return f"{mpp:.4g}" if mpp else ""

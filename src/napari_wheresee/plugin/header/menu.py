@@ -22,8 +22,8 @@ class Menu:
 
     def keys(self) -> keys.Actions:
         going: keys.Actions = {
-            keys.UNDO: partial(self._go, True),
-            keys.REDO: partial(self._go, False),
+            keys.UNDO: partial(self._undo_or_redo, True),
+            keys.REDO: partial(self._undo_or_redo, False),
         }
         return going | {keys.HIDE: self._toggle_overlays}
 
@@ -67,7 +67,7 @@ class Menu:
             self._state.show_news(f"Overlays are hidden; {keys.HIDE} shows them." * is_hidden)
             self._state.refresh()
 
-    def _go(self, back: bool) -> None:
+    def _undo_or_redo(self, back: bool) -> None:
         state = self._state
         if (session := state.session) is None:
             return

@@ -93,20 +93,20 @@ class Navigator(QWidget):
         self.setFixedWidth(_WIDTH + 6)
         self.move(_CORNER, _CORNER)
         self._later = one_shot(self._refresh)
-        state.viewer.scene.camera.events.connect(self._view_moved)
+        state.viewer.scene.camera.events.connect(self._refresh_soon)
         state.changed.connect(self._refresh)
         state.cell_pointed.connect(self._describe_cell)
         state.mouse.tool_changed.connect(self._refresh)
         state.closing.connect(self._detach)
 
     def _detach(self) -> None:
-        self._state.viewer.scene.camera.events.disconnect(self._view_moved)
+        self._state.viewer.scene.camera.events.disconnect(self._refresh_soon)
         self._later.stop()
         # Qt may have deleted it with the canvas already.
         with suppress(RuntimeError):
             self.deleteLater()
 
-    def _view_moved(self, _event: object) -> None:
+    def _refresh_soon(self, _event: object) -> None:
         if not self._later.isActive():
             self._later.start(_REDRAW_MILLISECONDS)
 
@@ -137,7 +137,7 @@ class Navigator(QWidget):
             scale = min(_WIDTH / slide.width, _MOST_HEIGHT / slide.height)
             size = max(1, round(slide.width * scale)), max(1, round(slide.height * scale))
             self.inset.setFixedSize(*size)
-            self._job.start(partial(_overview, slide, size), self._show_picture)
+            self._job.start(partial(_read_overview, slide, size), self._show_picture)
 
     def _describe_cell(self) -> None:
         session = self._state.session
@@ -174,7 +174,9 @@ class Navigator(QWidget):
             self._state.camera.glide(np.array(camera.center[-2:]), camera.zoom * power / now)
 
 
-def _overview(slide: Slide, size: tuple[int, int], progress: Progress) -> tuple[RGB, RGB | None]:
+def _read_overview(
+    slide: Slide, size: tuple[int, int], progress: Progress
+) -> tuple[RGB, RGB | None]:
     # The survey makes any coarse levels that the file lacks.
     survey(slide, progress)
     label = read_label(slide.path) if slide.path else None

@@ -77,13 +77,13 @@ class SlideRun:
         self.done, self.total = len(added), len(added) + len(pending)
         self.map = start.with_tiles(added) if added else start
         if (began := time.monotonic()) >= self._update_at or not pending:
-            self._update = self._updated(self.map)
+            self._update = self._work_out_update(self.map)
             ended = time.monotonic()
             wait = np.clip((ended - self._began) / 6, _FIRST_UPDATE_SECONDS, LATER_UPDATE_SECONDS)
             self._update_at = ended + max(wait, (ended - began) / UPDATING_SHARE)
         return False
 
-    def _updated(self, score_map: ScoreMap) -> _Update:
+    def _work_out_update(self, score_map: ScoreMap) -> _Update:
         before = self.session.editor.findings
         findings = Findings(with_map(before.review, score_map), before.name, before)
         findings.work_out()

@@ -65,9 +65,9 @@ class SlideScoring:
     def _use_slide(self) -> None:
         self._followed = None
         if session := self._state.session:
-            session.regions.edited.connect(self._regions_drawn, unique=True)
+            session.regions.edited.connect(self._keep_drawn_regions, unique=True)
 
-    def _regions_drawn(self, regions: list[Region]) -> None:
+    def _keep_drawn_regions(self, regions: list[Region]) -> None:
         if session := self._state.session:
             with self._state.acting():
                 earlier = session.editor.review.regions

@@ -73,7 +73,7 @@ class TileScoring:
                 session.counting = Entry(0, glimpsed[0].result, glimpsed[0].basis, False)
                 session.draw_glimpses()
 
-        done, failed = partial(self._answered, session), partial(self._failed, session)
+        done, failed = partial(self._take_answer, session), partial(self._show_failure, session)
         self._job.start(work, done, failed, show_glimpses, partial(self._drop_glimpses, session))
         self._slow.start(_SLOW_MILLISECONDS)
 
@@ -92,13 +92,13 @@ class TileScoring:
             if session.view.is_drawable:
                 session.draw_glimpses()
 
-    def _failed(self, session: SlideSession, problem: str) -> None:
+    def _show_failure(self, session: SlideSession, problem: str) -> None:
         self._drop_glimpses(session)
         self._show_busy()
         self._state.show(None)
         self._state.show_problem(problem)
 
-    def _answered(self, session: SlideSession, spot: Spot) -> None:
+    def _take_answer(self, session: SlideSession, spot: Spot) -> None:
         state, tile = self._state, spot.result
         self._show_busy()
         # The layer list may have changed a moment ago.

@@ -20,14 +20,14 @@ Part = QWidget | QLayout | tuple[QWidget, int] | None
 
 
 def row(*parts: Part) -> QBoxLayout:
-    return _filled(QHBoxLayout(), parts)
+    return _add_parts(QHBoxLayout(), parts)
 
 
 def column(*parts: Part) -> QBoxLayout:
-    return _filled(QVBoxLayout(), parts)
+    return _add_parts(QVBoxLayout(), parts)
 
 
-def _filled(layout: QBoxLayout, parts: tuple[Part, ...]) -> QBoxLayout:
+def _add_parts(layout: QBoxLayout, parts: tuple[Part, ...]) -> QBoxLayout:
     layout.setContentsMargins(0, 0, 0, 0)
     layout.setSpacing(4)
     for part in parts:

@@ -23,7 +23,7 @@ Items = Iterable[Item | None]
 
 def pop_up(parent: QWidget, items: Items, at: QPoint | None = None) -> None:
     """Show a menu at the point `at`, or else under the `parent`."""
-    menu = _filled(QMenu(parent), items)
+    menu = _add_items(QMenu(parent), items)
     menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
     menu.popup(at or parent.mapToGlobal(parent.rect().bottomLeft()))
 
@@ -34,14 +34,14 @@ def menu_button(text: str, items: Callable[[], Items], tip: str = "") -> QPushBu
     return made
 
 
-def _filled(menu: QMenu, items: Items) -> QMenu:
+def _add_items(menu: QMenu, items: Items) -> QMenu:
     for item in items:
         if item is None:
             menu.addSeparator()
             continue
         text = " ".join(item.text.split()).replace("&", "&&") + f"\t{item.key}" * bool(item.key)
         if isinstance(item.action, Iterable):
-            menu.addMenu(_filled(QMenu(text, menu), item.action))
+            menu.addMenu(_add_items(QMenu(text, menu), item.action))
         elif action := menu.addAction(text):
             action.setEnabled(item.action is not None)
             action.setCheckable(item.is_ticked is not None)

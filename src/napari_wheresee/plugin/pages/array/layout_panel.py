@@ -72,7 +72,7 @@ class LayoutPanel(QWidget):
             with self._state.acting():
                 session.editor.check_open()
                 self._job.start(
-                    partial(_found, session.slide), self._take, self._state.show_failure
+                    partial(_find_array, session.slide), self._take, self._state.show_failure
                 )
 
     def _take(self, array: Microarray) -> None:
@@ -89,9 +89,9 @@ class LayoutPanel(QWidget):
 
     def _ask_for_map(self) -> None:
         if path := dialogs.ask_for_table(self, "Map of the microarray", self._state.session):
-            self._change("Load the map", partial(self._mapped, path))
+            self._change("Load the map", partial(self._load_map, path))
 
-    def _mapped(self, path: Path, array: Microarray) -> Microarray:
+    def _load_map(self, path: Path, array: Microarray) -> Microarray:
         assert self._state.session is not None
         mapped = with_map_from(array, path, self._state.session.slide.name)
         if UNORIENTED not in mapped.doubts:
@@ -148,7 +148,7 @@ class LayoutPanel(QWidget):
             self._state.refresh()
 
 
-def _found(slide: Slide, progress: Progress) -> Microarray:
+def _find_array(slide: Slide, progress: Progress) -> Microarray:
     survey(slide, progress)
     if (reason := refusals.for_slide(slide)) or (array := find_cores(slide)) is None:
         raise WhereSeeError(reason or Code.NO_CORES())

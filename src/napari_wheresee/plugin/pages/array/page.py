@@ -53,7 +53,7 @@ class ArrayPage(Page):
         state.core_wanted.connect(self._go_to)
         state.cores_changed.connect(self.come_forward)
         # After the Slide page has come forward.
-        state.scoring_began.connect(self._scoring_began, priority=-1)
+        state.scoring_began.connect(self._come_forward_if_needed, priority=-1)
 
     @property
     def is_needed(self) -> bool:
@@ -92,7 +92,7 @@ class ArrayPage(Page):
             self.headline.display(Headline(f"{signed} of {len(array.present)} cores signed off"))
             self.grid.show_squares(squares, core)
             self._fit()
-            self._picture(session.slide, [each.box for each in array.present])
+            self._load_pictures(session.slide, [each.box for each in array.present])
         if core:
             self.current.show_core(core, session)
 
@@ -103,7 +103,7 @@ class ArrayPage(Page):
         """Size the grid by the page, since the room left for it changes with each core's text."""
         self.grid.fit(self.width() - _SCROLL_BAR, self.height() // 2)
 
-    def _scoring_began(self) -> None:
+    def _come_forward_if_needed(self) -> None:
         if self.state.session and self.state.session.editor.review.array:
             self.come_forward()
 
@@ -127,14 +127,16 @@ class ArrayPage(Page):
         else:
             self.state.show_news("Every core is signed off.")
 
-    def _picture(self, slide: Slide, boxes: list[Box]) -> None:
+    def _load_pictures(self, slide: Slide, boxes: list[Box]) -> None:
         if slide is not self._slide:
             self._job.cancel()
             self._slide, self._pictures = slide, {}
         self.grid.pictures = self._pictures
         if (lacking := [b for b in boxes if b not in self._pictures]) and not self._job.busy:
             self._job.start(
-                partial(_pictures, slide, lacking), self._take_pictures, self.state.show_problem
+                partial(_read_pictures, slide, lacking),
+                self._take_pictures,
+                self.state.show_problem,
             )
 
     def _take_pictures(self, pictures: dict[Box, RGB]) -> None:
@@ -147,7 +149,7 @@ def _middle(grid: CoreGrid, core: Core) -> tuple[int, int]:
     return point.x(), point.y()
 
 
-def _pictures(slide: Slide, boxes: list[Box], progress: Progress) -> dict[Box, RGB]:
+def _read_pictures(slide: Slide, boxes: list[Box], progress: Progress) -> dict[Box, RGB]:
     found = {}
     for done, box in enumerate(boxes):
         progress("Drawing the cores", done, len(boxes))

@@ -63,7 +63,7 @@ class IshPanel(QWidget):
         self.form["slide"].activated.connect(lambda _: state.refresh())
         self.form.entered.connect(lambda field: self._sign(True) if field == "name" else None)
         for name in _NUMBERS:
-            self.form[name].textEdited.connect(self._edited)
+            self.form[name].textEdited.connect(self._follow_typing)
 
     def refresh(self, case: PatientCase) -> None:
         self._slides, blocks = {each.path: each for each in case.her2_slides}, case.her2_blocks
@@ -103,7 +103,7 @@ class IshPanel(QWidget):
         typed = self.form.value
         return IshCount.typed(typed.her2, typed.cep17, typed.cells, typed.is_recounted)
 
-    def _edited(self, _text: str) -> None:
+    def _follow_typing(self, _text: str) -> None:
         """Untick the second count, which vouches only for the numbers that it was compared with."""
         self.form.show_values(is_recounted=False)
         self._show_preview()

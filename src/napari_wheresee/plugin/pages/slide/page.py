@@ -106,9 +106,9 @@ class SlidePage(Page):
             self.come_forward()
             self.regions.draw(RegionClass.IN_SITU)
         elif step is Step.NAME_CONTROL and self.state.session:
-            pop_up(self, self._answers(self.state.session.findings), QCursor.pos())
+            pop_up(self, self._control_items(self.state.session.findings), QCursor.pos())
 
-    def _answers(self, findings: Findings) -> list[Item]:
+    def _control_items(self, findings: Findings) -> list[Item]:
         edit, items = self.state.edit, []
         if known := recognised_controls(findings):
             scores = " and ".join(each.expected for each in known)

@@ -75,7 +75,7 @@ class RegionPanel(QWidget):
         state.step_wanted.connect(self._take_step)
 
     def refresh(self, session: SlideSession) -> None:
-        rows = [*self._unused(), *listed_regions(session.findings)]
+        rows = [*self._list_unused_classes(), *listed_regions(session.findings)]
         self.rows = self.rows if rows == self.rows else rows
         picked, is_open = self._picked, not session.editor.obstacle
         self.table.fill(self.rows, lambda each: each is picked)
@@ -108,10 +108,10 @@ class RegionPanel(QWidget):
                     state.scoring_wanted.emit(session)
 
     def unanswered(self) -> list[ToDo]:
-        labels = [each.name for each in self._unused() if each.class_name == _UNKNOWN]
+        labels = [each.name for each in self._list_unused_classes() if each.class_name == _UNKNOWN]
         return [ToDo(f"Choose a class for {each}.", Step.CHOOSE_CLASS) for each in labels[:1]]
 
-    def _unused(self) -> Iterator[Listed]:
+    def _list_unused_classes(self) -> Iterator[Listed]:
         """Yield a row for each class of the last import that gave no region."""
         session = self._state.session
         last = session.last_import if session else None

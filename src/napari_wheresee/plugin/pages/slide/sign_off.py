@@ -35,7 +35,7 @@ class SignOffPanel(QWidget):
         on_click(self.export, state.export_wanted.emit)
         on_click(self.next, state.next_slide_wanted.emit)
         self.form.changed.connect(self._keep)
-        self.form.entered.connect(self._entered)
+        self.form.entered.connect(self._sign_on_enter)
         state.leaving.connect(self.form.finish_typing)
         state.slide_changed.connect(lambda: self.form["percent"].setModified(False))
 
@@ -86,7 +86,7 @@ class SignOffPanel(QWidget):
         self._state.scoring_must_stop.emit()
         self._state.edit(Editor.restore_signed)
 
-    def _entered(self, field: str) -> None:
+    def _sign_on_enter(self, field: str) -> None:
         if field != "percent":
             self._state.leaving.emit()
             self._state.edit(self._sign_with)

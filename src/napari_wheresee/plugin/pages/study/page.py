@@ -95,7 +95,7 @@ class StudyPage(Page):
                 path, is_confirmed = chosen
                 self._start(
                     lambda found: (write_study(path, found, is_confirmed), problems_of(found)),
-                    lambda answer: self._wrote(*answer),
+                    lambda answer: self._report_written(*answer),
                 )
 
     def _ask_for_agreement(self) -> None:
@@ -106,7 +106,7 @@ class StudyPage(Page):
                     reference = dialogs.ask_for_table(self, "Reference", self.state.session)
                 self._start(partial(_write_agreement, folder, reference), self._show_page)
 
-    def _wrote(self, paths: list[Path], problems: Sequence[str] = ()) -> None:
+    def _report_written(self, paths: list[Path], problems: Sequence[str] = ()) -> None:
         told = f"Wrote {' and '.join(each.name for each in paths)} in {paths[0].parent}."
         if problems:
             more = f" The table names {len(problems) - 1} more problems." * bool(problems[1:])
@@ -115,7 +115,7 @@ class StudyPage(Page):
             self.state.show_news(told)
 
     def _show_page(self, paths: list[Path]) -> None:
-        self._wrote(paths)
+        self._report_written(paths)
         QDesktopServices.openUrl(QUrl.fromLocalFile(str(paths[-1].absolute())))
 
 

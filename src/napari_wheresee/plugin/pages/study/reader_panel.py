@@ -39,7 +39,7 @@ class ReaderPanel(QWidget):
         self.who, self.advice = Form(Who, ["name", "is_blind"]), Text(style=SMALL_STYLE)
         self.form, self.amend = SignForm("Sign off"), button("Amend")
         self.setLayout(column(self.who, self.advice, self.form, self.amend))
-        self.who.entered.connect(self._name_entered)
+        self.who.entered.connect(self._enter_name)
         on_click(self.who["is_blind"], self._use)
         on_click(self.amend, lambda: state.edit(Editor.amend))
         self.form.entered.connect(lambda _: self.sign_off())
@@ -79,7 +79,7 @@ class ReaderPanel(QWidget):
         # So that the next key is a command.
         self.setFocus()
 
-    def _name_entered(self, _field: str) -> None:
+    def _enter_name(self, _field: str) -> None:
         self._use()
         self.setFocus()
 

@@ -10,7 +10,7 @@ from napari_wheresee.plugin.widgets.text import SMALL_STYLE, Text
 from napari_wheresee.review.entry import Entry
 
 
-def _agents(entry: Entry) -> str | None:
+def _agent_score_of(entry: Entry) -> str | None:
     return entry.machine.agent_score or (None if entry.machine.cells else entry.machine.score)
 
 
@@ -23,7 +23,12 @@ _COLUMNS = (
         lambda e: class_and_colour(e)[1],
         70,
     ),
-    Column("Agent", lambda e: _agents(e) or "–", lambda e: e.grade_of(_agents(e)), width=52),
+    Column(
+        "Agent",
+        lambda e: _agent_score_of(e) or "–",
+        lambda e: e.grade_of(_agent_score_of(e)),
+        width=52,
+    ),
     Column("Review", lambda e: e.state or "control" * e.in_control),
 )
 

@@ -50,7 +50,7 @@ class OwnCaptions:
     def _choose(self, folder: Path) -> None:
         self._start("Loading the caption model…")
         self._panel.show()
-        self._loading.start(partial(_load, folder), self._loaded, self._not_loaded)
+        self._loading.start(partial(_load, folder), self._take_model, self._show_load_failure)
 
     def _use_slide(self) -> None:
         if not self._loading.busy:
@@ -94,13 +94,13 @@ class OwnCaptions:
         self._state.show_problem(None)
         self._panel.show_work(status)
 
-    def _loaded(self, model: "BagModel") -> None:
+    def _take_model(self, model: "BagModel") -> None:
         self._model = model
         self._stop()
         self._hide()
         self._panel.about.display(model.config.description)
 
-    def _not_loaded(self, problem: str) -> None:
+    def _show_load_failure(self, problem: str) -> None:
         self._stop()
         self._panel.setVisible(self._model is not None)
         self._state.show_problem(problem)
@@ -118,14 +118,16 @@ class OwnCaptions:
                 return
             self._start("Drag a rectangle on the slide.")
             self._make_room()
-            mouse.take(Tool(_TOOL, self._dragged, self._dragging, is_used_once=True))
+            mouse.take(
+                Tool(_TOOL, self._caption_rectangle, self._sketch_rectangle, is_used_once=True)
+            )
 
-    def _dragging(self, path: list[Point]) -> None:
+    def _sketch_rectangle(self, path: list[Point]) -> None:
         if self._session:
             corners = _corners(path)
             self._session.sketch([*corners, corners[0]])
 
-    def _dragged(self, path: list[Point]) -> None:
+    def _caption_rectangle(self, path: list[Point]) -> None:
         if self._session:
             self._session.sketch([])
         self._caption(_corners(path))
@@ -137,16 +139,18 @@ class OwnCaptions:
         self._start("Finding tissue…")
         self._make_room()
         work = partial(self._model.caption_outline, self._session.slide, outline)
-        self._job.start(work, partial(self._answered, self._session), self._failed, self._advance)
+        self._job.start(
+            work, partial(self._take_answer, self._session), self._show_failure, self._advance
+        )
 
     def _advance(self, _stage: str, done: int, total: int, _figures: object = None) -> None:
         self._panel.show_work(f"Reading patch {done} of {total}…")
 
-    def _failed(self, problem: str) -> None:
+    def _show_failure(self, problem: str) -> None:
         self._stop()
         self._state.show_problem(problem)
 
-    def _answered(self, session: SlideSession, answer: Captioned) -> None:
+    def _take_answer(self, session: SlideSession, answer: Captioned) -> None:
         self._stop()
         self._state.slides.catch_up()
         if session is self._state.session:

@@ -59,8 +59,8 @@ class TilePage(Page):
         on_click(self.next, self._take_next_step)
         self.reason.returnPressed.connect(self.next.setFocus)
         self.shares.picked.connect(state.show_only)
-        state.mouse.clicked.connect(self._clicked)
-        state.tile_shown.connect(self._tile_shown)
+        state.mouse.clicked.connect(self._show_tile_at)
+        state.tile_shown.connect(self._come_forward_if)
         state.caption_model_chosen.connect(self.come_forward)
 
     def keys(self) -> keys.Actions:
@@ -149,11 +149,11 @@ class TilePage(Page):
         self.come_forward()
         self._review.type_reason()
 
-    def _tile_shown(self, forward: bool) -> None:
+    def _come_forward_if(self, forward: bool) -> None:
         if forward:
             self.come_forward()
 
-    def _clicked(self, point: Point) -> None:
+    def _show_tile_at(self, point: Point) -> None:
         state, session = self.state, self.state.session
         if session and (entry := session.findings.entry_at(*point)):
             if entry.on_grid:

@@ -132,14 +132,14 @@ class Stepping:
         )
         if entry and stepping and self._maps[0] is not entry.shown:
             self._maps = entry.shown, None
-            arrived = partial(self._maps_arrived, entry.shown)
+            arrived = partial(self._take_maps, entry.shown)
             self._mapping.start(self._work(session, entry, lambda guide: guide.maps()), arrived)
         if entry and stepping and (maps := self._maps[1]) is not None:
             session.evidence.show_next_look(entry.box, maps[session.step])
         else:
             session.evidence.clear_next_look()
 
-    def _maps_arrived(self, tile: TileResult, maps: NDArray[np.float32]) -> None:
+    def _take_maps(self, tile: TileResult, maps: NDArray[np.float32]) -> None:
         if self._maps[0] is tile:
             self._maps = tile, maps
             self._show_map()

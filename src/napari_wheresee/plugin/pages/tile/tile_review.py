@@ -25,7 +25,7 @@ class TileReview:
         self._captioned: tuple[TileResult, str | None, str] | None = None
         state.leaving.connect(self.finish_typing)
         caption.pointed.connect(self._light)
-        caption.edited.connect(self._caption_edited)
+        caption.edited.connect(self._keep_caption)
         reason.editingFinished.connect(self._keep_reason)
 
     def finish_typing(self) -> None:
@@ -91,7 +91,7 @@ class TileReview:
             field.setModified(False)
             self._change(lambda editor, entry: editor.give_reason(entry, text))
 
-    def _caption_edited(self, text: str | None) -> None:
+    def _keep_caption(self, text: str | None) -> None:
         # If the edit is refused, the view must go back to what is stored.
         self._captioned = None
         self._change(lambda editor, entry: editor.edit_caption(entry, text))
