@@ -20,7 +20,10 @@ def calibrated_profile(assay: Assay | None) -> Profile | None:
 
 
 def prepare_scoring(editor: Editor, assay: Assay | None) -> None:
-    """Give it to a slide that is about to get its first results, in place of another marker's."""
+    """Give the calibrated profile to a slide before its first results for this marker.
+
+    It replaces the profile of another marker.
+    """
     present, scored = editor.review.corrections, editor.findings.basis
     if editor.obstacle or not assay or present.for_assay(assay).profile:
         return

@@ -31,7 +31,7 @@ class Camera:
             self._dims.events.ndisplay.disconnect(each)
 
     def flatten(self) -> None:
-        """A slide has no depth, and napari cannot change flat shapes in 3D."""
+        """Go back to 2D: a slide has no depth, and napari cannot change flat shapes in 3D."""
         self._dims.ndisplay = 2
 
     def _leave_2d(self, _event: object) -> None:
@@ -62,7 +62,7 @@ class Camera:
         self._animation.stop()
 
     def _position(self) -> np.ndarray:
-        """With the width of the view, not the zoom: interpolating it keeps the target in sight."""
+        """Return the centre and 1 / zoom, since interpolating that keeps the target in sight."""
         return np.append(self._camera.center[-2:], 1 / self._camera.zoom)
 
     def _advance(self, share: float) -> None:

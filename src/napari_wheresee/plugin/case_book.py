@@ -34,7 +34,7 @@ class Survey:
         self._job, self.is_done = job, False
         self.tray: Worklist | None = None
         self.sections: dict[Path, Section] = {}
-        # Those that the dock has told it of since it began, and which may not be saved yet.
+        # The slides noted since the survey began, whose changes may not be saved yet.
         self._noted: set[Path] = set()
 
     def use(self, tray: Worklist | None) -> None:
@@ -47,7 +47,7 @@ class Survey:
         return self.is_done or self._job.busy
 
     def start(self, reader: Reader, tray: Worklist | None = None) -> None:
-        """Without a `tray`, the one that it has is read afresh."""
+        """Begin to read the slides of `tray`, or to read those of the present tray afresh."""
         if (tray := tray or self.tray) is None:
             return
         found = deque[Section]()
@@ -72,7 +72,7 @@ class Survey:
         self._noted.add(section.path)
 
     def read(self, path: Path, reader: Reader) -> Section:
-        """Return it at once, even if the survey has not come so far."""
+        """Return a slide's section at once, even if the survey has not reached it."""
         if self.tray and self.sections[path].standing.state is SlideState.UNKNOWN:
             self.sections[path] = read_section(self.tray, path, reader)
         return self.sections[path]
@@ -96,12 +96,12 @@ class CaseBook:
 
     @property
     def survey(self) -> Survey:
-        """Return the one that has the slide on show, if either has."""
+        """The tray's survey if it has the slide on show, or else that of the slides around it."""
         return self.of_tray if self._path in self.of_tray.sections else self._near
 
     @property
     def row(self) -> Expected | None:
-        """Return what a sheet says of the slide on show."""
+        """What a sheet says of the slide on show."""
         return self.survey.tray.results.row_of(self._path) if self.survey.tray else None
 
     @property
@@ -144,7 +144,7 @@ class CaseBook:
             self.survey.note(read_section(tray, path, reader))
 
     def reading(self) -> Callable[[], StoredCase]:
-        """Return what reads the case of the slide on show from its files, on any thread."""
+        """Return a function that reads the current slide's case from its files, on any thread."""
         session, tray, case = self._session, self.survey.tray, self.case
         if not (session and self._path):
             raise WhereSeeError("Only a slide that has a file of its own can be in a case.")

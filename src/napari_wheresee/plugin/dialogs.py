@@ -71,7 +71,7 @@ def ask_for_table(parent: QWidget, title: str, session: SlideSession | None) -> 
 
 
 def ask_where_to_save_table(parent: QWidget, folder: Path) -> tuple[Path, bool] | None:
-    """Also whether the dialog has asked about replacing that very file."""
+    """Return the chosen file, and whether the dialog has asked about replacing that very file."""
     kinds, proposal = "Excel (*.xlsx);;CSV (*.csv)", str(folder / "study-wheresee.xlsx")
     chosen, kind = QFileDialog.getSaveFileName(parent, "Table of the study", proposal, kinds)
     if chosen.lower().endswith((".xlsx", ".csv")):

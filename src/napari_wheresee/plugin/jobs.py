@@ -14,7 +14,7 @@ from napari_wheresee.common.progress import Progress, unreported
 
 
 def one_shot(action: Callable[[], object]) -> QTimer:
-    """A timer that runs `action` once for each time that it is started."""
+    """Return a timer that runs `action` once for each time that it is started."""
     timer = QTimer()
     timer.setSingleShot(True)
     timer.timeout.connect(action)
@@ -45,7 +45,10 @@ class Job:
         progressed: Progress = unreported,
         stopped: Callable[[], object] = unreported,
     ) -> None:
-        """Once cancelled, `work` ends at its next report of progress, and only `stopped` comes."""
+        """Run `work` in the background.
+
+        Once cancelled, it ends at its next report of progress, and only `stopped` is called.
+        """
         self.cancel()
         cancelled = self._cancelled = threading.Event()
 
@@ -85,7 +88,7 @@ class Job:
         self.busy = False
 
     def close(self) -> None:
-        """No callback comes after this, so their widgets may go."""
+        """Cancel the job for good. No callback comes after this, so its widgets may be deleted."""
         self.cancel()
         self._closed = True
         self._thread.shutdown(wait=False, cancel_futures=True)

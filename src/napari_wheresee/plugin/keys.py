@@ -16,7 +16,7 @@ NEXT_TILE, NEXT_SLIDE, SIGN_OFF = "N", "Shift-N", "Shift-O"
 SWAP = "Shift-Y"
 PREVIOUS_CELL, NEXT_CELL = "Shift-B", "Shift-D"
 BRUSH_TUMOUR, BRUSH_OTHER, LEARN = "Shift-T", "Shift-X", "Shift-E"
-# Those of the classes.
+# The keys that give a tile a class.
 DIGITS = tuple("0123456789")
 
 MEANINGS = {
@@ -60,9 +60,9 @@ class Keys:
         _unbind(self._viewer, self._actions.keys() - DIGITS)
 
     def claim_digits(self, slide: Any) -> None:
-        """Digits choose a layer's tools, so they are taken on the slide's own layer only.
+        """Bind the digits on the slide's layer only, since on other layers they choose tools.
 
-        They are taken even without a tile, since napari's 2 lets a drag move the slide.
+        They are bound even without a tile, since napari's 2 lets a drag move the slide.
         """
         if slide is not self._claimed:
             before, self._claimed = self._claimed, slide
@@ -70,7 +70,7 @@ class Keys:
             self._bind(slide, DIGITS * (slide is not None))
 
     def handle(self, event: QKeyEvent) -> bool:
-        """For keys pressed in the dock, where the selected layer does not matter."""
+        """Act on a key pressed in the dock, whatever the layer, and return whether it is ours."""
         held, text = event.modifiers(), event.text()
         if held & (_HELD.ControlModifier | _HELD.AltModifier | _HELD.MetaModifier):
             return False
@@ -92,5 +92,5 @@ def _unbind(target: Any, keys: Iterable[str]) -> None:
 
 
 def _run(action: Action) -> None:
-    """napari would call whatever a binding returns."""
+    """Run `action` and drop its result, since napari would call whatever a binding returns."""
     action()

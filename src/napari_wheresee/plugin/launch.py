@@ -30,7 +30,7 @@ def view(
     usual: Corrections,
     reader: Reader = SHARED,
 ) -> bool:
-    """Whether every slide could be opened."""
+    """Run napari on slides or folders, and return whether every one could be opened."""
     viewer, dock = new_window()
     state = dock.state
     state.use_model(model)
@@ -72,7 +72,7 @@ def go_and_score(dock: Dock, point: tuple[float, float]) -> None:
 
 
 def new_window() -> tuple[napari.Viewer, Dock]:
-    """The slide gets the room of napari's own panels."""
+    """Open a viewer with the dock, and hide napari's own panels to give the slide their room."""
     viewer = napari.Viewer(title="WhereSee")
     fold_layer_panels(viewer)
     return viewer, open_dock(viewer)

@@ -22,7 +22,7 @@ class Tool(NamedTuple):
 
 
 class Mouse:
-    # While no tool is in hand.
+    # Sent only while no tool is in hand.
     clicked = Signal(tuple)
     moved = Signal(tuple)
     tool_changed = Signal()

@@ -11,19 +11,19 @@ from napari.utils.notifications import notification_manager
 
 
 def unwrap_viewer(viewer: Any) -> Any:
-    """Layers keep their identity only outside the proxy that napari hands to a plugin."""
+    """Return the viewer behind napari's proxy, since only there do layers keep their identity."""
     return getattr(viewer, "__wrapped__", viewer)
 
 
 def opening_viewer() -> Any:
-    """Return the one that has called a reader. napari's current viewer is the last in focus."""
+    """Return the viewer that has called a reader. napari's current one is the last in focus."""
     callers = (frame.f_locals.get("self") for frame, _ in traceback.walk_stack(None))
     viewers = (each for each in callers if isinstance(each, napari.Viewer))
     return unwrap_viewer(next(viewers, None) or napari.current_viewer())
 
 
 def mute_warning_of_units(viewer: Any, is_expected: Callable[[], bool]) -> None:
-    """napari warns whenever its layers have units that cannot be converted into one another."""
+    """Mute napari's warning that the layers' units are incompatible, while it `is_expected`."""
     canvas = viewer.window._qt_viewer.canvas
     update = canvas._update_world_units
 
@@ -35,8 +35,10 @@ def mute_warning_of_units(viewer: Any, is_expected: Callable[[], bool]) -> None:
 
 
 def add_unselected(viewer: Any, layer: Layer, index: int | None = None) -> None:
-    """If it were selected, the next click or key would edit it. To select it and then the earlier
-    layer again takes as long as adding it."""
+    """Add a layer without selecting it, so that the next click or key does not edit it.
+
+    To select the earlier layer again afterwards would take as long as adding this one.
+    """
     layers = viewer.layers
     layers._activate_on_insert = False
     try:
@@ -53,7 +55,7 @@ def is_being_drawn(layer: Shapes) -> bool:
 
 @contextmanager
 def changing_at_once(layer: Points | Vectors) -> Iterator[None]:
-    """napari would slice all the data and send it to the canvas after each single change."""
+    """Redraw a layer once after several changes. napari would slice and send it all after each."""
     colours = layer._face if isinstance(layer, Points) else layer._edge
     with layer._block_refresh(), layer.events.blocker_all(), colours.events.blocker_all():
         yield
@@ -69,14 +71,14 @@ def canvas_widget(viewer: Any) -> Any:
 
 
 def add_beside_canvas(viewer: Any, widget: Any) -> None:
-    """It gets half of the room. A dock of napari's would be stacked with its other docks."""
+    """Give a widget half of the canvas's room. As a dock it would be stacked with the others."""
     layout = viewer.window._qt_window.centralWidget().layout()
     layout.setStretch(0, 1)
     layout.addWidget(widget, 1)
 
 
 def fold_layer_panels(viewer: Any) -> None:
-    """napari's Window menu brings them back."""
+    """Hide the layer list and the layer controls. napari's Window menu brings them back."""
     for panel in (
         viewer.window._qt_viewer.dockLayerControls,
         viewer.window._qt_viewer.dockLayerList,
@@ -85,9 +87,10 @@ def fold_layer_panels(viewer: Any) -> None:
 
 
 def make_canvas_current(viewer: Any) -> None:
-    """On removing a layer napari runs the queued OpenGL commands in whichever context is current.
+    """Make the canvas's OpenGL context current, before a layer is removed.
 
-    In the wrong one, those of a layer not yet drawn are lost, and drawing it crashes the process.
+    napari then runs the queued commands in whichever context is current. In the wrong one, those of
+    a layer not yet drawn are lost, and drawing it crashes the process.
     """
     # There may be no window, or none any more.
     with suppress(AttributeError, RuntimeError):

@@ -19,7 +19,7 @@ _LIST_EVENTS = {"inserted", "removed", "moved", "reordered", "visible", "name"}
 
 
 class OpenSlides:
-    # Its session or None. Also sent when the current slide has been moved or rescaled.
+    # The new session, or None. Also sent when the current slide has been moved or rescaled.
     current_changed = Signal(object)
     closing_one = Signal(SlideSession)
     # The slides' names have changed.
@@ -51,7 +51,7 @@ class OpenSlides:
 
     @property
     def paths(self) -> list[Path | None]:
-        """Return each slide's file, in the order of `names`."""
+        """Each slide's file, in the order of `names`."""
         return [slide.path if (slide := opened_slide(each)) else None for each in self._images()]
 
     def read_as(self, reader: Reader) -> None:
@@ -69,7 +69,7 @@ class OpenSlides:
         self._viewer.layers.events.disconnect(self._noticed)
 
     def catch_up(self) -> None:
-        """With the layer list."""
+        """Bring the sessions and the current slide up to date with the layer list."""
         self._later.stop()
         images = self._images()
         self._repainted |= {k for k, each in self._sessions.items() if each.slide.reader.closed}
@@ -94,7 +94,7 @@ class OpenSlides:
             self.current_changed.emit(self._current)
 
     def _hand_out_reopened(self) -> None:
-        """To the slide on show, with whose own overlays they then come and go."""
+        """Give layers read from a file to the slide on show, to come and go with its overlays."""
         if self._current:
             for layer in self._viewer.layers:
                 if ORIGIN in layer.metadata and layer not in self._handed_out:
@@ -129,13 +129,13 @@ class OpenSlides:
         self._later.start(0)
 
     def _show_alone(self, top: Image | None) -> None:
-        """Files share an origin, so a larger slide would show around a smaller one."""
+        """Hide the other slide files. They share an origin, so a larger one would show around."""
         for layer in self._images():
             if layer is top or opened_slide(layer):
                 layer.visible = layer is top
 
     def _put_away(self, session: SlideSession) -> None:
-        """Its overlays stay in the list, to be saved or deleted, under the slide's name."""
+        """Close a session. Its overlays stay, hidden and named after it, to be saved or deleted."""
         session.close()
         session.overlays.discard_empty()
         for layer in session.overlays.layers:
@@ -145,7 +145,7 @@ class OpenSlides:
         self._hidden.pop(session, None)
 
     def _swap_overlays(self, previous: SlideSession | None) -> None:
-        """One slide's evidence must never be seen on top of another slide."""
+        """Hide the last slide's overlays and show this one's: none may lie on another slide."""
         if previous and previous in self._sessions.values():
             previous.overlays.discard_empty()
             self._hidden[previous] = [

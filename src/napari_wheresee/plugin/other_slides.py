@@ -17,7 +17,7 @@ from napari_wheresee.plugin.widgets.menus import Item
 def other_slides(
     state: DockState, parent: QWidget, choose: Callable[[Path], object]
 ) -> Iterator[Item]:
-    """Yield those of its case, any others that are open, and a way to choose a file."""
+    """Yield menu items for the case's other slides, any others that are open, and a file dialog."""
     own, case = state.session.slide.path if state.session else None, state.cases.case
     sections = case.sections if case else ()
     paths = [each.path for each in sections if each.standing.state is not SlideState.UNREADABLE]
@@ -44,7 +44,7 @@ def title_of(state: DockState, path: Path) -> str:
 
 
 def check_same_block(state: DockState, path: Path | None) -> None:
-    """No likeness, and no clicking, makes two blocks or two patients one."""
+    """Refuse slides of different blocks or cases, which no likeness or clicking may align."""
     own, other = state.cases.section, state.cases.survey.sections.get(path) if path else None
     if own and other:
         cases = {case_key(each.details.accession) for each in (own, other)} - {""}

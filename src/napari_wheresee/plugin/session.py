@@ -51,7 +51,7 @@ _by_token: "WeakValueDictionary[str, SlideSession]" = WeakValueDictionary()
 
 
 def session_of(metadata: dict[str, Any]) -> "SlideSession | None":
-    """From the metadata of its slide's layer or of an overlay, or a copy of that."""
+    """Return the session that a slide's or an overlay's metadata, or a copy of it, belongs to."""
     return _by_token.get(metadata.get(_KEY, ""))
 
 
@@ -59,7 +59,7 @@ class RegionImport(NamedTuple):
     annotations: list[Annotation]
     answers: dict[str, RegionClass]
     imported: Imported
-    # The review's, before it and with it.
+    # The review's regions before and after the import.
     before: tuple[Region, ...]
     regions: tuple[Region, ...]
 
@@ -102,7 +102,7 @@ class SlideSession:
         # The tile on show, and how many of its glimpses while they are stepped through.
         self.shown: TileId | None = spots[-1].tile.id if spots else None
         self.step: int | None = None
-        # Those that Next doubtful has gone to.
+        # The tiles that Next doubtful has gone to.
         self.offered: set[TileId] = set()
         self._unkept: Entry | None = None
         # A tile that the agent has read, and whose cells are still being counted.
@@ -112,8 +112,10 @@ class SlideSession:
         self._replace_leftovers(viewer, former_token)
 
     def _replace_leftovers(self, viewer: Any, token: str | None) -> None:
-        """Of an earlier dock, or of this layer before it was removed. Those that no review can
-        draw again are kept, and hide with the rest."""
+        """Remove the overlays left by an earlier dock, or from before this layer was removed.
+
+        Those that no review can draw again are kept, and hide with the rest.
+        """
         if token is None or (token in _by_token and not _by_token[token].is_closed):
             return
         own = (e for e in viewer.layers if e.metadata.get(_KEY) == token and not is_scorable(e))
@@ -137,7 +139,7 @@ class SlideSession:
 
     @property
     def last_import(self) -> RegionImport | None:
-        """The latest that no undo or edit has taken back."""
+        """The latest import of regions that no undo or edit has taken back."""
         regions = self.editor.review.regions
         return next((each for each in reversed(self.imports) if each.regions == regions), None)
 
@@ -148,7 +150,7 @@ class SlideSession:
 
     @property
     def hot_spot(self) -> Box | None:
-        """Of the slide, or of the current core."""
+        """The hot spot of the current core, or else of the slide."""
         findings, core = self.findings, self.core
         if not (findings.assay and findings.assay.has_hot_spot):
             return None
@@ -182,7 +184,7 @@ class SlideSession:
         self.regions.detach()
 
     def prepare(self, tile: Box) -> bool:
-        """Adds one layer that will be needed, if any is missing."""
+        """Add one missing layer that will be needed, and return whether there was one."""
         is_large = self.slide.width * self.slide.height > FEW_TILES * tile.width * tile.height
         maps = (self.map.squares, self._attention.squares) * is_large
         return self.overlays.prepare() or any(each.prepare() for each in maps)
@@ -198,7 +200,7 @@ class SlideSession:
         self.draw_glimpses()
 
     def draw_glimpses(self) -> None:
-        """They are drawn for single tiles, and of the grid only for the tile on show."""
+        """Draw the glimpses of every single tile, and of the grid's tile that is on show."""
         findings, shown = self.findings, self.entry
         spots = filter(None, (findings.entry_of(spot.tile.id) for spot in findings.review.spots))
         drawn = {entry.id: entry for entry in sorted(spots, key=lambda entry: entry.number)}
@@ -209,7 +211,7 @@ class SlideSession:
         self.overlays.show([cut_out_items(findings), *tiles])
 
     def draw_cells(self, is_asked: bool = True) -> None:
-        """What depends on the view, and waits until that has come to rest."""
+        """Draw the cells and all else that depends on the view, once that has come to rest."""
         findings, shown = self.preview or self.findings, self.entry
         glimpses, view = shown.shown.glimpses if shown else (), self.view.visible()
         is_quiet = False
@@ -228,7 +230,7 @@ class SlideSession:
         self._sketch.show([path], "black", 1.5 * self.overlays.edge_width)
 
     def ring(self, points: Sequence[tuple[float, float]]) -> None:
-        """Mark spots for a while, in place of the last."""
+        """Draw a ring around each point, in place of the last rings."""
         turns = np.linspace(0, 2 * np.pi, 13)
         circle = 7 * self.view.screen_pixel * np.column_stack([np.cos(turns), np.sin(turns)])
         self._spots.show(
@@ -244,7 +246,7 @@ class SlideSession:
         self._attention.fade(self.map.is_faded)
 
     def follow_layer(self) -> None:
-        """The layer's scale and units are the pixel size, so what is shown is what is scored."""
+        """Take the pixel size from the layer, so that what is shown is what is scored."""
         self.slide.pixel_size = pixel_size_of(self.layer)
         self.overlays.follow_image()
 
@@ -259,7 +261,7 @@ class SlideSession:
             remember_mpp(self.slide.path, self.slide.mpp)
 
     def keep_captioned(self, region: Captioned) -> Captioned:
-        """Captioning a region again adds no second copy, and keeps its edit."""
+        """Keep and draw a captioned region. If it is kept already, return that, with its edit."""
         same = (r for r in self.captioned if (r.patches, r.model) == (region.patches, region.model))
         kept = next((each for each in same if each.caption == region.caption), region)
         if kept is region:

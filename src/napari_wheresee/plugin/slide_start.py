@@ -14,7 +14,7 @@ from napari_wheresee.scoring.decision.corrections import Corrections
 
 
 def model_for(session: SlideSession, model: ChosenModel, row: Expected | None) -> ChosenModel:
-    """Return it with the assay that the slide was scored with, or else that a sheet lists."""
+    """Return `model` with the assay that the slide was scored with, or else that a sheet lists."""
     if (basis := session.editor.findings.basis) is None:
         is_other = row and ASSAYS.get(row.assay) in set(model.assays) - {model.assay}
         return model.for_assay(row.assay) if row and is_other else model
@@ -24,7 +24,7 @@ def model_for(session: SlideSession, model: ChosenModel, row: Expected | None) -
 
 
 def take_scored_pixel_size(session: SlideSession) -> bool:
-    """Return whether the slide lacked one, and now has the one that it was scored with."""
+    """Give a slide that lacks a pixel size the one it was scored with. Return whether it got it."""
     basis = session.editor.findings.basis
     if session.slide.mpp is None and basis and basis.pixel_size:
         with suppress(WhereSeeError):
@@ -37,7 +37,7 @@ def take_scored_pixel_size(session: SlideSession) -> bool:
 def first_corrections(
     session: SlideSession, usual: Corrections, assay: Assay | None, tray: Worklist | None
 ) -> Corrections:
-    """The classifier is only for the slides of the tray."""
+    """Return the corrections that a slide starts with. Only a tray's slides get the classifier."""
     in_tray = tray and session.slide.path in tray.slides
     usual = (usual if in_tray else replace(usual, classifier=None)).for_assay(assay)
     # A look at a slide without results must leave no file behind.

@@ -76,9 +76,9 @@ class DockState:
     place_shown = Signal(Box)
     next_slide_wanted = Signal()
     caption_model_chosen = Signal(Path)
-    # For the open slide, and for those that are opened for the first time.
+    # A profile for the open slide, and for those that are opened for the first time.
     profile_chosen = Signal(object)
-    # The widgets may be gone already.
+    # The dock is closing, and its widgets may be gone already.
     closing = Signal()
 
     def __init__(self, viewer: Any) -> None:
@@ -112,7 +112,7 @@ class DockState:
         viewer.dims.events.ndisplay.connect(self.refresh, position="last")
 
     def start(self) -> None:
-        """Once every part is listening."""
+        """Take up the viewer's slides. Call it once every part of the dock is listening."""
         self._use(None)
         self.slides.catch_up()
         # A slide that was open before the dock keeps the view that the user gave it.
@@ -140,7 +140,7 @@ class DockState:
         self.picker.detach()
 
     def job(self, task: str, on_tile_thread: bool = False) -> Job:
-        """Quick work on one tile shares a thread, so that it waits for the model to load."""
+        """Return a new job. Quick work on one tile shares a thread, to wait for the model there."""
         self.jobs.append(Job(task, self._tile_thread if on_tile_thread else None))
         return self.jobs[-1]
 
@@ -169,13 +169,13 @@ class DockState:
         return Basis.of(session.slide, model.config, model.hash, model.method) if session else None
 
     def current_tile(self) -> Box | None:
-        """The one that would be scored."""
+        """Return the tile that would be scored."""
         self.camera.flatten()
         self.slides.catch_up()
         return self.picker.current()
 
     def starts_scoring(self, new_regions: Iterable[Region]) -> bool:
-        """The first outline of a tumour does, whether it is drawn or carried from another slide."""
+        """Return whether new regions start scoring, as a tumour's first, drawn or carried, does."""
         session = self.session
         if not (session and session.slide.pixel_size) or self.is_guide or self.is_scoring_slide:
             return False
@@ -198,7 +198,7 @@ class DockState:
         self._use(session)
 
     def change_array(self, name: str, array: Microarray | None) -> None:
-        """`name` says what was done, for Undo. Any core that it leaves unscored is scored."""
+        """Replace the microarray, and score any core left unscored. `name` is for Undo."""
         session, basis = self.session, self.basis
         assert session is not None and basis is not None
         if basis.pixel_size is None:
@@ -254,7 +254,7 @@ class DockState:
 
     @contextmanager
     def acting(self) -> Iterator[None]:
-        """Around whatever the user asks for."""
+        """Wrap an action of the user's: show any error as a message, and then refresh."""
         self.show_problem(None)
         try:
             yield
@@ -274,7 +274,7 @@ class DockState:
         stay: bool = False,
         unkept: Entry | None = None,
     ) -> None:
-        """`unkept` is the tile, if it is not in the review."""
+        """Show a tile, or none. `unkept` is its entry, if it is not in the review."""
         self.leaving.emit()
         if session := self.session:
             session.show(tile, unkept)
@@ -300,13 +300,13 @@ class DockState:
                 self.show(following.entry.id, fly=True)
 
     def show_only(self, grade: int | None) -> None:
-        """The tumour cells of one class. The same grade again shows all cells."""
+        """Show only the tumour cells of one class. The same grade again shows all cells."""
         if session := self.session:
             session.cells.only = None if grade == session.cells.only else grade
             self.show_cells(True)
 
     def show_cells(self, is_wanted: bool) -> None:
-        """With the tools that correct them."""
+        """Show or hide the cells and the tools that correct them."""
         self.leaving.emit()
         self.shows_cells = is_wanted
         if self.session and not is_wanted:

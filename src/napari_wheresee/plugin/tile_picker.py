@@ -14,7 +14,7 @@ from napari_wheresee.plugin.session import SlideSession
 from napari_wheresee.scoring.tile.field import tile_around
 
 _REDRAW_MILLISECONDS = 30
-# Of its width: a tile this near to the one on show is that tile.
+# A tile within this share of its width from the one on show counts as that tile.
 _SAME_TILE = 0.03
 
 
@@ -41,13 +41,13 @@ class TilePicker:
         self.place(None)
 
     def place(self, point: Point | None) -> None:
-        """None goes back to following the view."""
+        """Put the current tile at `point`. With None it follows the view again."""
         self._placed = point
         self.outline.restore()
         self._draw()
 
     def show_outline(self, is_choosing: bool) -> None:
-        """Even then it is not drawn over the tile whose evidence is on show."""
+        """Show the outline while a tile is being chosen, but not over the tile on show."""
         self._is_choosing, session = is_choosing, self._session
         if is_choosing and session and session.shown and (box := self._box(session)):
             apart = np.abs(np.subtract(box.centre, session.shown.box.centre)).max()
@@ -55,7 +55,7 @@ class TilePicker:
         self.outline.hide(not is_choosing)
 
     def current(self) -> Box | None:
-        """Worked out afresh, since the outline may lag the camera."""
+        """Return the current tile, worked out afresh since the outline may lag the camera."""
         session = self._session
         if session is None or (box := self._box(session)) is None:
             return None

@@ -32,12 +32,12 @@ class Carrying:
         state.alignment_corrected.connect(self._cancel)
 
     def _cancel(self) -> None:
-        """An offer that has not arrived is made again."""
+        """Stop carrying, and let an offer that has not arrived be made again."""
         self._job.cancel()
         self._offered.clear()
 
     def _offer(self) -> None:
-        """Unasked, for a marker that has no regions and has never been offered any."""
+        """Carry regions unasked to a marker's slide that has none and was never offered any."""
         state, session, own = self._state, self._state.session, self._state.cases.section
         if not (session and own and own.details.accession) or session.editor in self._offered:
             return

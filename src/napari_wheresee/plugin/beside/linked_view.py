@@ -14,7 +14,7 @@ from napari_wheresee.plugin.state import DockState
 
 
 class LinkedView(SectionView):
-    """Without an alignment it moves by itself."""
+    """A section that follows the canvas, or moves by itself if it has no alignment."""
 
     def __init__(self, state: DockState) -> None:
         super().__init__()
@@ -84,7 +84,7 @@ class LinkedView(SectionView):
         self.pointer_on_canvas.put(offset)
 
     def _mark(self, box: Box) -> None:
-        """A glimpse or a focus is outlined where it lies on this section."""
+        """Outline a glimpse or a focus where it lies on this section."""
         self.place = None
         if (alignment := self.alignment) and alignment.is_matched(box.centre):
             corners = np.subtract(box.corners, box.centre) @ alignment.turn_at(box.centre).T

@@ -38,7 +38,7 @@ class Beside(QWidget):
         self._session: SlideSession | None = None
         self._alignment: Alignment | None = None
         self._pairs: list[Pair] = []
-        # Of the pair that is being clicked: its spot on the canvas, and its spot here.
+        # The pair that is being clicked: its spot on the canvas, and its spot on this section.
         self._spots: list[Point | None] = [None, None]
         self.view, self.title, self.status = (
             LinkedView(state),
@@ -61,7 +61,7 @@ class Beside(QWidget):
         state.closing.connect(self._detach)
 
     def _lay_out(self) -> None:
-        """The bar lies on the picture, so that both slides have the same height."""
+        """Lay the bar over the picture, so that both slides have the same height."""
         bar, buttons = QWidget(), (self.forget, self.match, self.swap, self.close_it)
         for each in buttons:
             each.setFocusPolicy(Qt.FocusPolicy.NoFocus)
@@ -191,7 +191,7 @@ class Beside(QWidget):
             self._state.slide_wanted.emit(self._state.beside)
 
     def _follow_slide(self) -> None:
-        """It stays for the other slides of a case, which then open at the same place."""
+        """Stay open for another slide of the case, which opens at the same place, or else close."""
         state, before, session = self._state, self._session, self._state.session
         if not (state.beside and before):
             return

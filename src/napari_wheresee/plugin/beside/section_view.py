@@ -28,7 +28,7 @@ from napari_wheresee.slides import Slide
 Vector = NDArray[Any]
 
 _NOT_FOUND = "This place was not found on this section."
-# A level may be so much coarser than the screen.
+# A level may be this many times coarser than the screen.
 _LEVEL_SLACK = 1.4
 _CLICK_SLACK, _ZOOM_A_NOTCH, _POINTER = 4, 1.2, 25
 
@@ -43,7 +43,7 @@ class Pointer(QWidget):
         self.hide()
 
     def put(self, offset: Vector | None) -> None:
-        """`offset` is from the middle of the canvas."""
+        """Show the cross at `offset` from the middle of the canvas, or hide it."""
         self.setVisible(offset is not None)
         if offset is not None and (canvas := self.parentWidget()):
             corner = (np.array([canvas.width(), canvas.height()]) - _POINTER) / 2 + offset

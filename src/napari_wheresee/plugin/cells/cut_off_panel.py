@@ -30,7 +30,7 @@ from napari_wheresee.review.findings import Findings
 from napari_wheresee.scoring.results.wording import as_percent
 
 _DEFAULT, _MOVED, _FROM_FILE = "Default cut-offs", "Moved for this slide", "From a file…"
-# For the estimate that follows a slider at once.
+# The size of the sample for the estimate that follows a slider at once.
 _SAMPLED_CELLS, _SAMPLED_TILES = 20_000, 100
 # A slider that is let go has come to rest after this long.
 _REST_MILLISECONDS = 300
@@ -106,7 +106,7 @@ class CutOffPanel(QWidget):
 
     @property
     def _profile(self) -> Profile | None:
-        """The one on the screen."""
+        """The profile on the screen, which may not be in the review yet."""
         session = self._state.session
         assert session is not None
         trial = session.cells.trial
@@ -152,7 +152,7 @@ class CutOffPanel(QWidget):
             self._recounting.start(action, change, self._advance)
 
     def _make_usual(self, profile: Profile | None, file: Path | None = None) -> None:
-        """For this slide, and for those that are opened for the first time from now on."""
+        """Use a profile for this slide, and for those opened for the first time from now on."""
         state = self._state
         if assay := self._assay or state.model.assay:
             put_in_force(assay, profile, file or "")

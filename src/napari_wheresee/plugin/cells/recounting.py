@@ -20,7 +20,7 @@ class Recounting:
         state.leaving.connect(self._enter)
 
     def start(self, name: str, change: Change, progressed: Progress) -> None:
-        """It takes the place of one that is still waiting. `name` is for Undo."""
+        """Recount with a change, in place of any that is still waiting. `name` is for Undo."""
         if session := self._state.session:
             self._waiting, findings = (session, name, change), session.findings
             work = partial(recount_findings, findings, change(findings.review.corrections))

@@ -85,7 +85,7 @@ class TumourPanel(QWidget):
         self._take(self._editing.brushes[tumour])
 
     def _take(self, tool: Tool) -> None:
-        """Or puts it down."""
+        """Take up a tool, or put it down if it is in hand."""
         with self._state.acting():
             if not (self._state.session and has_cells(self._state.session.findings)):
                 raise WhereSeeError(NOT_STORED)

@@ -13,7 +13,7 @@ _OPACITY = 0.45
 
 
 class AttentionLayer:
-    """While tiles are unread it covers only those. Then it has them all, and is switched off."""
+    """A map that covers only the unread tiles. Once all are read it has them all, and is hidden."""
 
     def __init__(self, overlays: Overlays, image: Image) -> None:
         self._overlays = overlays

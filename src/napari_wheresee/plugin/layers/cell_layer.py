@@ -75,7 +75,7 @@ class CellLayer:
             self._overlays.adopt(CELL_LAYER, layer, lowest=True)
 
     def show(self, findings: Findings, shown: Entry | None, is_quiet: bool) -> None:
-        """Of the map, or else of the single tiles. The tile on show lies on top."""
+        """Draw the cells in view: the map's, and over them those of a single tile on show."""
         corrections = findings.review.corrections if self.trial is None else self.trial
         wanted = _Drawn(findings, shown.box if shown else None, corrections, self.only)
         basis, view = shown.basis if shown else findings.basis, self._view.visible()
@@ -96,7 +96,7 @@ class CellLayer:
         return bool(area and view.clipped(area) == view and area.width < 2 * view.width)
 
     def point_at(self, x: float, y: float) -> bool:
-        """Whether that has changed which cell is pointed at."""
+        """Point to the cell at (x, y), and return whether that changes which one is pointed at."""
         nearest = self.cell_near(x, y, _POINTING)
         return self.point_to(None if self._overlays.hidden else nearest)
 
@@ -130,7 +130,7 @@ class CellLayer:
         return changed
 
     def _gathered(self, wanted: _Drawn, shown: Entry | None, area: Box) -> tuple[Cells, np.ndarray]:
-        """Return the cells, and what a person did to each."""
+        """Return the cells in `area`, and what a person did to each."""
         findings, tables = wanted.findings, [(no_cells(), np.zeros(0, object))]
         entries = [findings.entry_of(each) for each in findings.tiles.ids_in(area)]
         single = shown if shown and not shown.on_grid else None

@@ -27,7 +27,7 @@ def from_data(positions: ArrayLike) -> NDArray[np.float64]:
 
 
 def placement_of(layer: Layer, grid: Sequence[float] | None = None) -> dict[str, Any]:
-    """The arguments that put another layer, or a coarse map of this one, exactly on it."""
+    """Return the arguments that put another layer, or a coarse map of this one, exactly on it."""
     names = ("scale", "translate", "rotate", "shear", "units")
     placement = {name: getattr(layer, name) for name in names} | {
         "affine": layer.affine.affine_matrix
@@ -47,7 +47,7 @@ def placement_for(size: PixelSize | None) -> dict[str, Any]:
 
 
 def pixel_size_of(layer: Layer) -> PixelSize | None:
-    """A scale without a unit of length is not a pixel size."""
+    """Return the pixel size that a layer's scale gives, if it has a unit of length."""
     down, across = (
         pixel_size.in_microns(abs(scale), str(unit))
         for scale, unit in zip(layer.scale, layer.units, strict=True)
@@ -79,7 +79,7 @@ class View:
 
     @property
     def screen_pixel(self) -> float:
-        """In level-0 pixels."""
+        """The width of a screen pixel, in level-0 pixels."""
         in_world = abs(self._layer.scale[-1]) * self._unit_ratio()[-1]
         return float(1 / (self._viewer.scene.camera.zoom * in_world))
 
@@ -96,7 +96,7 @@ class View:
         return self._displayed(np.reshape(point, (1, 2)))[0], zoom
 
     def visible(self, margin: float = 1) -> Box:
-        """The part of the slide on the canvas, so many times as wide."""
+        """Return the part of the slide on the canvas, made `margin` times as wide."""
         camera = self._viewer.scene.camera
         half = margin * self._canvas_size() / camera.zoom / 2
         corners = camera.center[-2:] + half * [(-1, -1), (-1, 1), (1, -1), (1, 1)]
@@ -104,13 +104,13 @@ class View:
         return Box.around(*points.mean(axis=0), *np.ptp(points, axis=0))
 
     def shows(self, corners: ArrayLike) -> bool:
-        """Whether any of the box around these points is on the canvas."""
+        """Return whether any of the box around these points is on the canvas."""
         world, camera = self._displayed(corners), self._viewer.scene.camera
         centre, half = np.array(camera.center[-2:]), self._canvas_size() / camera.zoom / 2
         return bool((world.max(0) > centre - half).all() and (world.min(0) < centre + half).all())
 
     def framing(self, corners: ArrayLike, margin: float) -> tuple[NDArray[np.float64], float]:
-        """The camera centre and zoom that fit these points."""
+        """Return the camera's centre and zoom that fit these points."""
         world = self._displayed(corners)
         return world.mean(axis=0), float(
             (self._canvas_size() / np.ptp(world, axis=0)).min() / margin
@@ -135,7 +135,7 @@ class View:
 
 
 def outline_of(shapes: Shapes, index: int, viewer: Any, slide: View) -> NDArray[np.float64]:
-    """A shape of any layer in the slide's level-0 (x, y)."""
+    """Return the outline of a shape of any layer, in the slide's level-0 (x, y)."""
     vertices = np.asarray(shapes.data[index], float)
     if shapes.shape_type[index] == "ellipse":
         # napari keeps the corners of the box around it.

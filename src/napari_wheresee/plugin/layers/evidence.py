@@ -26,13 +26,13 @@ _REGION_COLOUR = "#006b2d"
 
 
 class Evidence:
-    """Its layers are kept with the slide's overlays, to be hidden, moved and saved with them."""
+    """Draws layers that are kept with the slide's overlays, to be hidden, moved and saved alike."""
 
     def __init__(self, overlays: Overlays, image: Image) -> None:
         self._overlays, self._image = overlays, image
 
     def light(self, glimpses: Sequence[Glimpse], lit: Sequence[int]) -> None:
-        """Frames stand outside the wider field, so that they hide none of its stain."""
+        """Frame the `lit` glimpses, outside the wider field so that none of its stain is hidden."""
         if not lit and self._overlays.get(LIT) is None:
             return
         layer = self._shapes(LIT, styles.OUTLINE)
@@ -68,7 +68,7 @@ class Evidence:
         layer.features = features
 
     def show_attention(self, region: Captioned | None, phrase: Phrase | None = None) -> None:
-        """Of one phrase, or of the whole caption."""
+        """Show the attention of one phrase or of the whole caption. Without a region, clear it."""
         if region is None:
             self._clear(ATTENTION)
         else:

@@ -20,7 +20,7 @@ class KeyedMap:
         return self._overlays.get(self._name)
 
     def prepare(self) -> bool:
-        """Adds an empty layer if there is none, which takes napari a fifth of a second."""
+        """Add an empty layer if there is none, and return whether it did. That takes 0.2 s."""
         if self.layer is not None:
             return False
         look = {"name": self._name, "opacity": self._opacity, "metadata": {styles.ROLE: self._name}}
@@ -33,7 +33,7 @@ class KeyedMap:
     def show(
         self, squares: np.ndarray, grid: Sequence[float], key: Sequence[tuple[str, str]]
     ) -> None:
-        """`grid` is the first square's corner and its size. `key` has names and colours."""
+        """Draw `squares`. `grid` is the first one's corner and size; `key`, names and colours."""
         self.prepare()
         layer = self.layer
         assert layer is not None

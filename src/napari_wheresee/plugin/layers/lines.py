@@ -20,8 +20,7 @@ class Lines:
     def show(
         self, paths: Iterable[ArrayLike], colour: str | list[str] = "", width: float = 1
     ) -> None:
-        """Each path is points in level-0 (x, y). Without any, the layer is emptied. A list has a
-        colour for each step."""
+        """Draw paths of level-0 (x, y) in place of the last. A list has a colour for each step."""
         points = (to_data(np.reshape(each, (-1, 2))) for each in paths)
         steps = (np.stack([each[:-1], np.diff(each, axis=0)], axis=1) for each in points)
         vectors = np.concatenate([np.zeros((0, 2, 2)), *steps])

@@ -40,7 +40,7 @@ class MapLayer:
             self.squares.clear()
 
     def offer(self, findings: Findings, picture: MapPicture | None) -> None:
-        """The picture of findings that are about to be shown."""
+        """Keep a ready-made picture of findings that are about to be shown."""
         self._offered = {findings: picture} if picture else {}
 
     def zoomed(self, tile_on_screen: float) -> None:
@@ -53,5 +53,5 @@ class MapLayer:
         return not self._opacity
 
     def fade(self) -> None:
-        """Once it cannot be seen it is not drawn, which would slow every pan."""
+        """Hide the map once it has faded out, since drawing it would slow every pan."""
         self._overlays.lift(SCORE_MAP, self.is_faded)

@@ -29,7 +29,7 @@ _CLEAR = "transparent"
 
 
 class Overlays:
-    """`mark` goes into the metadata of every layer."""
+    """The layers on one slide, by role. `mark` goes into the metadata of each."""
 
     def __init__(self, viewer: Any, image: Image, mark: dict[str, Any]) -> None:
         self._viewer, self._image, self._mark = viewer, image, mark
@@ -49,7 +49,7 @@ class Overlays:
 
     @property
     def with_reopened(self) -> list[Layer]:
-        """Also those that were read from a file while this slide was on show."""
+        """The layers, and those that were read from a file while this slide was on show."""
         return [*self.layers, *(each for each in self._reopened if each in self._viewer.layers)]
 
     def take_in(self, reopened: Layer) -> None:
@@ -80,7 +80,7 @@ class Overlays:
                 layer.opacity = opacity * self._strength
 
     def note(self, key: str, value: object) -> None:
-        """In the metadata of every layer, now and to come."""
+        """Put a value in the metadata of every layer, present and future."""
         self._mark[key] = value
         for layer in self._layers.values():
             layer.metadata[key] = value
@@ -115,7 +115,7 @@ class Overlays:
                     self._viewer.layers.remove(layer)
 
     def show(self, tiles: Sequence[dict[str, list[Item]]]) -> None:
-        """A layer that was deleted or edited is put right the next time that anything changes."""
+        """Draw the tiles' items. A deleted or edited layer is put right at the next change."""
         wanted = {role: [item for tile in tiles for item in tile[role]] for role in COLUMNS}
         if wanted == self._drawn:
             return
@@ -136,11 +136,11 @@ class Overlays:
         self._drawn = wanted
 
     def lift_mask(self, lifted: bool) -> None:
-        """Its shade would darken the stain of a glimpse that is being judged."""
+        """Hide or restore the mask, which would darken the stain of a glimpse being judged."""
         self.lift(MASK, lifted)
 
     def lift(self, role: str, lifted: bool) -> None:
-        """Hides one layer for a while. One that the user has hidden does not come back."""
+        """Hide one layer for a while, or restore it. One that the user has hidden stays hidden."""
         layer = self.get(role)
         if layer is None or self.hidden or not (layer.visible if lifted else role in self._lifted):
             return
@@ -165,7 +165,7 @@ class Overlays:
             points.text.visible = shown
 
     def _present(self) -> dict[str, Layer]:
-        """The user may have deleted some."""
+        """Return the layers that the user has not deleted, by role."""
         return {role: each for role, each in self._layers.items() if each in self._viewer.layers}
 
     def _empty_layer(self, role: str) -> Layer:
@@ -222,7 +222,7 @@ def _features(role: str, items: Sequence[Item]) -> pd.DataFrame:
 
 
 def _update_features(layer: Layer, features: pd.DataFrame) -> None:
-    """In place, since setting them has napari rebuild the whole layer."""
+    """Change a layer's features in place, since setting them has napari rebuild the layer."""
     for name, column in features.items():
         layer.features[name] = column
     with without_events(layer):

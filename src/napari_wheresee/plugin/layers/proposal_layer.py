@@ -13,7 +13,7 @@ from napari_wheresee.plugin.layers.overlays import Overlays
 
 NAME = "Proposed regions"
 
-# In widths of the line.
+# A dash's length in widths of the line, and the most dashes in all.
 _DASH, _MOST_DASHES = 5, 3000
 
 

@@ -25,13 +25,13 @@ from napari_wheresee.plugin.napari_private import is_being_drawn
 
 REGION_LAYER = "Regions"
 
-# napari takes seconds over more. What is scored keeps every vertex until the shape is edited.
+# napari takes seconds to draw more. What is scored keeps every vertex until the shape is edited.
 _MOST_VERTICES = 4000
 _EDGE_WEIGHT = 1.5
 
 
 class RegionLayer:
-    """Deleting a shape removes its region. Deleting the layer only takes them off the screen."""
+    """The editable regions. Deleting a shape removes one; deleting the layer only hides them."""
 
     # All the regions, as they now are.
     edited = Signal(list)
@@ -44,7 +44,7 @@ class RegionLayer:
         # napari is still in the middle of the drag when it says that the shape is there.
         self._later = one_shot(self._settled)
         self._width, self._kind = overlays.edge_width, RegionClass.INVASIVE
-        # Whether the dock took up the pen, and so is to put it down after the next change.
+        # Whether drawing is to stop after the next change, and whether a change is still unread.
         self._is_once = self._is_touched = False
 
     def detach(self) -> None:
@@ -73,7 +73,7 @@ class RegionLayer:
         layer.selected_data = {at for at, (_, each) in enumerate(self._drawn) if each == region}
 
     def stop_drawing(self) -> None:
-        """Gives clicks and keys back to the review."""
+        """Stop drawing or reshaping, and give clicks and keys back to the review."""
         layer, self._is_once = self._viewer.layers.selection.active, False
         if layer in self._overlays.layers:
             layer.mode = "pan_zoom"

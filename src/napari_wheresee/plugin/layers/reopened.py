@@ -15,7 +15,7 @@ MADE_FOR, ORIGIN, RESULT = "wheresee_slide", "wheresee_origin", "wheresee_result
 
 @dataclass(eq=False)
 class Origin:
-    """Shared by the layers of one file."""
+    """The file that layers were read from. All of its layers share one."""
 
     name: str
     warned_of: set[SlideStamp] = field(default_factory=set)

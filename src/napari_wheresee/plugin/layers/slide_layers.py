@@ -29,7 +29,7 @@ class _Opened:
     finest_level: str
 
     def __deepcopy__(self, _memo: object) -> Self:
-        """A duplicated layer shares the open file."""
+        """Return itself, so that a duplicated layer shares the open file."""
         return self
 
     def __repr__(self) -> str:
@@ -59,7 +59,7 @@ def add_slide(viewer: Any, slide: Slide, visible: bool = True) -> Image:
 
 
 def open_scenes(path: Path, mpp: float | None = None, icc: bool = True) -> list[Slide]:
-    """Every image of the file, the main one first. napari grows slow with many layers."""
+    """Open a file's images, the main one first. Their number is capped, or napari grows slow."""
     main = open_slide(path, mpp, icc)
     assert main.path is not None
     paths = [main.path] if scene_mark(path) else main.source.scenes.paths(main.path)
@@ -91,7 +91,7 @@ def is_scorable(layer: Layer) -> bool:
 
 
 def opened_slide(layer: Layer) -> Slide | None:
-    """The file that this plugin opened for the layer."""
+    """Return the slide that this plugin opened for the layer, if the layer still shows it."""
     opened = layer.metadata.get(_KEY)
     if not (isinstance(opened, _Opened) and isinstance(layer, Image)):
         return None

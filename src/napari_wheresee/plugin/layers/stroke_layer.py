@@ -13,7 +13,7 @@ NAMES = {True: "Brushed as tumour", False: "Brushed as not tumour"}
 
 
 class StrokeLayer:
-    """Only their edges are drawn, so that the cells under them stay in sight."""
+    """Draws only the strokes' edges, so that the cells under them stay in sight."""
 
     def __init__(self, overlays: Overlays, image: Image) -> None:
         self._overlays = overlays

@@ -13,14 +13,14 @@ ROLE = "wheresee_role"
 OUTLINE = "outline"
 # Screen pixels across a tile, below which its glimpses cannot be told apart.
 LEGIBLE_TILE = 200
-# The same, from which its cells are drawn.
+# Screen pixels across a tile, from which its cells are drawn.
 CELLS_FROM = 420
 
 _ON_SCREEN_POINT = (5, 22)
 
 
 def numbered_points(feature: str, face_colours: ArrayLike) -> dict[str, Any]:
-    """Their size is limited on screen, so that they hide no cell of a glimpse seen closely."""
+    """Return the style of numbered points, kept small on screen to hide no cell in a close-up."""
     text = {"string": feature, "size": 11, "color": text_colours(face_colours)}
     return {"text": text, "canvas_size_limits": _ON_SCREEN_POINT}
 
@@ -30,7 +30,7 @@ def text_colours(face_colours: ArrayLike) -> dict[str, Any]:
 
 
 def label_offset(corners: ArrayLike) -> NDArray[np.float64]:
-    """From a tile's centre to just inside its corner; outside, it would label a neighbour."""
+    """Return the step from a tile's centre to its label: inside a corner, not on a neighbour."""
     # Past the slide's edge it would be black on black.
     overhang = np.maximum(0, -np.min(corners, axis=0))
     return overhang - np.ptp(corners, axis=0) * [0.46, 0.44]
@@ -41,7 +41,7 @@ def labelled_shapes(feature: str, offset: ArrayLike = (0, 0)) -> dict[str, Any]:
 
 
 def keyed_cells(names: Sequence[str], colours: Sequence[str]) -> dict[str, Any]:
-    """For a labels layer whose cells hold 0, or a place in these lists counted from 1."""
+    """Return the style of a labels layer whose cells hold 0, or a place in these lists from 1."""
     keyed = {None: "transparent", 0: "transparent"} | dict(enumerate(colours, 1))
     return {
         "colormap": DirectLabelColormap(color_dict=keyed),
@@ -54,5 +54,5 @@ def keyed_cells(names: Sequence[str], colours: Sequence[str]) -> dict[str, Any]:
 
 
 def edge_width(screen_pixel: float) -> float:
-    """About two screen pixels, in steps, so that shapes are rebuilt only now and then."""
+    """Return about two screen pixels, in steps, so that shapes are rebuilt only now and then."""
     return float(1.6 ** np.round(np.emath.logn(1.6, 2 * screen_pixel)))

@@ -64,7 +64,7 @@ def look_after(viewer: Any) -> None:
             fit_scale_bar(event.source)
 
     def lacks_pixel_size() -> bool:
-        """The dock asks for it, and only one slide is on show."""
+        """Return whether a slide lacks one. The dock asks for it, and shows one slide at a time."""
         return any(opened_slide(each) and not pixel_size_of(each) for each in viewer.layers)
 
     mute_warning_of_units(viewer, lacks_pixel_size)

@@ -25,7 +25,7 @@ def as_paths(path: Paths) -> list[Path]:
 
 
 def or_message(read: Callable[[], list[LayerData]]) -> list[LayerData]:
-    """Bad input becomes one sentence. A raised error would come with napari's traceback."""
+    """Return what `read` gives, or show its error as a sentence, without napari's traceback."""
     try:
         return read()
     except WhereSeeError as error:
@@ -35,7 +35,7 @@ def or_message(read: Callable[[], list[LayerData]]) -> list[LayerData]:
 
 def as_layer(slide: Slide, name: str | None = None) -> LayerData:
     if viewer := opening_viewer():
-        # It needs Qt, which reading does not.
+        # Imported here because it needs Qt, which reading does not.
         from napari_wheresee.plugin.layers.upkeep import look_after
 
         look_after(viewer)

@@ -14,12 +14,12 @@ from napari_wheresee.plugin.manifest.overlay_files import layers_of
 from napari_wheresee.plugin.manifest.reader import Paths, Reader, as_paths, or_message
 from napari_wheresee.plugin.napari_private import opening_viewer
 
-# By viewer, while its dock is open.
+# What imports another program's regions, for each viewer whose dock is open.
 importers: WeakKeyDictionary[Any, Callable[[Path], object]] = WeakKeyDictionary()
 
 
 def get_region_reader(path: Paths) -> Reader | None:
-    """Without the dock, other programs' files are left to other plugins."""
+    """Return a reader for our own files, and for other programs' only while the dock is open."""
     first = as_paths(path)[0]
     return _read if first.is_file() and (_importer() or is_own_regions(first)) else None
 

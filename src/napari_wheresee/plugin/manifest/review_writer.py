@@ -1,4 +1,4 @@
-"""The manifest's writer of whole reviews. It is handed copies of layers, which lead to theirs."""
+"""The manifest's writer of whole reviews. It finds the review through the layers' metadata."""
 
 from pathlib import Path
 

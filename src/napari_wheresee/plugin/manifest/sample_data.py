@@ -22,7 +22,7 @@ def _core(score: str) -> list[LayerData]:
 
 
 def _download(score: str) -> Path:
-    """napari waits for a sample on the main thread; its progress bar keeps the window alive."""
+    """Download a core. napari waits on the main thread, so a progress bar keeps it responsive."""
     with ThreadPoolExecutor(1) as thread, progress(total=0, desc="Downloading a core") as bar:
         download = thread.submit(samples.fetch_core, score)
         while wait([download], timeout=0.05).not_done:
