@@ -119,9 +119,11 @@ class CaseBook:
         if self._path not in self.survey.sections:
             self._near.use(None)
             if path := self._path:
-                self._finding.start(lambda _: tray_around(path), self._found, self.failed.emit)
+                self._finding.start(
+                    lambda _: tray_around(path), self._use_found_tray, self.failed.emit
+                )
 
-    def _found(self, tray: Worklist) -> None:
+    def _use_found_tray(self, tray: Worklist) -> None:
         self._near.use(tray)
         self.listed.emit()
 

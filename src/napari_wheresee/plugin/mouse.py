@@ -31,14 +31,14 @@ class Mouse:
         self._viewer = viewer
         self._session: SlideSession | None = None
         self._tool: Tool | None = None
-        viewer.mouse_drag_callbacks.append(self._pressed)
-        viewer.mouse_move_callbacks.append(self._moved)
+        viewer.mouse_drag_callbacks.append(self._handle_press)
+        viewer.mouse_move_callbacks.append(self._handle_move)
 
     def detach(self) -> None:
         self.tool_changed.disconnect()
         self.take(None)
-        self._viewer.mouse_drag_callbacks.remove(self._pressed)
-        self._viewer.mouse_move_callbacks.remove(self._moved)
+        self._viewer.mouse_drag_callbacks.remove(self._handle_press)
+        self._viewer.mouse_move_callbacks.remove(self._handle_move)
 
     def use(self, session: SlideSession | None) -> None:
         self.take(None)
@@ -65,11 +65,11 @@ class Mouse:
         viewer.cursor.style = "crosshair" if tool else "standard"
         self.tool_changed.emit()
 
-    def _moved(self, _viewer: object, event: Any) -> None:
+    def _handle_move(self, _viewer: object, event: Any) -> None:
         if self._session and not event.is_dragging:
             self.moved.emit(self._session.view.point_at(event.position))
 
-    def _pressed(self, viewer: Any, event: Any) -> Iterator[None]:
+    def _handle_press(self, viewer: Any, event: Any) -> Iterator[None]:
         active, session, tool = viewer.layers.selection.active, self._session, self._tool
         is_drawing = active is not None and active.mode != "pan_zoom"
         if event.button != 1 or is_drawing or session is None or viewer.dims.ndisplay != 2:

@@ -37,7 +37,7 @@ class OpenSlides:
         self._handed_out: WeakSet[Layer] = WeakSet()
         # Layers must not be added or removed while napari is in the middle of doing so.
         self._later = one_shot(self.catch_up)
-        viewer.layers.events.connect(self._noticed)
+        viewer.layers.events.connect(self._note_change)
 
     def bring_forward(self, index: int) -> None:
         images = self._images()
@@ -66,22 +66,21 @@ class OpenSlides:
             self.closing_one.emit(session)
             session.close()
         self._later.stop()
-        self._viewer.layers.events.disconnect(self._noticed)
+        self._viewer.layers.events.disconnect(self._note_change)
 
     def catch_up(self) -> None:
         """Bring the sessions and the current slide up to date with the layer list."""
         self._later.stop()
         images = self._images()
         self._repainted |= {k for k, each in self._sessions.items() if each.slide.reader.closed}
-        for layer in [
-            each for each in self._sessions if each not in images or each in self._repainted
-        ]:
+        ended = [each for each in self._sessions if each not in images or each in self._repainted]
+        for layer in ended:
             self.closing_one.emit(self._sessions[layer])
             self._put_away(self._sessions.pop(layer))
         moved, self._moved, self._repainted = self._moved, set(), set()
         for layer in moved & self._sessions.keys():
             self._sessions[layer].follow_layer()
-        top = self._on_show(images)
+        top = self._image_on_show(images)
         previous, self._current = self._current, self._session_for(top)
         if (names := [layer.name for layer in images]) != self.names:
             self.names = names
@@ -101,7 +100,7 @@ class OpenSlides:
                     self._handed_out.add(layer)
                     self._current.overlays.take_in(layer)
 
-    def _on_show(self, images: list[Image]) -> Image | None:
+    def _image_on_show(self, images: list[Image]) -> Image | None:
         if visible := [layer for layer in images if layer.visible]:
             return visible[-1]
         # With every slide hidden to look at the overlays alone, work goes on where it was.
@@ -120,7 +119,7 @@ class OpenSlides:
                 self.failed.emit(str(error))
         return self._sessions.get(layer)
 
-    def _noticed(self, event: Any) -> None:
+    def _note_change(self, event: Any) -> None:
         layer = event.sources[0]
         if event.type in _PLACEMENT_EVENTS | {"data"} and isinstance(layer, Image):
             (self._repainted if event.type == "data" else self._moved).add(layer)
@@ -147,10 +146,9 @@ class OpenSlides:
     def _swap_overlays(self, previous: SlideSession | None) -> None:
         """Hide the last slide's overlays and show this one's: none may lie on another slide."""
         if previous and previous in self._sessions.values():
-            previous.overlays.discard_empty()
-            self._hidden[previous] = [
-                each for each in previous.overlays.with_reopened if each.visible
-            ]
+            overlays = previous.overlays
+            overlays.discard_empty()
+            self._hidden[previous] = [each for each in overlays.with_reopened if each.visible]
             for layer in self._hidden[previous]:
                 layer.visible = False
         if self._current:

@@ -21,9 +21,8 @@ def other_slides(
     own, case = state.session.slide.path if state.session else None, state.cases.case
     sections = case.sections if case else ()
     paths = [each.path for each in sections if each.standing.state is not SlideState.UNREADABLE]
-    for path in dict.fromkeys(
-        each for each in (*paths, *state.slides.paths) if each and each != own
-    ):
+    others = (each for each in (*paths, *state.slides.paths) if each and each != own)
+    for path in dict.fromkeys(others):
         yield Item(title_of(state, path), partial(choose, path))
 
     def ask() -> None:
@@ -36,11 +35,8 @@ def other_slides(
 def title_of(state: DockState, path: Path) -> str:
     if (section := state.cases.survey.sections.get(path)) is None or not section.stain:
         return path.name
-    return (
-        f"{section.title}, block {section.details.block}"
-        if section.details.block
-        else section.title
-    )
+    block = section.details.block
+    return f"{section.title}, block {block}" if block else section.title
 
 
 def check_same_block(state: DockState, path: Path | None) -> None:

@@ -88,10 +88,8 @@ class SlideSession:
         self._path = Lines(self.overlays, layer, GLIMPSE_PATH, under=POINTS)
         self._sketch = Lines(self.overlays, layer, SKETCH)
         self._spots = Lines(self.overlays, layer, "Matched points")
-        self._cores, self._proposals = (
-            CoreLayer(self.overlays, layer),
-            ProposalLayer(self.overlays, layer),
-        )
+        self._cores = CoreLayer(self.overlays, layer)
+        self._proposals = ProposalLayer(self.overlays, layer)
         # The number of the microarray's current core.
         self.core_number: int | None = None
         # What the review would come to with a classifier that is on offer.
@@ -161,7 +159,8 @@ class SlideSession:
         before = self.editor
         if self.slide.path:
             before.close()
-        self._unsaved |= {} if self.slide.path else {before.reader.name: before}
+        else:
+            self._unsaved[before.reader.name] = before
         self.editor = self._unsaved.get(reader.name) or Editor(self.slide, reader)
         self.editor.reader = reader
         if reader.name and (shared := self._unsaved.get("")):

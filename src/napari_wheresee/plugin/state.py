@@ -108,7 +108,7 @@ class DockState:
         self.cases.listed.connect(self.follow_sheet)
         self._tile_thread, self._closed = new_thread(), False
         self._at_rest = one_shot(self._draw_cells)
-        viewer.scene.camera.events.connect(self._view_moved)
+        viewer.scene.camera.events.connect(self._schedule_cells)
         viewer.dims.events.ndisplay.connect(self.refresh, position="last")
 
     def start(self) -> None:
@@ -133,7 +133,7 @@ class DockState:
         self.camera.detach()
         self.viewer.dims.events.ndisplay.disconnect(self.refresh)
         self._at_rest.stop()
-        self.viewer.scene.camera.events.disconnect(self._view_moved)
+        self.viewer.scene.camera.events.disconnect(self._schedule_cells)
         if self.session:
             self.session.overlays.discard_empty()
         self.mouse.detach()
@@ -348,7 +348,7 @@ class DockState:
             self.camera.glide(*framing, arrived=lambda: self.picker.place(centre))
             self.place_shown.emit(box)
 
-    def _view_moved(self, _event: object) -> None:
+    def _schedule_cells(self, _event: object) -> None:
         self._at_rest.start(_AT_REST)
 
     def _draw_cells(self) -> None:

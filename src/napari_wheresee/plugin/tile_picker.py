@@ -27,10 +27,10 @@ class TilePicker:
         self._is_choosing = False
         # A drag moves the camera far more often than the outline needs drawing.
         self._redraw = one_shot(self._draw)
-        viewer.scene.camera.events.connect(self._view_moved)
+        viewer.scene.camera.events.connect(self._schedule_redraw)
 
     def detach(self) -> None:
-        self._viewer.scene.camera.events.disconnect(self._view_moved)
+        self._viewer.scene.camera.events.disconnect(self._schedule_redraw)
         self._redraw.stop()
         self.outline.remove()
 
@@ -79,6 +79,6 @@ class TilePicker:
             self.show_outline(self._is_choosing)
             self._session.zoomed(box.width, width)
 
-    def _view_moved(self, _event: object) -> None:
+    def _schedule_redraw(self, _event: object) -> None:
         if not self._redraw.isActive():
             self._redraw.start(_REDRAW_MILLISECONDS)

@@ -27,11 +27,11 @@ class LinkedView(SectionView):
         self.pointed.connect(self._point_on_canvas)
         state.mouse.moved.connect(self._point_here)
         state.place_shown.connect(self._mark)
-        state.viewer.scene.camera.events.connect(self._view_moved)
+        state.viewer.scene.camera.events.connect(self._schedule_follow)
         state.closing.connect(self._detach)
 
     def _detach(self) -> None:
-        self._state.viewer.scene.camera.events.disconnect(self._view_moved)
+        self._state.viewer.scene.camera.events.disconnect(self._schedule_follow)
         self._later.stop()
         # The canvas may have taken it along already.
         with suppress(RuntimeError):
@@ -57,7 +57,7 @@ class LinkedView(SectionView):
         seen = rectangle(self._state.session.view.visible(0.5))
         return not alignment.first.matched.intersects(seen)
 
-    def _view_moved(self, _event: object) -> None:
+    def _schedule_follow(self, _event: object) -> None:
         if self.alignment and not self._later.isActive():
             self._later.start(0)
 

@@ -40,11 +40,8 @@ class Beside(QWidget):
         self._pairs: list[Pair] = []
         # The pair that is being clicked: its spot on the canvas, and its spot on this section.
         self._spots: list[Point | None] = [None, None]
-        self.view, self.title, self.status = (
-            LinkedView(state),
-            Text(style="font-weight: bold;"),
-            Text(),
-        )
+        self.view = LinkedView(state)
+        self.title, self.status = Text(style="font-weight: bold;"), Text()
         self.swap, self.close_it = button("Swap", f"Key: {keys.SWAP}"), button("Close")
         self.match = toggle(_MATCH, "Put a poor alignment right with two or three pairs of clicks.")
         self.forget = button("Forget points")
@@ -100,10 +97,10 @@ class Beside(QWidget):
                 and session.slide.bounds.clipped(session.view.visible()) == session.slide.bounds
             )
             self.show()
-            opened = partial(self._opened, slide, bool(shows_all and not was_open))
-            self._job.start(partial(survey, slide), lambda _: opened(), self._refused)
+            opened = partial(self._show_section, slide, bool(shows_all and not was_open))
+            self._job.start(partial(survey, slide), lambda _: opened(), self._show_refusal)
 
-    def _opened(self, slide: Slide, has_lost_room: bool) -> None:
+    def _show_section(self, slide: Slide, has_lost_room: bool) -> None:
         if has_lost_room:
             self._state.frame_slide()
         self.view.use(slide)
@@ -137,12 +134,12 @@ class Beside(QWidget):
         try:
             check_same_block(self._state, other.path)
         except WhereSeeError as error:
-            self._refused(str(error))
+            self._show_refusal(str(error))
         else:
             self._say("Aligning…")
-            self._job.start(work, partial(self._aligned, keeps_place), self._refused)
+            self._job.start(work, partial(self._use_alignment, keeps_place), self._show_refusal)
 
-    def _aligned(self, keeps_place: bool, alignment: Alignment) -> None:
+    def _use_alignment(self, keeps_place: bool, alignment: Alignment) -> None:
         self._alignment, view = alignment, self.view
         if keeps_place and self._state.session and alignment.covers_second(view.centre):
             centre = alignment.to_first(view.centre)
@@ -166,7 +163,7 @@ class Beside(QWidget):
                 )
             self._say(f"{'Only ' * alignment.is_poor}{matched}.", alignment.is_poor)
 
-    def _refused(self, problem: str) -> None:
+    def _show_refusal(self, problem: str) -> None:
         # A third pair can settle what two leave open. If three fail, one of them is wrong.
         self._pairs = self._pairs[:2] if len(self._pairs) < 3 else []
         self._show_spots()

@@ -11,12 +11,7 @@ from qtpy.QtWidgets import QApplication, QWidget
 from napari_wheresee.assays import Assay
 from napari_wheresee.assays.cut_offs import CutOffs, Profile
 from napari_wheresee.assays.profile_in_force import put_in_force
-from napari_wheresee.assays.profiles import (
-    find_saved,
-    load_profile,
-    save_profile,
-    saved_profiles,
-)
+from napari_wheresee.assays.profiles import find_saved, load_profile, save_profile, saved_profiles
 from napari_wheresee.cells.table import Cells
 from napari_wheresee.plugin import dialogs
 from napari_wheresee.plugin.cells.recounting import Recounting
@@ -50,19 +45,19 @@ class CutOffPanel(QWidget):
         self._sample: tuple[Findings | None, Cells | None] = (None, None)
         # Cut-offs that are on the screen, and not yet on their way into the review.
         self._tried: Profile | None = None
-        self._at_rest = one_shot(self._rested)
+        self._at_rest = one_shot(self._settle_if_released)
         self.profiles, self.about = Form(InForce, ["profile"]), Text(style=SMALL_STYLE)
         self.sliders: Form | None = None
         self.save = button("Save…", "Keep these cut-offs as a profile of your laboratory.")
         self.advanced = toggle("Advanced", "Move single cut-offs by hand.")
         self._by_hand = QWidget()
         self._by_hand.setStyleSheet(SMALL_STYLE)
-        self._by_hand.setLayout(layout := column(row(self.save, None)))
-        self._layout = layout
+        self._layout = column(row(self.save, None))
+        self._by_hand.setLayout(self._layout)
         self._by_hand.hide()
         self.setLayout(column(row((self.profiles, 1), self.advanced), self._by_hand, self.about))
         self.advanced.toggled.connect(self._by_hand.setVisible)
-        self.profiles.changed.connect(self._chosen)
+        self.profiles.changed.connect(self._use_chosen_profile)
         on_click(self.save, self._save)
         state.profile_chosen.connect(self._make_usual)
         state.leaving.connect(self._settle, priority=1)
@@ -88,7 +83,7 @@ class CutOffPanel(QWidget):
         if self._sample[0] is not findings:
             self._sample = findings, None
             work = partial(tumour_sample, findings, _SAMPLED_CELLS, _SAMPLED_TILES)
-            self._sampling.start(lambda _: work(), partial(self._sampled, findings))
+            self._sampling.start(lambda _: work(), partial(self._keep_sample, findings))
 
     def _show_cut_offs(self, cut_offs: CutOffs) -> None:
         if self.sliders is None or self.sliders.model is not type(cut_offs):
@@ -96,7 +91,7 @@ class CutOffPanel(QWidget):
                 self.sliders.hide()
                 self.sliders.deleteLater()
             self.sliders = Form(type(cut_offs))
-            self.sliders.changed.connect(self._moved)
+            self.sliders.changed.connect(self._try_cut_off)
             self._layout.insertWidget(0, self.sliders)
         self.sliders.show_values(**cut_offs.model_dump())
 
@@ -112,10 +107,10 @@ class CutOffPanel(QWidget):
         trial = session.cells.trial
         return (session.editor.review.corrections if trial is None else trial).profile
 
-    def _sampled(self, findings: Findings, cells: Cells) -> None:
+    def _keep_sample(self, findings: Findings, cells: Cells) -> None:
         self._sample = findings, cells
 
-    def _moved(self, name: str) -> None:
+    def _try_cut_off(self, name: str) -> None:
         if not ((session := self._state.session) and (assay := self._assay) and self.sliders):
             return
         value = round(self.sliders.value_of(name), 2)
@@ -132,7 +127,7 @@ class CutOffPanel(QWidget):
             self.about.display(f"About {', '.join(listed)}.")
         self._at_rest.start(_REST_MILLISECONDS)
 
-    def _rested(self) -> None:
+    def _settle_if_released(self) -> None:
         if QApplication.mouseButtons() == Qt.MouseButton.NoButton:
             self._settle()
         else:
@@ -164,7 +159,7 @@ class CutOffPanel(QWidget):
         if done:
             self.about.display(f"{stage}: {done} of {total}.")
 
-    def _chosen(self, _field: str) -> None:
+    def _use_chosen_profile(self, _field: str) -> None:
         name = self.profiles.value.profile
         with self._state.acting():
             if name == _DEFAULT:
@@ -180,9 +175,8 @@ class CutOffPanel(QWidget):
         with self._state.acting():
             if not profile or (name := dialogs.ask_for_name(self, question, profile.name)) is None:
                 return
-            if find_saved(name) and not dialogs.ask_to_confirm(
-                self, f"Replace the profile {name}?"
-            ):
+            question = f"Replace the profile {name}?"
+            if find_saved(name) and not dialogs.ask_to_confirm(self, question):
                 return
             path = save_profile(named := replace(profile, name=name))
             self._make_usual(named)

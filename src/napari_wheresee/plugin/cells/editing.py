@@ -4,7 +4,6 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-import numpy as np
 import shapely
 from qtpy.QtGui import QCursor
 
@@ -27,11 +26,11 @@ _ON_NUCLEUS = 4.5
 class CellEditing:
     def __init__(self, state: DockState) -> None:
         self._state = state
-        self.click = Tool("Edit", self._clicked)
-        self.brushes = {
-            tumour: Tool(name, partial(self._brushed, tumour), partial(self._brushing, tumour))
-            for tumour, name in ((True, "Brush tumour"), (False, "Brush not tumour"))
-        }
+        self.click = Tool("Edit", self._edit_cell_at)
+        self.brushes: dict[bool, Tool] = {}
+        for tumour, name in ((True, "Brush tumour"), (False, "Brush not tumour")):
+            done = partial(self._finish_stroke, tumour)
+            self.brushes[tumour] = Tool(name, done, partial(self._preview_stroke, tumour))
 
     def _stroke(self, tumour: bool, points: list[Point]) -> Stroke:
         session = self._state.session
@@ -41,19 +40,19 @@ class CellEditing:
         path = shapely.LineString([points[0], *points]).simplify(pixel)
         return Stroke(tuple((round(x, 1), round(y, 1)) for x, y in path.coords), radius, tumour)
 
-    def _brushing(self, tumour: bool, points: list[Point]) -> None:
+    def _preview_stroke(self, tumour: bool, points: list[Point]) -> None:
         if session := self._state.session:
             made = session.editor.review.corrections.strokes
             session.strokes.show((*made, self._stroke(tumour, points)))
 
-    def _brushed(self, tumour: bool, points: list[Point]) -> None:
+    def _finish_stroke(self, tumour: bool, points: list[Point]) -> None:
         self._state.leaving.emit()
         self._state.edit(partial(self._brush, self._stroke(tumour, points)))
 
     def _brush(self, stroke: Stroke, editor: Editor) -> None:
         known, missed = editor.known_cells(box_around(stroke.shape)), None
         if stroke.tumour and self._can_measure(editor):
-            missed = self._looking(editor, missed_cells, stroke.shape, known)
+            missed = self._run_finder(editor, missed_cells, stroke.shape, known)
         if added := editor.brush(stroke, missed):
             self._state.show_news(
                 f"A keener look found cells there, which are marked as yours: {added}."
@@ -63,12 +62,12 @@ class CellEditing:
         then, now = editor.findings.basis, self._state.basis
         return bool(then and now and then.pixel_size == now.pixel_size and now.method.finder)
 
-    def _looking(self, editor: Editor, look: Callable[..., Any], *where: object) -> Any:
+    def _run_finder(self, editor: Editor, look: Callable[..., Any], *where: object) -> Any:
         state = self._state
         assert state.session is not None
         return look(state.session.slide, *where, state.model.loaded.finder, editor.findings.assay)
 
-    def _clicked(self, path: list[Point]) -> None:
+    def _edit_cell_at(self, path: list[Point]) -> None:
         state, session = self._state, self._state.session
         assert session is not None and session.findings.basis is not None
         if (cell := session.cells.cell_near(*path[0], _ON_NUCLEUS)) is None:
@@ -78,12 +77,10 @@ class CellEditing:
         names: dict[int | None, str] = {
             at: f"Tumour, {name}" for at, name in enumerate(session.findings.basis.cell_classes)
         }
-        items = [
-            Item(
-                name, partial(state.edit, partial(_give, cell, grade)), is_ticked=bool(grade == now)
-            )
-            for grade, name in {**names, None: "Not tumour"}.items()
-        ]
+        items = []
+        for grade, name in {**names, None: "Not tumour"}.items():
+            give = partial(Editor.class_cell, cell=cell, grade=grade)
+            items.append(Item(name, partial(state.edit, give), is_ticked=bool(grade == now)))
         remove = Item("Remove", partial(state.edit, lambda editor: editor.remove_cell(cell)))
         pop_up(canvas_widget(state.viewer), [*items, None, remove], QCursor.pos())
 
@@ -93,8 +90,4 @@ class CellEditing:
             raise WhereSeeError("Zoom in until you see the cells, of every class, to add one.")
         if not self._can_measure(editor):
             raise WhereSeeError("Score the slide again to add cells to it.")
-        editor.add_cell(self._looking(editor, cell_at, *point))
-
-
-def _give(cell: np.void, grade: int | None, editor: Editor) -> None:
-    editor.class_cell(cell, grade)
+        editor.add_cell(self._run_finder(editor, cell_at, *point))

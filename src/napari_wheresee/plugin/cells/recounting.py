@@ -24,7 +24,7 @@ class Recounting:
         if session := self._state.session:
             self._waiting, findings = (session, name, change), session.findings
             work = partial(recount_findings, findings, change(findings.review.corrections))
-            self._job.start(work, lambda _: self._enter(), self._failed, progressed)
+            self._job.start(work, lambda _: self._enter(), self._report_failure, progressed)
 
     def cancel(self) -> None:
         self._job.cancel()
@@ -38,7 +38,7 @@ class Recounting:
             with self._state.acting():
                 session.editor.correct(name, change(session.editor.review.corrections))
 
-    def _failed(self, problem: str) -> None:
+    def _report_failure(self, problem: str) -> None:
         if self._waiting:
             self._waiting[0].cells.trial = None
         self.cancel()

@@ -50,7 +50,7 @@ class CellTools(QWidget):
             keys.BRUSH_OTHER: partial(self.tumour.take_brush, False),
             keys.LEARN: self.tumour.learn_from_strokes,
         }
-        return {key: partial(self._opened, action) for key, action in actions.items()}
+        return {key: partial(self._open_and_run, action) for key, action in actions.items()}
 
     def refresh(self, is_offered: bool) -> None:
         session, is_open = self._state.session, self._state.shows_cells
@@ -63,7 +63,7 @@ class CellTools(QWidget):
             self.tumour.refresh()
             self.cut_offs.refresh()
 
-    def _opened(self, action: Action) -> None:
+    def _open_and_run(self, action: Action) -> None:
         if not self._state.shows_cells:
             self._state.show_cells(True)
         action()

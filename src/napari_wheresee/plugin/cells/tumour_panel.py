@@ -102,7 +102,7 @@ class TumourPanel(QWidget):
                 self._put_down()
                 self._taught_from = session.findings
                 work = partial(with_learning, session.findings)
-                self._job.start(work, self._offer, self._failed, self._advance)
+                self._job.start(work, self._offer, self._report_failure, self._advance)
 
     def _put_down(self) -> None:
         if self._state.mouse.tool in [each.text() for each in (self.edit, *self.brushes.values())]:
@@ -111,7 +111,7 @@ class TumourPanel(QWidget):
     def _advance(self, stage: str, done: int, total: int, _figures: object = None) -> None:
         self.about.display(f"{stage}: {done} of {total} tiles.")
 
-    def _failed(self, problem: str) -> None:
+    def _report_failure(self, problem: str) -> None:
         self._discard()
         self._state.show_problem(problem)
 

@@ -89,7 +89,7 @@ class CellLayer:
         elif wanted != self._drawn or not self._fits(view):
             self._drawn, self._area = wanted, self._view.visible(_MARGIN)
             self._classes, self._assay, self._pixel_size = basis.cell_classes, basis.assay, size
-            self._draw(*self._gathered(wanted, shown, self._area))
+            self._draw(*self._gather_cells(wanted, shown, self._area))
 
     def _fits(self, view: Box) -> bool:
         area = self._area
@@ -129,7 +129,9 @@ class CellLayer:
             self._arcs.show([])
         return changed
 
-    def _gathered(self, wanted: _Drawn, shown: Entry | None, area: Box) -> tuple[Cells, np.ndarray]:
+    def _gather_cells(
+        self, wanted: _Drawn, shown: Entry | None, area: Box
+    ) -> tuple[Cells, np.ndarray]:
         """Return the cells in `area`, and what a person did to each."""
         findings, tables = wanted.findings, [(no_cells(), np.zeros(0, object))]
         entries = [findings.entry_of(each) for each in findings.tiles.ids_in(area)]
@@ -139,9 +141,9 @@ class CellLayer:
             recount = findings.tiles.recount(entry.basis, wanted.corrections)
             if entry.basis.assay is self._assay and len(cells := cells_of(entry, recount)):
                 if not entry.on_grid:
-                    tables = [
-                        (c[out], t[out]) for c, t in tables for out in [~in_box(c, entry.box)]
-                    ]
+                    for at, (earlier, touches) in enumerate(tables):
+                        outside = ~in_box(earlier, entry.box)
+                        tables[at] = earlier[outside], touches[outside]
                 kept = in_box(cells, area) & (not entry.is_excluded)
                 if wanted.only is not None:
                     kept &= cells["tumour"] & (cells["grade"] == wanted.only)

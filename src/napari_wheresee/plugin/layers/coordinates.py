@@ -29,9 +29,8 @@ def from_data(positions: ArrayLike) -> NDArray[np.float64]:
 def placement_of(layer: Layer, grid: Sequence[float] | None = None) -> dict[str, Any]:
     """Return the arguments that put another layer, or a coarse map of this one, exactly on it."""
     names = ("scale", "translate", "rotate", "shear", "units")
-    placement = {name: getattr(layer, name) for name in names} | {
-        "affine": layer.affine.affine_matrix
-    }
+    placement = {name: getattr(layer, name) for name in names}
+    placement["affine"] = layer.affine.affine_matrix
     if grid:
         corner, cell = np.reshape(grid, (2, 2))
         physical = CompositeAffine(
@@ -75,7 +74,7 @@ class View:
 
     @property
     def centre(self) -> tuple[float, float]:
-        return self.point_at(self._unswapped(self._viewer.scene.camera.center[-2:]))
+        return self.point_at(self._reorder_axes(self._viewer.scene.camera.center[-2:]))
 
     @property
     def screen_pixel(self) -> float:
@@ -87,39 +86,38 @@ class View:
         """Return the matrix that takes a step on the canvas, as (x, y), to one on the slide."""
         camera = self._viewer.scene.camera
         places = camera.center[-2:] + np.array([(0, 0), (0, _FAR), (_FAR, 0)]) / camera.zoom
-        centre, *ends = np.array([self.point_at(self._unswapped(each)) for each in places])
+        centre, *ends = np.array([self.point_at(self._reorder_axes(each)) for each in places])
         return np.asarray((ends - centre).T / _FAR)
 
     def centring(self, point: ArrayLike, screen_pixel: float) -> tuple[NDArray[np.float64], float]:
         """Return the camera's centre and zoom that show a point at so many pixels to one."""
         zoom = self._viewer.scene.camera.zoom * self.screen_pixel / screen_pixel
-        return self._displayed(np.reshape(point, (1, 2)))[0], zoom
+        return self._to_camera(np.reshape(point, (1, 2)))[0], zoom
 
     def visible(self, margin: float = 1) -> Box:
         """Return the part of the slide on the canvas, made `margin` times as wide."""
         camera = self._viewer.scene.camera
         half = margin * self._canvas_size() / camera.zoom / 2
         corners = camera.center[-2:] + half * [(-1, -1), (-1, 1), (1, -1), (1, 1)]
-        points = np.array([self.point_at(self._unswapped(each)) for each in corners])
+        points = np.array([self.point_at(self._reorder_axes(each)) for each in corners])
         return Box.around(*points.mean(axis=0), *np.ptp(points, axis=0))
 
     def shows(self, corners: ArrayLike) -> bool:
         """Return whether any of the box around these points is on the canvas."""
-        world, camera = self._displayed(corners), self._viewer.scene.camera
+        world, camera = self._to_camera(corners), self._viewer.scene.camera
         centre, half = np.array(camera.center[-2:]), self._canvas_size() / camera.zoom / 2
         return bool((world.max(0) > centre - half).all() and (world.min(0) < centre + half).all())
 
     def framing(self, corners: ArrayLike, margin: float) -> tuple[NDArray[np.float64], float]:
         """Return the camera's centre and zoom that fit these points."""
-        world = self._displayed(corners)
-        return world.mean(axis=0), float(
-            (self._canvas_size() / np.ptp(world, axis=0)).min() / margin
-        )
+        world = self._to_camera(corners)
+        zoom = (self._canvas_size() / np.ptp(world, axis=0)).min() / margin
+        return world.mean(axis=0), float(zoom)
 
-    def _displayed(self, points: ArrayLike) -> NDArray[np.float64]:
-        return np.array([self._unswapped(self.world_of(each)) for each in to_data(points)])
+    def _to_camera(self, points: ArrayLike) -> NDArray[np.float64]:
+        return np.array([self._reorder_axes(self.world_of(each)) for each in to_data(points)])
 
-    def _unswapped(self, pair: Sequence[float]) -> Sequence[float]:
+    def _reorder_axes(self, pair: Sequence[float]) -> Sequence[float]:
         first, second = self._viewer.dims.displayed[-2:]
         return pair[::-1] if first > second else pair
 

@@ -43,7 +43,7 @@ class CoreLayer:
             (c.name, (c.box.x + 0.07 * c.box.width, c.box.y + 0.07 * c.box.height)) for c in cores
         ]
         if self._is_new(NAMES, named := [*corners, *tags]):
-            self._name(named)
+            self._draw_names(named)
         if self._is_new(CURRENT, (current, cores, width)):
             outline = [array.outline_of(current)] if array and current else []
             self._draw(CURRENT, outline, CORE, 1.5 * width)
@@ -58,7 +58,7 @@ class CoreLayer:
         rings = (shapely.get_coordinates(p.exterior) for each in shapes for p in polygons_of(each))
         self._lines[name].show(rings, colour, width)
 
-    def _name(self, tags: Tags) -> None:
+    def _draw_names(self, tags: Tags) -> None:
         places = to_data(np.reshape([place for _, place in tags], (-1, 2)))
         names = {"name": np.array([name for name, _ in tags], object)}
         if (layer := self._overlays.get(NAMES)) is not None:

@@ -73,11 +73,13 @@ class Evidence:
             self._clear(ATTENTION)
         else:
             # Attention is peaked; the gamma lets the runners-up show.
-            self._heat(ATTENTION, *region.attention([phrase] if phrase else region.phrases), 0.6)
+            self._show_heat_map(
+                ATTENTION, *region.attention([phrase] if phrase else region.phrases), 0.6
+            )
 
     def show_next_look(self, tile: Box, chances: NDArray[np.float32]) -> None:
         grid = (tile.x, tile.y, tile.width / chances.shape[1], tile.height / len(chances))
-        self._heat(NEXT_LOOK, chances / chances.max(), grid, 0.7)
+        self._show_heat_map(NEXT_LOOK, chances / chances.max(), grid, 0.7)
 
     def clear_next_look(self) -> None:
         self._clear(NEXT_LOOK)
@@ -87,7 +89,7 @@ class Evidence:
         if (layer := self._overlays.get(name)) is not None and layer.data.any():
             layer.data = np.zeros_like(layer.data)
 
-    def _heat(
+    def _show_heat_map(
         self, name: str, weights: NDArray[np.float32], grid: tuple[float, ...], gamma: float
     ) -> None:
         if (layer := self._overlays.get(name)) is not None:

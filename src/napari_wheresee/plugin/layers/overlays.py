@@ -45,7 +45,7 @@ class Overlays:
 
     @property
     def layers(self) -> list[Layer]:
-        return list(self._present().values())
+        return list(self._present_layers().values())
 
     @property
     def with_reopened(self) -> list[Layer]:
@@ -87,7 +87,7 @@ class Overlays:
 
     def prepare(self) -> bool:
         """Add one missing layer, if there is one. napari takes a tenth of a second over each."""
-        role = next((role for role in COLUMNS if role not in self._present()), None)
+        role = next((role for role in COLUMNS if role not in self._present_layers()), None)
         if role:
             self.adopt(role, self._empty_layer(role))
         return role is not None
@@ -155,7 +155,7 @@ class Overlays:
     def set_edge_width(self, width: float) -> None:
         if width != self.edge_width:
             self.edge_width = width
-            for role, layer in self._present().items():
+            for role, layer in self._present_layers().items():
                 if EDGE_WEIGHTS.get(role) and len(layer.data):
                     layer.edge_width = width * EDGE_WEIGHTS[role]
                     layer.refresh()
@@ -164,7 +164,7 @@ class Overlays:
         if (points := self.get(POINTS)) is not None:
             points.text.visible = shown
 
-    def _present(self) -> dict[str, Layer]:
+    def _present_layers(self) -> dict[str, Layer]:
         """Return the layers that the user has not deleted, by role."""
         return {role: each for role, each in self._layers.items() if each in self._viewer.layers}
 

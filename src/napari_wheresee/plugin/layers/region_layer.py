@@ -42,7 +42,7 @@ class RegionLayer:
         # Each shape's vertices, and the region that it stands for.
         self._drawn: list[tuple[bytes, Region]] = []
         # napari is still in the middle of the drag when it says that the shape is there.
-        self._later = one_shot(self._settled)
+        self._later = one_shot(self._finish_edit)
         self._width, self._kind = overlays.edge_width, RegionClass.INVASIVE
         # Whether drawing is to stop after the next change, and whether a change is still unread.
         self._is_once = self._is_touched = False
@@ -63,12 +63,12 @@ class RegionLayer:
                 self._fill(self._layer())
 
     def start_drawing(self, kind: RegionClass) -> None:
-        layer, self._kind = self._take_up(), kind
+        layer, self._kind = self._activate_layer(), kind
         layer.mode, layer.selected_data = "add_polygon_lasso", set()
         layer.current_edge_color = class_colour(kind)
 
     def reshape(self, region: Region) -> None:
-        layer = self._take_up()
+        layer = self._activate_layer()
         layer.mode, self._is_once = "direct", False
         layer.selected_data = {at for at, (_, each) in enumerate(self._drawn) if each == region}
 
@@ -89,7 +89,7 @@ class RegionLayer:
             layer.edge_width = layer.current_edge_width = _EDGE_WEIGHT * width
             layer.refresh()
 
-    def _take_up(self) -> Shapes:
+    def _activate_layer(self) -> Shapes:
         self._overlays.hide(False)
         if self._overlays.get(REGION_LAYER) is None:
             self._fill(self._layer())
@@ -103,7 +103,7 @@ class RegionLayer:
             look = {"face_color": "transparent", "edge_width": _EDGE_WEIGHT * self._width}
             look |= {"name": REGION_LAYER, "opacity": 1, "metadata": {styles.ROLE: REGION_LAYER}}
             layer = Shapes(ndim=2, **look, **placement_of(self._image))
-            layer.events.data.connect(self._noticed)
+            layer.events.data.connect(self._note_edit)
             self._overlays.adopt(REGION_LAYER, layer)
         return self._overlays.get(REGION_LAYER)
 
@@ -124,12 +124,12 @@ class RegionLayer:
         }
         self._drawn = [(v.tobytes(), each) for v, (each, _) in zip(layer.data, drawn, strict=True)]
 
-    def _noticed(self, event: Any) -> None:
+    def _note_edit(self, event: Any) -> None:
         if event.action in ("added", "changed", "removed"):
             self._is_touched = True
             self._later.start(0)
 
-    def _settled(self) -> None:
+    def _finish_edit(self) -> None:
         if self._is_once:
             self.stop_drawing()
         else:

@@ -13,11 +13,7 @@ from napari_wheresee.plugin.jobs import Job
 from napari_wheresee.plugin.layers.coordinates import pixel_size_of
 from napari_wheresee.plugin.layers.reopened import warn_of_other_slide
 from napari_wheresee.plugin.layers.slide_layers import opened_slide, reopen
-from napari_wheresee.plugin.napari_private import (
-    make_canvas_current,
-    mute_warning_of_units,
-    unwrap_viewer,
-)
+from napari_wheresee.plugin.napari_private import make_canvas_current, mute_warning_of_units
 from napari_wheresee.slides import Slide
 from napari_wheresee.tissue.survey import survey
 
@@ -25,7 +21,6 @@ _watched: WeakSet[Any] = WeakSet()
 
 
 def look_after(viewer: Any) -> None:
-    viewer = unwrap_viewer(viewer)
     if viewer in _watched:
         return
     _watched.add(viewer)

@@ -33,7 +33,7 @@ _STYLE_NAMES = {
 
 def write_layers(path: str, layers: list[LayerData]) -> list[str]:
     stored = [
-        _stored_map(data, state) if kind == "labels" else _stored(data, state, kind)
+        _stored_map(data, state) if kind == "labels" else _stored_layer(data, state, kind)
         for data, state, kind in layers
         if (kind in _STYLE_NAMES or (kind == "labels" and "colour" in state["features"]))
         and len(data)
@@ -72,7 +72,7 @@ def layers_of(stored: OverlayFile, path: Path) -> list[LayerData]:
     return [(data, state | {"metadata": dict(known)}, kind) for data, state, kind in layers]
 
 
-def _common(state: dict[str, Any]) -> dict[str, Any]:
+def _common_fields(state: dict[str, Any]) -> dict[str, Any]:
     placement = {name: np.asarray(state[name]).tolist() for name in _PLACEMENT}
     look = {name: state[name] for name in ("name", "opacity", "visible")}
     return placement | look | {"units": [str(unit) for unit in state["units"]]}
@@ -80,14 +80,14 @@ def _common(state: dict[str, Any]) -> dict[str, Any]:
 
 def _stored_map(cells: Any, state: dict[str, Any]) -> StoredMap:
     names, colours = (list(state["features"][column][1:]) for column in ("score", "colour"))
+    common = _common_fields(state)
     # The map fades in a close-up, and would reopen unseen.
-    common = _common(state) | (
-        {} if state["opacity"] else {"opacity": MAP_OPACITY, "visible": True}
-    )
+    if not state["opacity"]:
+        common |= {"opacity": MAP_OPACITY, "visible": True}
     return StoredMap.of(np.asarray(cells, np.uint8), names=names, colours=colours, **common)
 
 
-def _stored(data: Any, state: dict[str, Any], kind: Any) -> StoredLayer:
+def _stored_layer(data: Any, state: dict[str, Any], kind: Any) -> StoredLayer:
     if state["ndim"] != 2:
         raise WhereSeeError(f"Cannot save {state['name']} as overlays: it is not two-dimensional.")
     forms, edges, sizes = (state[name] for name in _STYLE_NAMES[kind])
@@ -99,7 +99,7 @@ def _stored(data: Any, state: dict[str, Any], kind: Any) -> StoredLayer:
             str(name): json.loads(column.to_json(orient="values", double_precision=15))
             for name, column in state["features"].items()
         },
-        **_common(state),
+        **_common_fields(state),
         forms=[str(form) for form in forms],
         face_colours=np.asarray(state["face_color"]).tolist(),
         edge_colours=np.asarray(edges).tolist(),
