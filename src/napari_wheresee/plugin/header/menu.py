@@ -21,11 +21,11 @@ class Menu:
         self.button = menu_button("Menu", self._items)
 
     def keys(self) -> keys.Actions:
-        going: keys.Actions = {
+        return {
             keys.UNDO: partial(self._undo_or_redo, True),
             keys.REDO: partial(self._undo_or_redo, False),
+            keys.HIDE: self._toggle_overlays,
         }
-        return going | {keys.HIDE: self._toggle_overlays}
 
     def _items(self) -> Iterator[Item | None]:
         state, session = self._state, self._state.session

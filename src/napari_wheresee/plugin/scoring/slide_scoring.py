@@ -87,9 +87,10 @@ class SlideScoring:
                 self._start(session)
             return
         self._progress.hide()
-        same_map = before and before.review.score_map is now.review.score_map
-        is_other = same_map and before and before.tiles is not now.tiles
-        if is_other and before and lacks_more(now, before) and now.basis == self._state.basis:
+        if before is None or before.review.score_map is not now.review.score_map:
+            return
+        is_other = before.tiles is not now.tiles
+        if is_other and lacks_more(now, before) and now.basis == self._state.basis:
             self._start(session)
 
     def _start(self, session: SlideSession) -> None:

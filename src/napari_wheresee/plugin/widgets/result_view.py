@@ -37,7 +37,8 @@ class Shares(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self.count: Count | None = None
-        self.shares, self._only = dict[str, float](), -1
+        self.shares: dict[str, float] = {}
+        self._only: int | None = None
         self.setFixedHeight(2 * _LINE + 2)
         self.setStyleSheet(SMALL_STYLE)
 
@@ -47,7 +48,7 @@ class Shares(QWidget):
         """Show the shares of the cells, or else of the area. All grades but `only` are dimmed."""
         self.count = count = count if count and count.counted else None
         self.shares = (count.shares if count else of_area) or {}
-        self._only = -1 if only is None else only
+        self._only = only
         intervals = wording.cell_shares(count).items() if count else ()
         tip = ", ".join(f"{name} {interval}" for name, (_, interval) in intervals)
         self.setToolTip(
@@ -71,10 +72,9 @@ class Shares(QWidget):
         left = start = painter.fontMetrics().horizontalAdvance(title) + 6.0
         for place, (name, share) in enumerate(self.shares.items()):
             colour, width = QColor(score_colour(name, self.shares)), share * (self.width() - start)
-            painter.setOpacity(1 if self._only in (-1, place) else 0.35)
-            painter.fillRect(
-                QRect(int(left), 5, (share and max(2, round(width))) or 0, _BAR), colour
-            )
+            painter.setOpacity(1 if self._only in (None, place) else 0.35)
+            drawn = max(2, round(width)) if share else 0
+            painter.fillRect(QRect(int(left), 5, drawn, _BAR), colour)
             left, x = left + width, place * self.width() // len(words)
             painter.fillRect(QRect(x, _LINE + 4, _SWATCH, _SWATCH), colour)
             painter.drawText(

@@ -84,7 +84,7 @@ class Table(QTableView):
         self.clicked.connect(self._pick)
         self.doubleClicked.connect(self._open)
 
-    def fill(self, items: Sequence[Any], current: Callable[[Any], bool] = lambda _: False) -> None:
+    def fill(self, items: Sequence[Any], current: Callable[[Any], bool]) -> None:
         self._current = current
         if items is not self._given:
             self._given = items

@@ -1,6 +1,6 @@
 """The cores as a grid of pictures, in the order of their names."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 from qtpy.QtCore import QEvent, QRect, Qt, Signal
 from qtpy.QtGui import (
@@ -39,7 +39,7 @@ class CoreGrid(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self.squares: dict[Place, Square] = {}
-        self.pictures: Mapping[Box, QImage] = {}
+        self.pictures: dict[Box, QImage] = {}
         self._current: Core | None = None
         self._shape, self._side = (0, 0), _SMALLEST
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)

@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from qtpy.QtGui import QImage, QResizeEvent
+from qtpy.QtGui import QResizeEvent
 from qtpy.QtWidgets import QFrame, QScrollArea
 
 from napari_wheresee.common.progress import Progress
@@ -38,7 +38,6 @@ class ArrayPage(Page):
         super().__init__(state)
         self._job = state.job("draw the cores")
         self._slide: Slide | None = None
-        self._pictures: dict[Box, QImage] = {}
         self.cores, self.grid, self.current = LayoutPanel(state), CoreGrid(), CorePanel(state)
         self.advice, self.warnings = Text(), Text(style=WARNING_STYLE + SMALL_STYLE)
         self._scroll = QScrollArea()
@@ -104,7 +103,7 @@ class ArrayPage(Page):
         self.grid.fit(self.width() - _SCROLL_BAR, self.height() // 2)
 
     def _come_forward_if_needed(self) -> None:
-        if self.state.session and self.state.session.editor.review.array:
+        if self.is_needed:
             self.come_forward()
 
     def _go_to(self, core: Core) -> None:
@@ -112,7 +111,8 @@ class ArrayPage(Page):
             session.core_number = core.number
             self.state.show(None)
             self.state.glide_to(core.box, 1.05)
-            self._scroll.ensureVisible(*_middle(self.grid, core), 30, 45)
+            middle = self.grid.rect_of(core.place).center()
+            self._scroll.ensureVisible(middle.x(), middle.y(), 30, 45)
 
     def _go_to_next(self, core: Core | None) -> None:
         """Go to the next core that is not signed off, starting again from A1 after the last."""
@@ -130,9 +130,8 @@ class ArrayPage(Page):
     def _load_pictures(self, slide: Slide, boxes: list[Box]) -> None:
         if slide is not self._slide:
             self._job.cancel()
-            self._slide, self._pictures = slide, {}
-        self.grid.pictures = self._pictures
-        if (lacking := [b for b in boxes if b not in self._pictures]) and not self._job.busy:
+            self._slide, self.grid.pictures = slide, {}
+        if (lacking := [b for b in boxes if b not in self.grid.pictures]) and not self._job.busy:
             self._job.start(
                 partial(_read_pictures, slide, lacking),
                 self._take_pictures,
@@ -140,13 +139,8 @@ class ArrayPage(Page):
             )
 
     def _take_pictures(self, pictures: dict[Box, RGB]) -> None:
-        self._pictures |= {box: as_image(pixels) for box, pixels in pictures.items()}
+        self.grid.pictures |= {box: as_image(pixels) for box, pixels in pictures.items()}
         self.refresh()
-
-
-def _middle(grid: CoreGrid, core: Core) -> tuple[int, int]:
-    point = grid.rect_of(core.place).center()
-    return point.x(), point.y()
 
 
 def _read_pictures(slide: Slide, boxes: list[Box], progress: Progress) -> dict[Box, RGB]:

@@ -1,7 +1,7 @@
 """Entering and signing a dual-probe ISH count. It is kept in the review of the HER2 slide."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -43,11 +43,8 @@ class IshPanel(QWidget):
         self._filled_for: object = None
         self._usual_name = ""
         self.signed, self.preview = Text(style=SMALL_STYLE), Text(style=SMALL_STYLE)
-        self.enter, self.sign, self.withdraw = (
-            toggle("ISH…"),
-            button("Sign ISH"),
-            button("Withdraw"),
-        )
+        self.enter = toggle("ISH…")
+        self.sign, self.withdraw = button("Sign ISH"), button("Withdraw")
         signing: list[str | QWidget] = ["name", self.withdraw, self.sign]
         labels = [
             Text(each, SMALL_STYLE) for each in ("HER2 signals", "CEP17 signals", "Cells counted")
@@ -133,9 +130,6 @@ class IshPanel(QWidget):
         if own := next((e for e in self._state.slides.sessions if e.slide.path == path), None):
             yield own.editor
             return
-        with open_slide(path, icc=False) as slide:
-            editor = Editor(slide, self._state.slides.reader)
-            try:
-                yield editor
-            finally:
-                editor.close()
+        reader = self._state.slides.reader
+        with open_slide(path, icc=False) as slide, closing(Editor(slide, reader)) as editor:
+            yield editor

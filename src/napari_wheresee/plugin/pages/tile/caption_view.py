@@ -59,11 +59,7 @@ class CaptionView(QWidget):
         return self._edit or self._original
 
     def show_caption(
-        self,
-        original: str | None,
-        phrases: Sequence[Phrase] = (),
-        edit: str | None = None,
-        whose: str = "",
+        self, original: str | None, phrases: Sequence[Phrase], edit: str | None, whose: str = ""
     ) -> None:
         """Show a caption. `whose` introduces one that is not for the score on show."""
         self._original, self._phrases, self._edit = original or "", phrases, edit or ""

@@ -1,10 +1,10 @@
 """The part of the dock that appears once a user's own caption model is chosen."""
 
-from qtpy.QtWidgets import QPushButton, QWidget
+from qtpy.QtWidgets import QWidget
 
 from napari_wheresee.captions.bags.captioned import Captioned
 from napari_wheresee.plugin.pages.tile.caption_view import CaptionView
-from napari_wheresee.plugin.widgets.layouts import column, row
+from napari_wheresee.plugin.widgets.layouts import button, column, row
 from napari_wheresee.plugin.widgets.menus import Item, menu_button
 from napari_wheresee.plugin.widgets.text import SMALL_STYLE, Text
 
@@ -12,10 +12,9 @@ from napari_wheresee.plugin.widgets.text import SMALL_STYLE, Text
 class OwnPanel(QWidget):
     def __init__(self) -> None:
         super().__init__()
-        self.tile_button = QPushButton("Caption tile")
-        self.region_button = QPushButton("Caption region")
-        self.region_button.setToolTip("The selected shape, or else one that you now draw.")
-        self.stop_button = QPushButton("Stop")
+        self.tile_button, self.stop_button = button("Caption tile"), button("Stop")
+        tip = "The selected shape, or else one that you now draw."
+        self.region_button = button("Caption region", tip)
         self.status = Text()
         self.headline = Text(style="font-size: 13pt; font-weight: bold;")
         self.caption = CaptionView()
@@ -34,8 +33,8 @@ class OwnPanel(QWidget):
     def show_work(self, status: str | None) -> None:
         self.status.display(status)
         self.stop_button.setVisible(bool(status))
-        for button in (self.tile_button, self.region_button):
-            button.setEnabled(not status)
+        for each in (self.tile_button, self.region_button):
+            each.setEnabled(not status)
 
     def show_region(self, region: Captioned | None) -> None:
         self.change.setVisible(region is not None)

@@ -86,9 +86,8 @@ class Stepping:
             return
         # Both ends lead back to the whole tile.
         order = [*range(len(glimpses) + 1), None]
-        step = order[
-            (order.index(session.step if session.step in order else None) + by) % len(order)
-        ]
+        place = order.index(session.step if session.step in order else None)
+        step = order[(place + by) % len(order)]
         if step is None:
             self._show_whole_tile()
             return

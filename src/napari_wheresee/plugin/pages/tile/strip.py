@@ -101,12 +101,11 @@ class GlimpseStrip(QWidget):
             button.hide()
             button.deleteLater()
         self.buttons = [GlimpseButton(step, pair, model) for step, pair in enumerate(crops, 1)]
-        across = min(4, max(2, -(-len(crops) // _ROWS)))
+        self._across = min(4, max(2, -(-len(crops) // _ROWS)))
         for index, button in enumerate(self.buttons):
             on_click(button, partial(self.chosen.emit, index))
             button.struck.connect(partial(self.struck.emit, index))
-            self._grid.addWidget(button, *divmod(index, across))
-        self._across = across
+            self._grid.addWidget(button, *divmod(index, self._across))
         self.resizeEvent(None)
 
     def resizeEvent(self, _event: object) -> None:

@@ -97,6 +97,7 @@ class _Plot(QWidget):
             painter.setPen(QPen(ink) if control.is_sound else QPen(_FLAGGED, 2))
             if control.is_sound:
                 painter.drawEllipse(point, 2, 2)
-            for arm in () if control.is_sound else (QPointF(4, 4), QPointF(4, -4)):
-                painter.drawLine(point - arm, point + arm)
+            else:
+                for arm in (QPointF(4, 4), QPointF(4, -4)):
+                    painter.drawLine(point - arm, point + arm)
         painter.end()

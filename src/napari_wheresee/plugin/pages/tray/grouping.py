@@ -36,11 +36,8 @@ class Grouping(QWidget):
         # What the pattern would make of each slide, by its name in the tray.
         self.proposed: dict[str, Expected] = {}
         self.menu = menu_button("Cases", self._items, "Group the slides by case and block.")
-        self.summary, self.confirm, self.cancel = (
-            Text(style=SMALL_STYLE),
-            button("Confirm"),
-            button("Not now"),
-        )
+        self.summary = Text(style=SMALL_STYLE)
+        self.confirm, self.cancel = button("Confirm"), button("Not now")
         self.form = Form(Naming, ["pattern", self.cancel, self.confirm])
         self.setLayout(column(self.summary, self.form))
         highlight(self.confirm)

@@ -115,10 +115,8 @@ class TrayPage(Page):
             self.table.fill(rows, lambda row: row.path == current)
             self._choose_columns(rows)
             states = [row.standing.state for row in rows]
-            signed, due = (
-                states.count(SlideState.SIGNED),
-                len(rows) - states.count(SlideState.GUIDE),
-            )
+            signed = states.count(SlideState.SIGNED)
+            due = len(rows) - states.count(SlideState.GUIDE)
             told = "Double-click a slide to open it."
             if self._survey.is_done and (
                 lost := [each.slide.name for each in listed.without_slide]
@@ -131,10 +129,8 @@ class TrayPage(Page):
 
     def _choose_columns(self, rows: list[Section]) -> None:
         """Show the case and the stain in place of the file's name, once that has been checked."""
-        cases, is_checking = (
-            [bool(e.details.accession and e.stain) for e in rows],
-            self.grouping.proposed,
-        )
+        cases = [bool(e.details.accession and e.stain) for e in rows]
+        is_checking = self.grouping.proposed
         shown = any(cases), is_checking or not all(cases), all(cases) or is_checking
         for number, is_shown in enumerate((*shown, not is_checking, not is_checking)):
             self.table.setColumnHidden(number, not is_shown)
@@ -146,9 +142,8 @@ class TrayPage(Page):
         for each in self._survey.sections.values():
             if new := self.grouping.proposed.get(each.name):
                 each = replace(each, details=Case(new.case, new.block), stain=new.assay)
-            rows.append(
-                (cases.setdefault(case_key(each.details.accession) or each.path, len(cases)), each)
-            )
+            place = cases.setdefault(case_key(each.details.accession) or each.path, len(cases))
+            rows.append((place, each))
         return [each for _, each in sorted(rows, key=lambda row: (row[0], reading_order(row[1])))]
 
     def _take_surveyed(self) -> None:
