@@ -61,7 +61,7 @@ class ReviewedResult(SlideResult):
 
 class _Picture(Figure):
     def _repr_png_(self) -> bytes:
-        """A notebook shows a plain figure only once pyplot has been used."""
+        """Return it as a PNG, since a notebook shows a plain figure only once pyplot is used."""
         self.savefig(picture := io.BytesIO(), format="png")
         return picture.getvalue()
 

@@ -1,4 +1,4 @@
-"""`align`, which tells the whole story."""
+"""Aligning two slides, from their low-power views to the stored result."""
 
 from collections.abc import Iterator, Sequence
 
@@ -65,7 +65,7 @@ def _checked(pairs: ArrayLike) -> tuple[Pair, ...]:
 def _views_to_try(
     first: Slide, second: Slide, clicked: Sequence[Pair], progress: Progress
 ) -> Iterator[tuple[View, View]]:
-    """Yield the two at one scale, or at each likely one if a pixel size is unknown."""
+    """Yield views of both slides at one scale, or at each likely one if a pixel size is unknown."""
     (box, area), (other_box, other_area) = (measure_tissue(e, progress) for e in (first, second))
     size, other_size = (np.array(each.pixel_size or (1.0, 1.0)) for each in (first, second))
     ratios = [1.0]

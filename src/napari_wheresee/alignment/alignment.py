@@ -87,7 +87,7 @@ class Side:
 
 @dataclass(frozen=True, eq=False)
 class Alignment:
-    """What `align` returns."""
+    """The map between two sections, as `align` returns it."""
 
     # Where several hold, the earliest is used.
     parts: tuple[Part, ...]

@@ -1,4 +1,4 @@
-"""From the motions that were found, and any clicked pairs, to an alignment."""
+"""Building an alignment from the motions that were found and any clicked pairs."""
 
 from collections.abc import Sequence
 
@@ -19,7 +19,7 @@ from napari_wheresee.geometry.regions import Area
 
 # In the view's pixels: between the stored shifts, and around the tissue.
 _GRID, _MARGIN = 8, 24
-# Neighbouring matches err together. Real landmarks lay so many times as far off as these do.
+# Neighbouring matches err together. On real landmarks, the error was this many times their misfit.
 _ERROR_PER_MISFIT = 4
 # A click is no more exact than this, and moves the tissue within about the second distance.
 _CLICK_SLACK, _CLICK_REACH = 5, 60
@@ -97,7 +97,7 @@ def _refined(
 
 
 def _on_grid(warp: Warp, nodes: Points) -> Points:
-    """Return where the nodes go. It is smooth, so a few of them are enough to work out."""
+    """Return where the warp takes the nodes. It is smooth, so most are interpolated."""
     picks = [np.linspace(e[0], e[-1], len(e) // 3 + 2) for e in (nodes[:, 0, 1], nodes[0, :, 0])]
     few = np.dstack(np.meshgrid(*picks, indexing="ij")[::-1])
     ends = warp.forward(few.reshape(-1, 2)).reshape(few.shape)
@@ -105,7 +105,7 @@ def _on_grid(warp: Warp, nodes: Points) -> Points:
 
 
 def _through(clicks: tuple[Points, Points], nodes: Points, ends: Points) -> Points:
-    """Return the ends, bent so that each clicked pair of this part comes true."""
+    """Return the ends, bent so that each clicked point of this part maps to its partner."""
     own, other = clicks
     errors = other - ends[cdist(own, nodes).argmin(axis=1)]
     lengths = np.linalg.norm(errors, axis=1)

@@ -54,5 +54,5 @@ def carry_regions(regions: Sequence[Region], alignment: Alignment, origin: str) 
 
 
 def _share(tissue: Area, outside: Area) -> float:
-    """Return the share of the tissue that lies outside."""
+    """Return the share of `tissue` that is not covered by the other shape."""
     return float((surface(tissue) - outside).area / tissue.area) if tissue.area else 0.0

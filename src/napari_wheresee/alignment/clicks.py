@@ -58,7 +58,7 @@ def with_clicks(found: Sequence[Grown], view: View, first: Points, second: Point
         )
     if len(turns) != 1:
         raise WhereSeeError("Click one more pair on this piece, well to the side of the others.")
-    # With nothing else to go by, the person's word stands for all of these pieces.
+    # No motion was found for these pieces, so the clicks decide for the whole of each.
     points = np.vstack([own, lattice(np.isin(view.pieces, pieces[is_left]), SIDE)])
     warp = Warp(own, other, turns[0]).with_pairs(own, other)
     ones = np.ones(len(points))

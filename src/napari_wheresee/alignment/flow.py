@@ -38,7 +38,7 @@ def _detail(stain: Picture, weights: Picture) -> Picture:
 
 
 def _step(own: Picture, moved: Picture, weights: Picture) -> Picture:
-    """One of Lucas and Kanade's."""
+    """Return the change of the shift from one step of the Lucas–Kanade method."""
     down, across = np.gradient((own + moved) / 2) * weights
     error = own - moved
     xx, yy, xy, x, y = (

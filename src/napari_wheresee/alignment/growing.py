@@ -63,7 +63,10 @@ class Squares:
         self._nearness = np.exp(-np.square(self._apart) / 2) * (pieces[:, None] == pieces) + 1e-9
 
     def grow(self, start: Grown, is_wanted: Callable[[Points, Points], Mask]) -> Grown:
-        """Each square is sought where earlier ones put it, so that it cannot vouch for itself."""
+        """Return `start` with the squares that match outwards from it.
+
+        Each square is sought where earlier ones put it, so that it cannot be its own evidence.
+        """
         centres, warp, known = self._centres, start.warp, len(start.sides)
         places, worth = np.zeros_like(centres), np.zeros(len(centres))
         is_tried = is_kept = np.zeros(len(centres), bool)

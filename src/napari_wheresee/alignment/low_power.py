@@ -32,7 +32,7 @@ _SMALLEST_PIECE, _LARGEST_HOLE = 150, 6000
 
 @dataclass(frozen=True, eq=False)
 class View:
-    """Its pixel (column, row) has its centre at `corner + (column + 0.5, row + 0.5) * pixel`."""
+    """A section at low power. Pixel (x, y) is centred at `corner + (x + 0.5, y + 0.5) * pixel`."""
 
     corner: Points
     pixel: Points
@@ -99,7 +99,7 @@ def measure_tissue(slide: Slide, progress: Progress) -> tuple[Box, float]:
 
 
 def view_of(slide: Slide, box: Box, pixel: Points, smallest_piece: int = _SMALLEST_PIECE) -> View:
-    """`pixel` is how many level-0 pixels one of the view's is to span, across and down."""
+    """Return a view of `box`, each of whose pixels spans `pixel` level-0 ones across and down."""
     glass = survey(slide).glass
     width, height = np.maximum(np.rint(box[2:] / pixel), 1).astype(int).tolist()
     pixels = slide.read_despite_damage(box, (width, height))
@@ -121,16 +121,16 @@ def values_at(picture: np.ndarray, points: Points) -> np.ndarray:
 
 
 def _is_stained(grey: Picture) -> Mask:
-    """The threshold comes down only for a section whose darkest tissue is very pale."""
+    """Return where there is stain. The threshold is lower only if all the tissue is very pale."""
     seen = grey[grey > _PALEST_TISSUE[0]]
     darkest = np.quantile(seen, 0.995) if seen.size else 0
     return np.asarray(grey > np.clip(darkest / 7, *_PALEST_TISSUE))
 
 
 def _ink_in(density: Picture) -> Mask:
-    """Green ink has a colour that no stain has. Blue and black are dark and even. Unlike the
-    scorer's test for pen marks, this must let H&E pass."""
+    """Return where there is ink. Unlike the scorer's test for pen marks, this lets H&E pass."""
     red, green, blue = cv2.split(density)
+    # Green ink has a colour that no stain has. Blue and black ink are dark and even.
     is_green = (red > _FAINTEST_INK) & (green < 0.6 * red)
     is_even = cv2.morphologyEx(red, cv2.MORPH_GRADIENT, _disc(1)) < 0.2 * red
     is_dark = (red > _DARK_INK) & is_even & (blue < 1.2 * red)
@@ -151,7 +151,7 @@ def morph(mask: Mask, operation: int, radius: int) -> Mask:
 
 
 def pixel_grid(rows: int, columns: int) -> Picture:
-    """Return rows × columns × (x, y)."""
+    """Return every pixel's own position, as rows × columns × (x, y)."""
     return np.moveaxis(np.indices((rows, columns), np.float32)[::-1], 0, 2).copy()
 
 

@@ -44,7 +44,7 @@ class Motions:
         for radius, patches in _ROUNDS:
             if self._rest[0].any():
                 search = Search(*self._views, radius)
-                # All of the second, since several levels on one slide can match one on the other.
+                # Search all of the second: several levels on one slide can match one on the other.
                 self._begin(search.seeds(self._rest[0], self._views[1].tissue, patches), search)
         self._finish(_ENOUGH_IF_SOUGHT)
         if self.found and self._rest[0].any():
@@ -68,7 +68,7 @@ class Motions:
                 self._begun.append((grown, seed))
 
     def _finish(self, enough: float) -> None:
-        """The best first, since between distant sections a rough guess can pass too."""
+        """Finish the open guesses, best first, as between distant sections a rough one can pass."""
         begun, self._begun = sorted(self._begun, key=lambda each: -each[0].evidence), []
         for grown in (grown for grown, seed in begun if self._is_new(seed)):
             grown = self._grown(grown, self._levels[-_FINE_LEVELS:])

@@ -35,7 +35,7 @@ class Search:
         )
 
     def seeds(self, among: Mask, sought_in: Mask, most: int) -> list[Seed]:
-        """Return the likeliest first, for at most so many patches that are spread `among`."""
+        """Return seeds, the likeliest first, for at most `most` patches spread over `among`."""
         centres = spread_over(among, self._radius, most)
         step = max(_STEP * self._radius, np.sqrt(sought_in.sum() / _MOST_PLACES))
         places = lattice(sought_in, int(np.ceil(step)))
@@ -57,7 +57,7 @@ class Search:
         return found
 
     def _best(self, centre: Points, places: Points, likeness: NDArray[np.float32]) -> list[Seed]:
-        """`likeness` is poses × places."""
+        """Return a patch's seeds at its best few places. `likeness` is poses × places."""
         found, best = list[Seed](), likeness.max(axis=0)
         while len(found) < _PLACES and best.max() > 0:
             place = best.argmax()
@@ -92,7 +92,7 @@ class Search:
         )
 
     def _patches(self, picture: Picture, centres: Points) -> NDArray[np.float32]:
-        """Return centres × rings × angles, each of length 1."""
+        """Return a round patch of norm 1 at each centre, as centres × rings × angles."""
         radii = (np.arange(_RINGS)[:, None] + 1) / _RINGS
         offsets = (self._radius * radii * np.exp(2j * np.pi * np.arange(_ANGLES) / _ANGLES)).ravel()
         x, y = (
@@ -108,7 +108,7 @@ class Search:
 
 
 def _picture(view: View, sigma: float) -> Picture:
-    """Without the slow changes, which would make every edge of tissue like every other."""
+    """Return the smoothed stain less its slow changes, which make all edges of tissue alike."""
     return view.smoothed(sigma) - 0.8 * view.smoothed(4 * sigma)
 
 

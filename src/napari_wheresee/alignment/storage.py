@@ -27,7 +27,7 @@ class _File(BaseModel):
 
 
 class StoredPair:
-    """Each direction has its own file, and the pairs that were clicked serve both."""
+    """The stored alignments of two slides: a file for each direction. Clicked pairs serve both."""
 
     def __init__(self, first: Slide, second: Slide) -> None:
         self._sizes = first.pixel_size, second.pixel_size
@@ -49,7 +49,7 @@ class StoredPair:
         return tuple((first, second) for second, first in back.alignment.clicked) if back else ()
 
     def alignment(self, clicked: tuple[Pair, ...]) -> Alignment | None:
-        """Return the stored one, if it would be made in the same way now."""
+        """Return the stored alignment, if it would be made in the same way now."""
         own, now = self._files[0], (_METHOD, self._sizes, clicked)
         is_same = own and (own.method, own.pixel_sizes, own.alignment.clicked) == now
         return own.alignment if own and is_same else None

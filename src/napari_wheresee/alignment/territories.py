@@ -35,7 +35,7 @@ class Territories(NamedTuple):
 
 
 def territories_of(view: View, motions: Sequence[Matches]) -> Territories:
-    """The masks hold every `STEP`th pixel of the view."""
+    """Return the tissue that follows each motion, in masks of every `STEP`th pixel of the view."""
     pieces = view.pieces[STEP // 2 :: STEP, STEP // 2 :: STEP]
     sizes = np.bincount(pieces.ravel(), minlength=view.pieces.max() + 1)
     strengths, owners = [], []
@@ -55,7 +55,7 @@ def territories_of(view: View, motions: Sequence[Matches]) -> Territories:
 
 
 def outline_of(mask: Mask, view: View, margin: int = 0) -> Area:
-    """Return it in level-0 pixels, continued so many steps beyond the view."""
+    """Return a mask's area in level-0 pixels, continued `margin` steps beyond the view."""
     corner = view.corner - margin * STEP * view.pixel
     mask = np.pad(mask, margin, "edge")
     size = np.multiply(mask.shape[::-1], STEP * view.pixel)
@@ -63,7 +63,7 @@ def outline_of(mask: Mask, view: View, margin: int = 0) -> Area:
 
 
 def _strength(matches: Matches, shape: tuple[int, ...]) -> Picture:
-    """Return about 1 amid the matches, and 0 far from them."""
+    """Return a picture of the matches' support: about 1 amid them, and 0 far from them."""
     x, y = np.clip(matches.points / STEP, 0, np.subtract(shape[::-1], 1)).astype(int).T
     total = np.zeros(shape, np.float32)
     for side in np.unique(matches.sides):

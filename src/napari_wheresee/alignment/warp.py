@@ -51,7 +51,7 @@ class Warp:
         return np.concatenate([self.local(each)[0] for each in chunks])
 
     def stiffened(self) -> Self:
-        """Return one that follows only the broad bends of the tissue."""
+        """Return a warp that follows only the broad bends of the tissue."""
         return replace(self, smoothing=_STIFF)
 
     def distance_to(self, point: Points) -> float:
@@ -64,7 +64,7 @@ class Warp:
         return np.linalg.norm(self.local(self.first, True)[0] - self.second, axis=1)
 
     def with_pairs(self, first: Points, second: Points) -> Self:
-        """Return one through these pairs instead, with `turn` fitted to them as far as they go."""
+        """Return a warp through these pairs instead, with `turn` fitted as far as they allow."""
         own, other = (each - each.mean(axis=0) for each in (first, second))
         doubt = 4 * self.smoothing**2
         turn = np.linalg.solve(own.T @ own + doubt * np.eye(2), own.T @ other + doubt * self.turn.T)

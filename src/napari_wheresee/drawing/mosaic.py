@@ -16,12 +16,12 @@ from napari_wheresee.scoring.results.tile_maps import CELLS
 _ENLARGED = 4
 # Under a half, so that a single square and squares that meet at a corner keep an outline.
 _LEVEL = 80
-# So few squares without a nucleus are no hole in a tumour.
+# A gap of up to this many squares without a nucleus is not a hole in the tumour.
 _LARGEST_GAP = 2
 
 
 class Mosaic(NamedTuple):
-    """The corner of its first square and a square's size, in level-0 pixels."""
+    """A picture of squares, with its corner and a square's size in level-0 pixels."""
 
     x: float
     y: float
@@ -31,7 +31,7 @@ class Mosaic(NamedTuple):
 
     @classmethod
     def over(cls, tiles: Sequence[Box]) -> Self:
-        """An empty one, for tiles of one size."""
+        """Return an empty mosaic that covers these tiles, which are all of one size."""
         extent, (_, _, width, height) = Box.holding(tiles), tiles[0]
         shape = (round(extent.height / height * CELLS), round(extent.width / width * CELLS))
         return cls(extent.x, extent.y, width / CELLS, height / CELLS, np.zeros(shape, np.uint8))
@@ -44,7 +44,7 @@ class Mosaic(NamedTuple):
     def paint(
         self, tiles: Sequence[MeasuredTile], masks: NDArray[np.uint8], values: NDArray[np.uint8]
     ) -> None:
-        """Two pieces of tissue can share a tile's place, so each paints under its own mask only.
+        """Paint each tile under its own mask only, since two pieces of tissue can share its place.
 
         `values` broadcast to tiles × rows × columns.
         """
@@ -54,7 +54,7 @@ class Mosaic(NamedTuple):
         self.squares[top + rows, left + columns] = np.broadcast_to(values, masks.shape)[where]
 
     def within(self, box: Box, most: int) -> "Mosaic":
-        """The part under a box, coarsened to at most so many squares a side."""
+        """Return the part under a box, coarsened to at most `most` squares a side."""
         step = int(max(box.width / self.width, box.height / self.height) // most) + 1
         left, top = (
             max(0, int(offset // size // step) * step)
@@ -71,8 +71,7 @@ class Mosaic(NamedTuple):
         return Mosaic(*corner, step * self.width, step * self.height, part)
 
     def rings(self) -> list[tuple[NDArray[np.float64], int]]:
-        """Around the squares that are set. A hole comes with the place of its outer ring, and an
-        outer ring with -1."""
+        """Return the rings around the set squares, each with its outer ring's index, or -1."""
         if not self.squares.any():
             return []
         empty = np.pad(self.squares == 0, 1, constant_values=True).view(np.uint8)

@@ -38,7 +38,7 @@ def class_colour(kind: RegionClass | None) -> str:
 
 
 def glimpse_colour(step: int) -> str:
-    """Steps count from 1."""
+    """Return the colour of a glimpse, whose `step` counts from 1."""
     return _GLIMPSES[(step - 1) % len(_GLIMPSES)]
 
 
@@ -47,7 +47,7 @@ ATTENTION = ("#d9d0ee", "#9e86d4", "#4a2496", "#ff7a00")
 
 
 def score_colour(score: str | None, classes: Collection[str] | None) -> str:
-    """Scales other than 0 to 3+ are spread over the same colours, from weakest to strongest."""
+    """Return a score's colour. Other scales than 0 to 3+ are spread in order over the same ones."""
     if score is None or not classes:
         return _UNSCORED
     if set(classes) <= set(_SCORES):

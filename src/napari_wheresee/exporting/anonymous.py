@@ -20,7 +20,7 @@ Signed = TypeVar("Signed", bound=Signature)
 
 
 def anonymise(findings: Findings) -> Findings:
-    """Any text that a person typed can hold a patient's name, so none of it is kept."""
+    """Return the findings without names or typed text, any of which can hold a patient's name."""
     review = findings.review
     score_map, profile = review.score_map, review.corrections.profile
     if score_map:
@@ -59,7 +59,7 @@ def anonymise(findings: Findings) -> Findings:
 
 
 def _without_cases(array: Microarray) -> Microarray:
-    """A case is named after its cores, so that they still belong together."""
+    """Return the array with each case named after its cores, so that they stay together."""
     if array.case_map is None:
         return array
     cores = defaultdict[str, list[str]](list)
@@ -96,7 +96,7 @@ def _spot(spot: Spot) -> Spot:
 
 
 def _tile(tile: MeasuredTile) -> MeasuredTile:
-    """The reason for a damaged tile holds the name that the file had when it was scored."""
+    """Return the tile without free text or the file's name in its reason for having no score."""
     reason = tile.refusal
     if reason and reason.code is Code.DAMAGED:
         return replace(tile, refusal=Code.DAMAGED(_SLIDE, *reason.details[1:]))

@@ -1,4 +1,4 @@
-"""ASAP's XML. It knows no holes, so a path goes in to each and back."""
+"""Writing ASAP's XML. It has no holes, so an outline goes in to each hole and back."""
 
 import re
 from collections.abc import Iterable

@@ -12,14 +12,14 @@ from napari_wheresee.scoring.slide.score_map import ScoreMap
 LEVELS = ("Low", "Middling", "High", "May be a focus")
 KEY = tuple(map(Key, LEVELS, ATTENTION))
 
-# Of a high chance on this slide: where the levels part.
+# The limits between the levels, as shares of this percentile of the slide's chances.
 _STEPS, _HIGH_PERCENTILE = (0.25, 0.6), 90
 # A tile with less tissue would show as a square on bare glass.
 _LEAST_TISSUE = 0.02
 
 
 def levels_of(score_map: ScoreMap, findings: Findings) -> tuple[np.ndarray, tuple[float, ...]]:
-    """One square for each tile, with a place in `LEVELS` from 1, and where the squares lie."""
+    """Return a picture of each tile's place in `LEVELS`, from 1, and where its squares lie."""
     sampler, unread = findings.tiles.sampler, findings.coverage.pending
     assert sampler is not None
     high = np.percentile(sampler.chances, _HIGH_PERCENTILE)

@@ -1,4 +1,4 @@
-"""A picture as an address that holds it, for a page that needs no other file."""
+"""A picture as a data URL, for a page that needs no other file."""
 
 import base64
 import io

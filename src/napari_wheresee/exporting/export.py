@@ -63,7 +63,7 @@ def check_is_own(
 
 
 def is_own_regions(path: Path) -> bool:
-    """Whether WhereSee wrote this GeoJSON or XML."""
+    """Return whether WhereSee wrote this GeoJSON or XML."""
     return geojson.FORMAT.is_own(head_of(path))
 
 
@@ -77,7 +77,7 @@ def head_of(path: Path) -> bytes:
 def export(
     path: Path, findings: Findings, slide: Slide, anonymous: bool = False, confirmed: bool = False
 ) -> list[Path]:
-    """Returns what it wrote. `confirmed` says that a dialog has asked about replacing `path`."""
+    """Write an export and return its files. `confirmed` means the user agreed to replace `path`."""
     kind = format_of(path)
     if not (findings.basis or (findings.regions and kind.holds_regions)):
         raise WhereSeeError(f"Cannot write {path}. {Code.NOTHING_SCORED()}")

@@ -1,4 +1,4 @@
-"""A plot as an address that holds it, for a page that needs no other file."""
+"""A plot as a data URL, for a page that needs no other file."""
 
 import base64
 import io

@@ -22,10 +22,10 @@ class Format:
     suffix: str
     title: str
     write: Callable[[Request], object]
-    # Of a file's first bytes: whether WhereSee wrote it.
+    # Tells from a file's first bytes whether WhereSee wrote it.
     is_own: Callable[[bytes], bool] = lambda head: b"format_version" in head
     # What else is written beside the file.
     companions: Callable[[Path], list[Path]] = lambda _: []
-    # Whether it has a use before anything is scored.
+    # Whether it holds regions, and so can be written before anything is scored.
     holds_regions: bool = False
     needs_cells: bool = False

@@ -54,7 +54,7 @@ def geometry_of(shape: Area, offset: tuple[int, int]) -> dict[str, Any]:
 
 
 def _of_core(core: Core, findings: Findings, about: dict[str, str]) -> dict[str, Any]:
-    """A core is an annotation, since QuPath skips its own kind of core when it imports objects."""
+    """Return a core's metadata. It goes in an annotation, as QuPath skips cores on import."""
     result, signed = findings.result_of(core), findings.signed_core(core)
     notes = about | {"Case ID": result.case, "result": result.score, "reason": result.reason}
     if signed:

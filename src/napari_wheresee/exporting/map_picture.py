@@ -24,7 +24,7 @@ _CONTROL = Key("Control", CONTROL)
 
 
 def legend_of(findings: Findings) -> list[Key]:
-    """The classes come first."""
+    """Return the score map's keys: the classes, and then the other things that it can show."""
     if (basis := findings.basis) is None:
         return []
     classes, tiles = basis.assay.map_keys if basis.assay else basis.scores, findings.coverage.done
@@ -36,8 +36,10 @@ def legend_of(findings: Findings) -> list[Key]:
 
 
 class MapPicture:
-    """A square holds a place in `legend`, from 1. Where cells were counted, only the tumour has a
-    class, and other tissue stays 0 as glass does. Elsewhere all of a tile's tissue has its score.
+    """The score map as squares, each of which holds a place in `legend`, from 1.
+
+    Where cells were counted, only the tumour has a class, and other tissue stays 0 as glass does.
+    Elsewhere all of a tile's tissue has its score.
     """
 
     def __init__(self, findings: Findings) -> None:
@@ -65,7 +67,7 @@ class MapPicture:
         self._mosaic.paint(tiles, unpack_cells(tiles) | tumour, values)
 
     def _codes_of(self, entry: Entry) -> tuple[int, int, int]:
-        """That of its tissue without tumour, and the lowest and highest for its tumour."""
+        """Return the code of a tile's other tissue, and the lowest and highest for its tumour."""
         tile, assay, unscored = entry.shown, self._basis.assay, self._codes[_UNSCORED.name]
         if entry.is_left_out:
             return (self._codes[(_EXCLUDED if entry.is_excluded else _CONTROL).name],) * 3

@@ -1,4 +1,4 @@
-"""A region's class as other programs get it, and hand it back."""
+"""The labels by which a region's class is exported to other programs, and read back."""
 
 from dataclasses import replace
 
@@ -19,7 +19,7 @@ _EVERY_CELL, _ISH = "every cell", "ISH"
 
 
 def label_of(region: Region) -> str:
-    """What is said of it follows a colon, as in QuPath's derived classes."""
+    """Return a region's label. Its flags follow a colon, as in QuPath's derived classes."""
     if region.kind is None and not region.for_ish:
         return "Every cell*" if region.every_cell else "Region*" if region.include else "Ignore*"
     said = [_EVERY_CELL] * region.every_cell + [_ISH] * region.for_ish
@@ -32,7 +32,7 @@ def class_labelled(label: str) -> RegionClass | None:
 
 
 def as_labelled(region: Region, label: str) -> Region:
-    """Return it with what one of our own labels says of it beside its class."""
+    """Return the region with the flags that follow the class in one of our own labels."""
     said = {fold_name(each.strip()) for each in label.split(":")[1:]}
     if not (said and region.include and class_labelled(label)):
         return region

@@ -7,7 +7,7 @@ NAMES = ("assay", "profile", "final_result", "final_category", "signed_by", "sig
 
 
 def result_fields(findings: Findings) -> dict[str, str]:
-    """The final result is empty until it is signed."""
+    """Return the assay, the profile and the final result, which is empty until it is signed."""
     basis, signed, fields = findings.basis, findings.review.signed, dict.fromkeys(NAMES, "")
     if basis:
         fields["assay"] = basis.assay.name if basis.assay else basis.marker
@@ -21,7 +21,7 @@ def result_fields(findings: Findings) -> dict[str, str]:
 
 
 def core_fields(findings: Findings, tile: TileResult | None = None) -> dict[str, str]:
-    """None but for a microarray."""
+    """Return the names of a tile's core and case, or no fields unless it is a microarray."""
     if (array := findings.review.array) is None:
         return {}
     core = tile and findings.core_of(tile)

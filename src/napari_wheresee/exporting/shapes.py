@@ -57,7 +57,7 @@ def shapes_of(findings: Findings) -> Iterator[Shape]:
 
 
 def tumour_polygons(findings: Findings) -> list[Polygon]:
-    """The largest first."""
+    """Return the polygons of the tumour's outline, the largest first."""
     tumour = findings.tumour
     return sorted(polygons_of(tumour.outline()), key=lambda each: -each.area) if tumour else []
 

@@ -28,7 +28,7 @@ _FORMULA_STARTS = ("=", "+", "-", "@", "\uff1d", "\uff0b", "\uff0d", "\uff20")
 def write_table(
     path: Path, columns: Sequence[str], rows: Iterable[Row], added: Sequence[str] = ()
 ) -> None:
-    """`added` columns follow the version, so that released ones keep their places."""
+    """Write a CSV file. `added` columns follow the version, so released ones keep their places."""
     text = io.StringIO()
     writer = csv.DictWriter(text, [*columns, "format_version", *added], extrasaction="ignore")
     writer.writeheader()
@@ -40,7 +40,7 @@ def write_table(
 
 
 def as_text(value: object) -> object:
-    """A spreadsheet would run text that starts like a formula."""
+    """Put an apostrophe before text that a spreadsheet would run as a formula."""
     risky = isinstance(value, str) and value.lstrip().startswith(_FORMULA_STARTS)
     return f"'{value}" if risky else value
 
@@ -67,7 +67,7 @@ def count_columns(rows: Iterable[Row]) -> list[str]:
 
 
 def tile_rows(findings: Findings) -> tuple[list[str], list[str], list[Row]]:
-    """With the columns, and those that were added later, as `write_table` takes them."""
+    """Return the tiles' first columns, the columns added later and the rows, for `write_table`."""
     rows, about = [], result_fields(findings)
     for entry in findings.entries:
         tile, decision = entry.shown, entry.decision
@@ -107,7 +107,7 @@ def _chance_columns(findings: Findings) -> list[str]:
 
 
 def has_heading(head: bytes, columns: Sequence[str]) -> bool:
-    """Whether a file's first bytes are those of a table of ours with these first columns."""
+    """Return whether a file's first bytes are those of our table with these first columns."""
     starts = head.removeprefix(codecs.BOM_UTF8).startswith(",".join(columns).encode())
     return starts and b",format_version" in head
 

@@ -26,7 +26,7 @@ class CoreLabel(NamedTuple):
 
 
 class Annotation(NamedTuple):
-    # As a reader gives it, it may cross itself.
+    # It may cross itself until `read_annotations` has mended it.
     shape: Area
     # Its class or group, and its own name.
     kind: str = ""
@@ -42,7 +42,7 @@ class Annotation(NamedTuple):
     is_scored_tile: bool = False
     # Whether it counts nanometres from the middle of the glass, and not pixels.
     on_glass: bool = False
-    # Of one that WhereSee exported.
+    # These are read only to show a file that WhereSee exported.
     colour: str = ""
     caption: str = ""
 
@@ -60,7 +60,7 @@ def parse_xml(content: bytes) -> Element:
 
 
 def check_parts(count: int, most: int) -> None:
-    """Before they are parsed, which takes far more memory than the file."""
+    """Refuse a file of too many parts before parsing, which takes far more memory than the file."""
     if count > most:
         raise ValueError(f"it has more than the limit of {most:,} parts")
 

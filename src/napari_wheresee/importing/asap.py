@@ -1,4 +1,4 @@
-"""ASAP's XML."""
+"""Reading ASAP's XML."""
 
 from xml.etree.ElementTree import Element
 
@@ -35,7 +35,7 @@ def _annotation(element: Element, parents: dict[str | None, str | None]) -> Anno
     points, group = points_of(vertices), element.get("PartOfGroup", "None")
     is_area = element.get("Type", "polygon").lower() in _AREAS
     shape, lineage = polygon_of(points) if is_area else shapely.Polygon(), [group]
-    # The limit also ends a ring of groups.
+    # The limit also stops at groups that contain one another.
     while (parent := parents.get(lineage[-1])) not in (None, "None") and len(lineage) < _DEEPEST:
         lineage.append(parent or "")
     kind = "" if group == "None" else group

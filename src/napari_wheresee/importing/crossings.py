@@ -12,12 +12,12 @@ MAX_CROSSINGS = 20_000
 MAX_HOLES_BY_VERTICES = 300_000_000
 # Pairs of edges that lie near enough to have to be compared.
 _MOST_PAIRS = 4_000_000
-# So few that even one step of the search stays small.
+# This is low so that even one step of the search takes little memory.
 _EDGES_AT_ONCE = 32
 
 
 def check_crossings(polygons: Sequence[shapely.Polygon]) -> None:
-    """Raises ValueError. Each outline's crossings count, with itself and with the others."""
+    """Raise ValueError if the outlines cross themselves and one another too often."""
     if not polygons:
         return
     edges = edges_of(polygons)
@@ -41,7 +41,7 @@ def check_crossings(polygons: Sequence[shapely.Polygon]) -> None:
 
 
 def _parts(line: np.ndarray, other: np.ndarray) -> np.ndarray:
-    """Whether each line has the other's ends on its two sides."""
+    """Return whether the two ends of each `other` lie on opposite sides of its `line`."""
     along, towards = line[:, 1:] - line[:, :1], other - line[:, :1]
     sides = along[..., 0] * towards[..., 1] - along[..., 1] * towards[..., 0]
     return np.asarray(sides[:, 0] * sides[:, 1] < 0)

@@ -20,7 +20,7 @@ _RENAMED = "The imported names are not like B3, so the cores are named from the 
 
 
 def imported_cores(annotations: Sequence[Annotation], slide: Slide) -> Microarray | None:
-    """None if there are no cores among them."""
+    """Return the microarray that the annotations' cores form, or None if they have no core."""
     found = [(each, each.core) for each in annotations if each.core and each.shape.area]
     if not found:
         return None

@@ -15,7 +15,7 @@ _MARGIN = 0.01
 
 
 def find_insets(shapes: Sequence[Area], scored: Sequence[Area]) -> Iterator[Area]:
-    """Yields each shape's polygons that overlap a larger scored one, less any smaller ones."""
+    """Yield each shape's polygons that overlap a larger scored one, less any smaller ones."""
     if not shapes:
         return
     # These are copies, since slides on other threads must not share a prepared shape.

@@ -27,7 +27,7 @@ _LABELS = {TILES: "class", POINTS: "step", CORES: "name"}
 
 
 def read_as_layers(path: Path, slide: Slide | None) -> OverlayFile:
-    """The layers are in pixels of `slide`. QuPath counts from the corner of its scanned area."""
+    """Return the file's annotations as layers, in pixels of `slide`."""
     try:
         if is_json := (content := unpack(path)).startswith(b"{"):
             annotations = qupath.annotations_in(content, every_kind=True)
@@ -37,6 +37,7 @@ def read_as_layers(path: Path, slide: Slide | None) -> OverlayFile:
         made_for = TypeAdapter(SlideStamp | None).validate_python(stamp)
     except (OSError, ValueError, RecursionError, shapely.errors.ShapelyError) as error:
         raise WhereSeeError(f"Cannot show {path}: {cause_of(error)}.") from error
+    # QuPath counts from the corner of the scanned area.
     offset = slide.source.bounds_offset if slide and is_json else (0, 0)
     by_layer = defaultdict[str, list[Annotation]](list)
     for each in annotations:

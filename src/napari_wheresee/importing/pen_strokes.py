@@ -13,7 +13,7 @@ _NEAR = 0.05
 
 
 def closed_chains(strokes: Sequence[Points]) -> Iterator[tuple[list[int], Points]]:
-    """Each ring of two or more strokes, with their places. A stroke has two points or more."""
+    """Yield each ring of several strokes: their indices and its points. Each needs two points."""
     if len(strokes) < 2:
         return
     ends = np.concatenate([stroke[[0, -1]] for stroke in strokes])

@@ -66,7 +66,7 @@ def annotations_in(content: bytes, every_kind: bool = False) -> list[Annotation]
 
 
 def _list_features(parsed: Any) -> list[dict[str, Any]]:
-    """Lists nested objects too, except for detections."""
+    """Return the file's features, with those nested in them unless they are detections."""
     if not isinstance(parsed, list):
         parsed = parsed.get("features", [parsed.get("root", parsed)])
     features = [*parsed]

@@ -22,7 +22,7 @@ class Use(StrEnum):
 
 
 class Meaning(IntEnum):
-    """Of the first four, only the first that a file has is scored."""
+    """What a label says of a region. Of the first four, the earliest that a file has is scored."""
 
     TUMOUR = 0
     OUTLINE = 1
@@ -102,7 +102,7 @@ def check_uses(said: Mapping[str, str]) -> Uses:
 
 
 def taken_for(annotations: Sequence[Annotation], said: Uses) -> list[Taken]:
-    """What a person has `said` of one label leaves the others as they were."""
+    """Return how each annotation is used. What was `said` of one label changes no other."""
     meanings, by_label = (
         [*map(_meaning_of, annotations)],
         {fold_name(k): v for k, v in said.items()},
@@ -152,7 +152,7 @@ def own_name(annotation: Annotation) -> str:
 
 
 def check_answered(taken: Sequence[Taken], slide_name: str) -> None:
-    """Refuses regions whose use only a person can tell."""
+    """Refuse regions whose use only a person can tell."""
     if unknown := _list_unanswered(taken):
         raise WhereSeeError(
             f"Cannot score {slide_name}: WhereSee does not know what these classes of its regions "
@@ -211,7 +211,7 @@ def _labels(annotation: Annotation) -> list[str]:
 
 
 def _meaning_of(annotation: Annotation) -> tuple[str, Meaning]:
-    """With the label that decided. Any label can leave it out, or else the first known decides."""
+    """Return the deciding label and its meaning: any that excludes, or else the first known."""
     kind, labels = annotation.kind, _labels(annotation)
     if annotation.negative or annotation.core:
         return (_NEGATIVE, Meaning.LEFT_OUT) if annotation.negative else (_CORE, Meaning.CORE)

@@ -69,7 +69,7 @@ def read_regions(
 
 
 def read_annotations(path: Path) -> list[Annotation]:
-    """Their shapes are valid, and at least one of them encloses an area."""
+    """Return a file's annotations with valid shapes, of which at least one encloses an area."""
     try:
         if not (annotations := _parsed(unpack(path))):
             raise ValueError("it holds no annotations")
@@ -92,7 +92,10 @@ def place_regions(
     said: Uses | None = None,
     answers: Mapping[str, RegionClass] | None = None,
 ) -> Imported:
-    """An unknown class is refused, unless the caller can ask and gives the `answers` so far."""
+    """Return the annotations as regions on the slide.
+
+    An unknown class is refused, unless the caller can ask and gives the `answers` so far.
+    """
     given = {k: Use.INCLUDE if v.counts else Use.EXCLUDE for k, v in (answers or {}).items()}
     areas, said = [each for each in annotations if each.shape.area], {**(said or {}), **given}
     flat = len(annotations) - len(areas)
@@ -134,7 +137,7 @@ def _on_slide(annotation: Annotation, slide: Slide) -> Area:
 
 
 def _polygons(shape: Area) -> list[shapely.Polygon]:
-    """Also those whose area is zero because they cross themselves."""
+    """Return a shape's polygons, even those whose area is zero because they cross themselves."""
     if isinstance(shape, shapely.Polygon):
         return [] if shape.is_empty else [shape]
     return [polygon for part in getattr(shape, "geoms", ()) for polygon in _polygons(part)]
@@ -146,7 +149,7 @@ def _mended(polygons: list[shapely.Polygon]) -> Area:
 
 
 def unpack(path: Path) -> bytes:
-    """Unpacked, but never further than the limit."""
+    """Return a file's content, unpacked if it is gzip or zip. Reading stops at the size limit."""
     with path.open("rb") as file:
         content = file.read(MAX_BYTES + 1)
     try:
@@ -164,7 +167,7 @@ def unpack(path: Path) -> bytes:
 
 
 def _only_member(archive: zipfile.ZipFile) -> zipfile.ZipInfo:
-    # Neither folders nor the hidden files that macOS adds.
+    # Skip folders, and the hidden files that macOS adds.
     files = [m for m in archive.infolist() if m.filename.rpartition("/")[2][:1] not in ("", ".")]
     files = [each for each in files if each.filename.lower().endswith(SUFFIXES)] or files
     if len(files) != 1:
@@ -176,7 +179,7 @@ def _only_member(archive: zipfile.ZipFile) -> zipfile.ZipInfo:
 
 
 def _parsed(content: bytes) -> list[Annotation]:
-    # Byte order marks, and the zeros of UTF-16.
+    # Skip byte order marks, and the zeros of UTF-16.
     start = content[:4096].lstrip(b"\xef\xbb\xbf\xff\xfe\0 \t\r\n")[:1]
     if start in (b"{", b"["):
         return qupath.annotations_in(content)

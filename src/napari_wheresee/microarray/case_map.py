@@ -38,7 +38,7 @@ class SerialMap(NamedTuple):
     cases: dict[int, str]
 
     def over(self, rows: int, columns: int) -> CaseMap:
-        """Raises ValueError unless the grid has as many places."""
+        """Return the map for this grid. Raises ValueError unless the grid has as many places."""
         if self.places != rows * columns:
             raise ValueError(
                 f"the map numbers {self.places} places, and the slide's grid has {rows} × "
@@ -165,7 +165,7 @@ def _after_gaps(lines: Sequence[Sequence[str]]) -> tuple[int, ...]:
 
 
 def _corners(cells: Cells) -> Iterator[tuple[int, int | None]]:
-    """A row that numbers the columns, and 0 if the first column names the rows under it."""
+    """Yield each row that numbers the columns, with 0 if the first column names the rows."""
     for top, row in enumerate(cells[:-1]):
         side = [each[0] for each in cells[top + 1 :]]
         side = side[: [*(_line_of(each) is not None for each in side), False].index(False)]
@@ -179,20 +179,20 @@ def _corners(cells: Cells) -> Iterator[tuple[int, int | None]]:
 def _numbering(
     texts: Sequence[str], line_of: Callable[[str], int | None] = _line_of
 ) -> list[int] | None:
-    """If they are A, B, C or 1, 2, 3, forwards or backwards, up to the first empty one."""
+    """Return the lines that the texts name before any blank, if in order from or to A or 1."""
     lines = [line_of(text) for text in texts[: [*texts, ""].index("")]]
     order = [*range(len(lines))]
     return next((each for each in (order, order[::-1]) if each and each == lines), None)
 
 
 def _under_title(cells: Cells) -> Cells:
-    """A single text with an empty row under it. Without that row it might be a core's case."""
+    """Drop any title: one text above an empty row. Without that row it might be a core's case."""
     is_title = len(cells) > 2 and len(set(filter(None, cells[0]))) == 1 and not any(cells[1])
     return _trimmed(cells[1:]) if is_title else cells
 
 
 def _without_empty(cells: Cells) -> Cells:
-    """Rows. What is left is transposed, so that a second call does the columns."""
+    """Drop the empty rows and transpose the rest, so that a second call does the columns."""
     return [[*column] for column in zip(*filter(any, cells), strict=True)]
 
 

@@ -82,7 +82,7 @@ class Microarray:
 
     @cached_property
     def shape(self) -> tuple[int, int]:
-        """Rows and columns."""
+        """The numbers of rows and columns."""
         rows, columns = zip(*(core.place for core in self.cores), strict=True)
         return max(rows) + 1, max(columns) + 1
 
@@ -95,9 +95,9 @@ class Microarray:
         return min(under, key=lambda c: (c.is_missing, _apart(c.box, (x, y))), default=None)
 
     def outline_of(self, core: Core) -> Area:
-        """Where two circles overlap, each keeps its own side of the line through their crossing."""
+        """Return a core's circle, cut along the line where it crosses any neighbour's."""
         shape, centre = core.circle, np.array(core.box.centre)
-        # In an order that no change of name alters, or the last digits would.
+        # Go by number, so that renaming a core cannot change the outline's last digits.
         for other in sorted(self.present, key=lambda each: each.number):
             if other.number != core.number and 0 not in other.box.clipped(core.box)[2:]:
                 step, apart = other.box.centre - centre, max(1, _apart(other.box, core.box.centre))
@@ -138,21 +138,21 @@ class Microarray:
     # Changes
 
     def turned(self) -> Self:
-        """A quarter turn clockwise: the core at the bottom left becomes A1."""
+        """Return it turned a quarter clockwise, so that the core at the bottom left becomes A1."""
         return self._placed(lambda row, column: (column, self.shape[0] - 1 - row))
 
     def flipped(self) -> Self:
-        """Left for right."""
+        """Return it flipped left for right."""
         return self._placed(lambda row, column: (row, self.shape[1] - 1 - column))
 
     def without_empty_lines(self) -> Self:
-        """Rows and columns in which every core is missing no longer count."""
+        """Return it without the rows and columns in which every core is missing."""
         rows, columns = (sorted({core.place[axis] for core in self.present}) for axis in (0, 1))
         kept = self._with(c for c in self.cores if c.place[0] in rows and c.place[1] in columns)
         return kept._placed(lambda r, c: (rows.index(r), columns.index(c)))  # noqa: SLF001
 
     def moved(self, core: Core, x: float, y: float) -> Self:
-        """One that was missing is there from now on."""
+        """Return it with the core centred on (x, y), and no longer missing if it was."""
         self._check_free(x, y, core)
         return self._changed(core, box=Box.around(x, y, *core.box[2:]), is_missing=False)
 
@@ -161,20 +161,20 @@ class Microarray:
         return self._changed(core, box=Box.around(*core.box.centre, *size))
 
     def removed(self, core: Core) -> Self:
-        """Its place stays, so that no other core changes its name."""
+        """Return it with the core marked as missing, so that no other core changes its name."""
         if self.present == [core]:
             raise WhereSeeError("The last core cannot be removed.")
         return self._changed(core, is_missing=True)
 
     def renamed(self, core: Core, name: str) -> Self:
-        """A core that has the name gets this one's."""
+        """Return it with the core renamed. Any core that had the name gets this one's."""
         if (place := place_of(name)) is None:
             raise WhereSeeError(f"A core's name is a row and a column, such as B3, not {name!r}.")
         exchange = {core.place: place, place: core.place}
         return self._placed(lambda *old: exchange.get((old[0], old[1]), (old[0], old[1])))
 
     def added(self, x: float, y: float) -> Self:
-        """At the nearest place of the grid, which grows if that lies beyond it."""
+        """Return it with a core at (x, y), at the nearest place of the grid, which may grow."""
         self._check_free(x, y)
         row, column = self._place_at(x, y)
         if there := next((core for core in self.cores if core.place == (row, column)), None):
@@ -190,7 +190,7 @@ class Microarray:
         return self._with([*shifted.cores, new])
 
     def _place_at(self, x: float, y: float) -> Place:
-        """From the steps between neighbours, counted from the nearest core."""
+        """Return a point's place, counted from the nearest core in steps between neighbours."""
         centres = {core.place: np.array(core.box.centre) for core in self.cores}
         nearest = min(self.cores, key=lambda core: _apart(core.box, (x, y)))
         steps = [

@@ -35,7 +35,7 @@ def find_cores(slide: Slide) -> Microarray | None:
 
 
 def cores_in(tissue: Mask, scale: Points) -> Microarray | None:
-    """`scale` is the level-0 width and height of a pixel of `tissue`."""
+    """Return the cores in `tissue`, a pixel of which has the level-0 width and height `scale`."""
     if (spots := spots_in(tissue)) is None or len(spots.centres) > MOST_LINES**2 // 4:
         return None
     lattice = prune_spots(lattice_of(spots.centres, 2 * spots.radius), spots)
@@ -89,7 +89,7 @@ def _tissue_by_core(spots: Spots, centres: Points) -> list[Points]:
 
 
 def _touching(by_core: list[Points], shape: tuple[int, ...]) -> set[int]:
-    """Cores count from 1."""
+    """Return the numbers, from 1, of the cores whose tissue touches another's."""
     numbers = np.zeros(shape, np.float32)
     for number, own in enumerate(by_core, 1):
         numbers[tuple(own[:, ::-1].T)] = number

@@ -22,7 +22,7 @@ class Lattice(NamedTuple):
     steps: Points
 
     def point_of(self, place: tuple[int, int]) -> Points:
-        """Where the points nearest to this column and row expect it."""
+        """Return where the points nearest to this column and row expect it to lie."""
         offsets = place - self.places
         nearest = np.argsort(np.hypot(*offsets.T), kind="stable")[:_GUIDES]
         weights = 1 / (np.square(offsets[nearest]).sum(axis=1) + 1e-9)
@@ -48,8 +48,10 @@ class Lattice(NamedTuple):
 
 
 def lattice_of(points: Points, diameter: float) -> Lattice:
-    """It grows from the middle, always by the point that fits best, so that a bend is followed
-    and a stray point is judged last. One whose place is taken is left out."""
+    """Return the grid that the points form. A point whose place is taken is left out.
+
+    It grows from the middle by the best fitting point, to follow a bend and judge strays last.
+    """
     steps = _steps(points, diameter)
     in_steps = points @ np.linalg.inv(steps)
     first = int(np.hypot(*(points - np.median(points, axis=0)).T).argmin())

@@ -42,8 +42,7 @@ class _Fit(NamedTuple):
 
 
 def with_map_from(array: Microarray, path: Path, slide_name: str) -> Microarray:
-    """Of a workbook's sheets, the one that is named after the slide is taken, or else the one that
-    fits."""
+    """Return the array with a file's map: the sheet named after the slide, or the one that fits."""
     maps, stem = read_case_maps(path), case_key(Path(slide_name).stem)
     maps = {sheet: each for sheet, each in maps.items() if case_key(sheet or "") == stem} or maps
     mapped, causes = {}, []
@@ -129,8 +128,10 @@ def _on_map(core: Core, rows: _Lines, columns: _Lines) -> Place:
 
 
 def _placements(array: Microarray, case_map: CaseMap, axis: int) -> Iterator[_Lines]:
-    """Every line with a case needs one of the grid. A gap never stands for a lost line, since the
-    line may as well have been lost at the edge."""
+    """Yield each way to lay the grid's lines on the map's so that every line with a case has one.
+
+    A gap never stands for a lost line, since the line may as well have been lost at the edge.
+    """
     steps, lines = steps_of(array, axis), sorted({core.place[axis] for core in array.present})
     size = (case_map.rows, case_map.columns)[axis]
     used = {place[axis] for name in case_map.cases if (place := place_of(name))}
@@ -147,9 +148,10 @@ def _placements(array: Microarray, case_map: CaseMap, axis: int) -> Iterator[_Li
 def _misfit_gaps(
     steps: Sequence[Step], on_map: Sequence[int], sectors: Sequence[int]
 ) -> int | None:
-    """Return None if both have gaps, and none in one place. A map need not draw them."""
+    """Return how many gaps only one of the two has, or None if both have gaps and share none."""
     drawn = {at for at, (a, b) in enumerate(pairwise(on_map)) if b - a > 1 or b in sectors}
     found = {at for at, step in enumerate(steps) if step.is_gap}
+    # A map need not draw its gaps.
     if drawn and found and drawn.isdisjoint(found):
         return None
     return len(drawn ^ found)

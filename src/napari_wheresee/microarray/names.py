@@ -11,7 +11,7 @@ MOST_LINES = 100
 
 
 def row_name(row: int) -> str:
-    """After Z come AA, AB and so on."""
+    """Return the letters of a row, counted from 0. After Z come AA, AB and so on."""
     before, last = divmod(row, len(ascii_uppercase))
     return (row_name(before - 1) if before else "") + ascii_uppercase[last]
 
@@ -33,7 +33,7 @@ def column_of(text: str) -> int | None:
 
 
 def place_of(name: str) -> Place | None:
-    """Also of b3, B03 and QuPath's B-3."""
+    """Return the place that a name such as B3, b3, B03 or QuPath's B-3 stands for, or None."""
     found = re.fullmatch(r"([A-Z]+)[\W_]*([0-9]+)", _plain(name))
     row, column = (row_of(found[1]), column_of(found[2])) if found else (None, None)
     return None if row is None or column is None else (row, column)

@@ -16,7 +16,7 @@ _FEWEST_REMNANTS, _REMNANT = 2, 0.15
 
 
 def prune_spots(lattice: Lattice, spots: Spots) -> Lattice:
-    """Return it without the spots that would have a row or a column of their own."""
+    """Return the lattice without the stray spots that would have a row or column of their own."""
     while True:
         are_whole = spots.are_whole[KDTree(spots.centres).query(lattice.points)[1]]
         are_false = _in_false_line(lattice, are_whole, 0) | _in_false_line(lattice, are_whole, 1)
@@ -26,7 +26,7 @@ def prune_spots(lattice: Lattice, spots: Spots) -> Lattice:
 
 
 def real_lines(lattice: Lattice, spots: Spots) -> tuple[list[int], list[int]]:
-    """Return its columns and its rows, without the gaps between sectors."""
+    """Return the lattice's columns and rows, without the gaps between sectors."""
     fullness, size = mean_within(spots.tissue, 0.7 * spots.radius), lattice.places.max(axis=0) + 1
     points = np.array([lattice.point_of((column, row)) for column, row in np.ndindex(*size)])
     x, y = points.round().astype(int).clip(0, np.subtract(fullness.shape[::-1], 1)).T

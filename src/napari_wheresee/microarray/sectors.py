@@ -27,7 +27,7 @@ class Step(NamedTuple):
 
 
 def steps_of(array: Microarray, axis: int) -> list[Step]:
-    """Return them between the rows for `axis` 0, and between the columns for 1."""
+    """Return the steps between the rows for `axis` 0, and between the columns for 1."""
     centres = {(c.place[axis], c.place[1 - axis]): complex(*c.box.centre) for c in array.present}
     lines = [*pairwise(sorted({line for line, _ in centres}))]
     links = [

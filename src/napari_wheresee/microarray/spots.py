@@ -45,7 +45,7 @@ class Spots(NamedTuple):
 
 
 def tissue_of(slide: Slide) -> Mask:
-    """Its corner is the slide's."""
+    """Return a coarse mask of the slide's tissue, which starts at the slide's corner."""
     assert slide.pixel_size is not None
     across, down = (round(_BLOCK * MICRONS / size) for size in slide.pixel_size)
     columns, rows = -(-slide.width // across), -(-slide.height // down)
@@ -88,7 +88,7 @@ def spots_in(tissue: Mask) -> Spots | None:
     is_line = (depths < _THIN * radius) & (np.array(lengths) > _LONG * radius)
     is_kept = np.append(False, depths <= _TOO_THICK * radius)[pieces]
     tissue, solid = tissue * is_kept, solid * is_kept * ~np.append(False, is_line)[pieces]
-    # Glass around a disc speaks for it, which keeps it off the join of two cores that touch.
+    # A disc fits better with glass around it, which keeps it off the join of two cores that touch.
     fullness, wider = mean_within(solid, radius), mean_within(solid, 1.3 * radius)
     fit = mean_within(solid, 0.8 * radius) + fullness - 0.7 * wider
     fit = cv2.GaussianBlur(fit, (0, 0), radius / 6)
@@ -122,7 +122,7 @@ def _solid(tissue: Mask) -> Mask:
 
 
 def _usual_radius(pieces: np.ndarray, depth: np.ndarray) -> float:
-    """A piece is measured by its outline, unless it is so thin for that as to be several cores."""
+    """Return the cores' usual radius: by a piece's outline, or its depth if it is several cores."""
     radii = []
     for number, where in enumerate(ndimage.find_objects(pieces), 1):
         inside = pieces[where] == number

@@ -18,7 +18,7 @@ from napari_wheresee.slides.source import PixelSize
 CELL_LAYER, OUTLINE_LAYER = "Cells", "Tumour outline"
 # µm across the dot of a tumour cell and of another, which leave the membrane in sight.
 _DOTS, _FAINT = (5.0, 3.0), 0.45
-# napari turns sluggish with more.
+# napari is slow with more.
 _MOST_CELLS, _MOST_RINGS = 50_000, 2000
 
 
@@ -44,12 +44,15 @@ def cell_features(
 
 
 def cell_symbols(touches: NDArray[np.object_]) -> NDArray[np.str_]:
-    """A cell that a person has added or classed is a diamond."""
+    """Return each cell's symbol: a diamond if a person has added or classed it, or else a disc."""
     return np.where(np.isin(touches, ("added", "classed")), "diamond", "disc")
 
 
 def stored_cell_layers(findings: Findings, size: PixelSize | None) -> Iterator[StoredLayer]:
-    """Of a large slide, only the cells of the deciding tiles and the largest outlines."""
+    """Yield the layers of the tumour's outline and of the cells.
+
+    A large slide keeps only the cells of the deciding tiles and the largest outlines.
+    """
     result, basis = findings.reviewed, findings.basis
     total = sum(each.cells.total for each in (result, *result.cores) if each.cells)
     if not (total and basis):

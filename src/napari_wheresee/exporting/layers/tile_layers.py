@@ -55,7 +55,7 @@ class Item(NamedTuple):
 
 
 def items_of(entry: Entry, steps: int | None = None) -> dict[str, list[Item]]:
-    """With only the first `steps` glimpses, if given."""
+    """Return what each layer draws for a tile, with only the first `steps` glimpses if given."""
     tile, fields = entry.shown, entry.basis.model.agent.field_names
     sign = EXCLUDED_SIGN if entry.is_excluded else entry.short_result or NOT_SCORED
     if sign == NOT_SCORED and tile.lacks_score_for(Code.NO_TUMOUR):
@@ -82,7 +82,7 @@ def items_of(entry: Entry, steps: int | None = None) -> dict[str, list[Item]]:
 
 
 def cut_out_items(findings: Findings) -> dict[str, list[Item]]:
-    """Exclusions that leave a gap in the map, and have no tile of their own to show them."""
+    """Return items for exclusions that leave a gap in the map and have no tile to show them."""
     items: dict[str, list[Item]] = {role: [] for role in COLUMNS}
     for decision, fate in findings.displaced:
         own = findings.entry_of(decision.place.id)
@@ -113,10 +113,11 @@ def all_layers(findings: Findings, size: PixelSize | None) -> list[StoredLayer |
 
 
 def _stored_layers(findings: Findings, size: PixelSize | None) -> list[StoredLayer | StoredMap]:
-    """Of many tiles, boxes and masks are kept for those that were reviewed or that decide."""
+    """Return the map and tile layers. Of many tiles, only notable ones keep boxes and masks."""
     entries, gathered = findings.entries, cut_out_items(findings)
     deciding = {entry.number for entry in findings.deciding}
     for entry in entries:
+        # A tile is notable if it was reviewed, lies off the grid or decides the score.
         notable = entry.decisions or not entry.on_grid or entry.number in deciding
         for role, items in items_of(entry).items():
             if notable or len(entries) <= _MOST_WITH_BOXES or role in (TILES, POINTS):

@@ -1,4 +1,4 @@
-"""The pictures of a report, each as an address that holds it."""
+"""The pictures of a report, each as a data URL."""
 
 from typing import Any
 
@@ -41,7 +41,7 @@ def overviews(findings: Findings, slide: Slide) -> tuple[str, ...]:
 
 
 def plain_and_marked(findings: Findings, slide: Slide) -> tuple[Image.Image, Image.Image]:
-    """Made of the scan itself, which holds no label. Both show `view_of`."""
+    """Return `view_of` without and with the results. It is read from the scan, so has no label."""
     view = view_of(findings)
     zoom = _OVERVIEW_SIDE / max(view.width, view.height)
     size = (max(1, round(view.width * zoom)), max(1, round(view.height * zoom)))
@@ -98,7 +98,7 @@ def plain_and_marked(findings: Findings, slide: Slide) -> tuple[Image.Image, Ima
 
 
 def view_of(findings: Findings) -> Box:
-    """The tissue, without the glass around it."""
+    """Return the box around the mapped tissue, or the whole slide if there is no map."""
     score_map = findings.review.score_map
     if not (score_map and score_map.grid):
         return findings.bounds
@@ -125,7 +125,7 @@ def evidence(entry: Entry, slide: Slide) -> dict[str, Any]:
 
 
 def gallery(findings: Findings, slide: Slide) -> dict[str, Any] | None:
-    """Each cell's stained arcs are marked just outside them, so that the stain can be judged."""
+    """Return the deciding cells' pictures, with arcs just outside the stain so it can be judged."""
     basis, deciding = findings.basis, deciding_of(findings, _GALLERY)
     if not (deciding and basis and basis.pixel_size):
         return None
@@ -146,7 +146,7 @@ def gallery(findings: Findings, slide: Slide) -> dict[str, Any] | None:
 
 
 def control_pictures(control: ScoredControl, findings: Findings, slide: Slide) -> list[str]:
-    """All of it, and a close view of where the agent first looked in its fullest tile."""
+    """Return a picture of a control, and one of the agent's first glimpse in its fullest tile."""
     box, size = control.piece.box, findings.basis and findings.basis.pixel_size
     side = 1.1 * max(box.width, box.height)
     views = [Box.around(*box.centre, side, side)]
