@@ -68,7 +68,7 @@ def calibrate(
 
 
 def _of_slide(progress: Progress, stage: str, done: int, total: int) -> Progress:
-    """Return one that reports this slide's place, so that scoring it can be cancelled."""
+    """Report this slide's place, and return a `Progress` that lets its scoring be cancelled."""
     progress(stage, done, total)
     return lambda *_: progress(stage, done, total)
 

@@ -24,7 +24,7 @@ _LEAST_SPAN = 10
 
 
 def check_enough(slides: Sequence[KnownSlide], which: str = "") -> None:
-    """`which` says what the slides have in common, if they are only some of those given."""
+    """Refuse too few or too similar cases. `which` describes them, if they are only a part."""
     if (cases := len({slide.case for slide in slides})) < FEWEST_CASES:
         raise WhereSeeError(
             f"Calibrating needs {FEWEST_CASES} or more cases{which}, and found {cases}. "
@@ -55,7 +55,7 @@ class Fitting:
         return self._fitted(np.ones(len(self._known), bool))
 
     def without(self, case: str) -> Calibration:
-        """Return one in which no choice at all has seen this case."""
+        """Return a calibration in which this case had no part at all."""
         if (part := self._part_of.get(case)) is None:
             return self.whole[1]
         if part not in self._without:

@@ -12,7 +12,7 @@ from napari_wheresee.review.findings import Findings
 from napari_wheresee.scoring.decision.groups import area_mm2
 from napari_wheresee.scoring.results.decided import TileResult
 
-# A control is known from so many slides on, and by its latest ones.
+# The slides needed before a control is known, and how many of the latest describe it.
 FEWEST_SLIDES, _LATEST = 3, 10
 # How far it may lie from its usual place, as a share of the image.
 _FARTHEST = 0.15
@@ -61,7 +61,7 @@ def _likenesses(
 def _distance(
     tiles: Sequence[TileResult], earlier: Sequence[LoggedControl], findings: Findings
 ) -> float:
-    """Return the largest difference, as a share of what is allowed."""
+    """Return an island's largest difference from a control, as a share of what is allowed."""
     assert findings.basis is not None
     image, (x, y) = findings.bounds, Box.holding(tile.box for tile in tiles).centre
     usual_place = (median(each.place[axis] for each in earlier) for axis in (0, 1))

@@ -23,7 +23,7 @@ from napari_wheresee.training.evaluation.kept import read_or_measure
 def labelled_slides(
     images: Sequence[LabelledImage], root: Path, model: Model, results: Path | None = None
 ) -> list[KnownSlide]:
-    """Names start at `root`. `results` is a folder of `wheresee score --out`."""
+    """Return the images as slides named from `root`. `results` is a folder of `score --out`."""
 
     @cache
     def results_for(folder: Path) -> Results:

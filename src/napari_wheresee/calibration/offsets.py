@@ -34,14 +34,14 @@ class Freedom(StrEnum):
     EACH = "each boundary"
 
 
-# The cases from which it is tried.
+# The fewest cases with which each freedom is tried.
 _FROM_CASES = {Freedom.OFFSET: 0, Freedom.SLOPE: 12, Freedom.EACH: 24}
-# By how much it must raise the log likelihood of the cases left out.
+# By how much a freer fit must raise the log likelihood of the cases left out.
 _LEAST_GAIN = 1
 
 
 class Examples(NamedTuple):
-    """One row for each image."""
+    """The labelled images to fit offsets to, with one row for each."""
 
     # Boundaries × `GRID`: the margins, and the label's negative log likelihood.
     margins: Floats
@@ -104,14 +104,14 @@ def fit_offsets(examples: Examples, freedoms: int) -> Fit:
 
 
 def _without_gross_errors(examples: Examples) -> Examples:
-    """A label that one offset leaves two grades off is likely wrong, and would bend a freer fit."""
+    """Give no weight to labels that one offset leaves two grades off, as they are likely wrong."""
     offsets = _expected(np.tensordot(examples.weights, examples.losses, 1), Freedom.OFFSET)
     grades = (_at(examples.margins, np.tile(offsets, (len(examples.grades), 1))) > 0).sum(axis=1)
     return examples._replace(weights=examples.weights * (np.abs(grades - examples.grades) < 2))
 
 
 def offsets_that_fit(examples: Examples, count: int) -> Floats:
-    """Return so many single offsets, spread over those that the labels leave likely."""
+    """Return `count` single offsets, spread over those that the labels leave likely."""
     total = np.tensordot(examples.weights, examples.losses, 1)
     chances = softmax(-total.sum(axis=0) - _candidates(Freedom.OFFSET, len(total))[1])
     return np.asarray(GRID[np.searchsorted(chances.cumsum(), (np.arange(count) + 0.5) / count)])

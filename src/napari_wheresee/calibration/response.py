@@ -24,7 +24,7 @@ TRIED = (-1.75, -1.25, -0.8, -0.4, 0, 0.4, 0.8, 1.25, 1.75)
 
 @dataclass(frozen=True)
 class Response:
-    # Of both readers together, as `TRIED` × boundaries.
+    # The margins of both readers together, as `TRIED` × boundaries.
     margins: Floats
     # At each of `TRIED`: the grades that stay plausible however small the readers' errors are.
     left_open: list[set[int]]
@@ -35,7 +35,7 @@ class Response:
 
     @classmethod
     def of(cls, slide: ScoredSlide) -> Self | None:
-        """Return None for a slide that no profile can give a score, such as one without tumour."""
+        """Return a slide's response, or None if no profile can score it, as without tumour."""
         basis, few = slide.scope.basis, slide.thinned()
         assay, default = basis.assay, slide.result()
         if not (assay and default.plausible and default.cells and default.cells.tumour):
@@ -49,7 +49,7 @@ class Response:
         return cls(margins, left_open, imaging, cells, traits_of(basis), slide.antibody)
 
     def along(self, offsets: ArrayLike) -> Floats:
-        """Return boundaries × offsets. A boundary hardly feels the offsets of the others."""
+        """Return margins as boundaries × offsets. Each hardly depends on the others' offsets."""
         return np.array([np.interp(offsets, TRIED, each) for each in self.margins.T])  # type: ignore[arg-type]
 
     def at(self, offsets: Sequence[float]) -> list[float]:

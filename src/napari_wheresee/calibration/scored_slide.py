@@ -80,7 +80,7 @@ class ScoredSlide:
         return replace(self, tiles=[counted[at] for at in places], weights=weights, scope=scope)
 
 
-# It scores the slide first, if that has to be done.
+# Loads a slide's evidence, scoring the slide first if need be.
 Loader = Callable[[Progress], ScoredSlide]
 
 
@@ -93,7 +93,7 @@ class KnownSlide:
     case: str
     score: str
     load: Loader
-    # Of the tumour's nuclei, where a person has estimated or counted it.
+    # The share of tumour nuclei that stain, where a person has estimated or counted it.
     percent: float | None = None
     is_blind: bool = True
     use: Use = "both"

@@ -32,12 +32,12 @@ class Tray(NamedTuple):
 class _Signed(NamedTuple):
     signature: Signature
     findings: Findings
-    # Among the slide's reviews. The shared one is the first.
+    # Its review's index among the slide's. The shared review is the first.
     place: int
 
 
 def read_tray(worklist: Worklist, model: Model, progress: Progress) -> Tray:
-    """Only the slides of the model's assay are in it."""
+    """Sort a tray's slides into those signed for the model's assay, unsigned and left out."""
     tray = Tray([], {}, {})
 
     # The cores of an array come one after another.
@@ -139,7 +139,7 @@ def _why_unusable(signed: Sequence[_Signed]) -> str | None:
 
 
 def _own_percent(signature: Signature, findings: Findings, core: Core | None) -> float | None:
-    """A signed count is the machine's own figure, which can teach it no more than the category."""
+    """Return the signed percentage, unless it is the machine's count, which teaches nothing."""
     count = (findings.result_of(core) if core else findings.brief).cells
     percent, counted = signature.stained_percent, count.percent if count else None
     is_counted = percent is not None and counted is not None and abs(percent - counted) < 0.051

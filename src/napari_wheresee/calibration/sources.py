@@ -34,7 +34,7 @@ class Source:
 
 
 def calibrate_from(source: Source, name: str, progress: Progress) -> Calibrated:
-    """A folder is read as signed slides if it has any, and is not sorted by score."""
+    """Calibrate on labels, or on a folder's signed slides if it is not sorted by score."""
     model, labels = load_model(source.model).choosing(Choice(source.assay)), source.labels
     assay = _counted_assay(model)
     if labels.is_dir() and not is_sorted_by_score(labels, assay.scores):
@@ -74,7 +74,7 @@ def calibrate_tray(worklist: Worklist, model: Model, name: str, progress: Progre
 
 
 def check_destination(path: Path) -> None:
-    """So that long work fails at its start, and nothing but a profile is ever replaced."""
+    """Check before the long work that `path` can be written and holds nothing but a profile."""
     if path.suffix.lower() != ".json":
         raise WhereSeeError(f"A profile's file must end in .json, and {path} does not.")
     check_name(path.stem)

@@ -17,7 +17,7 @@ from napari_wheresee.scoring.results.decided import SlideResult, TileResult
 from napari_wheresee.training.evaluation.figures import Agreement, Ranges
 from napari_wheresee.training.evaluation.metrics import agreement_of, ranges_of
 
-# Of positive cases, and of negative ones, as the College of American Pathologists asks.
+# The College of American Pathologists asks for so many positive cases, and as many negative.
 WANTED_CASES = 20
 
 
@@ -25,7 +25,7 @@ class Reading(BaseModel):
     score: str | None
     plausible: tuple[str, ...]
     category: str | None
-    # Of the tumour cells that stain.
+    # The percentage of tumour cells that stain.
     percent: float | None
     reason: str | None
 

@@ -29,7 +29,7 @@ _MARKS = {TEXT: MARK[: MARK.index("(")].encode(), PAGE: b'<meta name="format_ver
 
 
 def suffix_of(path: Path) -> str | None:
-    """Return None for a file that is not of a whole case."""
+    """Return the ending that marks a file of a whole case, or None for any other file."""
     return next((each for each in TITLES if path.name.lower().endswith(each)), None)
 
 
@@ -46,7 +46,7 @@ class StoredCase:
     def read(
         cls, tray: Worklist, slide: Path, others: Iterable[Path], reader: Reader = SHARED
     ) -> Self:
-        """`others` are the slides that may be of its case."""
+        """Read the case of `slide`. `others` are the slides that may be of its case."""
         if tray.problem:
             raise WhereSeeError(tray.problem)
         sections, findings = dict[Path, Section](), dict[Path, Findings]()
@@ -70,7 +70,7 @@ class StoredCase:
         return synoptic_text(self.case, self.findings)
 
     def write(self, path: Path, anonymous: bool = False, confirmed: bool = False) -> None:
-        """`confirmed` says that a dialog has asked about replacing `path`."""
+        """Write the text or the page. `confirmed` says that a dialog asked about replacing it."""
         suffix = suffix_of(path) or PAGE
         if not confirmed:
             check_is_own(path, lambda head: _MARKS[suffix] in head)
@@ -98,7 +98,7 @@ class StoredCase:
 
 
 def _anonymous(case: PatientCase) -> PatientCase:
-    """Blocks are numbered, and of the times only the numbers are kept."""
+    """Return the case without names. Blocks are numbered, and times keep only their numbers."""
     blocks = [*dict.fromkeys(filter(None, (case_key(e.details.block) for e in case.sections)))]
 
     def nameless(number: int, section: Section) -> Section:

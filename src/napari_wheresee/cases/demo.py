@@ -50,7 +50,7 @@ _SECTIONS = (
 
 
 def synthetic_case(folder: Path | None = None, progress: Progress = unreported) -> Path:
-    """Return its folder. It is drawn once, and then keeps whatever a person does with it."""
+    """Return the synthetic case's folder. It is drawn once, and keeps a person's work on it."""
     folder = folder or data_folder() / "synthetic-case"
     names = [f"{CASE}_{BLOCK}_{each.name}.tiff" for each in _SECTIONS]
     missing = [
@@ -91,7 +91,7 @@ class _Block:
         self._zones = cv2.merge([soften(each, 0.6) for each in (density, invasive, duct)])
 
     def cut(self, section: _Section) -> Density:
-        """The tissue lies at another turn, and is a little bent. Its cells are other ones."""
+        """Draw a section of the block, turned, a little bent, and with cells of its own."""
         rng = np.random.default_rng(_SECTIONS.index(section))
         size, angle = len(self._zones), np.radians(section.degrees)
         rows, columns = np.indices((size, size)) - size / 2
@@ -131,7 +131,7 @@ class _Block:
 
 
 def _parts_of(swatch: Swatch) -> Map:
-    """A swatch has twice the resolution of these slides."""
+    """Return a swatch's parts at these slides' resolution, which is half of its own."""
     return swatch.sample(2 * np.eye(2, 3), swatch.size // 2)
 
 

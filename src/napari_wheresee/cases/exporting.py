@@ -86,7 +86,7 @@ class _Cases:
 
 
 class _Names:
-    """A slide has the name that the table of results gives it, and no other slide gets that."""
+    """Gives each slide a name of its own: the one in the table of results, if it has one."""
 
     def __init__(self, results: Results, anonymous: bool) -> None:
         self._results, self._anonymous, self._given = results, anonymous, set[str]()

@@ -43,7 +43,7 @@ _LIKELY = (
 
 
 def rows_by_pattern(pattern: str, folder: Path, slides: Sequence[Path]) -> list[Expected]:
-    """Return one for each slide whose name fits. An underscore stands for any gap."""
+    """Return a sheet's row for each slide whose name fits. An underscore stands for any gap."""
     expression, rows = _compiled(pattern.strip()), []
     for slide in slides:
         name = name_in(folder, slide)
@@ -56,7 +56,7 @@ def rows_by_pattern(pattern: str, folder: Path, slides: Sequence[Path]) -> list[
 
 
 def likely_pattern(folder: Path, slides: Sequence[Path]) -> str | None:
-    """Return the one that puts most slides into cases, without giving a block a stain twice."""
+    """Return the pattern that puts most slides into cases without a stain twice in a block."""
 
     def grouped(pattern: str) -> int:
         rows = rows_by_pattern(pattern, folder, slides)

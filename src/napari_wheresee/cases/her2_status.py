@@ -14,7 +14,7 @@ ASSAY = Her2Breast.name
 
 
 class Status(StrEnum):
-    """A case has the earliest that any of its blocks has. Tables hold the values."""
+    """A final HER2 status. A case has the first that any block has. Tables hold the values."""
 
     POSITIVE = "positive"
     DISCORDANT = "discordant"
@@ -79,7 +79,7 @@ def group_of(count: IshCount) -> int:
 
 
 def status_of(score: str | None, count: IshCount | None) -> Status:
-    """`score` is the signed one, or None if it cannot be determined."""
+    """Return a block's status from its signed score (None if indeterminate) and its ISH."""
     if count is None:
         by_stain = {"3+": Status.POSITIVE, "2+": Status.AWAITS_ISH, None: Status.INDETERMINATE}
         return by_stain.get(score, Status.NEGATIVE)
@@ -95,7 +95,7 @@ def status_of(score: str | None, count: IshCount | None) -> Status:
 
 
 def block_statuses(slides: Iterable[Her2Slide]) -> list[BlockStatus]:
-    """A repeated stain shares its block's ISH. A slide whose block is not known stands alone."""
+    """Return each block's status. Its slides share its ISH. One without a block stands alone."""
     blocks = defaultdict[str | int, list[Her2Slide]](list)
     for number, each in enumerate(slides):
         blocks[case_key(each.block) or number].append(each)

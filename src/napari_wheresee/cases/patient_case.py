@@ -22,7 +22,7 @@ class PatientCase:
     # Empty for a slide that is in no case, and so stands alone.
     name: str
     sections: tuple[Section, ...]
-    # Of slides that a sheet puts in it, and that are left out since their review says otherwise.
+    # A warning for each slide that a sheet puts in it, but whose review says otherwise.
     disputed: tuple[str, ...] = ()
 
     @property
@@ -41,7 +41,7 @@ class PatientCase:
 
     @property
     def her2(self) -> Status | None:
-        """A slide whose stain or case is not known may be one more for HER2."""
+        """The final status. It is never negative while a slide's stain or case is not known."""
         status = her2_status.final_status(self.her2_blocks)
         is_whole = not self.disputed and all(each.stain for each in self.sections)
         is_open = status is Status.NEGATIVE and not is_whole
@@ -54,7 +54,7 @@ class PatientCase:
 
     @property
     def warnings(self) -> list[str]:
-        """They rest on signed results alone."""
+        """What needs a second look. No unsigned result counts towards it."""
         found = [
             self.of_block(each.block, each.warning) for each in self.her2_blocks if each.warning
         ]
@@ -88,7 +88,7 @@ def case_of(own: Section, sections: Iterable[Section], tray: Worklist) -> Patien
         if case_key(row.case) == key and not (row.address and path_of(row.address) in known)
     }
     members = [each for each in known.values() if case_key(each.details.accession) == key]
-    # One that has been renamed or moved has brought its review along.
+    # A slide that has been renamed or moved has brought its review along.
     present = {(case_key(each.details.block), each.stain) for each in members}
     members += [e for e in absent.values() if (case_key(e.details.block), e.stain) not in present]
     others = (each for each in known.values() if each.problem and each not in members)
@@ -97,6 +97,6 @@ def case_of(own: Section, sections: Iterable[Section], tray: Worklist) -> Patien
 
 
 def reading_order(section: Section) -> tuple[str, int]:
-    """By block, with the H&E first."""
+    """Return a key that sorts sections by block, with the H&E first."""
     place = _ORDER.index(section.title) if section.title in _ORDER else len(_ORDER)
     return case_key(section.details.block), place

@@ -35,7 +35,7 @@ class Pictured(NamedTuple):
 
 
 def pictures_of(block: Sequence[Section], findings: Mapping[Path, Findings]) -> Iterator[Pictured]:
-    """The field is where the signed score of HER2, or else of another marker, is best seen."""
+    """Picture each section at the field that best shows HER2's signed score, or another's."""
     signed = [each for each in block if each.signed and findings[each.path].deciding]
     leader = min(signed, key=lambda each: each.title != "HER2", default=None)
     with ExitStack() as stack:
@@ -98,7 +98,7 @@ def _field_of(findings: Findings) -> Points:
 
 
 def _field(slide: Slide, centre: Points, turn: Points) -> str:
-    """`turn` takes a step in the picture to one on the slide."""
+    """Return the URL of a field's picture. `turn` maps a step in it to one on the slide."""
     box, wide = Box.around(*centre, *[1.5 * _SIDE * np.linalg.norm(turn, 2)] * 2), 3 * _SIDE // 2
     to_read = turn * wide / box.width
     matrix = np.c_[to_read, wide / 2 - to_read @ (_SIDE / 2, _SIDE / 2)]

@@ -45,7 +45,7 @@ class Section:
     percent: float | None = None
     ish: SignedIsh | None = None
     regions: tuple[Region, ...] = ()
-    # Where its review contradicts a sheet.
+    # How its review contradicts a sheet, if it does.
     problem: str | None = None
     listed_case: str = ""
 
@@ -72,13 +72,13 @@ class Section:
 
     @property
     def result(self) -> str:
-        """Return what it reads, signed or not."""
+        """The slide's score and percentage in words, signed or not."""
         percent = percent_text(self.percent, self.assay)
         return ", ".join(filter(None, (self.standing.score, percent)))
 
     @property
     def own_regions(self) -> list[Region]:
-        """Return those that were drawn on it, and can be carried to another section."""
+        """The regions that were drawn on this section, and can be carried to another."""
         return [each for each in portable_regions(self.regions) if not each.origin]
 
     def may_be_of(self, case: str) -> bool:
@@ -87,7 +87,7 @@ class Section:
         }
 
     def shares_block_with(self, other: "Section") -> bool:
-        """A block that is not known may be any."""
+        """Return whether both may be of one block. A block that is not known may be any."""
         blocks = {case_key(each.details.block) for each in (self, other)} - {""}
         return len(blocks) < 2
 
@@ -150,7 +150,7 @@ def section_of(
 
 
 def _stain_of(findings: Findings, listed: Section) -> str:
-    """Return what it was scored as, unless it is plain that it should not have been."""
+    """Return the stain that a slide was scored as, unless that was plainly a mistake."""
     if (basis := findings.basis) is None or (listed.is_guide and not findings.review.signed):
         return ""
     reason = None if findings.review.signed else findings.brief.reason

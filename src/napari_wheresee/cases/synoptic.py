@@ -47,7 +47,7 @@ class Block(NamedTuple):
 
 
 def synopsis(case: PatientCase, findings: Mapping[Path, Findings]) -> list[Block]:
-    """`findings` has at least those of the signed slides."""
+    """Return the items of a case's report. `findings` must have those of the signed slides."""
     blocks = []
     for each in (each for each in case.markers if each.signed):
         title = _with_block(_TITLES.get(each.title, each.title), each.details.block)

@@ -36,7 +36,7 @@ def main() -> None:
         # A console that lacks a character of a file name must not cost the result.
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
-    # As Ctrl-C does, so that half-written files are taken away.
+    # Treat SIGTERM like Ctrl-C, so that half-written files are removed.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         app()

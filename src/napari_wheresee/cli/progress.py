@@ -14,7 +14,7 @@ _SHORTEST_LOGGED = 50
 
 @contextmanager
 def progress_display() -> Iterator[Progress]:
-    """Figures are averaged between lines."""
+    """Yield a `Progress` that prints to standard error. Figures are averaged between lines."""
     from rich.console import Console
     from rich.markup import escape
     from rich.progress import Progress as Bars

@@ -75,7 +75,7 @@ def plan_training(
     file: Path | None,
     options: dict[str, Any],
 ) -> tuple[list["LabelledImage"], "TrainingConfig"]:
-    """Checks labels and settings before torch is loaded, so that a mistake is named at once."""
+    """Return the images and settings, checked before torch loads so that mistakes show at once."""
     from napari_wheresee.assays import assays_for
     from napari_wheresee.training.config import TrainingConfig, gather_settings
     from napari_wheresee.training.data.labels import read_labels

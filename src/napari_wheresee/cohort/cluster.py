@@ -36,7 +36,7 @@ class _Order(NamedTuple):
     modified: int
     pixel_size: PixelSize | None
     icc: bool
-    # None for the bundled one, which each worker has.
+    # None for the bundled model, which each worker has.
     model: Path | None
     model_hash: str
     choice: Choice
@@ -44,7 +44,7 @@ class _Order(NamedTuple):
 
 
 class Cluster:
-    """A new local one with `workers` processes, or the one whose scheduler is at `address`."""
+    """A new local cluster of `workers` processes, or the one with a scheduler at `address`."""
 
     def __init__(self, workers: int | None, address: str | None) -> None:
         self._workers, self._address = workers, address
@@ -99,7 +99,7 @@ class Cluster:
             ) from error
 
     def _result(self, future: distributed.Future) -> list[MeasuredTile]:
-        """The scheduler hands a lost worker's tiles to another, so only having none is fatal."""
+        """Wait for a job. A lost worker's tiles go to another, so only having none is fatal."""
         last_staffed = time.monotonic()
         while not self._closed.is_set():
             with suppress(TimeoutError):
@@ -112,7 +112,7 @@ class Cluster:
 
 
 class _Job:
-    """Not a tuple, which Dask would look into for keys and tasks of its own."""
+    """Tiles for a worker. It is no tuple, which Dask would search for keys and tasks."""
 
     def __init__(self, order: _Order, tasks: Sequence[Task]) -> None:
         self.order, self.tasks = order, tasks

@@ -54,7 +54,7 @@ class Listed(BaseModel):
     # What its files in the folder are called, before their suffixes.
     name: str = Field(pattern=r"^[^/\\]+$")
     identity: str = ""
-    # The slide's, once its files are whole.
+    # The slide's edition, set once its files are whole.
     edition: str = ""
     figures: Figures = {"status": Status.UNFINISHED}
 
@@ -68,7 +68,7 @@ class Expected(BaseModel):
     assay: str = ""
     case: str = ""
     block: str = Field(default="", exclude_if=not_)
-    # Of a microarray.
+    # The cases in a microarray's map.
     mapped_cases: tuple[str, ...] = ()
 
 
@@ -108,7 +108,7 @@ def figures_of(result: SlideResult, model: str, model_hash: str) -> Figures:
 
 
 class Index:
-    """Several runs may share a folder, so each change reads the list afresh, under a lock."""
+    """An output folder's list. Runs may share it, so each change rereads it under a lock."""
 
     def __init__(self, folder: Path, paths: list[Path]) -> None:
         _check_table(folder)
@@ -131,7 +131,7 @@ class Index:
         self.listed = slides
 
     def _name_newcomers(self, slides: dict[str, Listed], paths: dict[str, Path]) -> None:
-        """All at the start, so that names do not depend on which slide is done first."""
+        """Name all new slides at the start, so that no name depends on which is done first."""
         taken = {each.name.casefold() for each in slides.values()}
         # A slide that has moved takes over its old files, which are checked before they are used.
         gone = {(_file_name(key), slides[key].identity): key for key in self._gone}
@@ -155,7 +155,7 @@ class Index:
             index.expected[address] = slides
 
     def record(self, key: str, listed: Listed) -> None:
-        """A long list is not written for every slide, which would take longer than scoring."""
+        """Update a slide's entry. A long list is written only now and then, as that is slow."""
         with self._turn:
             if listed != self.listed[key]:
                 self._unwritten[key] = self.listed[key] = listed
@@ -163,7 +163,7 @@ class Index:
                 self.write()
 
     def retract(self, key: str) -> None:
-        """Written at once, so that a later run trusts none of the slide's files."""
+        """Mark a slide as unfinished on disk at once, so that no later run trusts its files."""
         with self._turn:
             if self.listed[key].edition:
                 self.record(key, Listed(name=self.listed[key].name))

@@ -15,7 +15,7 @@ NAME = "wheresee-cases.csv"
 
 
 def kept_sheet(folder: Path) -> Path | None:
-    """The copy in the data folder is there only if the tray's own could not be written."""
+    """Return a tray's sheet. It is in the data folder if the tray's could not be written."""
     return next(filter(Path.is_file, (_in_data(folder), folder / NAME)), None)
 
 
@@ -38,7 +38,7 @@ def keep_sheet(folder: Path, rows: Iterable[Expected]) -> Path:
     try:
         write_table(own, columns, table)
     except WhereSeeError:
-        # One that a spreadsheet holds open would be hidden by a copy from then on.
+        # If a spreadsheet merely holds the sheet open, a copy would hide it from then on.
         if own.exists() and os.access(folder, os.W_OK):
             raise
         write_table(spare, columns, table)

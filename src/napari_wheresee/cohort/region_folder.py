@@ -15,15 +15,15 @@ from napari_wheresee.slides.finding import names_of
 
 
 class _Fit(NamedTuple):
-    """The lowest is the best."""
+    """How well a region file fits a slide. The lowest is the best."""
 
     is_our_export: bool
-    # Less the folders that it shares with the slide's path.
+    # Minus the number of folders that it shares with the slide's path.
     folders: int
     # The place of its name among the slide's.
     name: int
     is_spelt_otherwise: bool
-    # Any program's settings can end so.
+    # Any program's settings can end in .json.
     is_plain_json: bool
 
 
@@ -46,7 +46,7 @@ class RegionFolder:
                     self._beside[file].add(own)
 
     def file_for(self, slide: Path) -> tuple[Path, list[str]]:
-        """Returns the file with any warnings. A slide that has none is refused."""
+        """Return a slide's region file and any warnings. A slide that has none is refused."""
         fitting = [each for each in self._fitting[slide] if not self._is_anothers(each[1], slide)]
         if not fitting:
             raise WhereSeeError(
@@ -78,5 +78,5 @@ class RegionFolder:
                     yield _Fit(is_own_regions(file), -len(folders), place, not exact, is_json), file
 
     def _is_anothers(self, file: Path, slide: Path) -> bool:
-        """A file that lies beside a slide of its name is that slide's."""
+        """Return whether the file lies beside another slide of its name, and so is that one's."""
         return bool(self._beside[file]) and listed_path(slide) not in self._beside[file]

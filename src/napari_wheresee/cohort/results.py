@@ -27,7 +27,7 @@ from napari_wheresee.slides.scenes import file_of, scene_mark
 
 
 class _Found(NamedTuple):
-    # In the folder's table.
+    # What the folder's table calls the slide.
     name: str
     # Where the slide was when it was scored.
     was: Path
@@ -54,7 +54,7 @@ class _Folder:
 
 
 class Results:
-    """A slide is found by its content, wherever it has moved. A later folder takes precedence."""
+    """The results of output folders, found by a slide's content. The latest folder added wins."""
 
     def __init__(self) -> None:
         self._folders: list[_Folder] = []
@@ -71,7 +71,7 @@ class Results:
         self._index_rows()
 
     def use_sheet(self, rows: Sequence[Expected]) -> None:
-        """The tray's own sheet takes precedence over what any run was told."""
+        """Use the tray's own sheet, which takes precedence over what any run was told."""
         self.confirmed = rows
         self._index_rows()
 
@@ -84,7 +84,7 @@ class Results:
         return {listed.name for folder in self._folders for listed in folder.slides.values()}
 
     def name_of(self, slide: Path, stamp: SlideStamp) -> str | None:
-        """What the table calls the slide, unless its file has been renamed since."""
+        """Return what the table calls the slide, unless its file has been renamed since."""
         for folder in self._folders:
             if listed := folder.slides.get(listed_path(slide)):
                 return listed.name
@@ -99,7 +99,7 @@ class Results:
         return [was for each in self._folders for was in each.by_identity.get(stamp.identity, ())]
 
     def expected_with(self, slides: Collection[Path]) -> list[Expected]:
-        """Return all that the runs which scored any of these were told of, the latest last."""
+        """Return the sheets' rows for the runs that scored any of these, the latest last."""
         paths = set(map(listed_path, slides))
         own = (each for each in reversed(self._folders) if not paths.isdisjoint(each.slides))
         return [*(each for folder in own for each in folder.expected), *self.confirmed]
@@ -133,7 +133,7 @@ def _is_of(slide: Path, stamp: SlideStamp, stored: SlideStamp, listed: Listed, w
 
 
 def _nearest(slide: Path, copies: list[_Found]) -> _Found:
-    """Copies of one slide may have been scored with different regions."""
+    """Return the copy whose path is most like the slide's, as their regions may differ."""
 
     def shared_ending(copy: _Found) -> int:
         pairs = zip(reversed(listed_path(slide).parts), reversed(copy.was.parts), strict=False)

@@ -60,7 +60,7 @@ from napari_wheresee.tissue.survey import survey
 
 PathLike = str | os.PathLike[str]
 
-# With any cores of a microarray, and warnings.
+# A slide's regions, any cores of a microarray, and warnings.
 _Regions = tuple[list[Region], Microarray | None, list[str]]
 
 _SLIDES_AT_ONCE = 8
@@ -70,7 +70,7 @@ log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class Outcome:
-    """Either `result` or `error` is set."""
+    """What became of one slide. Either `result` or `error` is set."""
 
     path: Path
     result: SlideResult | None = None
@@ -157,7 +157,7 @@ class Run:
     def over(
         self, given: list[Path], workers: int | None = None, scheduler: str | None = None
     ) -> Iterator[Outcome]:
-        """In the order of the slides."""
+        """Score the given slides and folders, and yield the outcomes in the slides' order."""
         self._check(workers, scheduler)
         paths, is_for_one_image = [], self.centre or self._shared_annotations or self.tma_map
         for path in given:
@@ -209,7 +209,7 @@ class Run:
             yield from pool.map(partial(outcome, cluster.run, index, sheet), jobs)
 
     def _check(self, workers: int | None, scheduler: str | None) -> None:
-        """What would fail for every slide fails before the first."""
+        """Refuse options that would fail for every slide, before the first is scored."""
         if workers is not None and (scheduler or workers < 1):
             raise WhereSeeError("Give either a number of workers, 1 or more, or a scheduler.")
         if self.mpp is not None:
@@ -235,7 +235,7 @@ class Run:
         return region_files.read_annotations(self.regions) if self.regions and one_file else None
 
     def _as_listed(self, listing: Listing) -> "Run":
-        """The run's model serves its own marker, and the bundled one the others."""
+        """Return the run for a sheet's row, with the bundled model if its own does not fit."""
         assay = ASSAYS[listing.assay]
         model = self.model if assay.is_for(self.model.config.marker) else load_model()
         rule_for(model.config, self.rule, assay.name)
@@ -360,7 +360,7 @@ class Run:
         return regions, cores, [*warnings, *remarks]
 
     def _annotations_of(self, path: Path) -> tuple[list[Annotation], list[str]]:
-        """With any warnings."""
+        """Return the annotations that were given for a slide, and any warnings."""
         if self.region_folder is None:
             return self._shared_annotations or [], []
         file, warnings = self.region_folder.file_for(path)

@@ -24,9 +24,9 @@ _MAP = Column("map", ("tma map",), required=False)
 
 class Listing(NamedTuple):
     case: str
-    # Or a stain that is not scored.
+    # An assay's name, or a stain that is not scored.
     assay: str
-    # Of a microarray.
+    # Only a microarray has one.
     case_map: Path | None
     block: str = ""
 
@@ -54,7 +54,7 @@ class Listing(NamedTuple):
 
 
 class SlideNames:
-    """A slide is known by the end of its path, with or without the file's ending."""
+    """Finds a slide by the end of its path, with or without the file's ending."""
 
     def __init__(self, slides: Sequence[Path]) -> None:
         self._named = defaultdict[tuple[str, ...], dict[Path, None]](dict)
@@ -65,7 +65,7 @@ class SlideNames:
                     self._named[(*folders[start:], each)][slide] = None
 
     def slide(self, name: str) -> Path | None:
-        """Raises ValueError for a name that fits several."""
+        """Return the slide of this name, if any. Raise ValueError if the name fits several."""
         first, *others = self._named.get(_parts(name)) or [None]
         if others:
             raise ValueError(f"{name} could be {first} or {others[0]}")
@@ -109,7 +109,7 @@ class Sheet:
         return listing
 
     def _find(self, slide: Path) -> Listing | None:
-        """A file's row is for each of its images that has no row of its own."""
+        """Return the slide's own row, or else that of the file which holds it."""
         return self.listings.get(slide) or self.listings.get(file_of(slide))
 
 

@@ -129,7 +129,7 @@ def name_in(folder: Path, path: Path) -> str:
 
 
 def results_near(folder: Path) -> Results:
-    """In the folder, and in those beside it and directly in it."""
+    """Return the results in the folder, and in the folders beside it and directly in it."""
     results = Results()
     # Later ones take precedence.
     for pattern in (f"../*/{INDEX_FILE}", f"*/{INDEX_FILE}", INDEX_FILE):
@@ -148,20 +148,20 @@ class _KeptClassifier(BaseModel):
 
 
 class Worklist:
-    """`slides` limits it to some of the folder's."""
+    """A tray: the slides of a folder with their results. `slides` limits it to some of them."""
 
     def __init__(self, folder: Path, slides: list[Path] | None = None) -> None:
         self.folder, self.slides = folder, slides or slides_at(folder)
         self.results = results_near(folder if folder.is_dir() else folder.parent)
         self.results.strays = strays_in(folder) if slides else [*strays_below(folder, self.slides)]
-        # Those that fit none of the slides that have been read so far.
+        # The stray reviews that fit none of the slides that have been read so far.
         self.without_slide = [*self.results.strays]
         # Why the tray's own sheet is not used, if it is not.
         self.problem: str | None = None
         self._read_sheet()
 
     def confirm(self, rows: Iterable[Expected]) -> Path:
-        """Keep these slides' cases, beside those of the others that the tray has. Returns where."""
+        """Save these slides' cases in the tray's sheet, beside the others, and return its path."""
         if self.problem:
             raise WhereSeeError(f"{self.problem} Mend it or delete it first.")
         kept = {each.address or each.name: each for each in (*self.results.confirmed, *rows)}
@@ -186,7 +186,7 @@ class Worklist:
         return read_versioned(path, _KeptClassifier).classifier if path.is_file() else None
 
     def keep_classifier(self, classifier: Classifier | None) -> None:
-        """None takes it away."""
+        """Save the classifier for the tray's other slides. None removes it."""
         kept = _KeptClassifier(classifier=classifier and classifier.for_other_slides)
         write_text(self.folder / CLASSIFIER_FILE, kept.model_dump_json() + "\n")
 

@@ -25,7 +25,7 @@ class Comparison(BaseModel):
     second: str
     of: Literal["slides and cores", "cases"]
     scores: tuple[str, ...]
-    # Those that both have answered, be it with no score, and the cases that they come from.
+    # How many both have answered, even with no score, and how many cases those come from.
     count: int
     cases: int
     # The first's answers down, and the second's across. The last of each is no score.
@@ -107,7 +107,7 @@ def agreement_of(specimens: Sequence[Specimen], reference: Reference | None = No
 
 
 def _reading(specimen: Specimen, reader: str) -> Answer | None:
-    """A blind one stands, whatever the reader made of it after seeing the others'."""
+    """Return a reader's answer. A blind one stands, whatever they signed afterwards."""
     blind = (each for each in specimen.readings.get(reader, ()) if each.blind)
     signature = next(blind, None) or specimen.standing.get(reader)
     return Answer.signed(signature) if signature else None

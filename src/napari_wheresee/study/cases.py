@@ -73,7 +73,7 @@ class Case(NamedTuple):
 
 
 def cases_of(specimens: Sequence[Specimen]) -> list[Case]:
-    """A slide without a case is a case of its own. A core without one is in none."""
+    """Group by case and assay. A slide with no case stands alone, and such a core is left out."""
     grouped = defaultdict[tuple[str, str], list[Specimen]](list)
     lost = defaultdict[str, list[Specimen]](list)
     for each in specimens:

@@ -15,7 +15,7 @@ from napari_wheresee.study.specimens import Specimen
 def record_consensus(
     shared: Editor, specimen: Specimen, verdict: Judgement, results: Results
 ) -> Signature:
-    """Under the names of all its readers. An earlier one stays on record, as amended."""
+    """Sign a consensus in all the readers' names. An earlier one stays on record, as amended."""
     path, stamp = specimen.path, shared.review.slide
     shared.saving.check_access()
     if stored := results.of(path, stamp):

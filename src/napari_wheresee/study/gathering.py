@@ -42,7 +42,7 @@ def specimens_of(
     sheet: Sheet | None = None,
     progress: Progress = unreported,
 ) -> list[Specimen]:
-    """A slide that is missing, cannot be read or has no result is there with the reason."""
+    """Return a study's specimens. A missing, unreadable or unscored one comes with the reason."""
     found: list[Specimen] = []
     former: dict[Path, list[Path]] = {}
     unclaimed = [*results.strays]
@@ -104,7 +104,7 @@ def _unused_results(review: Review | None, stored: Review | None) -> Iterator[st
 
 
 def _with_one_spelling(specimens: list[Specimen]) -> list[Specimen]:
-    """A reader or a case may have been typed in capitals on another day."""
+    """Spell each reader and case one way, though they may have been typed in other capitals."""
     readers, cases = dict[str, str](), Spellings()
     return [
         replace(

@@ -83,7 +83,7 @@ def _add(reference: Reference, cells: dict[str, str], named: list[Specimen]) -> 
 
 
 def _is_of(specimen: Specimen, text: str) -> bool:
-    """HER2 stands for any of its assays."""
+    """Return whether `text` names the specimen's assay. HER2 stands for any of its assays."""
     if (assay := specimen.assay) is None:
         return specimen.assay_name.casefold() == text.casefold()
     return assay.is_for(text) or assay_named(text) is assay

@@ -29,7 +29,7 @@ _WITHOUT_SLIDE = (
 
 
 class Roster:
-    """`former` has every path that is there, with those that its slide once had."""
+    """The slides that a study should have. `former` maps each one there to its former paths."""
 
     def __init__(
         self,
@@ -50,7 +50,7 @@ class Roster:
         ]
 
     def completed(self, found: Sequence[Specimen], strays: Strays) -> list[Specimen]:
-        """Return them with the sheet's cases, and with every slide that is missing."""
+        """Return the specimens with the sheet's cases, and one for every slide that is missing."""
         without_slide = {each.slide: each for each in reversed(strays)}
         specimens = [*found]
         for path, review in reversed(without_slide.items()):
@@ -96,7 +96,7 @@ class Roster:
         return found, rest
 
     def _is_due(self, row: Expected, present: set[tuple[str, str]]) -> bool:
-        """A table of a part of what was scored lacks only what its own cases need."""
+        """Return whether an absent slide was in this folder, or a case that is here needs it."""
         was_here = row.address and path_of(row.address).is_relative_to(listed_path(self._folder))
         return bool(was_here) or not present.isdisjoint(_cases_and_assay(row))
 
@@ -136,7 +136,7 @@ def _attributed(
 
 
 def _of_cases(lost: Specimen, row: Expected) -> list[Specimen]:
-    """A lost microarray is missing from each of its cases."""
+    """Return a lost slide once for each of its cases, of which a microarray has many."""
     cases = row.mapped_cases or [row.case]
     return [replace(lost, case=case, expected_assay=row.assay, block=row.block) for case in cases]
 

@@ -55,7 +55,7 @@ def specimen_table(specimens: Sequence[Specimen]) -> Table:
 
 
 def case_table(specimens: Sequence[Specimen]) -> Table:
-    """The markers stand side by side."""
+    """Return the table with a row for each case, in which the markers stand side by side."""
     rows: dict[str, Row] = {}
     cases = cases_of(specimens)
     for case in cases:
@@ -104,7 +104,7 @@ def _row(specimen: Specimen) -> Row:
 
 
 def _controls(specimen: Specimen) -> str:
-    """A reader's own judgement of them, where the result is the readers'."""
+    """Describe the controls, with each reader's judgement where the result is the readers'."""
     by_readers = (f"{each.by}: {each.controls}." for each in specimen.deciding)
     judged = specimen.signed.controls if specimen.signed else None
     first = f"{judged.capitalize()}." if judged else " ".join(by_readers)
@@ -161,7 +161,7 @@ def _case_row(case: Case) -> Row:
 
 
 def _her2_row(case: Case) -> Row:
-    """The ISH is that of a block which has the case's status, if any such has one."""
+    """Return a case's HER2 status and ISH, preferring the ISH of a block with that status."""
     blocks = case.her2_blocks
     status = her2_status.final_status(blocks)
     counted = [each for each in blocks if each.ish]

@@ -41,7 +41,7 @@ class Answer(NamedTuple):
 
 
 class Source(StrEnum):
-    """Of a final result. The table holds the values."""
+    """Where a final result comes from. The table holds the values."""
 
     UNSIGNED = "not signed"
     SIGNED = "signed"
@@ -64,9 +64,9 @@ class Specimen:
     core: Core | None = None
     case: str = ""
     basis: Basis | None = None
-    # As they were judged, and then how each control on the slide reads.
+    # How the controls were judged, and then how each control on the slide reads.
     controls: tuple[str, ...] = ()
-    # Of the shared review.
+    # The shared review's signature.
     signed: Signature | None = None
     # By reader, oldest first.
     readings: Mapping[str, Sequence[Signature]] = field(default_factory=dict)
@@ -78,7 +78,7 @@ class Specimen:
 
     @classmethod
     def lost(cls, path: Path, name: str, why: object) -> "Specimen":
-        """Return one that has no result, with the reason."""
+        """Return a specimen that has no result, with the reason."""
         nothing = SlideResult(name, reason=why if isinstance(why, Reason) else Code.OTHER(why))
         return cls(path, name, nothing, nothing)
 
@@ -92,7 +92,7 @@ class Specimen:
 
     @property
     def assay_name(self) -> str:
-        """A marker's own name, where it has no assay."""
+        """The assay's name, or the marker's own where it has no assay."""
         if self.basis is None:
             return self.expected_assay
         return self.assay.name if self.assay else self.basis.marker
@@ -134,7 +134,7 @@ class Specimen:
 
     @property
     def deciding(self) -> list[Signature]:
-        """Those that the final result rests on."""
+        """The signatures that the final result rests on."""
         if self.signed:
             return [self.signed]
         return [] if self.readers_differ else [*self.standing.values()]
@@ -164,7 +164,7 @@ def problems_of(specimens: Sequence[Specimen]) -> list[str]:
 def specimens_in(
     findings: Findings, path: Path, readers: dict[str, Findings]
 ) -> Iterator[Specimen]:
-    """`findings` are of the slide's shared review."""
+    """Yield a slide's specimen, or one for each core. `findings` are of its shared review."""
     shared, name = findings.review, findings.name
     subject = findings.basis and Subject.of(findings.basis)
     others = [r for r, own in readers.items() if own.basis and Subject.of(own.basis) != subject]
@@ -197,7 +197,7 @@ def specimens_in(
 
 
 def _signatures(findings: Findings) -> list[Signature]:
-    """Older files keep the reader's percentage in the review alone."""
+    """Return the sign-offs, adding the percentage that older files keep in the review alone."""
     made: list[Signature] = [*findings.review.sign_offs]
     if findings.review.signed and made[-1].stained_percent is None:
         made[-1] = replace(made[-1], stained_percent=findings.stained_percent)

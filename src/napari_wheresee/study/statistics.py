@@ -38,7 +38,7 @@ def percentages(pairs: list[tuple[float, float]]) -> Percentages | None:
 def intraclass_correlation(
     ratings: NDArray[np.float64],
 ) -> tuple[float | None, tuple[float, float] | None]:
-    """Of specimens × raters, with the 95% interval of McGraw and Wong (1996)."""
+    """Return ICC(A,1) of specimens × raters, with McGraw and Wong's (1996) 95% interval."""
     n, k = ratings.shape
     of_rows, of_raters = ratings.mean(axis=1, keepdims=True), ratings.mean(axis=0)
     rows, raters = k * of_rows.var(ddof=1), n * of_raters.var(ddof=1)

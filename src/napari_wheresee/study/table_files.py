@@ -24,7 +24,7 @@ _WIDEST_COLUMN = 32
 
 
 def check_target(path: Path, confirmed: bool = False) -> list[Path]:
-    """The files that would be written. `confirmed` says that a dialog asked about replacing one."""
+    """Check and return the files to write. `confirmed` says a dialog asked to replace `path`."""
     if path.suffix.lower() not in SUFFIXES:
         raise WhereSeeError(f"Cannot write {path}: its name must end in {' or '.join(SUFFIXES)}.")
     paths = [path] if path.suffix.lower() == ".xlsx" else [path, path.with_suffix(".cases.csv")]
@@ -80,7 +80,7 @@ def _fill(sheet: Worksheet, table: rows.Table) -> None:
 
 
 def _is_own(path: Path) -> bool:
-    """A workbook that a person has saved since is theirs."""
+    """Return whether WhereSee wrote the file. A workbook that a person saved since is theirs."""
     with suppress(OSError, BadZipFile, KeyError, ValueError), path.open("rb") as file:
         if path.suffix.lower() == ".xlsx":
             return bool(openpyxl.load_workbook(file, True).properties.lastModifiedBy == APP_NAME)
