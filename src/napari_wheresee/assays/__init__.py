@@ -38,7 +38,7 @@ DEFAULT = next(iter(ASSAYS.values()))
 
 
 def assays_for(marker: str, classes: tuple[str, ...]) -> list[Assay]:
-    """Those whose scores are the classes of a model for this marker."""
+    """Return the assays whose scores are the classes of a model for this marker."""
     own = (assay for assay in ASSAYS.values() if assay.is_for(marker) and assay.is_graded)
     return [assay for assay in own if assay.classes == classes]
 
@@ -49,7 +49,7 @@ def usable_assays(marker: str, classes: tuple[str, ...]) -> list[Assay]:
 
 
 def assay_named(text: str) -> Assay:
-    """As a person writes it in a table: by its name, its title or its marker."""
+    """Return the assay that a person means by its name, its title or its marker."""
     for assay in ASSAYS.values():
         if plain_name(text) in map(plain_name, (assay.name, assay.title)) or assay.is_for(text):
             return assay
@@ -57,12 +57,12 @@ def assay_named(text: str) -> Assay:
 
 
 def can_be_drawn(marker: str, classes: tuple[str, ...]) -> bool:
-    """Whether the project's synthetic tiles show this marker in these classes."""
+    """Return whether the project's synthetic tiles show this marker in these classes."""
     return any(assay.can_be_drawn for assay in assays_for(marker, classes))
 
 
 def assay_for(marker: str, classes: tuple[str, ...], name: str | None = None) -> Assay | None:
-    """The one named, or else the marker's default. None if no guideline is known for it."""
+    """Return the named assay, or else the marker's default, or None if it has no guideline."""
     if name is None:
         return next(iter(assays_for(marker, classes)), None)
     if name not in ASSAYS:

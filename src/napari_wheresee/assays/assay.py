@@ -58,8 +58,8 @@ class Grounds(NamedTuple):
 
 
 class Assay(ABC):
-    """A cell has one of `classes`, and a tile or slide one of `scores`. Both run from no stain to
-    the strongest, and a grade is a place in either."""
+    """A marker's guideline. A cell has one of `classes`, and a tile or slide one of `scores`.
+    Both run from no stain to the strongest, and a grade is a place in either."""
 
     name: ClassVar[str]
     title: ClassVar[str]
@@ -111,7 +111,7 @@ class Assay(ABC):
         return plain_name(marker) in map(plain_name, (self.marker, *self.other_names))
 
     def with_profile(self, profile: Profile | None) -> Self:
-        """One for another marker changes nothing. Raises ValueError for unusable cut-offs."""
+        """Return the assay with its marker's profile applied. Raise ValueError if unusable."""
         if profile is None or profile.marker != self.marker:
             return self
         other = copy.copy(self)
@@ -122,7 +122,7 @@ class Assay(ABC):
 
     @abstractmethod
     def cell_grades(self, cells: Cells) -> NDArray[np.uint8]:
-        """The class of each cell, from its measures."""
+        """Return the class of each cell, from its measures."""
 
     @abstractmethod
     def grade(self, reach: Reach) -> int:
@@ -142,7 +142,7 @@ class Assay(ABC):
 
     @abstractmethod
     def rescaled(self, cells: Cells, factor: float) -> Cells:
-        """A copy whose stain is so many times as strong, to see how near a cut-off each is."""
+        """Return a copy with the stain `factor` times as strong, to see cells near a cut-off."""
 
     @abstractmethod
     def densities(self, cells: Cells) -> NDArray[np.float16]:
@@ -150,7 +150,7 @@ class Assay(ABC):
 
     @abstractmethod
     def measures_in_words(self, cell: np.void) -> str:
-        """For whoever points at the cell."""
+        """Describe the cell's measures for whoever points at it."""
 
     @abstractmethod
     def measures_in_brief(self, cell: np.void) -> str:
@@ -158,7 +158,7 @@ class Assay(ABC):
 
     @abstractmethod
     def category(self, score: str) -> str:
-        """The guideline's own word for a score."""
+        """Return the guideline's own word for a score."""
 
     def category_of(self, scores: Sequence[str]) -> str:
         """Name every category among these scores, as in "Negative or equivocal"."""
@@ -194,7 +194,7 @@ class Assay(ABC):
         return f"H-score {h_score(at_least)}."
 
     def count_strays(self, cells: Cells, scattered: int) -> int:
-        """Count the stained cells that were left out. So many strong ones lie `scattered`."""
+        """Count the stained cells outside the tumour, given the `scattered` strong ones."""
         return scattered
 
     @property
@@ -203,27 +203,27 @@ class Assay(ABC):
         return math.inf
 
     def strong_cells(self, cells: Cells) -> NDArray[np.bool_]:
-        """Those of which a cluster is taken for tumour, whatever the finder says."""
+        """Return the cells of which a cluster is taken for tumour, whatever the finder says."""
         return np.asarray(cells["grade"] >= self.strong_grade)
 
     def stained_elsewhere(self, cells: Cells) -> NDArray[np.bool_]:
-        """Those that are plainly brown in another part than this marker stains."""
+        """Return the cells that are plainly brown in another part than this marker stains."""
         return np.zeros(len(cells), bool)
 
     def allred(self, at_least: Shares) -> tuple[int, int] | None:
-        """The scores for proportion and intensity, where they are reported."""
+        """Return the Allred scores for proportion and intensity, where they are reported."""
         return None
 
     def comment(self, score: str, ultralow: bool | None) -> str | None:
-        """What a report adds to the category."""
+        """Return what a report adds to the category."""
         return None
 
     def is_ultralow(self, reach: Reach) -> bool | None:
-        """For the lowest score: whether some cells stain all the same, if that is asked."""
+        """Return whether some cells stain despite the lowest score, if the assay reports that."""
         return None
 
     def contradiction(self, crops: list[Density], grade: int) -> Contradiction | None:
-        """`crops` are the agent's glimpses, and `grade` what it made of them."""
+        """Return how the stain in the agent's `crops` speaks against its `grade`, if it does."""
         return None
 
 
@@ -232,5 +232,5 @@ def h_score(at_least: Shares) -> int:
 
 
 def at_least(by_class: np.ndarray) -> np.ndarray:
-    """How much reaches each class. The classes run along the last axis, from the weakest."""
+    """Return how much reaches each class. The classes run along the last axis, from the weakest."""
     return by_class[..., ::-1].cumsum(axis=-1)[..., ::-1]

@@ -40,5 +40,5 @@ class Calibration:
         return self.doubt < 1 and self.cases >= PROVING_CASES
 
     def knows(self, antibody: str) -> bool:
-        """One that has not been typed is taken to be the laboratory's usual one."""
+        """Return whether it holds for the antibody. One not typed is taken for the usual one."""
         return not (antibody and self.antibodies) or plain_name(antibody) in self.antibodies

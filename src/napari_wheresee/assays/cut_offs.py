@@ -37,7 +37,7 @@ class CutOffs(BaseModel):
         return schema["minimum"], schema["maximum"]
 
     def moved(self, name: str, value: float) -> Self:
-        """It pushes along any that it would pass."""
+        """Return the cut-offs with one moved, pushing along any that it would pass."""
         values = self.model_dump() | {name: value}
         for names in (each for each in self.rising if name in each):
             place = names.index(name)

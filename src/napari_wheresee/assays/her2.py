@@ -97,11 +97,11 @@ class Her2(Assay):
     )
     can_be_drawn = has_captions = has_contest = True
     cut_offs: MembraneCutOffs = MembraneCutOffs()
-    # With the usual cut-offs. docs/reference/method.md says how it was set.
+    # `least_dab_of_focus` with the usual cut-offs. docs/reference/method.md says how it was set.
     dab_of_focus = 0.15
 
     def intensities(self, cells: Cells) -> NDArray[np.int64]:
-        """From `NONE` to `INTENSE`."""
+        """Return the intensity of each cell's membrane, from `NONE` to `INTENSE`."""
         at = self.cut_offs
         darkness, width = (cells[name].astype(np.float32) for name in ("darkness", "width"))
         thinned = darkness * np.minimum(width / at.intense_width, 1)
@@ -165,7 +165,7 @@ class Her2(Assay):
 
 
 class GastricHer2(Her2):
-    """Glands stain at their sides and base, so intensity alone makes a cell's class."""
+    """Gastric HER2. Glands stain at their sides and base, so intensity alone makes a class."""
 
     source = "CAP/ASCP/ASCO 2016 for gastro-oesophageal adenocarcinoma"
     stainings = ("no staining", "faint staining", "weak to moderate staining", "strong staining")
@@ -175,5 +175,5 @@ class GastricHer2(Her2):
 
 
 def reaches(cells: Cells, share: float) -> NDArray[np.bool_]:
-    """Compared as it is stored, so that a cell exactly at a cut-off reaches it."""
+    """Return the cells with this share of membrane stained, compared as stored so ties reach it."""
     return np.asarray(cells["completeness"] >= np.float16(share))

@@ -55,7 +55,7 @@ class Her2Breast(her2.Her2):
         return Grounds(3, "some of them in a cluster" if reach.clustered[3] else "though scattered")
 
     def comment(self, score: str, ultralow: bool | None) -> str | None:
-        """The terms are those of drug trials, and no categories of the guideline."""
+        """Return the term of drug trials for the score. It is no category of the guideline."""
         if score == "1+":
             return "Drug trials call this HER2-low."
         if score == "2+":

@@ -11,7 +11,7 @@ class Her2GastricBiopsy(her2.GastricHer2):
     rule_name = "Cluster rule"
 
     def grade(self, reach: Reach) -> int:
-        """One cluster decides, whatever its share."""
+        """Return the highest grade that has a cluster, whatever its share."""
         return max((grade for grade, found in enumerate(reach.clustered) if found), default=0)
 
     def boundaries(self, cells: float) -> Sequence[Boundary]:

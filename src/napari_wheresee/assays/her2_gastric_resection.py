@@ -9,7 +9,7 @@ class Her2GastricResection(her2.GastricHer2):
     rule_name = "10% rule"
 
     def grade(self, reach: Reach) -> int:
-        """Unlike in the breast, exactly 10% is enough."""
+        """Apply the 10% rule. Unlike in the breast, exactly 10% is enough."""
         return sum(bool(share >= her2.SHARE - ROUNDING) for share in reach.shares[1:])
 
     def grounds(self, reach: Reach) -> Grounds:

@@ -66,7 +66,7 @@ class Nuclear(Assay):
 
     @abstractmethod
     def grade_at(self, positive: float) -> int:
-        """For this share of stained tumour nuclei."""
+        """Return the grade for this share of stained tumour nuclei."""
 
     def cell_grades(self, cells: Cells) -> NDArray[np.uint8]:
         at = self.cut_offs
@@ -75,7 +75,7 @@ class Nuclear(Assay):
         return np.asarray(grades * _stands_out(cells), np.uint8)
 
     def strong_cells(self, cells: Cells) -> NDArray[np.bool_]:
-        """None, since a cluster of stained nuclei is as likely to be lymphocytes as tumour."""
+        """Mark no cell, since a cluster of stained nuclei is as likely to be lymphocytes."""
         return np.zeros(len(cells), bool)
 
     def stained_elsewhere(self, cells: Cells) -> NDArray[np.bool_]:
@@ -107,7 +107,7 @@ class Nuclear(Assay):
         return self.scores[self.grade_at(stained)]
 
     def percent_text(self, stained: float | None) -> str | None:
-        """It has as many decimals as keep it on its own side of every cut-off."""
+        """Return the percentage, with enough decimals to keep it on its side of every cut-off."""
         if stained is None:
             return None
         for decimals in range(int(0 < stained < _WITH_A_DECIMAL), 5):

@@ -22,7 +22,7 @@ class _Stored(BaseModel):
 
 
 def put_in_force(assay: Assay, profile: Profile | None, source: str | Path = "") -> None:
-    """`source` is its file, unless it is saved under its name."""
+    """Remember a calibrated profile, or else none. `source` is its file, unless saved by name."""
     if profile and profile.calibration:
         write_text(_entry(assay), _Stored(profile=str(source or profile.name)).model_dump_json())
     else:
@@ -30,7 +30,7 @@ def put_in_force(assay: Assay, profile: Profile | None, source: str | Path = "")
 
 
 def profile_in_force(assay: Assay | None) -> Profile | None:
-    """Raises WhereSeeError for one that has gone, or is damaged."""
+    """Return the remembered profile. Raise WhereSeeError if it has gone or is damaged."""
     if not (assay and _entry(assay).exists()):
         return None
     return load_profile(read_versioned(_entry(assay), _Stored).profile, assay)

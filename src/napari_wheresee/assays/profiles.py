@@ -29,12 +29,12 @@ class _Stored(BaseModel):
 
 
 def saved_profiles() -> dict[str, Path]:
-    """By name."""
+    """Return the files of the saved profiles, by name."""
     return {unquote(path.stem): path for path in sorted(_folder().glob(f"*{_SUFFIX}"))}
 
 
 def find_saved(name: str) -> Path | None:
-    """Without regard to case, as some file systems have it."""
+    """Return a saved profile's file. Case is ignored, as it is on some file systems."""
     by_name = {each.casefold(): path for each, path in saved_profiles().items()}
     return by_name.get(name.strip().casefold())
 
@@ -62,7 +62,7 @@ def read_profile(path: Path) -> Profile:
 
 
 def load_profile(name_or_file: str | Path, *assays: Assay | None) -> Profile:
-    """`assays` are those that may be used. There is none if no cells are counted."""
+    """Load a profile for one of the `assays` in use. There is none if no cells are counted."""
     path = find_saved(str(name_or_file)) or Path(name_or_file)
     if not path.is_file():
         known = ", ".join(saved_profiles()) or "none"
@@ -81,7 +81,7 @@ def load_profile(name_or_file: str | Path, *assays: Assay | None) -> Profile:
 
 
 def check_profile(profile: Profile | None) -> None:
-    """Raises ValueError."""
+    """Raise ValueError if the profile's cut-offs or calibration do not suit its marker."""
     for assay in ASSAYS.values():
         assay.with_profile(profile)
 

@@ -5,7 +5,7 @@ from napari_wheresee.scoring.results.basis import Basis
 
 
 def traits_of(basis: Basis) -> dict[Trait, float]:
-    """Return those that are known."""
+    """Return those of the slide's traits that are known."""
     found = {
         Trait.PIXEL_SIZE: basis.pixel_size and max(basis.pixel_size),
         Trait.COUNTERSTAIN: basis.appearance.counterstain,

@@ -23,7 +23,7 @@ class CellEdit:
     y: FiniteFloat
     # Classes and measures hold for this marker only.
     marker: str
-    # Of a cell that was added: its row of the table, in hexadecimal.
+    # An added cell's row of the table, in hexadecimal.
     measured: Annotated[str, Field(pattern=f"^([0-9a-f]{{{2 * CELL.itemsize}}})?$")] = ""
     # None leaves it to the machine.
     tumour: bool | None = None

@@ -23,7 +23,7 @@ from napari_wheresee.scoring.decision.cell_edits import CellEdit
 
 @dataclass(frozen=True)
 class Stroke:
-    """Of the brush, in level-0 pixels. It says of the cells under it whether they are tumour."""
+    """A brush stroke, in level-0 pixels. It says whether the cells under it are tumour."""
 
     points: Annotated[tuple[tuple[FiniteFloat, FiniteFloat], ...], Field(min_length=1)]
     radius: Annotated[FiniteFloat, Field(gt=0)]
@@ -54,7 +54,7 @@ class Corrections:
         return cls(None if profile is None else load_profile(profile, *assays))
 
     def for_assay(self, assay: Assay | None) -> Self:
-        """Without a profile or edits that are for another marker."""
+        """Return the corrections without any profile or edits that are for another marker."""
         marker = assay and assay.marker
         cells = tuple(each for each in self.cells if each.marker == marker)
         profile = self.profile if self.profile and self.profile.marker == marker else None
@@ -62,7 +62,7 @@ class Corrections:
         return self if is_same else replace(self, profile=profile, cells=cells)
 
     def within(self, area: Area) -> Self:
-        """Without the edits of cells that lie outside the area."""
+        """Return the corrections without the edits of cells that lie outside the area."""
         places = np.reshape([(each.x, each.y) for each in self.cells], (-1, 2))
         inside = shapely.intersects_xy(shapely.from_wkb(area.wkb), places) if self.cells else []
         return self if all(inside) else replace(self, cells=tuple(compress(self.cells, inside)))
@@ -74,12 +74,12 @@ class Corrections:
 
     @cached_property
     def everywhere(self) -> str:
-        """The same for all that differ only in their strokes, edits and their profile's name."""
+        """A hash of what applies to every tile: the classifier, and the profile less its name."""
         numbers = self.profile and replace(self.profile, name="")
         return hashlib.sha256(repr((numbers, self.classifier)).encode()).hexdigest()
 
     def strokes_on(self, box: Box) -> tuple[Stroke, ...]:
-        """With any that only pass near it."""
+        """Return the strokes that touch the box, and any that only pass near it."""
         if not self.strokes:
             return ()
         extents = self._extents

@@ -14,7 +14,7 @@ from napari_wheresee.scoring.results.count import Count
 from napari_wheresee.scoring.results.decided import Result, Verdict, with_warnings
 from napari_wheresee.scoring.results.reasons import Code, Reason
 
-# No score rests on the rest where more of the tumour than this could not be judged.
+# No score is given where more of the tumour than this could not be judged.
 MOST_UNSCORED = 1 / 3
 # The odds against the best score of one that hangs on an open question.
 _OPEN_ODDS = 0.5
@@ -25,7 +25,7 @@ _FEWEST_ELSEWHERE, _LEAST_SHARE_ELSEWHERE = 15, 0.02
 # nuclear stains gave at most a quarter.
 _ELSEWHERE_FOR_EACH_STAINED = 0.5
 
-# From the most pressing.
+# The step that settles each warning, from the most pressing.
 _SETTLED_BY = {
     Caution.CONTROL_OUTSIDE_BAND: "check the staining run",
     Caution.MAY_BE_IN_SITU: "draw a region around the invasive tumour",
@@ -117,7 +117,8 @@ def with_plausible(result: Result, scores: Sequence[str], basis: Basis) -> Resul
 
 
 def _between(fewest: Verdict, most: Verdict, basis: Basis) -> Verdict:
-    """A person's score leaves open how many cells bear it out. The fewest give the best score."""
+    """Join the verdicts of the fewest and most cells that people's scores allow. The fewest give
+    the best score."""
     if fewest.score != most.score:
         return with_plausible(fewest, most.plausible, basis)
     if fewest.ultralow and not (most.ultralow or most.warns_of(Caution.MAY_BE_ULTRALOW)):

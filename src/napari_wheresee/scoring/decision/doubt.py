@@ -35,7 +35,7 @@ _LEAST_DISTANCE = 0.1
 
 
 class ReaderErrors(NamedTuple):
-    """Both are in grades. `recipes/fit_reader_errors.py` fits them."""
+    """How far the readers may be out, in grades. `recipes/fit_reader_errors.py` fits both."""
 
     # The odds of a score fall by a factor of e over this distance. More tiles do not narrow it.
     spread: float
@@ -139,7 +139,7 @@ def _agent_grade(evidence: Evidence, assay: Assay) -> int | None:
 
 
 def _signed(margins: Sequence[float], grade: int) -> list[float]:
-    """The rule has the last word on which side of each boundary a reader is."""
+    """Return the margins, each on the side of its boundary where the rule's `grade` puts it."""
     sides = (1 if at < grade else -1 for at in range(len(margins)))
     return [
         side * (max(margin * side, 1e-9) if margin * side > -1e-6 else _OF_CLAUSE)

@@ -51,8 +51,8 @@ class Conditions(NamedTuple):
 
 
 class Evidence(NamedTuple):
-    """A reach holds the tumour cells that reach each class, so its first figure is all of them.
-    Where no cells were counted, tissue takes their place."""
+    """The figures that a score is decided from. A reach holds the tumour cells that reach each
+    class, so its first figure is all of them. Where none were counted, tissue takes their place."""
 
     # The count's reach, and the tiles that have a cluster of each class.
     counted: Figures
@@ -224,7 +224,7 @@ def _expected_reach(cells: float, margins: Sequence[float]) -> Figures:
 
 
 def _with_shares(agent: Sequence[float], counted: Sequence[float], coarse: float) -> list[float]:
-    """Glimpses tell which classes there are, but the count tells their shares."""
+    """Adjust the agent's margins to the count: glimpses tell the classes, but not their shares."""
     # The agent's probabilities level off, however many cells lie beyond a boundary.
     first, *rest = (min(max(c, a), max(a, 2 * a)) for a, c in zip(agent, counted, strict=True))
     # Only the share parts the two lowest scores, and only coarse pixels hide faint cells.
@@ -233,12 +233,12 @@ def _with_shares(agent: Sequence[float], counted: Sequence[float], coarse: float
 
 
 def _shifted(agent: float, before: float, after: float) -> float:
-    """The agent saw the same cells, so it moves as far as the count does, but never past it."""
+    """Move the agent's margin as far as the count's, but never past it. Both saw the same cells."""
     low, high = sorted((agent, after))
     return min(max(agent + after - before, low), high)
 
 
 def _borne_out(grade: int, count: Count) -> Figures:
-    """One tile stands for a cluster only if the count has one that is at most a grade weaker."""
+    """Return the agent's clusters. Each needs a counted one that is at most a grade weaker."""
     weaker = (count.clustered[0], *count.clustered[:-1])
     return tuple(float(found and at <= grade) for at, found in enumerate(weaker))

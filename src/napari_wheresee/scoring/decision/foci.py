@@ -38,7 +38,7 @@ def _strongest_in(tile: TileResult, classes: Sequence[str]) -> int:
 
 
 def _measure(group: Group, grade: int, slide: SlideResult, basis: Basis) -> Focus:
-    """A focus is the measured cells that reach its grade. Without any, it is its tiles' tissue."""
+    """Return a focus: the measured cells that reach its grade, or without any its tiles' tissue."""
     score = basis.tile_scores[grade]
     category = basis.assay.category(score) if basis.assay else None
     own = [(tile, _reaching(tile.cells, grade)) for tile in group.tiles if tile.cells]

@@ -154,7 +154,7 @@ def _with_shares(result: SlideResult, evidence: Evidence, basis: Basis) -> Slide
 def _too_much_missed(
     missed: Sequence[TileResult], unscored: float, tumour: float, weights: Weights | None
 ) -> Reason | None:
-    """A tumour that could not be judged must not leave the score to the rest."""
+    """Return a reason if too much tissue or tumour went unjudged for the rest to give the score."""
     lost = sum(t.cells.tumour * (weights[t.id] if weights else 1) for t in missed if t.cells)
     for share, of in ((unscored, "tissue"), (lost / max(1, lost + tumour), "tumour")):
         if share > MOST_UNSCORED:

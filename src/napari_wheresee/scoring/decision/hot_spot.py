@@ -24,7 +24,7 @@ def hot_spot_of(
     assay: Assay,
     pixel_size: tuple[float, float],
 ) -> Patch | None:
-    """The circle of `assay.enough_cells` neighbouring tumour cells that holds most stained ones."""
+    """Return the circle of up to `assay.enough_cells` tumour cells that holds most stained ones."""
     counts = {t.id: t.cells for t in tiles if t.cells and t.is_counted and t.tumour_map}
     size = min(assay.enough_cells, sum(count.tumour for count in counts.values()) // 2)
     if size < _FEWEST_CELLS:

@@ -100,7 +100,7 @@ def of_pixel_size(count: Count, basis: Basis) -> Iterator[Question]:
 
 
 def of_nests(evidence: Evidence, best: int, assay: Assay) -> Iterator[Question]:
-    """In-situ carcinoma misleads as nests that are two grades above the rest of the tumour."""
+    """Ask whether nests that are two grades above the rest of the tumour are in-situ carcinoma."""
     squares = evidence.squares
     if best < assay.strong_grade:
         return

@@ -12,7 +12,7 @@ from napari_wheresee.geometry.boxes import Box
 from napari_wheresee.scoring.results.decided import TileResult
 from napari_wheresee.scoring.results.tile_maps import CELLS, unpack_cells
 
-# Of a cell and its eight neighbours. It fills cracks, and leaves a microarray's gaps open.
+# Squares of tissue needed in 3 × 3. This fills cracks, and leaves a microarray's gaps open.
 _ENOUGH_AROUND = 4
 
 
@@ -22,8 +22,8 @@ class Group(NamedTuple):
 
 
 def pieces_of(tiles: Sequence[TileResult], unfinished: Collection[int] = ()) -> list[Group]:
-    """Tiles of one grid. Regions can part what was one piece, so each is looked at again, unless
-    unread tiles leave gaps in it."""
+    """Group the tiles of one grid by piece of tissue. Regions can split a piece, so each is
+    looked at again, unless unread tiles leave gaps in it."""
     groups = []
     for held in _by_piece(tiles):
         has_gaps = held[0].piece.number in unfinished

@@ -31,7 +31,7 @@ _MOVED_SHARE = 0.15
 
 
 class Recount:
-    """Of tiles that were scored on `basis`, in an image of these `bounds`."""
+    """Applies corrections to tiles that were scored on `basis`, in an image of these `bounds`."""
 
     def __init__(
         self, corrections: Corrections, basis: Basis, bounds: Box, antibody: str = ""
@@ -54,7 +54,7 @@ class Recount:
         self._cluster = fewest_in_cluster(bounds, max(self._size), own) if own else 0
 
     def cells(self, tile: TileResult) -> Cells | None:
-        """None if they were not counted, or are not stored."""
+        """Return the tile's corrected cells, or None if they were not counted or are not stored."""
         if not self._reaches(tile):
             return tile.cell_table
         return self._corrected(self._edited(tile), self._corrections.strokes_on(tile.box))
@@ -77,7 +77,7 @@ class Recount:
         return with_edits(tile.cell_table, self._edits_on(tile), self._size)
 
     def tile(self, tile: TileResult) -> TileResult:
-        """Its `cell_table` stays the machine's own, so that no cell is held twice."""
+        """Return the corrected tile. Its `cell_table` stays as found, so no cell is held twice."""
         if not (self._corrections and self._reaches(tile)):
             return tile
         strokes = self._corrections.strokes_on(tile.box)
@@ -90,11 +90,11 @@ class Recount:
         return found
 
     def whole_tile(self, tile: TileResult) -> TileResult:
-        """With its corrected cells."""
+        """Return the corrected tile, with its corrected cells as its `cell_table`."""
         return replace(self.tile(tile), cell_table=self.cells(tile))
 
     def labelled(self, result: SlideResult) -> SlideResult:
-        """With the cut-offs that were used, or why a profile's were not."""
+        """Return the result with the cut-offs that were used, or why a profile's were not."""
         if self.warnings:
             cores = tuple(with_warnings(each, *self.warnings) for each in result.cores)
             return with_warnings(replace(result, cores=cores), *self.warnings)
@@ -138,7 +138,7 @@ class Recount:
         return cells
 
     def _newly_missed(self, found: Cells, cells: Cells) -> Mask:
-        """Lower cut-offs can make a stained cluster of cells that were not taken for tumour."""
+        """Return the cells not taken for tumour that lower cut-offs have made a stained cluster."""
         assert self.assay is not None
         was, strong = map(self.assay.strong_cells, (found, cells))
         missed = np.zeros(len(cells), bool)
@@ -175,7 +175,7 @@ class Recount:
         return with_count(corrected, count, self._basis, change)
 
     def _clustered(self, found: Cells, cells: Cells, old: Count) -> list[bool]:
-        """The first count also saw cells beyond the tile, so its answer stands where it can."""
+        """Return which classes have a cluster. `old` saw past the tile, so stands where it can."""
         answers: list[bool] = []
         for grade in reversed(range(len(old.clustered))):
             was, now = (each["tumour"] & (each["grade"] >= grade) for each in (found, cells))
@@ -190,7 +190,7 @@ class Recount:
         return answers[::-1]
 
     def _strays(self, found: Cells, cells: Cells, brushed: Mask) -> int:
-        """Strong cells that only the classifier has left out are among them."""
+        """Count the strong cells outside the tumour: scattered, or left out by the classifier."""
         assert self.assay is not None
         strong = self.assay.strong_cells(cells)
         left_out = strong & ~cells["tumour"] & ~brushed

@@ -45,7 +45,7 @@ def with_grade(tile: TileResult, grade: int, assay: Assay | None) -> Evidence:
 
 
 def _as_read(evidence: Evidence, reach: Figures, whole: Figures, clusters: Figures) -> Evidence:
-    """The person takes the agent's place, and no flaw of the image counts against them."""
+    """Put a person's reading in the agent's place. No flaw of the image counts against it."""
     conditions = Conditions(whole[0], rescored=whole[0])
     return evidence._replace(
         agent=reach, agent_tiles=whole, agent_clusters=clusters, conditions=conditions
@@ -65,7 +65,7 @@ def _fewest_moved(counted: Figures, grade: int, assay: Assay) -> Figures:
 
 
 def _moved(counted: Figures, grade: int, reaching: float, lowered: float) -> Figures:
-    """At least so many cells reach the grade, and so many of the strongest are lowered to it."""
+    """Return a reach with at least `reaching` cells at the grade, and `lowered` fewer above it."""
     return tuple(
         max(each, reaching) if at <= grade else max(each - lowered, 0.0)
         for at, each in enumerate(counted)

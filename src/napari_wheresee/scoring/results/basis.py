@@ -73,7 +73,7 @@ class Basis:
         return f"{self.method.version}-{self.model_hash[:12]}-{(self.method.finder or '')[:12]}"
 
     def with_appearance(self, slide: Slide) -> Self:
-        """It reads pixels, so it is for results that are kept."""
+        """Add the slide's appearance. This reads pixels, so it is for results that are kept."""
         return replace(self, appearance=appearance_of(slide)) if self.method.finder else self
 
     @classmethod

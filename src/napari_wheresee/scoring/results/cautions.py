@@ -5,7 +5,7 @@ from typing import Any, Self
 
 
 class Caution(Enum):
-    """Its name, in lower case, is printed as JSON. The wording may change."""
+    """A warning's code. Its name, in lower case, is printed as JSON. The wording may change."""
 
     READERS_DIFFER = "The readers differ: the agent reads {}, and the count {}."
     AGENT_UNSURE = "The agent is unsure. {}"
@@ -78,7 +78,7 @@ class Caution(Enum):
 
 
 class CodedWarning(str):
-    """The sentence, which is what callers have always been given, with its code attached."""
+    """A warning's sentence, which callers can use as any string, with its code attached."""
 
     code: Caution
     details: tuple[str, ...]

@@ -16,7 +16,7 @@ _Z = 1.96
 
 @dataclass(frozen=True, slots=True)
 class Count:
-    """Shares are of tumour cells, and None where there are none."""
+    """The figures of a count. Shares are of tumour cells, and None where there are none."""
 
     total: NonNegativeInt
     # Tumour cells, from the weakest class to the strongest.
@@ -44,7 +44,7 @@ class Count:
 
     @property
     def represented(self) -> NDArray[np.float64]:
-        """The tumour cells of each class that it speaks for."""
+        """The tumour cells of each class that the count stands for."""
         return np.array([*self.by_class.values()], float)
 
     @property
@@ -93,7 +93,7 @@ class Count:
 
     @property
     def mean_intensity(self) -> float | None:
-        """Of the stained tumour cells, from 1 to 3."""
+        """The mean class of the stained tumour cells, from 1 to 3."""
         return float(self.at_least[1:].sum() / self.positive) if self.positive else None
 
     def allred(self, assay: Assay | None) -> int | None:
@@ -108,7 +108,7 @@ class Count:
 
 @dataclass(frozen=True)
 class SampledCount(Count):
-    """Its numbers of cells are those that were counted. Its shares are estimates for the slide."""
+    """A sample's count. Its numbers are of counted cells, and its shares estimate the slide's."""
 
     estimated: tuple[float, ...] = ()
     # What the unread tiles could make of each class's share, and last of the positive share.
@@ -124,7 +124,7 @@ class SampledCount(Count):
         return np.array(self.estimated)
 
     def _interval(self, share: float, grade: int, place: int) -> tuple[float, float]:
-        """Never narrower than a whole slide's, so that it ends as that."""
+        """Widen a whole slide's interval to the bounds, so that the two agree in the end."""
         ends = (
             *super()._interval(share, grade, place),
             *(self.bounds[place] if self.bounds else ()),
@@ -133,7 +133,7 @@ class SampledCount(Count):
 
 
 def pool_counts(counts: Sequence[Count], counted: float) -> Count:
-    """Of at least one tile or slide."""
+    """Add up the counts of at least one tile or slide."""
     whole = _summed(counts, counted)
     if not any(isinstance(each, SampledCount) for each in counts):
         return whole
@@ -164,8 +164,8 @@ def _summed(counts: Sequence[Count], counted: float) -> Count:
 
 
 def effective_cells(by_place: NDArray[np.int64]) -> NDArray[np.float64]:
-    """From places × classes. Neighbouring cells are alike, so the shares vary between places by
-    more than chance; this is the number of independent cells that would vary as much."""
+    """Return how many independent cells would vary as much as these places × classes do.
+    Neighbouring cells are alike, so shares vary between places by more than chance."""
     by_place = by_place[by_place.any(axis=1)]
     places, cells = len(by_place), by_place.sum()
     effective = np.full(by_place.shape[1], float(cells))

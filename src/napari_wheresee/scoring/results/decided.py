@@ -77,7 +77,7 @@ class Patch(Placed):
 
 @dataclass(frozen=True, kw_only=True)
 class Focus(Patch):
-    """Its area and cells are those of the cells that reach its score, and its box their tiles'."""
+    """The cells that reach a strong score, with their area. Its box is that of their tiles."""
 
     # Of the tumour cells, or of the tissue if the agent scored alone.
     share: float | None
@@ -93,7 +93,7 @@ class PossibleControl(Patch):
 
 @dataclass(frozen=True)
 class Sample:
-    """Of a slide that was read in part."""
+    """How much was read of a slide that was read in part, and what that leaves open."""
 
     tiles: int
     of_tiles: int
@@ -197,7 +197,7 @@ def label_result(result: _Slide, method: Method) -> _Slide:
 
 
 def withhold_score(result: SlideResult, reason: Reason) -> SlideResult:
-    """Keep its figures, but nothing that could be taken for a score."""
+    """Return the result with its figures, but nothing that could be taken for a score."""
     cleared: dict[str, Any] = dict.fromkeys(
         ("caption", "guideline_score", "dominant_score", "comment")
     )

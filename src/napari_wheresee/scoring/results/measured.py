@@ -60,7 +60,7 @@ class TilePiece:
     outline: tuple[Region, ...] = ()
     # Among the pieces that share the tile, from the largest.
     order: Pixels = 0
-    # Pieces that lie close together share it. Without one, the piece is an island by itself.
+    # The number that pieces close together share. Without one, the piece is an island by itself.
     island: int | None = None
 
     @property
@@ -75,7 +75,7 @@ class TilePiece:
 
 @dataclass(frozen=True)
 class Placed:
-    """Positions are level-0 pixels."""
+    """Something with a box on the slide, in level-0 pixels."""
 
     x: Pixels
     y: Pixels
@@ -125,7 +125,7 @@ class MeasuredTile(Placed):
 
     @cached_property
     def worked_out(self) -> dict[object, Any]:
-        """What has been decided from it, kept for as long as it is."""
+        """A cache of what has been decided from the tile, which lasts as long as the tile."""
         return {}
 
     @property

@@ -20,7 +20,7 @@ _NOTHING, _REFUSED, _FAILED = Kind
 
 
 class Code(Enum):
-    """Its name, in lower case, is stored in files and printed as JSON. The wording may change."""
+    """A reason's code. Its name, in lower case, is stored and printed. The wording may change."""
 
     NO_TISSUE = _NOTHING, "There is too little tissue here to score."
     MARKED = _NOTHING, "There is no tissue here, only a pen mark or a black unscanned area."
@@ -74,7 +74,7 @@ EMPTY = (Code.NO_TISSUE, Code.MARKED, Code.TOO_SMALL)
 
 
 class Reason(str):
-    """The sentence, which is what callers have always been given, with its code attached."""
+    """A reason's sentence, which callers can use as any string, with its code attached."""
 
     code: Code
     details: tuple[str, ...]

@@ -28,14 +28,14 @@ def unpack(masks: Sequence[str]) -> NDArray[np.uint8]:
 
 
 def unpack_cells(tiles: Sequence[MeasuredTile]) -> NDArray[np.uint8]:
-    """Tiles × rows × columns, 1 for tissue. A tile that could not be read is all tissue."""
+    """Return tiles × rows × columns, 1 for tissue. A tile that could not be read is all tissue."""
     cells = unpack([tile.tissue_cells for tile in tiles])
     cells[~cells.any(axis=(1, 2))] = 1
     return cells
 
 
 def by_block(cells: Cells, box: Box, side: int, classes: int) -> NDArray[np.int64]:
-    """Blocks × classes: the number of these cells in each of `side` × `side` blocks of the box."""
+    """Count the cells in each of `side` × `side` blocks of the box, as blocks × classes."""
     column = ((cells["x"].astype(float) - box.x) * side // box.width).clip(0, side - 1)
     row = ((cells["y"].astype(float) - box.y) * side // box.height).clip(0, side - 1)
     places = (row * side + column).astype(int) * classes + cells["grade"]
@@ -50,6 +50,6 @@ def tumour_map_of(cells: Cells, tile: Box, assay: Assay) -> str:
 
 
 def unpack_maps(maps: Sequence[str]) -> NDArray[np.uint8]:
-    """Tiles × rows × columns."""
+    """Return the digits of tumour maps, as tiles × rows × columns."""
     digits = "".join(each.ljust(CELLS**2, "0") for each in maps).encode()
     return (np.frombuffer(digits, np.uint8) - np.uint8(_ZERO)).reshape(-1, CELLS, CELLS)

@@ -9,7 +9,7 @@ _WITH_A_DECIMAL, _LEAST_SHOWN = 0.15, 0.001
 
 
 def as_percent(share: float) -> str:
-    """With a decimal where it matters: near nothing, and near the guidelines' cut-offs."""
+    """Write a share as a percentage, with a decimal near nothing and the guidelines' cut-offs."""
     return f"{share:.1%}" if 0 < share < _WITH_A_DECIMAL else f"{share:.0%}"
 
 
@@ -26,12 +26,12 @@ def percent_text(percent: float | None, assay: Assay | None) -> str | None:
 
 
 def headline(marker: str, name: str, percent: float | None, assay: Assay | None) -> str:
-    """A nuclear marker's category is shown beside it."""
+    """Return the marker with its percentage (the category is shown beside it), or else `name`."""
     return f"{marker} {percent_text(percent, assay) or name}"
 
 
 def with_percent(score: str | None, count: Count | None, assay: Assay | None) -> str | None:
-    """A nuclear marker's score is never given without its percentage."""
+    """Return the score, with the percentage that a nuclear marker's must always have."""
     percent = percent_text(count.percent if count else None, assay)
     return f"{score}, {percent}" if score and percent else score
 
@@ -48,12 +48,12 @@ def score_range(verdict: Verdict, assay: Assay | None) -> str | None:
 
 
 def score_name(score: str | None, ultralow: bool | None, assay: Assay | None) -> str | None:
-    """As it is reported: a 0 with some stained cells is 0+."""
+    """Return the score as it is reported: a 0 with some stained cells is 0+."""
     return (assay and ultralow and assay.ultralow_name) or score
 
 
 def explain_count(count: Count, assay: Assay) -> str:
-    """The reason for the score of a count that has tumour cells, in one sentence."""
+    """Return one sentence that explains the score of a count that has tumour cells."""
     reached = count.at_least
     grade, remark = assay.grounds(count.reach)
     of = "Of 1 tumour cell" if count.tumour == 1 else f"Of {count.tumour:,} tumour cells"
@@ -99,7 +99,7 @@ def explanation(result: SlideResult, beside_another: bool = False) -> str | None
 
 
 def cell_shares(count: Count) -> dict[str, tuple[str, str]]:
-    """For each class, its share of the tumour cells and the interval of that share."""
+    """Return each class's share of the tumour cells and the interval of that share, as text."""
     intervals = count.intervals or {}
     return {
         name: (as_percent(share), "{:.0f}–{:.0f}%".format(*(100 * end for end in intervals[name])))

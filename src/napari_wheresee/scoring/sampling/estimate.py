@@ -69,7 +69,7 @@ class Estimate:
         return with_warnings(result, *wording.of_sample(result))
 
     def _bounds(self, parts: Figures, wholes: Figures) -> Figures:
-        """The last of the `parts` is the top class."""
+        """Return the low and high bounds of each part's share. The last part is the top class."""
         most = np.ones(parts.shape[1])
         most[-1] = _MOST_SCATTERED if np.isfinite(self._assay.least_dab_of_focus) else 1
         return share_bounds(parts, wholes, self._groups, most)
@@ -117,7 +117,7 @@ class Estimate:
         return len(categories) == 1 and most <= MOST_UNSCORED
 
     def _unscored(self) -> tuple[float, float]:
-        """The bounds of the larger of two shares: of the tissue, and of the tumour."""
+        """Return the bounds of the larger of two unscored shares: of tissue, and of tumour."""
         tiles = self._read
         is_tissue = [not tile.lacks_score_for(Code.NO_TISSUE, Code.MARKED) for tile in tiles]
         missed = np.array([not (tile.score or tile.is_counted) for tile in tiles])

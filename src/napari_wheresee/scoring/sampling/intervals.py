@@ -29,7 +29,7 @@ _UNFORESEEN = 10
 def share_bounds(
     parts: Figures, wholes: Figures, groups: Sequence[Group], most_if_pale: Figures | float = 1
 ) -> Figures:
-    """(Low, high) × shares. `parts` are tiles × shares, and `wholes` are in numbers of cells.
+    """Return (low, high) × shares. `parts` are tiles × shares, and `wholes` are numbers of cells.
 
     A tile that is not brown is taken to have at most `most_if_pale`, unless one is seen with more.
     """
@@ -62,7 +62,7 @@ def _of_others(parts: Figures, wholes: Figures, group: Group, most: Figures | fl
 
 
 def _highest(tiles: Figures) -> Figures:
-    """From shares × levels: the mean from which betting on less would have won too much."""
+    """From shares × levels, return the mean from which a bet on less would have won too much."""
     low, high = np.zeros(len(tiles)), np.ones(len(tiles))
     for _ in range(_HALVINGS):
         mean = ((low + high) / 2)[:, None, None]
@@ -74,7 +74,7 @@ def _highest(tiles: Figures) -> Figures:
 
 
 def _size_of_others(wholes: Figures, group: Group) -> tuple[float, float]:
-    """The least and the most that the group's other tiles hold between them."""
+    """Return the least and the most that the group's other tiles hold between them."""
     weights = _as_tiles(group.chances, group)
     if not (tiles := weights.sum()):
         return 0, _UNFORESEEN * group.others
@@ -90,6 +90,6 @@ def _size_of_others(wholes: Figures, group: Group) -> tuple[float, float]:
 
 
 def _as_tiles(sizes: Figures, group: Group) -> Figures:
-    """Weights whose sum is the number of equal tiles that would tell as much about the others."""
+    """Return weights that add up to the number of equal tiles that tell as much about the rest."""
     weights = group.stands_for * sizes
     return np.asarray(weights * weights.sum() / (weights @ (weights + sizes) or 1))

@@ -37,7 +37,7 @@ class TileOverview(NamedTuple):
 
     @property
     def chance(self) -> float:
-        """Only its ratio to another tile's has a meaning."""
+        """The tile's weight in the sampling order. Only its ratio to another's has a meaning."""
         cells = self.tumour_cells + _OF_TISSUE * self.tissue + _OF_ANY
         return cells * (1 + min(self.dab / _BROWN, 1) / 2)
 
@@ -46,7 +46,7 @@ class TileOverview(NamedTuple):
 
 
 def draw_for(tile: TileId) -> float:
-    """A random number over 0 and up to 1. It comes from the tile's place, so every run agrees."""
+    """Return a random number over 0 and up to 1, fixed by the tile's place so that runs agree."""
     digest = hashlib.blake2b(f"{tile.x + tile.order},{tile.y}".encode(), digest_size=6).digest()
     return (int.from_bytes(digest) + 1) / 2**48
 

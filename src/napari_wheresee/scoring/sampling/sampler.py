@@ -22,9 +22,9 @@ Places = NDArray[np.intp]
 
 
 class Group(NamedTuple):
-    """Its tiles that were read in their turn, which are a fair sample of it."""
+    """The brown or the other tiles that were read in their turn, and so are a fair sample."""
 
-    # Among all that were read.
+    # Their indices among all the tiles that were read.
     places: Places
     chances: NDArray[np.float64]
     # How many of the group's other tiles each stands for.
@@ -47,7 +47,7 @@ class PrioritySampler:
         self._turns = np.array([draw_for(task.id) for task in tasks]) / self.chances
 
     def order(self, tiles: Sequence[TileId]) -> Places:
-        """The places of these tiles, from the first to be read."""
+        """Return the indices of these tiles, in the order in which they are to be read."""
         own, when = self.places_of(tiles), np.zeros(len(tiles))
         for is_brown in (True, False):
             members = np.flatnonzero(self.is_brown[own] == is_brown)
@@ -64,7 +64,7 @@ class PrioritySampler:
         return when.argsort(kind="stable")
 
     def groups(self, read: Sequence[TileId], unread: Sequence[TileId]) -> list[Group]:
-        """A tile that was read before its turn, as for a region, is no part of a fair sample."""
+        """Return both groups' samples, without tiles read before their turn, as for a region."""
         done, waiting, found = self.places_of(read), self.places_of(unread), []
         for is_brown in (True, False):
             members, left = (
@@ -87,7 +87,7 @@ class PrioritySampler:
         return bool(self.is_brown[self.places_of(tiles)].any())
 
     def share_read(self, read: Sequence[TileId], unread: Sequence[TileId]) -> float:
-        """Of the tissue."""
+        """Return the share of the tissue that has been read."""
         done, left = (self.tissue[self.places_of(tiles)].sum() for tiles in (read, unread))
         return float(done / (done + left))
 
@@ -96,7 +96,7 @@ class PrioritySampler:
 
 
 def weights_of(groups: Sequence[Group], count: int) -> NDArray[np.float64]:
-    """For each tile that was read: the tiles that it stands for, itself included."""
+    """Return how many tiles each one that was read stands for, itself included."""
     weights = np.zeros(count)
     for group in groups:
         weights[group.places] = 1 + group.stands_for

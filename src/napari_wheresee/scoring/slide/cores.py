@@ -30,7 +30,7 @@ from napari_wheresee.tissue.grid import Fit, Grid
 def core_tiles(
     array: Microarray, bounds: Box, pixel_size: PixelSize | None, config: AgentConfig
 ) -> Iterator[Task]:
-    """A tile's piece has its core's number."""
+    """Yield the tiles that cover each core. A tile's piece has its core's number."""
     _, _, width, height = tile_around(0, 0, pixel_size, config)
     for core in array.present:
         outline = array.outline_of(core)
@@ -49,7 +49,7 @@ def array_result(
     summary: Callable[[Sequence[TileResult]], SlideResult],
     basis: Basis,
 ) -> SlideResult:
-    """`summary` gives the result of one core's tiles."""
+    """Return the results of all cores and cases. `summary` gives that of one core's tiles."""
     tiles, waiting = defaultdict[int, list[TileResult]](list), defaultdict[int, int](int)
     for tile in done:
         tiles[tile.piece.number].append(tile)

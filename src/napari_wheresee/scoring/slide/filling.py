@@ -29,9 +29,9 @@ from napari_wheresee.slides import Slide
 
 # Yields batches of results as they come. Closing it stops the work.
 Runner = Callable[[Slide, Sequence[Task], Model], Generator[list[MeasuredTile], None, None]]
-# It is asked after each tile, with those that were read and those still to come.
+# Says after each tile whether to stop, from those that were read and those still to come.
 Enough = Callable[[list[MeasuredTile], Sequence[Task]], bool]
-# A look at the intervals takes longer as the sample grows, so a large one gets fewer.
+# Working out the intervals takes longer as the sample grows, so it is then done less often.
 _GROWTH_BETWEEN_LOOKS = 0.02
 
 
@@ -79,13 +79,13 @@ def _start_array(
 
 
 def _whole(earlier: ScoreMap) -> ScoreMap:
-    """Tiles whose stored cells were lost are scored again."""
+    """Return the map without tiles whose stored cells were lost, so that they are scored again."""
     whole = tuple(tile for tile in earlier.tiles if tile.tumour_map or not tile.cells)
     return earlier if len(whole) == len(earlier.tiles) else replace(earlier, tiles=whole)
 
 
 def with_overviews(start: ScoreMap, slide: Slide, progress: Progress = unreported) -> ScoreMap:
-    """Return a map that is read by chance, if it can be sampled at all."""
+    """Return the map with the overviews that let it be sampled, if it can be sampled at all."""
     has_pieces = len(start.pieces) == len(start.grid)
     is_sampled = start.basis.method.finder and len(start.grid) > FEW_TILES and has_pieces
     if start.overviews or start.array or not is_sampled or slide.reader.is_slow_out_of_order:
@@ -107,7 +107,7 @@ def fill(
     assay: Assay | None = None,
     is_enough: Enough = lambda *_: False,
 ) -> ScoreMap:
-    """Read the tiles that the map lacks, by chance if it is given the `assay` in force."""
+    """Read the tiles that the map lacks, in sampling order if given the `assay` in force."""
     done, pending = start.coverage(regions)
     if sampler := start.sampler(assay):
         order = sampler.order([task.id for task in pending] + [tile.id for tile in done])

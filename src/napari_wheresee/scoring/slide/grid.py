@@ -17,12 +17,12 @@ from napari_wheresee.tissue.grid import Fit, Grid
 
 # Well under what the tissue mask asks, so that the search loses nothing that it would keep.
 _ANY_SHARE = 0.002
-# Of so few tiles, all are looked at.
+# A grid of up to this many tiles is read in full.
 FEW_TILES = 16
 
 
 def grid_over(area: Box, slide: Slide, config: AgentConfig) -> list[list[Box]]:
-    """Rows of tiles, centred so that no edge tile is a sliver."""
+    """Return rows of tiles over the area, centred so that no edge tile is a sliver."""
     return _grid(area, slide, config).rows
 
 
@@ -32,7 +32,7 @@ def _grid(area: Box, slide: Slide, config: AgentConfig) -> Grid:
 
 
 def tiles_with_tissue(slide: Slide, config: AgentConfig, area: Box | None = None) -> list[Task]:
-    """The grid without its bare glass, so that time grows with tissue and not with the slide.
+    """Return the grid without its bare glass, so that time grows with tissue and not slide size.
 
     A tile that spans several pieces of tissue is there once for each.
     """

@@ -64,7 +64,7 @@ def publish(result: SlideResult, origin: object = None) -> SlideResult:
 
 
 def with_public_names(result: Result, assay: Assay | None, **changes: Any) -> Result:
-    """A `score` is a class of a model, so an assay that is not graded has categories only."""
+    """Leave an ungraded assay only its categories, since a public `score` is a model's class."""
     if assay and not assay.is_graded:
         changes |= {name: None for name in _SCORES if hasattr(result, name)}
         changes["plausible"] = tuple(map(assay.category, result.plausible))
@@ -74,7 +74,7 @@ def with_public_names(result: Result, assay: Assay | None, **changes: Any) -> Re
 
 
 def as_json(result: SlideResult) -> dict[str, Any]:
-    """Of a published result, for `wheresee score --json`. No key may be removed or renamed."""
+    """Return a published result for `wheresee score --json`. No key may be removed or renamed."""
     assay = ASSAYS.get(result.assay or "")
 
     def with_cells(each: Any, names: Sequence[str] = ()) -> dict[str, Any]:

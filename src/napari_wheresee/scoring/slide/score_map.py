@@ -66,7 +66,7 @@ class ScoreMap:
         return replace(self, grid=tuple(t.tile for t in laid), pieces=tuple(t.piece for t in laid))
 
     def over_cores(self, array: Microarray) -> Self:
-        """The tiles of cores that have not changed still hold."""
+        """Return the map with a grid over each core. The tiles of unchanged cores still hold."""
         laid = core_tiles(array, self.bounds, self.basis.pixel_size, self.basis.model.agent)
         kept = replace(self, tiles=self.tiles if self.array else (), array=array, overviews=())
         return kept.with_grid({task.tile: task for task in laid}.values())
@@ -85,7 +85,7 @@ class ScoreMap:
         return found
 
     def sampler(self, assay: Assay | None) -> PrioritySampler | None:
-        """`assay` has the cut-offs in force."""
+        """Return the map's sampler, if it has overviews. `assay` has the cut-offs in force."""
         return (
             PrioritySampler(self.tasks, self.overviews, assay) if self.overviews and assay else None
         )

@@ -32,7 +32,7 @@ def thread_count() -> int:
 
 
 def batch_size(model: Model) -> int:
-    """With cells it is 1, so that both readers find the pixels that were just decoded."""
+    """Return the tiles in a batch: 1 with cells, so that both readers share the decoded pixels."""
     return 1 if model.method.finder else BATCH
 
 
@@ -44,7 +44,7 @@ def on_threads(
     slide: Slide, tasks: Sequence[Task], model: Model, threads: int | None = None
 ) -> Generator[list[MeasuredTile], None, None]:
     threads = threads or thread_count()
-    # The threads of BLAS and OpenCV would only spin over these small steps, on the cores of ours.
+    # These steps are too small for the threads of BLAS and OpenCV, which would only take our cores.
     limits = threadpool_limits(1, "blas")
     cv2.setNumThreads(1)
     pool = ThreadPoolExecutor(threads, "wheresee-score", use_own_cache)

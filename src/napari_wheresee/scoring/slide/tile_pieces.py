@@ -41,7 +41,7 @@ class LowPower:
         return self._grid.shares(self._tissue[_REACH:-_REACH, _REACH:-_REACH], self._bounds)
 
     def pieces_in(self, tile: Box) -> list[TilePiece]:
-        """The largest first. Between them they hold the whole tile."""
+        """Return the tile's pieces, the largest first. Between them they hold the whole tile."""
         around = self._numbers[self._under(tile, _REACH)]
         highest = int(around.max())
         if ((around == 0) | (around == highest)).all():
@@ -79,7 +79,7 @@ class LowPower:
 
 
 def central_piece(slide: Slide, tile: Box) -> TilePiece:
-    """For a tile by itself: the piece at its centre. Pieces that join nearby are one."""
+    """Return the piece at the centre of a tile read by itself. Pieces that join nearby are one."""
     x, y, width, height = tile
     grid = Grid.over(Box(x - width, y - height, 3 * width, 3 * height), width, height, Fit.COVER)
     for piece in LowPower(slide, grid).pieces_in(tile):

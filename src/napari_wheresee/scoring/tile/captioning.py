@@ -30,7 +30,7 @@ def add_caption(tile: MeasuredTile, field: SlideField, basis: Basis) -> Measured
 
 
 def observe(tile: MeasuredTile, field: SlideField, basis: Basis) -> Observed | None:
-    """Return None for a tile that gets no caption. The decoder knows the words of HER2 only."""
+    """Return what to caption, or None for a tile that gets none. The decoder knows only HER2."""
     result, assay = decide_tile(tile, basis), basis.assay
     if not (tile.agent and assay and assay.has_captions and result.probabilities):
         return None

@@ -52,7 +52,7 @@ _ENOUGH_IN_A_FIELD = {Part.MEMBRANE: 0.5, Part.NUCLEUS: 0.2}
 def count_cells(
     slide: Slide, task: Task, finder: CellFinder, assay: Assay, tissue: Box | None = None
 ) -> tuple[Cells, Count]:
-    """A cell belongs to the tile that holds its nucleus's centre. Only `tissue` is searched."""
+    """Find and count the cells whose nuclei are centred in the tile. Only `tissue` is searched."""
     box = (task.tile if task.part is None else box_around(task.part)).clipped(slide.bounds)
     read, glass = box.clipped(tissue or box), survey(slide).glass
     window = finder_window(slide, read)

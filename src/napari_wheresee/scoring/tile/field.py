@@ -40,14 +40,14 @@ def tile_around(x: float, y: float, pixel_size: PixelSize | None, config: AgentC
 
 
 def read_crops(slide: Slide, boxes: tuple[Box, ...], config: AgentConfig) -> list[RGB]:
-    """The pixels of one glimpse."""
+    """Return the pixels of one glimpse."""
     return slide.read_nested(boxes, (config.glimpse_size, config.glimpse_size))
 
 
 def read_density(
     slide: Slide, box: Box, size: tuple[int, int], glass: Colour, area: Box
 ) -> Density:
-    """Whatever lies outside `area` is glass."""
+    """Return the box's optical density, with whatever lies outside `area` as glass."""
     density = optical_density(evenly_lit(slide).read_region(*box, size=size), glass)
     if area != slide.bounds and box.clipped(area) != box:
         x = box.x + (np.arange(size[0]) + 0.5) * box.width / size[0]
@@ -81,7 +81,7 @@ class SlideField:
 
     @cached_property
     def tissue(self) -> NDArray[np.bool_]:
-        """A mask of the context."""
+        """A mask of the tissue in the context."""
         return tissue_mask(self.context)
 
     def look(self, x: float, y: float) -> Density:
@@ -98,12 +98,12 @@ class SlideField:
         return tuple(self.box_at(x, y, size * r, size * r) for r in self.config.reductions)
 
     def box_at(self, x: float, y: float, width: float, height: float) -> Box:
-        """From a centre and a size in field pixels to level-0 pixels."""
+        """Return the level-0 box for a centre and a size in field pixels."""
         x, y = self.tile.x + x * self._across, self.tile.y + y * self._down
         return Box.around(x, y, width * self._across, height * self._down)
 
     def around(self, mask: NDArray[np.bool_], microns: float) -> Box:
-        """The level-0 box that reaches so far beyond a mask of the context."""
+        """Return the level-0 box that reaches `microns` beyond a mask of the context."""
         x, y, width, height = np.multiply(
             cv2.boundingRect(mask.view(np.uint8)), self.config.context_reduction
         ).tolist()
@@ -111,7 +111,7 @@ class SlideField:
         return self.box_at(x + width / 2, y + height / 2, width + more, height + more)
 
     def point_at(self, x: float, y: float) -> tuple[float, float]:
-        """From level-0 pixels to field pixels."""
+        """Convert a point from level-0 pixels to field pixels."""
         return (x - self.tile.x) / self._across, (y - self.tile.y) / self._down
 
     def holds(self, x: float, y: float) -> bool:
@@ -137,7 +137,7 @@ class SlideField:
         self.context = self._read((tile,), self.config.context_size)[0]
 
     def _marks(self) -> NDArray[np.bool_] | None:
-        """Judged with the tile's surroundings, so that its border cuts no mark too thin to tell."""
+        """Find pen marks and black areas, in a wider box so that the border cuts none too thin."""
         if not marks.may_hold_marks(self.context):
             return None
         side = round(self.config.tile_size * self.config.mpp / marks.MPP)
@@ -150,7 +150,7 @@ class SlideField:
         return found if found.any() else None
 
     def _open_cells(self) -> NDArray[np.bool_]:
-        """In a part, those from which the whole closer field stays inside it."""
+        """Return the cells open to a glimpse. In a part, its closer field must stay inside it."""
         config = self.config
         cells = open_cells(self.visible, config)
         if self.part is not None:

@@ -36,7 +36,7 @@ def add_glimpses(
 
 
 def look_at_cells(tile: MeasuredTile, field: SlideField) -> SlideField:
-    """Without an agent, the image is judged around some cells: the tumour's, if they are many."""
+    """Look around some cells (the tumour's, if many), to judge the image without an agent."""
     cells = tile.cell_table
     places = places_of(cells[cells["tumour"]] if 4 * cells["tumour"].sum() > len(cells) else cells)
     picked = np.linspace(0, len(places), 2 * field.config.glimpses, endpoint=False)[1::2].astype(

@@ -36,7 +36,7 @@ class _GuidedField(SlideField):
 
 
 class Guide:
-    """`part` is what regions leave of the tile."""
+    """Scores a tile again as a person changes its glimpses. `part` is what regions leave of it."""
 
     def __init__(self, slide: Slide, tile: MeasuredTile, part: Area | None, model: Model) -> None:
         self._slide, self._tile, self._part, self._model = slide, tile, part, model
@@ -56,7 +56,7 @@ class Guide:
         return self._result(self._looks[:index] + self._looks[index + 1 :])
 
     def maps(self) -> NDArray[np.float32]:
-        """Where the agent would look next, after none, one and up to all of the glimpses."""
+        """Return where the agent would look next, after none, one and up to all of the glimpses."""
         side = self._model.config.agent.cells
         _, reading = self._reading([*self._looks, self._looks[-1]])
         return softmax(reading.preferences, axis=1).reshape(-1, side, side)

@@ -14,9 +14,9 @@ from napari_wheresee.slides import Slide
 from napari_wheresee.tissue.stains import optical_density, to_pixels
 from napari_wheresee.tissue.survey import survey
 
-# The stain is seen so many times as dark, and a peak counts from this height.
+# The finder is shown the stain this many times darker, and a peak counts from this height.
 _DARKER, _LEAST_PEAK = 3, 0.2
-# In µm from any known nucleus, within which the first look stands.
+# In µm. A nucleus that is found this near to a known one is not added.
 _CLEARING = 9
 # Known nuclei in a mm², under which tissue counts as bare. A tumour has several thousand.
 _BARE = 1000

@@ -21,7 +21,7 @@ from napari_wheresee.scoring.tile.task import Task
 from napari_wheresee.slides import Slide
 from napari_wheresee.tissue.survey import survey
 
-# Of glass around a tile's tissue, which the finder is shown as well.
+# The margin of glass around a tile's tissue, which the finder is shown as well.
 _GLASS_MICRONS = 50
 
 

@@ -16,7 +16,7 @@ from napari_wheresee.tissue.stains import Density
 from napari_wheresee.tissue.survey import survey
 
 COARSEST_SCORED_MPP = 1.2
-# The share of a tile that is worth a look, and the share that is if it holds cells.
+# The least share of tissue for which a tile is read: by the agent alone, and if cells are counted.
 LEAST_TISSUE, LEAST_COUNTED = 0.05, 0.004
 # The calibrated chance of a score two or more grades from the likeliest.
 _TOO_DIVIDED = 0.25
@@ -63,7 +63,7 @@ def focus_in(crops: list[Density], config: AgentConfig) -> Focus:
 
 
 def for_image(crops: list[Density], focus: Focus, assay: Assay | None) -> Reason | None:
-    """`crops` are the wider ones of the glimpses."""
+    """Return why the glimpses' wider `crops` cannot be scored: their blur or their colours."""
     is_nuclear = assay is not None and assay.stained_part is Part.NUCLEUS
     if focus is Focus.BLURRED or (focus is Focus.NUCLEI_ONLY and not is_nuclear):
         return Code.NUCLEI_BLURRED() if is_nuclear else Code.BLURRED()

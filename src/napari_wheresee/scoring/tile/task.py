@@ -11,7 +11,7 @@ class Task(NamedTuple):
     tile: Box
     # None where the regions, and one piece of tissue, hold all of the tile that is on the image.
     part: Area | None = None
-    # The same wherever regions do the same to the tile.
+    # Names the way in which regions cut the tile. Equal cuts have equal names.
     cut: str = ""
     piece: TilePiece = TilePiece()
     # Where a person has said that every cell is tumour.
