@@ -86,8 +86,8 @@ def open_review(
         raise WhereSeeError(f"{path} has no review {f'by {reader}' if reader else 'or results'}.")
     findings, signed = Findings(review, slide.name), review.signed
     return ReviewedResult(
-        **vars(_published(findings)),
-        machine=_published(Findings(_unjudged(review), slide.name), findings.machine),
+        **vars(_publish_result(findings)),
+        machine=_publish_result(Findings(_keep_only_results(review), slide.name), findings.machine),
         final=findings.conclusion.name if signed else None,
         signed_by=signed.by if signed else None,
     )
@@ -175,14 +175,14 @@ def findings_of(result: SlideResult | TileResult, slide: Slide | None = None) ->
     return origin
 
 
-def _published(findings: Findings, result: SlideResult | None = None) -> SlideResult:
+def _publish_result(findings: Findings, result: SlideResult | None = None) -> SlideResult:
     result = result or findings.reviewed
     if result.cores and findings.basis:
         result = findings.tiles.recount(findings.basis).with_hot_spot(result)
     return publish(result, findings)
 
 
-def _unjudged(review: Review) -> Review:
+def _keep_only_results(review: Review) -> Review:
     return replace(Review(slide=review.slide).with_results(review), corrections=Corrections())
 
 

@@ -33,7 +33,7 @@ def align(
     Raises WhereSeeError if the sections do not match.
     """
     stored = StoredPair(first, second)
-    clicked = stored.clicked if pairs is None else _checked(pairs)
+    clicked = stored.clicked if pairs is None else _check_pairs(pairs)
     if known := stored.alignment(clicked):
         return known
     for views in _views_to_try(first, second, clicked, progress):
@@ -54,7 +54,7 @@ def align(
     )
 
 
-def _checked(pairs: ArrayLike) -> tuple[Pair, ...]:
+def _check_pairs(pairs: ArrayLike) -> tuple[Pair, ...]:
     try:
         given = np.asarray_chkfinite(pairs, float).reshape(-1, 2, 2).tolist()
     except (TypeError, ValueError) as error:

@@ -103,11 +103,11 @@ class Alignment:
         A point on a piece that has no counterpart moves with the nearest piece that has one.
         `is_matched` tells which those are.
         """
-        return self._mapped(points, "first")
+        return self._map_points(points, "first")
 
     def to_first(self, points: ArrayLike) -> Points:
         """Return where points of the second slide lie on the first, in an array of their shape."""
-        return self._mapped(points, "second")
+        return self._map_points(points, "second")
 
     def is_matched(self, points: ArrayLike) -> np.ndarray:
         """Return which points of the first slide lie on matched tissue, or on glass near it."""
@@ -155,7 +155,7 @@ class Alignment:
             shape = shape - part.first
         return surface(shapely.union_all(carried))
 
-    def _mapped(self, points: ArrayLike, side: Literal["first", "second"]) -> Points:
+    def _map_points(self, points: ArrayLike, side: Literal["first", "second"]) -> Points:
         given = np.asarray(points, float)
         flat = given.reshape(-1, 2)
         owners = self._owners(flat, side)

@@ -62,16 +62,16 @@ def _part(
     nodes = corner + (pixel_grid(rows, columns).reshape(-1, 2) + 0.5) * _GRID - 0.5
     stiff = motion.warp.stiffened()
     if motion.evidence:
-        ends = _refined(first, second, motion.warp, own, corner, nodes.reshape(rows, columns, 2))
+        ends = _refine(first, second, motion.warp, own, corner, nodes.reshape(rows, columns, 2))
     else:
         ends = stiff.forward(nodes)
-    places, ends = first.on_slide(nodes), second.on_slide(_through(clicks, nodes, ends))
+    places, ends = first.on_slide(nodes), second.on_slide(_fit_clicks(clicks, nodes, ends))
     linear = stiff.turn * second.pixel[:, None] / first.pixel
     shifts = (ends - places @ linear.T).round(1).reshape(rows, columns, 2)
     return Part(linear, shifts, places[0], _GRID * first.pixel, *territories)
 
 
-def _refined(
+def _refine(
     first: View, second: View, warp: Warp, own: Mask, corner: Points, nodes: Points
 ) -> Points:
     """Return where the nodes go, once the two stains have been made most alike."""
@@ -86,17 +86,17 @@ def _refined(
             cv2.remap(picture.astype("f4"), places.astype("f4"), None, cv2.INTER_LINEAR)
         )
 
-    expected = _on_grid(stiff, nodes)
+    expected = _warp_grid(stiff, nodes)
     crop = pixel_grid(*size[::-1]) + corner
     there = dense(expected - flat @ stiff.turn.T) + crop @ stiff.turn.T
     known = read(own & first.is_known, crop) * read(second.is_known, there)
-    start = dense((_on_grid(warp, nodes) - expected) @ np.linalg.inv(stiff.turn).T)
+    start = dense((_warp_grid(warp, nodes) - expected) @ np.linalg.inv(stiff.turn).T)
     shift = dense_shift(read(first.stain, crop), read(second.stain, there), known, start)
     at_nodes = cv2.resize(shift, nodes.shape[1::-1], interpolation=cv2.INTER_AREA)
     return expected + at_nodes.reshape(-1, 2) @ stiff.turn.T
 
 
-def _on_grid(warp: Warp, nodes: Points) -> Points:
+def _warp_grid(warp: Warp, nodes: Points) -> Points:
     """Return where the warp takes the nodes. It is smooth, so most are interpolated."""
     picks = [np.linspace(e[0], e[-1], len(e) // 3 + 2) for e in (nodes[:, 0, 1], nodes[0, :, 0])]
     few = np.dstack(np.meshgrid(*picks, indexing="ij")[::-1])
@@ -104,7 +104,7 @@ def _on_grid(warp: Warp, nodes: Points) -> Points:
     return np.asarray(RegularGridInterpolator(picks, ends)(nodes.reshape(-1, 2)[:, ::-1]))
 
 
-def _through(clicks: tuple[Points, Points], nodes: Points, ends: Points) -> Points:
+def _fit_clicks(clicks: tuple[Points, Points], nodes: Points, ends: Points) -> Points:
     """Return the ends, bent so that each clicked point of this part maps to its partner."""
     own, other = clicks
     errors = other - ends[cdist(own, nodes).argmin(axis=1)]

@@ -30,13 +30,15 @@ def carry_regions(regions: Sequence[Region], alignment: Alignment, origin: str) 
         raise WhereSeeError(f"No regions are drawn on {origin}.")
     found = alignment.first.tissue & alignment.covered
     poor = WhereSeeError(f"The alignment with {origin} is too poor to carry its regions.")
-    if any(_share(e.shape & found, alignment.first.matched) > _MOST_UNMATCHED for e in regions):
+    if any(
+        _share_outside(e.shape & found, alignment.first.matched) > _MOST_UNMATCHED for e in regions
+    ):
         raise poor
     counted = [each.shape for each in regions if each.limits_score]
     outlined = (
         shapely.union_all(counted or [each.shape for each in regions]) & alignment.first.tissue
     )
-    lost = _share(outlined, found)
+    lost = _share_outside(outlined, found)
     # A piece that was not matched may still be there, and be wrongly left out or counted.
     missing = lost * outlined.area / alignment.first.tissue.area
     may_be_there = lost > _NOTABLE and 1 - alignment.second.share > missing / 2
@@ -53,6 +55,6 @@ def carry_regions(regions: Sequence[Region], alignment: Alignment, origin: str) 
     return Carried(carried, remark * (lost > _NOTABLE))
 
 
-def _share(tissue: Area, outside: Area) -> float:
+def _share_outside(tissue: Area, outside: Area) -> float:
     """Return the share of `tissue` that is not covered by the other shape."""
     return float((surface(tissue) - outside).area / tissue.area) if tissue.area else 0.0

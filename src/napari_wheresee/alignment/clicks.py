@@ -46,7 +46,7 @@ def with_clicks(found: Sequence[Grown], view: View, first: Points, second: Point
         is_near = np.linalg.norm(grown.warp.forward(first) - second, axis=1) < 2 * SAME_PLACE
         agrees = is_left & is_near & np.isin(pieces, view.piece_at(grown.warp.first))
         is_left &= ~agrees
-        kept.append((_vouched_for(grown, first[agrees], second[agrees]), agrees.any()))
+        kept.append((_add_clicks(grown, first[agrees], second[agrees]), agrees.any()))
     if not is_left.any():
         return [each for each, _ in sorted(kept, key=lambda each: not each[1])]
     own, other = first[is_left], second[is_left]
@@ -71,7 +71,7 @@ def with_clicks(found: Sequence[Grown], view: View, first: Points, second: Point
     return [by_hand, *others]
 
 
-def _vouched_for(grown: Grown, first: Points, second: Points) -> Grown:
+def _add_clicks(grown: Grown, first: Points, second: Points) -> Grown:
     warp, ones = grown.warp, np.ones(len(first))
     return Grown(
         warp.with_pairs(np.vstack([warp.first, first]), np.vstack([warp.second, second])),

@@ -28,7 +28,7 @@ def dense_shift(fixed: Picture, moving: Picture, known: Picture, shift: Picture)
         for _ in range(_STEPS):
             ends = grid + shift / reduction
             moved = cv2.remap(other, ends, None, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE)
-            shift = _blurred(shift + reduction * _step(own, moved, weights), _STIFFNESS)
+            shift = _blur(shift + reduction * _step(own, moved, weights), _STIFFNESS)
     return shift
 
 
@@ -42,12 +42,12 @@ def _step(own: Picture, moved: Picture, weights: Picture) -> Picture:
     down, across = np.gradient((own + moved) / 2) * weights
     error = own - moved
     xx, yy, xy, x, y = (
-        _blurred(each, _WINDOW)
+        _blur(each, _WINDOW)
         for each in (across**2, down**2, across * down, across * error, down * error)
     )
     xx, yy = xx + _DAMPING, yy + _DAMPING
     return np.dstack([yy * x - xy * y, xx * y - xy * x]) / (xx * yy - xy**2)[..., None]
 
 
-def _blurred(picture: Picture, sigma: float) -> Picture:
+def _blur(picture: Picture, sigma: float) -> Picture:
     return np.asarray(cv2.GaussianBlur(picture, (0, 0), sigma), np.float32)

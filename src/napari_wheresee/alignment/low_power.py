@@ -108,7 +108,7 @@ def view_of(slide: Slide, box: Box, pixel: Points, smallest_piece: int = _SMALLE
     is_known = ~(_ink_in(density) | morph(is_unscanned, cv2.MORPH_OPEN, 7))
     stained = _is_stained(cv2.GaussianBlur(darkness(density), (0, 0), 1) * is_known)
     tissue = morph(morph(stained, cv2.MORPH_CLOSE, 3), cv2.MORPH_OPEN, 2)
-    tissue = _larger_than(~_larger_than(~tissue, _LARGEST_HOLE), smallest_piece)
+    tissue = _drop_small(~_drop_small(~tissue, _LARGEST_HOLE), smallest_piece)
     stain = np.log1p(density[..., 0] / _KNEE)
     return View(
         np.array(box[:2], float), np.divide(box[2:], (width, height)), stain, is_known, tissue
@@ -155,6 +155,6 @@ def pixel_grid(rows: int, columns: int) -> Picture:
     return np.moveaxis(np.indices((rows, columns), np.float32)[::-1], 0, 2).copy()
 
 
-def _larger_than(mask: Mask, pixels: int) -> Mask:
+def _drop_small(mask: Mask, pixels: int) -> Mask:
     _, labels, extents, _ = cv2.connectedComponentsWithStats(mask.view(np.uint8))
     return mask & (extents[:, cv2.CC_STAT_AREA] > pixels)[labels.astype(int)]

@@ -49,21 +49,21 @@ class Motions:
         self._finish(_ENOUGH_IF_SOUGHT)
         if self.found and self._rest[0].any():
             search = Search(*self._views, _FOR_CRUMBS[0])
-            self._begin(map(self._like_neighbour, spread_over(self._rest[0], *_FOR_CRUMBS)), search)
+            self._begin(map(self._seed_at, spread_over(self._rest[0], *_FOR_CRUMBS)), search)
             self._finish(_ENOUGH_IF_GIVEN)
             self._begin(search.seeds(self._rest[0], self._rest[1], _FOR_CRUMBS[1]), search)
             self._finish(_ENOUGH_IF_SOUGHT)
 
-    def _like_neighbour(self, point: Points) -> Seed:
+    def _seed_at(self, point: Points) -> Seed:
         nearest = min(self.found, key=lambda each: each.warp.distance_to(point))
         (place,), (turn,) = nearest.warp.local(point[None])
         return Seed(1, point, place, turn)
 
     def _begin(self, seeds: Iterable[Seed], search: Search) -> None:
         for seed in filter(self._is_new, seeds):
-            grown = self._grown(Grown.guessed(search.sharpened(seed)), self._levels[:-_FINE_LEVELS])
+            grown = self._grow(Grown.guessed(search.sharpened(seed)), self._levels[:-_FINE_LEVELS])
             if grown.evidence > _CLEAR:
-                self._take(self._grown(grown, self._levels[-_FINE_LEVELS:]))
+                self._take(self._grow(grown, self._levels[-_FINE_LEVELS:]))
             else:
                 self._begun.append((grown, seed))
 
@@ -71,14 +71,14 @@ class Motions:
         """Finish the open guesses, best first, as between distant sections a rough one can pass."""
         begun, self._begun = sorted(self._begun, key=lambda each: -each[0].evidence), []
         for grown in (grown for grown, seed in begun if self._is_new(seed)):
-            grown = self._grown(grown, self._levels[-_FINE_LEVELS:])
+            grown = self._grow(grown, self._levels[-_FINE_LEVELS:])
             is_close = grown.evidence > max(_ENOUGH_IF_CLOSE, _CLOSE_MATCH * len(grown.sides))
             if grown.evidence >= enough or (self.found and is_close):
                 # Its whole result is a better guess than its seed was.
-                again = self._grown(Grown.guessed(grown.warp.stiffened()), self._levels)
+                again = self._grow(Grown.guessed(grown.warp.stiffened()), self._levels)
                 self._take(max(grown, again, key=lambda each: each.evidence))
 
-    def _grown(self, grown: Grown, levels: Sequence[Squares]) -> Grown:
+    def _grow(self, grown: Grown, levels: Sequence[Squares]) -> Grown:
         for squares in levels:
             grown = squares.grow(grown, self._is_unexplained)
         return grown

@@ -24,8 +24,8 @@ def anonymise(findings: Findings) -> Findings:
     review = findings.review
     score_map, profile = review.score_map, review.corrections.profile
     if score_map:
-        array = score_map.array and _without_cases(score_map.array)
-        score_map = replace(score_map, tiles=tuple(map(_tile, score_map.tiles)), array=array)
+        array = score_map.array and _rename_cases(score_map.array)
+        score_map = replace(score_map, tiles=tuple(map(_strip_tile, score_map.tiles)), array=array)
     if profile and profile.name:
         profile = replace(profile, name="of the laboratory")
     is_other = (
@@ -35,13 +35,13 @@ def anonymise(findings: Findings) -> Findings:
     kept = Review(
         slide=review.slide,
         reader=review.reader and PERSON,
-        regions=_regions(review.regions),
+        regions=_strip_regions(review.regions),
         whole_slide=review.whole_slide,
         rule=review.rule,
-        decisions=tuple(map(_decision, review.decisions)),
+        decisions=tuple(map(_strip_decision, review.decisions)),
         corrections=replace(review.corrections, profile=profile),
         control_pieces=tuple(
-            replace(each, name="", outline=_regions(each.outline))
+            replace(each, name="", outline=_strip_regions(each.outline))
             for each in findings.control_pieces
         ),
         no_control=review.no_control,
@@ -49,7 +49,7 @@ def anonymise(findings: Findings) -> Findings:
         final=review.final,
         controls=review.controls,
         percent=review.percent,
-        spots=tuple(map(_spot, review.spots)),
+        spots=tuple(map(_strip_spot, review.spots)),
         score_map=score_map,
         numbered=review.numbered,
         sign_offs=tuple(replace(without_name(each), review=None) for each in review.sign_offs),
@@ -58,7 +58,7 @@ def anonymise(findings: Findings) -> Findings:
     return Findings(kept, _SLIDE)
 
 
-def _without_cases(array: Microarray) -> Microarray:
+def _rename_cases(array: Microarray) -> Microarray:
     """Return the array with each case named after its cores, so that they stay together."""
     if array.case_map is None:
         return array
@@ -69,20 +69,20 @@ def _without_cases(array: Microarray) -> Microarray:
     return replace(array, case_map=replace(array.case_map, cases=cases))
 
 
-def _regions(regions: Sequence[Region]) -> tuple[Region, ...]:
+def _strip_regions(regions: Sequence[Region]) -> tuple[Region, ...]:
     return tuple(
         replace(each, name="", origin=each.origin and "another section") if each.is_drawn else each
         for each in regions
     )
 
 
-def _decision(decision: Decision) -> Decision:
+def _strip_decision(decision: Decision) -> Decision:
     return replace(
         decision,
         by=PERSON,
         reason="",
         caption=None if decision.caption is None else _TEXT,
-        guided=decision.guided and _spot(decision.guided),
+        guided=decision.guided and _strip_spot(decision.guided),
     )
 
 
@@ -91,11 +91,11 @@ def without_name(signed: Signed) -> Signed:
     return replace(signed, by=PERSON, comment="", amendment_reason=reason)
 
 
-def _spot(spot: Spot) -> Spot:
-    return replace(spot, tile=_tile(spot.tile))
+def _strip_spot(spot: Spot) -> Spot:
+    return replace(spot, tile=_strip_tile(spot.tile))
 
 
-def _tile(tile: MeasuredTile) -> MeasuredTile:
+def _strip_tile(tile: MeasuredTile) -> MeasuredTile:
     """Return the tile without free text or the file's name in its reason for having no score."""
     reason = tile.refusal
     if reason and reason.code is Code.DAMAGED:

@@ -32,7 +32,7 @@ def _write(request: Request) -> None:
             "id": str(uuid.uuid5(uuid.NAMESPACE_OID, f"{findings.review.slide} {index}")),
             "geometry": geometry_of(shape.outline, bounds_offset),
             "properties": _properties(shape, about)
-            | ({"metadata": _of_core(shape.core, findings, about)} if shape.core else {}),
+            | ({"metadata": _core_notes(shape.core, findings, about)} if shape.core else {}),
         }
         for index, shape in enumerate(shapes_of(findings))
         if shape.outline.area
@@ -53,7 +53,7 @@ def geometry_of(shape: Area, offset: tuple[int, int]) -> dict[str, Any]:
     return {"type": "MultiPolygon", "coordinates": polygons}
 
 
-def _of_core(core: Core, findings: Findings, about: dict[str, str]) -> dict[str, Any]:
+def _core_notes(core: Core, findings: Findings, about: dict[str, str]) -> dict[str, Any]:
     """Return a core's metadata. It goes in an annotation, as QuPath skips cores on import."""
     result, signed = findings.result_of(core), findings.signed_core(core)
     notes = about | {"Case ID": result.case, "result": result.score, "reason": result.reason}

@@ -31,7 +31,7 @@ def check_crossings(polygons: Sequence[shapely.Polygon]) -> None:
     crossings = 0
     for some in np.array_split(np.hstack(found), 1 + pairs // 200_000, axis=1):
         first, second = edges[some]
-        crossings += int(np.count_nonzero(_parts(first, second) & _parts(second, first)))
+        crossings += int(np.count_nonzero(_separates(first, second) & _separates(second, first)))
     if crossings > MAX_CROSSINGS:
         raise ValueError(f"its outlines cross more often than the limit of {MAX_CROSSINGS:,} times")
     lengths = shapely.get_num_coordinates(shapely.get_exterior_ring(polygons)).astype(float)
@@ -40,7 +40,7 @@ def check_crossings(polygons: Sequence[shapely.Polygon]) -> None:
         raise ValueError("it has a very long outline with too many holes or loops; simplify it")
 
 
-def _parts(line: np.ndarray, other: np.ndarray) -> np.ndarray:
+def _separates(line: np.ndarray, other: np.ndarray) -> np.ndarray:
     """Return whether the two ends of each `other` lie on opposite sides of its `line`."""
     along, towards = line[:, 1:] - line[:, :1], other - line[:, :1]
     sides = along[..., 0] * towards[..., 1] - along[..., 1] * towards[..., 0]

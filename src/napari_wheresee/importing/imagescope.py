@@ -24,11 +24,11 @@ def annotations_in(root: Element) -> list[Annotation]:
         each
         for layer, regions in layers
         for negative in (False, True)
-        for each in _of_layer(layer.get("Name", ""), regions, negative)
+        for each in _read_layer(layer.get("Name", ""), regions, negative)
     ]
 
 
-def _of_layer(layer: str, regions: list[Element], negative: bool) -> list[Annotation]:
+def _read_layer(layer: str, regions: list[Element], negative: bool) -> list[Annotation]:
     regions = [each for each in regions if (each.get("NegativeROA") == "1") == negative]
     points = [points_of(each.iterfind("*/Vertex")) for each in regions]
     shapes = {at: _shape(points[at], each.get("Type")) for at, each in enumerate(regions)}

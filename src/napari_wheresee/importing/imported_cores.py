@@ -36,14 +36,14 @@ def imported_cores(annotations: Sequence[Annotation], slide: Slide) -> Microarra
     is_named = len(set(places)) == len(found)
     cores = [
         Core(number + 1, boxes[number], place, found[number][1].is_missing)
-        for number, place in enumerate(places if is_named else _by_position(boxes))
+        for number, place in enumerate(places if is_named else _infer_places(boxes))
     ]
     array = Microarray.of(cores, [] if is_named else [_RENAMED])
     cases = {c.name: label.case for c, (_, label) in zip(cores, found, strict=True) if label.case}
     return replace(array, case_map=CaseMap(*array.shape, cases) if cases else None)
 
 
-def _by_position(boxes: Sequence[Box]) -> list[Place]:
+def _infer_places(boxes: Sequence[Box]) -> list[Place]:
     centres = np.array([box.centre for box in boxes])
     if len(np.unique(centres, axis=0)) == len(boxes) <= MOST_LINES**2 // 4:
         lattice = lattice_of(centres, boxes[0].width)

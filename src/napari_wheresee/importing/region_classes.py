@@ -146,7 +146,7 @@ def own_name(annotation: Annotation) -> str:
     """Return its name, unless a drawing tool gave that, or else a class of another program."""
     if annotation.is_scored_tile:
         return SCORED_TILE
-    if annotation.name and _said_by(annotation.name) is not Meaning.OUTLINE:
+    if annotation.name and _interpret(annotation.name) is not Meaning.OUTLINE:
         return annotation.name
     return "" if class_labelled(annotation.kind) else annotation.kind or annotation.name
 
@@ -156,7 +156,7 @@ def check_answered(taken: Sequence[Taken], slide_name: str) -> None:
     if unknown := _list_unanswered(taken):
         raise WhereSeeError(
             f"Cannot score {slide_name}: WhereSee does not know what these classes of its regions "
-            f"are: {_some(unknown)}. Give each a use, as in --region-class "
+            f"are: {_join_labels(unknown)}. Give each a use, as in --region-class "
             f'"{unknown[0]}=USE", where USE is include, exclude or ignore. In Python, give '
             "`classes` to read_regions or `region_classes` to score_cohort."
         )
@@ -169,7 +169,7 @@ def _list_unanswered(taken: Sequence[Taken]) -> list[str]:
 def remarks(annotations: Sequence[Annotation], taken: Sequence[Taken], said: Uses) -> Iterator[str]:
     if unanswered := _list_unanswered(taken):
         yield (
-            f"WhereSee does not know what these classes are: {_some(unanswered)}. Their regions "
+            f"WhereSee does not know what these classes are: {_join_labels(unanswered)}. Their regions "
             "do not count until you choose a class for each on the Slide page."
         )
     kinds = dict.fromkeys((each.use, each.label) for each in taken if each.use)
@@ -177,7 +177,9 @@ def remarks(annotations: Sequence[Annotation], taken: Sequence[Taken], said: Use
     is_plain = len(kinds) == 1 and meanings[0][1] <= Meaning.OUTLINE and taken[0].use is Use.INCLUDE
     if kinds and not (is_plain or all(each.is_own for each in annotations)):
         listed = {use: [label for own, label in kinds if own is use] for use in Use}
-        parts = (f"{_WORDS[use]}: {_some(labels)}" for use, labels in listed.items() if labels)
+        parts = (
+            f"{_WORDS[use]}: {_join_labels(labels)}" for use, labels in listed.items() if labels
+        )
         yield f"Of the region file's classes, these are {'; '.join(parts)}."
     disputed = {
         f"{label} (also {tumour})"
@@ -186,10 +188,10 @@ def remarks(annotations: Sequence[Annotation], taken: Sequence[Taken], said: Use
         and own.use is Use.EXCLUDE
         and not (each.negative or each.is_own)
         for tumour in _labels(each)
-        if _said_by(tumour) is Meaning.TUMOUR
+        if _interpret(tumour) is Meaning.TUMOUR
     }
     if disputed:
-        yield f"Name and class disagree, and these were excluded: {_some(sorted(disputed))}."
+        yield f"Name and class disagree, and these were excluded: {_join_labels(sorted(disputed))}."
     if all(each.use is Use.IGNORE for each in taken):
         yield "No region is used, so all of the slide is scored."
     known = {
@@ -198,10 +200,10 @@ def remarks(annotations: Sequence[Annotation], taken: Sequence[Taken], said: Use
         for x in (own.label, *_labels(a))
     }
     if unknown := [label for label in said if fold_name(label) not in known]:
-        yield f"The region file has no class {_some(unknown)}."
+        yield f"The region file has no class {_join_labels(unknown)}."
 
 
-def _some(labels: Sequence[str]) -> str:
+def _join_labels(labels: Sequence[str]) -> str:
     more = f" and {len(labels) - _MOST_NAMED} more" * (len(labels) > _MOST_NAMED)
     return ", ".join(labels[:_MOST_NAMED]) + more
 
@@ -216,9 +218,9 @@ def _meaning_of(annotation: Annotation) -> tuple[str, Meaning]:
     if annotation.negative or annotation.core:
         return (_NEGATIVE, Meaning.LEFT_OUT) if annotation.negative else (_CORE, Meaning.CORE)
     if annotation.is_own:
-        meaning = _said_by(kind)
+        meaning = _interpret(kind)
         return kind, meaning if meaning >= Meaning.EVERY_CELL else Meaning.OUTLINE
-    meanings = {label: _said_by(label) for label in labels}
+    meanings = {label: _interpret(label) for label in labels}
     for label, meaning in meanings.items():
         if meaning is Meaning.LEFT_OUT:
             return label, meaning
@@ -239,7 +241,7 @@ def _words_of(label: str) -> str:
 
 
 @lru_cache(maxsize=4096)
-def _said_by(label: str) -> Meaning:
+def _interpret(label: str) -> Meaning:
     if own := class_labelled(label[:_LONGEST_LABEL]):
         counted = Meaning.CLONE if own is RegionClass.CLONE else Meaning.TUMOUR
         return counted if own.counts else Meaning.LEFT_OUT

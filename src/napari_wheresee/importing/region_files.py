@@ -71,14 +71,12 @@ def read_regions(
 def read_annotations(path: Path) -> list[Annotation]:
     """Return a file's annotations with valid shapes, of which at least one encloses an area."""
     try:
-        if not (annotations := _parsed(unpack(path))):
+        if not (annotations := _parse(unpack(path))):
             raise ValueError("it holds no annotations")
         parts = [_polygons(each.shape) for each in annotations]
         check_vertices(sum(shapely.get_num_coordinates([each.shape for each in annotations])))
         check_crossings([polygon for own in parts for polygon in own])
-        annotations = [
-            a._replace(shape=_mended(p)) for a, p in zip(annotations, parts, strict=True)
-        ]
+        annotations = [a._replace(shape=_mend(p)) for a, p in zip(annotations, parts, strict=True)]
         if not any(each.shape.area for each in annotations):
             raise ValueError("it holds only points or lines, which are not regions")
     except (OSError, ValueError, RecursionError, shapely.errors.ShapelyError) as error:
@@ -111,7 +109,7 @@ def place_regions(
             include = use is Use.INCLUDE
             kind = (answers or {}).get(label, kind)
             kind = kind if kind and kind.counts == include else None
-            on_slide = _on_slide(each._replace(shape=shape), slide)
+            on_slide = _place_on_slide(each._replace(shape=shape), slide)
             plain = regions_from(on_slide, include, own_name(each), every_cell and include)
             regions += [as_labelled(replace(part, kind=kind), label) for part in plain]
         # Of one class, some regions may lie inside the tumour and others beside it.
@@ -120,7 +118,7 @@ def place_regions(
     return Imported(regions, [*warnings, *remarks(areas, taken, said)], uses)
 
 
-def _on_slide(annotation: Annotation, slide: Slide) -> Area:
+def _place_on_slide(annotation: Annotation, slide: Slide) -> Area:
     source = slide.source
     if not annotation.on_glass:
         offset = source.bounds_offset if annotation.from_bounds else (0, 0)
@@ -143,7 +141,7 @@ def _polygons(shape: Area) -> list[shapely.Polygon]:
     return [polygon for part in getattr(shape, "geoms", ()) for polygon in _polygons(part)]
 
 
-def _mended(polygons: list[shapely.Polygon]) -> Area:
+def _mend(polygons: list[shapely.Polygon]) -> Area:
     shapes = [*map(even_odd, polygons)]
     return shapes[0] if len(shapes) == 1 else surface(shapely.union_all(shapes))
 
@@ -178,7 +176,7 @@ def _only_member(archive: zipfile.ZipFile) -> zipfile.ZipInfo:
     return files[0]
 
 
-def _parsed(content: bytes) -> list[Annotation]:
+def _parse(content: bytes) -> list[Annotation]:
     # Skip byte order marks, and the zeros of UTF-16.
     start = content[:4096].lstrip(b"\xef\xbb\xbf\xff\xfe\0 \t\r\n")[:1]
     if start in (b"{", b"["):

@@ -60,9 +60,9 @@ def read_case_maps(path: Path) -> dict[str | None, CaseMap | SerialMap]:
         columns = next((c for c in (_BY_NAME, _BY_PLACE) if has_headings(path, c, sheet)), None)
         try:
             if columns:
-                maps[sheet] = _listed(read_table(path, columns, True, sheet))
+                maps[sheet] = _read_list(read_table(path, columns, True, sheet))
             else:
-                maps[sheet] = _pictured(read_cells(path, sheet))
+                maps[sheet] = _read_grid(read_cells(path, sheet))
         except ValueError as error:
             errors.append(WhereSeeError(f"Cannot use {path}: {error}."))
             # Another sheet may be of notes, but a list with a fault must not be passed over.
@@ -73,7 +73,7 @@ def read_case_maps(path: Path) -> dict[str | None, CaseMap | SerialMap]:
     return maps
 
 
-def _listed(rows: Sequence[Row]) -> CaseMap | SerialMap:
+def _read_list(rows: Sequence[Row]) -> CaseMap | SerialMap:
     numbers = [re.fullmatch(r"0*([1-9][0-9]{0,3})(\.0)?", r.cells.get("core", "")) for r in rows]
     if rows and all(numbers):
         serials = [int(each[1]) for each in numbers if each]
@@ -129,17 +129,17 @@ def _line_of(text: str) -> int | None:
     return row_of(text) if text.isalpha() else column_of(text)
 
 
-def _pictured(cells: Cells) -> CaseMap:
-    cells = _trimmed(cells)
+def _read_grid(cells: Cells) -> CaseMap:
+    cells = _trim(cells)
     if max(len(cells), len(cells[0]) if cells else 0) > 2 * MOST_LINES:
         raise ValueError("it is too large for a grid, and lacks a list's headings core and case")
     # An empty line only sets sectors apart.
-    dense = _without_empty(_without_empty(cells))
+    dense = _drop_empty(_drop_empty(cells))
     if any(_corners(dense)) or _numbering([row[0] for row in dense], row_of):
         cells = dense
     top, left = next(_corners(cells), (None, None))
     across = None if top is None else _numbering(cells[top][0 if left is None else 1 :])
-    body = _under_title(cells) if top is None else cells[top + 1 :]
+    body = _drop_title(cells) if top is None else cells[top + 1 :]
     down = None
     if left is not None or _numbering([row[0] for row in body], row_of):
         # Notes under the grid have no row's name.
@@ -147,9 +147,9 @@ def _pictured(cells: Cells) -> CaseMap:
         down, body = _numbering([row[0] for row in body[:named]]), [r[1:] for r in body[:named]]
     sectors: _Sectors = ((), ())
     if not (across or down):
-        body = _trimmed(body)
-        sectors = _after_gaps(body), _after_gaps([*zip(*body, strict=True)])
-        body = _without_empty(_without_empty(body))
+        body = _trim(body)
+        sectors = _sector_starts(body), _sector_starts([*zip(*body, strict=True)])
+        body = _drop_empty(_drop_empty(body))
     entries = [
         ((down[row] if down else row, across[column] if across else column), case)
         for row, line in enumerate(body)
@@ -158,7 +158,7 @@ def _pictured(cells: Cells) -> CaseMap:
     return _map_of(entries, sectors)
 
 
-def _after_gaps(lines: Sequence[Sequence[str]]) -> tuple[int, ...]:
+def _sector_starts(lines: Sequence[Sequence[str]]) -> tuple[int, ...]:
     """Return which of the lines that hold anything follow an empty one."""
     filled = [index for index, line in enumerate(lines) if any(line)]
     return tuple(at for at, index in enumerate(filled) if at and not any(lines[index - 1]))
@@ -185,18 +185,18 @@ def _numbering(
     return next((each for each in (order, order[::-1]) if each and each == lines), None)
 
 
-def _under_title(cells: Cells) -> Cells:
+def _drop_title(cells: Cells) -> Cells:
     """Drop any title: one text above an empty row. Without that row it might be a core's case."""
     is_title = len(cells) > 2 and len(set(filter(None, cells[0]))) == 1 and not any(cells[1])
-    return _trimmed(cells[1:]) if is_title else cells
+    return _trim(cells[1:]) if is_title else cells
 
 
-def _without_empty(cells: Cells) -> Cells:
+def _drop_empty(cells: Cells) -> Cells:
     """Drop the empty rows and transpose the rest, so that a second call does the columns."""
     return [[*column] for column in zip(*filter(any, cells), strict=True)]
 
 
-def _trimmed(cells: Cells) -> Cells:
+def _trim(cells: Cells) -> Cells:
     rows = [index for index, row in enumerate(cells) if any(row)]
     columns = [index for index, column in enumerate(zip(*cells, strict=True)) if any(column)]
     if not rows:

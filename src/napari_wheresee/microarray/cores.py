@@ -92,7 +92,7 @@ class Microarray:
 
     def core_at(self, x: float, y: float) -> Core | None:
         under = (core for core in self.cores if core.holds(x, y))
-        return min(under, key=lambda c: (c.is_missing, _apart(c.box, (x, y))), default=None)
+        return min(under, key=lambda c: (c.is_missing, _distance(c.box, (x, y))), default=None)
 
     def outline_of(self, core: Core) -> Area:
         """Return a core's circle, cut along the line where it crosses any neighbour's."""
@@ -100,7 +100,10 @@ class Microarray:
         # Go by number, so that renaming a core cannot change the outline's last digits.
         for other in sorted(self.present, key=lambda each: each.number):
             if other.number != core.number and 0 not in other.box.clipped(core.box)[2:]:
-                step, apart = other.box.centre - centre, max(1, _apart(other.box, core.box.centre))
+                step, apart = (
+                    other.box.centre - centre,
+                    max(1, _distance(other.box, core.box.centre)),
+                )
                 lead = (core.box.width**2 - other.box.width**2) / (8 * apart**2)
                 middle = centre + step * (0.5 + lead - _BETWEEN * core.box.width / apart)
                 reach = step / apart * 2 * core.box.width
@@ -139,39 +142,41 @@ class Microarray:
 
     def turned(self) -> Self:
         """Return it turned a quarter clockwise, so that the core at the bottom left becomes A1."""
-        return self._placed(lambda row, column: (column, self.shape[0] - 1 - row))
+        return self._move_places(lambda row, column: (column, self.shape[0] - 1 - row))
 
     def flipped(self) -> Self:
         """Return it flipped left for right."""
-        return self._placed(lambda row, column: (row, self.shape[1] - 1 - column))
+        return self._move_places(lambda row, column: (row, self.shape[1] - 1 - column))
 
     def without_empty_lines(self) -> Self:
         """Return it without the rows and columns in which every core is missing."""
         rows, columns = (sorted({core.place[axis] for core in self.present}) for axis in (0, 1))
-        kept = self._with(c for c in self.cores if c.place[0] in rows and c.place[1] in columns)
-        return kept._placed(lambda r, c: (rows.index(r), columns.index(c)))  # noqa: SLF001
+        kept = self._with_cores(
+            c for c in self.cores if c.place[0] in rows and c.place[1] in columns
+        )
+        return kept._move_places(lambda r, c: (rows.index(r), columns.index(c)))  # noqa: SLF001
 
     def moved(self, core: Core, x: float, y: float) -> Self:
         """Return it with the core centred on (x, y), and no longer missing if it was."""
         self._check_free(x, y, core)
-        return self._changed(core, box=Box.around(x, y, *core.box[2:]), is_missing=False)
+        return self._change_core(core, box=Box.around(x, y, *core.box[2:]), is_missing=False)
 
     def resized(self, core: Core, factor: float) -> Self:
         size = (factor * side for side in core.box[2:])
-        return self._changed(core, box=Box.around(*core.box.centre, *size))
+        return self._change_core(core, box=Box.around(*core.box.centre, *size))
 
     def removed(self, core: Core) -> Self:
         """Return it with the core marked as missing, so that no other core changes its name."""
         if self.present == [core]:
             raise WhereSeeError("The last core cannot be removed.")
-        return self._changed(core, is_missing=True)
+        return self._change_core(core, is_missing=True)
 
     def renamed(self, core: Core, name: str) -> Self:
         """Return it with the core renamed. Any core that had the name gets this one's."""
         if (place := place_of(name)) is None:
             raise WhereSeeError(f"A core's name is a row and a column, such as B3, not {name!r}.")
         exchange = {core.place: place, place: core.place}
-        return self._placed(lambda *old: exchange.get((old[0], old[1]), (old[0], old[1])))
+        return self._move_places(lambda *old: exchange.get((old[0], old[1]), (old[0], old[1])))
 
     def added(self, x: float, y: float) -> Self:
         """Return it with a core at (x, y), at the nearest place of the grid, which may grow."""
@@ -183,16 +188,16 @@ class Microarray:
             return self.moved(there, x, y)
         if max(abs(row), abs(column)) + max(self.shape) >= MOST_LINES:
             raise WhereSeeError("That is too far from the other cores.")
-        shifted = self._placed(lambda r, c: (r - min(row, 0), c - min(column, 0)))
+        shifted = self._move_places(lambda r, c: (r - min(row, 0), c - min(column, 0)))
         size = np.median([core.box[2:] for core in self.present], axis=0).tolist()
         number = max(core.number for core in self.cores) + 1
         new = Core(number, Box.around(x, y, *size), (max(row, 0), max(column, 0)))
-        return self._with([*shifted.cores, new])
+        return self._with_cores([*shifted.cores, new])
 
     def _place_at(self, x: float, y: float) -> Place:
         """Return a point's place, counted from the nearest core in steps between neighbours."""
         centres = {core.place: np.array(core.box.centre) for core in self.cores}
-        nearest = min(self.cores, key=lambda core: _apart(core.box, (x, y)))
+        nearest = min(self.cores, key=lambda core: _distance(core.box, (x, y)))
         steps = [
             [centres[r + down, c + across] - at for (r, c), at in centres.items()
              if (r + down, c + across) in centres]
@@ -214,14 +219,14 @@ class Microarray:
         if other := next((c for c in self.present if c != but and c.holds(x, y)), None):
             raise WhereSeeError(f"The core {other.name} lies there.")
 
-    def _changed(self, core: Core, **changes: object) -> Self:
+    def _change_core(self, core: Core, **changes: object) -> Self:
         new = replace(core, **changes)  # type: ignore[arg-type]
-        return self._with(new if each.number == core.number else each for each in self.cores)
+        return self._with_cores(new if each.number == core.number else each for each in self.cores)
 
-    def _placed(self, to: Callable[[int, int], Place]) -> Self:
-        return self._with(replace(core, place=to(*core.place)) for core in self.cores)
+    def _move_places(self, to: Callable[[int, int], Place]) -> Self:
+        return self._with_cores(replace(core, place=to(*core.place)) for core in self.cores)
 
-    def _with(self, cores: Iterable[Core]) -> Self:
+    def _with_cores(self, cores: Iterable[Core]) -> Self:
         return replace(self, cores=tuple(sorted(cores, key=lambda core: core.place)))
 
 
@@ -236,5 +241,5 @@ def join_names(names: list[str]) -> str:
     return ", ".join(names[:_MOST_NAMED]) + more
 
 
-def _apart(box: Box, point: tuple[float, float]) -> float:
+def _distance(box: Box, point: tuple[float, float]) -> float:
     return float(np.hypot(*np.subtract(box.centre, point)))

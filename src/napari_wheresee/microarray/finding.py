@@ -47,7 +47,7 @@ def cores_in(tissue: Mask, scale: Points) -> Microarray | None:
     centres = np.array([lattice.point_of((across[column], down[row])) for row, column in places])
     full, cores, left_out = np.pi * spots.radius**2, list[Core](), tissue.copy()
     by_core = _tissue_by_core(spots, centres)
-    touching = _touching(by_core, tissue.shape)
+    touching = _find_touching(by_core, tissue.shape)
     for place, centre, own in zip(places, centres, by_core, strict=True):
         # Dirt at the rim of an empty place does not fill it.
         is_inner = np.hypot(*(own - centre).T) < 0.85 * spots.radius
@@ -88,7 +88,7 @@ def _tissue_by_core(spots: Spots, centres: Points) -> list[Points]:
     return [pixels[owners == index] for index in range(len(centres))]
 
 
-def _touching(by_core: list[Points], shape: tuple[int, ...]) -> set[int]:
+def _find_touching(by_core: list[Points], shape: tuple[int, ...]) -> set[int]:
     """Return the numbers, from 1, of the cores whose tissue touches another's."""
     numbers = np.zeros(shape, np.float32)
     for number, own in enumerate(by_core, 1):

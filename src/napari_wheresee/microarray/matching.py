@@ -91,7 +91,7 @@ def with_map(array: Microarray, given: CaseMap | SerialMap) -> Microarray:
         raise ValueError("its sectors do not match the grid's. Correct the map, or the grid.")
     is_open = any(n == own[0].misfits and cases != own[0].cases for n, _, cases in others)
     doubts = (*(each for each in array.doubts if each != UNORIENTED), *[UNORIENTED] * is_open)
-    return replace(_named_as_mapped(array, own[0], case_map), doubts=doubts)
+    return replace(_rename_by_map(array, own[0], case_map), doubts=doubts)
 
 
 def _fits_somehow(array: Microarray, given: CaseMap | SerialMap) -> bool:
@@ -116,14 +116,18 @@ def _orientations(array: Microarray) -> Iterator[tuple[str, Microarray]]:
 def _best_fits(array: Microarray, case_map: CaseMap) -> list[_Fit]:
     cases = {place_of(name): case_key(case) for name, case in case_map.cases.items()}
     fits = [
-        _Fit(rows, columns, {c.number: cases.get(_on_map(c, rows, columns)) for c in array.present})
+        _Fit(
+            rows,
+            columns,
+            {c.number: cases.get(_place_on_map(c, rows, columns)) for c in array.present},
+        )
         for rows, columns in product(*(_placements(array, case_map, axis) for axis in (0, 1)))
     ]
     least = min((each.misfits for each in fits), default=0)
     return [each for each in fits if each.misfits == least]
 
 
-def _on_map(core: Core, rows: _Lines, columns: _Lines) -> Place:
+def _place_on_map(core: Core, rows: _Lines, columns: _Lines) -> Place:
     return rows.on_map[core.place[0]], columns.on_map[core.place[1]]
 
 
@@ -157,11 +161,11 @@ def _misfit_gaps(
     return len(drawn ^ found)
 
 
-def _named_as_mapped(array: Microarray, fit: _Fit, case_map: CaseMap) -> Microarray:
+def _rename_by_map(array: Microarray, fit: _Fit, case_map: CaseMap) -> Microarray:
     if (case_map.rows, case_map.columns) == array.shape:
         return replace(array, case_map=case_map)
     cores = [
-        replace(core, place=_on_map(core, fit.rows, fit.columns))
+        replace(core, place=_place_on_map(core, fit.rows, fit.columns))
         for core in array.cores
         if core.place[0] in fit.rows.on_map and core.place[1] in fit.columns.on_map
     ]

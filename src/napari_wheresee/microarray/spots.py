@@ -77,7 +77,7 @@ def tissue_of(slide: Slide) -> Mask:
 
 
 def spots_in(tissue: Mask) -> Spots | None:
-    solid = _solid(tissue)
+    solid = _fill_gaps(tissue)
     pieces, count = ndimage.label(solid)
     depth = depth_of(solid)
     radius = _usual_radius(pieces, depth) if count else 0
@@ -115,7 +115,7 @@ def depth_of(solid: Mask) -> np.ndarray:
     return cv2.distanceTransform(np.pad(solid, 1), cv2.DIST_L2, 5)[1:-1, 1:-1]
 
 
-def _solid(tissue: Mask) -> Mask:
+def _fill_gaps(tissue: Mask) -> Mask:
     closed = cv2.morphologyEx(tissue, cv2.MORPH_CLOSE, np.ones((_CRACK, _CRACK), np.uint8))
     holes, _ = ndimage.label(closed == 0)
     return np.asarray(closed | (np.bincount(holes.ravel()) < _HOLE)[holes], np.uint8)

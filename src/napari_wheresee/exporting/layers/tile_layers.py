@@ -123,7 +123,7 @@ def _stored_layers(findings: Findings, size: PixelSize | None) -> list[StoredLay
             if notable or len(entries) <= _MOST_WITH_BOXES or role in (TILES, POINTS):
                 gathered[role] += items
     shown = len(entries) <= _MOST_OUTLINED
-    layers = [_stored(role, items, size, shown) for role, items in gathered.items() if items]
+    layers = [_layer_of(role, items, size, shown) for role, items in gathered.items() if items]
     if not (findings.review.score_map and findings.review.score_map.grid):
         return [*layers]
     picture = MapPicture(findings)
@@ -137,7 +137,7 @@ def _stored_layers(findings: Findings, size: PixelSize | None) -> list[StoredLay
     return [StoredMap.of(picture.cells, **legend, **style, **placement), *layers]
 
 
-def _stored(role: str, items: Sequence[Item], size: PixelSize | None, shown: bool) -> StoredLayer:
+def _layer_of(role: str, items: Sequence[Item], size: PixelSize | None, shown: bool) -> StoredLayer:
     boxes, count = [item.box for item in items], len(items)
     colours = [[v / 255 for v in ImageColor.getcolor(i.colour, "RGBA")] for i in items]  # type: ignore[union-attr]
     clear, white = [[0.0] * 4] * count, [[1.0] * 4] * count
