@@ -16,7 +16,7 @@ VISIBLE_DAB = 0.03
 
 
 def draw_noise(contexts: np.ndarray, config: AgentConfig) -> NDArray[np.float32]:
-    """Gumbel noise seeded by each tile's pixels, so that random looks repeat on the same tile."""
+    """Draw Gumbel noise seeded by each tile's pixels, so that its random looks repeat."""
     shape = (config.glimpses, config.cells**2)
     draws = [np.random.default_rng(zlib.crc32(c.tobytes())).gumbel(size=shape) for c in contexts]
     return np.stack(draws).astype(np.float32)
@@ -25,8 +25,8 @@ def draw_noise(contexts: np.ndarray, config: AgentConfig) -> NDArray[np.float32]
 def too_pale_for_first_look(
     contexts: Density, allowed: NDArray[np.bool_], config: AgentConfig
 ) -> NDArray[np.bool_]:
-    """Tiles × cells. At low power a 3+ focus can pass for brown cytoplasm, so it is not left to
-    the network whether the strongest brown is looked at."""
+    """Return the cells too pale for a first look, as tiles × cells. At low power a 3+ focus can
+    pass for brown cytoplasm, so the network is made to look at the strongest brown."""
     browns = allowed * [mean_in_view(brown(c), config.closest_field, config) for c in contexts]
     strongest = browns.max(axis=1, keepdims=True)
     return np.asarray((browns < config.first_look_brown * strongest) & (strongest > VISIBLE_DAB))

@@ -14,7 +14,7 @@ from napari_wheresee.agent.network import Agent
 
 
 class Episode(NamedTuple):
-    """Each tensor starts with tiles × steps. Maps are flattened row by row."""
+    """A rollout's steps. Each tensor starts with tiles × steps; maps are flattened row by row."""
 
     cells: Tensor
     log_policy: Tensor
@@ -101,7 +101,7 @@ def rollout(
 
 
 def cell_offsets(cells: Tensor, config: AgentConfig) -> Tensor:
-    """Rows and columns between each given cell and every cell: 2 × cells.shape × map."""
+    """Return the rows and columns from each given cell to every cell: 2 × cells.shape × map."""
     side, given = config.cells, cells[..., None]
     steps = torch.arange(side, device=cells.device)
     rows, columns = (steps - given // side).abs(), (steps - given % side).abs()
@@ -109,7 +109,7 @@ def cell_offsets(cells: Tensor, config: AgentConfig) -> Tensor:
 
 
 def _closed(visits: Tensor, on_image: Tensor) -> Tensor:
-    """On an image too small for six separate looks, the least inhibited cells reopen."""
+    """Return the closed cells. If an image is too small for all looks, the least inhibited open."""
     inhibition = torch.where(on_image, visits, torch.inf)
     return inhibition > inhibition.amin(dim=1, keepdim=True)
 

@@ -15,13 +15,13 @@ Point = tuple[float, float]
 
 
 class Field(Protocol):
-    """The environment. `visible` is the part of the tile on the image, in field pixels."""
+    """A tile for the agent to look at. `visible` is its part on the image, in field pixels."""
 
     visible: Box
     context: Density
 
     def look(self, x: float, y: float) -> Density:
-        """The crops around a point, one for each magnification."""
+        """Return the crops around a point, one for each magnification."""
         ...
 
 
@@ -32,7 +32,7 @@ class Fields(Protocol):
     contexts: Density
 
     def look(self, points: Sequence[Point]) -> Density:
-        """The crops around one point of each field."""
+        """Return the crops around one point of each field."""
         ...
 
 
@@ -47,7 +47,7 @@ class FieldList:
 
 
 def open_cells(visible: Box, config: AgentConfig) -> NDArray[np.bool_]:
-    """The map cells whose centres lie on the image."""
+    """Return which map cells have their centres on the image."""
     centres = (np.arange(config.cells) + 0.5) * config.cell_size
     across = (centres >= visible.x) & (centres <= visible.right)
     down = (centres >= visible.y) & (centres <= visible.bottom)
@@ -55,7 +55,7 @@ def open_cells(visible: Box, config: AgentConfig) -> NDArray[np.bool_]:
 
 
 def point_of(cell: int, visible: Box, config: AgentConfig) -> Point:
-    """A cell's centre, moved just enough to keep the closest crop on the image."""
+    """Return a cell's centre, moved just enough to keep the closest crop on the image."""
     row, column = divmod(cell, config.cells)
     half = config.closest_field / 2
     x, y = (column + 0.5) * config.cell_size, (row + 0.5) * config.cell_size
@@ -66,7 +66,7 @@ def point_of(cell: int, visible: Box, config: AgentConfig) -> Point:
 
 
 def mean_in_view(plane: np.ndarray, field: int, config: AgentConfig) -> NDArray[np.float32]:
-    """For each map cell, the mean of a context-sized plane over a crop `field` pixels wide."""
+    """Return each map cell's mean of a context-sized plane, over a crop `field` pixels wide."""
     side = max(1, field // config.context_reduction)
     middle = slice(CONTEXT_STRIDE // 2, None, CONTEXT_STRIDE)
     return np.asarray(cv2.blur(plane, (side, side))[middle, middle].ravel(), np.float32)

@@ -14,7 +14,7 @@ PARTS = {
 
 
 class AgentGraphs(NamedTuple):
-    """They follow from the agent's settings and its number of classes, not from its weights."""
+    """The exported graphs, which depend on the agent's settings and classes, not its weights."""
 
     context: bytes
     location: bytes

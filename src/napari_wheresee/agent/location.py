@@ -10,7 +10,7 @@ from napari_wheresee.agent.choosing import VISIBLE_DAB
 from napari_wheresee.agent.config import CONTEXT_STRIDE, AgentConfig
 from napari_wheresee.tissue.stains import DAB
 
-# Of the paper's head: its Gaussian, in half-widths of the tile, and the cells that it sees.
+# The paper's head: its Gaussian's spread in half-widths of the tile, and the cells that it sees.
 _SPREAD, _COARSE_CELLS = 0.22, 8
 # The logit of a cell without DAB, for random looks on DAB.
 _UNSTAINED = -30.0
@@ -31,7 +31,7 @@ class MapHead(nn.Module):
 
 
 class CoordinateHead(nn.Module):
-    """The paper's: state ⊙ context vector gives (x, y), the mean of a Gaussian over the cells."""
+    """The paper's head: state ⊙ context gives (x, y), the mean of a Gaussian over the cells."""
 
     centres: Tensor
     pooling: Tensor
@@ -54,7 +54,7 @@ class CoordinateHead(nn.Module):
 
 
 def _pooling(cells: int) -> Tensor:
-    """Adaptive average pooling as a matrix, since uneven sizes of it cannot be exported."""
+    """Return adaptive average pooling as a matrix, since its uneven sizes cannot be exported."""
     matrix = torch.zeros(_COARSE_CELLS, cells)
     for place, row in enumerate(matrix):
         span = row[place * cells // _COARSE_CELLS : math.ceil((place + 1) * cells / _COARSE_CELLS)]

@@ -39,7 +39,7 @@ class Stem(nn.Module):
 
 
 class ResidualBlock(nn.Module):
-    """Equation 3."""
+    """The residual block of the paper's equation 3."""
 
     def __init__(self, before: int, after: int, stride: int) -> None:
         super().__init__()
@@ -119,7 +119,7 @@ def _context_network(config: AgentConfig) -> nn.Module:
 
 
 class Core(nn.Module):
-    """Equations 1 and 2: two LSTM layers."""
+    """Two LSTM layers, as in the paper's equations 1 and 2."""
 
     def __init__(self, config: AgentConfig) -> None:
         super().__init__()

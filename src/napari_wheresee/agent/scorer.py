@@ -16,7 +16,7 @@ from napari_wheresee.tissue.stains import Density
 
 
 class Reading(NamedTuple):
-    """Of one tile. Each array starts with the steps, and maps are flattened row by row."""
+    """One tile's steps. Each array starts with the steps, and maps are flattened row by row."""
 
     cells: NDArray[np.int64]
     # The logit of each cell before the step.
@@ -42,8 +42,8 @@ class Scorer:
         allowed: NDArray[np.bool_],
         guide: NDArray[np.int64] | None = None,
     ) -> list[Reading]:
-        """`allowed` has each tile's cells that may be looked at. `guide`, tiles × steps, dictates
-        them. A tile's reading does not depend on the others."""
+        """Look at each tile, whose reading does not depend on the others. `allowed` has each tile's
+        cells that may be looked at. `guide`, tiles × steps, dictates them."""
         config, tiles, on_image = self.config, FieldList(fields), allowed.reshape(len(fields), -1)
         is_lucky = self._is_blind or config.random_first_look
         noise = draw_noise(tiles.contexts, config) if is_lucky else None

@@ -14,7 +14,7 @@ _ONE_LINE = 3
 
 
 def arcs_of(cell: np.void, pixel_size: tuple[float, float]) -> NDArray[np.float64]:
-    """Stained rays × two ends × level-0 (x, y)."""
+    """Return a line for each stained ray, as rays × two ends × level-0 (x, y)."""
     own = cell["arcs"] * ARC_STEP
     beside = np.stack([np.roll(own, 1), np.roll(own, -1)], axis=1)
     joined = (beside > 0) & (np.abs(beside - own[:, None]) <= _ONE_LINE)

@@ -58,14 +58,14 @@ class Classifier:
         return replace(self, places=())
 
     def tumour(self, cells: Cells, pixel_size: tuple[float, float]) -> Mask:
-        """Of a tile's cells, as the finder left them."""
+        """Return which of a tile's cells are tumour, given them as the finder left them."""
         if not len(cells):
             return np.zeros(0, bool)
         change = self.kernel(cells, pixel_size) @ np.array(self.weights, np.float32)
         return np.asarray(_conviction(cells) + change > 0)
 
     def kernel(self, cells: Cells, pixel_size: tuple[float, float]) -> Floats:
-        """Cells × examples."""
+        """Return how alike each cell is to each example, as cells × examples."""
         scales, examples, places = self._arrays
         traits = cells["traits"] * scales
         alike = traits @ (2 * examples.T)
@@ -90,7 +90,7 @@ class Classifier:
 def learn(
     marked: Cells, marks: Mask, others: Cells, pixel_size: tuple[float, float], finder: str
 ) -> Classifier:
-    """`marks` say which marked cells are tumour. `others` are a sample of the slide's cells."""
+    """Fit a classifier. `marks` say which marked cells are tumour; `others` sample the slide."""
     # In turn from each kind, so that a small stroke is not lost beside a large one.
     rng = np.random.default_rng(0)
     turns = np.zeros(len(marks))
@@ -125,7 +125,7 @@ def _conviction(cells: Cells) -> Floats:
 
 
 def _scales(cells: Cells) -> tuple[float, ...]:
-    """Each group of traits varies by its weight, and all of them together by 1."""
+    """Return scales by which each group of traits varies by its weight, and all together by 1."""
     variances = np.split(cells["traits"].var(axis=0), np.cumsum(TRAIT_GROUPS)[:-1])
     # At least two stored steps, or the rounding of an unstained slide would count as a difference.
     spreads = np.sqrt([max(each.sum(), 4 * len(each)) for each in variances])

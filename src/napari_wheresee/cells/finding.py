@@ -45,7 +45,7 @@ class Maps(NamedTuple):
 
 
 class Found(NamedTuple):
-    """Positions are in pixels, with the first pixel's centre at 0."""
+    """The nuclei that were found. Positions are in pixels, with the first pixel's centre at 0."""
 
     x: Plane
     y: Plane
@@ -62,18 +62,18 @@ class CellFinder:
             self._run = TorchFinder(arrays, gpu).run
 
     def maps(self, pixels: RGB, glass: Colour) -> Maps:
-        """The sides of `pixels` are multiples of the network's deepest stride."""
+        """Run the network on pixels whose sides are multiples of its deepest stride."""
         return self.maps_and_features(pixels, glass)[0]
 
     def maps_and_features(self, pixels: RGB, glass: Colour) -> tuple[Maps, list[Plane]]:
-        """The features are stacks of planes, for `features_at`."""
+        """Return the maps, and the stacks of feature planes that `features_at` reads."""
         stains = finder_input(pixels, glass)[None]
         nuclei, tumour, *features = (each[0] for each in self._run(stains))
         return Maps(nuclei[0], nuclei[1], tumour[0]), features
 
 
 def features_at(found: Found, features: list[Plane]) -> Plane:
-    """Cells × features."""
+    """Return the features at each nucleus, as cells × features."""
     columns = []
     for stack, stride in zip(features, (TUMOUR_STRIDE, 2 * TUMOUR_STRIDE), strict=True):
         x, y = (_at_stride(each[:, None], stride) for each in (found.x, found.y))
@@ -98,7 +98,7 @@ def nuclei_in(maps: Maps, least: float = _LEAST_PEAK) -> Found:
 def _highest_of_each_nucleus(
     x: Plane, y: Plane, certainty: Plane, centres: Plane
 ) -> NDArray[np.bool_]:
-    """The top of a large nucleus is broad, and has several peaks."""
+    """Return which peaks to keep, since the broad top of a large nucleus has several."""
     first, second = (
         KDTree(np.column_stack([x, y])).query_pairs(_WIDEST_PEAK, output_type="ndarray").T
     )
@@ -111,7 +111,7 @@ def _highest_of_each_nucleus(
 
 
 def interpolate(plane: np.ndarray, x: Plane, y: Plane, stride: int = 1) -> np.ndarray:
-    """Interpolated at a table of positions, which are in the pixels of the network's input."""
+    """Read a plane at a table of positions, which are in the pixels of the network's input."""
     if stride > 1:
         x, y = _at_stride(x, stride), _at_stride(y, stride)
     values = np.empty(x.shape, plane.dtype)

@@ -29,8 +29,8 @@ class Neighbours:
         self._groups: dict[bytes, NDArray[np.int32]] = {}
 
     def in_group(self, members: Mask, counted: Mask | None = None) -> NDArray[np.int64]:
-        """For each member, how many members it is joined to, itself included, or how many of
-        those are `counted`. Other cells get 0."""
+        """Return, for each member, how many members it is joined to, itself included, or how many
+        of those are `counted`. Other cells get 0."""
         if not members.any():
             return np.zeros(len(members), np.int64)
         if (key := members.tobytes()) not in self._groups:
@@ -44,8 +44,8 @@ class Neighbours:
         return likely if singly else self.in_group(likely, chances > _SURE) >= _FEWEST_SURE
 
     def missed_clusters(self, stained: Mask, tumour: Mask, cluster: int) -> Mask:
-        """Stained clusters that the finder mostly missed. Where it found most, the rest are the
-        stroma's cells, whose rays have met the tumour's membranes."""
+        """Return the stained clusters that the finder mostly missed. Where it found most, the rest
+        are the stroma's cells, whose rays have met the tumour's membranes."""
         together = self.in_group(stained)
         return (together >= cluster) & (2 * self.in_group(stained, tumour) < together)
 

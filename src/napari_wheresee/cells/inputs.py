@@ -18,7 +18,7 @@ _FAINTEST = 0.04
 
 
 def network_input(pixels: RGB, glass: Colour) -> Plane:
-    """The logarithm of absorbance in red and in blue, which between them hold both stains."""
+    """Return the logarithm of absorbance in red and in blue, which together hold both stains."""
     planes = np.empty((2, *pixels.shape[:2]), np.float32)
     for plane, channel in zip(planes, (0, 2), strict=True):
         cv2.LUT(cv2.extractChannel(pixels, channel), _levels(glass)[channel], plane)
@@ -26,7 +26,7 @@ def network_input(pixels: RGB, glass: Colour) -> Plane:
 
 
 def finder_input(pixels: RGB, glass: Colour) -> NDArray[np.uint8]:
-    """`network_input` in bytes, with each square of pixels as the channels of one place."""
+    """Return `network_input` in bytes, with each square of pixels as the channels of one place."""
     levels = np.rint((_levels(glass) + 1) * INPUT_STEPS).astype(np.uint8)
     planes = cv2.split(pixels)
     stains = cv2.merge([cv2.LUT(planes[channel], levels[channel]) for channel in (0, 2)])

@@ -17,17 +17,17 @@ _TO_DAB = np.insert(np.linalg.inv(np.stack([HAEMATOXYLIN, DAB])[:, ::2])[:, 1], 
 
 
 class TumourGuesser:
-    """A small network that has learnt to foretell the count."""
+    """A small network that has learnt to predict the count of tumour cells."""
 
     def __init__(self, graph: bytes, arrays: Arrays) -> None:
         self._graph = Graph(graph, arrays)
 
     def tumour_cells(self, pixels: RGB, glass: Colour) -> Plane:
-        """How many to expect in each square."""
+        """Return how many tumour cells to expect in each square."""
         return np.asarray(np.exp(self._graph.run(network_input(pixels, glass)[None])[0][0, 0]))
 
 
 def dab_in(pixels: RGB, glass: Colour) -> Plane:
-    """Its density over about one cell, at each pixel."""
+    """Return the density of DAB at each pixel, averaged over about one cell."""
     dab = cv2.transform(optical_density(pixels, glass), _TO_DAB)
     return np.asarray(cv2.blur(dab, (3, 3)).clip(0), np.float32)

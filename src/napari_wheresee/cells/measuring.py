@@ -45,7 +45,7 @@ class Rays(NamedTuple):
     y: Plane
 
     def read(self, plane: np.ndarray, radii: Plane, stride: int = 1) -> np.ndarray:
-        """`radii` broadcast to cells × rays × steps."""
+        """Read a plane along the rays, at `radii` that broadcast to cells × rays × steps."""
         x, y = (
             start[:, None, None] + direction[:, None] * radii
             for start, direction in zip(self, _DIRECTIONS, strict=True)
@@ -97,7 +97,7 @@ def large_nucleus_width(found: Found, maps: Maps) -> float:
 
 
 def _borders(places: Plane, nearest: np.ndarray) -> Plane:
-    """Along each ray, how far it is until another nucleus is the nearer one."""
+    """Return, along each ray, how far it is until another nucleus is the nearer one."""
     far_away = np.full((1, 2), 1e6, np.float32)
     towards = np.vstack([places, far_away])[nearest] - places[:, None]
     closeness = (2 * towards / np.square(towards).sum(axis=2, keepdims=True)) @ _DIRECTIONS
@@ -105,7 +105,7 @@ def _borders(places: Plane, nearest: np.ndarray) -> Plane:
 
 
 def _blurring(window: Window) -> float:
-    """By how much the file's own pixels have spread a thin line, and so paled it."""
+    """Return by how much the file's own pixels have spread a thin line, and so paled it."""
     return float(np.sqrt(1 + 1.4 * max(window.source_mpp**2 - 0.25, 0) / _TYPICAL_WIDTH**2))
 
 
@@ -141,7 +141,7 @@ def _membranes(rays: Rays, reach: Plane, stain: Stain, window: Window) -> tuple[
 
 
 def _line_in(across: Plane, ridge: Plane) -> tuple[Plane, Plane, Plane]:
-    """From profiles across a line: its density, that of its darker side, and its width at
+    """Return, from profiles across a line, its density, that of its darker side, and its width at
     half its density."""
     steps = np.moveaxis(across, 2, 0).copy()
     peak = steps[_SIDE - 1 : _SIDE + 2].max(axis=0)
@@ -155,6 +155,6 @@ def _line_in(across: Plane, ridge: Plane) -> tuple[Plane, Plane, Plane]:
 
 
 def _median(values: Plane, among: np.ndarray) -> Plane:
-    """Of each row, and 0 for a row with none."""
+    """Return each row's median of the values that are set in `among`, or 0 if none is."""
     ranked, count = np.sort(np.where(among, values, 0), axis=1), among.sum(axis=1)
     return np.asarray(ranked[np.arange(len(ranked)), -1 - count // 2], np.float32)

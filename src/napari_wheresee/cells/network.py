@@ -13,7 +13,7 @@ from napari_wheresee.networks import integers
 
 
 class Arithmetic(NamedTuple):
-    """The network scores in bytes, and its recipe trains it in floating point."""
+    """The network's operations: in bytes for scoring, and in floating point for training."""
 
     layer: Callable[..., nn.Module] = integers.Layer
     add: Callable[[Tensor, Tensor], Tensor] = integers.add
@@ -40,7 +40,7 @@ class Stage(nn.ModuleList):
 
 
 class CellNetwork(nn.Module):
-    """Nuclei depend on 16 µm around them only, so that neighbouring tiles find the same ones.
+    """Finds nuclei from 16 µm around them only, so that neighbouring tiles find the same ones.
 
     Tumour is judged on about 160 µm.
     """
@@ -63,10 +63,10 @@ class CellNetwork(nn.Module):
         self.register_buffer("reducing16", torch.zeros(TRAIT_GROUPS[0], 64, 1, 1))
 
     def forward(self, blocks: Tensor) -> tuple[Tensor, Tensor, Tensor, Tensor]:
-        """`blocks` are images as `finder_input` gives them.
+        """Return the logits of nuclei (two planes: their centres, and their whole area) and of
+        tumour, and some of what tumour is judged from, at `TUMOUR_STRIDE` and at twice that.
 
-        Gives the logits of nuclei (two planes: their centres, and their whole area) and of tumour,
-        and some of what tumour is judged from, at `TUMOUR_STRIDE` and at twice that.
+        `blocks` are images as `finder_input` gives them.
         """
         _, add, double, as_floats = self._steps
         at4 = self.at4(blocks)
@@ -83,7 +83,7 @@ class CellNetwork(nn.Module):
 
 
 def _interleave(maps: Tensor) -> Tensor:
-    """A pixel shuffle by two, in steps that ONNX Runtime takes five times as fast as its own."""
+    """Shuffle pixels by two, in steps that ONNX Runtime takes five times as fast as its own."""
     images, _, rows, columns = maps.shape
     wider = maps.reshape(-1, 2, rows * columns).transpose(1, 2).reshape(-1, 2, rows, 2 * columns)
     return wider.transpose(1, 2).reshape(images, -1, 2 * rows, 2 * columns)

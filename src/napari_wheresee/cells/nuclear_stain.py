@@ -23,8 +23,8 @@ _BLACK_BLUE, _BLACK_HUE = 0.6, 0.8
 
 
 def nuclear_stain(found: Found, maps: Maps, density: Density) -> tuple[Plane, Plane]:
-    """Unmixed with this field's own counterstain. With a fixed one, the dark nuclei of a grey
-    counterstain would be positive, and the faint DAB on a cyan one would be lost."""
+    """Return the DAB in each nucleus and around it, unmixed with this field's own counterstain. A
+    fixed one would make a grey counterstain's dark nuclei positive, and lose faint DAB on cyan."""
     rays = Rays(found.x, found.y)
     planes = [cv2.extractChannel(density, channel) for channel in (0, 2)]
     inside = 1e-3 + (rays.read(maps.nuclei, _INSIDE, NUCLEUS_STRIDE) > 0)
@@ -46,8 +46,8 @@ def nuclear_stain(found: Found, maps: Maps, density: Density) -> tuple[Plane, Pl
 
 
 def counterstain_hue(red: Plane, blue: Plane) -> float:
-    """From the bluest nuclei, of which even a tumour that stains throughout has some in its
-    stroma."""
+    """Return the blue-over-red absorbance of the bluest nuclei. Even a tumour that stains
+    throughout has some in its stroma."""
     hues = blue[red > _LEAST_RED] / red[red > _LEAST_RED]
     if not len(hues):
         return _USUAL_HUE

@@ -11,7 +11,7 @@ from napari_wheresee.networks.weights import Arrays, Floats
 
 
 class TorchFinder:
-    """Gives what the graph does."""
+    """Runs the finder in torch, with the same outputs as its graph."""
 
     def __init__(self, arrays: Arrays, device: torch.device) -> None:
         self._network, self._device = with_weights(CellNetwork(), arrays).to(device), device

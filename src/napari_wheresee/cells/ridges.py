@@ -61,7 +61,7 @@ def stain_of(pixels: RGB, glass: Colour) -> Stain:
 
 
 def lines_are_blue(crops: Sequence[Density]) -> bool:
-    """As membranes are when red and blue have been exchanged."""
+    """Whether most thin lines are blue, as membranes are once red and blue are exchanged."""
     pixels = to_pixels(np.vstack(crops), glass := (240.0, 240.0, 240.0))
     brown, blue = (
         np.count_nonzero(stain_of(np.ascontiguousarray(each), glass).ridge > _LINE * UNIT)
@@ -71,7 +71,8 @@ def lines_are_blue(crops: Sequence[Density]) -> bool:
 
 
 def _ridges(dab: Bytes) -> Bytes:
-    """A granule has no length, and the edge of brown cytoplasm is pale on one side only."""
+    """Return how far lines stand above both sides. A granule has no length, and the edge of brown
+    cytoplasm is pale on one side only."""
     best, darker = np.zeros_like(dab), cv2.convertScaleAbs(dab, alpha=_THICK_SIDES)
     line, sides, further = (np.empty_like(dab) for _ in range(3))
     for direction in range(_DIRECTIONS):

@@ -31,7 +31,7 @@ CELL = np.dtype(
         # The place of its class among the assay's.
         ("grade", np.uint8),
         *((name, np.float16) for name in MEASURES),
-        # That it is tumour, and 1 only where a person has said so.
+        # The chance that it is tumour, which is 1 only where a person has said so.
         ("chance", np.float16),
         # For each ray, clockwise from the right: how far away it is stained, or 0 if it is not.
         ("arcs", np.uint8, RAYS),

@@ -13,7 +13,7 @@ _STEPS = 64
 
 
 def traits_of(cells: Cells, features: NDArray[np.float32]) -> NDArray[np.int8]:
-    """`features` are the finder's at each nucleus."""
+    """Return each cell's traits, from its stain and the finder's `features` at its nucleus."""
     stain = np.sqrt(np.column_stack([cells[name] for name in _OF_STAIN]).astype(np.float32).clip(0))
     own, places = np.hstack([features, stain]), places_of(cells)
     _, nearest = KDTree(places).query(places, range(1, min(_NEIGHBOURS, len(cells)) + 1))

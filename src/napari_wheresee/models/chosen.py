@@ -12,7 +12,7 @@ from napari_wheresee.models.method import Choice, Method, has_agent
 
 
 class ChosenModel:
-    """Its config is read at once. Its weights wait for the background thread."""
+    """A model whose config is read at once, and whose weights wait for the background thread."""
 
     def __init__(self, folder: Path | None = None) -> None:
         self._load = cache(partial(load_model, folder))
@@ -21,14 +21,14 @@ class ChosenModel:
         self.hash = hash_of(folder or BUNDLED, self.config)
 
     def for_assay(self, name: str | None) -> Self:
-        """A copy, so that work that has begun keeps the assay that it began with."""
+        """Return a copy for that assay, so that work under way keeps the one it began with."""
         other = copy.copy(self)
         other.choice = Choice(name)
         other.choice.assay_of(self.config)
         return other
 
     def for_its_marker(self, assay: Assay | None) -> Self:
-        """Keep to the assay only if it needs choosing for this model's own marker."""
+        """Return a copy that keeps the assay only if this model's marker needs it to be chosen."""
         is_own = assay and assay.is_for(self.config.marker)
         return self.for_assay(assay.name if assay and is_own and not assay.tile_scores else None)
 

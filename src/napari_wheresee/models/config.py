@@ -30,7 +30,7 @@ class ModelConfig(BaseModel):
     # Completes "Trained on …"; shown wherever the model is used.
     trained_on: str
     agent: AgentConfig
-    # Of the decoder that folders used to hold. It counts only towards their hash.
+    # Settings of the decoder that folders used to hold. They count only towards the hash.
     captions: dict[str, Any] | None = None
     # Whether it was shown brown that is not on membranes, and so can refuse it.
     knows_off_target: bool = True
@@ -47,7 +47,7 @@ def read_config(folder: Path = BUNDLED) -> ModelConfig:
 
 
 def hash_of(folder: Path, config: ModelConfig) -> str:
-    """Of the weights, the graphs and what the config file says, however its lines end."""
+    """Hash the weights, the graphs and the config file, whatever its white space."""
     digest = hashlib.sha256()
     try:
         digest.update(b"".join((folder / CONFIG_FILE).read_bytes().split()))

@@ -45,18 +45,18 @@ class Model:
 
     config: ModelConfig
     scorer: Scorer
-    # Of the folder that it came from.
+    # The folder that it came from, and the hash of its files.
     folder: Path | None = None
     hash: str = ""
     choice: Choice = Choice()  # noqa: RUF009  it is frozen
 
     @classmethod
     def of(cls, config: ModelConfig, agent: "Agent") -> Self:
-        """From a network that has just been trained."""
+        """Return the model of a network that has just been trained."""
         return cls(config, Scorer(config.agent, export_graphs(config), arrays_of(agent)))
 
     def choosing(self, choice: Choice) -> "Model":
-        """The same agent, for another assay or without the count."""
+        """Return the same agent, for another assay or without the count."""
         choice.method_of(self.config)
         return replace(self, choice=choice)
 
@@ -70,7 +70,7 @@ class Model:
 
     @property
     def counting_assay(self) -> Assay | None:
-        """None if no cells are counted."""
+        """The assay, or None if no cells are counted."""
         return self.assay if self.method.finder else None
 
     @cached_property
@@ -83,7 +83,7 @@ class Model:
 
     @cached_property
     def agent(self) -> "Agent":
-        """In torch, to be trained further."""
+        """The agent as a torch module, to be trained further."""
         from napari_wheresee.agent.network import Agent
         from napari_wheresee.networks.trainable import with_weights
 

@@ -11,8 +11,8 @@ from napari_wheresee.models.config import GRAPH_FILES, ModelConfig
 
 
 def graphs_of(folder: Path, config: ModelConfig) -> AgentGraphs:
-    """An older folder is left as it is. Its graphs are kept in the cache, so that only its first
-    use waits for torch."""
+    """Return a folder's graphs. An older folder has none and is left as it is: its graphs are kept
+    in the cache, so that only its first use waits for torch."""
     if config.has_graphs:
         return _read_graphs(folder)
     design = f"{config.agent.model_dump_json()} {len(config.classes)}"

@@ -18,7 +18,7 @@ VERSION = 11
 
 @dataclass(frozen=True)
 class Method:
-    """What a result records. The defaults are those of results that recorded nothing."""
+    """How a result was made. The defaults are those of results that recorded nothing."""
 
     version: int = 1
     assay: str | None = None
@@ -43,7 +43,7 @@ class Choice:
         return assay_for(model.marker, model.classes, self.assay)
 
     def method_of(self, model: ModelConfig) -> Method:
-        """Cells can be counted only for a marker that has an assay."""
+        """Return the method. Cells can be counted only for a marker that has an assay."""
         if (assay := self.assay_of(model)) is None:
             return Method(VERSION)
         if not self.cells:
@@ -65,10 +65,10 @@ def _digest(path: Path) -> str:
 
 
 def has_agent(model: ModelConfig, assay: Assay | None) -> bool:
-    """An agent is never run on another marker than its own."""
+    """Whether the agent is run, which it never is on another marker than its own."""
     return assay is None or assay.is_for(model.marker)
 
 
 def scores_of(model: ModelConfig, assay: Assay | None) -> tuple[str, ...]:
-    """What a tile or a slide can be given."""
+    """Return the scores that a tile or a slide can be given."""
     return assay.scores if assay else model.classes

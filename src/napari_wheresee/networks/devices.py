@@ -13,7 +13,7 @@ _SETTING = "WHERESEE_DEVICE"
 
 
 def choose_device(name: str | None = None, mps: bool = True) -> "torch.device":
-    """The one named here or in WHERESEE_DEVICE, or else the fastest that is present.
+    """Return the device named here or in WHERESEE_DEVICE, or else the fastest that is present.
 
     Without `mps`, the CPU stands in for Apple's GPU, which cannot pool to uneven sizes.
     """
@@ -30,7 +30,7 @@ def choose_device(name: str | None = None, mps: bool = True) -> "torch.device":
 
 
 def scoring_gpu() -> "torch.device | None":
-    """torch is imported only if a GPU is asked for, or if NVIDIA's driver is installed."""
+    """Return a GPU or None, importing torch only if one is asked for or NVIDIA's driver exists."""
     name = os.environ.get(_SETTING)
     if name == "cpu" or not (name or shutil.which("nvidia-smi")):
         return None

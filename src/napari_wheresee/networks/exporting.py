@@ -35,7 +35,7 @@ def export_graph(
             input_names=names,
             opset_version=_OPSET,
             dynamic_axes={name: [*varying] for name in names},
-            # Or weights that happen to be equal would be merged.
+            # Otherwise weights that happen to be equal would be merged.
             keep_initializers_as_inputs=True,
             do_constant_folding=False,
             # The newer exporter takes ten seconds for a graph, where this takes a fifth of one.

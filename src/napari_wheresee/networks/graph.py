@@ -10,12 +10,12 @@ _SILENT = 4
 
 
 class Graph:
-    """A graph holds a network's steps, and names its weights without holding them."""
+    """A network that is ready to run: its exported steps, joined with the weights they name."""
 
     def __init__(self, exported: bytes, arrays: Arrays) -> None:
         import onnxruntime
 
-        # For its Windows builds, and where another plugin has loaded it before this package.
+        # Needed on Windows, and where another plugin has loaded it before this package.
         onnxruntime.disable_telemetry_events()
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads, options.log_severity_level = 1, _SILENT
@@ -35,10 +35,10 @@ class Graph:
         self._places = [int(each.name.removeprefix(INPUT)) for each in self._session.get_inputs()]
 
     def run(self, *values: np.ndarray) -> list[Floats]:
-        """On the calling thread and without the GIL, so that threads scale."""
+        """Run the network on the calling thread and without the GIL, so that threads scale."""
         return list(self._session.run(None, {f"{INPUT}{at}": values[at] for at in self._places}))
 
 
 def _as_run(weights: np.ndarray) -> np.ndarray:
-    """Weights can be stored with fewer digits."""
+    """Return floating-point weights as float32, since they can be stored with fewer digits."""
     return weights.astype(np.float32, copy=False) if weights.dtype.kind == "f" else weights

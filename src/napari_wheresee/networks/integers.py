@@ -32,7 +32,7 @@ class Layer(nn.Module):
 
 
 def add(first: Tensor, second: Tensor) -> Tensor:
-    """Sums stop at 255."""
+    """Add two maps of bytes, stopping at 255."""
     return _Add.apply(first, second)
 
 
@@ -44,7 +44,7 @@ def double(maps: Tensor) -> Tensor:
 
 
 def as_floats(maps: Tensor) -> Tensor:
-    """As torch's own layers take them, with the channels before the rows."""
+    """Return the maps as torch's own layers take them: floats, with channels before rows."""
     return maps.permute(0, 3, 1, 2).float()
 
 
@@ -80,7 +80,7 @@ class _Add(torch.autograd.Function):
 
 
 def _unscaled(graph: Any) -> tuple[Any, Any]:
-    """The scale and the zero of bytes that stand for themselves."""
+    """Return the scale and the zero point of bytes that stand for themselves."""
     return _constant(graph, 1, torch.float32), _constant(graph, 0, torch.uint8)
 
 
@@ -89,5 +89,5 @@ def _constant(graph: Any, value: int, kind: torch.dtype) -> Any:
 
 
 def _same_rank(value: Any, like: Any) -> Any:
-    """Or the exporter would fix its sizes at those of the example."""
+    """Leave a value's four sizes open, or the exporter would fix them at those of the example."""
     return value.setType(like.type().with_sizes([None] * 4))

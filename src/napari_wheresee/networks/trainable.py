@@ -11,7 +11,7 @@ Module = TypeVar("Module", bound=nn.Module)
 
 
 def with_weights(network: Module, arrays: Arrays) -> Module:
-    """Leaves the network frozen."""
+    """Load the weights into the network, and return it frozen."""
     try:
         network.load_state_dict({name: torch.tensor(each) for name, each in arrays.items()})
     except RuntimeError as error:

@@ -13,7 +13,7 @@ from napari_wheresee.common.errors import WhereSeeError, cause_of
 from napari_wheresee.common.files import replacing
 
 Floats = NDArray[np.float32]
-# By the names that torch gives them.
+# Weights, by the names that torch gives them.
 Arrays = Mapping[str, NDArray[Any]]
 Network = TypeVar("Network")
 
@@ -41,5 +41,5 @@ def write_weights(arrays: Arrays, path: Path) -> None:
 
 
 def arrays_of(network: Any) -> Arrays:
-    """A copy of a torch module's weights."""
+    """Return a copy of a torch module's weights."""
     return {name: each.cpu().numpy().copy() for name, each in network.state_dict().items()}

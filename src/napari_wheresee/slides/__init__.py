@@ -1,4 +1,4 @@
-"""A file becomes a `Slide`."""
+"""Opening a file as a `Slide`."""
 
 from napari_wheresee.slides.opening import open_slide
 from napari_wheresee.slides.slide import Slide

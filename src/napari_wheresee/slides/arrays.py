@@ -24,8 +24,8 @@ _TILE = 512
 def array_source(
     arrays: Sequence[Any], axes: str = "yxc", alpha: bool | None = False, time: int = 0
 ) -> Source:
-    """`axes` names each axis. Along z the sharpest plane is read, and along t the one at `time`.
-    If `alpha` is None, a fourth channel is taken for it by its values."""
+    """Return `arrays` as the levels of a source. `axes` names each axis. The sharpest z is read,
+    and t at `time`. If `alpha` is None, a fourth channel is taken for alpha by its values."""
     if alpha is None:
         alpha = _has_alpha(_ArrayTiles(arrays[-1], axes, True, {"t": time}))
     readers = [_ArrayTiles(array, axes, alpha, {"t": time}) for array in arrays]
@@ -46,7 +46,7 @@ def array_source(
 
 
 def _has_alpha(reader: "_ArrayTiles") -> bool:
-    """Nearly all of it is fully opaque or fully clear."""
+    """Whether there is a fourth channel, nearly all of it fully opaque or fully clear."""
     sample = colour.sample_of(reader.level(), reader.samples)
     if sample.shape[1] != 4 or (opaque := sample[:, 3].max()) < np.median(sample[:, :3]):
         return False

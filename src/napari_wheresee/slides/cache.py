@@ -66,7 +66,7 @@ _own = threading.local()
 
 
 def use_own_cache() -> None:
-    """For a thread that passes over a slide once, and would push out what the viewer needs."""
+    """Give this thread a small cache, so that a pass over a slide spares the viewer's tiles."""
     _own.cache = TileCache(min(_PASSING_MEGABYTES, shared_cache().megabytes))
 
 

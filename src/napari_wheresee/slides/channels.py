@@ -21,13 +21,13 @@ _CLEAR, _BLACK, _SOME = 110, 40, 0.1
 
 class Channel(NamedTuple):
     name: str = ""
-    # As it is to be shown, such as FF0000.
+    # The colour that it is shown in, such as FF0000.
     colour: str = ""
 
 
 def as_declared(source: Source, channels: Sequence[Channel], is_doubtful: bool) -> Source:
-    """With its channels in the order red, green, blue. An image that `is_doubtful` is stored as
-    fluorescence cameras store theirs."""
+    """Return the source with its channels in the order red, green, blue, or marked as fluorescence.
+    An image that `is_doubtful` is stored as fluorescence cameras store theirs."""
     if source.not_brightfield:
         return source
     colours = [each.colour.upper().lstrip("#") for each in channels[:3]]

@@ -1,4 +1,4 @@
-"""Stored samples become 8-bit sRGB on glass."""
+"""Converting stored samples to 8-bit sRGB, with glass where they are transparent."""
 
 import io
 import math
@@ -21,7 +21,7 @@ _SAMPLED_TILES, _SAMPLED_SIDE = 61, 128
 
 
 def white_level(sample: NDArray[Any]) -> float:
-    """The value that stands for white. Cameras put 10 to 14 bits in 16-bit samples."""
+    """Return the value that stands for white. Cameras put 10 to 14 bits in 16-bit samples."""
     if sample.dtype == np.uint8:
         return 255
     numbers = sample[np.isfinite(sample)].astype(float)
@@ -34,7 +34,7 @@ def white_level(sample: NDArray[Any]) -> float:
 
 
 def sample_of(level: Level, samples: Callable[[int, int], NDArray[Any] | None]) -> NDArray[Any]:
-    """Pixels × channels, from tiles spread over a level. Those that cannot be read are skipped."""
+    """Return pixels × channels from tiles spread over a level, skipping unreadable ones."""
     found = []
     for place in level.spread_tiles(_SAMPLED_TILES):
         with suppress(ValueError, RuntimeError):
@@ -45,12 +45,12 @@ def sample_of(level: Level, samples: Callable[[int, int], NDArray[Any] | None]) 
 
 
 def white_level_of(level: Level, samples: Callable[[int, int], NDArray[Any] | None]) -> float:
-    """The fourth channel, alpha, is always at full range."""
+    """Return a level's value for white, ignoring alpha, which is always at full range."""
     return white_level(sample_of(level, samples)[:, :3])
 
 
 def to_rgb(samples: NDArray[Any], white: float = 255, alpha: bool = False) -> RGB:
-    """Rows × columns (× channels) of any depth as RGB. With `alpha`, the last channel is it."""
+    """Convert rows × columns (× channels) of any depth to RGB. Any `alpha` channel is last."""
     if samples.ndim == 2:
         samples = samples[..., None]
     if samples.dtype != np.uint8 or white != 255:
@@ -73,7 +73,7 @@ def not_brightfield(channels: int) -> str | None:
 
 
 def icc_converter(profile: bytes) -> Callable[[RGB], RGB] | None:
-    """A conversion to sRGB, or None where the profile would change nothing."""
+    """Return a conversion to sRGB, or None where the profile would change nothing."""
     try:
         embedded = ImageCms.ImageCmsProfile(io.BytesIO(profile))
         if embedded.profile.xcolor_space != "RGB ":

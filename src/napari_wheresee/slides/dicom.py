@@ -19,7 +19,7 @@ def is_dicom(head: bytes) -> bool:
 
 
 def slides_in(folder: Path) -> list[list[Path]]:
-    """The files of each whole-slide series."""
+    """Return the files of each whole-slide series in a folder."""
     found = defaultdict(list)
     for path in sorted(folder.iterdir()):
         if (series := series_of(path)) and openslide.OpenSlide.detect_format(path):
@@ -28,7 +28,7 @@ def slides_in(folder: Path) -> list[list[Path]]:
 
 
 def series_files(slide: Path) -> list[Path]:
-    """The files of a DICOM slide, given one of them or their folder. Other slides have none."""
+    """Return a DICOM slide's files, given one of them or their folder. Other slides have none."""
     folder, own = (slide, None) if slide.is_dir() else (slide.parent, series_of(slide))
     if folder != slide and own is None:
         return []
@@ -48,7 +48,7 @@ def series_of(path: Path) -> bytes | None:
 
 
 def spacings(slide: Path) -> Iterator[tuple[tuple[int, int], tuple[float, float]]]:
-    """For each level that states it: its size, and the width and height of its pixels."""
+    """Yield each level's size and the width and height of its pixels, where it states them."""
     import pydicom  # slow to import
 
     wanted = ["TotalPixelMatrixColumns", "TotalPixelMatrixRows", "SharedFunctionalGroupsSequence"]

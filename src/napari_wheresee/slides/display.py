@@ -44,14 +44,14 @@ class _LevelArray:
 
 
 def _hatched(box: Box) -> RGB:
-    """Red stripes, which nobody takes for tissue or glass."""
+    """Return red stripes, which nobody takes for tissue or glass."""
     rows, columns = np.ogrid[box.y : box.bottom, box.x : box.right]
     palette = np.array([[220, 40, 40], [255, 255, 255]], np.uint8)
     return palette[(rows + columns) // 8 % 2]
 
 
 def dask_levels(pyramid: Pyramid, wait: bool) -> list[da.Array]:
-    """Without `wait`, levels that are still to be made show as grey."""
+    """Return each level as a dask array. Without `wait`, those still to be made are grey."""
     return [
         da.from_array(
             _LevelArray(pyramid, level, wait),

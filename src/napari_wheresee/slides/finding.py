@@ -22,9 +22,9 @@ IMAGE_SUFFIXES = SUFFIXES | {".dcm"}
 
 
 class Kind(Enum):
-    # Also one of a kind that cannot be read, so that it is reported and not passed over.
+    # Includes slides of a kind that cannot be read, so that they are reported and not skipped.
     SLIDE = auto()
-    # Of a slide that has several files, or a thumbnail beside DICOM files.
+    # One of a slide's several files, or a thumbnail beside DICOM files.
     PART = auto()
     OTHER_FILE = auto()
     UNREADABLE_FOLDER = auto()
@@ -36,12 +36,12 @@ _LISTED = {Kind.SLIDE, Kind.UNREADABLE_FOLDER}
 
 
 def slides_at(path: Path) -> list[Path]:
-    """Every image of the slide, or of all slides in the folder and below it."""
+    """Return every image of the slide, or of all slides in the folder and below it."""
     return [scene for file in slide_files_at(path) for scene in scenes_at(file)]
 
 
 def slide_files_at(path: Path) -> list[Path]:
-    """The slide itself, or all in the folder and below it, in the order that people count in."""
+    """Return the slide itself, or all in the folder and below it, with 2 sorted before 10."""
     if not path.is_dir() or is_zarr(path) or is_mirax_data(path):
         return [path]
     if found := [each for each, kind in walk(path).items() if kind in _LISTED]:
@@ -50,7 +50,7 @@ def slide_files_at(path: Path) -> list[Path]:
 
 
 def names_of(slide: Path) -> list[str]:
-    """What people call it, the fullest first: with its ending, and without."""
+    """Return a slide's names, the fullest first: with its ending, and without."""
     file = file_of(slide)
     names = [file.name]
     if file.suffix.lower() in IMAGE_SUFFIXES:
@@ -59,12 +59,12 @@ def names_of(slide: Path) -> list[str]:
 
 
 def is_image(path: Path) -> bool:
-    """By its name alone."""
+    """Whether a file is an image and is not hidden, judging by its name alone."""
     return not path.name.startswith(".") and path.suffix.lower() in IMAGE_SUFFIXES
 
 
 def members_of(folder: Path) -> list[Path]:
-    """All that is not hidden, in the order that people count in."""
+    """Return all in a folder that is not hidden, with 2 sorted before 10."""
     try:
         return sorted((p for p in folder.iterdir() if p.name[0] != "."), key=_natural)
     except OSError as error:
@@ -72,8 +72,8 @@ def members_of(folder: Path) -> list[Path]:
 
 
 def walk(folder: Path, enter: Callable[[Path], bool] = Path.is_dir) -> dict[Path, Kind]:
-    """All in the folder and in those below it that `enter` allows, but for the insides of OME-Zarr
-    and MIRAX slides."""
+    """Return the kind of each path in the folder, and in those below it that `enter` allows. The
+    insides of OME-Zarr and MIRAX slides are left out."""
     return dict(_below(folder, enter, set()))
 
 
@@ -108,14 +108,14 @@ def _below(
 
 
 def _kinds_in_series(files: list[Path], series: Sequence[Collection[Path]]) -> dict[Path, Kind]:
-    """Where a folder has several DICOM series, the largest file of each stands for it."""
+    """Mark DICOM files and pictures as parts. Of several series, each one's largest is a slide."""
     parts = [p for own in series for p in files if p in own or p.suffix.lower() in PICTURES]
     largest = [max(own, key=lambda path: path.stat().st_size) for own in series if series[1:]]
     return dict.fromkeys(parts, Kind.PART) | dict.fromkeys(largest, Kind.SLIDE)
 
 
 def _kinds_of(files: list[Path]) -> dict[Path, Kind]:
-    """A file with a strange ending is judged by its content, unless it is named after a slide."""
+    """Judge files by their endings, or else by content unless they are named after a slide."""
     named = {p for p in files if p.suffix.lower() in SUFFIXES or way_forward(p)}
     stems, parts = {path.stem for path in named}, set[Path]()
     for path in named:

@@ -1,4 +1,4 @@
-"""Telling a slide from any other, and from its own earlier self."""
+"""Hashes that tell one slide from another, and show whether its files have changed."""
 
 import hashlib
 import os
@@ -31,7 +31,7 @@ class _Member(NamedTuple):
 
 
 def content_of(slide: Path) -> str:
-    """Follows a move or a copy, and differs between slides that have most bytes in common."""
+    """Return a hash that survives a move or copy, and tells apart slides that share most bytes."""
     if mark := scene_mark(slide):
         return _digest(content_of(file_of(slide)), mark)
     with _reading(slide):
@@ -55,7 +55,7 @@ def _content(members: tuple[_Member, ...]) -> str:
 
 
 def _samples(members: tuple[_Member, ...]) -> Iterator[bytes]:
-    """At even steps through all the files, as if they were one."""
+    """Yield samples at even steps through all the files, as if they were one."""
     ends = np.cumsum([each.size for each in members])
     for step in range(SAMPLES):
         place = int(ends[-1]) * step // SAMPLES
@@ -66,7 +66,7 @@ def _samples(members: tuple[_Member, ...]) -> Iterator[bytes]:
 
 
 def fingerprint(path: Path) -> str:
-    """Of a file's size and a few samples; of a folder's place. Two slides can share one."""
+    """Hash a file's size and a few samples, or a folder's path. Two slides can share the hash."""
     path = file_of(path)
     if path.is_dir():
         return hashlib.sha256(bytes(path.resolve())).hexdigest()[:32]
@@ -80,7 +80,7 @@ def fingerprint(path: Path) -> str:
 
 
 def identity_of(slide: Path) -> str:
-    """All that files of the first release know their slide by. Two slides can share one."""
+    """Return the hash that first-release files know their slide by. Two slides can share one."""
     with _reading(slide):
         if not file_of(slide).is_dir():
             return fingerprint(slide)
@@ -89,7 +89,7 @@ def identity_of(slide: Path) -> str:
 
 
 def edition_of(slide: Path) -> str:
-    """Changes when the slide's own files do. Large ones are judged by sizes and times alone."""
+    """Hash the slide's own files, or only their sizes and times if they are large."""
     with _reading(slide):
         stats = {member: member.stat() for member in _members(slide)}
         if not is_edition_of_content(slide):

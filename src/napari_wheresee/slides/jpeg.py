@@ -12,7 +12,7 @@ _START_OF_SCAN, _RESTARTS_AND_END = b"\xff\xda", range(0xD0, 0xDA)
 
 
 def decode_jpeg(stream: bytes) -> RGB:
-    """Padding is let pass. Raises ValueError for any other fault."""
+    """Decode a JPEG stream, allowing padding. Raise ValueError for any other fault."""
     try:
         return simplejpeg.decode_jpeg(stream, strict=True)
     except ValueError as error:
@@ -28,7 +28,7 @@ def decode_jpeg(stream: bytes) -> RGB:
 
 
 def _with_tidy_header(stream: bytes) -> bytes:
-    """Without any bytes between its segments."""
+    """Return the stream without any bytes between its header's segments."""
     parts, place = [stream[:2]], 2
     while (found := _SEGMENT.search(stream, place)) and found[0] != _START_OF_SCAN:
         place = found.end() + int.from_bytes(stream[found.end() : found.end() + 2])

@@ -16,7 +16,7 @@ _MOST_PIXELS, _MOST_PAGES = 25_000_000, 50
 
 
 def read_label(slide: Path) -> RGB | None:
-    """Return None also for one that cannot be read, since the slide does not need it."""
+    """Return the label, or None if it is absent or unreadable: the slide does not need it."""
     path = file_of(slide)
     try:
         path = slide_file_for(path) or path if path.is_dir() else path

@@ -25,13 +25,13 @@ class Window(NamedTuple):
     source_mpp: float
 
     def on_slide(self, x: NDArray, y: NDArray) -> tuple[NDArray, NDArray]:
-        """From its pixels, whose first centre is at 0, to level-0 positions."""
+        """Convert its pixel positions, whose first centre is at 0, to level-0 positions."""
         (left, top), (across, down) = self.origin, self.step
         return left + (x.astype(float) + 0.5) * across, top + (y.astype(float) + 0.5) * down
 
 
 def read_window(slide: Slide, box: Box, mpp: float, block: int, margin: int) -> Window:
-    """Whole blocks of pixels of about `mpp`, to at least `margin` pixels around `box`.
+    """Read whole blocks of pixels of about `mpp`, to at least `margin` pixels around `box`.
 
     Damage in the box is an error. In the margin it shows as glass.
     """
@@ -54,7 +54,7 @@ def read_window(slide: Slide, box: Box, mpp: float, block: int, margin: int) -> 
 
 
 def _span(factor: float, block: int) -> int:
-    """How many stored pixels make one block."""
+    """Return how many stored pixels make one block."""
     whole = max(1, round(factor))
     return (
         whole * block if abs(whole / factor - 1) <= _WHOLE_FACTOR_SLACK else round(factor * block)

@@ -122,7 +122,7 @@ def _images(path: Path) -> list[_Image]:
 
 
 def _image_groups(group: "zarr.Group", depth: int) -> Iterator["zarr.Group"]:
-    """In the order that people count in, since zarr lists them in any."""
+    """Yield the groups that hold an image, with 2 sorted before 10. zarr's order is arbitrary."""
     if _ome(group).get("multiscales"):
         yield group
     elif depth:
@@ -131,7 +131,7 @@ def _image_groups(group: "zarr.Group", depth: int) -> Iterator["zarr.Group"]:
 
 
 def _axes(about: dict[str, Any]) -> list[dict[str, Any]]:
-    """From version 0.6 they are those of the coordinate system that the first level maps to."""
+    """Return the axes: from version 0.6, those of the system that the first level maps to."""
     axes = about.get("axes", _AXES_BEFORE_0_4)
     if systems := about.get("coordinateSystems"):
         output = about["datasets"][0]["coordinateTransformations"][0].get("output")
@@ -172,7 +172,7 @@ def _pixel_size(image: _Image) -> PixelSize | None:
 
 
 def _sparse(level: Level, array: Any, letters: str, root: Path) -> Level:
-    """zarr fills chunks that were never written with zeros, which would be black tissue."""
+    """Show unwritten chunks as glass. zarr fills them with zeros, which would be black tissue."""
     if array is None:
         return level
 

@@ -101,7 +101,7 @@ def _levels_folder(path: Path, icc: bool) -> Path:
 
 
 def scenes_at(path: Path) -> list[Path]:
-    """Every image of a file. One that cannot be opened is listed, to fail when it is used."""
+    """Return every image of a file. One that cannot be opened is listed, to fail when used."""
     with suppress(Exception):
         return _format_of(path).scenes(path).paths(path)
     return [path]

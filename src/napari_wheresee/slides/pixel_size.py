@@ -29,7 +29,7 @@ _MICRONS = {
 
 
 def in_microns(value: object, unit: str | None = "um") -> float | None:
-    """None for a unit that is no length ("pixel") or a value that is no number."""
+    """Convert to µm. Return None if the unit is no length ("pixel") or the value no number."""
     try:
         return float(str(value).replace(",", ".")) * _MICRONS[str(unit).strip().casefold()]
     except (KeyError, ValueError):
@@ -37,7 +37,7 @@ def in_microns(value: object, unit: str | None = "um") -> float | None:
 
 
 def believable(x: float | None, y: float | None = None) -> PixelSize | None:
-    """The size that a file states, unless it is absent or a placeholder."""
+    """Return the size that a file states, unless it is absent or a placeholder."""
     if x is None:
         return None
     size = (x, x if y is None else y)
@@ -45,20 +45,20 @@ def believable(x: float | None, y: float | None = None) -> PixelSize | None:
 
 
 def from_density(x: float, y: float, unit: str | None) -> PixelSize | None:
-    """From pixels per unit, as TIFF, PNG and JPEG state it."""
+    """Return the pixel size from pixels per unit, as TIFF, PNG and JPEG state it."""
     if not (x > 0 and y > 0):
         return None
     return believable(in_microns(1 / x, unit), in_microns(1 / y, unit))
 
 
 def from_objective(power: object) -> PixelSize | None:
-    """Slide scanners give about 0.25 µm/px at 40× and 0.5 at 20×."""
+    """Estimate the pixel size: slide scanners give about 0.25 µm/px at 40× and 0.5 at 20×."""
     magnification = in_microns(power)
     return believable(10 / magnification) if magnification else None
 
 
 def check_pixel_size(mpp: float) -> PixelSize:
-    """A size that the user gave."""
+    """Return a size that the user gave as (across, down), or refuse it if it is out of range."""
     if not (math.isfinite(mpp) and FINEST_MPP <= mpp <= COARSEST_MPP):
         raise WhereSeeError(
             f"The pixel size must be between {FINEST_MPP} and {COARSEST_MPP:g} µm, not {mpp:g}."

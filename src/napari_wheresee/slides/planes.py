@@ -12,7 +12,7 @@ _SEARCHED, _COMPARED, _WIDEST = 100, 9, 1024
 
 
 def sharpest(planes: Sequence[Level]) -> tuple[int, tuple[str, ...]]:
-    """Its place, and a note for the user if there was a choice."""
+    """Return the index of the sharpest plane, and a note for the user if there was a choice."""
     if len(planes) < 2:
         return 0, ()
     middle = planes[len(planes) // 2]
@@ -34,5 +34,5 @@ def _grey(plane: Level, place: tuple[int, int]) -> np.ndarray:
 
 
 def _steepness(grey: np.ndarray) -> float:
-    """Smoothed first, or the noisiest plane would win."""
+    """Return how steep the edges are, after smoothing so that the noisiest plane does not win."""
     return float(cv2.Laplacian(cv2.GaussianBlur(grey, (0, 0), 1.5), cv2.CV_32F).var())

@@ -60,7 +60,7 @@ class Pyramid:
         self._cache.forget(self._owner)
 
     def window(self, level: Level, box: Box) -> tuple[RGB, list[Box]]:
-        """The pixels of `box`, in the level's own coordinates, and the damage within it."""
+        """Return the pixels of `box`, in the level's own coordinates, and the damage within it."""
         pixels = np.empty((box.height, box.width, 3), np.uint8)
         if box.clipped(level.bounds) != box:
             pixels.fill(GLASS)

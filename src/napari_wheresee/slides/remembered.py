@@ -17,7 +17,7 @@ class _Remembered(BaseModel):
 
 
 def _folder_of(slide: Path) -> Path:
-    """By the quick fingerprint, so that most slides open without being hashed."""
+    """Return a folder named by the quick fingerprint, so that most slides open unhashed."""
     return data_folder() / "pixel-sizes" / fingerprint(slide)
 
 

@@ -17,7 +17,7 @@ _LARGE = 3_000_000
 
 
 def resample(pixels: RGB, within: tuple[float, ...], size: tuple[int, int]) -> RGB:
-    """The part from left, top to right, bottom, as `size` (width, height)."""
+    """Return the part `within` (left, top, right, bottom), resized to `size` (width, height)."""
     left, top, right, bottom = within
     if pixels.size > _LARGE:
         image = Image.fromarray(pixels)

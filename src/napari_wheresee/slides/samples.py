@@ -44,13 +44,13 @@ CORES = {
 
 
 def synthetic_slide() -> Path:
-    """In a wheel it lies inside the package; in a checkout, beside `src`."""
+    """Return the sample's path: inside the package in a wheel, and beside `src` in a checkout."""
     package, name = Path(__file__).parents[1], Path("sample_data", "synthetic-her2.tiff")
     return package / name if (package / name).exists() else package.parents[1] / name
 
 
 def is_sample(path: Path) -> bool:
-    """Their folders are the product's own, and no place for a user's work."""
+    """Whether a file is in one of the samples' folders, which are no place for a user's work."""
     return path.resolve().parent in (
         synthetic_slide().resolve().parent,
         (cache_folder() / "samples").resolve(),

@@ -15,7 +15,7 @@ class Scene(NamedTuple):
 
 
 class Scenes(NamedTuple):
-    """In the file's own order, and numbered from 1."""
+    """A file's images, in its own order and numbered from 1."""
 
     listed: tuple[Scene, ...] = ()
     # The one that the first release read. None where the file's path stands for all side by side.
@@ -32,7 +32,7 @@ class Scenes(NamedTuple):
 
 
 def file_and_scene(slide: Path) -> tuple[Path, int | None]:
-    """A file whose own name ends so is that file."""
+    """Split `a.tif#2` into its file and number, unless a file has that very name."""
     found = _NUMBERED.fullmatch(slide.name)
     if found is None or os.path.lexists(slide):
         return slide, None
@@ -44,5 +44,5 @@ def file_of(slide: Path) -> Path:
 
 
 def scene_mark(slide: Path) -> str:
-    """What follows the file's name."""
+    """Return what follows the file's name, such as `#2`."""
     return slide.name.removeprefix(file_of(slide).name)

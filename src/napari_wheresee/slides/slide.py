@@ -65,12 +65,12 @@ class Slide:
 
     @property
     def size_warnings(self) -> tuple[str, ...]:
-        """One if the pixel size in use contradicts the file's own."""
+        """A warning if the pixel size in use contradicts the file's own."""
         return tuple(filter(None, [override_warning(self.pixel_size, self.source.pixel_size)]))
 
     @property
     def notes(self) -> tuple[str, ...]:
-        """Which of the file's images and planes this is. They do not name the file."""
+        """Sentences on which of the file's images and planes this is. None names the file."""
         scenes, count = self.source.scenes, len(self.source.scenes.listed)
         if count < 2 or self.path is None:
             return self.source.notes
@@ -80,12 +80,12 @@ class Slide:
 
     @property
     def warnings(self) -> tuple[str, ...]:
-        """For every result of this slide."""
+        """The notes and warnings that go with every result of this slide."""
         return (*self.notes, *self.size_warnings)
 
     @cached_property
     def pyramid(self) -> "list[da.Array]":
-        """Rows × columns × RGB, fine to coarse, with coarse levels added where they lack."""
+        """The levels as rows × columns × RGB, fine to coarse, with missing coarse ones added."""
         from napari_wheresee.slides.display import dask_levels  # dask is slow to import
 
         return dask_levels(self.reader, wait=True)
@@ -93,7 +93,7 @@ class Slide:
     def read_region(
         self, x: int, y: int, width: int, height: int, size: tuple[int, int] | None = None
     ) -> RGB:
-        """A region as uint8 RGB, resampled to `size` (width, height) if given.
+        """Return a region as uint8 RGB, resampled to `size` (width, height) if given.
 
         What lies outside the slide, or was not scanned, is white.
         """
@@ -107,7 +107,7 @@ class Slide:
         return Box(0, 0, self.width, self.height)
 
     def read_nested(self, boxes: Sequence[Box], size: tuple[int, int]) -> list[RGB]:
-        """Boxes that lie in one another, smallest first, cut from one window where they can be."""
+        """Read boxes that lie in one another, smallest first, from one window where possible."""
         held: dict[Level, tuple[Box, RGB]] = {}
 
         def window(level: Level, box: Box) -> RGB:
@@ -130,7 +130,7 @@ class Slide:
             return self._resampled(box, size, window)
 
     def overview(self, size: tuple[int, int], progress: Progress = unreported) -> RGB:
-        """The whole slide, with damaged tiles left white."""
+        """Return the whole slide at `size`, with damaged tiles left white."""
         with self._reading():
             self.reader.build(progress, f"Reducing {self.name}")
         return self.read_despite_damage(self.bounds, size)
@@ -155,7 +155,7 @@ class Slide:
         return resample(window(level, outer), (left - x, top - y, right - x, bottom - y), size)
 
     def sound_window(self, level: Level, box: Box, needed: Box | None = None) -> RGB:
-        """If a level-0 box is `needed`, damage outside it is let pass."""
+        """Read a box of a level. Damage is an error, unless outside a level-0 box `needed`."""
         with self._reading():
             pixels, damage = self.reader.window(level, box)
         for harm in damage:

@@ -48,7 +48,7 @@ class Level:
         return Box(column * width, row * height, width, height).clipped(self.bounds)
 
     def spread_tiles(self, most: int) -> list[tuple[int, int]]:
-        """Evenly over the level, without listing all of them."""
+        """Return up to `most` tiles spread evenly over the level, without listing them all."""
         columns, rows = -(-self.width // self.tile_width), -(-self.height // self.tile_height)
         across = min(columns, max(math.isqrt(most), most // rows))
         down = min(rows, most // across)
@@ -131,7 +131,7 @@ def align_levels(levels: list[Level]) -> list[Level]:
 
 
 def place_level(level: Level, base: Level) -> Level | None:
-    """With its downsample, or None if its size fits none."""
+    """Return the level with its downsample from `base`, or None if its size fits none."""
     across, down = base.width / level.width, base.height / level.height
     ratio = across if base.width >= base.height else down
 
@@ -163,5 +163,5 @@ class Format:
     recognises: Callable[[Path, bytes], bool]
     # Given the number of a scene, or None for the main one.
     open: Callable[[Path, int | None], Source]
-    # Without reading any pixels.
+    # Lists the file's images without reading any pixels.
     scenes: Callable[[Path], Scenes] = lambda _: Scenes()

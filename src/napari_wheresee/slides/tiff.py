@@ -78,7 +78,7 @@ def scenes_in(path: Path) -> Scenes:
 
 @contextmanager
 def _understanding() -> Iterator[None]:
-    """tifffile trusts a header, so a damaged one can fail in any of these ways."""
+    """Refuse a file whose damaged header makes tifffile fail, which it can in many ways."""
     try:
         yield
     except _MISREADINGS as error:
@@ -86,7 +86,7 @@ def _understanding() -> Iterator[None]:
 
 
 def _needs_openslide(tiff: TiffFile, path: Path) -> bool:
-    """Their tiles overlap, or lie in a layout of the scanner's own."""
+    """Whether the file's tiles overlap, or lie in a layout of the scanner's own."""
     if not tiff.pages:
         raise RefusedError("it is truncated or corrupt: its header leads to no image")
     first = tiff.pages.first
@@ -100,7 +100,7 @@ def _is_whole(tiff: TiffFile) -> bool:
 
 
 def _check_pages(tiff: TiffFile) -> None:
-    """tifffile would follow a circle of pages for ever, and OpenSlide aborts over a huge tile."""
+    """Refuse a circle of pages, which hangs tifffile, and huge tiles, which abort OpenSlide."""
     seen = set()
     for page in tiff.pages:
         if page.offset in seen:
@@ -179,7 +179,7 @@ def _source(tiff: TiffFile, scene: int | None) -> Source:
 
 
 def _is_ventana(page: TiffPage) -> bool:
-    """Its tiles overlap, and have to be stitched."""
+    """Whether it is a Ventana scan, whose tiles overlap and have to be stitched."""
     packet = page.tags.valueof("XMP", b"")
     return b"<iScan" in (packet.encode() if isinstance(packet, str) else packet)
 
@@ -217,7 +217,7 @@ def _is_level_of(image: TiffPageSeries, main: TiffPageSeries, tiff: TiffFile) ->
 
 
 def _is_scan_beside(image: TiffPageSeries, main: TiffPageSeries, tiff: TiffFile) -> bool:
-    """A scanner's own TIFF holds one scan, and its other pictures may show the label."""
+    """Whether it is a further scan. A scanner's TIFF has one, and the rest may show the label."""
     page, first = image.keyframe, tiff.pages.first
     is_series = any(image is each for each in tiff.series)
     if tiff.is_ome:
@@ -227,7 +227,7 @@ def _is_scan_beside(image: TiffPageSeries, main: TiffPageSeries, tiff: TiffFile)
 
 
 def _stack(image: TiffPageSeries) -> np.ndarray:
-    """Scenes × focal planes × channels: the places of its pages."""
+    """Return the indices of an image's pages, as scenes × focal planes × channels."""
     page_axes = len(image.keyframe.shape)
     shape, axes = image.shape[:-page_axes], image.axes[:-page_axes]
     check_planes(math.prod(shape) // (shape[axes.index("C")] if "C" in axes else 1))

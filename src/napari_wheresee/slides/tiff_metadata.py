@@ -19,7 +19,7 @@ _IMAGEJ_COLOURS = ("FF0000", "00FF00", "0000FF")
 
 
 def ome_pixels(tiff: TiffFile, series: TiffPageSeries) -> Element | None:
-    """The OME description of that image. Those of one size are in the order of their series."""
+    """Return an image's OME description. Those of one size are in the order of their series."""
     if not tiff.ome_metadata:
         return None
     page = series.keyframe
@@ -60,7 +60,7 @@ def channels_of(tiff: TiffFile, ome: Element | None) -> list[Channel]:
 
 
 def stated_pixel_size(tiff: TiffFile, page: TiffPage, ome: Element | None) -> PixelSize | None:
-    """Vendor metadata first, then the resolution tags, and objective power last."""
+    """Return the pixel size from vendor metadata, else resolution tags, else objective power."""
     if ome is not None and ome.get("PhysicalSizeX"):
         x, y = (
             pixel_size.in_microns(ome.get(name), ome.get(f"{name}Unit", "um"))

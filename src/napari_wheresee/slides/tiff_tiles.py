@@ -36,7 +36,7 @@ _RGB_MARKER = b"\xff\xee\x00\x0eAdobe\x00\x64\x00\x00\x00\x00\x00"
 
 
 class TiffTiles:
-    """`pages` is one page, or one page for each channel."""
+    """Decodes one level from `pages`, which is one page, or one for each channel."""
 
     def __init__(self, pages: Sequence[TiffPage | TiffFrame], lock: threading.Lock) -> None:
         self._pages, self._lock = pages, lock
@@ -112,7 +112,7 @@ class TiffTiles:
         return tagged and not (key.compression in _JPEG and self._planes == 1)
 
     def _jpeg2000_gives_rgb(self) -> bool:
-        """The codec converts a JP2 file, a colour transform, or subsampled chroma by itself."""
+        """Whether the codec converts it: a JP2 file, a colour transform or subsampled chroma."""
         page = self._pages[0]
         index = next(i for i, count in enumerate(page.databytecounts) if count)
         head = self._read(page, page.dataoffsets[index], min(256, page.databytecounts[index]))
@@ -161,7 +161,7 @@ class TiffTiles:
         return np.concatenate(parts)
 
     def _rows(self, page: TiffPage | TiffFrame, index: int, start: int, stop: int) -> NDArray[Any]:
-        """Part of an uncompressed strip, which may be the whole image."""
+        """Read some rows of an uncompressed strip, which may be the whole image."""
         dtype = np.dtype(self._key.dtype).newbyteorder(page.parent.byteorder)
         row_bytes = self._key.imagewidth * self._interleaved * dtype.itemsize
         offset = page.dataoffsets[index] + start * row_bytes

@@ -6,7 +6,7 @@ _EXPORT = "export it as SVS, OME-TIFF or DICOM from the scanner's software"
 _CONVERT = "open it in QuPath and export it as OME-TIFF"
 _SAVE = "save it as TIFF or PNG"
 
-# By the ending of the name.
+# The reason and advice for each ending of a file's name.
 KINDS = {
     ending: f"it is {kind}, which cannot be read; {way}"
     for endings, kind, way in (

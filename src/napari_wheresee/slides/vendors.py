@@ -46,14 +46,14 @@ def has_own_layout(path: Path) -> bool:
 
 
 def slide_file_for(folder: Path) -> Path | None:
-    """The file by which to open a folder of DICOM files, or a MIRAX slide's data folder."""
+    """Return the file that opens a folder of DICOM files, or a MIRAX slide's data folder."""
     if (folder / "Slidedat.ini").exists():
         return folder.with_name(f"{folder.name}.mrxs")
     return next((files[0] for files in dicom.slides_in(folder)), None)
 
 
 def parts_of(slide: Path) -> list[Path]:
-    """The pictures that a Hamamatsu VMS or VMU file names. It holds no pixels itself."""
+    """Return the pictures that a Hamamatsu VMS or VMU file names. It holds no pixels itself."""
     if slide.suffix.lower() not in (".vms", ".vmu"):
         return []
     with slide.open(errors="surrogateescape") as file:
@@ -97,7 +97,7 @@ def _refusing(path: Path) -> Iterator[None]:
 
 
 def _scenes(facts: Mapping[str, str]) -> tuple[Scenes, list[Box]]:
-    """With where each lies. OpenSlide shows a CZI's scenes side by side, as on the glass."""
+    """Return a CZI's scenes and their boxes. OpenSlide shows them side by side, as on the glass."""
     boxes: list[Box] = []
     while facts["openslide.vendor"] == "zeiss" and f"openslide.region[{len(boxes)}].x" in facts:
         boxes.append(Box(*(int(facts[f"openslide.region[{len(boxes)}].{s}"]) for s in Box._fields)))
@@ -136,7 +136,7 @@ def _source(reader: "_Reader", path: Path, scene: int | None) -> Source:
 
 
 def _by_spacing(levels: list[Level], path: Path) -> list[Level]:
-    """OpenSlide goes by the levels' sizes, which is wrong where they are padded to whole tiles."""
+    """Scale levels by pixel spacing. OpenSlide goes by size, which padding to tiles upsets."""
     base, spacings = levels[0], dict(dicom.spacings(path) if levels[1:] else ())
     finest, placed = spacings.get((base.width, base.height)), [base]
     for level in levels[1:]:

@@ -1,1 +1,1 @@
-"""Pixels become measurements: glass, stains, tissue, and whether a tile can be judged."""
+"""Measuring pixels: glass, stains, tissue, and whether a tile can be judged."""

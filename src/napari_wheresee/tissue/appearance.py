@@ -19,7 +19,7 @@ _SIDE, _MPP = 96, 1
 
 @dataclass(frozen=True)
 class Appearance:
-    """Both are of the counterstain, and None where too little of it shows."""
+    """The counterstain's density and hue, each None where too little of it shows."""
 
     # The red density of the darker nuclei.
     counterstain: FiniteFloat | None = None
@@ -31,7 +31,7 @@ _known: WeakKeyDictionary[Slide, dict[float, Appearance]] = WeakKeyDictionary()
 
 
 def appearance_of(slide: Slide) -> Appearance:
-    """Return it from a few places that are spread over the slide's counterstained tissue."""
+    """Measure the appearance at a few places spread over the slide's counterstained tissue."""
     places, glass = survey(slide).blue_places, survey(slide).glass
     if not (slide.mpp and places):
         return Appearance()

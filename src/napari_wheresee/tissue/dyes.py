@@ -36,7 +36,7 @@ _PURPLE_GREEN, _PURPLE_SHARE = 1.1, 0.35
 
 
 class Dye(NamedTuple):
-    """What the pixels absorb that are bluer than grey, or those that are warmer."""
+    """The absorbance of the pixels that are bluer than grey, or of those that are warmer."""
 
     # Green, from 0 at the colour that they absorb least to 1 at the other. Grey does not move it.
     green: float
@@ -62,7 +62,7 @@ def _dye(least: Density, green: Density, most: Density) -> Dye | None:
 
 
 def is_pink(density: Density, tissue: NDArray[np.bool_]) -> bool:
-    """As eosin makes tissue, or much of a red chromogen."""
+    """Whether the tissue is pink, as eosin or much of a red chromogen makes it."""
     mean = np.array(cv2.mean(density, tissue.astype(np.uint8)))[:3]
     pink = mean @ UNMIX[:, 2] < min(_EOSIN_DENSITY, _EOSIN_SHARE * np.linalg.norm(mean))
     if pink and mean[2] < _BLUE_OVER_GREEN * mean[1]:
@@ -73,7 +73,8 @@ def is_pink(density: Density, tissue: NDArray[np.bool_]) -> bool:
 
 
 def is_red(blue: Dye | None, warm: Dye | None) -> bool:
-    """Eosin would tint the nuclei too. An exchanged haematoxylin would not be the darker dye."""
+    """Whether the warm dye is a red chromogen. Eosin would tint the nuclei too, and a haematoxylin
+    with red and blue exchanged would not be the darker dye."""
     if not (blue and warm) or blue.green > min(_EOSIN_GREEN, warm.green - 2 * _LEAD):
         return False
     is_vivid = warm.most > max(2 * blue.most, _VIVID * warm.least)
@@ -81,12 +82,13 @@ def is_red(blue: Dye | None, warm: Dye | None) -> bool:
 
 
 def hues_are_exchanged(blue: Dye | None, warm: Dye | None) -> bool:
-    """The exchange makes DAB blue and haematoxylin brown, but haematoxylin absorbs more green."""
+    """Whether red and blue seem swapped: the brown dye absorbs more green, like haematoxylin."""
     return bool(blue and warm and warm.green > max(_HAEMATOXYLIN_GREEN, blue.green + _LEAD))
 
 
 def nuclei_are_exchanged(crops: Sequence[Density]) -> bool:
-    """The exchange would make every unstained nucleus positive, even where nothing is blue."""
+    """Whether red and blue seem swapped in a nuclear stain. That would make every unstained nucleus
+    positive, even where nothing is blue."""
     blue, warm = dyes_in(crops)
     if blue is None or warm is None:
         return _is_exchanged_counterstain([_without_the_darkest(crop) for crop in crops])
@@ -109,6 +111,6 @@ def _is_exchanged_counterstain(crops: Sequence[Density]) -> bool:
 
 
 def _without_the_darkest(crop: Density) -> Density:
-    """And without their rims, which have the same hue."""
+    """Return the crop with its darkest parts cleared, and their rims, which have the same hue."""
     darkest = cv2.dilate(cv2.extractChannel(crop, 2), np.ones((9, 9), np.uint8))
     return crop * (darkest < _LOSES_ITS_HUE)[..., None]

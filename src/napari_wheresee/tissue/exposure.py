@@ -18,12 +18,12 @@ _BLACK = 0.7
 
 
 def is_clipped(crops: Sequence[Density], glass: Colour) -> bool:
-    """White glass alone does no harm, so only pixels in and beside stained tissue count."""
+    """Whether too much in and beside stained tissue is clipped. White glass alone is harmless."""
     return glass[2] >= _WHITE and clipped_share(crops) > _MOST_CLIPPED
 
 
 def clipped_share(crops: Sequence[Density]) -> float:
-    """In blue, which DAB absorbs most."""
+    """Return the share of the tissue that is clipped in blue, which DAB absorbs most."""
     tissue = clipped = 0
     for crop in crops:
         stained = (darkness(crop) > _STAINED).view(np.uint8)

@@ -23,7 +23,7 @@ _FLAT, _BESIDE_FLAT = np.ones((5, 5), np.uint8), np.ones((25, 25), np.uint8)
 
 class Focus(Enum):
     SHARP = auto()
-    # As many scanners give. The count's membranes are a little paler, but seldom the agent's.
+    # Usual for many scanners. Membranes seem a little paler to the count, but seldom to the agent.
     FAIR = auto()
     # Membranes seem paler than they are.
     SOFT = auto()
@@ -48,13 +48,13 @@ def focus_of(crops: Sequence[Density], mpp: float) -> Focus:
 
 
 def _sharpness(greys: np.ndarray, masks: np.ndarray | None) -> float:
-    """Infinite where the masks leave nothing to judge by."""
+    """Return fine over coarse steepness, or infinity if the masks leave nothing to judge by."""
     fine, coarse = (_steepness(greys, masks, scale) for scale in (_FINE, _COARSE))
     return float(np.sqrt(fine / coarse)) if coarse else np.inf
 
 
 def _steepness(greys: np.ndarray, masks: np.ndarray | None, scale: float) -> float:
-    """By the fourth power of the slope, so that the rims of nuclei and membranes outweigh noise."""
+    """Measure slopes by their fourth power, so that nuclear rims and membranes outweigh noise."""
     smooth = cv2.GaussianBlur(greys, (0, 0), scale)
     across, down = cv2.Sobel(smooth, cv2.CV_32F, 1, 0), cv2.Sobel(smooth, cv2.CV_32F, 0, 1)
     slopes = cv2.magnitude(across, down)

@@ -45,7 +45,7 @@ def _guessed(clearest: np.ndarray, darkest: float, overview: RGB) -> Colour:
 
 
 def percentile(values: np.ndarray, percent: float) -> float:
-    """Of bytes. It is NumPy's, but from a histogram, which is much faster."""
+    """Return NumPy's percentile of bytes, but from a histogram, which is much faster."""
     below = np.bincount(values.ravel()).cumsum()
     rank, between = divmod((values.size - 1) * percent / 100, 1)
     lower, upper = below.searchsorted([rank, min(rank + 1, values.size - 1)], "right")

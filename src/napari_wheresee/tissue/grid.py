@@ -35,18 +35,18 @@ class Grid:
 
     @classmethod
     def over(cls, area: Box, width: float, height: float, fit: Fit, overlap: float = 0) -> Self:
-        """`overlap` is a share of a tile's side, and only for `Fit.FLUSH`."""
+        """Lay a grid over an area. `overlap` is a share of a tile's side, for `Fit.FLUSH` only."""
         xs = _centres(area.x, area.width, width, fit, overlap)
         return cls(xs, _centres(area.y, area.height, height, fit, overlap), width, height)
 
     @property
     def shape(self) -> tuple[int, int]:
-        """Rows and columns."""
+        """The number of rows and of columns."""
         return len(self.ys), len(self.xs)
 
     @property
     def centres(self) -> Floats:
-        """Rows × columns × (x, y)."""
+        """The tiles' centres, as rows × columns × (x, y)."""
         return np.stack(np.meshgrid(self.xs, self.ys), axis=-1)
 
     @property
@@ -58,20 +58,20 @@ class Grid:
         return Box.holding(self._tile(self.xs[end], self.ys[end]) for end in (0, -1))
 
     def blocks(self, rows: int, columns: int) -> Iterator[tuple[tuple[slice, slice], Self]]:
-        """Parts of at most so many tiles, each with its place among the rows and columns."""
+        """Yield parts of at most `rows` × `columns` tiles, each after its slices of the grid."""
         for top in range(0, len(self.ys), rows):
             for left in range(0, len(self.xs), columns):
                 down, across = slice(top, top + rows), slice(left, left + columns)
                 yield (down, across), replace(self, xs=self.xs[across], ys=self.ys[down])
 
     def shares(self, mask: NDArray[np.bool_], under: Box) -> Floats:
-        """Rows × columns: the share of each tile that is set, in a mask that spans `under`."""
+        """Return rows × columns: the share of each tile set in a mask that spans `under`."""
         down = _spans(self.ys - under.y, self.height, mask.shape[0] / under.height)
         across = _spans(self.xs - under.x, self.width, mask.shape[1] / under.width)
         return np.array([[mask[rows, columns].mean() for columns in across] for rows in down])
 
     def tiles(self, kept: NDArray[np.bool_]) -> list[Box]:
-        """Those that are set in rows × columns, row by row."""
+        """Return the tiles that are set in `kept` (rows × columns), row by row."""
         return [self._tile(x, y) for x, y in self.centres[kept]]
 
     def _tile(self, x: float, y: float) -> Box:

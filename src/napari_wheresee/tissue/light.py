@@ -22,7 +22,7 @@ _ABOVE, _ROUNDS = 4, 15
 
 
 def light_loss(overview: RGB) -> Floats | None:
-    """Return the terms of a smooth surface of lost light, for `evened`, or None if it is even."""
+    """Return a smooth surface of lost light, as terms for `even_out_light`, or None if even."""
     side = _BLOCKS * _SAMPLES
     sample = cv2.resize(overview, (side, side), interpolation=cv2.INTER_NEAREST)
     blocks = sample.reshape(_BLOCKS, _SAMPLES, _BLOCKS, _SAMPLES, 3).swapaxes(1, 2)
@@ -57,7 +57,7 @@ def even_out_light(pixels: RGB, loss: Floats) -> RGB:
 
 
 def _terms(side: int, image: RGB) -> Floats:
-    """A slope, and a round fall-off, at the centres of side × side blocks."""
+    """Return the terms of a slope and a round fall-off, at the centres of side × side blocks."""
     halves = np.divide(image.shape[:2], max(image.shape[:2]))
     y, x = ((np.indices((side, side)) + 0.5) / side * 2 - 1).reshape(2, -1) * halves[:, None]
     squares = x * x + y * y

@@ -27,7 +27,7 @@ _SURE_SHARE = 0.2
 
 
 def may_hold_marks(density: Density) -> bool:
-    """A quick look, which also notices the rim of a mark that lies mostly outside."""
+    """Look quickly for possible marks, including the rim of one that lies mostly outside."""
     possible, _ = _like_ink(density)
     sides = np.stack([possible[0], possible[-1], possible[:, 0], possible[:, -1]])
     along = np.ones((1, len(_DISC)), np.uint8)
@@ -44,7 +44,7 @@ def marks_in(density: Density) -> NDArray[np.bool_]:
 
 
 def _like_ink(density: Density) -> tuple[Bytes, Bytes]:
-    """Which pixels might be ink, and which of those could hardly be a stain."""
+    """Return which pixels might be ink, and which of those could hardly be a stain."""
     red, green, blue = cv2.split(cv2.blur(density, (3, 3)))
     most = np.maximum(np.maximum(red, green), blue)
     vivid = (green < _LEAST_GREEN * most) | (np.minimum(red, blue) < _LEAST_OTHER * most)

@@ -20,7 +20,7 @@ ISLAND_STEP = 4
 
 
 def numbered_pieces(tissue: NDArray[np.bool_]) -> NDArray[np.int32]:
-    """From 1, with 0 for glass and crumbs. Gaps under about 30 µm are cracks within a piece."""
+    """Number the pieces from 1, with 0 for glass and crumbs. Gaps under about 30 µm are closed."""
     window = np.ones((3, 3), np.uint8)
     closed = cv2.morphologyEx(tissue.view(np.uint8), cv2.MORPH_CLOSE, window)
     _, holes, extents, _ = cv2.connectedComponentsWithStats(1 - closed, connectivity=4)
@@ -52,7 +52,7 @@ def _mm2(extents: np.ndarray) -> np.ndarray:
 
 
 def nearest_piece(numbers: NDArray[np.int32]) -> NDArray[np.int32]:
-    """Glass and crumbs take the number of the nearest piece, if there is any."""
+    """Give glass and crumbs the number of the nearest piece, if there is any."""
     _, nearest = cv2.distanceTransformWithLabels(
         (numbers == 0).view(np.uint8), cv2.DIST_L2, 5, labelType=cv2.DIST_LABEL_PIXEL
     )

@@ -19,29 +19,29 @@ UNMIX = np.linalg.inv(np.stack([HAEMATOXYLIN, DAB, _RESIDUAL])).astype(np.float3
 
 
 def optical_density(pixels: RGB, glass: Colour, out: Density | None = None) -> Density:
-    """−log10 of the light let through. Nothing is clearer than glass, padding included."""
+    """Return −log10 of the light let through. Nothing is clearer than glass, padding included."""
     return np.asarray(cv2.LUT(pixels, grey_densities(*glass), out), np.float32)
 
 
 @lru_cache(maxsize=16)
 def grey_densities(*glass: float) -> Density:
-    """256 × 1 × 3: the density of each value of a channel. It is shared, so do not change it."""
+    """Return each channel value's density, as 256 × 1 × 3. It is shared, so do not change it."""
     levels = np.arange(256, dtype=np.float32).clip(1)[:, None, None]
     return np.log10(np.array(glass, np.float32) / levels).clip(0)
 
 
 def to_pixels(density: Density, glass: Colour, flare: float = 0) -> RGB:
-    """`flare` is the share of the light that reaches a pixel whatever lies over it."""
+    """Convert density to pixels. `flare` is the share of the light that no stain can absorb."""
     light = np.exp(density * np.float32(-np.log(10)))
     tint = np.column_stack([np.diag(glass) * (1 - flare), np.multiply(glass, flare)])
     return np.asarray(cv2.convertScaleAbs(cv2.transform(light, tint)), np.uint8)
 
 
 def darkness(density: Density) -> Density:
-    """The mean over colours, many times faster than NumPy takes it."""
+    """Return the mean density over colours, many times faster than NumPy does."""
     return np.asarray(cv2.transform(density, np.full((1, 3), 1 / 3)), np.float32)
 
 
 def brown(density: Density) -> Density:
-    """DAB density from blue-over-red absorbance, so that grey and blue count for nothing."""
+    """Return DAB density from blue-over-red absorbance, so that grey and blue do not count."""
     return ((density[..., 2] - density[..., 0]) / (DAB[2] - DAB[0])).clip(0)

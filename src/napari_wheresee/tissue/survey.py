@@ -78,7 +78,7 @@ def _evened(slide: Slide, overview: RGB) -> Slide | None:
 
 
 def _not_brightfield(overview: RGB) -> str | None:
-    """By content, for fluorescence and greyscale images that were saved as RGB."""
+    """Return why the pixels are not brightfield: fluorescence or greyscale saved as RGB."""
     brightest, darkest = (reduce(pick, cv2.split(overview)) for pick in (np.maximum, np.minimum))
     if percentile(brightest, 10) < 40 and percentile(darkest, 97) < 100:
         return colour.FLUORESCENCE
