@@ -64,10 +64,10 @@ def rollout(
     for step in range(config.glimpses):
         hidden = state[1][0]
         if step and config.inhibition == "blank":
-            context = agent.context(_blanked(density, visits > 0, config))
+            context = agent.context(_blank_visited(density, visits > 0, config))
         by_chance = blind or (config.random_first_look and not step)
         preference = agent.location(hidden, context) if blind or not by_chance else 0 * visits
-        closed = _closed(visits if config.inhibition == "close" else 0 * visits, on_image)
+        closed = _closed_cells(visits if config.inhibition == "close" else 0 * visits, on_image)
         if config.first_look_brown and not (step or by_chance):
             pale = too_pale_for_first_look(tiles.contexts, allowed, config)
             closed |= torch.from_numpy(pale).to(device)
@@ -108,13 +108,13 @@ def cell_offsets(cells: Tensor, config: AgentConfig) -> Tensor:
     return torch.stack(torch.broadcast_tensors(rows[..., None], columns[..., None, :])).flatten(-2)
 
 
-def _closed(visits: Tensor, on_image: Tensor) -> Tensor:
+def _closed_cells(visits: Tensor, on_image: Tensor) -> Tensor:
     """Return the closed cells. If an image is too small for all looks, the least inhibited open."""
     inhibition = torch.where(on_image, visits, torch.inf)
     return inhibition > inhibition.amin(dim=1, keepdim=True)
 
 
-def _blanked(density: Tensor, visited: Tensor, config: AgentConfig) -> Tensor:
+def _blank_visited(density: Tensor, visited: Tensor, config: AgentConfig) -> Tensor:
     cells = visited.view(-1, config.cells, config.cells)
     pixels = cells.repeat_interleave(CONTEXT_STRIDE, 1).repeat_interleave(CONTEXT_STRIDE, 2)
     return density.masked_fill(pixels[..., None], 0)

@@ -53,7 +53,7 @@ class Scorer:
         visits, steps = np.zeros(on_image.shape, np.float32), []
         for step in range(config.glimpses if guide is None else guide.shape[1]):
             if step and config.inhibition == "blank":
-                (contexts,) = self._context.run(self._blanked(tiles.contexts, visits > 0))
+                (contexts,) = self._context.run(self._blank_visited(tiles.contexts, visits > 0))
             by_chance = self._is_blind or (config.random_first_look and not step)
             (preferences,) = self._location.run(state[2], contexts)
             preferences *= self._is_blind or not by_chance
@@ -69,7 +69,7 @@ class Scorer:
                 cells = (preferences + lucky).argmax(axis=1)
             places = zip(cells.tolist(), tiles.visible, strict=True)
             crops = tiles.look([point_of(cell, visible, config) for cell, visible in places])
-            features, logits, off_target, *state = self._step.run(self._binned(crops), *state)
+            features, logits, off_target, *state = self._step.run(self._bin(crops), *state)
             rows, columns = self._nearness[np.array(np.divmod(cells, config.cells))]
             nearness = np.minimum(rows[:, :, None], columns[:, None]).reshape(visits.shape)
             visits += nearness
@@ -78,7 +78,7 @@ class Scorer:
         by_tile = (np.stack(values, axis=1) for values in zip(*steps, strict=True))
         return [Reading(*values) for values in zip(*by_tile, strict=True)]
 
-    def _binned(self, crops: Density) -> Density:
+    def _bin(self, crops: Density) -> Density:
         side = self.config.glimpse_size // self.config.binning
         if crops.shape[-2] == side:
             return crops
@@ -88,6 +88,6 @@ class Scorer:
         binned = cv2.resize(rows, size)
         return np.asarray(binned, np.float32).reshape(*crops.shape[:2], side, side, 3)
 
-    def _blanked(self, density: Density, visited: NDArray[np.bool_]) -> Density:
+    def _blank_visited(self, density: Density, visited: NDArray[np.bool_]) -> Density:
         cells = visited.reshape(-1, self.config.cells, self.config.cells)
         return density * ~cells.repeat(CONTEXT_STRIDE, 1).repeat(CONTEXT_STRIDE, 2)[..., None]

@@ -76,7 +76,7 @@ def features_at(found: Found, features: list[Plane]) -> Plane:
     """Return the features at each nucleus, as cells × features."""
     columns = []
     for stack, stride in zip(features, (TUMOUR_STRIDE, 2 * TUMOUR_STRIDE), strict=True):
-        x, y = (_at_stride(each[:, None], stride) for each in (found.x, found.y))
+        x, y = (_scale_to_stride(each[:, None], stride) for each in (found.x, found.y))
         columns += [interpolate(plane, x, y) for plane in stack]
     return np.hstack(columns)
 
@@ -113,7 +113,7 @@ def _highest_of_each_nucleus(
 def interpolate(plane: np.ndarray, x: Plane, y: Plane, stride: int = 1) -> np.ndarray:
     """Read a plane at a table of positions, which are in the pixels of the network's input."""
     if stride > 1:
-        x, y = _at_stride(x, stride), _at_stride(y, stride)
+        x, y = _scale_to_stride(x, stride), _scale_to_stride(y, stride)
     values = np.empty(x.shape, plane.dtype)
     # OpenCV takes no more rows than this at once.
     for start in range(0, len(x), step := 2**15 - 2):
@@ -122,6 +122,6 @@ def interpolate(plane: np.ndarray, x: Plane, y: Plane, stride: int = 1) -> np.nd
     return values
 
 
-def _at_stride(places: Plane, stride: int) -> Plane:
+def _scale_to_stride(places: Plane, stride: int) -> Plane:
     half = np.float32(0.5)
     return np.asarray((places + half) / stride - half, np.float32)

@@ -92,7 +92,7 @@ class Model:
 
 def load_model(folder: str | os.PathLike[str] | None = None) -> Model:
     """Return the model in `folder`, as `wheresee train` writes one, or the bundled HER2 model."""
-    return _bundled() if folder is None else _load(Path(folder))
+    return _load_bundled() if folder is None else _load(Path(folder))
 
 
 def save_model(model: Model, folder: Path) -> None:
@@ -121,7 +121,7 @@ def _finder(path: Path, gpu: "torch.device | None") -> CellFinder:
 
 
 @cache
-def _bundled() -> Model:
+def _load_bundled() -> Model:
     return _load(BUNDLED)
 
 

@@ -21,7 +21,9 @@ class Graph:
         options.intra_op_num_threads, options.log_severity_level = 1, _SILENT
         names = [name for name in arrays if not name.endswith("num_batches_tracked")]
         self._weights = [
-            onnxruntime.OrtValue.ortvalue_from_numpy(np.ascontiguousarray(_as_run(arrays[name])))
+            onnxruntime.OrtValue.ortvalue_from_numpy(
+                np.ascontiguousarray(_to_float32(arrays[name]))
+            )
             for name in names
         ]
         if names:
@@ -39,6 +41,6 @@ class Graph:
         return list(self._session.run(None, {f"{INPUT}{at}": values[at] for at in self._places}))
 
 
-def _as_run(weights: np.ndarray) -> np.ndarray:
+def _to_float32(weights: np.ndarray) -> np.ndarray:
     """Return floating-point weights as float32, since they can be stored with fewer digits."""
     return weights.astype(np.float32, copy=False) if weights.dtype.kind == "f" else weights

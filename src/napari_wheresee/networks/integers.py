@@ -61,10 +61,10 @@ class _Convolve(torch.autograd.Function):
     def symbolic(
         graph: Any, maps: Any, weight: Any, bias: Any, scale: Any, stride: int, padding: int
     ) -> Any:
-        plain, signed = _unscaled(graph), _constant(graph, 0, torch.int8)
+        plain, signed = _unit_scale(graph), _constant(graph, 0, torch.int8)
         values = maps, *plain, weight, scale, signed, *plain, bias
         layout = {"strides_i": [stride] * 2, "pads_i": [padding] * 4, "channels_last_i": 1}
-        return _same_rank(graph.op("com.microsoft::QLinearConv", *values, **layout), maps)
+        return _free_sizes(graph.op("com.microsoft::QLinearConv", *values, **layout), maps)
 
 
 class _Add(torch.autograd.Function):
@@ -74,12 +74,12 @@ class _Add(torch.autograd.Function):
 
     @staticmethod
     def symbolic(graph: Any, first: Any, second: Any) -> Any:
-        plain = _unscaled(graph)
+        plain = _unit_scale(graph)
         total = graph.op("com.microsoft::QLinearAdd", first, *plain, second, *plain, *plain)
-        return _same_rank(total, first)
+        return _free_sizes(total, first)
 
 
-def _unscaled(graph: Any) -> tuple[Any, Any]:
+def _unit_scale(graph: Any) -> tuple[Any, Any]:
     """Return the scale and the zero point of bytes that stand for themselves."""
     return _constant(graph, 1, torch.float32), _constant(graph, 0, torch.uint8)
 
@@ -88,6 +88,6 @@ def _constant(graph: Any, value: int, kind: torch.dtype) -> Any:
     return graph.op("Constant", value_t=torch.tensor(value, dtype=kind))
 
 
-def _same_rank(value: Any, like: Any) -> Any:
+def _free_sizes(value: Any, like: Any) -> Any:
     """Leave a value's four sizes open, or the exporter would fix them at those of the example."""
     return value.setType(like.type().with_sizes([None] * 4))

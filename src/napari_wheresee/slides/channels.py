@@ -31,19 +31,19 @@ def as_declared(source: Source, channels: Sequence[Channel], is_doubtful: bool) 
     if source.not_brightfield:
         return source
     colours = [each.colour.upper().lstrip("#") for each in channels[:3]]
-    if order := _by_names([each.name.casefold() for each in channels[:3]]):
-        return _reordered(source, order)
+    if order := _order_by_names([each.name.casefold() for each in channels[:3]]):
+        return _reorder_channels(source, order)
     if sorted(colours) == sorted(_PURE):
         # Dyes are shown in the same three colours, but on black.
         order = [colours.index(each) for each in _PURE]
         if (order == _IN_ORDER and not is_doubtful) or _is_bright(source.levels[-1]):
-            return _reordered(source, order)
+            return _reorder_channels(source, order)
     elif len(set(colours)) <= 1 and not is_doubtful:
         return source
     return replace(source, not_brightfield=colour.FLUORESCENCE)
 
 
-def _by_names(names: Sequence[str]) -> list[int] | None:
+def _order_by_names(names: Sequence[str]) -> list[int] | None:
     places = [[at for at, name in enumerate(names) if each.search(name)] for each in _NAMES]
     order = [found[0] for found in places if len(found) == 1]
     return order if sorted(order) == _IN_ORDER else None
@@ -55,7 +55,7 @@ def _is_bright(level: Level) -> bool:
     return bool(clear > _SOME > black)
 
 
-def _reordered(source: Source, order: list[int]) -> Source:
+def _reorder_channels(source: Source, order: list[int]) -> Source:
     def turned(level: Level) -> Level:
         def decode(column: int, row: int) -> RGB | None:
             pixels = level.decode(column, row)

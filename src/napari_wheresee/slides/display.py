@@ -39,11 +39,11 @@ class _LevelArray:
         except OSError:
             pixels, damage = np.empty(shape, np.uint8), [box]
         for harm in damage:
-            pixels[harm.slices_in(box)] = _hatched(harm)
+            pixels[harm.slices_in(box)] = _draw_stripes(harm)
         return pixels
 
 
-def _hatched(box: Box) -> RGB:
+def _draw_stripes(box: Box) -> RGB:
     """Return red stripes, which nobody takes for tissue or glass."""
     rows, columns = np.ogrid[box.y : box.bottom, box.x : box.right]
     palette = np.array([[220, 40, 40], [255, 255, 255]], np.uint8)

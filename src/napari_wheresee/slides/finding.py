@@ -66,7 +66,7 @@ def is_image(path: Path) -> bool:
 def members_of(folder: Path) -> list[Path]:
     """Return all in a folder that is not hidden, with 2 sorted before 10."""
     try:
-        return sorted((p for p in folder.iterdir() if p.name[0] != "."), key=_natural)
+        return sorted((p for p in folder.iterdir() if p.name[0] != "."), key=_sort_key)
     except OSError as error:
         raise SlideError(f"Cannot open {folder}: {cause_of(error)}.") from error
 
@@ -74,10 +74,10 @@ def members_of(folder: Path) -> list[Path]:
 def walk(folder: Path, enter: Callable[[Path], bool] = Path.is_dir) -> dict[Path, Kind]:
     """Return the kind of each path in the folder, and in those below it that `enter` allows. The
     insides of OME-Zarr and MIRAX slides are left out."""
-    return dict(_below(folder, enter, set()))
+    return dict(_walk_below(folder, enter, set()))
 
 
-def _below(
+def _walk_below(
     folder: Path, enter: Callable[[Path], bool], seen: set[Path]
 ) -> Iterator[tuple[Path, Kind]]:
     seen.add(folder.resolve())
@@ -102,7 +102,7 @@ def _below(
         elif is_mirax_data(path) or path.resolve() in seen:
             continue
         elif enter(path):
-            yield from _below(path, enter, seen)
+            yield from _walk_below(path, enter, seen)
         else:
             yield path, Kind.UNENTERED_FOLDER
 
@@ -136,6 +136,6 @@ def is_mirax_data(folder: Path) -> bool:
     return (folder / "Slidedat.ini").exists()
 
 
-def _natural(path: Path) -> tuple[list[int | str], str]:
+def _sort_key(path: Path) -> tuple[list[int | str], str]:
     parts = re.split(r"([0-9]+)", path.name.casefold())
     return [int(part) if index % 2 else part for index, part in enumerate(parts)], path.name

@@ -34,7 +34,7 @@ def content_of(slide: Path) -> str:
     """Return a hash that survives a move or copy, and tells apart slides that share most bytes."""
     if mark := scene_mark(slide):
         return _digest(content_of(file_of(slide)), mark)
-    with _reading(slide):
+    with _explain_read_errors(slide):
         paths = dicom.series_files(slide) or _members(slide)
         stats = ((path, path.stat()) for path in paths)
         return _content(
@@ -81,7 +81,7 @@ def fingerprint(path: Path) -> str:
 
 def identity_of(slide: Path) -> str:
     """Return the hash that first-release files know their slide by. Two slides can share one."""
-    with _reading(slide):
+    with _explain_read_errors(slide):
         if not file_of(slide).is_dir():
             return fingerprint(slide)
         largest = sorted(_members(slide), key=lambda each: -each.stat().st_size)
@@ -90,7 +90,7 @@ def identity_of(slide: Path) -> str:
 
 def edition_of(slide: Path) -> str:
     """Hash the slide's own files, or only their sizes and times if they are large."""
-    with _reading(slide):
+    with _explain_read_errors(slide):
         stats = {member: member.stat() for member in _members(slide)}
         if not is_edition_of_content(slide):
             return _digest(*(f"{stat.st_size} {stat.st_mtime_ns}" for stat in stats.values()))
@@ -99,12 +99,12 @@ def edition_of(slide: Path) -> str:
 
 def is_edition_of_content(slide: Path) -> bool:
     """Whether a copy of the slide has the same edition."""
-    with _reading(slide):
+    with _explain_read_errors(slide):
         return sum(member.stat().st_size for member in _members(slide)) <= _EDITION_HASHED
 
 
 @contextmanager
-def _reading(slide: Path) -> Iterator[None]:
+def _explain_read_errors(slide: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:

@@ -19,7 +19,7 @@ def decode_jpeg(stream: bytes) -> RGB:
         if (found := _EXTRANEOUS.search(str(error))) is None:
             raise
         count, marker = int(found[1]), int(found[2], 16)
-        if marker not in _RESTARTS_AND_END and (tidy := _with_tidy_header(stream)) != stream:
+        if marker not in _RESTARTS_AND_END and (tidy := _tidy_header(stream)) != stream:
             return decode_jpeg(tidy)
         # Damaged pixel data leaves bytes over too, but they are not zeros.
         if bytes(count) + bytes([0xFF, marker]) not in stream:
@@ -27,7 +27,7 @@ def decode_jpeg(stream: bytes) -> RGB:
     return simplejpeg.decode_jpeg(stream, strict=False)
 
 
-def _with_tidy_header(stream: bytes) -> bytes:
+def _tidy_header(stream: bytes) -> bytes:
     """Return the stream without any bytes between its header's segments."""
     parts, place = [stream[:2]], 2
     while (found := _SEGMENT.search(stream, place)) and found[0] != _START_OF_SCAN:

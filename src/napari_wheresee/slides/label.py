@@ -20,12 +20,12 @@ def read_label(slide: Path) -> RGB | None:
     path = file_of(slide)
     try:
         path = slide_file_for(path) or path if path.is_dir() else path
-        return _of_vendor(path) if has_own_layout(path) else _of_tiff(path)
+        return _read_vendor_label(path) if has_own_layout(path) else _read_tiff_label(path)
     except Exception:  # each reader and codec has error classes of its own
         return None
 
 
-def _of_vendor(path: Path) -> RGB | None:
+def _read_vendor_label(path: Path) -> RGB | None:
     with openslide.OpenSlide(path) as handle:
         sides = (handle.properties[f"openslide.associated.label.{s}"] for s in ("width", "height"))
         if np.prod([*map(int, sides)]) > _MOST_PIXELS:
@@ -33,7 +33,7 @@ def _of_vendor(path: Path) -> RGB | None:
         return np.asarray(handle.associated_images["label"].convert("RGB"))
 
 
-def _of_tiff(path: Path) -> RGB | None:
+def _read_tiff_label(path: Path) -> RGB | None:
     with tifffile.TiffFile(path) as tiff:
         pages = [each.aspage() for each in tiff.pages[:_MOST_PAGES]]
         # tifffile names an SVS's pages by their position, which can be wrong.

@@ -66,7 +66,7 @@ class _Image(NamedTuple):
 
 
 def open_ome_zarr(path: Path, scene: int | None) -> Source:
-    with _understanding():
+    with _refuse_bad_metadata():
         images = _images(path)
         scenes = _scenes(images)
         image = images[scene_number(scenes, scene) - 1]
@@ -76,18 +76,20 @@ def open_ome_zarr(path: Path, scene: int | None) -> Source:
         alpha = (is_named or None) if image.length("c") == 4 else False
         source = array_source(image.arrays, letters, alpha, image.time)
         by_width = {array.shape[letters.index("x")]: array for array in image.arrays}
-        levels = [_sparse(each, by_width.get(each.width), letters, path) for each in source.levels]
+        levels = [
+            _fill_gaps(each, by_width.get(each.width), letters, path) for each in source.levels
+        ]
         source = replace(source, levels=levels, pixel_size=_pixel_size(image), scenes=scenes)
         return as_declared(source, channels, False)
 
 
 def scenes_in(path: Path) -> Scenes:
-    with _understanding():
+    with _refuse_bad_metadata():
         return _scenes(_images(path))
 
 
 @contextmanager
-def _understanding() -> Iterator[None]:
+def _refuse_bad_metadata() -> Iterator[None]:
     try:
         yield
     except (LookupError, TypeError, ValueError, AttributeError, ArithmeticError) as error:
@@ -171,7 +173,7 @@ def _pixel_size(image: _Image) -> PixelSize | None:
     return pixel_size.believable(x, y) if scales else None
 
 
-def _sparse(level: Level, array: Any, letters: str, root: Path) -> Level:
+def _fill_gaps(level: Level, array: Any, letters: str, root: Path) -> Level:
     """Show unwritten chunks as glass. zarr fills them with zeros, which would be black tissue."""
     if array is None:
         return level

@@ -45,7 +45,7 @@ def open_slide(
     images this opens the largest, and `a.tif#2` the second.
     """
     if isinstance(path, np.ndarray):
-        return _from_array(path, mpp)
+        return _open_array(path, mpp)
     path = Path(path)
     if path.name in ome_zarr.MARKERS:
         # A file dialog cannot choose the folder itself.
@@ -76,7 +76,7 @@ def open_slide(
     return slide
 
 
-def _from_array(pixels: np.ndarray, mpp: float | None) -> Slide:
+def _open_array(pixels: np.ndarray, mpp: float | None) -> Slide:
     try:
         if pixels.ndim != 3 or pixels.shape[2] not in (3, 4) or pixels.dtype.kind not in "uif":
             raise RefusedError(

@@ -28,7 +28,7 @@ def open_picture(path: Path, _scene: int | None) -> Source:
     try:
         image = parse(io.BytesIO(content))
         check_decodable(*image.size)
-        samples = np.atleast_3d(_decoded(image, content))
+        samples = np.atleast_3d(_decode_image(image, content))
     # SyntaxError is Pillow's word for a header that it cannot follow.
     except (SyntaxError, imagecodecs.PngError) as error:
         raise RefusedError(f"it is truncated or corrupt ({error})") from error
@@ -51,7 +51,7 @@ def open_picture(path: Path, _scene: int | None) -> Source:
     )
 
 
-def _decoded(image: Image.Image, content: bytes) -> np.ndarray:
+def _decode_image(image: Image.Image, content: bytes) -> np.ndarray:
     if image.format == "JPEG" and image.mode == "RGB":
         try:
             return decode_jpeg(content)

@@ -117,7 +117,7 @@ class Slide:
             outer, pixels = held[level]
             return pixels[box.slices_in(outer)]
 
-        return [self._resampled(box, size, window) for box in reversed(boxes)][::-1]
+        return [self._read_resampled(box, size, window) for box in reversed(boxes)][::-1]
 
     def read_despite_damage(self, box: Box, size: tuple[int, int], damaged: int = GLASS) -> RGB:
         def window(level: Level, box: Box) -> RGB:
@@ -126,16 +126,16 @@ class Slide:
                 pixels[harm.slices_in(box)] = damaged
             return pixels
 
-        with self._reading():
-            return self._resampled(box, size, window)
+        with self._explain_read_errors():
+            return self._read_resampled(box, size, window)
 
     def overview(self, size: tuple[int, int], progress: Progress = unreported) -> RGB:
         """Return the whole slide at `size`, with damaged tiles left white."""
-        with self._reading():
+        with self._explain_read_errors():
             self.reader.build(progress, f"Reducing {self.name}")
         return self.read_despite_damage(self.bounds, size)
 
-    def _resampled(
+    def _read_resampled(
         self, box: Box, size: tuple[int, int], window: Callable[[Level, Box], RGB]
     ) -> RGB:
         levels = self.reader.levels
@@ -156,7 +156,7 @@ class Slide:
 
     def sound_window(self, level: Level, box: Box, needed: Box | None = None) -> RGB:
         """Read a box of a level. Damage is an error, unless outside a level-0 box `needed`."""
-        with self._reading():
+        with self._explain_read_errors():
             pixels, damage = self.reader.window(level, box)
         for harm in damage:
             place = Box(*np.rint(np.multiply(harm, level.downsample * 2)).astype(int).tolist())
@@ -165,7 +165,7 @@ class Slide:
         return pixels
 
     @contextmanager
-    def _reading(self) -> Iterator[None]:
+    def _explain_read_errors(self) -> Iterator[None]:
         try:
             yield
         except OSError as error:

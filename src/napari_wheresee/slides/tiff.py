@@ -52,7 +52,7 @@ class _Image(NamedTuple):
 
 
 def open_tiff(path: Path, scene: int | None) -> Source:
-    with ExitStack() as on_failure, _understanding():
+    with ExitStack() as on_failure, _refuse_bad_header():
         tiff = on_failure.enter_context(TiffFile(path))
         if _needs_openslide(tiff, path):
             return vendors.open_vendor(path, scene)
@@ -69,7 +69,7 @@ def open_tiff(path: Path, scene: int | None) -> Source:
 
 
 def scenes_in(path: Path) -> Scenes:
-    with _understanding(), TiffFile(path) as tiff:
+    with _refuse_bad_header(), TiffFile(path) as tiff:
         if _needs_openslide(tiff, path) or tiff.is_svs or tiff.is_philips:
             return Scenes()
         _check_pages(tiff)
@@ -77,7 +77,7 @@ def scenes_in(path: Path) -> Scenes:
 
 
 @contextmanager
-def _understanding() -> Iterator[None]:
+def _refuse_bad_header() -> Iterator[None]:
     """Refuse a file whose damaged header makes tifffile fail, which it can in many ways."""
     try:
         yield

@@ -71,7 +71,7 @@ def stated_pixel_size(tiff: TiffFile, page: TiffPage, ome: Element | None) -> Pi
         return _philips_spacing(tiff.philips_metadata)
     return (
         pixel_size.believable(pixel_size.in_microns(_aperio_field(page, "MPP")))
-        or _from_resolution_tags(tiff, page)
+        or _read_resolution_tags(tiff, page)
         or pixel_size.from_objective(_aperio_field(page, "AppMag"))
     )
 
@@ -91,7 +91,7 @@ def _aperio_field(page: TiffPage, name: str) -> str | None:
     return found[1] if found else None
 
 
-def _from_resolution_tags(tiff: TiffFile, page: TiffPage) -> PixelSize | None:
+def _read_resolution_tags(tiff: TiffFile, page: TiffPage) -> PixelSize | None:
     fractions = [page.tags.valueof(name) for name in ("XResolution", "YResolution")]
     if not all(isinstance(each, tuple) and each[1] for each in fractions):
         return None

@@ -95,9 +95,9 @@ class TiffTiles:
             uncovered = self.white - samples[..., -1:].astype(np.float32)
             return colour.to_rgb(samples[..., :-1] + uncovered, self.white)
         if key.photometric == PHOTOMETRIC.SEPARATED:
-            return _converted(samples, "CMYK")
+            return _convert_to_rgb(samples, "CMYK")
         if self._decodes_to_ycbcr:
-            return _converted(samples, "YCbCr")
+            return _convert_to_rgb(samples, "YCbCr")
         pixels = colour.to_rgb(samples, self.white, self._alpha)
         return 255 - pixels if key.photometric == PHOTOMETRIC.MINISWHITE else pixels
 
@@ -175,7 +175,7 @@ class TiffTiles:
         data = self._read(page, offset, count)
         plain_jpeg = key.compression == COMPRESSION.JPEG and key.bitspersample == 8
         if plain_jpeg and self._interleaved == 3 and not key.jpegheader:
-            return _strict_jpeg(data, page.jpegtables, key.photometric == PHOTOMETRIC.RGB)
+            return _decode_jpeg_tile(data, page.jpegtables, key.photometric == PHOTOMETRIC.RGB)
         decoded = self._decode(data, index, jpegtables=page.jpegtables, jpegheader=key.jpegheader)
         return np.asarray(decoded[0])[0]
 
@@ -193,12 +193,12 @@ def _has_alpha(page: TiffPage) -> bool:
     return bool(page.extrasamples) and page.extrasamples[-1] in (1, 2)
 
 
-def _converted(samples: NDArray[Any], mode: str) -> RGB:
+def _convert_to_rgb(samples: NDArray[Any], mode: str) -> RGB:
     size = (samples.shape[1], samples.shape[0])
     return np.asarray(Image.frombytes(mode, size, samples.tobytes()).convert("RGB"))
 
 
-def _strict_jpeg(data: bytes, tables: bytes | None, tagged_rgb: bool) -> RGB:
+def _decode_jpeg_tile(data: bytes, tables: bytes | None, tagged_rgb: bool) -> RGB:
     if not data.startswith(b"\xff\xd8"):
         raise ValueError("not a JPEG stream")
     head = data[: data.find(b"\xff\xda")]

@@ -66,7 +66,7 @@ def open_vendor(path: Path, scene: int | None) -> Source:
         if len(dicom.slides_in(path)) > 1:
             raise RefusedError("it holds more than one slide; open one of its files")
         path = slide_file_for(path) or path
-    with _refusing(path), ExitStack() as on_failure:
+    with _refuse_on_error(path), ExitStack() as on_failure:
         source = _source(on_failure.enter_context(closing(_Reader(path))), path, scene)
         on_failure.pop_all()
     return source
@@ -75,12 +75,12 @@ def open_vendor(path: Path, scene: int | None) -> Source:
 def scenes_in(path: Path) -> Scenes:
     if path.is_dir() or openslide.OpenSlide.detect_format(path) != "zeiss":
         return Scenes()
-    with _refusing(path), openslide.OpenSlide(path) as handle:
+    with _refuse_on_error(path), openslide.OpenSlide(path) as handle:
         return _scenes(handle.properties)[0]
 
 
 @contextmanager
-def _refusing(path: Path) -> Iterator[None]:
+def _refuse_on_error(path: Path) -> Iterator[None]:
     try:
         yield
     except openslide.OpenSlideUnsupportedFormatError as error:
@@ -124,7 +124,7 @@ def _source(reader: "_Reader", path: Path, scene: int | None) -> Source:
     planes = next((facts[name] for name in _OF_FOCAL_PLANES if facts.get(name, "1") != "1"), None)
     x, y = (facts.get(f"hamamatsu.{axis}OffsetFromSlideCentre") for axis in "XY")
     return Source(
-        levels=_by_spacing(levels, path) if facts["openslide.vendor"] == "dicom" else levels,
+        levels=_scale_by_spacing(levels, path) if facts["openslide.vendor"] == "dicom" else levels,
         pixel_size=_pixel_size(facts),
         icc_profile=handle.read_region((0, 0), 0, (0, 0)).info.get("icc_profile"),
         bounds_offset=(left, top),
@@ -135,7 +135,7 @@ def _source(reader: "_Reader", path: Path, scene: int | None) -> Source:
     )
 
 
-def _by_spacing(levels: list[Level], path: Path) -> list[Level]:
+def _scale_by_spacing(levels: list[Level], path: Path) -> list[Level]:
     """Scale levels by pixel spacing. OpenSlide goes by size, which padding to tiles upsets."""
     base, spacings = levels[0], dict(dicom.spacings(path) if levels[1:] else ())
     finest, placed = spacings.get((base.width, base.height)), [base]

@@ -91,7 +91,7 @@ def nuclei_are_exchanged(crops: Sequence[Density]) -> bool:
     positive, even where nothing is blue."""
     blue, warm = dyes_in(crops)
     if blue is None or warm is None:
-        return _is_exchanged_counterstain([_without_the_darkest(crop) for crop in crops])
+        return _is_exchanged_counterstain([_clear_the_darkest(crop) for crop in crops])
     # Faint DAB over haematoxylin absorbs much green too, so the blue must be like DAB.
     if blue.green > _GREENER_THAN_DAB:
         return False
@@ -110,7 +110,7 @@ def _is_exchanged_counterstain(crops: Sequence[Density]) -> bool:
     return bool((blueness > _TINGE).sum() <= _TINGED * (blueness < -_TINGE).sum())
 
 
-def _without_the_darkest(crop: Density) -> Density:
+def _clear_the_darkest(crop: Density) -> Density:
     """Return the crop with its darkest parts cleared, and their rims, which have the same hue."""
     darkest = cv2.dilate(cv2.extractChannel(crop, 2), np.ones((9, 9), np.uint8))
     return crop * (darkest < _LOSES_ITS_HUE)[..., None]

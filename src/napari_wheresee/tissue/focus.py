@@ -36,12 +36,12 @@ def focus_of(crops: Sequence[Density], mpp: float) -> Focus:
     # Each crop is a channel. Every call into OpenCV passes the GIL on, which slows other threads.
     greys: np.ndarray = cv2.merge([darkness(crop) for crop in crops])
     if mpp < 0.9 * _MPP:
-        greys = _resized(greys, mpp / _MPP)
+        greys = _resize(greys, mpp / _MPP)
     # The edge of the image, of a region or of an eyepiece's field says nothing of the focus.
     flat = cv2.erode(((greys == 0) | (greys > _UNLIT)).view(np.uint8), _FLAT)
     masks = 1 - cv2.dilate(flat, _BESIDE_FLAT) if flat.any() else None
     full = _sharpness(greys, masks)
-    halved = _sharpness(_resized(greys, 0.5), None if masks is None else _resized(masks, 0.5))
+    halved = _sharpness(_resize(greys, 0.5), None if masks is None else _resize(masks, 0.5))
     if full < _READABLE or halved < _READABLE_HALVED:
         return Focus.BLURRED if halved < _COUNTABLE_HALVED else Focus.NUCLEI_ONLY
     return Focus.SOFT if full < _FAIR else Focus.FAIR if full < _SHARP else Focus.SHARP
@@ -64,8 +64,8 @@ def _steepness(greys: np.ndarray, masks: np.ndarray | None, scale: float) -> flo
     return float(np.sqrt(powers).sum())
 
 
-def _resized(planes: np.ndarray, factor: float) -> np.ndarray:
+def _resize(planes: np.ndarray, factor: float) -> np.ndarray:
     if planes.ndim > 2:
         # OpenCV shrinks at most four channels at once.
-        return cv2.merge([_resized(each, factor) for each in cv2.split(planes)])
+        return cv2.merge([_resize(each, factor) for each in cv2.split(planes)])
     return cv2.resize(planes, None, None, factor, factor, cv2.INTER_AREA)

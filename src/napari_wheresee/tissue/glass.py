@@ -33,15 +33,15 @@ def glass_colour(overview: RGB) -> Colour:
         if glass.sum() >= _ENOUGH_GLASS * grey.size:
             found = np.array([percentile(plane[glass], 50) for plane in cv2.split(overview)])
             plenty = glass.sum() >= _PLENTY_OF_GLASS * grey.size
-            return _no_darker(found, 1) if plenty else _guessed(found, 1, overview)
+            return _clip_colour(found, 1) if plenty else _guess_glass(found, 1, overview)
     clearest = np.percentile(overview.reshape(-1, 3), 99.8, axis=0)
-    return _guessed(clearest, _DARKEST_GUESS, overview)
+    return _guess_glass(clearest, _DARKEST_GUESS, overview)
 
 
-def _guessed(clearest: np.ndarray, darkest: float, overview: RGB) -> Colour:
-    cautious = _no_darker(clearest, max(darkest, _STRONGEST_GUESSED_TINT * clearest.max()))
+def _guess_glass(clearest: np.ndarray, darkest: float, overview: RGB) -> Colour:
+    cautious = _clip_colour(clearest, max(darkest, _STRONGEST_GUESSED_TINT * clearest.max()))
     is_cast = np.mean(brown(optical_density(overview, cautious)) > _BROWN) >= _UNDER_A_CAST
-    return _no_darker(clearest, 1) if is_cast and clearest.max() >= darkest else cautious
+    return _clip_colour(clearest, 1) if is_cast and clearest.max() >= darkest else cautious
 
 
 def percentile(values: np.ndarray, percent: float) -> float:
@@ -52,6 +52,6 @@ def percentile(values: np.ndarray, percent: float) -> float:
     return float(lower + between * (upper - lower))
 
 
-def _no_darker(colour: np.ndarray, floor: float) -> Colour:
+def _clip_colour(colour: np.ndarray, floor: float) -> Colour:
     red, green, blue = colour.clip(floor).tolist()
     return red, green, blue

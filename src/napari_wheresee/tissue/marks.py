@@ -28,22 +28,21 @@ _SURE_SHARE = 0.2
 
 def may_hold_marks(density: Density) -> bool:
     """Look quickly for possible marks, including the rim of one that lies mostly outside."""
-    possible, _ = _like_ink(density)
+    possible, _ = _find_ink(density)
     sides = np.stack([possible[0], possible[-1], possible[:, 0], possible[:, -1]])
     along = np.ones((1, len(_DISC)), np.uint8)
     return bool(cv2.erode(possible, _DISC).any() or cv2.erode(sides, along).any())
 
 
 def marks_in(density: Density) -> NDArray[np.bool_]:
-    possible, sure = (cv2.morphologyEx(each, cv2.MORPH_OPEN, _DISC) for each in _like_ink(density))
+    possible, sure = (cv2.morphologyEx(each, cv2.MORPH_OPEN, _DISC) for each in _find_ink(density))
     patches = cv2.connectedComponents(possible)[1].astype(np.int64)
-    is_mark = np.bincount(patches.ravel(), sure.ravel()) > _SURE_SHARE * np.bincount(
-        patches.ravel()
-    )
+    sizes = np.bincount(patches.ravel())
+    is_mark = np.bincount(patches.ravel(), sure.ravel()) > _SURE_SHARE * sizes
     return np.greater(cv2.dilate(np.maximum(is_mark[patches], sure), _DISC), 0)
 
 
-def _like_ink(density: Density) -> tuple[Bytes, Bytes]:
+def _find_ink(density: Density) -> tuple[Bytes, Bytes]:
     """Return which pixels might be ink, and which of those could hardly be a stain."""
     red, green, blue = cv2.split(cv2.blur(density, (3, 3)))
     most = np.maximum(np.maximum(red, green), blue)

@@ -41,8 +41,8 @@ def survey(slide: Slide, progress: Progress = unreported) -> Survey:
         shrink = max(1.0, max(slide.width, slide.height) / OVERVIEW_SIDE)
         size = (max(1, round(slide.width / shrink)), max(1, round(slide.height / shrink)))
         overview = slide.overview(size, progress)
-        problem = slide.source.not_brightfield or _not_brightfield(overview)
-        copy = None if problem else _evened(slide, overview)
+        problem = slide.source.not_brightfield or _why_not_brightfield(overview)
+        copy = None if problem else _copy_in_even_light(slide, overview)
         glass = glass_colour(copy.overview(size) if copy else overview)
         if copy:
             _surveys[copy] = Survey(glass, None)
@@ -65,7 +65,7 @@ def _blue_places(overview: RGB, glass: Colour, shrink: float) -> tuple[tuple[int
     return tuple((round(x), round(y)) for x, y in found[picks[picks < len(found)]].tolist())
 
 
-def _evened(slide: Slide, overview: RGB) -> Slide | None:
+def _copy_in_even_light(slide: Slide, overview: RGB) -> Slide | None:
     if slide.width * slide.height > _LARGEST_PHOTOGRAPH or (loss := light_loss(overview)) is None:
         return None
     try:
@@ -77,7 +77,7 @@ def _evened(slide: Slide, overview: RGB) -> Slide | None:
         return None
 
 
-def _not_brightfield(overview: RGB) -> str | None:
+def _why_not_brightfield(overview: RGB) -> str | None:
     """Return why the pixels are not brightfield: fluorescence or greyscale saved as RGB."""
     brightest, darkest = (reduce(pick, cv2.split(overview)) for pick in (np.maximum, np.minimum))
     if percentile(brightest, 10) < 40 and percentile(darkest, 97) < 100:
