@@ -50,30 +50,30 @@ def calibrate(
         raise WhereSeeError("None of the images is for testing, so no profile could be validated.")
     known, readers = [], ""
     for done, slide in enumerate(learnt):
-        scored = slide.load(_of_slide(progress, "Reading the slides", done, len(learnt)))
+        scored = slide.load(_report_slide(progress, "Reading the slides", done, len(learnt)))
         if response := Response.of(scored):
             known.append((slide, response))
             readers = scored.scope.basis.readers
     check_enough([slide for slide, _ in known], " in which tumour cells were counted")
     fitting, checked = Fitting(known, assay, readers), []
     for done, slide in enumerate(tested):
-        scored = slide.load(_of_slide(progress, "Checking each case", done, len(tested)))
+        scored = slide.load(_report_slide(progress, "Checking each case", done, len(tested)))
         without = profile_of("", assay, fitting.without(slide.case))
         checked.append(Checked.of(slide, scored.result(), scored.result(without)))
     fit, calibration = fitting.whole
     profile = profile_of(name, assay, calibration)
-    suggested = _most_telling(unsigned or {}, fitting, progress)
+    suggested = _suggest_slides(unsigned or {}, fitting, progress)
     validation = validation_of(profile, assay, fit.freedom, checked, suggested, left_out or {})
     return Calibrated(profile, validation)
 
 
-def _of_slide(progress: Progress, stage: str, done: int, total: int) -> Progress:
+def _report_slide(progress: Progress, stage: str, done: int, total: int) -> Progress:
     """Report this slide's place, and return a `Progress` that lets its scoring be cancelled."""
     progress(stage, done, total)
     return lambda *_: progress(stage, done, total)
 
 
-def _most_telling(
+def _suggest_slides(
     unsigned: Mapping[str, Loader], fitting: Fitting, progress: Progress
 ) -> list[str]:
     """Return the slides on whose score the offsets that are still likely disagree most, with
@@ -82,7 +82,7 @@ def _most_telling(
     offsets = offsets_that_fit(examples, _LIKELY_OFFSETS)
     cases = np.bincount(examples.grades, examples.weights, examples.margins.shape[1] + 1)
     for done, (name, load) in enumerate(unsigned.items()):
-        of_slide = _of_slide(progress, "Choosing slides to sign", done, len(unsigned))
+        of_slide = _report_slide(progress, "Choosing slides to sign", done, len(unsigned))
         if response := Response.of(load(of_slide)):
             grades = (response.along(offsets) > 0).sum(axis=0)
             shares = np.bincount(grades, minlength=len(cases)) / len(grades)

@@ -52,7 +52,7 @@ class Fitting:
 
     @cached_property
     def whole(self) -> tuple[Fit, Calibration]:
-        return self._fitted(np.ones(len(self._known), bool))
+        return self._fit(np.ones(len(self._known), bool))
 
     def without(self, case: str) -> Calibration:
         """Return a calibration in which this case had no part at all."""
@@ -60,10 +60,10 @@ class Fitting:
             return self.whole[1]
         if part not in self._without:
             kept = np.array([self._part_of[slide.case] != part for slide, _ in self._known])
-            self._without[part] = self._fitted(kept)[1]
+            self._without[part] = self._fit(kept)[1]
         return self._without[part]
 
-    def _fitted(self, kept: Mask) -> tuple[Fit, Calibration]:
+    def _fit(self, kept: Mask) -> tuple[Fit, Calibration]:
         examples, assay = self.examples.only(kept), self._assay
         responses = [response for _, response in compress(self._known, kept)]
         fit = fit_offsets(examples, assay.cut_offs.freedoms)

@@ -66,12 +66,12 @@ def _distance(
     image, (x, y) = findings.bounds, Box.holding(tile.box for tile in tiles).centre
     usual_place = (median(each.place[axis] for each in earlier) for axis in (0, 1))
     place = math.dist((x / image.width, y / image.height), [*usual_place]) / _FARTHEST
-    area = _apart(area_mm2(tiles, findings.basis), median(e.area_mm2 for e in earlier), _AREAS)
+    area = _log_gap(area_mm2(tiles, findings.basis), median(e.area_mm2 for e in earlier), _AREAS)
     if max(place, area) > 1 or (density := density_of(tiles, findings.assay)) is None:
         return math.inf
     usual = median(each.density for each in earlier)
-    return max(place, area, _apart(density + _UNSTAINED, usual + _UNSTAINED, _DENSITIES))
+    return max(place, area, _log_gap(density + _UNSTAINED, usual + _UNSTAINED, _DENSITIES))
 
 
-def _apart(first: float, second: float, factor: float) -> float:
+def _log_gap(first: float, second: float, factor: float) -> float:
     return abs(math.log(first / second, factor)) if min(first, second) > 0 else math.inf

@@ -33,7 +33,7 @@ def labelled_slides(
         return found
 
     def load(image: LabelledImage, progress: Progress) -> ScoredSlide:
-        stored = None if image.region else _stored(image, model, results_for(image.path.parent))
+        stored = None if image.region else _reuse(image, model, results_for(image.path.parent))
         return ScoredSlide.of(stored or Findings(read_or_measure(image, model, progress), ""))
 
     is_counted = bool(model.assay and not model.assay.is_graded)
@@ -57,7 +57,7 @@ def _name_in(root: Path, image: LabelledImage) -> str:
     return path.as_posix() + (f" at {image.region.x}, {image.region.y}" if image.region else "")
 
 
-def _stored(image: LabelledImage, model: Model, results: Results) -> Findings | None:
+def _reuse(image: LabelledImage, model: Model, results: Results) -> Findings | None:
     """Return the slide's review or results, with their regions, if they were scored as asked."""
     with suppress(WhereSeeError), open_slide(image.path, image.mpp) as slide:
         if (review := stored_review(slide, results)) and not review.array:

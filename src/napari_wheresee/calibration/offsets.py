@@ -67,7 +67,7 @@ class Fit(NamedTuple):
 def examples_of(known: Sequence[tuple[KnownSlide, Response]], assay: Assay) -> Examples:
     margins = np.array([response.along(GRID) for _, response in known])
     grades = np.array([assay.scores.index(slide.score) for slide, _ in known])
-    wanted = np.array([_wanted(slide, assay) for slide, _ in known])
+    wanted = np.array([_wanted_margins(slide, assay) for slide, _ in known])
     sides = np.where(np.arange(margins.shape[1]) < grades[:, None], 1, -1)[..., None]
     by_score = -np.log(_MISLABELLED + (1 - 2 * _MISLABELLED) * expit(sides * margins / _SOFTNESS))
     by_share = -np.log(_MISLABELLED + np.exp(-np.abs(margins - wanted[..., None]) / _SOFTNESS))
@@ -77,7 +77,7 @@ def examples_of(known: Sequence[tuple[KnownSlide, Response]], assay: Assay) -> E
     return Examples(margins, losses, wanted, grades, cases, weights)
 
 
-def _wanted(slide: KnownSlide, assay: Assay) -> list[float]:
+def _wanted_margins(slide: KnownSlide, assay: Assay) -> list[float]:
     cut_offs, percent = [each.share for each in assay.boundaries(np.inf)], slide.percent
     if percent is None or assay.is_graded:
         return [np.nan] * len(cut_offs)
@@ -95,8 +95,8 @@ def fit_offsets(examples: Examples, freedoms: int) -> Fit:
     best = default = Fit(Freedom.NONE, (0.0,) * freedoms, np.zeros((count, boundaries)))
     for freedom, fewest in [*_FROM_CASES.items()][:freedoms]:
         if cases.max() + 1 >= fewest:
-            left_out = np.array([_expected(each, freedom) for each in without])[folds]
-            offsets = _expected(total, freedom)[:freedoms].round(2) + 0.0
+            left_out = np.array([_mean_offsets(each, freedom) for each in without])[folds]
+            offsets = _mean_offsets(total, freedom)[:freedoms].round(2) + 0.0
             tried = Fit(freedom, tuple(offsets.tolist()), left_out)
             if _loss(examples, tried) < _loss(examples, best) - _LEAST_GAIN:
                 best = tried
@@ -105,7 +105,7 @@ def fit_offsets(examples: Examples, freedoms: int) -> Fit:
 
 def _without_gross_errors(examples: Examples) -> Examples:
     """Give no weight to labels that one offset leaves two grades off, as they are likely wrong."""
-    offsets = _expected(np.tensordot(examples.weights, examples.losses, 1), Freedom.OFFSET)
+    offsets = _mean_offsets(np.tensordot(examples.weights, examples.losses, 1), Freedom.OFFSET)
     grades = (_at(examples.margins, np.tile(offsets, (len(examples.grades), 1))) > 0).sum(axis=1)
     return examples._replace(weights=examples.weights * (np.abs(grades - examples.grades) < 2))
 
@@ -117,7 +117,7 @@ def offsets_that_fit(examples: Examples, count: int) -> Floats:
     return np.asarray(GRID[np.searchsorted(chances.cumsum(), (np.arange(count) + 0.5) / count)])
 
 
-def _expected(losses: Floats, freedom: Freedom) -> Floats:
+def _mean_offsets(losses: Floats, freedom: Freedom) -> Floats:
     """Return the mean of the posterior, which lies midway in any gap between the labels."""
     places, prior = _candidates(freedom, len(losses))
     chances = softmax(-losses[np.arange(len(losses)), places].sum(axis=1) - prior)

@@ -31,7 +31,7 @@ def fit_doubt(examples: Examples, responses: Sequence[Response], fit: Fit, assay
     """
     needed = np.array(
         [
-            _needed(response, offsets.tolist(), int(grade), assay)
+            _min_doubts(response, offsets.tolist(), int(grade), assay)
             for response, offsets, grade in zip(
                 responses, fit.left_out, examples.grades, strict=True
             )
@@ -48,7 +48,7 @@ def fit_doubt(examples: Examples, responses: Sequence[Response], fit: Fit, assay
     return _DOUBTS[-1]
 
 
-def _needed(response: Response, offsets: list[float], grade: int, assay: Assay) -> list[float]:
+def _min_doubts(response: Response, offsets: list[float], grade: int, assay: Assay) -> list[float]:
     """Return the least doubts at which the range holds the label, and allows its category."""
     if response.is_left_open(grade, offsets):
         return [0, 0]

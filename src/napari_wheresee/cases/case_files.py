@@ -74,7 +74,7 @@ class StoredCase:
         suffix = suffix_of(path) or PAGE
         if not confirmed:
             check_is_own(path, lambda head: _MARKS[suffix] in head)
-        stored = replace(self, case=_anonymous(self.case)) if anonymous else self
+        stored = replace(self, case=_anonymise(self.case)) if anonymous else self
         write_text(path, stored.text if suffix == TEXT else stored.page)
 
     @property
@@ -97,7 +97,7 @@ class StoredCase:
         )
 
 
-def _anonymous(case: PatientCase) -> PatientCase:
+def _anonymise(case: PatientCase) -> PatientCase:
     """Return the case without names. Blocks are numbered, and times keep only their numbers."""
     blocks = [*dict.fromkeys(filter(None, (case_key(e.details.block) for e in case.sections)))]
 

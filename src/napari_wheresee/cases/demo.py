@@ -100,18 +100,18 @@ class _Block:
         x, y = (each.astype(np.float32) + np.float32(size / 2) for each in (place.real, place.imag))
         zones = cv2.resize(cv2.remap(self._zones, x, y, cv2.INTER_LINEAR), (SIDE, SIDE))
         shift = rng.integers(0, 512, 2)
-        cover = _tiled(_parts_of(self._tumour)[..., [Part.COVER]], shift)[..., 0].clip(0, 1)
-        total = _tiled(self._stained(self._stroma, section, Staining(), 0, rng), shift)
+        cover = _repeat(_parts_of(self._tumour)[..., [Part.COVER]], shift)[..., 0].clip(0, 1)
+        total = _repeat(self._stain(self._stroma, section, Staining(), 0, rng), shift)
         for at, (membranes, nuclei) in enumerate(
             zip(section.membranes, section.nuclei, strict=True)
         ):
-            tumour = _tiled(self._stained(self._tumour, section, membranes, nuclei, rng), shift)
+            tumour = _repeat(self._stain(self._tumour, section, membranes, nuclei, rng), shift)
             weight = zones[..., at + 1] * cover
             total = np.asarray(cv2.blendLinear(tumour, total, weight, 1 - weight), np.float32)
         return np.asarray(total * zones[..., :1], np.float32)
 
     @staticmethod
-    def _stained(
+    def _stain(
         swatch: Swatch,
         section: _Section,
         staining: Staining,
@@ -135,7 +135,7 @@ def _parts_of(swatch: Swatch) -> Map:
     return swatch.sample(2 * np.eye(2, 3), swatch.size // 2)
 
 
-def _tiled(picture: Map, shift: np.ndarray) -> Map:
+def _repeat(picture: Map, shift: np.ndarray) -> Map:
     margins = [(int(each), SIDE - len(picture) - int(each)) for each in shift]
     return np.pad(picture, [*margins, (0, 0)], "symmetric")
 

@@ -44,7 +44,7 @@ _LIKELY = (
 
 def rows_by_pattern(pattern: str, folder: Path, slides: Sequence[Path]) -> list[Expected]:
     """Return a sheet's row for each slide whose name fits. An underscore stands for any gap."""
-    expression, rows = _compiled(pattern.strip()), []
+    expression, rows = _compile_pattern(pattern.strip()), []
     for slide in slides:
         name = name_in(folder, slide)
         stem = "/".join((*name.split("/")[:-1], names_of(slide)[-1]))
@@ -68,7 +68,7 @@ def likely_pattern(folder: Path, slides: Sequence[Path]) -> str | None:
     return best if grouped(best) > 0 else None
 
 
-def _compiled(pattern: str) -> re.Pattern[str]:
+def _compile_pattern(pattern: str) -> re.Pattern[str]:
     parts = re.split(rf"(\{{[a-z]*\}}|\*|{_GAP})", pattern)
     counts = Counter(part for part in parts if part.startswith(("{", "*")))
     is_sound = counts["{case}"] == counts["{stain}"] == 1 and counts["{block}"] < 2

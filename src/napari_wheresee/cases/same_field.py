@@ -39,19 +39,19 @@ def pictures_of(block: Sequence[Section], findings: Mapping[Path, Findings]) -> 
     signed = [each for each in block if each.signed and findings[each.path].deciding]
     leader = min(signed, key=lambda each: each.title != "HER2", default=None)
     with ExitStack() as stack:
-        lead = stack.enter_context(_opened(leader, findings)) if leader else None
+        lead = stack.enter_context(_open_section(leader, findings)) if leader else None
         for section in block:
             try:
-                with _opened(section, findings) as slide:
+                with _open_section(section, findings) as slide:
                     if leader and lead:
-                        yield _pictured(section, slide, leader, lead, findings[leader.path])
+                        yield _picture_section(section, slide, leader, lead, findings[leader.path])
                     else:
                         yield Pictured(section, _overview(section, slide, None))
             except WhereSeeError:
                 yield Pictured(section, problem="This slide is missing, or cannot be read.")
 
 
-def _opened(section: Section, findings: Mapping[Path, Findings]) -> Slide:
+def _open_section(section: Section, findings: Mapping[Path, Findings]) -> Slide:
     basis = findings[section.path].basis if section.path in findings else None
     try:
         return open_as_scored(section.path, basis)
@@ -62,7 +62,7 @@ def _opened(section: Section, findings: Mapping[Path, Findings]) -> Slide:
         return open_slide(section.path, icc=False)
 
 
-def _pictured(
+def _picture_section(
     section: Section, slide: Slide, leader: Section, lead: Slide, findings: Findings
 ) -> Pictured:
     centre, turn = _field_of(findings), np.diag(MICRONS / _SIDE / np.array(lead.pixel_size))

@@ -94,15 +94,15 @@ class Section:
 
 def listed_section(tray: Worklist, path: Path, standing: Standing | None = None) -> Section:
     """Return what is known of a slide without opening it."""
-    return _listed(path, _name(tray, path), tray.results.row_of(path), standing)
+    return _from_row(path, _name(tray, path), tray.results.row_of(path), standing)
 
 
 def missing_section(tray: Worklist, row: Expected) -> Section:
     missing = Standing(SlideState.UNREADABLE, problem="The sheet lists it, but it is not there.")
-    return _listed(tray.folder / row.name, row.name.removeprefix("./"), row, missing)
+    return _from_row(tray.folder / row.name, row.name.removeprefix("./"), row, missing)
 
 
-def _listed(path: Path, name: str, row: Expected | None, standing: Standing | None) -> Section:
+def _from_row(path: Path, name: str, row: Expected | None, standing: Standing | None) -> Section:
     row, standing = row or Expected(name=name), standing or Standing(SlideState.UNKNOWN)
     return Section(path, name, standing, Case(row.case, row.block), row.assay)
 

@@ -12,11 +12,11 @@ _MOST_PRINTED = 5
 def describe_result(result: SlideResult) -> str:
     assay = ASSAYS.get(result.assay or "")
     if result.cores:
-        return "\n  ".join([*_of_array(result, assay), *result.warnings, "Research use only."])
+        return "\n  ".join([*_array_lines(result, assay), *result.warnings, "Research use only."])
     if result.score:
         told = f"{wording.score_range(result, assay)} (probability {result.confidence:.0%})"
     elif result.category:
-        told = _named(result, assay)
+        told = _label(result, assay)
     else:
         told = f"cannot be determined. {result.reason}"
     reason = wording.explanation(result)
@@ -48,25 +48,25 @@ def describe_result(result: SlideResult) -> str:
     for title, patches in (("Focus", result.foci), ("Piece", pieces)):
         for patch in patches[:_MOST_PRINTED]:
             x, y = map(round, patch.box.centre)
-            lines.append(f"{title} at {x},{y}: {_named(patch, assay)}, {wording.size_of(patch)}.")
+            lines.append(f"{title} at {x},{y}: {_label(patch, assay)}, {wording.size_of(patch)}.")
         if patches[_MOST_PRINTED:]:
             lines.append(f"And {len(patches) - _MOST_PRINTED} more, which --json lists.")
     lines += [*result.warnings, (result.score or result.category) and "Research use only."]
     return "\n  ".join(filter(None, lines))
 
 
-def _of_array(result: SlideResult, assay: Assay | None) -> Iterator[str]:
+def _array_lines(result: SlideResult, assay: Assay | None) -> Iterator[str]:
     yield f"{result.path}: a microarray of {len(result.cores)} places, by {result.assay}."
     for core in result.cores:
         cells = f", {core.cells.tumour:,} tumour cells" if core.cells and not core.reason else ""
         case = f" ({core.case})" if core.case else ""
-        line = f"{core.name}{case}: {core.reason or f'{_named(core, assay)}{cells}.'}"
+        line = f"{core.name}{case}: {core.reason or f'{_label(core, assay)}{cells}.'}"
         yield " ".join((line, *core.warnings))
     for each in result.cases:
         highest = f"; highest core {each.highest_core}, {each.highest}" * bool(each.highest)
-        yield f"Case {each.case}: {_named(each, assay)}{highest}{'; discordant' * each.discordant}."
+        yield f"Case {each.case}: {_label(each, assay)}{highest}{'; discordant' * each.discordant}."
 
 
-def _named(of: SlideResult | CaseResult | Patch, assay: Assay | None) -> str:
+def _label(of: SlideResult | CaseResult | Patch, assay: Assay | None) -> str:
     name = wording.score_range(of, assay) if isinstance(of, Verdict) else of.score
     return wording.with_percent(name or of.category, of.cells, assay) or "no score"

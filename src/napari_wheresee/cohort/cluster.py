@@ -90,7 +90,7 @@ class Cluster:
                 for job in batches_of(tasks, TILES_A_JOB)
             ]
             for future in futures:
-                yield self._result(future)
+                yield self._wait_for(future)
         except WhereSeeError:
             raise
         except (Exception, CancelledError) as error:  # a worker can fail in any way
@@ -98,7 +98,7 @@ class Cluster:
                 explain_error(error, f"score {slide.name} on the cluster")
             ) from error
 
-    def _result(self, future: distributed.Future) -> list[MeasuredTile]:
+    def _wait_for(self, future: distributed.Future) -> list[MeasuredTile]:
         """Wait for a job. A lost worker's tiles go to another, so only having none is fatal."""
         last_staffed = time.monotonic()
         while not self._closed.is_set():
@@ -148,14 +148,14 @@ def _slide(order: _Order) -> Slide:
 
 
 def _model(order: _Order) -> Model:
-    model = _loaded(order.model, order.model_hash).choosing(order.choice)
+    model = _load_same_model(order.model, order.model_hash).choosing(order.choice)
     if repr(model.method) != order.method:
         raise WhereSeeError("A worker has another version of the method of scoring.")
     return model
 
 
 @lru_cache(maxsize=2)
-def _loaded(folder: Path | None, wanted_hash: str) -> Model:
+def _load_same_model(folder: Path | None, wanted_hash: str) -> Model:
     model = load_model(folder)
     if model.hash != wanted_hash:
         raise WhereSeeError(f"A worker has another version of the model {model.config.name}.")

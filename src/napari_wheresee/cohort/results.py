@@ -90,7 +90,7 @@ class Results:
                 return listed.name
         # A slide that has a review of its own needs no results.
         with suppress(WhereSeeError):
-            if (found := self._found(slide, stamp)) and found.was.name == slide.name:
+            if (found := self._find(slide, stamp)) and found.was.name == slide.name:
                 return found.name
         return None
 
@@ -111,13 +111,13 @@ class Results:
         return next(filter(None, rows), None)
 
     def of(self, slide: Path | None, stamp: SlideStamp) -> Review | None:
-        found = self._found(slide, stamp) if slide else None
+        found = self._find(slide, stamp) if slide else None
         return found.review if found else None
 
-    def _found(self, slide: Path, stamp: SlideStamp) -> _Found | None:
+    def _find(self, slide: Path, stamp: SlideStamp) -> _Found | None:
         for folder in self._folders:
             if copies := [*folder.copies_of(slide, stamp)]:
-                return _nearest(slide, copies)
+                return _nearest_copy(slide, copies)
         return None
 
 
@@ -132,7 +132,7 @@ def _is_of(slide: Path, stamp: SlideStamp, stored: SlideStamp, listed: Listed, w
     return not is_edition_of_content(slide) and was.name == slide.name
 
 
-def _nearest(slide: Path, copies: list[_Found]) -> _Found:
+def _nearest_copy(slide: Path, copies: list[_Found]) -> _Found:
     """Return the copy whose path is most like the slide's, as their regions may differ."""
 
     def shared_ending(copy: _Found) -> int:

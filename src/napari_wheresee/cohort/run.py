@@ -234,7 +234,7 @@ class Run:
         one_file = self.regions and not self.regions.is_dir()
         return region_files.read_annotations(self.regions) if self.regions and one_file else None
 
-    def _as_listed(self, listing: Listing) -> "Run":
+    def _for_listing(self, listing: Listing) -> "Run":
         """Return the run for a sheet's row, with the bundled model if its own does not fit."""
         assay = ASSAYS[listing.assay]
         model = self.model if assay.is_for(self.model.config.marker) else load_model()
@@ -252,11 +252,11 @@ class Run:
     ) -> Outcome:
         path, key = job
         try:
-            run = self._as_listed(sheet.listing_of(path)) if sheet else self
+            run = self._for_listing(sheet.listing_of(path)) if sheet else self
             with open_slide(path, self.mpp, self.icc) as slide:
                 if index:
-                    return run._kept(slide, path, runner, index, key)  # noqa: SLF001
-                return Outcome(path, run._scored(slide, path, runner, None)[1])  # noqa: SLF001
+                    return run._update(slide, path, runner, index, key)  # noqa: SLF001
+                return Outcome(path, run._score(slide, path, runner, None)[1])  # noqa: SLF001
         except Exception as error:  # whatever one slide does, the others are still scored
             problem = explain_error(error, f"score {path}")
             # A tile that fails says nothing against the slide's own result.
@@ -266,20 +266,20 @@ class Run:
                     index.record(key, index.listed[key].model_copy(update={"figures": figures}))
             return Outcome(path, error=problem)
 
-    def _kept(self, slide: Slide, path: Path, runner: Runner, index: Index, key: str) -> Outcome:
+    def _update(self, slide: Slide, path: Path, runner: Runner, index: Index, key: str) -> Outcome:
         listed, edition, counts = index.listed[key], edition_of(path), self.model.method.finder
         output = Output(index.folder, listed.name, bool(counts))
         stored = output.earlier(SlideStamp.of(slide)) if listed.edition else None
         earlier = stored if listed.edition == edition else None
         if self.centre and stored and stored.score_map:
-            review, result = self._scored(slide, path, runner, None)
+            review, result = self._score(slide, path, runner, None)
             # The slide's own files and its row stay as they are.
             name = "{}.tile-{:.0f}-{:.0f}".format(listed.name, *self.centre)
             Output(index.folder, name, bool(counts)).write(review, slide)
             return Outcome(path, result)
         if earlier is None:
             output.check_replaceable()
-        review, result = self._scored(slide, path, runner, earlier)
+        review, result = self._score(slide, path, runner, earlier)
         reused = bool(
             earlier and review == replace(earlier, slide=review.slide) and output.is_whole
         )
@@ -293,7 +293,7 @@ class Run:
         index.record(key, Listed(name=listed.name, figures=figures, **stamps))
         return Outcome(path, result, reused=reused)
 
-    def _scored(
+    def _score(
         self, slide: Slide, path: Path, runner: Runner, earlier: Review | None
     ) -> tuple[Review, SlideResult]:
         model, (regions, cores, warnings) = self.model, self._regions_of(slide, path)

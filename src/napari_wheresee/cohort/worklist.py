@@ -68,16 +68,16 @@ class Standing(NamedTuple):
 
 def stored_review(slide: Slide, results: Results, reader: str = "") -> Review | None:
     """Return the slide's own review or a reader's, or else the results for it."""
-    review, row = _stored(slide, results, reader), results.row_of(slide.path)
+    review, row = _read_stored(slide, results, reader), results.row_of(slide.path)
     return review.in_case(row.case, row.block) if review and row else review
 
 
-def _stored(slide: Slide, results: Results, reader: str) -> Review | None:
+def _read_stored(slide: Slide, results: Results, reader: str) -> Review | None:
     stamp = SlideStamp.of(slide)
     own = find_review(slide.path, stamp, tag_of(reader), results.strays) if slide.path else None
     review = read_review(own, stamp).review if own else None
     if reader:
-        shared = _stored(slide, results, "")
+        shared = _read_stored(slide, results, "")
         return (
             (review or Review(slide=stamp, reader=reader)).following(shared) if shared else review
         )

@@ -144,12 +144,12 @@ def _comparisons(
     for first, second in combinations([REFERENCE, *raters], 2):
         # The final result is made of the readers', so to compare them would flatter both.
         if second != FINAL or first == REFERENCE:
-            yield from _compared(specimens[0], items, first, second, "slides and cores")
+            yield from _compare(specimens[0], items, first, second, "slides and cores")
             if first == REFERENCE:
-                yield from _compared(specimens[0], cases, first, second, "cases")
+                yield from _compare(specimens[0], cases, first, second, "cases")
 
 
-def _compared(
+def _compare(
     example: Specimen,
     items: Sequence[_Item],
     first: str,

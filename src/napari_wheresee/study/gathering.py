@@ -58,7 +58,7 @@ def specimens_of(
             problems = [*_unused_reviews(path, stamp, own)]
             with suppress(WhereSeeError):
                 problems += _unused_results(shared, results.of(path, stamp))
-            for each in _of_slide(path, name, stamp, shared, own):
+            for each in _read_specimens(path, name, stamp, shared, own):
                 found.append(replace(each, problems=(*problems, *each.problems)))
         except WhereSeeError as error:
             found.append(Specimen.lost(path, name, error))
@@ -67,7 +67,7 @@ def specimens_of(
     return _with_one_spelling([e for e in whole if e.signed or e.expected_assay not in GUIDES])
 
 
-def _of_slide(
+def _read_specimens(
     path: Path, name: str, stamp: SlideStamp, shared: Review | None, strays: Strays
 ) -> list[Specimen]:
     reviews = [read_review(each, stamp).review for each in readers_reviews(path, stamp, strays)]

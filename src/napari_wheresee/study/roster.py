@@ -58,12 +58,12 @@ class Roster:
             specimens.append(Specimen.lost(path, name_in(self._folder, path), why))
         paths = [each.path for each in specimens]
         names = SlideNames([*paths, *map(file_of, paths)])
-        listed, unfound = self._by_slide(self._listed, names)
-        remembered, forgotten = self._by_slide(self._remembered, names)
+        listed, unfound = self._match_rows(self._listed, names)
+        remembered, forgotten = self._match_rows(self._remembered, names)
         whole = [
             each
             for specimen in specimens
-            for each in _attributed(specimen, *(_row_of(specimen, r) for r in (listed, remembered)))
+            for each in _attribute(specimen, *(_row_of(specimen, r) for r in (listed, remembered)))
         ]
         present = {(case_key(each.case), each.assay_name) for each in whole}
         missing = {
@@ -71,10 +71,10 @@ class Roster:
         }
         missing |= {each.name: (each, _NOT_IN_SHEET) for each in unfound}
         for name, (row, why) in missing.items():
-            whole += _of_cases(Specimen.lost(self._folder / name, name, why), row)
+            whole += _copy_per_case(Specimen.lost(self._folder / name, name, why), row)
         return whole
 
-    def _by_slide(
+    def _match_rows(
         self, rows: Sequence[Expected], names: SlideNames
     ) -> tuple[dict[Path, Expected], list[Expected]]:
         """Return the rows that name a slide, and the rest."""
@@ -109,7 +109,7 @@ def _row_of(specimen: Specimen, rows: Mapping[Path, Expected]) -> Expected | Non
     return rows.get(specimen.path) or rows.get(file_of(specimen.path))
 
 
-def _attributed(
+def _attribute(
     specimen: Specimen, listed: Expected | None, remembered: Expected | None
 ) -> Iterator[Specimen]:
     if specimen.basis is None:
@@ -120,7 +120,7 @@ def _attributed(
         known = next((row for row in rows if row.case or row.mapped_cases), None)
         assay = next((row.assay for row in rows if row.assay), "")
         row = known or Expected(name="", case=specimen.case)
-        yield from _of_cases(specimen, row.model_copy(update={"assay": assay}))
+        yield from _copy_per_case(specimen, row.model_copy(update={"assay": assay}))
         return
     if remembered and not listed and remembered.assay in GUIDES:
         listed = remembered
@@ -135,7 +135,7 @@ def _attributed(
     )
 
 
-def _of_cases(lost: Specimen, row: Expected) -> list[Specimen]:
+def _copy_per_case(lost: Specimen, row: Expected) -> list[Specimen]:
     """Return a lost slide once for each of its cases, of which a microarray has many."""
     cases = row.mapped_cases or [row.case]
     return [replace(lost, case=case, expected_assay=row.assay, block=row.block) for case in cases]

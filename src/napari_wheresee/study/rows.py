@@ -60,7 +60,7 @@ def case_table(specimens: Sequence[Specimen]) -> Table:
     cases = cases_of(specimens)
     for case in cases:
         row = rows.setdefault(case.name, {"case": case.name, "assays": "", "reason": ""})
-        row |= _named(case.assay, _case_row(case))
+        row |= _prefix_keys(case.assay, _case_row(case))
         row |= _her2_row(case) if case.assay == her2_status.ASSAY else {}
         row["assays"] = f"{row['assays']} {case.assay}".strip()
         reasons = (each for each in case.why_no_final if each not in row["reason"])
@@ -83,17 +83,17 @@ def _row(specimen: Specimen) -> Row:
         "block": specimen.block,
         **_ish(specimen.ish),
     }
-    row |= _named("final", _answer(specimen.final, assay)) | _signed(specimen.deciding)
+    row |= _prefix_keys("final", _answer(specimen.final, assay)) | _signatures(specimen.deciding)
     for name, result in (("machine", machine), ("reviewed", reviewed)):
         if result.score:
             counted = _answer(Answer.counted(result), assay) | _count(result.cells, assay)
-            row |= _named(name, counted | {"category": result.category})
+            row |= _prefix_keys(name, counted | {"category": result.category})
         row[f"{name}_plausible"] = "; ".join(result.plausible)
     if machine.hot_spot and machine.hot_spot.cells:
         row["machine_hot_spot_percent"] = _percent(machine.hot_spot.cells.positive)
     for reader, signature in specimen.standing.items():
-        said = _answer(Answer.signed(signature), assay) | _signed([signature])
-        row |= _named(f"reader_{reader}", said | {"blind": signature.blind})
+        said = _answer(Answer.signed(signature), assay) | _signatures([signature])
+        row |= _prefix_keys(f"reader_{reader}", said | {"blind": signature.blind})
     open_points = (
         e for e in reviewed.warnings if not (specimen.final and e.code is Caution.PROVISIONAL)
     )
@@ -136,7 +136,7 @@ def _case_row(case: Case) -> Row:
         return {"specimens": "; ".join(names_of_lost), "unsigned": len(case.lost)}
     machine, assay = case.machine, case.specimens[0].assay
     finals = [each.final for each in case.specimens]
-    row = _named("final", _answer(case.final(finals), assay))
+    row = _prefix_keys("final", _answer(case.final(finals), assay))
     pooled = case.pooled_percent(finals)
     row["pooled_percent"] = None if pooled is None else round(pooled, 3)
     if all(finals) and not case.lost:
@@ -144,7 +144,7 @@ def _case_row(case: Case) -> Row:
     if machine.highest and not case.lost:
         counted = {"result": score_name(machine.score, machine.ultralow, assay)}
         counted |= {"highest": machine.highest_core, "highest_result": machine.highest}
-        row |= _named("machine", counted | _count(machine.cells, assay))
+        row |= _prefix_keys("machine", counted | _count(machine.cells, assay))
         row["machine_discordant"] = machine.discordant
         row["machine_plausible"] = "; ".join(machine.plausible)
     names = dict.fromkeys(signature.by for each in case.specimens for signature in each.deciding)
@@ -202,7 +202,7 @@ def _count(count: Count | None, assay: Assay | None) -> Row:
     return row | {"tumour_cells": count.tumour, "cells": count.total}
 
 
-def _signed(signatures: Sequence[Signature]) -> Row:
+def _signatures(signatures: Sequence[Signature]) -> Row:
     return {
         "signed_by": "; ".join(each.by for each in signatures),
         "signed_at": "; ".join(each.at.isoformat() for each in signatures),
@@ -215,5 +215,5 @@ def _percent(share: float | None) -> float | None:
     return None if share is None else round(100 * share, 3)
 
 
-def _named(prefix: str, row: Row) -> Row:
+def _prefix_keys(prefix: str, row: Row) -> Row:
     return {f"{prefix}_{name}": value for name, value in row.items()}

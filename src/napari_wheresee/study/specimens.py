@@ -106,7 +106,9 @@ class Specimen:
     def readers_differ(self) -> bool:
         answers = [*map(Answer.signed, self.standing.values())]
         is_percentage = self.assay and self.assay.score_at(0)
-        return len({each.score for each in answers}) > 1 or bool(is_percentage and _differ(answers))
+        return len({each.score for each in answers}) > 1 or bool(
+            is_percentage and _are_apart(answers)
+        )
 
     def in_words(self, signature: Signature) -> str:
         name, percent = (
@@ -144,12 +146,12 @@ class Specimen:
         if not (answers := [*map(Answer.signed, self.deciding)]):
             return None
         percents = [each.percent for each in answers if each.percent is not None]
-        percent = fmean(percents) if percents and not _differ(answers) else None
+        percent = fmean(percents) if percents and not _are_apart(answers) else None
         ultralow = answers[0].ultralow if len({a.ultralow for a in answers}) == 1 else None
         return Answer(answers[0].score, percent, ultralow)
 
 
-def _differ(answers: Sequence[Answer]) -> bool:
+def _are_apart(answers: Sequence[Answer]) -> bool:
     percents = [each.percent for each in answers if each.percent is not None]
     return bool(percents) and round(max(percents) - min(percents), 6) > TOLERANCE
 
