@@ -71,10 +71,9 @@ def _views_to_try(
     ratios = [1.0]
     if not (first.mpp and second.mpp):
         by_area = np.sqrt(area * size.prod() / (other_area * other_size.prod()))
-        ratios = [
-            size[0] / other_size[0] * 2.0 ** round(np.log2(by_area * other_size[0] / size[0]))
-        ]
-        ratios += [size[0] / other_size[0], by_area]
+        stated = size[0] / other_size[0]
+        doublings = round(np.log2(by_area * other_size[0] / size[0]))
+        ratios = [stated * 2.0**doublings, stated, by_area]
         if clicked[1:]:
             spans = np.reshape(clicked, (-1, 2, 2)).std(axis=0) * (size, other_size)
             ratios = [np.divide(*np.linalg.norm(spans, axis=1) + 1e-9)]

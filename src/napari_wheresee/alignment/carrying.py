@@ -28,11 +28,9 @@ def carry_regions(regions: Sequence[Region], alignment: Alignment, origin: str) 
     """
     if not (regions := portable_regions(regions)):
         raise WhereSeeError(f"No regions are drawn on {origin}.")
-    found = alignment.first.tissue & alignment.covered
+    found, matched = alignment.first.tissue & alignment.covered, alignment.first.matched
     poor = WhereSeeError(f"The alignment with {origin} is too poor to carry its regions.")
-    if any(
-        _share_outside(e.shape & found, alignment.first.matched) > _MOST_UNMATCHED for e in regions
-    ):
+    if any(_share_outside(e.shape & found, matched) > _MOST_UNMATCHED for e in regions):
         raise poor
     counted = [each.shape for each in regions if each.limits_score]
     outlined = (

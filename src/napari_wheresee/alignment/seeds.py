@@ -53,12 +53,10 @@ class Search:
             )
             likeness = poses.reshape(-1, _RINGS * _ANGLES) @ others.reshape(len(places), -1).T
             for centre, each in zip(centres[start:], np.split(likeness, len(own)), strict=False):
-                found += self._best_seeds(centre, places, each)
+                found += self._pick(centre, places, each)
         return found
 
-    def _best_seeds(
-        self, centre: Points, places: Points, likeness: NDArray[np.float32]
-    ) -> list[Seed]:
+    def _pick(self, centre: Points, places: Points, likeness: NDArray[np.float32]) -> list[Seed]:
         """Return a patch's seeds at its best few places. `likeness` is poses × places."""
         found, best = list[Seed](), likeness.max(axis=0)
         while len(found) < _PLACES and best.max() > 0:

@@ -100,6 +100,6 @@ def _strip_tile(tile: MeasuredTile) -> MeasuredTile:
     reason = tile.refusal
     if reason and reason.code is Code.DAMAGED:
         return replace(tile, refusal=Code.DAMAGED(_SLIDE, *reason.details[1:]))
-    return (
-        replace(tile, refusal=Code.OTHER(_TEXT)) if reason and reason.code is Code.OTHER else tile
-    )
+    if reason and reason.code is Code.OTHER:
+        return replace(tile, refusal=Code.OTHER(_TEXT))
+    return tile

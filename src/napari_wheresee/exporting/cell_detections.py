@@ -6,13 +6,12 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-from PIL import ImageColor
 
 from napari_wheresee.cells.table import MEASURES, Cells, places_of
 from napari_wheresee.common.files import writing_gzip
 from napari_wheresee.drawing.palette import OTHER_CELL, TUMOUR_OUTLINE, score_colour
 from napari_wheresee.exporting.format import Format, Request
-from napari_wheresee.exporting.geojson import OWN_TILE, geometry_of
+from napari_wheresee.exporting.geojson import OWN_TILE, geometry_of, qupath_class
 from napari_wheresee.exporting.result_fields import result_fields
 from napari_wheresee.exporting.shapes import FORMAT_VERSION, tumour_polygons
 from napari_wheresee.review.counted_cells import patients_tiles
@@ -21,6 +20,7 @@ from napari_wheresee.review.counted_cells import patients_tiles
 _RADIUS = 3
 _TURNS = np.linspace(0, 2 * np.pi, 9)
 _OCTAGON = np.column_stack([np.cos(_TURNS), np.sin(_TURNS)]).round(6)
+_OTHER = qupath_class("Other", OTHER_CELL)
 
 
 def _write(request: Request) -> None:
@@ -41,7 +41,7 @@ def _write(request: Request) -> None:
 def _features(request: Request, about: dict[str, str]) -> Iterator[tuple[Any, Any]]:
     findings, offset = request.findings, request.slide.source.bounds_offset
     metadata = OWN_TILE | {name: text for name, text in about.items() if text}
-    tumour = {"objectType": "annotation", "classification": _class("Tumor", TUMOUR_OUTLINE)}
+    tumour = {"objectType": "annotation", "classification": qupath_class("Tumor", TUMOUR_OUTLINE)}
     for polygon in tumour_polygons(findings):
         yield geometry_of(polygon, offset), tumour | {"metadata": metadata}
     basis = findings.basis
@@ -50,7 +50,7 @@ def _features(request: Request, about: dict[str, str]) -> Iterator[tuple[Any, An
     # As QuPath names its own classes of intensity.
     names = ("Negative", *classes[1:])
     kinds = [
-        _class(f"Tumor: {name}", score_colour(each, classes))
+        qupath_class(f"Tumor: {name}", score_colour(each, classes))
         for name, each in zip(names, classes, strict=True)
     ]
     for number, _, cells, touches in patients_tiles(findings):
@@ -75,11 +75,5 @@ def _measures(cells: Cells) -> list[dict[str, float]]:
     values = np.column_stack([cells[name] for name in MEASURES]).astype(float).round(3)
     return [dict(zip(names, row, strict=True)) for row in values.tolist()]
 
-
-def _class(name: str, colour: str) -> dict[str, Any]:
-    return {"name": name, "color": list(ImageColor.getrgb(colour))}
-
-
-_OTHER = _class("Other", OTHER_CELL)
 
 FORMAT = Format(".geojson.gz", "Cells for QuPath", _write, needs_cells=True)

@@ -53,6 +53,10 @@ def geometry_of(shape: Area, offset: tuple[int, int]) -> dict[str, Any]:
     return {"type": "MultiPolygon", "coordinates": polygons}
 
 
+def qupath_class(name: str, colour: str) -> dict[str, Any]:
+    return {"name": name, "color": list(ImageColor.getrgb(colour))}
+
+
 def _core_notes(core: Core, findings: Findings, about: dict[str, str]) -> dict[str, Any]:
     """Return a core's metadata. It goes in an annotation, as QuPath skips cores on import."""
     result, signed = findings.result_of(core), findings.signed_core(core)
@@ -68,7 +72,7 @@ def _properties(shape: Shape, about: dict[str, str]) -> dict[str, Any]:
     common = {
         "objectType": "annotation",
         "name": shape.name,
-        "classification": {"name": shape.kind, "color": list(ImageColor.getrgb(shape.colour))},
+        "classification": qupath_class(shape.kind, shape.colour),
     }
     if shape.entry is None:
         return common

@@ -1,6 +1,6 @@
 """The score map as a small picture of class numbers, placed on the slide."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -56,12 +56,10 @@ class MapPicture:
         self.repaint(findings.entries)
 
     def repaint(self, entries: Iterable[Entry]) -> None:
-        self._paint([entry for entry in entries if entry.on_grid])
-
-    def _paint(self, entries: Sequence[Entry]) -> None:
-        tiles = [entry.machine for entry in entries]
+        on_grid = [entry for entry in entries if entry.on_grid]
+        tiles = [entry.machine for entry in on_grid]
         tumour = unpack_maps([tile.tumour_map for tile in tiles])
-        codes = np.array([self._codes_of(entry) for entry in entries], np.uint8).reshape(-1, 3)
+        codes = np.array([self._codes_of(entry) for entry in on_grid], np.uint8).reshape(-1, 3)
         elsewhere, lowest, highest = codes.T[..., None, None]
         values = np.where(tumour, tumour.clip(lowest, highest), elsewhere)
         self._mosaic.paint(tiles, unpack_cells(tiles) | tumour, values)

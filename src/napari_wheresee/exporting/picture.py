@@ -50,13 +50,10 @@ def write_picture(path: Path, tile: TileResult, slide: Slide) -> None:
     lines = [
         f"Score {score_range(tile, None) or 'cannot be determined'}      {odds}",
         *textwrap.wrap(tile.caption or tile.reason or "", 110),
-        *(
-            [f"{each_readers_score(tile)} {cells_found(tile.cells)}"]
-            if tile.cells and tile.score
-            else []
-        ),
-        f"{slide.name}. For research use only.",
     ]
+    if tile.cells and tile.score:
+        lines.append(f"{each_readers_score(tile)} {cells_found(tile.cells)}")
+    lines.append(f"{slide.name}. For research use only.")
     pen.multiline_text((_MARGIN, _SIDE + 12), "\n".join(lines), "black", font_size=20, spacing=10)
     with replacing(path) as scratch:
         page.save(scratch, "PNG")

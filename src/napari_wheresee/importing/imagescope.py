@@ -37,9 +37,8 @@ def _read_layer(layer: str, regions: list[Element], negative: bool) -> list[Anno
     for members, outline in closed_chains([points[at] for at in pens]):
         first, *others = (pens[each] for each in members)
         shapes[first] = polygon_of(outline)
-        texts[first] = ", ".join(
-            dict.fromkeys(filter(None, (texts[at] for at in (first, *others))))
-        )
+        named = (texts[at] for at in (first, *others) if texts[at])
+        texts[first] = ", ".join(dict.fromkeys(named))
         for at in others:
             del shapes[at]
     return [

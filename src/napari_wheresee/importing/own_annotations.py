@@ -45,8 +45,7 @@ def read_as_layers(path: Path, slide: Slide | None) -> OverlayFile:
             by_layer[_layer_of(each)].append(each._replace(shape=polygon))
     if BOXES in by_layer:
         by_layer[POINTS] = by_layer[BOXES]
-    layers = [_layer(name, own) for name, own in by_layer.items()]
-    return OverlayFile(slide=made_for, layers=[*layers])
+    return OverlayFile(slide=made_for, layers=[_layer(name, own) for name, own in by_layer.items()])
 
 
 def _layer_of(annotation: Annotation) -> str:
@@ -75,11 +74,7 @@ def _layer(name: str, own: Sequence[Annotation]) -> StoredLayer:
     }
     if name == POINTS:
         features["step"] = [each.name.split()[-1] for each, _ in drawn]
-    look: dict[str, Any] = {
-        "edge_colours": colours,
-        "features": features,
-        "label": _LABELS.get(name),
-    }
+    look: dict[str, Any] = {"edge_colours": colours, "features": features}
     if is_points:
         look |= {"kind": "points", "forms": ["disc"] * len(drawn), "face_colours": colours}
         look |= {"items": [ring.centroid.coords[:] for _, ring in drawn]}
@@ -87,10 +82,7 @@ def _layer(name: str, own: Sequence[Annotation]) -> StoredLayer:
     else:
         look |= {"kind": "shapes", "forms": ["polygon"] * len(drawn)}
         look |= {"items": [ring.coords[:-1] for _, ring in drawn]}
-        look |= {
-            "face_colours": [[0] * 4] * len(drawn),
-            "sizes": (widths / 100).clip(2, 20).tolist(),
-        }
-    return StoredLayer.model_validate(
-        look | placement_at(None) | {"name": name, "opacity": 1, "visible": True}
-    )
+        look["face_colours"] = [[0] * 4] * len(drawn)
+        look["sizes"] = (widths / 100).clip(2, 20).tolist()
+    style = {"name": name, "opacity": 1, "visible": True, "label": _LABELS.get(name)}
+    return StoredLayer.model_validate(look | style | placement_at(None))

@@ -103,10 +103,8 @@ def check_uses(said: Mapping[str, str]) -> Uses:
 
 def taken_for(annotations: Sequence[Annotation], said: Uses) -> list[Taken]:
     """Return how each annotation is used. What was `said` of one label changes no other."""
-    meanings, by_label = (
-        [*map(_meaning_of, annotations)],
-        {fold_name(k): v for k, v in said.items()},
-    )
+    meanings = [*map(_meaning_of, annotations)]
+    by_label = {fold_name(label): use for label, use in said.items()}
     scored = min(Meaning.CORE, *(_RANKED_AS.get(meaning, meaning) for _, meaning in meanings))
     usual: dict[Meaning, Use | None] = {scored: Use.INCLUDE, Meaning.EVERY_CELL: Use.INCLUDE}
     usual |= {Meaning.LEFT_OUT: Use.EXCLUDE, Meaning.CLONE: Use.INCLUDE}
@@ -156,7 +154,7 @@ def check_answered(taken: Sequence[Taken], slide_name: str) -> None:
     if unknown := _list_unanswered(taken):
         raise WhereSeeError(
             f"Cannot score {slide_name}: WhereSee does not know what these classes of its regions "
-            f"are: {_join_labels(unknown)}. Give each a use, as in --region-class "
+            f"are: {_join(unknown)}. Give each a use, as in --region-class "
             f'"{unknown[0]}=USE", where USE is include, exclude or ignore. In Python, give '
             "`classes` to read_regions or `region_classes` to score_cohort."
         )
@@ -169,7 +167,7 @@ def _list_unanswered(taken: Sequence[Taken]) -> list[str]:
 def remarks(annotations: Sequence[Annotation], taken: Sequence[Taken], said: Uses) -> Iterator[str]:
     if unanswered := _list_unanswered(taken):
         yield (
-            f"WhereSee does not know what these classes are: {_join_labels(unanswered)}. Their regions "
+            f"WhereSee does not know what these classes are: {_join(unanswered)}. Their regions "
             "do not count until you choose a class for each on the Slide page."
         )
     kinds = dict.fromkeys((each.use, each.label) for each in taken if each.use)
@@ -177,9 +175,7 @@ def remarks(annotations: Sequence[Annotation], taken: Sequence[Taken], said: Use
     is_plain = len(kinds) == 1 and meanings[0][1] <= Meaning.OUTLINE and taken[0].use is Use.INCLUDE
     if kinds and not (is_plain or all(each.is_own for each in annotations)):
         listed = {use: [label for own, label in kinds if own is use] for use in Use}
-        parts = (
-            f"{_WORDS[use]}: {_join_labels(labels)}" for use, labels in listed.items() if labels
-        )
+        parts = (f"{_WORDS[use]}: {_join(labels)}" for use, labels in listed.items() if labels)
         yield f"Of the region file's classes, these are {'; '.join(parts)}."
     disputed = {
         f"{label} (also {tumour})"
@@ -191,7 +187,7 @@ def remarks(annotations: Sequence[Annotation], taken: Sequence[Taken], said: Use
         if _interpret(tumour) is Meaning.TUMOUR
     }
     if disputed:
-        yield f"Name and class disagree, and these were excluded: {_join_labels(sorted(disputed))}."
+        yield f"Name and class disagree, and these were excluded: {_join(sorted(disputed))}."
     if all(each.use is Use.IGNORE for each in taken):
         yield "No region is used, so all of the slide is scored."
     known = {
@@ -200,10 +196,10 @@ def remarks(annotations: Sequence[Annotation], taken: Sequence[Taken], said: Use
         for x in (own.label, *_labels(a))
     }
     if unknown := [label for label in said if fold_name(label) not in known]:
-        yield f"The region file has no class {_join_labels(unknown)}."
+        yield f"The region file has no class {_join(unknown)}."
 
 
-def _join_labels(labels: Sequence[str]) -> str:
+def _join(labels: Sequence[str]) -> str:
     more = f" and {len(labels) - _MOST_NAMED} more" * (len(labels) > _MOST_NAMED)
     return ", ".join(labels[:_MOST_NAMED]) + more
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import takewhile
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
@@ -143,8 +144,8 @@ def _read_grid(cells: Cells) -> CaseMap:
     down = None
     if left is not None or _numbering([row[0] for row in body], row_of):
         # Notes under the grid have no row's name.
-        named = [*(_line_of(row[0]) is not None for row in body), False].index(False)
-        down, body = _numbering([row[0] for row in body[:named]]), [r[1:] for r in body[:named]]
+        names = _row_names(body)
+        down, body = _numbering(names), [row[1:] for row in body[: len(names)]]
     sectors: _Sectors = ((), ())
     if not (across or down):
         body = _trim(body)
@@ -167,8 +168,7 @@ def _sector_starts(lines: Sequence[Sequence[str]]) -> tuple[int, ...]:
 def _corners(cells: Cells) -> Iterator[tuple[int, int | None]]:
     """Yield each row that numbers the columns, with 0 if the first column names the rows."""
     for top, row in enumerate(cells[:-1]):
-        side = [each[0] for each in cells[top + 1 :]]
-        side = side[: [*(_line_of(each) is not None for each in side), False].index(False)]
+        side = _row_names(cells[top + 1 :])
         # Cases may be numbers too, so numbers both ways need an empty or a worded corner.
         if _numbering(row[1:]) and _numbering(side) and _line_of(row[0]) is None:
             yield top, 0
@@ -176,11 +176,15 @@ def _corners(cells: Cells) -> Iterator[tuple[int, int | None]]:
             yield top, None
 
 
+def _row_names(cells: Cells) -> list[str]:
+    return [*takewhile(lambda text: _line_of(text) is not None, (row[0] for row in cells))]
+
+
 def _numbering(
     texts: Sequence[str], line_of: Callable[[str], int | None] = _line_of
 ) -> list[int] | None:
     """Return the lines that the texts name before any blank, if in order from or to A or 1."""
-    lines = [line_of(text) for text in texts[: [*texts, ""].index("")]]
+    lines = [line_of(text) for text in takewhile(bool, texts)]
     order = [*range(len(lines))]
     return next((each for each in (order, order[::-1]) if each and each == lines), None)
 

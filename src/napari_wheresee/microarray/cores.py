@@ -100,10 +100,8 @@ class Microarray:
         # Go by number, so that renaming a core cannot change the outline's last digits.
         for other in sorted(self.present, key=lambda each: each.number):
             if other.number != core.number and 0 not in other.box.clipped(core.box)[2:]:
-                step, apart = (
-                    other.box.centre - centre,
-                    max(1, _distance(other.box, core.box.centre)),
-                )
+                step = other.box.centre - centre
+                apart = max(1, _distance(other.box, core.box.centre))
                 lead = (core.box.width**2 - other.box.width**2) / (8 * apart**2)
                 middle = centre + step * (0.5 + lead - _BETWEEN * core.box.width / apart)
                 reach = step / apart * 2 * core.box.width
@@ -151,9 +149,7 @@ class Microarray:
     def without_empty_lines(self) -> Self:
         """Return it without the rows and columns in which every core is missing."""
         rows, columns = (sorted({core.place[axis] for core in self.present}) for axis in (0, 1))
-        kept = self._with_cores(
-            c for c in self.cores if c.place[0] in rows and c.place[1] in columns
-        )
+        kept = self._rebuild(c for c in self.cores if c.place[0] in rows and c.place[1] in columns)
         return kept._move_places(lambda r, c: (rows.index(r), columns.index(c)))  # noqa: SLF001
 
     def moved(self, core: Core, x: float, y: float) -> Self:
@@ -192,7 +188,7 @@ class Microarray:
         size = np.median([core.box[2:] for core in self.present], axis=0).tolist()
         number = max(core.number for core in self.cores) + 1
         new = Core(number, Box.around(x, y, *size), (max(row, 0), max(column, 0)))
-        return self._with_cores([*shifted.cores, new])
+        return self._rebuild([*shifted.cores, new])
 
     def _place_at(self, x: float, y: float) -> Place:
         """Return a point's place, counted from the nearest core in steps between neighbours."""
@@ -221,12 +217,12 @@ class Microarray:
 
     def _change_core(self, core: Core, **changes: object) -> Self:
         new = replace(core, **changes)  # type: ignore[arg-type]
-        return self._with_cores(new if each.number == core.number else each for each in self.cores)
+        return self._rebuild(new if each.number == core.number else each for each in self.cores)
 
     def _move_places(self, to: Callable[[int, int], Place]) -> Self:
-        return self._with_cores(replace(core, place=to(*core.place)) for core in self.cores)
+        return self._rebuild(replace(core, place=to(*core.place)) for core in self.cores)
 
-    def _with_cores(self, cores: Iterable[Core]) -> Self:
+    def _rebuild(self, cores: Iterable[Core]) -> Self:
         return replace(self, cores=tuple(sorted(cores, key=lambda core: core.place)))
 
 

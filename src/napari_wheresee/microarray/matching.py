@@ -80,12 +80,10 @@ def with_map(array: Microarray, given: CaseMap | SerialMap) -> Microarray:
         raise ValueError(misfit_of_sizes(sizes, array.shape) + lost * is_larger)
     if others and (not own or others[0][0] < own[0].misfits):
         blank = [core.name for core in array.present if own and not own[0].cases[core.number]]
-        advice = f" If it lies right, name the cores at {join_names(blank)} in the map." * bool(
-            blank
-        )
+        advice = f" If it lies right, name the cores at {join_names(blank)} in the map."
         raise ValueError(
             f"its empty places and gaps fit better if the grid is {others[0][1]}. Do that on the "
-            f"Array page, or in the map.{advice}"
+            f"Array page, or in the map.{advice if blank else ''}"
         )
     if len(own) != 1:
         raise ValueError("its sectors do not match the grid's. Correct the map, or the grid.")
@@ -116,18 +114,14 @@ def _orientations(array: Microarray) -> Iterator[tuple[str, Microarray]]:
 def _best_fits(array: Microarray, case_map: CaseMap) -> list[_Fit]:
     cases = {place_of(name): case_key(case) for name, case in case_map.cases.items()}
     fits = [
-        _Fit(
-            rows,
-            columns,
-            {c.number: cases.get(_place_on_map(c, rows, columns)) for c in array.present},
-        )
+        _Fit(rows, columns, {c.number: cases.get(_locate(c, rows, columns)) for c in array.present})
         for rows, columns in product(*(_placements(array, case_map, axis) for axis in (0, 1)))
     ]
     least = min((each.misfits for each in fits), default=0)
     return [each for each in fits if each.misfits == least]
 
 
-def _place_on_map(core: Core, rows: _Lines, columns: _Lines) -> Place:
+def _locate(core: Core, rows: _Lines, columns: _Lines) -> Place:
     return rows.on_map[core.place[0]], columns.on_map[core.place[1]]
 
 
@@ -165,7 +159,7 @@ def _rename_by_map(array: Microarray, fit: _Fit, case_map: CaseMap) -> Microarra
     if (case_map.rows, case_map.columns) == array.shape:
         return replace(array, case_map=case_map)
     cores = [
-        replace(core, place=_place_on_map(core, fit.rows, fit.columns))
+        replace(core, place=_locate(core, fit.rows, fit.columns))
         for core in array.cores
         if core.place[0] in fit.rows.on_map and core.place[1] in fit.columns.on_map
     ]

@@ -3,8 +3,6 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from PIL import ImageColor
-
 from napari_wheresee.drawing.palette import CORE, EXCLUDED, glimpse_colour
 from napari_wheresee.exporting.format import Format, Request
 from napari_wheresee.exporting.layers.cell_layers import rgba, stored_cell_layers
@@ -139,7 +137,7 @@ def _stored_layers(findings: Findings, size: PixelSize | None) -> list[StoredLay
 
 def _layer_of(role: str, items: Sequence[Item], size: PixelSize | None, shown: bool) -> StoredLayer:
     boxes, count = [item.box for item in items], len(items)
-    colours = [[v / 255 for v in ImageColor.getcolor(i.colour, "RGBA")] for i in items]  # type: ignore[union-attr]
+    colours = [rgba(item.colour) for item in items]
     clear, white = [[0.0] * 4] * count, [[1.0] * 4] * count
     if role == POINTS:
         look: dict[str, Any] = {"kind": "points", "forms": ["disc"] * count, "label": "step"}

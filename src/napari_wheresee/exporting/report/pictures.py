@@ -102,9 +102,8 @@ def view_of(findings: Findings) -> Box:
     score_map = findings.review.score_map
     if not (score_map and score_map.grid):
         return findings.bounds
-    return Box.holding([*score_map.grid, *(e.box for e in findings.entries)]).clipped(
-        findings.bounds
-    )
+    boxes = [*score_map.grid, *(entry.box for entry in findings.entries)]
+    return Box.holding(boxes).clipped(findings.bounds)
 
 
 def evidence(entry: Entry, slide: Slide) -> dict[str, Any]:
