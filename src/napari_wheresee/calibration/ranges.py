@@ -29,14 +29,8 @@ def fit_doubt(examples: Examples, responses: Sequence[Response], fit: Fit, assay
     A narrower one must also hold for one more case that is as bad as any, as in conformal
     prediction. It therefore takes nine blind cases to narrow anything.
     """
-    needed = np.array(
-        [
-            _min_doubts(response, offsets.tolist(), int(grade), assay)
-            for response, offsets, grade in zip(
-                responses, fit.left_out, examples.grades, strict=True
-            )
-        ]
-    )
+    rows = zip(responses, fit.left_out.tolist(), examples.grades.tolist(), strict=True)
+    needed = np.array([_min_doubts(*row, assay) for row in rows])
     cases = examples.weights.sum()
     least = math.sqrt(_CASES_OF_DEFAULT / (_CASES_OF_DEFAULT + cases))
     for each in (each for each in _DOUBTS if each >= least):
@@ -60,11 +54,7 @@ def _min_doubts(response: Response, offsets: list[float], grade: int, assay: Ass
         if odds[grade] >= doubt.PLAUSIBLE_ODDS:
             held = not_denied = each
             continue
-        likely = [
-            name
-            for name, odd in zip(assay.scores, odds, strict=True)
-            if odd >= doubt.PLAUSIBLE_ODDS
-        ]
+        likely = [assay.scores[at] for at, odd in enumerate(odds) if odd >= doubt.PLAUSIBLE_ODDS]
         if assay.category_of(likely) in ends - {assay.category(assay.scores[grade])}:
             break
         not_denied = each
@@ -78,10 +68,8 @@ def usual_traits(responses: Sequence[Response]) -> dict[Trait, tuple[float, floa
         seen = np.log([e.traits[trait] for e in responses if e.traits.get(trait, 0) > 0])
         if 2 * len(seen) > len(responses):
             # Of hundreds of slides, the few oddest say nothing of the laboratory.
-            low, high = (
-                np.percentile(seen, 1, method="lower"),
-                np.percentile(seen, 99, method="higher"),
-            )
+            low = np.percentile(seen, 1, method="lower")
+            high = np.percentile(seen, 99, method="higher")
             beyond = max(least, (high - low) * _BEYOND_FEW / len(seen))
             usual[trait] = round(math.exp(low - beyond), 4), round(math.exp(high + beyond), 4)
     return usual

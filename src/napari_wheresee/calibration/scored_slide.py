@@ -42,9 +42,8 @@ class ScoredSlide:
     def of(cls, findings: Findings, core: Core | None = None) -> Self:
         assert findings.basis is not None
         review, (done, pending) = findings.review, findings.tiles.measured
-        kept = {each.id for each in findings.of_patient} | {
-            each.id for each in findings.tiles.slivers
-        }
+        kept = {each.id for each in findings.of_patient}
+        kept |= {each.id for each in findings.tiles.slivers}
         tiles = [t for t in done if t.id in kept and (not core or t.piece.number == core.number)]
         weights, ids = None, [tile.id for tile in tiles]
         if pending and (sampler := findings.tiles.sampler):

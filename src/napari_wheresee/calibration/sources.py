@@ -37,7 +37,7 @@ def calibrate_from(source: Source, name: str, progress: Progress) -> Calibrated:
     """Calibrate on labels, or on a folder's signed slides if it is not sorted by score."""
     model, labels = load_model(source.model).choosing(Choice(source.assay)), source.labels
     assay = _counted_assay(model)
-    if labels.is_dir() and not is_sorted_by_score(labels, assay.scores):
+    if is_tray := labels.is_dir() and not is_sorted_by_score(labels, assay.scores):
         worklist = Worklist(labels)
         if source.results:
             worklist.results.add(source.results)
@@ -54,7 +54,6 @@ def calibrate_from(source: Source, name: str, progress: Progress) -> Calibrated:
         images = read_labels(labels, source.images, source.mpp, assay.scores, counted).images
     except WhereSeeError as error:
         unsigned = f"No slide in {labels} is signed, and its names give no scores. {error}"
-        is_tray = labels.is_dir() and not is_sorted_by_score(labels, assay.scores)
         raise WhereSeeError(unsigned if is_tray else str(error)) from error
     root = labels if labels.is_dir() else source.images or labels.parent
     slides = labelled_slides(images, root, model, source.results)

@@ -52,30 +52,23 @@ _SECTIONS = (
 def synthetic_case(folder: Path | None = None, progress: Progress = unreported) -> Path:
     """Return the synthetic case's folder. It is drawn once, and keeps a person's work on it."""
     folder = folder or data_folder() / "synthetic-case"
-    names = [f"{CASE}_{BLOCK}_{each.name}.tiff" for each in _SECTIONS]
-    missing = [
-        (n, each) for n, each in zip(names, _SECTIONS, strict=True) if not (folder / n).exists()
-    ]
-    block = _Block() if missing else None
-    for done, (name, section) in enumerate(missing):
-        progress("Drawing a synthetic case", done, len(missing))
-        assert block is not None
-        _write(folder / name, to_pixels(block.cut(section), _GLASS))
+    sections = {f"{CASE}_{BLOCK}_{each.name}.tiff": each for each in _SECTIONS}
+    if missing := [name for name in sections if not (folder / name).exists()]:
+        block = _Block()
+        for done, name in enumerate(missing):
+            progress("Drawing a synthetic case", done, len(missing))
+            _write(folder / name, to_pixels(block.cut(sections[name]), _GLASS))
     if not kept_sheet(folder):
-        rows = zip(names, _SECTIONS, strict=True)
-        keep_sheet(
-            folder, (Expected(name=n, case=CASE, block=BLOCK, assay=e.stain) for n, e in rows)
-        )
+        rows = [Expected(name=n, case=CASE, block=BLOCK, assay=sections[n].stain) for n in sections]
+        keep_sheet(folder, rows)
     return folder
 
 
 class _Block:
     def __init__(self) -> None:
         rng, size = np.random.default_rng(7), SIDE // _ZONE_PIXEL
-        self._stroma, self._tumour = (
-            draw_stroma(rng),
-            draw_tumour(np.random.default_rng(3), "sheets"),
-        )
+        self._stroma = draw_stroma(rng)
+        self._tumour = draw_tumour(np.random.default_rng(3), "sheets")
 
         def disc(x: float, y: float, radius: float, roughness: float) -> np.ndarray:
             rows, columns = np.indices((size, size)) * _ZONE_PIXEL
@@ -83,9 +76,8 @@ class _Block:
 
         invasive = disc(*INVASIVE[:2], 0.85 * INVASIVE[2], 0.06) & blobs(rng, size, 16, 0.7)
         duct = disc(*IN_SITU[:2], 0.8 * IN_SITU[2], 0.03)
-        tissue = disc(SIDE / 2, SIDE / 2, 0.4 * SIDE, 0.05) | disc(
-            *IN_SITU[:2], 1.3 * IN_SITU[2], 0
-        )
+        tissue = disc(SIDE / 2, SIDE / 2, 0.4 * SIDE, 0.05)
+        tissue |= disc(*IN_SITU[:2], 1.3 * IN_SITU[2], 0)
         tissue &= ~(blobs(rng, size, 11, 0.09) & ~invasive & ~duct) & ~disc(*IN_SITU[:2], 50, 0.1)
         density = (1 + 0.2 * noise(rng, size, 9)) * tissue
         self._zones = cv2.merge([soften(each, 0.6) for each in (density, invasive, duct)])

@@ -79,9 +79,8 @@ class _Cases:
         name = f"case-{content_of(slide)[:10]}" if self._anonymous else name
         name = unused_name(Path(f"{name}.x"), self._taken)
         for pattern in patterns:
-            stored.write(
-                target := pattern.with_name(pattern.name.replace(NAME, name)), self._anonymous
-            )
+            target = pattern.with_name(pattern.name.replace(NAME, name))
+            stored.write(target, self._anonymous)
             yield target
 
 

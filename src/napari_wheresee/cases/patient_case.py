@@ -67,13 +67,10 @@ class PatientCase:
         return f"Block {block}: {sentence}" if block and len(blocks) > 1 else sentence
 
     def _receptors(self) -> Iterator[str]:
-        for pr in (
-            each for each in self.sections if (each.stain, each.score) == ("pr", "positive")
-        ):
-            ers = (
-                each for each in self.sections if each.stain == "er" and each.shares_block_with(pr)
-            )
-            if {each.score for each in ers if each.score} == {"negative"}:
+        ers = [each for each in self.sections if each.stain == "er" and each.score]
+        for pr in (each for each in self.sections if each.stain == "pr"):
+            er_scores = {each.score for each in ers if each.shares_block_with(pr)}
+            if pr.score == "positive" and er_scores == {"negative"}:
                 yield self.of_block(pr.details.block, _PR_WITHOUT_ER)
 
 

@@ -82,17 +82,13 @@ def _picture_section(
 def _field_of(findings: Findings) -> Points:
     """Return the middle of the place in its deciding tile that has most tumour cells around it."""
     tile = findings.deciding[0].shown
-    cells = tile.cell_table
-    if (
-        cells is None
-        or not cells["tumour"].any()
-        or not (findings.basis and findings.basis.pixel_size)
-    ):
+    cells, basis = tile.cell_table, findings.basis
+    if cells is None or not cells["tumour"].any() or not (basis and basis.pixel_size):
         return np.array(
             (tile.glimpses[0].x, tile.glimpses[0].y) if tile.glimpses else tile.box.centre
         )
     places = places_of(cells)[cells["tumour"]]
-    reach = MICRONS / 2 / findings.basis.pixel_size[0]
+    reach = MICRONS / 2 / basis.pixel_size[0]
     around = np.abs(places[:: 1 + len(places) // 200, None] - places).max(axis=2) < reach
     return np.asarray(places[around[around.sum(axis=1).argmax()]].mean(axis=0))
 
@@ -102,10 +98,8 @@ def _field(slide: Slide, centre: Points, turn: Points) -> str:
     box, wide = Box.around(*centre, *[1.5 * _SIDE * np.linalg.norm(turn, 2)] * 2), 3 * _SIDE // 2
     to_read = turn * wide / box.width
     matrix = np.c_[to_read, wide / 2 - to_read @ (_SIDE / 2, _SIDE / 2)]
-    pixels, flags = (
-        slide.read_despite_damage(box, (wide, wide)),
-        cv2.WARP_INVERSE_MAP | cv2.INTER_CUBIC,
-    )
+    pixels = slide.read_despite_damage(box, (wide, wide))
+    flags = cv2.WARP_INVERSE_MAP | cv2.INTER_CUBIC
     return picture_url(Image.fromarray(cv2.warpAffine(pixels, matrix, (_SIDE, _SIDE), flags=flags)))
 
 

@@ -82,9 +82,8 @@ class Section:
         return [each for each in portable_regions(self.regions) if not each.origin]
 
     def may_be_of(self, case: str) -> bool:
-        return case_key(case) in {case_key(self.details.accession), case_key(self.listed_case)} - {
-            ""
-        }
+        own = {case_key(self.details.accession), case_key(self.listed_case)} - {""}
+        return case_key(case) in own
 
     def shares_block_with(self, other: "Section") -> bool:
         """Return whether both may be of one block. A block that is not known may be any."""

@@ -11,6 +11,7 @@ import typer
 
 from napari_wheresee.cli.options import Mpp, Verbose
 from napari_wheresee.cli.progress import progress_display
+from napari_wheresee.cli.training import Description
 from napari_wheresee.common.errors import WhereSeeError
 from napari_wheresee.common.progress import prefix_progress
 
@@ -73,9 +74,7 @@ def train(
     epochs: Annotated[int, typer.Option(min=1)] = 30,
     batch_size: Annotated[int, typer.Option(min=1, help="Bags in each step.")] = 1,
     seed: Annotated[int, typer.Option(min=0, help="Also decides the split.")] = 0,
-    description: Annotated[
-        str | None, typer.Option(help="What the images are, shown wherever the model is used.")
-    ] = None,
+    description: Description = None,
     cache: Cache = None,
     _verbose: Verbose = False,
 ) -> None:

@@ -29,25 +29,22 @@ def progress_display() -> Iterator[Progress]:
         stage: str, done: int, total: int, figures: Mapping[str, float] | None = None
     ) -> None:
         with lock:
-            show(stage, done, total, figures)
-
-    def show(stage: str, done: int, total: int, figures: Mapping[str, float] | None) -> None:
-        if stage not in tasks:
-            tasks[stage] = bars.add_task(escape(stage))
-        bars.update(tasks[stage], completed=done, total=total)
-        if done == total:
-            # A cohort would otherwise pile up a bar for each slide.
-            bars.remove_task(tasks.pop(stage))
-            bars.refresh()
-        for name, value in (figures or {}).items():
-            recent[name].append(value)
-        period = max(_SHORTEST_LOGGED, total // _LINES_PER_STAGE)
-        due = done == total or done // period > reached[stage] // period
-        reached[stage] = done
-        if due and (recent or (not console.is_terminal and total >= _SHORTEST_LOGGED)):
-            means = "".join(f"  {name} {fmean(values):.3f}" for name, values in recent.items())
-            console.print(f"{stage} {done}/{total}{means}", markup=False)
-            recent.clear()
+            if stage not in tasks:
+                tasks[stage] = bars.add_task(escape(stage))
+            bars.update(tasks[stage], completed=done, total=total)
+            if done == total:
+                # A cohort would otherwise pile up a bar for each slide.
+                bars.remove_task(tasks.pop(stage))
+                bars.refresh()
+            for name, value in (figures or {}).items():
+                recent[name].append(value)
+            period = max(_SHORTEST_LOGGED, total // _LINES_PER_STAGE)
+            due = done == total or done // period > reached[stage] // period
+            reached[stage] = done
+            if due and (recent or (not console.is_terminal and total >= _SHORTEST_LOGGED)):
+                means = "".join(f"  {name} {fmean(values):.3f}" for name, values in recent.items())
+                console.print(f"{stage} {done}/{total}{means}", markup=False)
+                recent.clear()
 
     hidden = not console.is_terminal
     with Bars(console=console, transient=True, redirect_stdout=False, disable=hidden) as bars:

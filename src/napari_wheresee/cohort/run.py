@@ -193,12 +193,11 @@ class Run:
         scheduler: str | None,
     ) -> Iterator[Outcome]:
         jobs = list(zip(paths, index.keys if index else [""] * len(paths), strict=True))
-        outcome = self._outcome
         with ExitStack() as stack:
             if index:
                 stack.callback(index.write)
             if not (paths and (workers or scheduler)):
-                yield from (outcome(on_threads, index, sheet, job) for job in jobs)
+                yield from (self._outcome(on_threads, index, sheet, job) for job in jobs)
                 return
             from napari_wheresee.cohort.cluster import Cluster  # distributed is slow to import
 
@@ -206,7 +205,7 @@ class Run:
             pool = ThreadPoolExecutor(min(workers or _SLIDES_AT_ONCE, _SLIDES_AT_ONCE))
             stack.callback(pool.shutdown, cancel_futures=True)
             cluster = stack.enter_context(Cluster(workers, scheduler))
-            yield from pool.map(partial(outcome, cluster.run, index, sheet), jobs)
+            yield from pool.map(partial(self._outcome, cluster.run, index, sheet), jobs)
 
     def _check(self, workers: int | None, scheduler: str | None) -> None:
         """Refuse options that would fail for every slide, before the first is scored."""
@@ -231,8 +230,8 @@ class Run:
 
     @cached_property
     def _shared_annotations(self) -> list[Annotation] | None:
-        one_file = self.regions and not self.regions.is_dir()
-        return region_files.read_annotations(self.regions) if self.regions and one_file else None
+        file = self.regions
+        return region_files.read_annotations(file) if file and not file.is_dir() else None
 
     def _for_listing(self, listing: Listing) -> "Run":
         """Return the run for a sheet's row, with the bundled model if its own does not fit."""
@@ -267,6 +266,7 @@ class Run:
             return Outcome(path, error=problem)
 
     def _update(self, slide: Slide, path: Path, runner: Runner, index: Index, key: str) -> Outcome:
+        """Score what the output folder lacks of a slide, and update its files and its row."""
         listed, edition, counts = index.listed[key], edition_of(path), self.model.method.finder
         output = Output(index.folder, listed.name, bool(counts))
         stored = output.earlier(SlideStamp.of(slide)) if listed.edition else None

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from itertools import combinations
 from typing import Literal, NamedTuple
 
@@ -78,8 +79,7 @@ def agreement_of(specimens: Sequence[Specimen], reference: Reference | None = No
         for each in readers
     }
     raters: dict[str, Callable[[Specimen], Answer | None]] = {
-        name: lambda specimen, reader=reader: _reading(specimen, reader)  # type: ignore[misc]
-        for name, reader in names.items()
+        name: partial(_reading, reader=reader) for name, reader in names.items()
     }
     raters |= {FINAL: lambda each: each.final, MACHINE: lambda each: Answer.counted(each.machine)}
     by_assay = defaultdict[str, list[Specimen]](list)
@@ -195,22 +195,17 @@ def _compare(
 
 
 def _disagreement(specimen: Specimen) -> Disagreement:
-    said = {name: Answer.signed(each).score for name, each in specimen.standing.items()}
+    said = {name: Answer.signed(each) for name, each in specimen.standing.items()}
+    signed = specimen.signed
     return Disagreement(
         slide=specimen.slide,
         core=specimen.core.name if specimen.core else None,
         case=specimen.case,
         assay=specimen.assay_name,
-        readers={name: score or INDETERMINATE for name, score in said.items()},
-        percents={
-            name: percent
-            for name, each in specimen.standing.items()
-            if (percent := Answer.signed(each).percent) is not None
-        },
+        readers={name: each.score or INDETERMINATE for name, each in said.items()},
+        percents={name: each.percent for name, each in said.items() if each.percent is not None},
         machine=specimen.machine.score,
-        consensus=(Answer.signed(specimen.signed).score or INDETERMINATE)
-        if specimen.signed
-        else None,
+        consensus=(Answer.signed(signed).score or INDETERMINATE) if signed else None,
     )
 
 

@@ -24,10 +24,9 @@ def record_consensus(
         shared.adopt(read_review(each, stamp).review)
     # The readers have seen the controls, and would not settle on a score if those had failed.
     judged = {each.controls for each in specimen.standing.values()}
-    if shared.review.controls is Controls.NOT_ASSESSED and Controls.ADEQUATE in judged:
+    controls = shared.review.controls
+    if controls is Controls.NOT_ASSESSED and Controls.ADEQUATE in judged:
         controls = Controls.ADEQUATE
-    else:
-        controls = shared.review.controls
     verdict = replace(verdict, amendment_reason="The readers recorded a consensus.")
     by, array = " and ".join(specimen.standing), shared.review.array
     if specimen.core is None:

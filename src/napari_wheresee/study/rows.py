@@ -167,9 +167,8 @@ def _her2_row(case: Case) -> Row:
     counted = [each for each in blocks if each.ish]
     deciding = min(counted, key=lambda each: each.status != status, default=None)
     warnings = " ".join(dict.fromkeys(filter(None, (each.warning for each in blocks))))
-    return {"her2_status": str(status), "her2_warnings": warnings} | _ish(
-        deciding.ish if deciding else None
-    )
+    ish = _ish(deciding.ish if deciding else None)
+    return {"her2_status": str(status), "her2_warnings": warnings} | ish
 
 
 def _ish(signed: SignedIsh | None) -> Row:

@@ -111,10 +111,8 @@ class Specimen:
         )
 
     def in_words(self, signature: Signature) -> str:
-        name, percent = (
-            Conclusion.signed_as(signature, self.assay).name,
-            Answer.signed(signature).percent,
-        )
+        name = Conclusion.signed_as(signature, self.assay).name
+        percent = Answer.signed(signature).percent
         return name if percent is None else f"{name}, {percent:.3g}%"
 
     def answers_in_words(self) -> str:

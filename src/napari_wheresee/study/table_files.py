@@ -59,11 +59,9 @@ def write_study(path: Path, specimens: Sequence[Specimen], confirmed: bool = Fal
 
 
 def _fill(sheet: Worksheet, table: rows.Table) -> None:
+    versioned = [row | {"format_version": FORMAT_VERSION} for row in table.rows]
     for column, name in enumerate([*table.columns, "format_version"], 1):
-        values = [
-            name,
-            *((row | {"format_version": FORMAT_VERSION}).get(name) for row in table.rows),
-        ]
+        values = [name, *(row.get(name) for row in versioned)]
         for line, value in enumerate(values, 1):
             if isinstance(value, str):
                 cell = sheet.cell(
