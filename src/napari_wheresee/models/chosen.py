@@ -34,11 +34,8 @@ class ChosenModel:
 
     @property
     def with_own_assay(self) -> Self:
-        return self if self.assay in self._own_assays else self.for_assay(None)
-
-    @property
-    def _own_assays(self) -> list[Assay]:
-        return assays_for(self.config.marker, self.config.classes)
+        is_own = self.assay in assays_for(self.config.marker, self.config.classes)
+        return self if is_own else self.for_assay(None)
 
     @property
     def method(self) -> Method:

@@ -46,6 +46,13 @@ def read_config(folder: Path = BUNDLED) -> ModelConfig:
     return read_versioned(folder / CONFIG_FILE, ModelConfig)
 
 
+def read_file(path: Path) -> bytes:
+    try:
+        return path.read_bytes()
+    except OSError as error:
+        raise WhereSeeError(f"Cannot read {path}: {cause_of(error)}.") from error
+
+
 def hash_of(folder: Path, config: ModelConfig) -> str:
     """Hash the weights, the graphs and the config file, whatever its white space."""
     digest = hashlib.sha256()

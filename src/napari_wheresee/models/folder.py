@@ -19,8 +19,9 @@ from napari_wheresee.models.config import (
     ModelConfig,
     hash_of,
     read_config,
+    read_file,
 )
-from napari_wheresee.models.graphs import export_graphs, graphs_of, read_graph, write_graphs
+from napari_wheresee.models.graphs import export_graphs, graphs_of, write_graphs
 from napari_wheresee.models.method import (
     BUNDLED_DECODER,
     BUNDLED_FINDER,
@@ -104,19 +105,19 @@ def save_model(model: Model, folder: Path) -> None:
 
 @cache
 def tumour_guesser() -> TumourGuesser:
-    graph = read_graph(BUNDLED_GUESSER.with_suffix(".onnx"))
+    graph = read_file(BUNDLED_GUESSER.with_suffix(".onnx"))
     return read_network(BUNDLED_GUESSER, partial(TumourGuesser, graph), "the low-power network")
 
 
 @cache
 def caption_decoder(weights: Path = BUNDLED_DECODER) -> Graph:
-    graph = read_graph(weights.with_suffix(".onnx"))
+    graph = read_file(weights.with_suffix(".onnx"))
     return read_network(weights, partial(Graph, graph), "the caption decoder")
 
 
 @cache
 def _finder(path: Path, gpu: "torch.device | None") -> CellFinder:
-    graph = read_graph(BUNDLED_FINDER.with_suffix(".onnx"))
+    graph = read_file(BUNDLED_FINDER.with_suffix(".onnx"))
     return read_network(path, partial(CellFinder, graph, gpu=gpu), "the cell finder")
 
 

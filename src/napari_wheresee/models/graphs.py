@@ -5,9 +5,9 @@ from contextlib import suppress
 from pathlib import Path
 
 from napari_wheresee.agent.graphs import AgentGraphs
-from napari_wheresee.common.errors import WhereSeeError, cause_of
+from napari_wheresee.common.errors import WhereSeeError
 from napari_wheresee.common.files import cache_folder, replacing
-from napari_wheresee.models.config import GRAPH_FILES, ModelConfig
+from napari_wheresee.models.config import GRAPH_FILES, ModelConfig, read_file
 
 
 def graphs_of(folder: Path, config: ModelConfig) -> AgentGraphs:
@@ -38,12 +38,5 @@ def write_graphs(graphs: AgentGraphs, folder: Path) -> None:
             scratch.write_bytes(graph)
 
 
-def read_graph(path: Path) -> bytes:
-    try:
-        return path.read_bytes()
-    except OSError as error:
-        raise WhereSeeError(f"Cannot read {path}: {cause_of(error)}.") from error
-
-
 def _read_graphs(folder: Path) -> AgentGraphs:
-    return AgentGraphs(*(read_graph(folder / name) for name in GRAPH_FILES))
+    return AgentGraphs(*(read_file(folder / name) for name in GRAPH_FILES))

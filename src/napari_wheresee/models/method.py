@@ -6,8 +6,8 @@ from functools import cache
 from pathlib import Path
 
 from napari_wheresee.assays import Assay, assay_for
-from napari_wheresee.common.errors import WhereSeeError, cause_of
-from napari_wheresee.models.config import ModelConfig
+from napari_wheresee.common.errors import WhereSeeError
+from napari_wheresee.models.config import ModelConfig, read_file
 
 BUNDLED_FINDER = Path(__file__).with_name("cells") / "finder.safetensors"
 BUNDLED_GUESSER = BUNDLED_FINDER.with_name("low-power.safetensors")
@@ -58,10 +58,7 @@ AGENT_ALONE = Choice(cells=False)
 
 @cache
 def _digest(path: Path) -> str:
-    try:
-        return hashlib.sha256(path.read_bytes()).hexdigest()
-    except OSError as error:
-        raise WhereSeeError(f"Cannot read {path}: {cause_of(error)}.") from error
+    return hashlib.sha256(read_file(path)).hexdigest()
 
 
 def has_agent(model: ModelConfig, assay: Assay | None) -> bool:

@@ -59,11 +59,9 @@ def open_slide(
             scene_number(kind.scenes(file), scene)
         source = kind.open(file, scene)
         path = source.scenes.path(file, scene)
-        name, kept = (
-            make_printable(path.name or path.resolve().name),
-            partial(_levels_folder, path, icc),
-        )
-        slide = Slide(source, name, path, icc, cache(kept))
+        name = make_printable(path.name or path.resolve().name)
+        levels_folder = cache(partial(_levels_folder, path, icc))
+        slide = Slide(source, name, path, icc, levels_folder)
         if given := mpp or recall_mpp(path):
             slide.pixel_size = pixel_size.check_pixel_size(given)
     except WhereSeeError:

@@ -13,12 +13,7 @@ from tifffile import COMPRESSION, PHOTOMETRIC, PLANARCONFIG, TiffFrame, TiffPage
 
 from napari_wheresee.slides import colour
 from napari_wheresee.slides.jpeg import decode_jpeg
-from napari_wheresee.slides.source import (
-    RGB,
-    Level,
-    RefusedError,
-    check_decodable,
-)
+from napari_wheresee.slides.source import RGB, Level, RefusedError, check_decodable
 
 _BAND_ROWS = 64
 _HARMLESS_BYTES, _MOST_COMPRESSION = 2**26, 10_000
@@ -145,10 +140,8 @@ class TiffTiles:
         bottom = min(top + self._tile[1], key.imagelength)
         parts = []
         for strip in range(top // per_strip, math.ceil(bottom / per_strip)):
-            start, stop = (
-                max(top - strip * per_strip, 0),
-                min(bottom - strip * per_strip, per_strip),
-            )
+            start = max(top - strip * per_strip, 0)
+            stop = min(bottom - strip * per_strip, per_strip)
             if not page.databytecounts[first + strip]:
                 part = np.full(
                     (stop - start, key.imagewidth, self._interleaved), self.white, key.dtype

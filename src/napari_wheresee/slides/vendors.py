@@ -185,16 +185,14 @@ class _Reader:
         column: int,
         row: int,
     ) -> RGB:
-        corner = (
-            start[0] + round(column * size[0] * factor),
-            start[1] + round(row * size[1] * factor),
-        )
+        x = start[0] + round(column * size[0] * factor)
+        y = start[1] + round(row * size[1] * factor)
         with self._lock:
             if self._closed:
                 raise OSError("it has been closed")
             try:
                 return colour.to_rgb(
-                    np.asarray(self.handle.read_region(corner, level, size)), alpha=True
+                    np.asarray(self.handle.read_region((x, y), level, size)), alpha=True
                 )
             except openslide.OpenSlideError:
                 # After one error a handle refuses every read.

@@ -7,7 +7,6 @@ from pydantic import FiniteFloat
 
 from napari_wheresee.geometry.boxes import Box
 from napari_wheresee.slides import Slide
-from napari_wheresee.slides.source import GLASS
 from napari_wheresee.tissue.dyes import dyes_in
 from napari_wheresee.tissue.exposure import counterstain_density
 from napari_wheresee.tissue.stains import optical_density
@@ -39,7 +38,7 @@ def appearance_of(slide: Slide) -> Appearance:
     if slide.mpp not in known:
         boxes = (Box.around(x, y, side, side) for x, y in places)
         read = evenly_lit(slide).read_despite_damage
-        crops = [optical_density(read(box, (_SIDE, _SIDE), GLASS), glass) for box in boxes]
+        crops = [optical_density(read(box, (_SIDE, _SIDE)), glass) for box in boxes]
         blue, _ = dyes_in(crops)
         known[slide.mpp] = Appearance(counterstain_density(crops), blue and round(blue.green, 3))
     return known[slide.mpp]
