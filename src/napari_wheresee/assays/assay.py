@@ -69,6 +69,8 @@ class Assay(ABC):
     classes: ClassVar[tuple[str, ...]]
     scores: ClassVar[tuple[str, ...]]
     stained_part: ClassVar[Part]
+    # The measures of a cell that grow with its stain. The first is the stained part's density.
+    stain_measures: ClassVar[tuple[str, ...]]
     # The scores that an agent or a person can give to a tile, and the rules that a slide can go by.
     tile_scores: ClassVar[tuple[str, ...]] = ()
     rules: ClassVar[tuple[str, ...]] = ("guideline",)
@@ -141,14 +143,6 @@ class Assay(ABC):
         """Return each square's place in `map_keys`, from its cells that reach each class."""
 
     @abstractmethod
-    def rescaled(self, cells: Cells, factor: float) -> Cells:
-        """Return a copy with the stain `factor` times as strong, to see cells near a cut-off."""
-
-    @abstractmethod
-    def densities(self, cells: Cells) -> NDArray[np.float16]:
-        """Return how dark each cell's stain is, in the part that this marker stains."""
-
-    @abstractmethod
     def measures_in_words(self, cell: np.void) -> str:
         """Describe the cell's measures for whoever points at it."""
 
@@ -159,6 +153,17 @@ class Assay(ABC):
     @abstractmethod
     def category(self, score: str) -> str:
         """Return the guideline's own word for a score."""
+
+    def rescaled(self, cells: Cells, factor: float) -> Cells:
+        """Return a copy with the stain `factor` times as strong, to see cells near a cut-off."""
+        other = cells.copy()
+        for name in self.stain_measures:
+            other[name] *= factor
+        return other
+
+    def densities(self, cells: Cells) -> NDArray[np.float16]:
+        """Return how dark each cell's stain is, in the part that this marker stains."""
+        return np.asarray(cells[self.stain_measures[0]])
 
     def category_of(self, scores: Sequence[str]) -> str:
         """Name every category among these scores, as in "Negative or equivocal"."""

@@ -12,7 +12,6 @@ from napari_wheresee.assays.cut_offs import CutOffs
 from napari_wheresee.cells.table import Cells
 from napari_wheresee.tissue.stains import Density, brown
 
-MARKER = "HER2"
 CLASSES = ("0", "1+", "2+", "3+")
 NONE, FAINT, WEAK, MODERATE, INTENSE = range(5)
 
@@ -88,8 +87,9 @@ class MembraneCutOffs(CutOffs):
 
 
 class Her2(Assay):
-    marker, classes, scores, strong_grade = MARKER, CLASSES, CLASSES, 2
+    marker, classes, scores, strong_grade = "HER2", CLASSES, CLASSES, 2
     stained_part, tile_scores, rules = Part.MEMBRANE, CLASSES, ("guideline", "dominant")
+    stain_measures = ("darkness", "completeness")
     map_keys = CLASSES
     picture_meaning = (
         "The marks lie just outside the membrane that was measured. Under it are the cell's class, "
@@ -119,15 +119,6 @@ class Her2(Assay):
             own.partial / usual.partial,
         )
         return self.dab_of_focus * min(1, *shares) * min(1, own.intense_width / usual.intense_width)
-
-    def rescaled(self, cells: Cells, factor: float) -> Cells:
-        other = cells.copy()
-        for name in ("darkness", "completeness"):
-            other[name] *= factor
-        return other
-
-    def densities(self, cells: Cells) -> NDArray[np.float16]:
-        return np.asarray(cells["darkness"])
 
     def measures_in_words(self, cell: np.void) -> str:
         around = f"Cytoplasm {cell['cytoplasm']:.2f}, nucleus {cell['nucleus']:.2f}."

@@ -51,6 +51,7 @@ class NuclearCutOffs(CutOffs):
 
 class Nuclear(Assay):
     stained_part = Part.NUCLEUS
+    stain_measures = ("nucleus", "cytoplasm")
     more_json = ("positive_interval", "mean_intensity", "allred")
     map_keys = ("None stained", "Up to a third", "To two thirds", "More")
     picture_meaning = (
@@ -118,15 +119,6 @@ class Nuclear(Assay):
 
     def more_figures(self, at_least: Shares) -> str:
         return f"Mean intensity {_mean_intensity(at_least):.1f} of 3." if at_least[1] else ""
-
-    def rescaled(self, cells: Cells, factor: float) -> Cells:
-        other = cells.copy()
-        for name in ("nucleus", "cytoplasm"):
-            other[name] *= factor
-        return other
-
-    def densities(self, cells: Cells) -> NDArray[np.float16]:
-        return np.asarray(cells["nucleus"])
 
     def measures_in_words(self, cell: np.void) -> str:
         return f"Density of the nucleus {cell['nucleus']:.2f}, around it {cell['cytoplasm']:.2f}."

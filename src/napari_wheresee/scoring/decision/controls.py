@@ -41,7 +41,7 @@ def with_control_question(
             islands[tile.piece.on_island].append(tile)
     if not (result.score and scope.basis.assay and len(islands.keys() - {0}) > 1):
         return result
-    own = {n: _decided(held, scope, weights) for n, held in islands.items() if n}
+    own = {n: _decide_part(held, scope, weights) for n, held in islands.items() if n}
     found = [*_candidates(result, islands, own, scope, weights)]
     if not any(each.matters for each in found):
         return result
@@ -93,7 +93,7 @@ def _candidates(
         others = [tile for number in islands.keys() - numbers for tile in islands[number]]
         if len(numbers) > _MOST_CONTROLS or own.keys() <= {*numbers}:
             continue
-        piece, rest = _decided(held, scope, weights), _decided(others, scope, weights)
+        piece, rest = _decide_part(held, scope, weights), _decide_part(others, scope, weights)
         if rest.score:
             matters = assay.category(rest.score) != assay.category(result.score)
         else:
@@ -111,5 +111,5 @@ def _candidates(
             yield _Candidate(control, rest.plausible, matters)
 
 
-def _decided(tiles: Sequence[TileResult], scope: Scope, weights: Weights | None) -> SlideResult:
+def _decide_part(tiles: Sequence[TileResult], scope: Scope, weights: Weights | None) -> SlideResult:
     return decide_group(tiles, scope, at_least_once(tiles, weights))

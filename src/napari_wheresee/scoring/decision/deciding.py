@@ -62,7 +62,7 @@ def decide(
         fewest, most = (
             decide(each, count, basis, has_region, errors) for each in ends_of(evidence)
         )
-        return _between(fewest, most, basis)
+        return _join_ends(fewest, most, basis)
     margins, imaging = doubt.join_margins(evidence, assay), Imaging.of(evidence, basis)
     best = sum(margin > 0 for margin in margins)
     questions = [*open_questions.of_cells(count, best, assay)] if count else []
@@ -116,7 +116,7 @@ def with_plausible(result: Result, scores: Sequence[str], basis: Basis) -> Resul
     return _with_advice(_with_odds(result, odds, best, grades, basis), basis.assay)
 
 
-def _between(fewest: Verdict, most: Verdict, basis: Basis) -> Verdict:
+def _join_ends(fewest: Verdict, most: Verdict, basis: Basis) -> Verdict:
     """Join the verdicts of the fewest and most cells that people's scores allow. The fewest give
     the best score."""
     if fewest.score != most.score:

@@ -98,10 +98,11 @@ def join_margins(evidence: Evidence, assay: Assay) -> list[float]:
     if (grade := count_grade(evidence, assay)) is not None:
         shares = reach_of(evidence.counted, ()).shares
         boundaries = assay.boundaries(evidence.counted[0])
-        readers.append(_signed([share_margin(shares[at], cut) for at, cut in boundaries], grade))
+        margins = [share_margin(shares[at], cut) for at, cut in boundaries]
+        readers.append(_sign_margins(margins, grade))
     if (grade := _agent_grade(evidence, assay)) is not None:
         shares = reach_of(evidence.agent, ()).shares
-        readers.append(_signed([share_margin(share, SHARE) for share in shares[1:]], grade))
+        readers.append(_sign_margins([share_margin(share, SHARE) for share in shares[1:]], grade))
     by_boundary = enumerate(zip(*readers, strict=True))
     return [max(both) if at < assay.strong_grade else min(both) for at, both in by_boundary]
 
@@ -138,7 +139,7 @@ def _agent_grade(evidence: Evidence, assay: Assay) -> int | None:
     return grade_of_tiles(evidence.agent, both, assay)
 
 
-def _signed(margins: Sequence[float], grade: int) -> list[float]:
+def _sign_margins(margins: Sequence[float], grade: int) -> list[float]:
     """Return the margins, each on the side of its boundary where the rule's `grade` puts it."""
     sides = (1 if at < grade else -1 for at in range(len(margins)))
     return [

@@ -185,7 +185,7 @@ def _with_agent(
     original = correction.original.reach if correction else reach
     if correction:
         before = [share_margin(share, SHARE) for share in original.shares[1:]]
-        margins = [*map(_shifted, margins, before, counted)]
+        margins = [*map(_follow_count, margins, before, counted)]
     if calibration := correction and correction.calibration:
         offsets = zip(margins, calibration.offsets, strict=True)
         margins = [margin + _GRADES_A_DOUBLING * offset for margin, offset in offsets]
@@ -200,9 +200,9 @@ def _with_agent(
     found = found._replace(
         agent=found.counted if is_overruled else _expected_reach(cells, margins),
         agent_tiles=reaching_grade(cells, grade, grades),
-        agent_clusters=_borne_out(grade, count),
+        agent_clusters=_confirm_clusters(grade, count),
         agent_own=reaching_grade(own_cells, read, grades),
-        agent_own_clusters=_borne_out(read, count),
+        agent_own_clusters=_confirm_clusters(read, count),
     )
     # A brush or a calibration answers the agent's objection. A slider does not.
     objecting = grade if calibration or (correction and correction.is_brushed) else read
@@ -232,13 +232,13 @@ def _with_shares(agent: Sequence[float], counted: Sequence[float], coarse: float
     return [max(first, *rest), *rest]
 
 
-def _shifted(agent: float, before: float, after: float) -> float:
+def _follow_count(agent: float, before: float, after: float) -> float:
     """Move the agent's margin as far as the count's, but never past it. Both saw the same cells."""
     low, high = sorted((agent, after))
     return min(max(agent + after - before, low), high)
 
 
-def _borne_out(grade: int, count: Count) -> Figures:
+def _confirm_clusters(grade: int, count: Count) -> Figures:
     """Return the agent's clusters. Each needs a counted one that is at most a grade weaker."""
     weaker = (count.clustered[0], *count.clustered[:-1])
     return tuple(float(found and at <= grade) for at, found in enumerate(weaker))

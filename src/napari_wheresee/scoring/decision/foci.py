@@ -41,7 +41,7 @@ def _measure(group: Group, grade: int, slide: SlideResult, basis: Basis) -> Focu
     """Return a focus: the measured cells that reach its grade, or without any its tiles' tissue."""
     score = basis.tile_scores[grade]
     category = basis.assay.category(score) if basis.assay else None
-    own = [(tile, _reaching(tile.cells, grade)) for tile in group.tiles if tile.cells]
+    own = [(tile, _count_reaching(tile.cells, grade)) for tile in group.tiles if tile.cells]
     if not any(cells.total for _, cells in own):
         area = area_mm2(group.tiles, basis)
         share = None if slide.cells else area / (slide.area_mm2 or area)
@@ -53,7 +53,7 @@ def _measure(group: Group, grade: int, slide: SlideResult, basis: Basis) -> Focu
     return Focus(*group.box, score, area, count, category, share=share)
 
 
-def _reaching(count: Count, grade: int) -> Count:
+def _count_reaching(count: Count, grade: int) -> Count:
     """Return the cells that reach the grade. Strong ones that are no tumour are in its total."""
     by_class = {name: n * (at >= grade) for at, (name, n) in enumerate(count.by_class.items())}
     strays = count.strays * (grade == len(by_class) // 2)

@@ -26,13 +26,15 @@ def pieces_of(tiles: Sequence[TileResult], unfinished: Collection[int] = ()) -> 
     looked at again, unless unread tiles leave gaps in it."""
     groups = []
     for held in _by_piece(tiles):
-        has_gaps = held[0].piece.number in unfinished
-        groups += [Group(Box.holding(t.box for t in held), held)] if has_gaps else _parted(held)
+        if held[0].piece.number in unfinished:
+            groups.append(Group(Box.holding(tile.box for tile in held), held))
+        else:
+            groups += _split_piece(held)
     return groups
 
 
 def group_touching(tiles: Sequence[TileResult]) -> list[Group]:
-    return [group for held in _by_piece(tiles) for group in _touching(held)]
+    return [group for held in _by_piece(tiles) for group in _join_touching(held)]
 
 
 def _by_piece(tiles: Sequence[TileResult]) -> list[list[TileResult]]:
@@ -42,7 +44,7 @@ def _by_piece(tiles: Sequence[TileResult]) -> list[list[TileResult]]:
     return list(members.values())
 
 
-def _parted(tiles: Sequence[TileResult]) -> list[Group]:
+def _split_piece(tiles: Sequence[TileResult]) -> list[Group]:
     rows, columns = _places(tiles)
     cells = unpack_cells(tiles)
     picture = np.zeros((rows.max() + 1, CELLS, columns.max() + 1, CELLS), np.uint8)
@@ -65,7 +67,7 @@ def _parted(tiles: Sequence[TileResult]) -> list[Group]:
     ]
 
 
-def _touching(tiles: Sequence[TileResult]) -> list[Group]:
+def _join_touching(tiles: Sequence[TileResult]) -> list[Group]:
     rows, columns = _places(tiles)
     picture = np.zeros((rows.max() + 1, columns.max() + 1), np.uint8)
     picture[rows, columns] = 1

@@ -17,7 +17,7 @@ from napari_wheresee.scoring.decision.hot_spot import hot_spot_of
 from napari_wheresee.scoring.decision.tallying import fewest_in_cluster, in_area, tally_cells
 from napari_wheresee.scoring.decision.tiles import decide_corrected
 from napari_wheresee.scoring.results.basis import Basis
-from napari_wheresee.scoring.results.cautions import Caution
+from napari_wheresee.scoring.results.cautions import Caution, CodedWarning
 from napari_wheresee.scoring.results.count import Count
 from napari_wheresee.scoring.results.decided import SlideResult, TileResult, with_warnings
 from napari_wheresee.scoring.results.tile_maps import tumour_map_of
@@ -40,13 +40,11 @@ class Recount:
         own, classifier = basis.assay, corrections.classifier
         fitting = corrections.for_assay(own)
         profile, self._edits = fitting.profile, fitting.cells
-        unlike = (
-            profile and profile.calibration and why_unlike(profile.calibration, basis, antibody)
-        )
-        self.warnings = (
-            [Caution.UNLIKE_PROFILE(profile.title, unlike)] if profile and unlike else []
-        )
-        self.profile = None if unlike else profile
+        self.warnings: list[CodedWarning] = []
+        calibration = profile.calibration if profile else None
+        if profile and calibration and (unlike := why_unlike(calibration, basis, antibody)):
+            self.warnings.append(Caution.UNLIKE_PROFILE(profile.title, unlike))
+        self.profile = None if self.warnings else profile
         self.assay = own and own.with_profile(self.profile)
         fits = classifier and classifier.finder == basis.method.finder
         self.classifier = classifier if fits else None
@@ -57,11 +55,11 @@ class Recount:
         """Return the tile's corrected cells, or None if they were not counted or are not stored."""
         if not self._reaches(tile):
             return tile.cell_table
-        return self._corrected(self._edited(tile), self._corrections.strokes_on(tile.box))
+        return self._correct_cells(self._edit_cells(tile), self._corrections.strokes_on(tile.box))
 
     def touches(self, tile: TileResult) -> NDArray[np.object_]:
         """Return what a person did to each of `cells`: added, classed, brushed or nothing."""
-        cells, edits = self._edited(tile) if tile.tumour_map else Edited(no_cells(), {})
+        cells, edits = self._edit_cells(tile) if tile.tumour_map else Edited(no_cells(), {})
         found = np.full(len(cells), "", object)
         for stroke in self._corrections.strokes_on(tile.box):
             found[in_area(cells, stroke.shape)] = "brushed"
@@ -73,7 +71,7 @@ class Recount:
         box, piece = tile.box, tile.piece
         return tuple(e for e in self._edits if box.holds(e.x, e.y) and piece.holds(e.x, e.y))
 
-    def _edited(self, tile: TileResult) -> Edited:
+    def _edit_cells(self, tile: TileResult) -> Edited:
         return with_edits(tile.cell_table, self._edits_on(tile), self._size)
 
     def tile(self, tile: TileResult) -> TileResult:
@@ -84,7 +82,7 @@ class Recount:
         key = self._corrections.everywhere, bool(self.profile), strokes, self._edits_on(tile)
         found: TileResult | None = tile.worked_out.get(key)
         if found is None:
-            found = tile.worked_out[key] = self._recounted(tile, strokes)
+            found = tile.worked_out[key] = self._recount(tile, strokes)
             for old in [*tile.worked_out][:-_KEPT_RECOUNTS]:
                 tile.worked_out.pop(old, None)
         return found
@@ -119,14 +117,14 @@ class Recount:
         anywhere = self.profile or self.classifier or self._edits_on(tile)
         return bool(tile.tumour_map and (anywhere or self._corrections.strokes_on(tile.box)))
 
-    def _corrected(self, edited: Edited, strokes: tuple[Stroke, ...]) -> Cells:
+    def _correct_cells(self, edited: Edited, strokes: tuple[Stroke, ...]) -> Cells:
         assert self.assay is not None and self._basis.assay is not None
         found, cells = edited.cells, edited.cells.copy()
         if self.profile:
             # A cell keeps the class that it was stored with, unless the cut-offs move it.
             moved, usual = (each.cell_grades(cells) for each in (self.assay, self._basis.assay))
             cells["grade"] = np.where(moved == usual, cells["grade"], moved)
-            cells["tumour"] |= self._newly_missed(found, cells)
+            cells["tumour"] |= self._find_newly_missed(found, cells)
         if self.classifier:
             cells["tumour"] = self.classifier.tumour(cells, self._size)
         for stroke in strokes:
@@ -137,22 +135,21 @@ class Recount:
                     cells[name][place] = said
         return cells
 
-    def _newly_missed(self, found: Cells, cells: Cells) -> Mask:
+    def _find_newly_missed(self, found: Cells, cells: Cells) -> Mask:
         """Return the cells not taken for tumour that lower cut-offs have made a stained cluster."""
         assert self.assay is not None
         was, strong = map(self.assay.strong_cells, (found, cells))
         missed = np.zeros(len(cells), bool)
         if (strong & ~was & ~found["tumour"]).any():
             members, tumour = strong[strong], found["tumour"][strong]
-            missed[strong] = self._near(cells, strong).missed_clusters(
-                members, tumour, self._cluster
-            )
+            neighbours = self._neighbours(cells, strong)
+            missed[strong] = neighbours.missed_clusters(members, tumour, self._cluster)
         return missed
 
-    def _recounted(self, tile: TileResult, strokes: tuple[Stroke, ...]) -> TileResult:
-        assay, stored, old, edited = self.assay, tile.cell_table, tile.cells, self._edited(tile)
+    def _recount(self, tile: TileResult, strokes: tuple[Stroke, ...]) -> TileResult:
+        assay, stored, old, edited = self.assay, tile.cell_table, tile.cells, self._edit_cells(tile)
         assert assay is not None and old is not None
-        found, cells = edited.cells, self._corrected(edited, strokes)
+        found, cells = edited.cells, self._correct_cells(edited, strokes)
         calibration = self.profile.calibration if self.profile else None
         names = ("x", "tumour", "grade")
         if not calibration and all(np.array_equal(cells[name], stored[name]) for name in names):
@@ -163,10 +160,10 @@ class Recount:
             touched |= in_area(cells, stroke.shape)
         is_brushed = bool(touched.any())
         touched[[*edited.edits]] = True
-        strays = self._strays(found, cells, touched)
+        strays = self._count_strays(found, cells, touched)
         settled = touched | (cells["tumour"] != found["tumour"]) | bool(self.classifier)
         cells["chance"][settled] = cells["tumour"][settled]
-        box, clustered = tile.box.clipped(self._bounds), self._clustered(stored, cells, old)
+        box, clustered = tile.box.clipped(self._bounds), self._find_clusters(stored, cells, old)
         count = tally_cells(cells, box, assay, clustered, strays, old.unsure and not is_brushed)
         corrected = replace(tile, tumour_map=tumour_map_of(cells, tile.box, assay))
         # A classifier can be wrong, so the agent may still object to what it alone leaves out.
@@ -174,7 +171,7 @@ class Recount:
         change = Correction(old, is_brushed, calibration) if is_followed else None
         return with_count(corrected, count, self._basis, change)
 
-    def _clustered(self, found: Cells, cells: Cells, old: Count) -> list[bool]:
+    def _find_clusters(self, found: Cells, cells: Cells, old: Count) -> list[bool]:
         """Return which classes have a cluster. `old` saw past the tile, so stands where it can."""
         answers: list[bool] = []
         for grade in reversed(range(len(old.clustered))):
@@ -189,7 +186,7 @@ class Recount:
                 answers.append(bool(self._in_cluster(cells, now).any()))
         return answers[::-1]
 
-    def _strays(self, found: Cells, cells: Cells, brushed: Mask) -> int:
+    def _count_strays(self, found: Cells, cells: Cells, brushed: Mask) -> int:
         """Count the strong cells outside the tumour: scattered, or left out by the classifier."""
         assert self.assay is not None
         strong = self.assay.strong_cells(cells)
@@ -201,10 +198,11 @@ class Recount:
     def _in_cluster(self, cells: Cells, members: Mask) -> Mask:
         inside = np.zeros(len(cells), bool)
         if members.sum() >= self._cluster:
-            inside[members] = self._near(cells, members).in_group(members[members]) >= self._cluster
+            sizes = self._neighbours(cells, members).in_group(members[members])
+            inside[members] = sizes >= self._cluster
         return inside
 
-    def _near(self, cells: Cells, members: Mask) -> Neighbours:
+    def _neighbours(self, cells: Cells, members: Mask) -> Neighbours:
         return Neighbours(places_of(cells)[members] * self._size)
 
 

@@ -22,7 +22,7 @@ def with_grade(tile: TileResult, grade: int, assay: Assay | None) -> Evidence:
     if count is None or assay is None:
         # Where no cells were counted, every tile counts with all of its tissue.
         area = reaching_grade(tile.tissue, grade, grades)
-        return _as_read(evidence, area, area, reaching_grade(bool(tile.tissue), grade, grades))
+        return _set_agent(evidence, area, area, reaching_grade(bool(tile.tissue), grade, grades))
     own, tumour = count_grade(evidence, assay), evidence.counted[0]
     if own is None:
         # A person who sees stained tumour where the finder saw none speaks of a cluster at least.
@@ -31,12 +31,12 @@ def with_grade(tile: TileResult, grade: int, assay: Assay | None) -> Evidence:
             reaching_grade(n, grade, grades) for n in (min(cells, assay.cluster_size), cells)
         )
     else:
-        fewest = _fewest_moved(evidence.counted, grade, assay)
+        fewest = _move_fewest(evidence.counted, grade, assay)
         # A score needs more than its share of the cells, or the cap would lower it further.
         least = tumour if grade > own else 2 * SHARE * tumour
-        most = _moved(evidence.counted, grade, least, tumour)
+        most = _move_cells(evidence.counted, grade, least, tumour)
     clusters = reaching_grade(bool(most[0]), grade, grades)
-    return _as_read(evidence, fewest, reaching_grade(most[0], grade, grades), clusters)._replace(
+    return _set_agent(evidence, fewest, reaching_grade(most[0], grade, grades), clusters)._replace(
         counted=fewest,
         clusters=clusters,
         squares=(0.0,) * grades,
@@ -44,7 +44,7 @@ def with_grade(tile: TileResult, grade: int, assay: Assay | None) -> Evidence:
     )
 
 
-def _as_read(evidence: Evidence, reach: Figures, whole: Figures, clusters: Figures) -> Evidence:
+def _set_agent(evidence: Evidence, reach: Figures, whole: Figures, clusters: Figures) -> Evidence:
     """Put a person's reading in the agent's place. No flaw of the image counts against it."""
     conditions = Conditions(whole[0], rescored=whole[0])
     return evidence._replace(
@@ -52,19 +52,19 @@ def _as_read(evidence: Evidence, reach: Figures, whole: Figures, clusters: Figur
     )
 
 
-def _fewest_moved(counted: Figures, grade: int, assay: Assay) -> Figures:
+def _move_fewest(counted: Figures, grade: int, assay: Assay) -> Figures:
     tumour = counted[0]
 
     def gives_the_grade(cells: int) -> bool:
-        reach = _moved(counted, grade, cells, cells)
+        reach = _move_cells(counted, grade, cells, cells)
         clusters = [at <= grade or each > SHARE * tumour for at, each in enumerate(reach)]
         return assay.grade(reach_of(reach, clusters)) == grade
 
     cells = bisect_left(range(round(tumour)), True, key=gives_the_grade)
-    return _moved(counted, grade, cells, cells)
+    return _move_cells(counted, grade, cells, cells)
 
 
-def _moved(counted: Figures, grade: int, reaching: float, lowered: float) -> Figures:
+def _move_cells(counted: Figures, grade: int, reaching: float, lowered: float) -> Figures:
     """Return a reach with at least `reaching` cells at the grade, and `lowered` fewer above it."""
     return tuple(
         max(each, reaching) if at <= grade else max(each - lowered, 0.0)

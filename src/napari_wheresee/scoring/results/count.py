@@ -134,7 +134,7 @@ class SampledCount(Count):
 
 def pool_counts(counts: Sequence[Count], counted: float) -> Count:
     """Add up the counts of at least one tile or slide."""
-    whole = _summed(counts, counted)
+    whole = _add_up(counts, counted)
     if not any(isinstance(each, SampledCount) for each in counts):
         return whole
     # A pooled share lies between the lowest and the highest of its parts'.
@@ -145,7 +145,7 @@ def pool_counts(counts: Sequence[Count], counted: float) -> Count:
     return SampledCount.of(whole, sum(each.represented for each in counts), bounds.tolist())
 
 
-def _summed(counts: Sequence[Count], counted: float) -> Count:
+def _add_up(counts: Sequence[Count], counted: float) -> Count:
     by_tile = np.array([[*each.by_class.values()] for each in counts])
     widths = [each.nuclear_width for each in counts if each.nuclear_width]
     within = np.sum([each.effective for each in counts], axis=0)

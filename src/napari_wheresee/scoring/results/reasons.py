@@ -85,20 +85,20 @@ class Reason(str):
         return reason
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _from_stored, (self._stored(),)
+        return _from_stored, (self._to_stored(),)
 
     @property
     def kind(self) -> Kind:
         return Kind(self.code.value[0])
 
-    def _stored(self) -> dict[str, Any]:
+    def _to_stored(self) -> dict[str, Any]:
         # A file's name can hold bytes that are no characters.
         details = [each.encode(errors="replace").decode() for each in self.details]
         return {"code": self.code.name.lower(), "details": details}
 
     @classmethod
     def __get_pydantic_core_schema__(cls, *_: Any) -> core_schema.CoreSchema:
-        written = core_schema.plain_serializer_function_ser_schema(cls._stored)
+        written = core_schema.plain_serializer_function_ser_schema(cls._to_stored)
         return core_schema.no_info_plain_validator_function(_from_stored, serialization=written)
 
 

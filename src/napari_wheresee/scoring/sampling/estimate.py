@@ -49,17 +49,15 @@ class Estimate:
     def result(self) -> SlideResult:
         """Return the estimate. It has a score only if the unread tiles leave one category."""
         weights = weights_of(self._groups, len(self._read)).tolist()
-        by_tile, pieces = (
-            dict(zip(self._ids, weights, strict=True)),
-            {t.piece.number for t in self._unread},
-        )
+        by_tile = dict(zip(self._ids, weights, strict=True))
+        pieces = {task.piece.number for task in self._unread}
         result = summarise(self._read, self._scope, by_tile, pieces)
         tiles = len(self._read), len(self._read) + len(self._unread)
         if not (count := result.cells) or not count.represented.any():
             return withhold_score(result, Code.UNFINISHED(*tiles))
         ends = [self._assay.scores[best_grade(e, self._assay)] for e in self._ends(result.evidence)]
         sample = Sample(*tiles, ends[0], ends[1], self._is_settled(result, count, *ends))
-        result = replace(result, cells=self._bounded(count), sample=sample, ultralow=None)
+        result = replace(result, cells=self._add_bounds(count), sample=sample, ultralow=None)
         if sample.settled:
             assert result.method is not None
             result = label_result(with_plausible(result, ends, self._scope.basis), result.method)
@@ -74,7 +72,7 @@ class Estimate:
         most[-1] = _MOST_SCATTERED if np.isfinite(self._assay.least_dab_of_focus) else 1
         return share_bounds(parts, wholes, self._groups, most)
 
-    def _bounded(self, count: Count) -> SampledCount:
+    def _add_bounds(self, count: Count) -> SampledCount:
         none = [0] * len(count.by_class)
         cells = np.array(
             [t.cells.represented if t.cells and t.is_counted else none for t in self._read]
@@ -108,7 +106,7 @@ class Estimate:
             return False
         if any(task.piece.island not in seen for task in self._unread):
             return False
-        least, most = self._unscored()
+        least, most = self._bound_unscored()
         if result.lacks_score_for(Code.MOSTLY_UNSCORED):
             return least > MOST_UNSCORED
         if not result.score or result.rule != "guideline" or count.tumour < assay.enough_cells:
@@ -116,17 +114,14 @@ class Estimate:
         categories = {assay.category(each) for each in (lowest, highest, result.score)}
         return len(categories) == 1 and most <= MOST_UNSCORED
 
-    def _unscored(self) -> tuple[float, float]:
+    def _bound_unscored(self) -> tuple[float, float]:
         """Return the bounds of the larger of two unscored shares: of tissue, and of tumour."""
         tiles = self._read
         is_tissue = [not tile.lacks_score_for(Code.NO_TISSUE, Code.MARKED) for tile in tiles]
         missed = np.array([not (tile.score or tile.is_counted) for tile in tiles])
         tissue = np.multiply([_CELLS_A_TILE * tile.tissue for tile in tiles], is_tissue)
         tumour = np.array([tile.cells.tumour if tile.cells else 0 for tile in tiles], float)
-        least, most = np.maximum(
-            *(
-                share_bounds((each * missed)[:, None], each, self._groups)
-                for each in (tissue, tumour)
-            )
-        )
+        of_tissue = share_bounds((tissue * missed)[:, None], tissue, self._groups)
+        of_tumour = share_bounds((tumour * missed)[:, None], tumour, self._groups)
+        least, most = np.maximum(of_tissue, of_tumour)
         return float(least[0]), float(most[0])

@@ -36,7 +36,7 @@ def share_bounds(
     known = np.concatenate([group.places for group in groups])
     open_groups = [group for group in groups if group.others]
     shares = [
-        _of_others(parts[g.places], wholes[g.places], g, 1 if g.is_brown else most_if_pale)
+        _bound_others(parts[g.places], wholes[g.places], g, 1 if g.is_brown else most_if_pale)
         for g in open_groups
     ]
     ends = []
@@ -47,8 +47,8 @@ def share_bounds(
     return np.stack([np.min(ends, axis=0)[0], np.max(ends, axis=0)[1]])
 
 
-def _of_others(parts: Figures, wholes: Figures, group: Group, most: Figures | float) -> Figures:
-    weights = _as_tiles(wholes, group)
+def _bound_others(parts: Figures, wholes: Figures, group: Group, most: Figures | float) -> Figures:
+    weights = _weigh_as_tiles(wholes, group)
     shares = np.divide(parts.T, wholes, out=np.zeros(parts.T.shape), where=wholes > 0)
     most = np.maximum(most, shares.max(axis=1, initial=0))
     # Each tile is split between the two nearest levels, so the time does not grow with the tiles.
@@ -58,10 +58,10 @@ def _of_others(parts: Figures, wholes: Figures, group: Group, most: Figures | fl
         np.add.at(
             tiles, (np.arange(len(shares))[:, None], lower.astype(int) + step), part * weights
         )
-    return most * np.stack([1 - _highest(tiles[:, ::-1]), _highest(tiles)])
+    return most * np.stack([1 - _find_upper_bounds(tiles[:, ::-1]), _find_upper_bounds(tiles)])
 
 
-def _highest(tiles: Figures) -> Figures:
+def _find_upper_bounds(tiles: Figures) -> Figures:
     """From shares × levels, return the mean from which a bet on less would have won too much."""
     low, high = np.zeros(len(tiles)), np.ones(len(tiles))
     for _ in range(_HALVINGS):
@@ -75,7 +75,7 @@ def _highest(tiles: Figures) -> Figures:
 
 def _size_of_others(wholes: Figures, group: Group) -> tuple[float, float]:
     """Return the least and the most that the group's other tiles hold between them."""
-    weights = _as_tiles(group.chances, group)
+    weights = _weigh_as_tiles(group.chances, group)
     if not (tiles := weights.sum()):
         return 0, _UNFORESEEN * group.others
     ratios = wholes / group.chances
@@ -89,7 +89,7 @@ def _size_of_others(wholes: Figures, group: Group) -> tuple[float, float]:
     return max(0, mean + pull / 2 - half) * group.others, (mean + pull / 2 + half) * group.others
 
 
-def _as_tiles(sizes: Figures, group: Group) -> Figures:
+def _weigh_as_tiles(sizes: Figures, group: Group) -> Figures:
     """Return weights that add up to the number of equal tiles that tell as much about the rest."""
     weights = group.stands_for * sizes
     return np.asarray(weights * weights.sum() / (weights @ (weights + sizes) or 1))

@@ -67,10 +67,8 @@ class PrioritySampler:
         """Return both groups' samples, without tiles read before their turn, as for a region."""
         done, waiting, found = self.places_of(read), self.places_of(unread), []
         for is_brown in (True, False):
-            members, left = (
-                self.is_brown[done] == is_brown,
-                waiting[self.is_brown[waiting] == is_brown],
-            )
+            members = self.is_brown[done] == is_brown
+            left = waiting[self.is_brown[waiting] == is_brown]
             next_turn = self._turns[left].min(initial=np.inf)
             in_turn = members & (self._turns[done] < next_turn)
             chances = self.chances[done[in_turn]]

@@ -1,6 +1,6 @@
 """A microarray's tiles and results. Each core has a grid of its own, as it would have alone."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
@@ -26,6 +26,8 @@ from napari_wheresee.scoring.tile.task import Task
 from napari_wheresee.slides.source import PixelSize
 from napari_wheresee.tissue.grid import Fit, Grid
 
+_Summary = Callable[[Sequence[TileResult]], SlideResult]
+
 
 def core_tiles(
     array: Microarray, bounds: Box, pixel_size: PixelSize | None, config: AgentConfig
@@ -46,17 +48,16 @@ def array_result(
     array: Microarray,
     done: Sequence[TileResult],
     pending: Sequence[Task],
-    summary: Callable[[Sequence[TileResult]], SlideResult],
+    summary: _Summary,
     basis: Basis,
 ) -> SlideResult:
     """Return the results of all cores and cases. `summary` gives that of one core's tiles."""
-    tiles, waiting = defaultdict[int, list[TileResult]](list), defaultdict[int, int](int)
+    tiles = defaultdict[int, list[TileResult]](list)
     for tile in done:
         tiles[tile.piece.number].append(tile)
-    for task in pending:
-        waiting[task.piece.number] += 1
+    waiting = Counter(task.piece.number for task in pending)
     cores = [
-        _core_result(core, array, summary(tiles[core.number]), tiles, waiting[core.number])
+        _core_result(core, array, tiles[core.number], waiting[core.number], summary)
         for core in array.cores
     ]
     by_case, spellings = defaultdict[str, dict[str, SlideResult]](dict), Spellings()
@@ -80,17 +81,13 @@ def array_result(
 
 
 def _core_result(
-    core: Core,
-    array: Microarray,
-    result: SlideResult,
-    tiles: dict[int, list[TileResult]],
-    waiting: int,
+    core: Core, array: Microarray, tiles: list[TileResult], waiting: int, summary: _Summary
 ) -> CoreResult:
-    own = len(tiles[core.number])
+    result = summary(tiles)
     if core.is_missing:
         result = withhold_score(result, Code.CORE_MISSING())
     elif waiting:
-        result = withhold_score(result, Code.UNFINISHED(own, own + waiting))
+        result = withhold_score(result, Code.UNFINISHED(len(tiles), len(tiles) + waiting))
     elif core.touches and result.score:
         result = with_warnings(result, Caution.TOUCHING_CORE())
     return CoreResult(

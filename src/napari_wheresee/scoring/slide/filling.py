@@ -48,7 +48,7 @@ def start_map(
     It lies over the `cores` that are given, or over those that are found if `cores` is True.
     """
     basis = Basis.of(slide, model.config, model.hash, model.method)
-    kept = _whole(earlier) if earlier and earlier.basis == basis else None
+    kept = _drop_lost_tiles(earlier) if earlier and earlier.basis == basis else None
     if not (kept and kept.tiles):
         basis = basis.with_appearance(slide)
         kept = kept and replace(kept, basis=basis)
@@ -57,12 +57,10 @@ def start_map(
     # A map without cores says nothing of the slide's tissue.
     if kept and not (kept.array or kept.refusal == Code.NO_CORES()):
         return kept
-    empty = ScoreMap(basis, slide.bounds, refusal=refusals.for_slide(slide))
-    return (
-        empty
-        if empty.refusal
-        else empty.with_grid(tiles_with_tissue(slide, model.config.agent, area))
-    )
+    if reason := refusals.for_slide(slide):
+        return ScoreMap(basis, slide.bounds, refusal=reason)
+    tasks = tiles_with_tissue(slide, model.config.agent, area)
+    return ScoreMap(basis, slide.bounds).with_grid(tasks)
 
 
 def _start_array(
@@ -78,7 +76,7 @@ def _start_array(
     return start if start.array == array else replace(start, refusal=None).over_cores(array)
 
 
-def _whole(earlier: ScoreMap) -> ScoreMap:
+def _drop_lost_tiles(earlier: ScoreMap) -> ScoreMap:
     """Return the map without tiles whose stored cells were lost, so that they are scored again."""
     whole = tuple(tile for tile in earlier.tiles if tile.tumour_map or not tile.cells)
     return earlier if len(whole) == len(earlier.tiles) else replace(earlier, tiles=whole)

@@ -48,7 +48,7 @@ def tasks_in(
 ) -> list[Task]:
     """Cut the `whole` tiles to the area. In `all_tumour` a person has overruled the finder."""
     tasks = []
-    for task in _within(whole, area, bounds):
+    for task in _cut_to_area(whole, area, bounds):
         if task.piece.outline:
             own = shapely.union_all([each.shape for each in task.piece.outline])
             task = task._replace(part=surface(own & area))
@@ -59,7 +59,7 @@ def tasks_in(
     return tasks
 
 
-def _within(whole: Sequence[Task], area: Area, bounds: Box) -> list[Task]:
+def _cut_to_area(whole: Sequence[Task], area: Area, bounds: Box) -> list[Task]:
     if area.equals(rectangle(bounds)):
         return [*whole]
     x, y, width, height = np.reshape([task.tile.clipped(bounds) for task in whole], (-1, 4)).T

@@ -42,12 +42,12 @@ class LowPower:
 
     def pieces_in(self, tile: Box) -> list[TilePiece]:
         """Return the tile's pieces, the largest first. Between them they hold the whole tile."""
-        around = self._numbers[self._under(tile, _REACH)]
+        around = self._numbers[self._slices_of(tile, _REACH)]
         highest = int(around.max())
         if ((around == 0) | (around == highest)).all():
             return [self._piece(tile, highest)]
         nearest = pieces.nearest_piece(around)[_REACH:-_REACH, _REACH:-_REACH]
-        numbers, sizes = np.unique(nearest[self._tissue[self._under(tile)]], return_counts=True)
+        numbers, sizes = np.unique(nearest[self._tissue[self._slices_of(tile)]], return_counts=True)
         if len(numbers) < 2:
             return [self._piece(tile, int(numbers.max(initial=0)))]
         numbers = numbers[np.argsort(-sizes, kind="stable")]
@@ -63,17 +63,15 @@ class LowPower:
         if number:
             return TilePiece(number, outline, order, int(self._island_of[number]))
         # Crumbs have no number, and go by the island that has most of them.
-        rows, columns = self._under(tile)
+        rows, columns = self._slices_of(tile)
         y, x = self._tissue[rows, columns].nonzero()
         step = pieces.ISLAND_STEP
         islands = self._islands[(y + rows.start) // step, (x + columns.start) // step]
         return TilePiece(island=int(np.bincount(islands[islands > 0], minlength=1).argmax()))
 
-    def _under(self, tile: Box, margin: int = 0) -> tuple[slice, slice]:
-        row, column = (
-            (tile.y - self._bounds.y) // tile.height,
-            (tile.x - self._bounds.x) // tile.width,
-        )
+    def _slices_of(self, tile: Box, margin: int = 0) -> tuple[slice, slice]:
+        row = (tile.y - self._bounds.y) // tile.height
+        column = (tile.x - self._bounds.x) // tile.width
         top, left = (_REACH + place * self._side - margin for place in (row, column))
         return np.s_[top : top + self._side + 2 * margin, left : left + self._side + 2 * margin]
 

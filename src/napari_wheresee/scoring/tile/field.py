@@ -74,7 +74,7 @@ class SlideField:
         self.wide_crops: list[Density] = []
         self.damage: Reason | None = None
         self._keep_to(part)
-        self.marks = self._marks()
+        self.marks = self._find_marks()
         if self.marks is not None:
             whole = rectangle(tile.clipped(slide.bounds)) if part is None else part
             self._keep_to(surface(whole - area_under(self.marks, tile)))
@@ -136,7 +136,7 @@ class SlideField:
         self.open = self._open_cells()
         self.context = self._read((tile,), self.config.context_size)[0]
 
-    def _marks(self) -> NDArray[np.bool_] | None:
+    def _find_marks(self) -> NDArray[np.bool_] | None:
         """Find pen marks and black areas, in a wider box so that the border cuts none too thin."""
         if not marks.may_hold_marks(self.context):
             return None

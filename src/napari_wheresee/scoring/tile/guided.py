@@ -48,24 +48,24 @@ class Guide:
             raise WhereSeeError(f"{len(self._looks)} glimpses are the most; strike one out first.")
         if not field.holds(x, y):
             raise WhereSeeError("That place is outside this tile, or outside the regions.")
-        return self._result([*self._looks, field.boxes_at(*field.point_at(x, y))])
+        return self._measure([*self._looks, field.boxes_at(*field.point_at(x, y))])
 
     def strike_out(self, index: int) -> MeasuredTile:
         if len(self._looks) == 1:
             raise WhereSeeError("The last glimpse cannot be struck out; exclude the tile instead.")
-        return self._result(self._looks[:index] + self._looks[index + 1 :])
+        return self._measure(self._looks[:index] + self._looks[index + 1 :])
 
     def maps(self) -> NDArray[np.float32]:
         """Return where the agent would look next, after none, one and up to all of the glimpses."""
         side = self._model.config.agent.cells
-        _, reading = self._reading([*self._looks, self._looks[-1]])
+        _, reading = self._read([*self._looks, self._looks[-1]])
         return softmax(reading.preferences, axis=1).reshape(-1, side, side)
 
     def _field(self) -> _GuidedField:
         config, glass = self._model.config.agent, survey(self._slide).glass
         return _GuidedField(self._slide, self._tile.box, glass, config, self._part)
 
-    def _result(self, looks: Looks) -> MeasuredTile:
+    def _measure(self, looks: Looks) -> MeasuredTile:
         model, count = self._model, self._tile.cells
         kept = ("tissue", "tissue_cells", "marked_cells", "cut", "piece")
         tile = MeasuredTile(
@@ -73,12 +73,12 @@ class Guide:
             cells=count and replace(count, counted=1.0),
             **{name: getattr(self._tile, name) for name in kept},
         )
-        field, reading = self._reading(looks)
+        field, reading = self._read(looks)
         tile = check_image(add_glimpses(tile, field, reading, model), field, model)
         basis = Basis.of(self._slide, model.config, model.hash, model.method)
         return add_caption(tile, field, basis)
 
-    def _reading(self, looks: Looks) -> tuple[SlideField, Reading]:
+    def _read(self, looks: Looks) -> tuple[SlideField, Reading]:
         field = self._field()
         field.script = looks
         cells = [self._cell_of(field, field.point_at(*boxes[0].centre)) for boxes in looks]

@@ -62,7 +62,7 @@ def find_tissue(task: Task, field: SlideField, model: Model) -> MeasuredTile:
     least = refusals.LEAST_COUNTED if model.finder else refusals.LEAST_TISSUE
     return MeasuredTile(
         *task.tile,
-        refusal=refusals.before_looking(field, model.config.agent, least),
+        refusal=refusals.before_looking(field, least),
         # What cannot be read may be tissue.
         tissue=min(1 if field.damage else float(field.tissue.mean()), field.share_inside),
         tissue_cells=pack_cells(field.tissue),

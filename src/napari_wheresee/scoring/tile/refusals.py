@@ -3,7 +3,6 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from napari_wheresee.agent.config import AgentConfig
 from napari_wheresee.assays.assay import Assay, Contradiction, Part
 from napari_wheresee.cells.ridges import lines_are_blue
 from napari_wheresee.models.config import ModelConfig
@@ -11,7 +10,7 @@ from napari_wheresee.scoring.results.reasons import Code, Reason
 from napari_wheresee.scoring.tile.field import SlideField
 from napari_wheresee.slides import Slide
 from napari_wheresee.tissue import dyes
-from napari_wheresee.tissue.focus import Focus, focus_of
+from napari_wheresee.tissue.focus import Focus
 from napari_wheresee.tissue.stains import Density
 from napari_wheresee.tissue.survey import survey
 
@@ -34,7 +33,7 @@ def for_slide(slide: Slide) -> Reason | None:
     return None
 
 
-def before_looking(field: SlideField, config: AgentConfig, least_tissue: float) -> Reason | None:
+def before_looking(field: SlideField, least_tissue: float) -> Reason | None:
     width, height, tissue = field.visible.width, field.visible.height, field.tissue
     too_little = not tissue.any() or tissue.mean() < least_tissue * field.share_inside
     if too_little and field.marks is not None:
@@ -42,7 +41,7 @@ def before_looking(field: SlideField, config: AgentConfig, least_tissue: float) 
     if not (width and height):
         return Code.OUTSIDE()
     # A pixel or two may be lost in rounding to the slide's own grid.
-    if min(width, height) < 0.97 * config.closest_field or not field.open.any():
+    if min(width, height) < 0.97 * field.config.closest_field or not field.open.any():
         return Code.TOO_SMALL()
     if field.damage:
         return field.damage
@@ -54,12 +53,8 @@ def before_looking(field: SlideField, config: AgentConfig, least_tissue: float) 
     rows, columns = tissue.nonzero()
     picks = np.linspace(0, len(rows), _LOOKS_AT_PINK + 2, dtype=int)[1:-1]
     for place in zip(columns[picks], rows[picks], strict=True):
-        field.look(*np.multiply(place, config.context_reduction).tolist())
+        field.look(*np.multiply(place, field.config.context_reduction).tolist())
     return Code.RED_CHROMOGEN() if dyes.is_red(*dyes.dyes_in(field.wide_crops)) else Code.EOSIN()
-
-
-def focus_in(crops: list[Density], config: AgentConfig) -> Focus:
-    return focus_of(crops, config.mpp * max(config.reductions))
 
 
 def for_image(crops: list[Density], focus: Focus, assay: Assay | None) -> Reason | None:
