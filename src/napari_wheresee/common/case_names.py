@@ -9,7 +9,7 @@ from napari_wheresee.common.files import fold_name
 
 @lru_cache(maxsize=8192)
 def case_key(name: str) -> str:
-    """Return what is the same in capitals, with any spaces, dashes or invisible characters."""
+    """Return a key that ignores capitals, spacing, the kind of dash and invisible characters."""
     kinds = ((each, unicodedata.category(each)) for each in fold_name(name))
     seen = ((each, kind) for each, kind in kinds if each.isspace() or kind not in ("Cf", "Cc"))
     plain = " ".join("".join("-" if kind == "Pd" else each for each, kind in seen).split())
@@ -18,7 +18,7 @@ def case_key(name: str) -> str:
 
 
 def plain_name(name: str) -> str:
-    """So that Ki-67, Ki67 and KI 67 are one."""
+    """Return only a name's letters and digits, so that Ki-67, Ki67 and KI 67 are one."""
     return re.sub(r"[\W_]", "", name.casefold())
 
 

@@ -20,7 +20,7 @@ class DamagedTileError(SlideError):
 
 
 def cause_of(error: BaseException) -> str:
-    """A library's error as a clause that can end our own sentence."""
+    """Return a library's error as a clause that can end our own sentence."""
     from pydantic import ValidationError  # slow to import, and `--help` needs this module
 
     if isinstance(error, ValidationError):

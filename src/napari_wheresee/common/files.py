@@ -31,13 +31,13 @@ Older = TypeVar("Older", bound=BaseModel)
 
 
 def cache_folder() -> Path:
-    """For what can be made or downloaded again."""
+    """Return the folder for what can be made or downloaded again."""
     home = os.environ.get("WHERESEE_HOME")
     return Path(home, "cache") if home else platformdirs.user_cache_path(APP_NAME)
 
 
 def data_folder() -> Path:
-    """For what the user told us."""
+    """Return the folder for what the user told us."""
     home = os.environ.get("WHERESEE_HOME")
     return Path(home, "data") if home else platformdirs.user_data_path(APP_NAME)
 
@@ -59,7 +59,7 @@ def replacing(path: Path) -> Iterator[Path]:
 
 
 def _scratch_in(folder: Path, suffix: str = "") -> Path:
-    """Its name tells which computer and process are writing it."""
+    """Return a scratch path whose name tells which computer and process are writing it."""
     return folder / f".{_HOST}-{os.getpid():08x}{uuid.uuid4().hex[:8]}{suffix}"
 
 
@@ -89,17 +89,17 @@ _clear_scratch_once = cache(clear_scratch)
 
 
 def make_printable(text: str) -> str:
-    """A file name can hold bytes that are no characters."""
+    """Replace the bytes that are no characters, which a file name can hold."""
     return text.encode(errors="replace").decode()
 
 
 def fold_name(name: str) -> str:
-    """So that a name is the same in capitals, and however its accents are stored."""
+    """Return a name in a form that ignores capitals, and how its accents are stored."""
     return unicodedata.normalize("NFKC", name).casefold()
 
 
 def unused_name(path: Path, taken: set[str], mark: str = "") -> str:
-    """Its stem and `mark`, numbered if need be. `taken` is without case, and gets the new name."""
+    """Return its stem and `mark`, numbered if need be, and add that to the casefolded `taken`."""
     stem = re.sub(r"[?\\]", "_", make_printable(path.stem or path.resolve().name or "slide"))
     name = stem = stem + mark
     copy = 1
@@ -117,7 +117,8 @@ def write_text(path: Path, text: str) -> None:
 
 @contextmanager
 def writing_gzip(path: Path) -> Iterator[gzip.GzipFile]:
-    """Without a name or a time in it. Higher levels take several times as long, to save a tenth."""
+    """Yield a gzip file that stores no name or time."""
+    # Levels above 3 take several times as long, to save a tenth of the size.
     with (
         replacing(path) as scratch,
         scratch.open("wb") as plain,
@@ -127,7 +128,7 @@ def writing_gzip(path: Path) -> Iterator[gzip.GzipFile]:
 
 
 def write_durably(path: Path, content: bytes) -> None:
-    """Whole even after a power cut."""
+    """Write a file so that it is whole even after a power cut."""
     with replacing(path) as scratch, scratch.open("wb") as file:
         file.write(content)
         file.flush()
@@ -135,7 +136,7 @@ def write_durably(path: Path, content: bytes) -> None:
 
 
 def check_writable(folder: Path) -> None:
-    """So that long work fails at its start, not at its end."""
+    """Raise if the folder cannot be written, so that long work fails at its start."""
     probe = _scratch_in(folder)
     write_text(probe, "")
     probe.unlink()

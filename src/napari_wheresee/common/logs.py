@@ -26,7 +26,7 @@ def log_file() -> Path:
 
 
 def log_to_file() -> None:
-    """For the command and the dock. A program that imports the package sets up its own logging."""
+    """Start the log file of the command and the dock. Other programs set up their own logging."""
     _PACKAGE.setLevel(logging.INFO)
     # Work goes on without a log.
     with suppress(OSError):
@@ -37,7 +37,7 @@ def log_to_file() -> None:
 
 
 def log_to_console(verbose: bool) -> None:
-    """Notices and warnings, and if `verbose` each step and each traceback too."""
+    """Print notices and warnings, and if `verbose` each step and each traceback too."""
     handler = _ConsoleHandler()
     # An error has a sentence of its own on the console.
     handler.addFilter(lambda record: verbose or record.levelno in (NOTICE, logging.WARNING))
@@ -45,7 +45,7 @@ def log_to_console(verbose: bool) -> None:
 
 
 class _FileHandler(RotatingFileHandler):
-    """On a full disk the log must not drown the one message that says so."""
+    """Ignores errors of writing, which on a full disk would hide the one message that says so."""
 
     def handleError(self, record: logging.LogRecord) -> None:
         if not isinstance(sys.exception(), OSError):
@@ -71,7 +71,7 @@ def _install(name: str, handler: logging.Handler) -> None:
 
 
 def explain_error(error: BaseException, task: str) -> str:
-    """A sentence for any error. `task` is what failed, such as "score a.tif"."""
+    """Log any error and return a sentence for it. `task` is what failed, such as "score a.tif"."""
     if isinstance(error, WhereSeeError):
         _PACKAGE.info("%s", error)
         return str(error)

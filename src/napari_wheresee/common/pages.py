@@ -4,7 +4,7 @@ from typing import Any
 
 
 def render_page(template: str, /, **values: Any) -> str:
-    """`template` is a path within the package. Every value is escaped."""
+    """Fill in a template, given by its path within the package. Every value is escaped."""
     import jinja2  # slow to import
 
     loader = jinja2.PackageLoader("napari_wheresee", ".")

@@ -13,7 +13,7 @@ class Progress(Protocol):
 
 
 def unreported(*_: object) -> None:
-    """The progress of work that nobody watches."""
+    """Ignore the progress of work that nobody watches."""
 
 
 def prefix_progress(progress: Progress, prefix: str) -> Progress:

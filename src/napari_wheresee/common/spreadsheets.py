@@ -47,7 +47,7 @@ CASE = Column("case", ("case id", "case number", "patient", "patient id", "acces
 
 
 class Row(NamedTuple):
-    # As a spreadsheet shows it, and with its sheet if there are several.
+    # The row's number as a spreadsheet shows it, with its sheet if there are several.
     number: str
     # By column name. A column that the table lacks is empty.
     cells: dict[str, str]
@@ -56,8 +56,8 @@ class Row(NamedTuple):
 def read_table(
     path: Path, columns: Sequence[Column], spread: bool = False, sheet: str | None = None
 ) -> list[Row]:
-    """The rows under the first one that names the required columns, in `sheet` or else in each
-    visible one. With `spread`, a merged cell gives its value to every row that it spans."""
+    """Return the rows under the first one that names the required columns, in `sheet` or else in
+    each visible one. With `spread`, a merged cell gives its value to every row that it spans."""
     with _reading(path, spread, sheet) as (is_workbook, readings):
         headed = ((name, cells, _header(cells, columns)) for name, cells in readings)
         tables: list[tuple[str, list[list[str]], int, dict[str, int | None]]] = []
@@ -86,7 +86,7 @@ def read_table(
 
 
 def _usable(places: Places, columns: Sequence[Column], rows: Cells) -> Places:
-    """Without the columns that only share a heading with one that is wanted."""
+    """Return the places without columns that have a wanted heading but no fitting value."""
     usable = dict(places)
     for column in columns:
         if column.fits and (place := places[column.name]) is not None:
@@ -111,7 +111,7 @@ def _announce(where: str, header: list[str], columns: Sequence[Column], places: 
 
 
 def sheets_of(path: Path) -> list[str | None]:
-    """Return the names of a workbook's visible sheets that hold anything. Text has one without."""
+    """Return the names of a workbook's visible sheets that hold anything, or else [None]."""
     with _reading(path) as (is_workbook, readings):
         return [*(name for name, cells in readings if is_workbook and _filled(cells))] or [None]
 
@@ -122,7 +122,7 @@ def has_headings(path: Path, columns: Sequence[Column], sheet: str | None = None
 
 
 def read_cells(path: Path, sheet: str | None = None) -> Cells:
-    """All of a table that has no headings, in rows of one length."""
+    """Return all of a table that has no headings, in rows of one length."""
     with _reading(path, True, sheet) as (_, readings):
         # Text splits into the most cells at its own separator.
         cells = max((each for _, each in readings), key=_filled, default=[])
@@ -152,7 +152,7 @@ def _filled(cells: Cells) -> int:
 def _reading(
     path: Path, spread: bool = False, sheet: str | None = None
 ) -> Iterator[tuple[bool, Iterator[tuple[str, Cells]]]]:
-    """Whether it is a workbook, and each way of reading it. `spread` fills merged cells."""
+    """Yield whether it is a workbook, and each way of reading it. `spread` fills merged cells."""
     try:
         if path.stat().st_size > _LARGEST_BYTES:
             raise ValueError("it is too large to be a table")
@@ -213,7 +213,7 @@ def _check_cells(count: int) -> None:
 
 
 def _splittings(content: bytes) -> Iterator[tuple[str, Cells]]:
-    """The text, split at each separator in turn."""
+    """Yield the text, split at each separator in turn."""
     if content.startswith(b"\xd0\xcf\x11\xe0"):
         raise ValueError("it is an old or encrypted Excel file; save it as xlsx or CSV")
     text = _text(content)
@@ -249,7 +249,7 @@ def _header(cells: Cells, columns: Sequence[Column]) -> tuple[int, Places] | Non
 
 
 def _has_header(cells: Cells, columns: Sequence[Column]) -> bool:
-    """Whether a row names the required columns, be it twice."""
+    """Return whether a row names the required columns, even if it names one twice."""
     try:
         return _header(cells, columns) is not None
     except ValueError:

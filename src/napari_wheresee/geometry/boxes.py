@@ -19,7 +19,7 @@ class Box(NamedTuple):
 
     @classmethod
     def around(cls, x: float, y: float, width: float, height: float) -> Self:
-        """The box of that size, to the nearest pixel, centred on (x, y)."""
+        """Return the box of that size, to the nearest pixel, centred on (x, y)."""
         width, height = max(1, round(width)), max(1, round(height))
         return cls(round(x - width / 2), round(y - height / 2), width, height)
 
@@ -44,7 +44,7 @@ class Box(NamedTuple):
 
     @property
     def corners(self) -> list[tuple[int, int]]:
-        """Clockwise from the top left."""
+        """Its corners, clockwise from the top left."""
         left, top, right, bottom = self.x, self.y, self.right, self.bottom
         return [(left, top), (right, top), (right, bottom), (left, bottom)]
 
@@ -52,20 +52,20 @@ class Box(NamedTuple):
         return self.x <= x < self.right and self.y <= y < self.bottom
 
     def clipped(self, other: "Box") -> "Box":
-        """The part inside `other`; it has no width or height where they do not meet."""
+        """Return the part inside `other`. It has no width or height where they do not meet."""
         (left, top, width, height), (x, y, across, down) = self, other
         right, bottom = min(left + width, x + across), min(top + height, y + down)
         x, y = max(left, x), max(top, y)
         return Box(x, y, max(0, right - x), max(0, bottom - y))
 
     def slices_in(self, outer: "Box") -> tuple[slice, slice]:
-        """This box's rows and columns in an array that holds `outer`."""
+        """Return this box's rows and columns in an array that holds `outer`."""
         top, left = self.y - outer.y, self.x - outer.x
         return slice(top, top + self.height), slice(left, left + self.width)
 
 
 class TileId(NamedTuple):
-    """Names a tile. One that spans several pieces of tissue is scored once for each, in `order`."""
+    """A tile's identity. One that spans pieces of tissue is scored once for each, in `order`."""
 
     x: Pixels
     y: Pixels

@@ -27,7 +27,7 @@ Ring = Annotated[tuple[tuple[_Coordinate, _Coordinate], ...], Field(min_length=4
 
 
 class RegionClass(StrEnum):
-    """Files hold the values."""
+    """What a region outlines. Files hold the values."""
 
     INVASIVE = "invasive tumour"
     IN_SITU = "in situ"
@@ -91,7 +91,7 @@ class Region:
 def regions_from(
     shape: Area, include: bool = True, name: str = "", every_cell: bool = False
 ) -> list[Region]:
-    """One for each polygon. Points and lines give none."""
+    """Return a region for each polygon of a shape. Points and lines give none."""
     return [
         Region(
             tuple(tuple(ring.coords) for ring in (polygon.exterior, *polygon.interiors)),
@@ -113,12 +113,12 @@ def polygons_of(shape: Area) -> Iterator[Polygon]:
 
 
 def surface(shape: Area) -> Area:
-    """A valid shape, without stray points and lines."""
+    """Return the shape made valid, without stray points and lines."""
     return _without_lines(shapely.make_valid(shape))
 
 
 def _without_lines(shape: Area) -> Area:
-    """For what shapely has joined or cut, which is valid already. Checking that can be slow."""
+    """Return only the polygons of a valid shape. It is not checked, since that can be slow."""
     parts = list(polygons_of(shape))
     return parts[0] if len(parts) == 1 else shapely.MultiPolygon(parts)
 
@@ -134,7 +134,7 @@ def box_around(shape: Area) -> Box:
 
 
 def area_of(regions: Sequence[Region], bounds: Box) -> Area:
-    """What is included, or else the whole slide, less all that is excluded."""
+    """Return what is included, or else the whole slide, less all that is excluded."""
     included = [region.shape for region in regions if region.include]
     excluded = [region.shape for region in regions if not region.include]
     area = rectangle(bounds)
@@ -144,13 +144,13 @@ def area_of(regions: Sequence[Region], bounds: Box) -> Area:
 
 
 def all_tumour_in(regions: Sequence[Region]) -> Area | None:
-    """Where a person has said that every cell is tumour."""
+    """Return the area in which a person has said that every cell is tumour."""
     shapes = [region.shape for region in regions if region.include and region.every_cell]
     return surface(shapely.union_all(shapes)) if shapes else None
 
 
 def portable_regions(regions: Iterable[Region]) -> list[Region]:
-    """Return those that hold for the block's other sections too. A control is its own slide's."""
+    """Return the drawn regions that hold for the block's other sections: all but controls."""
     return [each for each in regions if each.is_drawn and each.kind is not RegionClass.CONTROL]
 
 
@@ -159,7 +159,7 @@ def all_of(bounds: Box) -> list[Region]:
 
 
 def counting_every_cell(regions: Sequence[Region], bounds: Box) -> list[Region]:
-    """In the regions to include, or in the whole image if there are none."""
+    """Return regions in which every included cell is tumour, over the whole image if need be."""
     whole = [] if any(region.limits_score for region in regions) else all_of(bounds)
     return [replace(region, every_cell=region.include) for region in (*regions, *whole)]
 
@@ -176,7 +176,7 @@ def outside_warning(regions: Iterable[Region], bounds: Box) -> str | None:
 
 
 def as_one_path(polygon: Polygon) -> NDArray[np.float64]:
-    """For programs that know no holes: a path that goes to each hole and back the same way."""
+    """Return a path that goes to each hole and back the same way, for programs without holes."""
     outline = np.array(polygon.exterior.coords)
     if not polygon.interiors:
         return outline[:-1]
@@ -185,19 +185,19 @@ def as_one_path(polygon: Polygon) -> NDArray[np.float64]:
 
 
 def enclosed_by(path: ArrayLike) -> Area:
-    """By the even-odd rule, which undoes `as_one_path`."""
+    """Return the area inside a path by the even-odd rule, which undoes `as_one_path`."""
     return even_odd(polygon_of(path))
 
 
 def polygon_of(path: ArrayLike) -> Polygon:
-    """It may cross itself."""
+    """Return a path as a polygon, which may cross itself. Too few points give an empty one."""
     points = np.asarray(path, float)
     is_closed = len(points) and (points[0] == points[-1]).all()
     return Polygon(points) if len(points) - bool(is_closed) > 2 else Polygon()
 
 
 def even_odd(polygon: Polygon) -> Area:
-    """What its rings enclose an odd number of times. `make_valid` takes minutes over a scribble."""
+    """Return what is enclosed an odd number of times. `make_valid` takes minutes on scribbles."""
     if polygon.is_valid:
         return polygon
     noded = shapely.union_all(shapely.line_merge(shapely.multilinestrings(edges_of([polygon]))))
@@ -210,7 +210,7 @@ def even_odd(polygon: Polygon) -> Area:
 
 
 def edges_of(polygons: Sequence[Polygon]) -> NDArray[np.float64]:
-    """Edges × two ends × (x, y). One that a polygon runs along twice is no edge of it."""
+    """Return edges × two ends × (x, y). One that a polygon runs along twice is left out."""
     rings, owners = shapely.get_rings(polygons, return_index=True)
     points, ring = shapely.get_coordinates(rings, return_index=True)
     places = points @ (1, 1j)
@@ -223,7 +223,7 @@ def edges_of(polygons: Sequence[Polygon]) -> NDArray[np.float64]:
 
 
 def area_under(mask: NDArray[np.bool_], box: Box) -> Area:
-    """Of the pixels that are set in a picture of `box`."""
+    """Return the area of the pixels that are set in a picture of `box`."""
     height, width = mask.shape
     rows, columns = np.nonzero(np.diff(mask, axis=1, prepend=False, append=False))
     x = box.x + np.rint(columns * box.width / width)
@@ -232,7 +232,7 @@ def area_under(mask: NDArray[np.bool_], box: Box) -> Area:
 
 
 def mask_of_area(area: Area, box: Box, size: tuple[int, int]) -> NDArray[np.bool_]:
-    """Which pixels of a picture of `box`, of that width and height, are centred in the area."""
+    """Return which pixels of a picture of `box`, `size` wide and high, are centred in the area."""
     x = box.x + (np.arange(size[0]) + 0.5) * box.width / size[0]
     y = box.y + (np.arange(size[1]) + 0.5) * box.height / size[1]
     return np.asarray(shapely.intersects_xy(area, x, y[:, None]))

@@ -39,7 +39,7 @@ def _are_new(results: Review, review: Review) -> bool:
 
 
 def _can_give_way(review: Review, results: Review) -> bool:
-    """Comments, decisions and strokes stay in any case. Regions and settings would be replaced."""
+    """Return whether results may replace regions and settings. A person's other work stays."""
     assert review.score_map is not None and results.score_map is not None
     if review.reader or review.sign_offs or review.core_sign_offs:
         return False

@@ -25,7 +25,7 @@ class Conclusion:
     def given(
         cls, score: str | None, ultralow: bool | None, controls: Controls, assay: Assay | None
     ) -> Self:
-        """No score stands on controls that failed."""
+        """Return the conclusion, which has no score if the controls failed."""
         if controls is Controls.INADEQUATE:
             return cls(None, None, assay)
         return cls(score, ultralow, assay)
@@ -72,7 +72,7 @@ def as_signed(result: Summary, signed: Signature, basis: Basis, is_reviewed: boo
 
 
 def percent_for(final: Conclusion, own: float | None, counted: SlideResult) -> float | None:
-    """The reader's own estimate, or else the count's if that bears out the result."""
+    """Return the reader's own percentage, or else the count's if that bears out the result."""
     if final.score is None or own is not None:
         return own if final.score else None
     return counted.cells.percent if counted.cells and counted.score == final.score else None

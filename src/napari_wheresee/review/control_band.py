@@ -19,12 +19,12 @@ _LEAST_SHARE, _LEAST_SPREAD = 0.03, 0.01
 
 @dataclass(frozen=True)
 class Band:
-    """All are densities. `inner` and `outer` are distances from the mean."""
+    """A control's usual densities. `inner` and `outer` are distances from the mean."""
 
     mean: FiniteFloat
     inner: Annotated[FiniteFloat, Field(gt=0)]
     outer: Annotated[FiniteFloat, Field(gt=0)]
-    # Of the slide before.
+    # The density on the slide before.
     previous: FiniteFloat
 
     @classmethod

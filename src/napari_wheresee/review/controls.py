@@ -48,7 +48,7 @@ class ControlPiece:
 
     @property
     def shape(self) -> Area:
-        """A copy, since a shape that is being searched must not be shared between threads."""
+        """Its outline, as a copy: a shape that is being searched must not be shared by threads."""
         return shapely.from_wkb(self._stored_shape)
 
     @cached_property
@@ -65,7 +65,7 @@ class ControlPiece:
         return x / image.width, y / image.height
 
     def holds(self, tile: MeasuredTile) -> bool:
-        """Most of the tile's tissue, so that it holds on any grid."""
+        """Return whether it covers most of the tile's tissue, a test that suits any grid."""
         if self.is_drawn or 0 in self.box.clipped(tile.box)[2:]:
             return False
         rows, columns = np.add(unpack_cells([tile])[0].nonzero(), 0.5) / CELLS
@@ -119,8 +119,7 @@ def density_of(tiles: Sequence[MeasuredTile], assay: Assay | None) -> float | No
 def with_controls(
     result: SlideResult, controls: Sequence[ScoredControl], basis: Basis
 ) -> SlideResult:
-    """Return the result, in which a pale control leaves the next higher score plausible, and a
-    dark one the next lower."""
+    """Make the next higher score plausible for a pale control, and the next lower for a dark."""
     scores = basis.scores
     for control in (each for each in controls if each.side and result.score):
         other = scores[
@@ -135,7 +134,7 @@ def with_controls(
 def as_controls(
     possible: PossibleControl, tiles: Sequence[MeasuredTile], scores: Sequence[str]
 ) -> Iterator[ControlPiece]:
-    """Each is expected at an end of the scale, or a control that has failed would pass."""
+    """Yield a control for each island, expected at an end of the scale so a failed one shows."""
     own, rest = (
         scores.index(each or scores[0]) for each in (possible.score, possible.score_without)
     )

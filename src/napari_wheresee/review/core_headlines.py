@@ -13,7 +13,7 @@ from napari_wheresee.scoring.results.reasons import Code
 
 class Square(NamedTuple):
     core: Core
-    # Under its picture, on that colour.
+    # The text under its picture, and the colour behind that.
     label: str = ""
     colour: str | None = None
     is_signed: bool = False

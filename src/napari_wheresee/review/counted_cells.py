@@ -25,7 +25,7 @@ _SEARCHED_TILES, _SAMPLED_FOR_LEARNING = 24, 5000
 
 
 class CountedTile(NamedTuple):
-    # A sliver's is 0.
+    # 0 for a sliver, which is not listed.
     number: int
     tile: TileResult
     cells: Cells
@@ -65,7 +65,7 @@ def has_cells(findings: Findings) -> bool:
 
 
 def tumour_sample(findings: Findings, most: int, most_tiles: int | None = None) -> Cells:
-    """Evenly from the patient's tumour cells, or from those of some tiles, which is quicker."""
+    """Return an even sample of the patient's tumour cells. `most_tiles` makes it quicker."""
     tiles = [entry for entry in findings.of_patient if entry.machine.tumour_map]
     if not (tiles and findings.basis):
         return no_cells()
@@ -78,7 +78,7 @@ def tumour_sample(findings: Findings, most: int, most_tiles: int | None = None) 
 
 
 def deciding_of(findings: Findings, most: int, core: Core | None = None) -> Deciding | None:
-    """Of the slide, or of one core."""
+    """Return the cells that the score of the slide, or of one core, depends on."""
     basis, count = findings.basis, (findings.result_of(core) if core else findings.brief).cells
     if not (basis and count and count.tumour):
         return None
@@ -98,7 +98,7 @@ def deciding_of(findings: Findings, most: int, core: Core | None = None) -> Deci
 
 
 def teach_classifier(findings: Findings) -> Classifier:
-    """From the review's strokes, and the finder's own answers."""
+    """Return a classifier taught by the review's strokes and the finder's own answers."""
     basis, corrections = findings.basis, findings.review.corrections
     tiles: list[TileResult] = [
         entry.machine for entry in findings.tiles.counting.values() if entry.machine.tumour_map
@@ -129,7 +129,7 @@ def teach_classifier(findings: Findings) -> Classifier:
 
 
 def recount_findings(findings: Findings, corrections: Corrections, progress: Progress) -> Findings:
-    """Tiles remember their recount, so the review takes it up at once afterwards."""
+    """Return findings with these corrections. Tiles cache the recount, so applying it is quick."""
     if findings.basis:
         recount, tiles = findings.tiles.recount(findings.basis, corrections), findings.tiles
         for done, tile in enumerate(tiles.measured.done):

@@ -20,7 +20,7 @@ class Deciding(NamedTuple):
 
 
 def deciding_grade(count: Count, assay: Assay) -> int:
-    """The grade whose share gave the score, or the next if that is nearer to changing it."""
+    """Return the grade whose share gave the score, or the next if it is nearer to changing it."""
     reached, grade = count.at_least, assay.grounds(count.reach).grade
     if grade == assay.grade(count.reach) < len(assay.tile_scores) - 1:
         share = assay.boundaries(count.tumour)[grade].share
@@ -30,7 +30,7 @@ def deciding_grade(count: Count, assay: Assay) -> int:
 
 
 def deciding_cells(tables: Iterable[Cells], count: Count, assay: Assay, most: int) -> Deciding:
-    """`tables` are some of the cells that `count` is of."""
+    """Return the most telling cells in `tables`, which hold some of the cells in `count`."""
     cells = np.concatenate([no_cells(), *(table[table["tumour"]] for table in tables)])
     cells = cells[np.random.default_rng(0).permutation(len(cells))]
     grade = deciding_grade(count, assay)
@@ -48,7 +48,7 @@ def deciding_cells(tables: Iterable[Cells], count: Count, assay: Assay, most: in
     if count.at_least[grade] <= assay.boundaries(count.tumour)[0].share or not len(short):
         which = "stained tumour cells" if grade == 1 else f"cells that reach {assay.classes[grade]}"
         return Deciding(f"The {which}", reaching[::-1][:most])
-    # In turn from either side.
+    # Take cells in turn from either side of the cut-off.
     turns = np.concatenate([np.arange(len(reaching)), np.arange(len(short))])
     nearest = np.concatenate([reaching, short])[np.argsort(turns, kind="stable")]
     return Deciding(f"The cells nearest the cut-off for {assay.classes[grade]}", nearest[:most])

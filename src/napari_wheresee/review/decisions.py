@@ -17,7 +17,7 @@ from napari_wheresee.scoring.results.measured import MeasuredTile
 
 
 class Kind(StrEnum):
-    """A tile can have one decision of each kind, and none of them erases another."""
+    """What a decision is about. A tile can have one of each kind, and none erases another."""
 
     SCORE = "score"
     EXCLUSION = "exclusion"
@@ -103,7 +103,7 @@ class Decision:
             raise ValueError(f"the decision on tile {self.tile} is damaged")
 
     def is_for(self, basis: Basis) -> bool:
-        """What is left out stays out by any guideline, but a score means one guideline's."""
+        """Return whether it holds on this basis. An exclusion needs only the same marker."""
         subject = Subject.of(basis)
         if self.kind is Kind.EXCLUSION:
             return self.subject.marker == subject.marker

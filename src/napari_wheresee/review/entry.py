@@ -15,7 +15,7 @@ from napari_wheresee.scoring.results.reasons import Code
 
 
 class TileState(StrEnum):
-    """Exports hold the values."""
+    """What a person has made of a tile. Exports hold the values."""
 
     UNREVIEWED = ""
     GUIDED = "guided"
@@ -64,7 +64,7 @@ class Entry:
 
     @property
     def decision(self) -> Decision | None:
-        """The one that settles its score. An exclusion hides a score, and leaves it intact."""
+        """The decision that settles its score. An exclusion hides a score, but keeps it."""
         return self.decisions.get(Kind.EXCLUSION) or self.decisions.get(Kind.SCORE)
 
     @property
@@ -78,7 +78,7 @@ class Entry:
 
     @property
     def is_left_out(self) -> bool:
-        """Of the patient's score."""
+        """Whether it is left out of the patient's score."""
         return self.is_excluded or self.in_control
 
     @property
@@ -88,7 +88,7 @@ class Entry:
 
     @property
     def confidence(self) -> float | None:
-        """The machine's, which says nothing of a score that a person gave."""
+        """The machine's confidence, or None if a person gave another score."""
         return None if self.is_rescored else self.shown.confidence
 
     @property
@@ -97,7 +97,7 @@ class Entry:
 
     @property
     def score_if_counted(self) -> str | None:
-        """A count of nuclei can be accepted or excluded, but only its cells can change it."""
+        """Its score, exclusion aside. A count of nuclei can be changed only through its cells."""
         given = self.decisions.get(Kind.SCORE)
         return given.score if given and given.score in self.basis.tile_scores else self.shown.score
 
@@ -127,7 +127,7 @@ class Entry:
 
     @property
     def state(self) -> TileState:
-        """Against the machine's present score, which may have changed since the decision."""
+        """Its state against the machine's present score, which may be newer than the decision."""
         if self.is_excluded:
             return TileState.EXCLUDED
         if self.decision is None:
@@ -146,7 +146,7 @@ class Entry:
 
     @property
     def counted(self) -> TileResult:
-        """As it enters the slide's score. A person's score is taken as certain."""
+        """The tile as it enters the slide's score. A person's score is taken as certain."""
         if not self.decisions:
             return self.machine
         tile = give_score(self.shown, self.score, self.basis) if self.score else self.shown

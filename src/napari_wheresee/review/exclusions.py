@@ -16,12 +16,12 @@ _ROUNDING = 0.001
 
 
 def regions_for(review: Review, score_map: ScoreMap | None) -> tuple[Region, ...]:
-    """All that decides which parts of the map's tiles are scored."""
+    """Return the regions and cut-out exclusions that decide which parts of tiles are scored."""
     return (*review.drawn_in_force, *_as_regions(cut_out(review, score_map), review))
 
 
 def with_map(review: Review, score_map: ScoreMap) -> Review:
-    """A map that has tiles stays until the one that is to replace it is whole."""
+    """Return the review with this map. One that has tiles stays until its successor is whole."""
     shown = review.score_map
     if shown and shown.basis == score_map.basis:
         return replace(review, score_map=score_map)

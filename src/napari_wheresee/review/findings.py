@@ -32,7 +32,7 @@ from napari_wheresee.scoring.results.tile_maps import unpack_maps
 
 
 class Findings:
-    """`earlier` lends what it has worked out, where that still holds."""
+    """A review's tiles and scores. Work done for `earlier` is reused where it still holds."""
 
     def __init__(self, review: Review, name: str, earlier: "Findings | None" = None) -> None:
         regions = regions_for(review, review.score_map)
@@ -66,7 +66,7 @@ class Findings:
 
     @cached_property
     def entries(self) -> list[Entry]:
-        """In the order of their numbers, which may have gaps."""
+        """All tiles, in the order of their numbers, which may have gaps."""
         return [*(self.tiles.by_id | self.decided).values()]
 
     @cached_property
@@ -91,7 +91,7 @@ class Findings:
         return self.decided.get(tile) or self.tiles.by_id.get(tile)
 
     def entry_at(self, x: float, y: float) -> Entry | None:
-        """A single tile lies on top of the grid, and a later one on top of an earlier."""
+        """Return the top tile at a point. Single tiles cover the grid, and later ones earlier."""
         under = [
             entry
             for entry in self.tiles.by_id.values()
@@ -102,12 +102,12 @@ class Findings:
 
     @cached_property
     def machine(self) -> SlideResult:
-        """From the machine's own tiles and cells, within the regions and without controls."""
+        """The result of the machine's own tiles and cells, within regions and without controls."""
         return self._as_signed(self.tiles.uncorrected.undecided, False)
 
     @cached_property
     def reviewed(self) -> SlideResult:
-        """With corrected cells, guided results, overrides and exclusions."""
+        """The result with corrected cells, guided results, overrides and exclusions."""
         is_plain = not (self._has_decisions or self.review.control_pieces)
         result = self.tiles.undecided if is_plain else self._result([], self._counting, False)
         result = self._with_controls(self._as_signed(result, True))
@@ -143,7 +143,7 @@ class Findings:
 
     @cached_property
     def brief(self) -> SlideResult:
-        """Has the score of `reviewed` and the kind of its reason, and is much quicker."""
+        """A much quicker result, with the score of `reviewed` and the kind of its reason."""
         review = self.review
         if review.array or review.signed or (self.coverage.pending and self.tiles.sampler):
             # Merged tiles would lose their cores, their signed score or their chances.
@@ -155,7 +155,7 @@ class Findings:
 
     @property
     def is_unfinished(self) -> bool:
-        """A sample that settles the category is finished."""
+        """Whether tiles remain to be scored. A sample that settles the category is finished."""
         return bool(self.coverage.pending) and self.brief.lacks_score_for(Code.UNFINISHED)
 
     @property
@@ -182,14 +182,14 @@ class Findings:
 
     @property
     def stained_percent(self) -> float | None:
-        """The reader's own, or else the count's if that bears out the conclusion."""
+        """The reader's own percentage, or else the count's if that bears out the conclusion."""
         if signed := self.review.signed:
             own = signed.stained_percent
             return None if self.final is None else self.review.percent if own is None else own
         return percent_for(self.conclusion, self.review.percent, self.brief)
 
     def signatures_of(self, core: Core) -> list[CoreSignOff]:
-        """Oldest first. Only the last can still stand."""
+        """Return a core's signatures, oldest first. Only the last can still stand."""
         return self._signatures.get(core.number, [])
 
     @cached_property
@@ -210,7 +210,7 @@ class Findings:
         return sum(bool(self.signed_core(core)) for core in array.present) if array else 0
 
     def core_of(self, tile: TileResult) -> Core | None:
-        """Of a tile of the map."""
+        """Return the core that a tile of the map belongs to."""
         return self._cores.get(tile.piece.number)
 
     @cached_property
@@ -225,7 +225,7 @@ class Findings:
         return {each.name: each for each in self.reviewed.cores}
 
     def with_hot_spot(self, core: Core) -> CoreResult:
-        """Its result. To seek one in every core would hold up each decision by seconds."""
+        """Return a core's result with its hot spot. For all cores that would take seconds."""
         assert self.basis is not None
         if core.name not in self._with_hot_spots:
             recount = self.tiles.recount(self.basis)
@@ -238,7 +238,7 @@ class Findings:
 
     @cached_property
     def controls(self) -> list[ScoredControl]:
-        """Each is scored by itself."""
+        """The controls, each scored by itself."""
         return [
             ScoredControl(number, piece, result, density_of(result.tiles, self.assay))
             for number, piece in enumerate(self.control_pieces, 1)
@@ -308,7 +308,7 @@ class Findings:
         return mosaic
 
     def work_out(self) -> None:
-        """All that is slow and that the dock shows, so that another thread can do it."""
+        """Cache all that is slow and that the dock shows, so that another thread can do it."""
         _ = self.entries, self.reviewed, self.brief, self.machine, self.tumour, self.controls
         _ = [*map(self.result_in, self.tiles.of_regions)]
 
@@ -375,7 +375,7 @@ class Findings:
 
 
 def _with_left_out(result: SlideResult, review: Review, numbers: set[int]) -> SlideResult:
-    """For cores of which every tile is excluded or a control."""
+    """Return the result with a reason for cores whose tiles are all excluded or controls."""
     names = {c.name for c in (review.array.cores if review.array else ()) if c.number in numbers}
     cores = (replace(c, reason=Code.ALL_EXCLUDED()) if c.name in names else c for c in result.cores)
     return replace(result, cores=tuple(cores))

@@ -15,12 +15,12 @@ class Headline(NamedTuple):
     # Its category, and whose it is.
     beside: str = ""
     why: str = ""
-    # For whoever asks.
+    # Details that are shown on request.
     more: str = ""
 
 
 def of_tile(entry: Entry, step: int | None = None) -> Headline:
-    """`step` is how many of its glimpses have been stepped through."""
+    """Return a tile's headline. `step` is how many glimpses have been stepped through."""
     tile, basis, assay = entry.shown, entry.basis, entry.basis.assay
     count = tile.cells if tile.is_counted else None
     name = entry.score if entry.is_rescored else wording.score_range(tile, assay)
@@ -65,7 +65,7 @@ def _after(entry: Entry, step: int) -> str:
 
 
 def of_slide(findings: Findings) -> Headline:
-    """Once it is signed, the person's result leads."""
+    """Return the slide's headline. Once it is signed, the person's result leads."""
     result, basis, review, assay = (
         findings.reviewed,
         findings.basis,

@@ -12,7 +12,7 @@ class Command:
     name: str
     # The tile that it concerns.
     tile: TileId | None = None
-    # Tiles arrive in the background after later commands too, and go only with their own.
+    # Whether undo puts back the map too. Other commands keep tiles that arrived in the meantime.
     owns_map: bool = False
 
 

@@ -8,7 +8,7 @@ from fractions import Fraction
 from napari_wheresee.common.errors import WhereSeeError
 
 FEWEST_CELLS = 20
-# Signals a cell. Beyond these, a total has been typed beside an average.
+# Limits on the signals per cell. Beyond these, a total has been typed beside an average.
 _FEWEST_SIGNALS, _MOST_HER2, _MOST_CEP17 = 0.5, 50, 10
 _ONE_KIND = "Type both kinds of signal as averages for a cell, or both as totals."
 
@@ -49,7 +49,7 @@ class IshCount:
 
     @property
     def _are_totals(self) -> bool:
-        """Twenty cells have more CEP17 signals than any one cell has."""
+        """Whether totals were typed. Twenty cells have more CEP17 signals than any one cell."""
         return self.cep17 > _MOST_CEP17
 
     @property
@@ -65,7 +65,7 @@ class IshCount:
         return self.her2_per_cell / self.cep17_per_cell
 
     def _per_cell(self, signals: float) -> Fraction:
-        """Exactly as typed, so that a ratio of 2 is never 1.999."""
+        """Return the signals per cell as an exact fraction, so a ratio of 2 is never 1.999."""
         return Fraction(str(signals)) / (self.cells if self._are_totals else 1)
 
 
@@ -78,5 +78,5 @@ class SignedIsh:
 
 
 def two_decimals(value: Fraction) -> str:
-    """Rounded down, so that it never seems to reach a cut-off that it misses."""
+    """Return the value rounded down, so that it never seems to reach a cut-off that it misses."""
     return f"{math.floor(100 * value) / 100:.2f}"

@@ -16,7 +16,7 @@ _NEARLY_ALL, _MOST = 0.9, 0.5
 
 
 class Fate(Enum):
-    """The value tells a person what has become of their decision."""
+    """What has become of a decision. The value says so to the person who made it."""
 
     APPLIES = "It applies."
     CARRIED_OVER = "It now applies to any tile that lies mostly within its outline."
@@ -47,7 +47,7 @@ class Matched(NamedTuple):
 def match_decisions(
     decisions: Sequence[Decision], cut_out: Collection[Decision], tiles: Tiles
 ) -> Matched:
-    """A tile's own decision outranks one that is carried over, and a later one an earlier."""
+    """Match decisions to tiles. A tile's own outranks a carried one, and a later an earlier."""
     areas = set(map(id, cut_out))
     reached = [[*_reached_by(each, id(each) in areas, tiles)] for each in decisions]
     by_tile: defaultdict[TileId, dict[Kind, Decision]] = defaultdict(dict)
@@ -85,7 +85,7 @@ def _reached_by(decision: Decision, is_cut_out: bool, tiles: Tiles) -> Iterator[
 def _is_its_tile(decision: Decision, entry: Entry) -> bool:
     if decision.guided:
         return (decision.guided.basis, decision.place.cut) == (entry.basis, entry.machine.cut)
-    # One that leaves a part of a grid's tile is cut out, and does not come here.
+    # An exclusion of only part of a grid's tile is cut out, and never reaches this function.
     covers = decision.kind is Kind.EXCLUSION and entry.on_grid
     return decision.is_for(entry.basis) and (
         covers or decision.place.cut in ("", entry.machine.cut)

@@ -10,7 +10,7 @@ from napari_wheresee.scoring.results.decided import TileResult
 
 
 def merge_tiles(tiles: Iterable[TileResult]) -> list[TileResult]:
-    """One for all that `summarise` treats alike. Its place and intervals mean nothing."""
+    """Merge tiles that `summarise` treats alike. A merged place or interval means nothing."""
     alike = defaultdict(list)
     for tile in tiles:
         counted = tile.cells and tile.cells.counted

@@ -15,7 +15,7 @@ from napari_wheresee.scoring.results.reasons import Code
 
 
 class Doubt(Enum):
-    """From the most pressing. The value tells a person why they were brought to the tile."""
+    """Why a tile needs a look, the most pressing first. The value is shown to the person."""
 
     DECIDING_DISPUTE = "The readers disagree here, and the slide's score hangs on this tile."
     DISPUTE = "The readers disagree here."
@@ -34,7 +34,7 @@ class Doubtful(NamedTuple):
 
 
 def next_doubtful(findings: Findings, passed: Collection[TileId] = ()) -> Doubtful | None:
-    """Among the undecided tiles that are not in a control, and have not been `passed`."""
+    """Return the most doubtful undecided tile that is not in a control or among `passed`."""
     deciding = set(_deciding_tiles(findings))
     waiting = (
         Doubtful(entry, _doubt(entry, entry.id in deciding))
@@ -58,7 +58,7 @@ def _doubt(entry: Entry, is_deciding: bool) -> Doubt:
 
 
 def _deciding_tiles(findings: Findings) -> Iterator[TileId]:
-    """Yield those that would change the score by being excluded, or read as one reader does."""
+    """Yield the tiles that would change the score if excluded, or read as one reader does."""
     whole, basis, assay = findings.brief.evidence, findings.basis, findings.assay
     if not (whole and basis and assay and whole.counted[0]):
         return

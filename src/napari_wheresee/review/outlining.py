@@ -28,7 +28,7 @@ def unfinished_pieces(findings: Findings) -> set[int]:
 
 
 def outline_of_tiles(tiles: Iterable[tuple[Box, TilePiece]], bounds: Box) -> Area:
-    """Return their pieces' shares of them, which hold no other piece's tissue."""
+    """Return the outline of the tiles' own pieces, which holds no other piece's tissue."""
     shares = [
         shape
         for box, piece in tiles
@@ -38,7 +38,7 @@ def outline_of_tiles(tiles: Iterable[tuple[Box, TilePiece]], bounds: Box) -> Are
 
 
 def outline_of_focus(focus: Focus, findings: Findings) -> Area:
-    """Return one around the groups of its cells, or else its tiles."""
+    """Return an outline around the groups of a focus's cells, or else its tiles."""
     basis, area = findings.basis, findings.tiles.area
     assert basis is not None and basis.pixel_size is not None
     recount, grade = findings.tiles.recount(basis), basis.tile_scores.index(focus.score or "")

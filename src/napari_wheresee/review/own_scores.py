@@ -13,7 +13,7 @@ _FIRST = (RegionClass.CONTROL, RegionClass.CLONE)
 
 
 def scored_regions(review: Review) -> list[Region]:
-    """Return those that hold tissue worth a score, with controls and clones first."""
+    """Return the regions that hold tissue worth a score, with controls and clones first."""
     worth = (
         each
         for each in (() if review.array else review.regions)

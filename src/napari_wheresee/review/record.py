@@ -69,7 +69,7 @@ class Signature:
     ultralow: bool | None = None
     # The warnings that were shown, and that it was signed in spite of.
     despite: tuple[str, ...] = ()
-    # Of the tumour cells that stain: the reader's own estimate, or else the count that they signed.
+    # The share of tumour cells that stain: the reader's estimate, or else the count they signed.
     stained_percent: Annotated[float, Field(ge=0, le=100)] | None = None
     # Whether the machine's answers and the other readers' were hidden.
     blind: bool = False
@@ -108,7 +108,7 @@ class Choices:
     # The reader's own estimate of the tumour cells that stain.
     percent: Annotated[float, Field(ge=0, le=100)] | None = None
     case: Case = Case()
-    # Of a microarray, oldest first.
+    # The signatures on a microarray's cores, oldest first.
     core_sign_offs: tuple[CoreSignOff, ...] = ()
     # The `fingerprint` of the results that it started from, if they were scored elsewhere.
     started_from: str = ""
@@ -175,7 +175,7 @@ class Review(Choices):
         return hashlib.sha256(repr(told).encode(errors="replace")).hexdigest()[:16]
 
     def following(self, shared: "Review") -> Self:
-        """A reader's review starts from the shared one's results, and none of its judgements."""
+        """Return a reader's review with the shared one's results, but none of its judgements."""
         own = replace(self, ish_counts=shared.ish_counts)
         if own.signed:
             return own
@@ -194,7 +194,7 @@ class Review(Choices):
         return self if case == own else replace(self, case=case)
 
     def with_results(self, results: "Review") -> Self:
-        """What this one lacks, taken from the results of `wheresee score --out`."""
+        """Return it with what it lacks taken from the results of `wheresee score --out`."""
         names = ("score_map", "spots", "regions", "whole_slide", "rule", "control_pieces")
         taken = {name: getattr(self, name) or getattr(results, name) for name in names}
         taken["no_control"] = self.no_control or results.no_control

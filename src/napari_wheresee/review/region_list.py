@@ -37,10 +37,10 @@ class Listed(NamedTuple):
     # A number is an island of tissue outside every region, and a text an unused imported class.
     source: Region | Proposal | ControlPiece | Patch | Decision | int | str
     score: str = ""
-    # Of its tissue, or of its outline until that is scored.
+    # The area of its tissue, or of its outline until that is scored.
     area_mm2: float | None = None
     tumour_cells: int | None = None
-    # Of the patient's tumour cells.
+    # Its share of the patient's tumour cells.
     share: float | None = None
     control: ControlPiece | None = None
     remark: str = ""

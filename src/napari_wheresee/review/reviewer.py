@@ -24,7 +24,7 @@ def _entry() -> Path:
 
 
 def reviewer() -> str:
-    """The name last signed with, or else the login name."""
+    """Return the name last signed with, or else the login name."""
     with suppress(OSError, ValueError):
         if name := _entry().read_text(encoding="utf-8").strip():
             return name

@@ -35,7 +35,7 @@ def check_percent(percent: float | None) -> None:
 
 
 def score_at(percent: float | None, basis: Basis | None) -> str | None:
-    """The score that a percentage leaves no choice about."""
+    """Return the score that a percentage leaves no choice about."""
     assay = basis and basis.assay
     return assay.score_at(percent / 100) if assay and percent is not None else None
 
@@ -48,7 +48,7 @@ def check_judgement(
     seen: SlideResult,
     is_amendment: bool,
 ) -> dict[str, Any]:
-    """Return its fields of a signature. `seen` is the result that the person had in view."""
+    """Check a judgement and return a signature's fields. `seen` is the result that was in view."""
     if not by.strip():
         raise WhereSeeError("Type your name to sign off.")
     if is_amendment and not verdict.amendment_reason.strip():
@@ -82,7 +82,7 @@ def _facts(core: CoreResult) -> object:
 
 
 def check_signed_cores(present: Findings, changed: Review) -> None:
-    """Refuses whatever would change the result of a core that stays signed."""
+    """Refuse whatever would change the result of a core that stays signed."""
     standing = {each for each in changed.core_sign_offs if not each.reopened_at}
     if not (present.review.array and standing):
         return

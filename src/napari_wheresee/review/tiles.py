@@ -32,7 +32,7 @@ _BLOCK = 500
 
 
 class Tiles:
-    """Slow to work out for a large slide, so it is kept for as long as it `holds_for` a review."""
+    """A review's tiles. They are slow to work out, so are reused while `holds_for` is true."""
 
     def __init__(
         self, review: Review, regions: tuple[Region, ...], name: str, earlier: "Tiles | None" = None
@@ -53,11 +53,11 @@ class Tiles:
 
     @property
     def uncorrected(self) -> "Tiles":
-        """Without a person's corrections. A laboratory's calibration is the machine's own."""
+        """The tiles without a person's corrections. A laboratory's calibration still applies."""
         return self._uncorrected or self
 
     def recount(self, basis: Basis, corrections: Corrections | None = None) -> Recount:
-        """With the review's corrections, unless others are being tried."""
+        """Return a recount with the review's corrections, unless others are being tried."""
         tried = self._review.corrections if corrections is None else corrections
         if tried.cells:
             tried = tried.within(self.area if self.score_map else self._allowed)
@@ -80,7 +80,7 @@ class Tiles:
 
     @cached_property
     def measured(self) -> Coverage:
-        """Return the map's tiles before any profile or correction."""
+        """The map's tiles before any profile or correction."""
         if self._uncorrected:
             return self._uncorrected.measured
         return self.score_map.coverage(self.regions) if self.score_map else Coverage([], [])
@@ -94,7 +94,7 @@ class Tiles:
 
     @cached_property
     def of_regions(self) -> dict[Region, Coverage]:
-        """Return the own tiles of each region that gets a score, with corrections."""
+        """The own tiles of each region that gets a score, with corrections."""
         found, score_map, review = {}, self.score_map, self._review
         for region in scored_regions(review) if score_map else ():
             assert score_map is not None
@@ -112,18 +112,18 @@ class Tiles:
 
     @cached_property
     def numbered(self) -> tuple[TileId, ...]:
-        """The review's, and then any new ones: single tiles first, and the grid as it was read."""
+        """The review's numbered tiles, then new single ones, then the grid's as it was read."""
         known = set(self._review.numbered)
         new = [each for each in self._listed if each not in known]
         if self.score_map and self.score_map.overviews:
-            # Or the numbers would depend on how many tiles had arrived at each redraw.
+            # Unsorted, the numbers would depend on how many tiles had arrived at each redraw.
             read = {tile.id: place for place, tile in enumerate(self.score_map.tiles)}
             new.sort(key=lambda each: read.get(each, -1))
         return (*self._review.numbered, *new)
 
     @cached_property
     def by_id(self) -> dict[TileId, Entry]:
-        """In the order of their numbers."""
+        """The listed tiles, in the order of their numbers."""
         listed = self._listed
         numbers = enumerate(self.numbered, 1)
         return {
@@ -137,7 +137,7 @@ class Tiles:
 
     @cached_property
     def counting(self) -> dict[TileId, Entry]:
-        """Those that are scored for the patient or a control: the map's, or else single ones."""
+        """The tiles scored for the patient or a control: the map's, or else single ones."""
         if self.score_map:
             return {each: entry for each in self._on_grid if (entry := self.by_id[each]).on_grid}
         met = {
@@ -166,7 +166,7 @@ class Tiles:
         return [tile for tile in empty if not self._is_control(tile)]
 
     def area_for(self, tile: Box) -> Area:
-        """A single tile may lie outside the regions to include, but not on excluded ones."""
+        """Return the area a single tile is cut to. Outside the regions, only exclusions apply."""
         return self._drawn if shapely.intersects_xy(self._drawn, *tile.centre) else self._allowed
 
     @cached_property
@@ -185,18 +185,18 @@ class Tiles:
         return next(iter(tasks), None)
 
     def part_of(self, entry: Entry) -> Area | None:
-        """What regions and other pieces of tissue left of a tile, if they still cut it so."""
+        """Return what regions and other pieces left of a tile, if they still cut it so."""
         task = self.task_of(entry) if entry.machine.cut or entry.machine.piece.outline else None
         return task.part if task and task.cut == entry.machine.cut else None
 
     def is_cut_otherwise(self, entry: Entry) -> bool:
-        """Than when it was scored. The grid follows the regions by itself."""
+        """Return whether a single tile's cut has changed. The grid follows regions by itself."""
         if entry.on_grid or not (entry.machine.glimpses or entry.machine.cells):
             return False
         return (task := self.task_of(entry)) is None or task.cut != entry.machine.cut
 
     def under(self, place: Place) -> list[tuple[Entry, float]]:
-        """The counting tiles that a place overlaps, with the share of each that it covers."""
+        """Return the counting tiles that a place overlaps, with the share of each it covers."""
         if place not in self._overlaps:
             found = self._overlaps[place] = []
             for entry in (self.counting[each] for each in self.ids_in(place.box)):
@@ -205,7 +205,7 @@ class Tiles:
         return self._overlaps[place]
 
     def ids_in(self, box: Box) -> list[TileId]:
-        """Of the counting tiles that overlap it."""
+        """Return the ids of the counting tiles that overlap the box."""
         ids, corners = self._corners
         near = (corners[:, :2] < (box.right, box.bottom)) & (corners[:, 2:] > box[:2])
         return [ids[index] for index in np.flatnonzero(near.all(axis=1))]
@@ -217,7 +217,7 @@ class Tiles:
         return ids, np.hstack([corners[:, :2], corners[:, :2] + corners[:, 2:]])
 
     def merged_without(self, ids: Iterable[TileId]) -> list[TileResult]:
-        """Stand-ins for the other counting tiles. A block is merged anew only when it changes."""
+        """Return the other counting tiles, merged. A block is merged anew only if it changes."""
         blocks, block_of = self._blocks
         left_out = [set[TileId]() for _ in blocks]
         for each in ids:
@@ -245,7 +245,7 @@ class Tiles:
         return self.result([e.machine for e in self.counting.values() if not e.in_control])
 
     def result(self, tiles: Sequence[TileResult], brief: bool = False) -> SlideResult:
-        """Of `tiles`, which stand for the counting ones. For `brief`, see `Scope`."""
+        """Return the slide's result with `tiles` as the counting ones. See `Scope.brief`."""
         result = self._result(tiles, brief)
         if self.basis is None:
             return result

@@ -21,7 +21,7 @@ class Limit(NamedTuple):
     shortest: float
     longest: float
     words: str
-    # Of a bare number.
+    # The unit that a bare number is taken to have.
     unit: str
 
 
@@ -43,7 +43,7 @@ class Time(NamedTuple):
 
     @property
     def warning(self) -> str:
-        """It holds none of the typed text, since a signature keeps it in anonymous exports too."""
+        """A warning without the typed text, since a signature keeps it in anonymous exports."""
         return f"{self.limit.title} of {self.words} is outside the guideline's {self.limit.words}."
 
     @property
@@ -54,7 +54,7 @@ class Time(NamedTuple):
 
 
 def times_of(case: Case) -> list[Time]:
-    """Return those that were typed. Earlier releases had one field, which may hold both."""
+    """Return the times that were typed. Earlier releases had one field, which may hold both."""
     clauses = re.split(r";|,(?!\d)", case.fixation)
     of_ischaemia = [each for each in clauses if "isch" in each.casefold()]
     texts = (

@@ -70,8 +70,7 @@ _REMARKS = (Caution.OF_AREA, Caution.OTHER_PIECE, Caution.ULTRALOW_UNSETTLED, Ca
 
 
 def questions_before_signing(findings: Findings) -> list[str]:
-    """What a person is asked about before they sign. A result that they have made indeterminate
-    needs none of it."""
+    """Return what to ask about before signing: nothing if the person chose indeterminate."""
     review = findings.review
     is_meant = review.final or review.controls is Controls.INADEQUATE or findings.basis is None
     if findings.conclusion.score is None and is_meant:

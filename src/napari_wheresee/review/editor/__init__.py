@@ -23,12 +23,12 @@ from napari_wheresee.scoring.slide.score_map import ScoreMap
 
 
 class Editor(TileCommands, CellCommands, SigningCommands):
-    """Its own commands are on the machine's results and on the slide as a whole."""
+    """An open review with every command. Those here are on the results and the whole slide."""
 
     # The machine's results
 
     def adopt(self, results: Review) -> str | None:
-        """Take the results of `wheresee score --out`. Returns what the person must know of that."""
+        """Take the results of `wheresee score --out`, and return any message for the person."""
         before = self.review
         if (review := up_to_date(before, results)) is before:
             return unused_results(before, results)
@@ -41,12 +41,12 @@ class Editor(TileCommands, CellCommands, SigningCommands):
         )
 
     def take_case(self, accession: str, block: str) -> None:
-        """Fill in what a sheet says. It is saved with the next change, like adopted results."""
+        """Fill in the case from a sheet. It is saved with the next change, as in `adopt`."""
         if (review := self.review.in_case(accession, block)) is not self.review:
             self.findings = Findings(review, self.findings.name, self.findings)
 
     def keep_spot(self, spot: Spot) -> None:
-        """Bare glass is not kept, and nor is a tile that the map has."""
+        """Add a single tile to the review, unless it is bare glass or the map has it."""
         self._check_unsigned()
         tile, spots = spot.tile, self.review.spots
         known = self.findings.entry_of(tile.id)
@@ -56,7 +56,7 @@ class Editor(TileCommands, CellCommands, SigningCommands):
         self._do(Command("Score tile", tile.id), spots=spots)
 
     def begin_scoring(self, whole_slide: bool, drawn: Sequence[Region] | None = None) -> None:
-        """The tiles follow through `keep_map`. `drawn` are regions that were drawn for it."""
+        """Record the start of scoring, with any regions `drawn` for it. `keep_map` adds tiles."""
         self._check_unsigned()
         regions = self.review.regions if drawn is None else tuple(drawn)
         command = Command("Score slide" if whole_slide else "Score region", owns_map=True)
@@ -64,7 +64,7 @@ class Editor(TileCommands, CellCommands, SigningCommands):
         self._do(command, regions=regions, whole_slide=set_aside)
 
     def earlier_map(self, basis: Basis) -> ScoreMap | None:
-        """The one that scoring can go on from."""
+        """Return the fullest map on this basis that scoring can go on from."""
         maps, is_array = (
             (self.review.score_map, self.review.next_map, *self._maps),
             self.review.array,
@@ -75,7 +75,7 @@ class Editor(TileCommands, CellCommands, SigningCommands):
     def keep_map(
         self, score_map: ScoreMap, findings: Findings | None = None, save: bool = True
     ) -> None:
-        """With `findings` that were worked out for it, the saving can be left to a later change."""
+        """Put a map in the review. With `findings` worked out for it, saving can be put off."""
         self._check_unsigned()
         review, shown = self.review, self.review.score_map
         others = [each for each in (*self._maps, shown) if each and each.basis != score_map.basis]
@@ -88,7 +88,7 @@ class Editor(TileCommands, CellCommands, SigningCommands):
             self.save()
 
     def set_array(self, name: str, array: Microarray | None, basis: Basis) -> None:
-        """`name` says what was done, for Undo. `basis` is for a slide that has no cores yet."""
+        """Set the cores. `name` is for Undo, and `basis` for a slide that has no cores yet."""
         review = self.review
         if review.reader:
             raise WhereSeeError(
@@ -105,7 +105,7 @@ class Editor(TileCommands, CellCommands, SigningCommands):
         self._edit(Command(f"Score by the {rule} rule"), rule=rule)
 
     def start_with(self, usual: Corrections) -> str | None:
-        """Only a slide that nobody has worked on. Returns what it now has, in words."""
+        """Give the usual corrections to a slide that nobody has worked on, and name them."""
         file, present = self.saving.file, self.review.corrections
         if self.obstacle or self.history.to_undo or (file and file.path) or not usual:
             return None

@@ -29,7 +29,7 @@ log = logging.getLogger(__name__)
 
 
 class OpenReview:
-    """Without access to the file, tiles can still be scored and seen, but nothing is decided."""
+    """A review being edited. Without access to its file, tiles are scored but not decided."""
 
     def __init__(self, slide: Slide, reader: Reader = SHARED) -> None:
         self._path, self._stamp, self.reader = slide.path, SlideStamp.of(slide), reader
@@ -48,7 +48,7 @@ class OpenReview:
 
     @property
     def obstacle(self) -> str | None:
-        """Why nothing can be decided."""
+        """The reason why nothing can be decided, if there is one."""
         return self.saving.problem or (LOCKED if self.review.signed else None)
 
     @property
@@ -80,7 +80,7 @@ class OpenReview:
         self.saving.save(self.review)
 
     def check_saved(self) -> None:
-        """Before the review is left, or read from its file."""
+        """Save any unsaved change or raise, before the review is left or read from its file."""
         if self.saving.is_behind:
             self.save()
         if self.saving.is_behind:
@@ -97,7 +97,7 @@ class OpenReview:
         return command
 
     def redo(self) -> Command:
-        """On a signed slide there is nothing to redo but Amend."""
+        """Make the last undone command again. On a signed slide that can only be Amend."""
         self.saving.check_access()
         command, review = self.history.redo(self.review)
         log.info("%s: redid %s.", self.findings.name, command.name)
@@ -120,7 +120,7 @@ class OpenReview:
             self._do(command, **changes)
 
     def _do(self, command: Command, **changes: Any) -> None:
-        """Remembered even if nothing changes, so that Undo never reaches past the last action."""
+        """Apply and record a command even if nothing changes, so Undo never skips an action."""
         log.info("%s: %s.", self.findings.name, command.name)
         self.history.record(command, self.review)
         self._become(replace(self.review, **changes))

@@ -19,7 +19,7 @@ from napari_wheresee.scoring.decision.tallying import in_area
 
 class CellCommands(OpenReview):
     def correct(self, name: str, corrections: Corrections) -> None:
-        """`name` says what was done, for Undo."""
+        """Replace the corrections. `name` says what was done, for Undo."""
         self._edit(Command(name), corrections=corrections)
 
     def clear_cells(self) -> None:
@@ -27,14 +27,14 @@ class CellCommands(OpenReview):
         self.correct("Clear the corrections of cells", cleared)
 
     def known_cells(self, box: Box) -> Cells:
-        """Return all that were found or added near the box, also those that were then removed."""
+        """Return the cells found or added near the box, including those that were removed."""
         tiles = self.findings.tiles
         near = (tiles.counting[each].machine for each in tiles.ids_in(box))
         added = (each.row for each in self.review.corrections.for_assay(self.findings.assay).cells)
         return np.concatenate([no_cells(), *(t.cell_table for t in near if t.tumour_map), *added])
 
     def brush(self, stroke: Stroke, missed: Cells | None = None) -> int:
-        """`missed` were found by looking again under it. Returns how many of them are kept."""
+        """Add a stroke and the `missed` cells found under it. Return how many of those stay."""
         present, added = self.review.corrections, self._added(() if missed is None else missed)
         if not (added or in_area(self.known_cells(box_around(stroke.shape)), stroke.shape).any()):
             raise WhereSeeError("No counted cell lies under that stroke, so it was not kept.")
@@ -52,7 +52,7 @@ class CellCommands(OpenReview):
         self._keep("Add a cell", cell, added[0])
 
     def class_cell(self, cell: np.void, grade: int | None) -> None:
-        """None says that it is no tumour cell."""
+        """Give a cell a grade. None says that it is no tumour cell."""
         classes = self._basis().cell_classes
         name = f"Take a cell for {'no tumour' if grade is None else classes[grade]}"
         self._keep(name, cell, replace(self._edit_of(cell), tumour=grade is not None, grade=grade))
@@ -75,7 +75,7 @@ class CellCommands(OpenReview):
         return False
 
     def _edit_of(self, cell: np.void) -> CellEdit:
-        """Return the one that it has, or else one that changes nothing."""
+        """Return the cell's edit, or else one that changes nothing."""
         basis, x, y = self._basis(), float(cell["x"]), float(cell["y"])
         edits = self.review.corrections.for_assay(basis.assay).cells
         places = np.reshape([(each.x, each.y) for each in edits], (-1, 2))

@@ -25,7 +25,7 @@ _MARK = "Mark a piece as a control"
 
 class RegionCommands(OpenReview):
     def set_regions(self, regions: Sequence[Region], name: str = "") -> None:
-        """`name` says what was done, for Undo."""
+        """Replace the regions. `name` says what was done, for Undo."""
         self._set_regions(regions, name, self.review.control_pieces)
 
     def _set_regions(
@@ -47,11 +47,11 @@ class RegionCommands(OpenReview):
         self.follow_controls()
 
     def propose(self, regions: Sequence[Region]) -> None:
-        """They take the place of any earlier proposals, and count only once they are accepted."""
+        """Replace any earlier proposed regions. These count only once they are accepted."""
         self._edit(Command(f"Carry the regions of {regions[0].origin}"), proposed=tuple(regions))
 
     def accept_proposed(self) -> None:
-        """They take the place of any that came from the same slide before. Scoring may follow."""
+        """Accept the proposals, replacing earlier ones from their slide. Scoring may follow."""
         review, proposed = self.review, self.review.proposed or ()
         origins = {each.origin for each in proposed}
         regions = (*(each for each in review.regions if each.origin not in origins), *proposed)
@@ -66,7 +66,7 @@ class RegionCommands(OpenReview):
         self.set_regions([changed if e == region else e for e in self.review.regions], name)
 
     def give_class(self, row: Listed, kind: RegionClass) -> None:
-        """A focus or a piece of tissue becomes a region."""
+        """Give a class to a row of the list. A focus or a piece of tissue becomes a region."""
         source, review, name = row.source, self.review, f"Take {row.name} for {kind}"
         if isinstance(source, Region):
             self.change_region(source, source.classed(kind), name)
@@ -108,23 +108,23 @@ class RegionCommands(OpenReview):
         self._set_regions(regions, f"Delete {row.name}", pieces)
 
     def mark_control(self, holding: Callable[[Group], bool]) -> None:
-        """The first piece of the patient's tissue for which `holding` is true."""
+        """Mark as a control the first piece of the patient's tissue that `holding` accepts."""
         findings, classes, score_map = self.findings, self._basis().scores, self.review.score_map
         pieces = patients_pieces(findings) if score_map else []
         if (group := next(filter(holding, pieces), None)) is None or score_map is None:
             raise WhereSeeError("This is no piece of the patient's tissue on the slide's map.")
         if (number := group.tiles[0].piece.number) in unfinished_pieces(findings):
-            # As a region, the rest of it is scored next.
+            # An unfinished piece becomes a region, so that the rest of it is scored next.
             own = ((t.tile, t.piece) for t in score_map.tasks if t.piece.number == number)
             outline = regions_from(outline_of_tiles(own, findings.bounds))
             added = (each.classed(RegionClass.CONTROL) for each in outline)
             self.set_regions([*self.review.regions, *added], _MARK)
         else:
-            # Never what it reads, or a control that has failed would pass.
+            # Expect the top score, not the one it reads, or a failed control would pass.
             self.add_controls([ControlPiece.of(group.tiles, classes[-1])])
 
     def confirm_control(self, possible: PossibleControl) -> None:
-        """Answer the slide's question with the tissue that is a control."""
+        """Confirm that tissue which was flagged as a possible control is one."""
         findings = self.findings
         if any(task.piece.on_island in possible.islands for task in findings.coverage.pending):
             raise WhereSeeError("This piece is not all scored. Press Score slide first.")
@@ -162,7 +162,7 @@ class RegionCommands(OpenReview):
 
 
 def _following(piece: ControlPiece, regions: Sequence[Region]) -> ControlPiece | None:
-    """A drawn control keeps its expected score while its region is renamed or reshaped."""
+    """Return a drawn control with its region's new name and outline, or None if that is gone."""
     if not piece.is_drawn:
         return piece
     for region in (each for each in regions if each.kind is RegionClass.CONTROL):

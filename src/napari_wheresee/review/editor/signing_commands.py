@@ -50,7 +50,7 @@ class SigningCommands(RegionCommands):
         self._edit(command, final=Final(score, Subject.of(basis), ultralow), percent=percent)
 
     def set_percent(self, percent: float | None) -> None:
-        """For a nuclear marker it decides the final result."""
+        """Set the reader's own percentage. For a nuclear marker it decides the final result."""
         check_percent(percent)
         score = score_at(percent, self.findings.basis)
         final = Final(score, Subject.of(self._basis())) if score else self.review.final
@@ -85,7 +85,7 @@ class SigningCommands(RegionCommands):
         )
 
     def sign_off(self, by: str, verdict: Judgement | None = None) -> None:
-        """Signs what the review holds, or else the verdict, and locks it."""
+        """Sign the verdict, or else what the review holds, and lock the review."""
         self.check_open()
         self.follow_controls()
         findings, review, basis = self.findings, self.review, self._basis()
@@ -129,7 +129,7 @@ class SigningCommands(RegionCommands):
     def sign_again(
         self, by: str, verdict: Judgement, controls: Controls, core: Core | None = None
     ) -> None:
-        """For others, in place of any signature that stands. A refusal changes nothing."""
+        """Sign on behalf of others, in place of any signature. A refusal changes nothing."""
         check_judgement(verdict, by, controls, self._basis(), self.findings.brief, True)
         own_name = reviewer()
         self.amend()
@@ -142,7 +142,7 @@ class SigningCommands(RegionCommands):
         remember_reviewer(own_name)
 
     def sign_ish(self, count: IshCount | None, by: str) -> None:
-        """It leaves the stain's signature as it is. None withdraws the count that stands."""
+        """Sign an ISH count, or with None withdraw it. The stain's signature is left as it is."""
         self.saving.check_access()
         review = self.review
         if review.reader:
@@ -190,7 +190,7 @@ class SigningCommands(RegionCommands):
             self._do(Command("Amend", owns_map=True), sign_offs=reopened, **blank)
 
     def restore_signed(self) -> None:
-        """Back to what was last signed, which then has to be signed again."""
+        """Go back to what was last signed, which then has to be signed again."""
         self.check_open()
         review = self.review
         if review.sign_offs and (kept := review.sign_offs[-1].review):

@@ -28,7 +28,7 @@ class TileCommands(OpenReview):
         self.give_score(entry, score)
 
     def give_score(self, entry: Entry, score: str) -> None:
-        """An excluded tile is taken back in."""
+        """Give a tile a score. An excluded tile is taken back in."""
         check_score(score, entry.basis)
         entry = self._listed(entry)
         if score not in (entry.shown.score, *entry.basis.tile_scores):
@@ -63,11 +63,11 @@ class TileCommands(OpenReview):
         self._edit(command, decisions=decisions)
 
     def guide(self, entry: Entry, result: MeasuredTile | None) -> None:
-        """None goes back to the agent's own glimpses."""
+        """Keep a tile's result from glimpses that a person chose. None restores the agent's."""
         self._revise(entry, Kind.GLIMPSES, guided=result and Spot(result, entry.basis))
 
     def edit_caption(self, entry: Entry, text: str | None) -> None:
-        """None goes back to the machine's own."""
+        """Set a tile's caption. None restores the machine's own."""
         if text != self._listed(entry).edited_caption:
             self._revise(entry, Kind.CAPTION, caption=text)
 
@@ -76,7 +76,7 @@ class TileCommands(OpenReview):
         self._edit(command, decisions=self._without([decision]))
 
     def delete_spot(self, entry: Entry) -> None:
-        """With the decisions that were made on it."""
+        """Delete a single tile, with the decisions that were made on it."""
         if self._listed(entry).on_grid:
             raise WhereSeeError("A tile of the map cannot be deleted; exclude it instead.")
         spots = tuple(each for each in self.review.spots if each.tile.id != entry.id)
@@ -96,7 +96,7 @@ class TileCommands(OpenReview):
     def _with(
         self, decisions: Iterable[Decision], entry: Entry, kind: Kind, **said: Any
     ) -> tuple[Decision, ...]:
-        """It takes the place of one of the same kind, outline and assay, and of no other."""
+        """Return them with a new one, which replaces any of the same kind, outline and assay."""
         tile, basis = entry.machine, entry.basis
         about = kind, Place.of(tile, self.findings.tiles.part_of(entry)), Subject.of(basis)
         by = self.review.reader or reviewer()
@@ -108,7 +108,7 @@ class TileCommands(OpenReview):
         return tuple(each for each in self.review.decisions if each not in gone)
 
     def _exclusions(self, entry: Entry) -> list[Decision]:
-        """All that keep the tile out, of which it shows only one."""
+        """Return every exclusion that keeps the tile out. Its entry shows only one."""
         found: list[Decision] = []
         while shown := entry.decisions.get(Kind.EXCLUSION):
             found.append(shown)
@@ -117,7 +117,7 @@ class TileCommands(OpenReview):
         return found
 
     def _listed(self, entry: Entry) -> Entry:
-        """The tile as the review has it now."""
+        """Return the tile as the review has it now, or raise if it cannot be decided."""
         self.check_open()
         present = self.findings.entry_of(entry.id)
         if not (entry.number and present):

@@ -19,7 +19,7 @@ log = logging.getLogger(__name__)
 
 
 def write_cells(path: Path, tiles: Sequence[MeasuredTile]) -> None:
-    """Nothing is written if no tile has any."""
+    """Save the cells of these tiles. Nothing is written if no tile has any."""
     if counted := [tile for tile in tiles if tile.tumour_map]:
         cells = np.concatenate([no_cells(), *(tile.cell_table for tile in counted)])
         with replacing(path) as scratch, scratch.open("wb") as file:
@@ -29,7 +29,7 @@ def write_cells(path: Path, tiles: Sequence[MeasuredTile]) -> None:
 
 
 def with_cells(tiles: Sequence[MeasuredTile], path: Path) -> tuple[tuple[MeasuredTile, ...], bool]:
-    """Also whether they could be read. If not, the tiles keep their counts and lose their maps."""
+    """Return the tiles with their cells and True, or with counts but no tumour maps and False."""
     if not (counted := [tile for tile in tiles if tile.tumour_map]):
         return tuple(tiles), True
     index = _index(counted)

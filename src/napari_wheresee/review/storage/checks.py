@@ -15,7 +15,7 @@ _CELLS = re.compile(r"([0-9a-f]{64})?")
 def check_results(
     score_map: ScoreMap | None, spots: tuple[Spot, ...], guided: Iterable[Spot | None]
 ) -> None:
-    """Raises ValueError."""
+    """Raise ValueError if a tile or the map is damaged."""
     for spot in (*spots, *filter(None, guided)):
         _check_tile(spot.tile, spot.basis)
     if len({spot.tile.id for spot in spots}) < len(spots):

@@ -41,7 +41,7 @@ class Opened(NamedTuple):
 
 
 def read_review(path: Path, stamp: SlideStamp) -> Opened:
-    """Of any format."""
+    """Read a review of any format, and refuse one that was made for another slide."""
     stored, results = (
         read_versioned(path, StoredReview, (_LAST_IN_ONE_FILE, SingleFile)),
         ResultFolder(path),
@@ -61,7 +61,7 @@ def read_review(path: Path, stamp: SlideStamp) -> Opened:
 
 
 class ReviewFile:
-    """One window's hold on a slide's review."""
+    """A slide's review file, as one window locks, loads and saves it."""
 
     def __init__(self, slide: Path, stamp: SlideStamp, reader: str = "") -> None:
         self._slide, self._stamp, self._tag = slide.absolute(), stamp, tag_of(reader)
@@ -77,7 +77,7 @@ class ReviewFile:
         self.is_of_first_release = False
 
     def hold(self) -> bool:
-        """False if another window has it."""
+        """Lock the review, and return False if another window has it."""
         try:
             self._lock.acquire(timeout=0)
         except Timeout:
@@ -90,7 +90,7 @@ class ReviewFile:
         return True
 
     def release(self) -> None:
-        """Results that undo could have brought back go with it."""
+        """Unlock the review, and delete the results that only undo could have brought back."""
         if self._stored and self.path and digest_of_file(self.path) == self._written:
             self._results.delete_all_but(set(self._stored.result_names()))
         self._written = None
@@ -128,7 +128,7 @@ class ReviewFile:
         return bool(is_in_data) and not samples.is_sample(self._slide)
 
     def set_aside(self) -> Path:
-        """Renames a file that cannot be used, and its results."""
+        """Rename a file that cannot be used, and its results. Return its new path."""
         path = self.path or self._beside
         aside = path.with_name(f"{path.name}.{now():%Y%m%d-%H%M%S}.old")
         try:
@@ -141,7 +141,7 @@ class ReviewFile:
             raise WhereSeeError(f"Cannot rename {path}: {cause_of(error)}.") from error
 
     def save(self, review: Review) -> str | None:
-        """Returns a warning if it had to go to the data folder for an unusual cause."""
+        """Save the review. Return a warning if an unusual cause sent it to the data folder."""
         problem = None
         if digest_of_file(self._beside) not in (self._expected, ABSENT):
             problem = f"{self._beside} was changed by someone else, and is left as it is."
@@ -160,7 +160,7 @@ class ReviewFile:
         return problem and f"{problem} This review was saved as {elsewhere}."
 
     def _write(self, path: Path, review: Review) -> str:
-        """The results first, so that a kill at any moment leaves a whole review."""
+        """Write the results and then the review, so that a kill never leaves a broken one."""
         follows, results = self._follows, self._results
         if self.path and self.path not in (path, self._beside):
             follows = (*follows, digest_of_file(self.path))

@@ -42,7 +42,7 @@ def holds_readers_review(folder: Path) -> bool:
 
 
 def find_review(slide: Path, stamp: SlideStamp, tag: str = "", strays: Strays = ()) -> Path | None:
-    """Return the slide's own, or else the one that its content fits, in its folder or `strays`."""
+    """Return the slide's own review, or else one in its folder or `strays` that fits it."""
     own = beside(slide, tag)
     # A copy in the data folder is named after the file that it could not replace.
     copies = [in_data(name, digest_of_file(own)) for name in names_in_data(slide, stamp, tag)]
@@ -78,7 +78,7 @@ def bring_reviews(slide: Path, stamp: SlideStamp, strays: Strays = ()) -> None:
 
 
 def _move(review: Path, target: Path) -> None:
-    """The results go first, so that a move that was killed is finished by the next."""
+    """Move a review, results first, so that a move that was killed is finished by the next."""
     if target.exists():
         raise FileExistsError(target)
     if folder_of(review).exists():
@@ -96,7 +96,7 @@ def strays_in(folder: Path) -> list[NamedReview]:
 
 
 def strays_below(folder: Path, slides: Collection[Path]) -> Iterator[NamedReview]:
-    """Yield those in the folder and below it. A slide that is a folder is not entered."""
+    """Yield stray reviews in and below the folder. A slide that is a folder is not entered."""
     closed = set(map(file_of, slides))
     for parent, below, _ in os.walk(folder):
         inner = (Path(parent, name) for name in below if not name.startswith("."))
@@ -105,20 +105,20 @@ def strays_below(folder: Path, slides: Collection[Path]) -> Iterator[NamedReview
 
 
 def stamp_in(review: Path) -> SlideStamp | None:
-    """Return None for a file that is missing or damaged."""
+    """Return the slide's stamp in a review's file, or None if that is missing or damaged."""
     with suppress(OSError, ValueError, LookupError, TypeError, RecursionError):
         return SlideStamp(**json.loads(review.read_bytes())["slide"])
     return None
 
 
 def is_made_for(review: NamedReview, stamp: SlideStamp) -> bool:
-    """By content alone, since what the first release knew a slide by can fit two."""
+    """Return whether the review fits the slide's content. An older identity can fit two slides."""
     stored = stamp_in(review.path)
     return bool(stored and stored.content and stored.content == stamp.content)
 
 
 def _has_slide(path: Path, stamp: SlideStamp) -> bool:
-    """A copy of a slide does not take the review of its original."""
+    """Return whether this slide lies at `path`, so that a copy never takes its review."""
     with suppress(WhereSeeError):
         return content_of(path) == stamp.content
     return False
@@ -136,7 +136,7 @@ def _named(folder: Path, names: Collection[str]) -> list[NamedReview]:
 
 
 def tag_of(reader: str) -> str:
-    """What the names of a reader's files hold. It is the same in capitals, and on any system."""
+    """Return a reader's part of a file name. It is the same in capitals, and on any system."""
     name = " ".join(unicodedata.normalize("NFKC", reader).casefold().split())
     digest = hashlib.sha256(name.encode(errors="replace")).hexdigest()[:8]
     return f"{_READER}{re.sub('[^a-z0-9]', '', name)[:16]}_{digest}" if name else ""
@@ -155,7 +155,8 @@ def beside(slide: Path, tag: str = "") -> Path:
 
 
 def names_in_data(slide: Path, stamp: SlideStamp, tag: str) -> list[str]:
-    """The first release used the second, and knew only a file's main image."""
+    """Return a review's names in the data folder: today's, then the first release's."""
+    # That release knew only a file's main image.
     return [stamp.content + tag, *[stamp.identity + tag] * (not scene_mark(slide))]
 
 

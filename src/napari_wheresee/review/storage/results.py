@@ -26,13 +26,13 @@ log = logging.getLogger(__name__)
 
 
 class _Part(Upgrading):
-    """A stretch of one series."""
+    """One file of the folder, with consecutive items of one series."""
 
     model_config = ConfigDict(extra="forbid")
 
     last_with_results = 1
     format_version: Literal[2] = 2
-    # Without their tiles.
+    # Maps are stored without their tiles.
     maps: tuple[ScoreMap, ...] = ()
     tiles: tuple[MeasuredTile, ...] = ()
     spots: tuple[Spot, ...] = ()
@@ -48,7 +48,7 @@ class ResultFolder:
         self._starting: defaultdict[object, list[str]] = defaultdict(list)
 
     def read(self, series: Series, names: Names) -> tuple[Any, ...]:
-        """What is lost or damaged is left out, and noted in `missing`."""
+        """Return the items in these files. Lost or damaged files are noted in `missing`."""
         for name in names:
             if name not in self._parts:
                 try:
@@ -63,7 +63,7 @@ class ResultFolder:
         return tuple(item for name in names for item in self._parts.get(name, ()))
 
     def write(self, series: Series, items: tuple[Any, ...]) -> Names:
-        """Only what the folder lacks. Returns the files that hold the items between them."""
+        """Write the items that the folder lacks, and return the files that hold them all."""
         if self._parts and not self.path.is_dir():
             self._parts.clear()
             self._starting.clear()
@@ -84,7 +84,7 @@ class ResultFolder:
         return tuple(names)
 
     def delete_all_but(self, names: Collection[str]) -> None:
-        """Only files that this window has used, since another computer may have added some."""
+        """Delete the other files that this window has used. Another computer's must stay."""
         for name in self._parts.keys() - names:
             with suppress(OSError):
                 self._file(name).unlink()

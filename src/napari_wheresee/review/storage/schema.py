@@ -58,7 +58,7 @@ class StoredReview(Upgrading):
 def to_stored(
     review: Review, results: ResultFolder, follows: tuple[str, ...], earlier: StoredReview | None
 ) -> StoredReview:
-    """Writes the results. Signed ones that could not be read keep their names from `earlier`."""
+    """Save the results and return the stored review. `earlier` names unreadable signed ones."""
 
     def stored_map(score_map: ScoreMap | None) -> _Map | None:
         if score_map is None:
@@ -94,7 +94,7 @@ def to_stored(
 
 
 def from_stored(stored: StoredReview, results: ResultFolder) -> Review:
-    """Without any results that are missing. Raises ValueError for ones that are not sound."""
+    """Return the review, less any missing results. Raise ValueError for damaged ones."""
 
     def score_map(of: _Map | None) -> ScoreMap | None:
         grid = results.read("maps", of.grid) if of else ()

@@ -116,7 +116,7 @@ def _tiles_of(review: Review) -> list[MeasuredTile]:
 
 
 def migrate(stored: SingleFile, path: Path) -> Review:
-    """It shows the same tiles, numbers and scores as it did."""
+    """Return a single file as a review that shows the same tiles, numbers and scores."""
     review = _with_cells_beside(Review(**{name: getattr(stored, name) for name in _SHARED}), path)
     if not (stored.notes or stored.sign_offs):
         return review
