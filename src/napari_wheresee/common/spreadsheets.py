@@ -58,21 +58,21 @@ def read_table(
 ) -> list[Row]:
     """Return the rows under the first one that names the required columns, in `sheet` or else in
     each visible one. With `spread`, a merged cell gives its value to every row that it spans."""
-    with _reading(path, spread, sheet) as (is_workbook, readings):
+    with _open_table(path, spread, sheet) as (is_workbook, readings):
         headed = ((name, cells, _header(cells, columns)) for name, cells in readings)
         tables: list[tuple[str, list[list[str]], int, dict[str, int | None]]] = []
         others = []
         for name, cells, header in headed:
             if header:
                 tables.append((name, cells, *header))
-            elif is_workbook and _filled(cells):
+            elif is_workbook and _count_filled(cells):
                 others.append(name)
             if tables and not is_workbook:
                 break
         rows = []
         for name, cells, index, places in tables:
             where = f"the sheet {name} of {path}" if is_workbook else str(path)
-            places = _usable(places, columns, cells[index + 1 :])
+            places = _drop_unfitting(places, columns, cells[index + 1 :])
             _announce(where, cells[index], columns, places)
             rows += _rows(path, cells, index, places, f" of sheet {name}" * bool(tables[1:]))
         if tables:
@@ -85,7 +85,7 @@ def read_table(
     raise WhereSeeError(f"Cannot use {path}: no row in it has the heading {wanted}.")
 
 
-def _usable(places: Places, columns: Sequence[Column], rows: Cells) -> Places:
+def _drop_unfitting(places: Places, columns: Sequence[Column], rows: Cells) -> Places:
     """Return the places without columns that have a wanted heading but no fitting value."""
     usable = dict(places)
     for column in columns:
@@ -101,9 +101,11 @@ def _announce(where: str, header: list[str], columns: Sequence[Column], places: 
         NOTICE, "Read %s, with %s.", where, ", ".join(f"{a} from {b!r}" for a, b in used.items())
     )
     for column in (each for each in columns if each.required):
-        names = set(map(_plain, (column.name, *column.aliases)))
+        names = set(map(_fold_heading, (column.name, *column.aliases)))
         rivals = [
-            each for each in header if _plain(each) in names and each.strip() not in used.values()
+            each
+            for each in header
+            if _fold_heading(each) in names and each.strip() not in used.values()
         ]
         warn_left_out(
             _log, rivals, "column", f"the {column.name} is taken from {used[column.name]}"
@@ -112,20 +114,22 @@ def _announce(where: str, header: list[str], columns: Sequence[Column], places: 
 
 def sheets_of(path: Path) -> list[str | None]:
     """Return the names of a workbook's visible sheets that hold anything, or else [None]."""
-    with _reading(path) as (is_workbook, readings):
-        return [*(name for name, cells in readings if is_workbook and _filled(cells))] or [None]
+    with _open_table(path) as (is_workbook, readings):
+        return [*(name for name, cells in readings if is_workbook and _count_filled(cells))] or [
+            None
+        ]
 
 
 def has_headings(path: Path, columns: Sequence[Column], sheet: str | None = None) -> bool:
-    with _reading(path, sheet=sheet) as (_, readings):
+    with _open_table(path, sheet=sheet) as (_, readings):
         return any(_has_header(cells, columns) for _, cells in readings)
 
 
 def read_cells(path: Path, sheet: str | None = None) -> Cells:
     """Return all of a table that has no headings, in rows of one length."""
-    with _reading(path, True, sheet) as (_, readings):
+    with _open_table(path, True, sheet) as (_, readings):
         # Text splits into the most cells at its own separator.
-        cells = max((each for _, each in readings), key=_filled, default=[])
+        cells = max((each for _, each in readings), key=_count_filled, default=[])
         for number, row in enumerate(cells, 1):
             _check_values(map(str.strip, row), number)
     width = max(map(len, cells), default=0)
@@ -144,12 +148,12 @@ def _check_values(cells: Iterable[str], row: object) -> None:
             raise ValueError(f"its row {row} has the error {cell} where a value should be")
 
 
-def _filled(cells: Cells) -> int:
+def _count_filled(cells: Cells) -> int:
     return sum(bool(cell.strip(f"{_SEPARATORS} ")) for row in cells for cell in row)
 
 
 @contextmanager
-def _reading(
+def _open_table(
     path: Path, spread: bool = False, sheet: str | None = None
 ) -> Iterator[tuple[bool, Iterator[tuple[str, Cells]]]]:
     """Yield whether it is a workbook, and each way of reading it. `spread` fills merged cells."""
@@ -158,7 +162,7 @@ def _reading(
             raise ValueError("it is too large to be a table")
         content = path.read_bytes()
         is_workbook = content.startswith(b"PK\x03\x04")
-        yield is_workbook, _sheets(content, spread, sheet) if is_workbook else _splittings(content)
+        yield is_workbook, _sheets(content, spread, sheet) if is_workbook else _split_text(content)
     except (OSError, ValueError, csv.Error, BadZipFile) as error:
         raise WhereSeeError(f"Cannot read {path}: {cause_of(error)}.") from error
     except Exception as error:  # a parser can fail in any way, and so can we
@@ -173,7 +177,7 @@ def _sheets(content: bytes, spread: bool, only: str | None) -> Iterator[tuple[st
     for sheet in book.worksheets:
         if sheet.sheet_state == "visible" and only in (None, sheet.title):
             _check_cells(sheet.max_row * sheet.max_column)
-            cells = [[_shown(cell) for cell in row] for row in sheet.rows]
+            cells = [[_format_cell(cell) for cell in row] for row in sheet.rows]
             for formula in (
                 c for row in formulas[sheet.title].rows for c in row if c.data_type == "f"
             ):
@@ -212,17 +216,17 @@ def _check_cells(count: int) -> None:
         raise ValueError(f"a sheet spans over {_MOST_CELLS:,} cells; copy the table to a new sheet")
 
 
-def _splittings(content: bytes) -> Iterator[tuple[str, Cells]]:
+def _split_text(content: bytes) -> Iterator[tuple[str, Cells]]:
     """Yield the text, split at each separator in turn."""
     if content.startswith(b"\xd0\xcf\x11\xe0"):
         raise ValueError("it is an old or encrypted Excel file; save it as xlsx or CSV")
-    text = _text(content)
+    text = _decode(content)
     for separator in _SEPARATORS:
         lines = io.StringIO(text, newline=None)
         yield separator, list(csv.reader(lines, delimiter=separator, skipinitialspace=True))
 
 
-def _shown(cell: Any) -> str:
+def _format_cell(cell: Any) -> str:
     if isinstance(cell.value, int | float) and "%" in cell.number_format:
         return f"{100 * cell.value:g}%"
     if isinstance(cell.value, int) and set(cell.number_format) == {"0"}:
@@ -230,7 +234,7 @@ def _shown(cell: Any) -> str:
     return "" if cell.value is None else str(cell.value)
 
 
-def _text(content: bytes) -> str:
+def _decode(content: bytes) -> str:
     readings = charset_normalizer.from_bytes(content, cp_isolation=_ENCODINGS, threshold=_ODDEST)
     # Other text is hardly ever valid UTF-8, but an invisible character makes that look the odder.
     text = min(readings, key=lambda each: each.encoding != "utf_8", default=None)
@@ -257,10 +261,10 @@ def _has_header(cells: Cells, columns: Sequence[Column]) -> bool:
 
 
 def _places(header: list[str], columns: Sequence[Column]) -> Places | None:
-    headings = [_plain(cell) for cell in header]
+    headings = [_fold_heading(cell) for cell in header]
     places: Places = {}
     for column in columns:
-        names = map(_plain, (column.name, *column.aliases))
+        names = map(_fold_heading, (column.name, *column.aliases))
         name = next((name for name in names if name in headings), None)
         if name is None and column.required:
             return None
@@ -270,7 +274,7 @@ def _places(header: list[str], columns: Sequence[Column]) -> Places | None:
     return places
 
 
-def _plain(heading: str) -> str:
+def _fold_heading(heading: str) -> str:
     return re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", heading).casefold())
 
 

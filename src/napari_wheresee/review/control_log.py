@@ -57,7 +57,7 @@ def series_of(findings: Findings, expected: str) -> Series:
 def logged_series(without: Findings | None = None) -> dict[Series, list[LoggedControl]]:
     """Return the controls of each series, oldest first, apart from those of one slide."""
     own, found = _path_of(without) if without else None, dict[Series, list[LoggedControl]]()
-    for control in sorted(_controls_beside(own), key=lambda each: each.at):
+    for control in sorted(_read_controls_except(own), key=lambda each: each.at):
         found.setdefault(control.series, []).append(control)
     return found
 
@@ -92,18 +92,18 @@ def _path_of(findings: Findings) -> Path:
     return data_folder() / "controls" / f"{findings.review.slide.content}.json"
 
 
-def _controls_beside(own: Path | None) -> Iterator[LoggedControl]:
+def _read_controls_except(own: Path | None) -> Iterator[LoggedControl]:
     for path in (data_folder() / "controls").glob("[!.]*.json"):
         yield from () if path == own else _read(path)
 
 
 def _read(path: Path) -> tuple[LoggedControl, ...]:
     stat = path.stat()
-    return _parsed(path, stat.st_ino, stat.st_mtime_ns)
+    return _read_cached(path, stat.st_ino, stat.st_mtime_ns)
 
 
 @lru_cache(20_000)
-def _parsed(path: Path, *_edition: int) -> tuple[LoggedControl, ...]:
+def _read_cached(path: Path, *_edition: int) -> tuple[LoggedControl, ...]:
     try:
         return read_versioned(path, _Stored).controls
     except WhereSeeError as error:

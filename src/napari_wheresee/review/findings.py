@@ -103,14 +103,14 @@ class Findings:
     @cached_property
     def machine(self) -> SlideResult:
         """The result of the machine's own tiles and cells, within regions and without controls."""
-        return self._as_signed(self.tiles.uncorrected.undecided, False)
+        return self._apply_signatures(self.tiles.uncorrected.undecided, False)
 
     @cached_property
     def reviewed(self) -> SlideResult:
         """The result with corrected cells, guided results, overrides and exclusions."""
         is_plain = not (self._has_decisions or self.review.control_pieces)
         result = self.tiles.undecided if is_plain else self._result([], self._counting, False)
-        result = self._with_controls(self._as_signed(result, True))
+        result = self._with_controls(self._apply_signatures(result, True))
         if self._has_decisions:
             # A person's score enters as certain, which would pass for the machine's confidence.
             result = replace(result, confidence=None)
@@ -129,7 +129,7 @@ class Findings:
             else result
         )
 
-    def _as_signed(self, result: SlideResult, is_reviewed: bool) -> SlideResult:
+    def _apply_signatures(self, result: SlideResult, is_reviewed: bool) -> SlideResult:
         review, basis = self.review, self.basis
         if basis and review.array and review.core_sign_offs and result.cores:
             signatures = map(self.signed_core, review.array.cores)
@@ -242,7 +242,7 @@ class Findings:
         return [
             ScoredControl(number, piece, result, density_of(result.tiles, self.assay))
             for number, piece in enumerate(self.control_pieces, 1)
-            for result in [self._of_control(piece)]
+            for result in [self._score_control(piece)]
         ]
 
     @property
@@ -265,20 +265,22 @@ class Findings:
         if region not in self._of_regions:
             coverage, result = self.tiles.of_regions.get(region), None
             if self.basis and coverage and not coverage.pending:
-                tiles = map(self._as_decided, coverage.done) if region.include else coverage.done
+                tiles = (
+                    map(self._apply_decisions, coverage.done) if region.include else coverage.done
+                )
                 scope = Scope(self.basis, self.name, has_region=True, on_grid=False, brief=True)
                 result = summarise([*filter(None, tiles)], scope)
             self._of_regions[region] = result
         return self._of_regions[region]
 
-    def _as_decided(self, tile: TileResult) -> TileResult | None:
+    def _apply_decisions(self, tile: TileResult) -> TileResult | None:
         if (entry := self.entry_of(tile.id)) is None or not entry.on_grid:
             return tile
         if entry.is_left_out:
             return None
         return entry.counted if entry.machine.cut == tile.cut else tile
 
-    def _of_control(self, piece: ControlPiece) -> SlideResult:
+    def _score_control(self, piece: ControlPiece) -> SlideResult:
         score_map = self.review.score_map
         if score_map is None:
             return SlideResult(self.name, reason=Code.NOTHING_SCORED())

@@ -44,16 +44,16 @@ def of_tile(entry: Entry, step: int | None = None) -> Headline:
         wording.explain_count(count, assay) if count and count.tumour and assay else ""
     )
     if step is not None:
-        why = _after(entry, step)
+        why = _describe_step(entry, step)
     more = (
         wording.each_readers_score(tile),
         count and wording.cells_found(count, assay),
         tile.to_settle,
     )
-    return Headline(title, _lines(which, below), why, _sentences(*more))
+    return Headline(title, _join_lines(which, below), why, _join_sentences(*more))
 
 
-def _after(entry: Entry, step: int) -> str:
+def _describe_step(entry: Entry, step: int) -> str:
     glimpses = entry.shown.glimpses
     if not step:
         return "Before its first glimpse, the agent wants to look where the slide is green."
@@ -90,7 +90,7 @@ def of_slide(findings: Findings) -> Headline:
     else:
         title = "No tumour found" if result.lacks_score_for(Code.NO_TUMOUR) else "No score"
     own = wording.with_percent(wording.score_range(machine, assay), machine.cells, assay)
-    beside = _lines(
+    beside = _join_lines(
         result.category if is_open else shown.category,
         result.sample
         and count
@@ -110,7 +110,7 @@ def of_slide(findings: Findings) -> Headline:
         is_open and result.to_settle,
         shown.comment,
     )
-    return Headline(title, beside, why, _sentences(*more))
+    return Headline(title, beside, why, _join_sentences(*more))
 
 
 def in_brief(findings: Findings) -> str:
@@ -125,11 +125,11 @@ def in_brief(findings: Findings) -> str:
     return wording.score_range(findings.brief, findings.assay) or "no score"
 
 
-def _lines(*parts: object) -> str:
+def _join_lines(*parts: object) -> str:
     return "\n".join(str(each) for each in parts if each)
 
 
-def _sentences(*parts: object) -> str:
+def _join_sentences(*parts: object) -> str:
     return " ".join(str(each) for each in parts if each)
 
 

@@ -49,7 +49,7 @@ def match_decisions(
 ) -> Matched:
     """Match decisions to tiles. A tile's own outranks a carried one, and a later an earlier."""
     areas = set(map(id, cut_out))
-    reached = [[*_reached_by(each, id(each) in areas, tiles)] for each in decisions]
+    reached = [[*_find_tiles_for(each, id(each) in areas, tiles)] for each in decisions]
     by_tile: defaultdict[TileId, dict[Kind, Decision]] = defaultdict(dict)
     for own in (False, True):
         for decision, ids in zip(decisions, reached, strict=True):
@@ -63,7 +63,7 @@ def match_decisions(
     return Matched(dict(by_tile), fates)
 
 
-def _reached_by(decision: Decision, is_cut_out: bool, tiles: Tiles) -> Iterator[TileId]:
+def _find_tiles_for(decision: Decision, is_cut_out: bool, tiles: Tiles) -> Iterator[TileId]:
     place, own = decision.place, tiles.by_id.get(decision.place.id)
     if own and not (is_cut_out and own.on_grid) and _is_its_tile(decision, own):
         yield own.id

@@ -17,10 +17,10 @@ def merge_tiles(tiles: Iterable[TileResult]) -> list[TileResult]:
         alike[
             tile.score, tile.reason_code, tile.recorded_score, counted, tile.piece.on_island
         ].append(tile)
-    return [_summed(each) for each in alike.values()]
+    return [_sum_tiles(each) for each in alike.values()]
 
 
-def _summed(tiles: list[TileResult]) -> TileResult:
+def _sum_tiles(tiles: list[TileResult]) -> TileResult:
     first, counts = tiles[0], [tile.cells for tile in tiles if tile.cells]
     cells = first.cells and pool_counts(counts, first.cells.counted)
     tissue, evidence = sum(tile.tissue for tile in tiles), pool([tile.evidence for tile in tiles])

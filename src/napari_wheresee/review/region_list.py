@@ -62,46 +62,48 @@ class Listed(NamedTuple):
 def listed_regions(findings: Findings) -> list[Listed]:
     """Return the proposed regions, a person's regions and controls, their decisions on tiles that
     have since changed, and then the foci and pieces of tissue."""
-    kinds = _proposed, named_regions, _displaced, _foci, _pieces
+    kinds = _list_proposals, named_regions, _list_displaced, _list_foci, _list_pieces
     return [row for kind in kinds for row in kind(findings)]
 
 
-def _proposed(findings: Findings) -> Iterator[Listed]:
-    for region, name in _proposed_names(findings):
+def _list_proposals(findings: Findings) -> Iterator[Listed]:
+    for region, name in _name_proposals(findings):
         remark = f"It was carried from {region.origin}, and does not count until you accept it."
         box = box_around(region.shape)
         yield Listed(name, region.class_name, box, Proposal(region), "proposed", remark=remark)
 
 
-def _proposed_names(findings: Findings) -> Iterator[tuple[Region, str]]:
-    return ((each, f"{name}?") for each, name in _names(findings, findings.review.proposed or ()))
+def _name_proposals(findings: Findings) -> Iterator[tuple[Region, str]]:
+    return (
+        (each, f"{name}?") for each, name in _name_regions(findings, findings.review.proposed or ())
+    )
 
 
 def named_regions(findings: Findings) -> list[Listed]:
     controls = {each.piece.outline: each for each in findings.controls}
     rows = []
-    for region, name in _names(findings, findings.review.regions):
-        row = _of_region(region, name, findings)
+    for region, name in _name_regions(findings, findings.review.regions):
+        row = _make_row(region, name, findings)
         if control := controls.get((region,)):
             row = row._replace(control=control.piece, remark=control.verdict)
         rows.append(row)
-    for piece, name in _marked(findings):
+    for piece, name in _name_marked_controls(findings):
         row = Listed(name, "Control", piece.box, piece, control=piece)
         control = controls[piece.outline]
         rows.append(_with_result(row, control.result, findings)._replace(remark=control.verdict))
     return rows
 
 
-def _marked(findings: Findings) -> list[tuple[ControlPiece, str]]:
+def _name_marked_controls(findings: Findings) -> list[tuple[ControlPiece, str]]:
     """Return the controls that are pieces of tissue and not regions, with their names."""
     pieces = (each for each in findings.review.control_pieces if not each.is_drawn)
     return [(each, each.name or f"Control {number}") for number, each in enumerate(pieces, 1)]
 
 
-def _names(findings: Findings, regions: Sequence[Region]) -> Iterator[tuple[Region, str]]:
+def _name_regions(findings: Findings, regions: Sequence[Region]) -> Iterator[tuple[Region, str]]:
     numbers = defaultdict[str, int](int)
     # Drawn controls are numbered after the marked pieces.
-    numbers["Control"] = len(_marked(findings))
+    numbers["Control"] = len(_name_marked_controls(findings))
     for region in regions:
         word = "Tumour" if region.limits_score else region.class_name
         numbers[word] += 1
@@ -110,13 +112,13 @@ def _names(findings: Findings, regions: Sequence[Region]) -> Iterator[tuple[Regi
 
 def name_tags(findings: Findings) -> Tags:
     """Return the names of regions and controls, each with the middle of its upper edge."""
-    boxes = [(name, each.box) for each, name in _marked(findings)]
-    named = chain(_names(findings, findings.review.regions), _proposed_names(findings))
+    boxes = [(name, each.box) for each, name in _name_marked_controls(findings)]
+    named = chain(_name_regions(findings, findings.review.regions), _name_proposals(findings))
     boxes += [(name, box_around(each.shape)) for each, name in islice(named, _MOST_TAGS)]
     return [(name, (box.centre[0], box.y)) for name, box in boxes]
 
 
-def _of_region(region: Region, name: str, findings: Findings) -> Listed:
+def _make_row(region: Region, name: str, findings: Findings) -> Listed:
     size, result = findings.basis and findings.basis.pixel_size, findings.result_in(region)
     area = (
         (region.shape & rectangle(findings.bounds)).area * size[0] * size[1] / 1e6 if size else None
@@ -145,7 +147,7 @@ def _with_result(row: Listed, result: SlideResult, findings: Findings) -> Listed
     )
 
 
-def _displaced(findings: Findings) -> Iterator[Listed]:
+def _list_displaced(findings: Findings) -> Iterator[Listed]:
     for decision, fate in findings.displaced:
         remark = fate.value + f" Your reason: {decision.reason}" * bool(decision.reason)
         state = "Counts" if fate.counts else "Not counted"
@@ -162,13 +164,13 @@ def open_foci(findings: Findings) -> list[tuple[int, Focus]]:
     ]
 
 
-def _foci(findings: Findings) -> Iterator[Listed]:
+def _list_foci(findings: Findings) -> Iterator[Listed]:
     for number, focus in open_foci(findings):
         figures = focus.score or "", focus.area_mm2
         yield Listed(f"Focus {number}", "", focus.box, focus, *figures, remark=f"{size_of(focus)}.")
 
 
-def _pieces(findings: Findings) -> Iterator[Listed]:
+def _list_pieces(findings: Findings) -> Iterator[Listed]:
     pieces = findings.reviewed.pieces
     if not any(each.limits_score for each in findings.regions):
         for number, piece in enumerate(pieces if pieces[1:] else (), 1):

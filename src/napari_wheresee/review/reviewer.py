@@ -19,14 +19,14 @@ class Reader(NamedTuple):
 SHARED = Reader()
 
 
-def _entry() -> Path:
+def _name_file() -> Path:
     return data_folder() / "reviewer.txt"
 
 
 def reviewer() -> str:
     """Return the name last signed with, or else the login name."""
     with suppress(OSError, ValueError):
-        if name := _entry().read_text(encoding="utf-8").strip():
+        if name := _name_file().read_text(encoding="utf-8").strip():
             return name
     with suppress(OSError, KeyError, ImportError):
         return getpass.getuser()
@@ -35,4 +35,4 @@ def reviewer() -> str:
 
 def remember_reviewer(name: str) -> None:
     with suppress(WhereSeeError):
-        write_text(_entry(), name)
+        write_text(_name_file(), name)

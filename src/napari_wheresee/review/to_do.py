@@ -75,14 +75,14 @@ def questions_before_signing(findings: Findings) -> list[str]:
     is_meant = review.final or review.controls is Controls.INADEQUATE or findings.basis is None
     if findings.conclusion.score is None and is_meant:
         return []
-    return [each.fact for each in _before_signing(findings)]
+    return [each.fact for each in _list_before_signing(findings)]
 
 
 def for_slide(findings: Findings) -> list[ToDo]:
     """Return what holds up the signing, and then the rest."""
     if findings.review.signed or findings.basis is None:
         return []
-    found, result = [*_before_signing(findings)], findings.reviewed
+    found, result = [*_list_before_signing(findings)], findings.reviewed
     if findings.has_unscored_regions and not findings.coverage.pending:
         found.append(ToDo("Score the regions that have no score yet.", Step.SCORE))
     for _, focus in open_foci(findings)[:1]:
@@ -92,12 +92,12 @@ def for_slide(findings: Findings) -> list[ToDo]:
     if result.warns_of(Caution.MAY_BE_IN_SITU):
         covered.add(Caution.PROVISIONAL)
     warnings = (each for each in result.warnings if each.code not in covered)
-    return _settling([*found, *_of_warnings(warnings)], result)
+    return _add_settling_step([*found, *_list_warnings(warnings)], result)
 
 
 def for_tile(entry: Entry) -> list[ToDo]:
     tile = entry.shown
-    return [] if entry.decision else _settling(_of_warnings(tile.warnings), tile)
+    return [] if entry.decision else _add_settling_step(_list_warnings(tile.warnings), tile)
 
 
 def how_it_counts(entry: Entry, findings: Findings) -> str | None:
@@ -110,7 +110,7 @@ def how_it_counts(entry: Entry, findings: Findings) -> str | None:
     return None
 
 
-def _of_warnings(warnings: Iterable[CodedWarning]) -> list[ToDo]:
+def _list_warnings(warnings: Iterable[CodedWarning]) -> list[ToDo]:
     found: dict[str, ToDo] = {}
     for warning in (each for each in warnings if each.code not in _REMARKS):
         step, words = _WARNINGS.get(warning.code, (Step.LOOK, ""))
@@ -123,7 +123,7 @@ def _of_warnings(warnings: Iterable[CodedWarning]) -> list[ToDo]:
     return [*found.values()]
 
 
-def _settling(found: list[ToDo], verdict: Verdict) -> list[ToDo]:
+def _add_settling_step(found: list[ToDo], verdict: Verdict) -> list[ToDo]:
     """Add what would settle an open score, unless something on the list does that."""
     leads = (Step.CHECK_CELLS, Step.DRAW_IN_SITU, Step.NAME_CONTROL)
     if verdict.to_settle and not any(each.step in leads for each in found):
@@ -131,7 +131,7 @@ def _settling(found: list[ToDo], verdict: Verdict) -> list[ToDo]:
     return found
 
 
-def _before_signing(findings: Findings) -> Iterator[ToDo]:
+def _list_before_signing(findings: Findings) -> Iterator[ToDo]:
     result, review, assay = findings.reviewed, findings.review, findings.assay
     if review.proposed:
         fact = "Regions that were carried from another section are not accepted, and do not count."
@@ -170,7 +170,7 @@ def _undecided_tiles(findings: Findings) -> Iterator[ToDo]:
     unseen, basis = [entry for entry in findings.of_patient if not entry.decision], findings.basis
     if disputed := [e for e in unseen if e.shown.lacks_score_for(Code.READERS_DISAGREE)]:
         fact = f"Tiles on which the readers disagree have not been decided: {len(disputed)}."
-        text = f"Decide {_tiles(disputed)} on which the readers disagree."
+        text = f"Decide {_count_in_words(disputed)} on which the readers disagree."
         yield ToDo(text, Step.LOOK, disputed[0].id, fact, (Caution.DISPUTED_TILES,))
     score, assay = findings.conclusion.score, findings.assay
     if basis and assay and score in basis.scores[: assay.strong_grade]:
@@ -178,9 +178,9 @@ def _undecided_tiles(findings: Findings) -> Iterator[ToDo]:
         if higher := [entry for entry in unseen if entry.shown.score in strong]:
             fact = f"Tiles that read {' or '.join(strong)} have not been decided: {len(higher)}."
             first = max(higher, key=lambda entry: strong.index(entry.shown.score or ""))
-            text = f"Decide {_tiles(higher)} of {' or '.join(strong)}."
+            text = f"Decide {_count_in_words(higher)} of {' or '.join(strong)}."
             yield ToDo(text, Step.LOOK, first.id, fact, (Caution.FOCI,))
 
 
-def _tiles(entries: list[Entry]) -> str:
+def _count_in_words(entries: list[Entry]) -> str:
     return f"{len(entries):,} tile{'s' * (len(entries) > 1)}"

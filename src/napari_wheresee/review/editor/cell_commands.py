@@ -35,7 +35,10 @@ class CellCommands(OpenReview):
 
     def brush(self, stroke: Stroke, missed: Cells | None = None) -> int:
         """Add a stroke and the `missed` cells found under it. Return how many of those stay."""
-        present, added = self.review.corrections, self._added(() if missed is None else missed)
+        present, added = (
+            self.review.corrections,
+            self._make_additions(() if missed is None else missed),
+        )
         if not (added or in_area(self.known_cells(box_around(stroke.shape)), stroke.shape).any()):
             raise WhereSeeError("No counted cell lies under that stroke, so it was not kept.")
         edits = (
@@ -47,21 +50,25 @@ class CellCommands(OpenReview):
         return len(added)
 
     def add_cell(self, cell: np.void) -> None:
-        if not (added := self._added([cell])):
+        if not (added := self._make_additions([cell])):
             raise WhereSeeError("No cells are counted there. Score that place first.")
-        self._keep("Add a cell", cell, added[0])
+        self._replace_edit("Add a cell", cell, added[0])
 
     def class_cell(self, cell: np.void, grade: int | None) -> None:
         """Give a cell a grade. None says that it is no tumour cell."""
         classes = self._basis().cell_classes
         name = f"Take a cell for {'no tumour' if grade is None else classes[grade]}"
-        self._keep(name, cell, replace(self._edit_of(cell), tumour=grade is not None, grade=grade))
+        self._replace_edit(
+            name, cell, replace(self._edit_of(cell), tumour=grade is not None, grade=grade)
+        )
 
     def remove_cell(self, cell: np.void) -> None:
         edit = self._edit_of(cell)
-        self._keep("Remove a cell", cell, None if edit.measured else replace(edit, is_removed=True))
+        self._replace_edit(
+            "Remove a cell", cell, None if edit.measured else replace(edit, is_removed=True)
+        )
 
-    def _added(self, cells: Iterable[np.void]) -> list[CellEdit]:
+    def _make_additions(self, cells: Iterable[np.void]) -> list[CellEdit]:
         edits = (CellEdit.adding(cell, self._basis().marker) for cell in cells)
         return [each for each in edits if self._is_counted(each.x, each.y)]
 
@@ -82,7 +89,7 @@ class CellCommands(OpenReview):
         place = nearest_cell(places, x, y, basis.pixel_size or (1, 1), SAME_CELL)
         return CellEdit(x, y, basis.marker) if place is None else edits[place]
 
-    def _keep(self, name: str, cell: np.void, edit: CellEdit | None) -> None:
+    def _replace_edit(self, name: str, cell: np.void, edit: CellEdit | None) -> None:
         present, before = self.review.corrections, self._edit_of(cell)
         others = (each for each in present.cells if each != before)
         self.correct(name, replace(present, cells=(*others, *filter(None, [edit]))))

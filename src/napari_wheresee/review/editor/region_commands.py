@@ -42,7 +42,7 @@ class RegionCommands(OpenReview):
             Command(name or f"{verb} the regions"),
             regions=tuple(regions),
             whole_slide=whole,
-            control_pieces=tuple(filter(None, (_following(each, regions) for each in pieces))),
+            control_pieces=tuple(filter(None, (_follow_region(each, regions) for each in pieces))),
         )
         self.follow_controls()
 
@@ -161,7 +161,7 @@ class RegionCommands(OpenReview):
         return replace(piece, band=band_after(earlier))
 
 
-def _following(piece: ControlPiece, regions: Sequence[Region]) -> ControlPiece | None:
+def _follow_region(piece: ControlPiece, regions: Sequence[Region]) -> ControlPiece | None:
     """Return a drawn control with its region's new name and outline, or None if that is gone."""
     if not piece.is_drawn:
         return piece

@@ -96,7 +96,9 @@ class SigningCommands(RegionCommands):
         else:
             chosen = Final(verdict.score, Subject.of(basis), verdict.ultralow)
             review = replace(review, final=chosen, percent=verdict.percent, comment=verdict.comment)
-        said = self._signature(verdict, by, findings.machine, findings.reviewed, review.sign_offs)
+        said = self._make_signature(
+            verdict, by, findings.machine, findings.reviewed, review.sign_offs
+        )
         despite = (
             ()
             if self.is_hidden
@@ -120,7 +122,7 @@ class SigningCommands(RegionCommands):
         reviewed = findings.result_of(core)
         if reviewed.lacks_score_for(Code.UNFINISHED):
             raise WhereSeeError(f"{core.name} has not been scored yet; press Score slide.")
-        said = self._signature(verdict, by, machine, reviewed, findings.signatures_of(core))
+        said = self._make_signature(verdict, by, machine, reviewed, findings.signatures_of(core))
         signed = CoreSignOff(**said, point=core.box.centre, subject=Subject.of(self._basis()))
         log.info("%s: signed off %s as %s.", findings.name, core.name, signed.score)
         self.history = History()
@@ -163,7 +165,7 @@ class SigningCommands(RegionCommands):
             reopened = (replace(e, reopened_at=now()) if e is signed else e for e in made)
             self._edit(Command(f"Amend {core.name}"), core_sign_offs=tuple(reopened))
 
-    def _signature(
+    def _make_signature(
         self,
         verdict: Judgement,
         by: str,

@@ -87,12 +87,12 @@ def _move(review: Path, target: Path) -> None:
 
 
 def reviews_in(folder: Path) -> list[NamedReview]:
-    return _named(folder, _names_in(folder))
+    return _parse_names(folder, _names_in(folder))
 
 
 def strays_in(folder: Path) -> list[NamedReview]:
     names = _names_in(folder)
-    return [each for each in _named(folder, names) if file_of(each.slide).name not in names]
+    return [each for each in _parse_names(folder, names) if file_of(each.slide).name not in names]
 
 
 def strays_below(folder: Path, slides: Collection[Path]) -> Iterator[NamedReview]:
@@ -130,7 +130,7 @@ def _names_in(folder: Path) -> set[str]:
     return set()
 
 
-def _named(folder: Path, names: Collection[str]) -> list[NamedReview]:
+def _parse_names(folder: Path, names: Collection[str]) -> list[NamedReview]:
     found = filter(None, map(_NAME.fullmatch, sorted(names)))
     return [NamedReview(folder / each[0], folder / each[1], each[2] or "") for each in found]
 

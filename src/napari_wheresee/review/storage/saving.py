@@ -61,7 +61,7 @@ class Saving:
         except WhereSeeError as error:
             if self.access is Access.OPEN:
                 self.access, self._fault = Access.UNUSABLE, str(error)
-        self.warning = " ".join(self.file.warnings()) or self._if_private(review)
+        self.warning = " ".join(self.file.warnings()) or self._private_warning(review)
         if self.file.is_of_first_release and self._has_equal_series:
             self.warning = _OF_ANY_SERIES.format(self._name)
         return review
@@ -78,12 +78,12 @@ class Saving:
             self.warning = _NO_FILE if is_judged else None
             return
         try:
-            self.warning = self.file.save(review) or self._if_private(review)
+            self.warning = self.file.save(review) or self._private_warning(review)
             self.is_behind = False
         except WhereSeeError as error:
             self.warning, self.is_behind = str(error), True
 
-    def _if_private(self, review: Review | None) -> str | None:
+    def _private_warning(self, review: Review | None) -> str | None:
         is_signed = review and (review.signed or review.core_sign_offs)
         return _PRIVATE if is_signed and self.file and self.file.is_private else None
 

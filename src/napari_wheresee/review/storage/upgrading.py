@@ -36,25 +36,25 @@ class Upgrading(BaseModel):
         if not (isinstance(found, int) and 0 < found < version):
             return content
         try:
-            upgraded = _upgraded(content) if found <= cls.last_with_results else content
+            upgraded = _upgrade_value(content) if found <= cls.last_with_results else content
             return upgraded | {"format_version": version}
         except (AttributeError, LookupError, TypeError) as error:
             raise ValueError("a tile is damaged") from error
 
 
-def _upgraded(value: Any) -> Any:
+def _upgrade_value(value: Any) -> Any:
     if isinstance(value, list):
-        return [*map(_upgraded, value)]
+        return [*map(_upgrade_value, value)]
     # A model's classes and a count's are the user's own words.
     if not isinstance(value, dict) or "marker" in value:
         return value
-    found = {_RENAMED.get(name) or name: _upgraded(each) for name, each in value.items()}
+    found = {_RENAMED.get(name) or name: _upgrade_value(each) for name, each in value.items()}
     if found.keys() == {"piece", "outline"}:
         return {"number": found["piece"], "outline": found["outline"]}
-    return _measured(found) if {"x", "glimpses"} <= found.keys() else found
+    return _upgrade_tile(found) if {"x", "glimpses"} <= found.keys() else found
 
 
-def _measured(tile: dict[str, Any]) -> dict[str, Any]:
+def _upgrade_tile(tile: dict[str, Any]) -> dict[str, Any]:
     kept = {name: each for name, each in tile.items() if name not in _WORKED_OUT}
     if cells := tile.get("cells"):
         kept["cells"] = {name: each for name, each in cells.items() if name != "coarse"}
