@@ -18,9 +18,8 @@ _FILE, _CONSOLE = "wheresee file", "wheresee console"
 
 
 def log_file() -> Path:
-    from napari_wheresee.common.files import (
-        data_folder,  # brings pydantic, which `--help` can do without
-    )
+    # It brings pydantic, which `--help` can do without.
+    from napari_wheresee.common.files import data_folder
 
     return data_folder() / "wheresee.log"
 

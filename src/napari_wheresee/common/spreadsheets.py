@@ -59,11 +59,10 @@ def read_table(
     """Return the rows under the first one that names the required columns, in `sheet` or else in
     each visible one. With `spread`, a merged cell gives its value to every row that it spans."""
     with _open_table(path, spread, sheet) as (is_workbook, readings):
-        headed = ((name, cells, _header(cells, columns)) for name, cells in readings)
-        tables: list[tuple[str, list[list[str]], int, dict[str, int | None]]] = []
+        tables: list[tuple[str, Cells, int, Places]] = []
         others = []
-        for name, cells, header in headed:
-            if header:
+        for name, cells in readings:
+            if header := _header(cells, columns):
                 tables.append((name, cells, *header))
             elif is_workbook and _count_filled(cells):
                 others.append(name)
@@ -76,9 +75,8 @@ def read_table(
             _announce(where, cells[index], columns, places)
             rows += _rows(path, cells, index, places, f" of sheet {name}" * bool(tables[1:]))
         if tables:
-            why = (
-                f"only {', '.join(t[0] for t in tables)} of {path} has the headings that are needed"
-            )
+            used = ", ".join(name for name, *_ in tables)
+            why = f"only {used} of {path} has the headings that are needed"
             warn_left_out(_log, others, "sheet", why)
             return rows
     wanted = " and ".join(column.name for column in columns if column.required)
@@ -101,11 +99,9 @@ def _announce(where: str, header: list[str], columns: Sequence[Column], places: 
         NOTICE, "Read %s, with %s.", where, ", ".join(f"{a} from {b!r}" for a, b in used.items())
     )
     for column in (each for each in columns if each.required):
-        names = set(map(_fold_heading, (column.name, *column.aliases)))
+        names = set(map(_fold, (column.name, *column.aliases)))
         rivals = [
-            each
-            for each in header
-            if _fold_heading(each) in names and each.strip() not in used.values()
+            each for each in header if _fold(each) in names and each.strip() not in used.values()
         ]
         warn_left_out(
             _log, rivals, "column", f"the {column.name} is taken from {used[column.name]}"
@@ -115,9 +111,8 @@ def _announce(where: str, header: list[str], columns: Sequence[Column], places: 
 def sheets_of(path: Path) -> list[str | None]:
     """Return the names of a workbook's visible sheets that hold anything, or else [None]."""
     with _open_table(path) as (is_workbook, readings):
-        return [*(name for name, cells in readings if is_workbook and _count_filled(cells))] or [
-            None
-        ]
+        names = (name for name, cells in readings if is_workbook and _count_filled(cells))
+        return [*names] or [None]
 
 
 def has_headings(path: Path, columns: Sequence[Column], sheet: str | None = None) -> bool:
@@ -261,10 +256,10 @@ def _has_header(cells: Cells, columns: Sequence[Column]) -> bool:
 
 
 def _places(header: list[str], columns: Sequence[Column]) -> Places | None:
-    headings = [_fold_heading(cell) for cell in header]
+    headings = [_fold(cell) for cell in header]
     places: Places = {}
     for column in columns:
-        names = map(_fold_heading, (column.name, *column.aliases))
+        names = map(_fold, (column.name, *column.aliases))
         name = next((name for name in names if name in headings), None)
         if name is None and column.required:
             return None
@@ -274,7 +269,7 @@ def _places(header: list[str], columns: Sequence[Column]) -> Places | None:
     return places
 
 
-def _fold_heading(heading: str) -> str:
+def _fold(heading: str) -> str:
     return re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", heading).casefold())
 
 

@@ -1,7 +1,7 @@
 """The controls of every slide that has been signed on this computer, with a file for each slide."""
 
 import logging
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -57,7 +57,9 @@ def series_of(findings: Findings, expected: str) -> Series:
 def logged_series(without: Findings | None = None) -> dict[Series, list[LoggedControl]]:
     """Return the controls of each series, oldest first, apart from those of one slide."""
     own, found = _path_of(without) if without else None, dict[Series, list[LoggedControl]]()
-    for control in sorted(_read_controls_except(own), key=lambda each: each.at):
+    paths = (data_folder() / "controls").glob("[!.]*.json")
+    controls = (control for path in paths if path != own for control in _read(path))
+    for control in sorted(controls, key=lambda each: each.at):
         found.setdefault(control.series, []).append(control)
     return found
 
@@ -90,11 +92,6 @@ def log_controls(findings: Findings) -> None:
 
 def _path_of(findings: Findings) -> Path:
     return data_folder() / "controls" / f"{findings.review.slide.content}.json"
-
-
-def _read_controls_except(own: Path | None) -> Iterator[LoggedControl]:
-    for path in (data_folder() / "controls").glob("[!.]*.json"):
-        yield from () if path == own else _read(path)
 
 
 def _read(path: Path) -> tuple[LoggedControl, ...]:

@@ -122,9 +122,8 @@ def with_controls(
     """Make the next higher score plausible for a pale control, and the next lower for a dark."""
     scores = basis.scores
     for control in (each for each in controls if each.side and result.score):
-        other = scores[
-            min(max(scores.index(result.score or "") - control.side, 0), len(scores) - 1)
-        ]
+        grade = scores.index(result.score or "") - control.side
+        other = scores[min(max(grade, 0), len(scores) - 1)]
         way = "too low" if control.side < 0 else "too high"
         warned = with_warnings(result, Caution.CONTROL_OUTSIDE_BAND(control.against_band, way))
         result = with_plausible(warned, [other], basis)

@@ -36,9 +36,9 @@ class Findings:
 
     def __init__(self, review: Review, name: str, earlier: "Findings | None" = None) -> None:
         regions = regions_for(review, review.score_map)
-        lent = earlier and earlier.tiles.holds_for(review, regions)
         before = earlier.tiles if earlier else None
-        self.tiles: Tiles = before if before and lent else Tiles(review, regions, name, before)
+        holds = before and before.holds_for(review, regions)
+        self.tiles: Tiles = before if before and holds else Tiles(review, regions, name, before)
         self.review, self.name = replace(review, numbered=self.tiles.numbered), name
         self.bounds, self.basis, self.regions = review.bounds, self.tiles.basis, regions
         self.coverage = self.tiles.coverage
@@ -123,11 +123,9 @@ class Findings:
 
     def _with_controls(self, result: SlideResult) -> SlideResult:
         is_followed = any(piece.band for piece in self.review.control_pieces)
-        return (
-            with_controls(result, self.controls, self.basis)
-            if is_followed and self.basis
-            else result
-        )
+        if is_followed and self.basis:
+            return with_controls(result, self.controls, self.basis)
+        return result
 
     def _apply_signatures(self, result: SlideResult, is_reviewed: bool) -> SlideResult:
         review, basis = self.review, self.basis
@@ -265,9 +263,8 @@ class Findings:
         if region not in self._of_regions:
             coverage, result = self.tiles.of_regions.get(region), None
             if self.basis and coverage and not coverage.pending:
-                tiles = (
-                    map(self._apply_decisions, coverage.done) if region.include else coverage.done
-                )
+                done = coverage.done
+                tiles = map(self._apply_decisions, done) if region.include else done
                 scope = Scope(self.basis, self.name, has_region=True, on_grid=False, brief=True)
                 result = summarise([*filter(None, tiles)], scope)
             self._of_regions[region] = result

@@ -66,12 +66,8 @@ def _describe_step(entry: Entry, step: int) -> str:
 
 def of_slide(findings: Findings) -> Headline:
     """Return the slide's headline. Once it is signed, the person's result leads."""
-    result, basis, review, assay = (
-        findings.reviewed,
-        findings.basis,
-        findings.review,
-        findings.assay,
-    )
+    result, review = findings.reviewed, findings.review
+    basis, assay = findings.basis, findings.assay
     if basis is None or review.array:
         return Headline("Microarray" * bool(review.array), why=result.reason or "")
     counted = Conclusion.given(result.score, result.ultralow, review.controls, assay)
@@ -120,8 +116,10 @@ def in_brief(findings: Findings) -> str:
         return f"{findings.conclusion.name}, signed"
     if review.array or not review.score_map:
         return ""
-    if review.controls is Controls.INADEQUATE or findings.is_unfinished:
-        return "unfinished" if findings.is_unfinished else findings.conclusion.name
+    if findings.is_unfinished:
+        return "unfinished"
+    if review.controls is Controls.INADEQUATE:
+        return findings.conclusion.name
     return wording.score_range(findings.brief, findings.assay) or "no score"
 
 

@@ -14,9 +14,8 @@ def merge_tiles(tiles: Iterable[TileResult]) -> list[TileResult]:
     alike = defaultdict(list)
     for tile in tiles:
         counted = tile.cells and tile.cells.counted
-        alike[
-            tile.score, tile.reason_code, tile.recorded_score, counted, tile.piece.on_island
-        ].append(tile)
+        key = tile.score, tile.reason_code, tile.recorded_score, counted, tile.piece.on_island
+        alike[key].append(tile)
     return [_sum_tiles(each) for each in alike.values()]
 
 

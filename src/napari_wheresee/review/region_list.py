@@ -74,9 +74,8 @@ def _list_proposals(findings: Findings) -> Iterator[Listed]:
 
 
 def _name_proposals(findings: Findings) -> Iterator[tuple[Region, str]]:
-    return (
-        (each, f"{name}?") for each, name in _name_regions(findings, findings.review.proposed or ())
-    )
+    named = _name_regions(findings, findings.review.proposed or ())
+    return ((each, f"{name}?") for each, name in named)
 
 
 def named_regions(findings: Findings) -> list[Listed]:
@@ -125,8 +124,7 @@ def _make_row(region: Region, name: str, findings: Findings) -> Listed:
     )
     row = Listed(name, region.class_name, box_around(region.shape), region, area_mm2=area)
     row = _with_result(row, result, findings) if result else row
-    whole = findings.brief.cells if region.include and row.tumour_cells else None
-    if whole and whole.tumour and row.tumour_cells:
+    if region.include and row.tumour_cells and (whole := findings.brief.cells) and whole.tumour:
         row = row._replace(share=min(1, row.tumour_cells / float(whole.represented.sum())))
     remarks = (
         row.share and f"{row.tumour_cells:,} cells, {as_percent(row.share)} of the tumour.",

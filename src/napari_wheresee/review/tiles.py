@@ -140,10 +140,8 @@ class Tiles:
         """The tiles scored for the patient or a control: the map's, or else single ones."""
         if self.score_map:
             return {each: entry for each in self._on_grid if (entry := self.by_id[each]).on_grid}
-        met = {
-            task.id
-            for task in tasks_in([Task(each.box) for each in self.by_id], self.area, self.bounds)
-        }
+        tasks = [Task(each.box) for each in self.by_id]
+        met = {task.id for task in tasks_in(tasks, self.area, self.bounds)}
         return {e.id: e for e in self.by_id.values() if e.basis == self.basis and e.id in met}
 
     @cached_property
@@ -224,10 +222,8 @@ class Tiles:
             left_out[block_of[each]].add(each)
         for index, (block, out) in enumerate(zip(blocks, left_out, strict=True)):
             if index not in self._merged or self._merged[index][0] != out:
-                self._merged[index] = (
-                    out,
-                    merge_tiles(e.machine for e in block if not (e.id in out or e.in_control)),
-                )
+                kept = (e.machine for e in block if not (e.id in out or e.in_control))
+                self._merged[index] = out, merge_tiles(kept)
         return [tile for _, tiles in self._merged.values() for tile in tiles]
 
     @cached_property

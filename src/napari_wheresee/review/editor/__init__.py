@@ -65,11 +65,9 @@ class Editor(TileCommands, CellCommands, SigningCommands):
 
     def earlier_map(self, basis: Basis) -> ScoreMap | None:
         """Return the fullest map on this basis that scoring can go on from."""
-        maps, is_array = (
-            (self.review.score_map, self.review.next_map, *self._maps),
-            self.review.array,
-        )
-        fitting = (m for m in maps if m and m.basis == basis and bool(m.array) == bool(is_array))
+        maps = (self.review.score_map, self.review.next_map, *self._maps)
+        is_array = bool(self.review.array)
+        fitting = (m for m in maps if m and m.basis == basis and bool(m.array) == is_array)
         return max(fitting, key=lambda each: len(each.tiles), default=None)
 
     def keep_map(

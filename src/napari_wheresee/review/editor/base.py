@@ -7,13 +7,9 @@ from typing import Any
 from napari_wheresee.common.errors import WhereSeeError
 from napari_wheresee.review.findings import Findings
 from napari_wheresee.review.history import Command, History
-from napari_wheresee.review.record import (
-    Review,
-)
+from napari_wheresee.review.record import Review
 from napari_wheresee.review.reviewer import SHARED, Reader
-from napari_wheresee.review.signing import (
-    check_signed_cores,
-)
+from napari_wheresee.review.signing import check_signed_cores
 from napari_wheresee.review.stamp import SlideStamp
 from napari_wheresee.review.storage.file import read_review
 from napari_wheresee.review.storage.places import find_review

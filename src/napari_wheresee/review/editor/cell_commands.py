@@ -35,10 +35,8 @@ class CellCommands(OpenReview):
 
     def brush(self, stroke: Stroke, missed: Cells | None = None) -> int:
         """Add a stroke and the `missed` cells found under it. Return how many of those stay."""
-        present, added = (
-            self.review.corrections,
-            self._make_additions(() if missed is None else missed),
-        )
+        present = self.review.corrections
+        added = self._make_additions(() if missed is None else missed)
         if not (added or in_area(self.known_cells(box_around(stroke.shape)), stroke.shape).any()):
             raise WhereSeeError("No counted cell lies under that stroke, so it was not kept.")
         edits = (
@@ -58,15 +56,13 @@ class CellCommands(OpenReview):
         """Give a cell a grade. None says that it is no tumour cell."""
         classes = self._basis().cell_classes
         name = f"Take a cell for {'no tumour' if grade is None else classes[grade]}"
-        self._replace_edit(
-            name, cell, replace(self._edit_of(cell), tumour=grade is not None, grade=grade)
-        )
+        edit = replace(self._edit_of(cell), tumour=grade is not None, grade=grade)
+        self._replace_edit(name, cell, edit)
 
     def remove_cell(self, cell: np.void) -> None:
         edit = self._edit_of(cell)
-        self._replace_edit(
-            "Remove a cell", cell, None if edit.measured else replace(edit, is_removed=True)
-        )
+        removal = None if edit.measured else replace(edit, is_removed=True)
+        self._replace_edit("Remove a cell", cell, removal)
 
     def _make_additions(self, cells: Iterable[np.void]) -> list[CellEdit]:
         edits = (CellEdit.adding(cell, self._basis().marker) for cell in cells)

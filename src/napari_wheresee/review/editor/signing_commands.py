@@ -42,9 +42,8 @@ class SigningCommands(RegionCommands):
     def set_final(self, score: str | None, ultralow: bool | None = None) -> None:
         basis = self._basis()
         check_score(score, basis)
-        command = Command(
-            f"Set the final result to {Conclusion(score, ultralow, basis.assay).name}"
-        )
+        name = Conclusion(score, ultralow, basis.assay).name
+        command = Command(f"Set the final result to {name}")
         percent = self.review.percent
         percent = percent if score_at(percent, basis) in (None, score) else None
         self._edit(command, final=Final(score, Subject.of(basis), ultralow), percent=percent)
@@ -96,15 +95,9 @@ class SigningCommands(RegionCommands):
         else:
             chosen = Final(verdict.score, Subject.of(basis), verdict.ultralow)
             review = replace(review, final=chosen, percent=verdict.percent, comment=verdict.comment)
-        said = self._make_signature(
-            verdict, by, findings.machine, findings.reviewed, review.sign_offs
-        )
-        despite = (
-            ()
-            if self.is_hidden
-            else tuple(questions_before_signing(Findings(review, "", findings)))
-        )
-        signed = SignOff(**said, despite=despite, review=review.to_be_signed)
+        said = self._signature(verdict, by, findings.machine, findings.reviewed, review.sign_offs)
+        asked = [] if self.is_hidden else questions_before_signing(Findings(review, "", findings))
+        signed = SignOff(**said, despite=tuple(asked), review=review.to_be_signed)
         log.info("%s: signed off as %s.", findings.name, signed.score)
         self.history = History()
         self._become(replace(review, sign_offs=(*review.sign_offs, signed)))
@@ -122,7 +115,7 @@ class SigningCommands(RegionCommands):
         reviewed = findings.result_of(core)
         if reviewed.lacks_score_for(Code.UNFINISHED):
             raise WhereSeeError(f"{core.name} has not been scored yet; press Score slide.")
-        said = self._make_signature(verdict, by, machine, reviewed, findings.signatures_of(core))
+        said = self._signature(verdict, by, machine, reviewed, findings.signatures_of(core))
         signed = CoreSignOff(**said, point=core.box.centre, subject=Subject.of(self._basis()))
         log.info("%s: signed off %s as %s.", findings.name, core.name, signed.score)
         self.history = History()
@@ -165,7 +158,7 @@ class SigningCommands(RegionCommands):
             reopened = (replace(e, reopened_at=now()) if e is signed else e for e in made)
             self._edit(Command(f"Amend {core.name}"), core_sign_offs=tuple(reopened))
 
-    def _make_signature(
+    def _signature(
         self,
         verdict: Judgement,
         by: str,

@@ -10,13 +10,9 @@ from napari_wheresee.review.editor.base import OpenReview
 from napari_wheresee.review.entry import Entry
 from napari_wheresee.review.findings import Findings
 from napari_wheresee.review.history import Command
-from napari_wheresee.review.record import (
-    now,
-)
+from napari_wheresee.review.record import now
 from napari_wheresee.review.reviewer import reviewer
-from napari_wheresee.review.signing import (
-    check_score,
-)
+from napari_wheresee.review.signing import check_score
 from napari_wheresee.scoring.results.measured import MeasuredTile
 
 
@@ -36,10 +32,8 @@ class TileCommands(OpenReview):
                 "A percentage comes from its nuclei. Press Cells to correct them, or exclude "
                 "the tile."
             )
-        decisions, given = (
-            self._drop_decisions(self._exclusions(entry)),
-            entry.decisions.get(Kind.SCORE),
-        )
+        decisions = self._drop_decisions(self._exclusions(entry))
+        given = entry.decisions.get(Kind.SCORE)
         if not (given and given.score == score and given.place.id == entry.id):
             reason = given.reason if given else ""
             decisions = self._add_decision(decisions, entry, Kind.SCORE, score=score, reason=reason)
@@ -54,9 +48,8 @@ class TileCommands(OpenReview):
 
     def take_back_in(self, entry: Entry) -> None:
         command = Command(f"Take tile {entry.number} back in", entry.id)
-        self._edit(
-            command, decisions=self._drop_decisions(self._exclusions(self._current_entry(entry)))
-        )
+        exclusions = self._exclusions(self._current_entry(entry))
+        self._edit(command, decisions=self._drop_decisions(exclusions))
 
     def give_reason(self, entry: Entry, reason: str) -> None:
         made = self._current_entry(entry).decision
@@ -94,17 +87,15 @@ class TileCommands(OpenReview):
         if None in said.values():
             verb, decisions = "Reset", self._drop_decisions(filter(None, [present]))
         else:
-            verb, decisions = (
-                "Change",
-                self._add_decision(self.review.decisions, entry, kind, **said),
-            )
+            verb = "Change"
+            decisions = self._add_decision(self.review.decisions, entry, kind, **said)
         name = f"{verb} the {kind} of tile {entry.number}"
         self._edit(Command(name, entry.id), decisions=decisions)
 
     def _add_decision(
         self, decisions: Iterable[Decision], entry: Entry, kind: Kind, **said: Any
     ) -> tuple[Decision, ...]:
-        """Return them with a new one, which replaces any of the same kind, outline and assay."""
+        """Return the decisions with a new one in place of any of its kind, outline and assay."""
         tile, basis = entry.machine, entry.basis
         about = kind, Place.of(tile, self.findings.tiles.part_of(entry)), Subject.of(basis)
         by = self.review.reader or reviewer()
@@ -120,9 +111,8 @@ class TileCommands(OpenReview):
         found: list[Decision] = []
         while shown := entry.decisions.get(Kind.EXCLUSION):
             found.append(shown)
-            rest = Findings(
-                replace(self.review, decisions=self._drop_decisions(found)), "", self.findings
-            )
+            review = replace(self.review, decisions=self._drop_decisions(found))
+            rest = Findings(review, "", self.findings)
             entry = rest.entry_of(entry.id) or replace(entry, decisions={})
         return found
 

@@ -42,10 +42,8 @@ class Opened(NamedTuple):
 
 def read_review(path: Path, stamp: SlideStamp) -> Opened:
     """Read a review of any format, and refuse one that was made for another slide."""
-    stored, results = (
-        read_versioned(path, StoredReview, (_LAST_IN_ONE_FILE, SingleFile)),
-        ResultFolder(path),
-    )
+    stored = read_versioned(path, StoredReview, (_LAST_IN_ONE_FILE, SingleFile))
+    results = ResultFolder(path)
     if not stored.slide.matches(stamp):
         raise WhereSeeError(
             f"Cannot use {path}: it was made for another slide, or before this one was changed."

@@ -4,14 +4,13 @@ import hashlib
 import json
 import os
 import re
-import unicodedata
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from napari_wheresee.common.errors import WhereSeeError
-from napari_wheresee.common.files import data_folder
+from napari_wheresee.common.files import data_folder, fold_name
 from napari_wheresee.review.stamp import SlideStamp
 from napari_wheresee.review.storage.results import folder_of
 from napari_wheresee.slides.finding import is_mirax_data
@@ -137,7 +136,7 @@ def _parse_names(folder: Path, names: Collection[str]) -> list[NamedReview]:
 
 def tag_of(reader: str) -> str:
     """Return a reader's part of a file name. It is the same in capitals, and on any system."""
-    name = " ".join(unicodedata.normalize("NFKC", reader).casefold().split())
+    name = " ".join(fold_name(reader).split())
     digest = hashlib.sha256(name.encode(errors="replace")).hexdigest()[:8]
     return f"{_READER}{re.sub('[^a-z0-9]', '', name)[:16]}_{digest}" if name else ""
 
