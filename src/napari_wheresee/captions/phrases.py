@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-# Of the highest weight: enough for a glimpse to be lit.
+# A glimpse is lit if it has this share of the highest weight.
 _FAIR_SHARE = 1 / 3
 
 

@@ -12,7 +12,7 @@ from napari_wheresee.common.files import replacing
 
 
 class Checkpoint:
-    """`run` says what is being trained; a checkpoint of anything else is never resumed."""
+    """A saved state of the training that `run` identifies. That of another is never resumed."""
 
     def __init__(self, path: Path, run: str) -> None:
         self.path, self._run = path, run
@@ -26,7 +26,7 @@ class Checkpoint:
             scratch.write_bytes(save(tensors, {"run": self._run, "step": str(step)}))
 
     def check(self) -> int:
-        """The number of steps already taken."""
+        """Return the number of steps already taken, or raise if the file cannot be resumed."""
         if not self.path.exists():
             return 0
         try:

@@ -99,7 +99,7 @@ class TrainingConfig(BaseModel):
 
     @classmethod
     def of(cls, settings: Settings) -> "TrainingConfig":
-        """Fills in what follows from the marker, and draws less for a short run."""
+        """Validate settings, adding what the marker implies and fewer swatches for a short run."""
         settings = {name: value for name, value in settings.items() if name not in _RETIRED}
         try:
             stated = cls.model_validate({"synthetic_share": 0} | settings)
@@ -114,8 +114,9 @@ class TrainingConfig(BaseModel):
 
 
 def _agent_going_on(folder: str, stated: AgentConfig) -> Settings:
-    """The sizes and the first look default to the other model's. Stored settings spell out the
-    usual defaults, so those count as unstated, or the sizes of an earlier bundled model."""
+    """Return the agent's settings, whose sizes and first look default to the other model's.
+    Stored settings spell out the usual defaults, or the sizes of an earlier bundled model, so
+    those count as unstated."""
     other = read_config(BUNDLED if folder == BUNDLED_NAME else Path(folder)).agent
     sizes = {name: getattr(other, name) for name in _SIZES}
     own = {"first_look_brown": other.first_look_brown} | stated.model_dump(exclude_defaults=True)
@@ -123,7 +124,7 @@ def _agent_going_on(folder: str, stated: AgentConfig) -> Settings:
 
 
 def gather_settings(preset: str, file: Path | None, options: Settings) -> Settings:
-    """The options that were given, over the file, over the preset."""
+    """Return the preset, overridden by the file and then by the options that were given."""
     if preset not in PRESETS:
         raise WhereSeeError(f"There is no preset {preset!r}; choose {' or '.join(PRESETS)}.")
     given = {name: value for name, value in options.items() if value is not None}

@@ -16,7 +16,7 @@ class AdditiveAttention(nn.Module):
         self.energy = nn.Linear(size, 1)
 
     def forward(self, keys: Tensor, query: Tensor) -> Tensor:
-        """The energy of each of `keys`, which `self.key` makes once for a whole caption."""
+        """Return the energy of each of `keys`, which `self.key` makes once for a whole caption."""
         asked = self.query(query).unsqueeze(-2)
         if keys.shape[-2] <= CHUNK:
             return self._energies(keys, asked)

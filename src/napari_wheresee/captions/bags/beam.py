@@ -29,7 +29,7 @@ def beam_search(
     longest: int,
     banned: Callable[[Tokens], Iterable[int]],
 ) -> list[Hypothesis]:
-    """The likeliest caption, if any ends in time. `banned` names what may not follow a start."""
+    """Return the likeliest caption, if any ends in time. `banned` names what may not follow."""
     beams = [Hypothesis(0.0, (), ())]
     finished: list[Hypothesis] = []
     previous = torch.tensor([BOUNDARY], device=state.device)

@@ -30,8 +30,8 @@ class Captioned:
         return bool(cv2.pointPolygonTest(self.outline.astype(np.float32), (x, y), False) >= 0)
 
     def attention(self, phrases: Sequence[Phrase]) -> tuple[NDArray[np.float32], tuple[float, ...]]:
-        """Return a pixel for each cell of each patch, as a share of the most attended, and the
-        corner and size of the first."""
+        """Return a map of the attention, with a peak of 1 and a pixel for each cell of each patch,
+        and the corner and size of its first pixel."""
         cells, boxes = self.model.patching.cells, np.array(self.patches)
         corner, size = boxes[:, :2].min(axis=0), boxes[0, 2:]
         columns, rows = ((boxes[:, :2] - corner) // size).T

@@ -16,7 +16,7 @@ BEAM_WIDTH = 3
 
 
 class BagDecoder(nn.Module):
-    # Of the training features, so that one learning rate suits every encoder.
+    # They standardise the features as in training, so that one learning rate suits every encoder.
     centre: Tensor
     spread: Tensor
 
@@ -34,7 +34,7 @@ class BagDecoder(nn.Module):
         self.word = nn.Linear(sizes.hidden + sizes.embedding, len(words.vocabulary))
 
     def forward(self, features: Tensor, present: Tensor, tokens: Tensor) -> Tensor:
-        """Logits for each of `tokens`, given the true ones before it. Bags are padded."""
+        """Return logits for each of `tokens`, given the true ones before it. Bags are padded."""
         values = self._embed(features)
         keys, padding = self.attention.key(values), torch.where(present, 0.0, -torch.inf)
         previous = torch.full_like(tokens[:, 0], BOUNDARY)
@@ -48,7 +48,7 @@ class BagDecoder(nn.Module):
 
     @torch.inference_mode()
     def describe(self, batches: Iterable[Tensor], width: int = BEAM_WIDTH) -> list[Phrase]:
-        """The caption of one bag, whose features come as patches × cells × channels."""
+        """Return the caption of one bag, whose features come as patches × cells × channels."""
         values = torch.cat([self._embed(batch).flatten(0, 1) for batch in batches])
         step = partial(self._step, values, self.attention.key(values), values.new_zeros(1))
         hidden = values.new_zeros(1, self.gru.hidden_size)

@@ -32,7 +32,7 @@ class PatchEncoder:
 
     @cached_property
     def digest(self) -> str:
-        """Tells this encoder's features from any other's."""
+        """A hash of the encoder's files, which tells its features from any other's."""
         digest = hashlib.sha256()
         for name in timm_models.FILES:
             with (self.folder / name).open("rb") as file:
@@ -40,7 +40,7 @@ class PatchEncoder:
         return digest.hexdigest()
 
     def encode(self, patches: Iterable[RGB], cells: int) -> Iterator[Tensor]:
-        """A few patches at a time, as patches × cells² × channels in half precision."""
+        """Yield features a batch at a time, as patches × cells² × channels in half precision."""
         batch: list[RGB] = []
         for patch in patches:
             full = (len(batch) + 1) * patch[..., 0].size > _BATCH_PIXELS

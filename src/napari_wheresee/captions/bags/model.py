@@ -44,7 +44,7 @@ class BagModel:
         progress: Progress = unreported,
         beam: int = BEAM_WIDTH,
     ) -> tuple[list[Phrase], list[Box]]:
-        """The caption, and the patches that its attention is over, cell by cell."""
+        """Return the caption, and the patches that its attention is over, cell by cell."""
         patching = self.config.patching
         boxes = patches.tissue_patches(slide, patching, region, outline)
         sample = patches.read_boxes(slide, patches.pick_evenly(boxes, _STAIN_SAMPLE), patching)
@@ -95,7 +95,7 @@ def load_bag_model(folder: Path) -> BagModel:
 
 
 def save_bag_model(model: BagModel, folder: Path) -> None:
-    """With a copy of the encoder, so that the folder works offline and cannot drift from it."""
+    """Save the model with a copy of its encoder, so that it works offline and cannot change."""
     for name in timm_models.FILES:
         with replacing(folder / _ENCODER_FOLDER / name) as scratch:
             shutil.copyfile(model.encoder.folder / name, scratch)

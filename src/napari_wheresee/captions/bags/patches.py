@@ -35,7 +35,7 @@ _USUAL_GLASS = (240.0, 240.0, 240.0)
 
 
 class ExcludedError(WhereSeeError):
-    """A sound image that this model must not be run on."""
+    """The image is readable, but this model must not be run on it."""
 
 
 def is_patch(slide: Slide) -> bool:
@@ -45,7 +45,7 @@ def is_patch(slide: Slide) -> bool:
 def tissue_patches(
     slide: Slide, patching: Patching, region: Box | None = None, outline: NDArray | None = None
 ) -> list[Box]:
-    """A grid centred on the region, less its glass and what lies outside the (x, y) outline."""
+    """Return the tissue patches of a grid centred on the region, within the (x, y) outline."""
     if problem := survey(slide).not_brightfield:
         raise ExcludedError(f"No caption can be given: {problem}.")
     if slide.pixel_size is None:
@@ -83,7 +83,7 @@ def read_files(
     most: int | None = None,
     progress: Progress = unreported,
 ) -> Iterator[RGB]:
-    """The patches of a bag. With `most`, about that many from all over it."""
+    """Yield the patches of a bag. With `most`, yield about that many from all over it."""
     for done, path in enumerate(pick_evenly(paths, most), 1):
         try:
             with open_slide(path, mpp) as slide:
@@ -104,7 +104,7 @@ def pick_evenly(items: Sequence, most: int | None) -> Sequence:
 
 
 def stain_of(patches: Iterable[RGB], glass: Colour = _USUAL_GLASS) -> Stain | None:
-    """H&E if most of the stain is in patches with eosin, else IHC. None if nothing is stained."""
+    """Return H&E if most stain is in patches with eosin, else IHC, or None if there is none."""
     stained = pink = 0
     for patch in patches:
         density = optical_density(patch, glass)
@@ -123,7 +123,7 @@ def _check_fine_enough(slide: Slide, patching: Patching) -> None:
 
 
 def _at_magnification(patch: Slide, patching: Patching) -> RGB:
-    """A patch of unknown pixel size is taken to be cut at the model's magnification."""
+    """Read a patch at the model's magnification, which is assumed if it states no pixel size."""
     _check_fine_enough(patch, patching)
     across, down = (side / patching.mpp for side in patch.pixel_size or (patching.mpp,) * 2)
     size = round(patch.width * across), round(patch.height * down)
@@ -133,7 +133,7 @@ def _at_magnification(patch: Slide, patching: Patching) -> RGB:
 
 
 def _tissue_shares(slide: Slide, grid: Grid, patching: Patching) -> NDArray:
-    """Block by block, so that a whole slide takes no more memory than a tile."""
+    """Return each patch's share of tissue, read in blocks to take no more memory than a tile."""
     side = max(4, round(patching.size * patching.mpp / _MASK_MPP))
     step, shares = max(1, _MASK_BLOCK // side), np.zeros(grid.shape)
     for place, block in grid.blocks(step, step):

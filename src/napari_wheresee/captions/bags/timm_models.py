@@ -24,7 +24,7 @@ PRESETS = {"efficientnet-b3": "efficientnet_b3.ra2_in1k", "densenet-121": "dense
 
 
 def folder_of(name: str) -> Path:
-    """A local folder as it is; a preset, timm name or hub repository once it is downloaded."""
+    """Return a local folder as it is, or download a preset, timm name or hub repository."""
     if Path(name).is_dir():
         return Path(name)
     timm = import_timm()
@@ -51,7 +51,7 @@ def folder_of(name: str) -> Path:
 
 
 def build_encoder(folder: Path) -> tuple[Any, dict[str, Any]]:
-    """The frozen network, and timm's notes on the input that it expects."""
+    """Return the frozen network, and timm's notes on the input that it expects."""
     if missing := [name for name in FILES if not (folder / name).is_file()]:
         raise WhereSeeError(f"Cannot use the encoder in {folder}: it has no {missing[0]}.")
     timm = import_timm()
@@ -86,8 +86,8 @@ def import_timm() -> ModuleType:
 
 
 def _import_torchvision() -> None:
-    """PyPI's build for Linux needs CUDA for its operators. Beside torch for the CPU, the module
-    that registers them stops the import. timm uses none of them."""
+    """Import torchvision, even PyPI's build for Linux beside torch for the CPU. Its operators need
+    CUDA, so the module that registers them would stop the import. timm uses none of them."""
     try:
         import_module("torchvision")
     except RuntimeError as error:

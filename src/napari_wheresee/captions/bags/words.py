@@ -16,7 +16,7 @@ _STOPS = (".", ",", ";", ":")
 
 
 def words_of(text: str) -> list[str]:
-    """Punctuation is kept, so that a caption reads as a report and falls into phrases."""
+    """Split a text into words and punctuation, so that a caption reads as a report in phrases."""
     words = _WORD.findall(text)
     return words if words[-1:] == ["."] else [*words, "."]
 
@@ -59,7 +59,7 @@ class Words(BaseModel):
         return [self._numbers[word.lower()] for word in words_of(text)] + [BOUNDARY]
 
     def repeating(self, tokens: Sequence[int]) -> Iterator[int]:
-        """The next words that would repeat a run more often than any training caption does."""
+        """Yield the next words that would repeat a run more often than any training caption."""
         after = Counter(
             tokens[start + 2]
             for start in range(len(tokens) - 2)
@@ -71,7 +71,7 @@ class Words(BaseModel):
                 yield token
 
     def phrases(self, tokens: Sequence[int]) -> Iterator[tuple[str, slice]]:
-        """The text up to each punctuation mark, and which of the tokens it is."""
+        """Yield the text up to each punctuation mark, with its slice of the tokens."""
         words, start = [self.vocabulary[token] for token in tokens], 0
         for end, word in enumerate(words, 1):
             following = words[end] if end < len(words) else None

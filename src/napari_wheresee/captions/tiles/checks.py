@@ -67,13 +67,13 @@ def claims_that_fit_the_glimpses(measures: Sequence[Measures], grade: int) -> se
 
 
 def has_stained_patches(facts: Facts) -> bool:
-    """Whether the few stained cells of a tumour that scores 0 lie together."""
+    """Return whether the few stained cells of a tumour that scores 0 lie together."""
     stained = facts.at_least[0] * facts.arrangement.tumour
     return round(stained) >= _FEWEST_IN_PATCHES and facts.patchiness >= _LEAST_PATCHINESS
 
 
 def is_scattered(claim: Claim, facts: Facts) -> bool:
-    """Whether an extent holds of the tumour's area, though too few of its cells stain."""
+    """Return whether an extent holds of the tumour's area, though too few of its cells stain."""
     if claim not in _SCATTERED_RANGES:
         return False
     least, most = _SCATTERED_RANGES[claim]

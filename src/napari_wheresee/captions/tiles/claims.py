@@ -61,7 +61,7 @@ AGENT_SEES_MORE, AGENT_SEES_LESS = "The agent sees more staining.", "The agent s
 # By grade.
 DARKNESS = (Claim.UNSTAINED, Claim.FAINT, Claim.MODERATE, Claim.INTENSE)
 EXTENTS = (Claim.FEW, Claim.MINORITY, Claim.HALF, Claim.MOST)
-# The shares of the tumour cells that part them.
+# The shares of the tumour cells at which one extent ends and the next begins.
 EXTENT_SHARES = (0.1, 0.35, 0.65)
 CAUTIONS = (Claim.CYTOPLASM, Claim.LYMPHOCYTES, Claim.EDGE, Claim.LITTLE_TUMOUR)
 # In the order of a caption, which makes one claim of each kind.

@@ -32,7 +32,7 @@ class Observed(NamedTuple):
 
     @property
     def inputs(self) -> list[Floats]:
-        """The decoder's: of each glimpse, of all of them, and of the count."""
+        """The decoder's three inputs: for each glimpse, for all of them, and for the count."""
         measures, facts = np.log(np.add(self.measures, 0.03)), self.facts
         nearby = facts.nearby if facts else np.zeros((len(Nearby._fields), len(measures)))
         ranked = np.sort(measures, axis=0)[[round(q * (len(measures) - 1)) for q in _QUANTILES]]

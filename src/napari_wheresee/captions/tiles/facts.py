@@ -1,4 +1,4 @@
-"""What the count finds in a tile and around each glimpse. No caption network has a say."""
+"""What the count finds in a tile and around each glimpse, without any caption network."""
 
 from typing import NamedTuple
 
@@ -23,7 +23,7 @@ _FAINTEST = 0.015
 
 
 class Arrangement(NamedTuple):
-    """A share of the tumour cells, and two numbers of cells."""
+    """The share of the tumour cells at an edge, and the numbers of crowded and tumour cells."""
 
     at_edge: float
     crowded: float
@@ -36,7 +36,7 @@ class Arrangement(NamedTuple):
 
 
 class Staining(NamedTuple):
-    """Of the tumour cells that reach `grade`, which are those that the score rests on."""
+    """The staining of the tumour cells that reach `grade`, on which the score rests."""
 
     grade: int
     share: float
@@ -50,7 +50,7 @@ class Staining(NamedTuple):
 
 
 class Neighbours(NamedTuple):
-    """Of each tumour cell's surroundings, which tell of stain that the cell's own rays missed."""
+    """Measures of the tumour cells' surroundings, which show stain that a cell's rays missed."""
 
     # A share of the tumour cells.
     amid_stain: float
@@ -74,7 +74,7 @@ class Nearby(NamedTuple):
 class Facts(NamedTuple):
     arrangement: Arrangement
     staining: Staining
-    # Of the tumour cells, from the second class up.
+    # The share of the tumour cells that reach each class, from the second up.
     at_least: tuple[float, ...]
     nearby: Nearby
     neighbours: Neighbours
@@ -95,7 +95,7 @@ FIGURES = 21
 def facts_of(
     cells: Cells, grid: Grid, layout: Layout, looks: NDArray[np.floating], grade: int, assay: Assay
 ) -> Facts:
-    """`looks` holds each glimpse's x and y on the grid, and `grade` is the tile's."""
+    """Return the facts of a tile of this `grade`. `looks` holds each glimpse's grid x and y."""
     tumour, grades = cells["tumour"], cells["grade"]
     at_least = [float((grades[tumour] >= each).mean()) for each in range(len(assay.classes))]
     # A few cells of a higher class can have raised the score to this one.

@@ -17,9 +17,9 @@ _FROM_NUCLEI, _OPEN_GLASS, _NEAR_EDGE = 14, 45, 35
 
 
 class Layout(NamedTuple):
-    """One flag for each cell."""
+    """Which cells lie at an edge of the section and which are crowded, as a flag for each."""
 
-    # Of the tumour's cells, and of the others.
+    # Only tumour cells can be at an edge, and only the others crowded.
     at_edge: Mask
     crowded: Mask
 
@@ -37,12 +37,12 @@ class Grid:
         return np.asarray(plane[self.rows, self.columns])
 
     def counts(self, cells: np.ndarray) -> NDArray[np.float32]:
-        """`cells` has a flag or a weight for each."""
+        """Return the sum in each pixel of `cells`, which has a flag or a weight for each cell."""
         sums = np.bincount(self.rows * self.side + self.columns, cells, self.side**2)
         return sums.reshape(self.side, -1).astype(np.float32)
 
     def around(self, cells: np.ndarray, side: float) -> NDArray[np.float32]:
-        """For each cell, the sum of the flags or weights in a square around it."""
+        """Return for each cell the sum of the flags or weights in a square around it."""
         size = (round(side / self.mpp) | 1,) * 2
         sums = cv2.boxFilter(
             self.counts(cells), -1, size, None, (-1, -1), False, cv2.BORDER_CONSTANT
@@ -55,7 +55,7 @@ class Grid:
 
 
 def layout_of(grid: Grid, tumour: Mask, overview: Density, inside: Mask) -> Layout:
-    """`inside` is where the overview shows the slide, and not what a region leaves out."""
+    """Flag the cells. `inside` is where the overview shows slide that no region leaves out."""
     from_cells = grid.distance(grid.counts(np.ones_like(tumour)) > 0)
     glass = ~tissue_mask(overview) & (from_cells > _FROM_NUCLEI) & inside
     beyond = grid.distance(grid.distance(~glass) > _OPEN_GLASS) <= _OPEN_GLASS

@@ -1,4 +1,4 @@
-"""What plain image arithmetic finds of the DAB in a glimpse. No network has a say."""
+"""Measures of the DAB in a glimpse, by plain image arithmetic and without any network."""
 
 from collections.abc import Iterable
 from typing import NamedTuple
@@ -18,7 +18,7 @@ _RING_LEVELS = (0.2, 0.35, 0.5)
 
 
 class Measures(NamedTuple):
-    """The first three are DAB densities."""
+    """The measures of one glimpse. The first three are DAB densities."""
 
     # The darkest brown.
     peak: float
@@ -31,7 +31,7 @@ class Measures(NamedTuple):
 
 
 def measure_glimpses(wide_crops: Iterable[Density], config: AgentConfig) -> list[Measures]:
-    """The wider field is the one that holds whole cells."""
+    """Measure each glimpse in its wider field, which is the one that holds whole cells."""
     return [measure_glimpse(crop, config.mpp * config.reductions[-1]) for crop in wide_crops]
 
 
@@ -50,7 +50,7 @@ def measure_glimpse(crop: Density, mpp: float) -> Measures:
 
 
 def _top(values: np.ndarray, share: float) -> float:
-    """The value that this share exceeds. Sorting is quicker than np.percentile."""
+    """Return the value that this share exceeds. Sorting is quicker than np.percentile."""
     sample = np.sort(values[::2, ::2], axis=None)
     return float(sample[int(sample.size * (1 - share))])
 

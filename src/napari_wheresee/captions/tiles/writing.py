@@ -14,7 +14,7 @@ _MEASURED = "Measured, as no generated caption fits both score and stain:"
 
 
 def write_phrases(decoder: Graph, seen: Observed) -> tuple[Phrase, ...]:
-    """Return no phrase at all if the staining cannot be described without a contradiction."""
+    """Return the caption, or no phrase if any description of the staining is contradicted."""
     chosen, facts = choose_claims(decoder, seen), seen.facts
     darkness, on_stain = chosen["darkness"]
     if Claim.SILENT in (darkness, chosen["completeness"][0]):
@@ -33,7 +33,7 @@ def write_phrases(decoder: Graph, seen: Observed) -> tuple[Phrase, ...]:
 
 
 def write_measurements(seen: Observed) -> tuple[Phrase, ...]:
-    """Numbers only: a word such as "intense" could contradict the score."""
+    """Return a caption of numbers only: a word such as "intense" could contradict the score."""
     peaks, _, bodies, _ = np.array(seen.measures).T
     count = len(peaks)
 
@@ -49,7 +49,7 @@ def write_measurements(seen: Observed) -> tuple[Phrase, ...]:
 
 
 def _wording(claim: Claim, facts: Facts | None) -> str:
-    """The extent is of any staining, so the darkness must not seem to be that of all of it."""
+    """Word a claim. The extent is of any staining, so the darkness must not seem to cover it."""
     if facts is None:
         return (WORDING | claims.OF_GLIMPSES)[claim]
     if not facts.staining.grade and claim in claims.IN_A_ZERO:

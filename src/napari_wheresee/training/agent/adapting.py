@@ -61,7 +61,7 @@ def adapt(
     description: str | None = None,
     device: torch.device | None = None,
 ) -> Adapted:
-    """Measures the agent's gain in two folds by case, then adapts on all images and saves that."""
+    """Measure the agent's gain in two folds by case, then adapt on all images and save that."""
     about, device = model.config, device or choose_device()
     settings = {"marker": about.marker, "classes": about.classes, "agent": about.agent}
     config = TrainingConfig.of(
@@ -121,7 +121,7 @@ def adapt(
 def _specimens(
     images: Sequence[LabelledImage], config: TrainingConfig, progress: Progress
 ) -> dict[LabelledImage, Specimen]:
-    """Of a large set, only as many as the episodes can use, and none that holds no fit tissue."""
+    """Prepare the images. Of a large set, skip unfit ones and take only what episodes can use."""
     if len(images) <= (most := max(FEW_IMAGES, config.episodes)):
         return dict(zip(images, run.prepare(images, config, Batches(), progress), strict=True))
     found, unfit, share = dict[LabelledImage, Specimen](), [], most // len(config.classes)

@@ -31,7 +31,7 @@ def fold_model(
     progress: Progress,
     hardware: run.Hardware,
 ) -> Model:
-    """A model that an earlier, broken-off evaluation finished is used again."""
+    """Train a fold's model, or load the one that an earlier, interrupted evaluation finished."""
     origin, noted = run.fingerprint(images, config), folder / _ORIGIN_FILE
     if not (folder / CONFIG_FILE).exists():
         write_text(noted, origin)

@@ -14,7 +14,7 @@ _PANELS = {
 
 
 class Curves:
-    """Each row holds the means since the row before."""
+    """The table of a run's figures. Each row holds the means since the row before."""
 
     def __init__(self, folder: Path, episodes_done: int) -> None:
         self._table = folder / "curves.csv"

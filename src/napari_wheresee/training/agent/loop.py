@@ -23,7 +23,7 @@ Validate = Callable[[Agent], dict[str, float]]
 SAVE_EVERY = 50
 _VALIDATIONS = 10
 # A step's batch holds only first looks, or only last ones, so its statistics are not those
-# that scoring will use. So most of the run is trained on the fixed ones.
+# that scoring will use. So they are fixed from this share of the run on.
 _FIXED_STATISTICS_FROM = 0.12
 # The context's batch is of whole tiles, so it has no such bias.
 _FIXED_CONTEXT_FROM = 0.8

@@ -41,7 +41,7 @@ class Targets(NamedTuple):
         return self.traits.take_along_dim(cells[..., None], dim=1)
 
     def shares_of(self, contents: Tensor) -> Tensor:
-        """How much of each map cell is known to show each of these, which are tiles × kinds."""
+        """Return how much of each map cell is known to show each of `contents` (tiles × kinds)."""
         shown = self.contents[:, None] == contents[..., None, None].to(self.contents)
         return F.avg_pool2d(shown.float(), CONTEXT_STRIDE)
 
@@ -49,7 +49,7 @@ class Targets(NamedTuple):
 def reading(
     trait_logits: Tensor, logits: Tensor, off_target: Tensor, seen: Seen, config: TrainingConfig
 ) -> dict[str, Tensor]:
-    """The weighted terms on what the agent makes of its glimpses."""
+    """Return the weighted terms on what the agent makes of its glimpses."""
     return {
         "classification": classification(logits, off_target, seen, config.label_smoothing),
         "score_distance": config.score_distance_weight * score_distance(logits, seen),
@@ -60,7 +60,7 @@ def reading(
 def looking(
     episode: Episode, targets: Targets, explore: Tensor, config: TrainingConfig
 ) -> dict[str, Tensor]:
-    """The weighted terms on where it takes them."""
+    """Return the weighted terms on where the agent takes its glimpses."""
     policy, baseline = reinforce(episode, targets, explore)
     entropy = -(episode.log_policy.exp() * episode.log_policy).sum(dim=2).mean()
     worth = worth_of_looks(episode, targets, config)
@@ -77,7 +77,7 @@ def looking(
 
 
 def classification(logits: Tensor, off_target: Tensor, seen: Seen, smoothing: float) -> Tensor:
-    """After every look, though the last counts most. Doubt goes to the neighbouring grades."""
+    """Return the loss over all looks, the last above all. Smoothing favours nearby grades."""
     apart = (torch.arange(logits.shape[2], device=logits.device) - seen.score[:, None]).abs()
     wanted = (smoothing / 2) ** apart
     wanted = wanted / wanted.sum(dim=1, keepdim=True)
@@ -89,13 +89,13 @@ def classification(logits: Tensor, off_target: Tensor, seen: Seen, smoothing: fl
 
 
 def is_right(episode: Episode, targets: Targets) -> Tensor:
-    """Tiles × steps. The right answer to off-target brown is to refuse it."""
+    """Return which answers are right, as tiles × steps. Off-target brown must be refused."""
     scored_right = episode.logits.argmax(dim=2) == targets.score[:, None]
     return torch.where(targets.off_target[:, None], episode.off_target > 0, scored_right)
 
 
 def reinforce(episode: Episode, targets: Targets, explore: Tensor) -> tuple[Tensor, Tensor]:
-    """Equations 5, 6 and 10 with γ = 1, and the baseline's own error. Returns are per step."""
+    """Return equations 5, 6 and 10 with γ = 1 and returns per step, and the baseline's error."""
     rewards = is_right(episode, targets).float()
     returns = rewards.flip(1).cumsum(dim=1).flip(1) / rewards.shape[1]
     taken = episode.log_policy.take_along_dim(episode.cells[..., None], dim=2)[..., 0]
@@ -104,7 +104,7 @@ def reinforce(episode: Episode, targets: Targets, explore: Tensor) -> tuple[Tens
 
 
 def score_distance(logits: Tensor, seen: Seen) -> Tensor:
-    """Equation 12, as an expectation over the predicted scores: argmax has no gradient."""
+    """Return equation 12 as an expectation over the predicted scores: argmax has no gradient."""
     probabilities = logits[:, -1].softmax(dim=1)
     grades = torch.arange(probabilities.shape[1], device=logits.device)
     distances = (probabilities * (grades - seen.score[:, None]).abs()).sum(dim=1)
@@ -112,7 +112,7 @@ def score_distance(logits: Tensor, seen: Seen) -> Tensor:
 
 
 def overlap(episode: Episode, config: AgentConfig) -> Tensor:
-    """Equation 11 on the wide crops, as an expectation over where each look might have gone."""
+    """Return equation 11 on the wide crops, as an expectation over where each look might go."""
     reach = config.widest_field / config.cell_size
     shared = (1 - cell_offsets(episode.cells, config) / reach).clamp(min=0).prod(dim=0)
     with_earlier = shared.cumsum(dim=1) - shared
@@ -121,8 +121,8 @@ def overlap(episode: Episode, config: AgentConfig) -> Tensor:
 
 
 def worth_of_looks(episode: Episode, targets: Targets, config: TrainingConfig) -> Tensor:
-    """Tiles × steps, with a mean of 1. If all count alike, the agent learns to stay on the stain
-    that it has found, which most often decides, and misses a stronger focus elsewhere."""
+    """Return each look's weight, as tiles × steps with a mean of 1. With equal weights the agent
+    stays on the stain that it has found, which most often decides, and misses a stronger focus."""
     found = targets.deciding.gather(1, episode.cells).float()
     worth = (config.repeat_weight ** (found.cumsum(dim=1) - found)).clamp(min=_LEAST_WORTH)
     worth = worth * (1 + config.grade_weight * targets.score[:, None])
@@ -130,7 +130,7 @@ def worth_of_looks(episode: Episode, targets: Targets, config: TrainingConfig) -
 
 
 def guide(episode: Episode, targets: Targets) -> Tensor:
-    """−log of the chance of looking at a deciding cell, or at a relevant one once none is open."""
+    """Return −log of the chance of looking at an open deciding cell, or else a relevant one."""
     is_open = episode.is_open
     reachable = targets.deciding[:, None] & is_open
     reachable |= targets.relevant[:, None] & is_open & ~reachable.any(dim=2, keepdim=True)
@@ -139,13 +139,13 @@ def guide(episode: Episode, targets: Targets) -> Tensor:
 
 
 def content(logits: Tensor, targets: Targets) -> Tensor:
-    """Naming what every cell of the map shows teaches far more than six looks do."""
+    """Return the loss in naming what each map cell shows. It teaches far more than six looks."""
     shares = targets.shares_of(torch.arange(len(Content))[None])
     return -(shares * logits.log_softmax(dim=1)).sum(dim=1).mean()
 
 
 def coverage(episode: Episode, targets: Targets) -> Tensor:
-    """Cross-entropy with all the open deciding cells, and most with those amid deciding tumour.
+    """Return the cross-entropy with all open deciding cells, above all those amid deciding tumour.
     `guide` is satisfied by any one, even at the rim of a focus."""
     wanted = torch.where(targets.off_target, Content.OFF_TARGET, Content.UNSTAINED + targets.score)
     around = F.avg_pool2d(targets.shares_of(wanted[:, None]), 3, 1, 1).flatten(1)

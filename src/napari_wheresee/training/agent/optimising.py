@@ -14,7 +14,7 @@ _WARM_UP = 0.03
 
 
 def initialise(networks: nn.Module, spread: float) -> None:
-    """As the paper does: Gaussian weights and no biases."""
+    """Set Gaussian weights and zero biases, as the paper does."""
     for module in networks.modules():
         if not isinstance(module, nn.BatchNorm2d):
             for weights in module.parameters(recurse=False):
@@ -22,7 +22,7 @@ def initialise(networks: nn.Module, spread: float) -> None:
 
 
 def take_over(agent: Agent, folder: str) -> None:
-    """Another model's weights, but for its last layer if that is of other classes."""
+    """Load another model's weights, but for its last layer if the number of classes differs."""
     weights = load_model(None if folder == BUNDLED_NAME else folder).agent.state_dict()
     if weights["score.bias"].shape != agent.score.bias.shape:
         weights |= agent.score.state_dict(prefix="score.")
@@ -42,7 +42,7 @@ def optimiser_for(networks: nn.Module, config: TrainingConfig) -> torch.optim.Op
 
 
 def rate_at(done: float, config: TrainingConfig) -> float:
-    """`done` is the share of the run."""
+    """Return the learning rate once the share `done` of the run has passed."""
     if config.schedule == "exponential":
         periods = done * config.episodes / config.decay_episodes
         return float(config.learning_rate * config.decay**periods)

@@ -9,7 +9,7 @@ from napari_wheresee.agent.network import Agent
 
 
 class Seen(NamedTuple):
-    """Each tensor starts with tiles; crops and traits go on with steps."""
+    """Glimpses with their truth. The first axis is tiles; crops and traits have steps next."""
 
     crops: Tensor
     traits: Tensor
@@ -34,7 +34,7 @@ class Replay:
         self._added += count
 
     def sample(self, count: int) -> Seen:
-        """Turned, tinted and reordered, so that it is not learnt by heart."""
+        """Return kept glimpses, turned, tinted and reordered so that they are not memorised."""
         assert self._kept is not None
         device = self._kept.score.device
         slots = torch.randint(min(self._added, self._capacity), (count,), device=device)
@@ -51,7 +51,7 @@ class Replay:
 
 
 def reread(agent: Agent, crops: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-    """The features, logits and off-target logits of a rollout that had met these crops."""
+    """Return the features, logits and off-target logits of a rollout that met these crops."""
     features = agent.glimpse(crops.flatten(0, 1)).unflatten(0, crops.shape[:2])
     state, hidden = agent.core.start(len(crops)), []
     for step in features.unbind(dim=1):

@@ -36,7 +36,7 @@ _UNFINISHED = "unfinished"
 
 @dataclass(frozen=True)
 class Hardware:
-    """None: choose."""
+    """The device and the number of worker processes. None has one chosen automatically."""
 
     device: str | None = None
     workers: int | None = None
@@ -50,7 +50,7 @@ def train(
     description: str | None = None,
     hardware: Hardware | None = None,
 ) -> Model:
-    """`description` names the images, for the dock and the model card."""
+    """Train a model and save it. `description` names the images, for the dock and model card."""
     hardware = hardware or Hardware()
     device = choose_device(hardware.device)
     learnt, held_out = splits.held_out(images, config.validation_share, config.seed)

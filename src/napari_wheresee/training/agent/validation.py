@@ -25,7 +25,7 @@ class HeldOutTiles:
 
     @torch.no_grad()
     def logits(self, agent: Agent) -> tuple[NDArray[np.float32], NDArray[np.int64]]:
-        """And the true grades."""
+        """Return the agent's last logits for each tile, and the true grades."""
         rng, logits, grades = np.random.default_rng(0), [], []
         for _ in range(0, self._count, _BATCH):
             scenes = [self._tiles.make(rng) for _ in range(_BATCH)]
@@ -39,7 +39,7 @@ class HeldOutTiles:
 
 
 def fit_temperature(logits: NDArray[np.floating], grades: NDArray[np.integer]) -> float:
-    """The divisor of the logits under which the true grades are likeliest."""
+    """Return the divisor of the logits under which the true grades are likeliest."""
     chances = log_softmax(logits / _TEMPERATURES[:, None, None], axis=2)
     likelihoods = chances[:, np.arange(len(grades)), grades].mean(axis=1)
     return round(float(_TEMPERATURES[likelihoods.argmax()]), 2)

@@ -29,7 +29,7 @@ def evaluate(
     mpp: float | None = None,
     cache: Path | None = None,
 ) -> dict[str, Any]:
-    """The keys of `wheresee captions evaluate --json`."""
+    """Caption and score the bags, and return what `wheresee captions evaluate --json` prints."""
     model = load_bag_model(folder)
     record = read_versioned(folder / RECORD_FILE, Record)
     unseen = [bag for bag in bags if record.split.get(bag.case, "test") == "test"]

@@ -28,7 +28,7 @@ _HUE_DEGREES, _SATURATION, _BRIGHTNESS = 15, 0.25, 0.12
 
 
 def augment(patch: RGB, rng: np.random.Generator) -> RGB:
-    """The paper's random hue, saturation, brightness and flips."""
+    """Return the patch with the paper's random hue, saturation, brightness and flips."""
     hsv = cv2.cvtColor(patch.astype(np.float32) / 255, cv2.COLOR_RGB2HSV)
     hue, saturation, brightness = rng.uniform(-1, 1, 3) * (_HUE_DEGREES, _SATURATION, _BRIGHTNESS)
     hsv[..., 0] = (hsv[..., 0] + hue) % 360
@@ -38,7 +38,7 @@ def augment(patch: RGB, rng: np.random.Generator) -> RGB:
 
 
 def view_of(patches: Iterable[RGB], bag: Bag, view: int) -> Iterable[RGB]:
-    """View 0 is the images as they are; others are augmented."""
+    """Return the patches as they are for view 0, and augmented for any other view."""
     rng = np.random.default_rng([view, *bag.id.encode()])
     return (augment(patch, rng) for patch in patches) if view else patches
 
@@ -52,7 +52,7 @@ class FeatureCache:
         self._paths: dict[tuple[Bag, int], Path] = {}
 
     def __call__(self, bag: Bag, view: int = 0) -> Tensor:
-        """Patches × cells × channels."""
+        """Return the features of a view of the bag, as patches × cells × channels."""
         if (bag, view) not in self._paths:
             self._paths[bag, view] = self._path_for(bag, view)
         path = self._paths[bag, view]

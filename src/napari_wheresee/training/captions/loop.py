@@ -62,7 +62,7 @@ def train_decoder(
     progress: Progress,
     checkpoint: Checkpoint | None = None,
 ) -> tuple[BagDecoder, list[float]]:
-    """The best decoder, and each epoch's validation BLEU-4."""
+    """Train a decoder, and return the best one with each epoch's validation BLEU-4."""
     torch.manual_seed(schedule.seed)
     run = _Run(_new_decoder(training, features, schedule.sizes), schedule.epochs).to(
         choose_device(mps=False)

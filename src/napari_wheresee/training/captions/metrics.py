@@ -9,14 +9,14 @@ from statistics import fmean
 
 
 def plain_words(text: str) -> list[str]:
-    """In lower case, with punctuation turned into spaces."""
+    """Return the words in lower case, taking punctuation for spaces."""
     return re.findall(r"[^\W_]+", text.lower())
 
 
 # Reports repeat, and each pair is scored for its subtype as well as overall.
 @lru_cache(maxsize=2**14)
 def bleu4(reference: str, caption: str) -> float:
-    """Of one sentence, without smoothing."""
+    """Return the BLEU-4 of one sentence, without smoothing."""
     wanted, given = plain_words(reference), plain_words(caption)
     precisions = [_share_found(_grams(given, n), _grams(wanted, n)) for n in (1, 2, 3, 4)]
     if not all(precisions):
@@ -26,7 +26,7 @@ def bleu4(reference: str, caption: str) -> float:
 
 @lru_cache(maxsize=2**14)
 def rouge_l(reference: str, caption: str) -> float:
-    """The F1 score of the longest common subsequence."""
+    """Return the F1 score of the longest common subsequence."""
     wanted, given = plain_words(reference), plain_words(caption)
     lengths = [0] * (len(given) + 1)
     for word in wanted:
@@ -39,7 +39,7 @@ def rouge_l(reference: str, caption: str) -> float:
 
 
 def subtype_score(subtype: str, caption: str) -> float:
-    """The mean of the shares of the subtype's words, and of its word pairs, in the caption."""
+    """Return the mean of the shares of the subtype's words, and word pairs, in the caption."""
     name, given = plain_words(subtype), plain_words(caption)
     sizes = (1, 2) if len(name) > 1 else (1,)
     return fmean(_share_found(Counter(set(_grams(name, n))), _grams(given, n)) for n in sizes)

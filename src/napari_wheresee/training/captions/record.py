@@ -42,7 +42,7 @@ class Record(BaseModel):
 
 
 def _most_typical(bags: Sequence[Bag]) -> str:
-    """Of the commonest texts, the one with the best BLEU-4 against them all."""
+    """Return, of the commonest texts, the one with the best BLEU-4 against all the texts."""
     counts = Counter(bag.text for bag in bags)
     return max(
         (text for text, _ in counts.most_common(_CANDIDATES)),

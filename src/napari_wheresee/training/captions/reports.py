@@ -46,7 +46,7 @@ class Bag:
 
 
 def read_bags(path: Path, images: Path | None) -> list[Bag]:
-    """`path` is a table, or a folder with captions.csv. Rows without an image are left out."""
+    """Read a table, or a folder with captions.csv. Rows without an image are left out."""
     table = path / _TABLE if path.is_dir() else path
     bags = read_reports(table)
     beside = (table.parent / name for name in _IMAGE_FOLDERS)
@@ -98,7 +98,7 @@ def read_reports(table: Path) -> list[Bag]:
 
 
 def files_by_id(folder: Path, ids: Iterable[str]) -> dict[str, list[Path]]:
-    """`<id>.ext`, `<id>_<suffix>.ext` and `<id>/…`. Where two ids fit, the longer wins."""
+    """Find each id's `<id>.ext`, `<id>_<suffix>.ext` and `<id>/…`. The longer of two ids wins."""
     known = {_key(name): name for name in ids}
     found: dict[str, list[Path]] = defaultdict(list)
     unclaimed, unused = [], []
@@ -121,7 +121,7 @@ def files_by_id(folder: Path, ids: Iterable[str]) -> dict[str, list[Path]]:
 
 
 def bags_at(path: Path, one_bag: bool) -> dict[str, list[Path]]:
-    """Without a table: a file is a bag, and so is each `<id>_…` or subfolder of a folder."""
+    """Find bags without a table: a file is one, as is each `<id>_…` or subfolder of a folder."""
     if not path.is_dir() or is_image(path):
         return {str(path): [path]}
     found: dict[str, list[Path]] = defaultdict(list)
@@ -137,7 +137,7 @@ def bags_at(path: Path, one_bag: bool) -> dict[str, list[Path]]:
 
 
 def _images_at(path: Path) -> tuple[list[Path], list[Path]]:
-    """The images, and all else that is there."""
+    """Return the images at a path, and all else that is there."""
     if is_image(path):
         return [path], []
     if not path.is_dir():
@@ -157,7 +157,7 @@ def _tidy(cell: str) -> str:
 
 
 def _key(name: str) -> str:
-    """An id or a file's name, without case or an image's endings."""
+    """Return an id or a file's name in lower case and without an image's endings."""
     name = unicodedata.normalize("NFC", name).casefold()
     stem, dot, ending = name.rpartition(".")
     is_ending = dot + ending in IMAGE_SUFFIXES | {".ome"}

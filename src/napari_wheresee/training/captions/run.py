@@ -32,7 +32,7 @@ class Recipe:
     encoder: str
     patching: Patching
     schedule: Schedule
-    # Of the images, where they state none or a wrong one.
+    # The images' pixel size, where they state none or a wrong one.
     mpp: float | None = None
     # None to tell it from the training images.
     stain: Stain | None = None
@@ -42,7 +42,7 @@ class Recipe:
 def train(
     bags: Sequence[Bag], folder: Path, recipe: Recipe, progress: Progress, cache: Path | None = None
 ) -> tuple[BagModel, Record]:
-    """The test cases are not opened."""
+    """Train a caption model and save it in `folder`. The test cases are not opened."""
     check_vacant(folder)
     split = split_cases(bags, recipe.schedule.seed)
     training = [bag for bag in bags if split[bag.case] == "train"]
@@ -97,7 +97,7 @@ def train(
 
 
 def _as_seen(training: Sequence[Bag], recipe: Recipe) -> tuple[Stain, Patching]:
-    """The stain of the training images, and the size at which slides must be cut to match."""
+    """Return the training images' stain, and the size at which slides must be cut to match."""
     stains: Counter[Stain] = Counter()
     sides: Counter[int] = Counter()
     for bag in patches.pick_evenly(training, _SAMPLED_BAGS):

@@ -19,7 +19,7 @@ _FEWEST_CASES = 4
 
 
 def split_cases(bags: Sequence[Bag], seed: int) -> dict[str, Part]:
-    """Each case's part. It depends on the seed alone, not on the order of the rows."""
+    """Return each case's part. It depends on the seed alone, not on the order of the rows."""
     subtypes: dict[str, Counter[str]] = defaultdict(Counter)
     for bag in bags:
         subtypes[bag.case][bag.subtype] += 1

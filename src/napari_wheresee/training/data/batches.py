@@ -23,7 +23,7 @@ Made = TypeVar("Made")
 
 
 class Batches:
-    """In this process."""
+    """Renders each step's tiles in this process."""
 
     def use(self, curriculum: Curriculum) -> None:
         self._curriculum = curriculum
@@ -32,7 +32,7 @@ class Batches:
         return map(job, items)
 
     def get_ready(self, step: int) -> None:
-        """A hint that the last batch is done with, and which comes next."""
+        """Note that the last batch is done with, so that this step's can be started."""
 
     def batch(self, step: int) -> tuple[Fields, list[Truth]]:
         size = self._curriculum.config.batch_size
@@ -41,7 +41,7 @@ class Batches:
 
 
 class _WorkerBatches(Batches):
-    """Each worker keeps its own tiles, and leaves their crops in shared memory."""
+    """Renders tiles in workers, which each keep their own and leave crops in shared memory."""
 
     visible: list[Box]
     contexts: Density
@@ -118,7 +118,7 @@ def _start(memory: Any, shape: tuple[int, ...]) -> None:
 
 
 def _end_with_parent() -> None:
-    """A run that is killed outright cannot tell its workers."""
+    """Exit when the parent does, since a run that is killed outright cannot tell its workers."""
     if parent := multiprocessing.parent_process():
         parent.join()
         os._exit(1)

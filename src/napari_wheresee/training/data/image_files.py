@@ -22,7 +22,7 @@ _UNUSED = {
 
 
 def images_under(folder: Path) -> list[Path]:
-    """Those that `wheresee score` finds. It warns of all else that is there."""
+    """Return the images that `wheresee score` finds, and warn of all else that is there."""
     found = walk(folder)
     for kind, (noun, cause) in _UNUSED.items():
         warn_left_out(_log, [path for path in found if found[path] is kind], noun, cause)
@@ -35,13 +35,13 @@ def _slides_in(found: dict[Path, Kind]) -> list[Path]:
 
 
 class ImageFinder:
-    """Raises ValueError unless exactly one file fits."""
+    """Finds the image of a table's row. Raises ValueError unless exactly one file fits."""
 
     def __init__(self, root: Path) -> None:
         self._root = root
 
     def named(self, name: str) -> Path:
-        """Forgives another system's slashes, case and accents, and a missing suffix."""
+        """Find a file, allowing another system's slashes, case and accents, and no suffix."""
         written = Path(name.replace("\\", "/"))
         if file_and_scene(self._root / written)[0].exists():
             return self._root / written
@@ -54,8 +54,8 @@ class ImageFinder:
         return _only(fitting, f"there is no file {self._root / written}")
 
     def of_case(self, case: str) -> Path:
-        """As in the Warwick contest, where case 1 is `01_HER2.ndpi`, beside `01_HE.ndpi`. A name
-        that goes on with a number, as `1-2.tif` does, may be another case's."""
+        """Find a case's file as in the Warwick contest: case 1 is `01_HER2.ndpi`, not `01_HE.ndpi`.
+        A name that goes on with a number, as `1-2.tif` does, may be another case's."""
         number = re.fullmatch(r"0*(\d+)(?:\.0)?", case)
         start = f"0*{number[1]}" if number else re.escape(fold_name(case))
         fitting = [

@@ -38,7 +38,7 @@ _COLUMNS = (
     Column("case", ("case id", "case no", "case number", "patient", "patient id", "id"), False),
     Column("percentage", ("pcms", "percent", "percentage cells with complete membrane"), False),
     Column("mpp", required=False),
-    # Not an anatomical region.
+    # Only numbers fit, so that a column of anatomical regions is not taken for it.
     Column("region", required=False, fits=re.compile(r"[0-9]+[ ,;]+[0-9]").match),
     Column("use", required=False, fits=lambda use: use.casefold() in _USES),
 )
@@ -55,12 +55,12 @@ class LabelledImage:
     region: Box | None = None
     # Images of one case never fall on both sides of a split.
     case: str = ""
-    # Of cells with complete membrane staining.
+    # The percentage of cells with complete membrane staining.
     percentage: float | None = None
     use: Use = "both"
 
 
-# With the place where it is written, for a message.
+# An image with the row or path that gave it, for a message.
 _Placed = tuple[str, LabelledImage]
 
 
@@ -76,8 +76,9 @@ def read_labels(
     classes: Sequence[str] | None = DEFAULT.classes,
     counted: Assay | None = None,
 ) -> Labels:
-    """`images` is where a table's paths start. Without `classes`, the labels' numbers give them.
+    """Read the images and their scores from a table or a folder.
 
+    `images` is where a table's paths start. Without `classes`, the labels' numbers give them.
     For an assay that is `counted`, a label can be a percentage.
     """
     if source.is_dir():
@@ -156,7 +157,7 @@ def _warn_if_overridden(paths: Iterable[Path], mpp: float) -> None:
 
 @cache
 def _key(label: str) -> int | str:
-    """What `2`, `2+`, `2.0` and `Score 2+` have in common."""
+    """Return what spellings of a label such as `2`, `2+`, `2.0` and `Score 2+` have in common."""
     text = unicodedata.normalize("NFKC", label).strip().casefold()
     numbered = _NUMBERED.fullmatch(text)
     return int(numbered[1]) if numbered else re.sub(r"[ _-]+", "-", text)
@@ -169,7 +170,7 @@ def _classes_in(labels: Sequence[str]) -> list[str]:
 
 
 def _from_folder(root: Path) -> list[LabelledImage]:
-    """The folder is the label, whatever the file's name says; a folder inside it is a case."""
+    """Label images by their folder, or by name if none has one. A folder inside it is a case."""
     found, paths = [], images_under(root)
     if in_folders := [path for path in paths if path.parent != root or _is_class_folder(path)]:
         loose = sorted({*paths} - {*in_folders})
@@ -186,7 +187,7 @@ def _from_folder(root: Path) -> list[LabelledImage]:
 
 
 def _is_class_folder(slide: Path) -> bool:
-    """One that holds a DICOM slide's files, and so is itself that slide."""
+    """Return whether a slide is a class folder that itself holds a DICOM slide's files."""
     return slide.is_dir() and not is_image(slide)
 
 
@@ -197,7 +198,7 @@ def _from_table(table: Path, finder: ImageFinder, may_lack_scores: bool) -> list
     for row in rows:
         place = f"row {row.number} of {table}"
         try:
-            # As under a merged cell. Taken for a case of its own, it would leak across a split.
+            # A merged cell leaves such rows. As a case of its own, one would leak across a split.
             if by_case and not row.cells["case"]:
                 raise ValueError("it gives no case, though other rows do")
             found.append((place, _from_row(row, finder)))

@@ -48,7 +48,7 @@ _UNCLEAR = Traits(UNKNOWN, UNKNOWN, UNKNOWN)
 
 
 class SceneMaker:
-    """Drawn swatches are kept in `folder`, if one is given, for other processes to share."""
+    """Makes synthetic tiles. Swatches are kept in `folder`, if given, for other processes."""
 
     def __init__(
         self,
@@ -62,7 +62,7 @@ class SceneMaker:
         self.stock = Stock(swatches, seed, folder)
 
     def make(self, rng: np.random.Generator, real_share: float) -> Scene:
-        """A tile of any score, each as likely as the others."""
+        """Return a tile of any score, each as likely as the others."""
         off_target = rng.random() < _OFF_TARGET_SHARE
         score = 0 if off_target else int(rng.integers(len(her2.CLASSES)))
         while True:
@@ -79,7 +79,7 @@ class SceneMaker:
                 return scene
 
     def make_focus(self, rng: np.random.Generator) -> Scene:
-        """A tile whose score is decided by 10 to 25% of it, among brown that does not count."""
+        """Return a tile whose score is decided by 10 to 25% of it, among brown that is ignored."""
         score = int(rng.integers(len(her2.CLASSES)))
         while True:
             builder = _Builder(self, rng, log_uniform(rng, 0.8, 1.25), small=False)
@@ -105,7 +105,7 @@ class _Builder:
         self.artefacts = Artefacts(self._tile, maker.stock, self._dyes, rng, zoom)
 
     def add_real(self, score: int) -> bool:
-        """Real tissue as it was scored, or real membranes made as dark as `score` asks."""
+        """Try to add real tissue as it was scored, or real membranes as dark as `score` asks."""
         rng, tile, label = self._rng, self._tile, her2.CLASSES[score]
         own, donors = self._shelves.has(label), self._shelves.has("2+", "3+")
         restain = donors and (not own or rng.random() < _RESTAINED_SHARES[score])
@@ -132,7 +132,7 @@ class _Builder:
         return True
 
     def add_real_brown(self, off_target: bool) -> bool:
-        """Brown that is not on membranes: strong enough to refuse, or faint enough for 0."""
+        """Try to add brown off the membranes: strong enough to refuse, or faint enough for 0."""
         rng, tile = self._rng, self._tile
         traits = Traits(cytoplasm=UNKNOWN, off_target=int(off_target))
         if off_target and self._shelves.has("0") and rng.random() < 0.25:
@@ -159,7 +159,7 @@ class _Builder:
         return True
 
     def add_drawn(self, score: int, off_target: bool) -> None:
-        """Drawn tumour in real or drawn stroma, among weaker clones and brown distractors."""
+        """Add drawn tumour in real or drawn stroma, among weaker clones and brown distractors."""
         rng = self._rng
         self._add_backdrop()
         cells = self._placed("tumour")
@@ -197,7 +197,7 @@ class _Builder:
         return Scene(tile.stack, tile.visible, truth, tile.config, self._rng, scanner)
 
     def _measure(self, layer: RealLayer) -> tuple[NDArray[np.bool_], Map, float]:
-        """Its tissue, its brown, and the mean of the brownest six glimpses' worth."""
+        """Return a layer's tissue, its brown, and the mean of the brownest six glimpses' worth."""
         original, on_image = layer.original(self._tile.crop), self._tile.on_image
         browns = local_brown(original) * on_image
         telling = round(min(400, 0.4 * on_image.sum()))
@@ -237,7 +237,7 @@ class _Builder:
         return DrawnLayer(placement, staining.matrix(self._dyes, self._body, self._refraction))
 
     def _real(self, *labels: str) -> RealLayer:
-        """With one of its telling points somewhere in view."""
+        """Return a re-dyed real layer, with a point that bears out its label somewhere in view."""
         rng, visible = self._rng, self._tile.visible
         specimen = self._shelves.pick(rng, *labels)
         at = visible.centre + rng.uniform(-0.35, 0.35, 2) * visible[2:]

@@ -61,7 +61,7 @@ def folds_by_case(images: Sequence[LabelledImage], count: int, seed: int) -> lis
 
 
 def held_out(images: Sequence[LabelledImage], share: float, seed: int) -> Split:
-    """Nothing is held out unless every score has cases to spare."""
+    """Hold out about `share` of the cases, or none unless every score has cases to spare."""
     warn_of_untrained(images)
     images = trainable(images)
     tested = testable(images)

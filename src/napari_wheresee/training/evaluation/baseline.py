@@ -12,7 +12,7 @@ _MPP, _LONGEST_SIDE = 0.5, 3000
 
 
 def dab_peak(slide: Slide, area: Box) -> float:
-    """The 98th percentile of DAB density, at 20× or as near as the image's size allows."""
+    """Return the 98th percentile of DAB density, at 20× or as near as the image's size allows."""
     shrink = max(1, _MPP / (slide.mpp or _MPP), max(area[2:]) / _LONGEST_SIDE)
     size = (max(1, round(area.width / shrink)), max(1, round(area.height / shrink)))
     density = optical_density(evenly_lit(slide).read_region(*area, size=size), survey(slide).glass)
@@ -20,7 +20,7 @@ def dab_peak(slide: Slide, area: Box) -> float:
 
 
 def fit_thresholds(peaks: NDArray, grades: NDArray, classes: int) -> NDArray[np.float64]:
-    """The rising thresholds that get most of these right, each midway between two images."""
+    """Return the rising thresholds that get most grades right, each midway between two images."""
     values, places = np.unique(peaks, return_inverse=True)
     counts = np.zeros((len(values) + 1, classes))
     np.add.at(counts, (places + 1, grades), 1)
@@ -39,7 +39,7 @@ def fit_thresholds(peaks: NDArray, grades: NDArray, classes: int) -> NDArray[np.
 
 
 def held_out_grades(peaks: NDArray, grades: NDArray, groups: NDArray, classes: int) -> list[int]:
-    """Each group graded by thresholds fitted on all the others."""
+    """Grade each group by thresholds fitted on all the others."""
     given = np.zeros(len(peaks), int)
     for group in np.unique(groups):
         out = groups == group

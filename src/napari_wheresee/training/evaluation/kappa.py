@@ -7,7 +7,7 @@ RESAMPLES = 2000
 
 
 def quadratic_kappa(confusion: NDArray) -> float | None:
-    """Return None where it is undefined."""
+    """Return the kappa of a confusion matrix, or None where it is undefined."""
     kappa = _kappas(np.asarray(confusion, float))
     return float(kappa) if np.isfinite(kappa) else None
 
@@ -47,7 +47,7 @@ def kappa_interval(by_case: NDArray) -> tuple[float, float] | None:
 
 
 def with_interval(value: float | None, interval: tuple[float, float] | None) -> str:
-    """As pages show a kappa or an ICC."""
+    """Return a kappa or an ICC with its interval, as pages show it."""
     if value is None:
         return "undefined"
     return f"{value:.2f}" + (" ({:.2f} to {:.2f})".format(*interval) if interval else "")

@@ -38,7 +38,7 @@ def kept_for(kind: str, image: LabelledImage, model: Model) -> Path:
 
 
 def read_kept(path: Path) -> Review | None:
-    """Return None unless the results are there with all their cells."""
+    """Return the kept results, or None unless they are there with all their cells."""
     with suppress(WhereSeeError):
         review = read_scores(path)
         if review.score_map and all(t.tumour_map or not t.cells for t in review.score_map.tiles):

@@ -77,7 +77,7 @@ def evaluation_of(
 def ranges_of(
     answers: Sequence[tuple[str, Sequence[str], str | None]], assay: Assay | None
 ) -> Ranges:
-    """Each answer is a label, the plausible scores and the category that was given."""
+    """Rate the plausible scores. Each answer is a label, those scores and the category given."""
     ends = {assay.category(assay.scores[end]) for end in (0, -1)} if assay else set()
     firm = [
         assay.category(label) == given for label, _, given in answers if assay and given in ends
@@ -100,7 +100,7 @@ def agreement(predictions: Sequence[Prediction], model: ModelConfig) -> Agreemen
 def agreement_of(
     answers: Sequence[tuple[str, int, int | None]], classes: Sequence[str]
 ) -> Agreement:
-    """Each answer is a case, the label's grade and the grade that was given."""
+    """Measure agreement. Each answer is a case, the label's grade and the grade given."""
     count = len(classes)
     _, cases = np.unique([case for case, _, _ in answers], return_inverse=True)
     by_case = np.zeros((cases.max() + 1, count, count + 1), int)
@@ -165,7 +165,7 @@ def _baselines(predictions: Sequence[Prediction], model: ModelConfig) -> dict[st
 
 
 def _answered(predictions: Sequence[Prediction], grades: Sequence[int | None]) -> list[Prediction]:
-    """A rule's confidence is how often it is right."""
+    """Return the predictions with a rule's grades, and its share right as their confidence."""
     sure = float(np.mean([e.truth == grade for e, grade in zip(predictions, grades, strict=True)]))
     return [
         replace(each, given=grade, confidence=None if grade is None else sure, percentage=None)

@@ -30,7 +30,7 @@ class Prediction:
     given: int | None
     confidence: float | None
     reason: str | None
-    # Of complete membrane staining.
+    # The percentage of complete membrane staining.
     percentage: float | None
     dab: float
     fold: int | None = None
@@ -57,7 +57,7 @@ class _Answer(BaseModel):
 
 
 def check_readable(images: Sequence[LabelledImage], model: Model | None = None) -> None:
-    """Before anything slow. Images that the `model` has scored already are not opened again."""
+    """Check before any slow work that the images can be scored, unless `model` has done so."""
     for image in images:
         if model and kept_for("scores", image, model).exists():
             continue

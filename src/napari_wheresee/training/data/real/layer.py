@@ -15,7 +15,7 @@ from napari_wheresee.training.data.synthetic.layers import Crop
 
 
 def random_turn(rng: np.random.Generator) -> NDArray[np.float64]:
-    """One of the eight flips and rotations."""
+    """Return one of the eight flips and rotations."""
     return rng.permutation(np.eye(2)) * rng.choice([-1, 1], 2)
 
 
@@ -37,7 +37,7 @@ class RealLayer:
 
     @classmethod
     def placed(cls, specimen: Specimen, point: NDArray, at: NDArray, turn: NDArray) -> Self:
-        """With the level-0 `point` under the field point `at`."""
+        """Return a layer with the level-0 `point` under the field point `at`."""
         orientation = specimen.scale[:, None] * turn
         return cls(specimen, specimen.reader(), point - orientation @ at, orientation)
 

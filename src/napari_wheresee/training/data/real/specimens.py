@@ -34,7 +34,7 @@ _MOST_OPEN = 100
 
 @cache
 def _open_slides() -> LRUCache[tuple[Path, float | None], Slide]:
-    """Pictures are decoded whole, so they count by their size: up to four tile caches' worth."""
+    """Return the cache of open slides, of four tile caches' size. Pictures count as decoded."""
     budget = 4 * shared_cache().megabytes * 2**20
 
     def weight(slide: Slide) -> int:
@@ -101,7 +101,7 @@ class Specimen:
         self.peak_ratio = float(np.median(peaks / (browns[rows, columns][:24] + 1e-3))) + 1e-3
 
     def reader(self) -> Reader:
-        """It keeps the image open for as long as it is held."""
+        """Return a reader of densities, which keeps the image open for as long as it is held."""
         return partial(read_density, _opened(self.image), glass=self.glass, area=self.region)
 
     def _unfit(self, why: str) -> WhereSeeError:
@@ -109,7 +109,7 @@ class Specimen:
 
 
 def warn_of_unused_parts(specimens: Sequence[Specimen]) -> None:
-    """For the main process to call: a worker's log goes nowhere."""
+    """Log cut regions and unused tiles. Call it in the main process: a worker's log is lost."""
     cut = [each.image.path for each in specimens if each.image.region not in (None, each.region)]
     if cut:
         _log.warning("Regions are cut at the image's edge: %d, as in %s.", len(cut), cut[0])

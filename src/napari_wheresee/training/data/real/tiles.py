@@ -53,7 +53,7 @@ def _visible(layer: RealLayer, side: int, least: int) -> Box:
 
 
 def _telling_cells(layer: RealLayer, tile: Composition) -> np.ndarray:
-    """Where the label can be seen, as far as anyone knows: on stain, or else on any tissue."""
+    """Return the map cells where the label should be visible: on stain, or else on any tissue."""
     context = layer.original(tile.crop)
     telling = tissue_mask(context)
     if layer.specimen.by_stain:

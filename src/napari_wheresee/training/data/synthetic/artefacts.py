@@ -35,7 +35,7 @@ class Artefacts:
             tile.add(FlatLayer(colour.astype(np.float32)), shape(rng, size, rng.uniform(1, 5)))
 
     def add_debris(self, share: float) -> None:
-        """Blood or pigment, brown by its own enzymes or iron, over `share` of the tile."""
+        """Add blood or pigment, brown by its own enzymes or iron, over `share` of the tile."""
         rng = self._rng
         blood = rng.random() < 0.5
         darkness = log_uniform(rng, *((0.08, 0.5) if blood else (0.3, 1.3)))

@@ -18,7 +18,7 @@ _FILLED = 0.35
 
 
 class Composition:
-    """Zones and covers are maps the size of the context."""
+    """A tile's layers and the traits that they show. Zones and covers are the context's size."""
 
     def __init__(self, config: AgentConfig, visible: Box) -> None:
         self.config, self.visible = config, visible
@@ -31,7 +31,7 @@ class Composition:
         self.on_image = np.outer(down, across).astype(np.float32)
 
     def add(self, layer: Layer, zone: Map | None = None, cover: Map | None = None) -> None:
-        """It hides what lies under `cover`, or else under all its zone."""
+        """Add a layer, which hides what lies under `cover`, or else under all its zone."""
         self.stack.append((layer, zone))
         if (hidden := zone if cover is None else cover) is not None:
             self._hide(hidden)
@@ -41,7 +41,7 @@ class Composition:
         self._shown.append((traits, cover.astype(np.float32)))
 
     def truth(self, score: int, off_target: bool) -> Truth | None:
-        """None if the evidence for the score was covered up, or fell off the image."""
+        """Return the truth, or None if the score's evidence is covered up or off the image."""
         cells = self.config.cells
         traits = np.tile(np.array(Traits()), (cells**2, 1))
         anything = np.zeros(cells**2, bool)
@@ -59,7 +59,7 @@ class Composition:
         return truth if truth.deciding.any() else None
 
     def share_in_view(self, cover: NDArray) -> Map:
-        """For each map cell, how much of a wide crop there is covered."""
+        """Return for each map cell how much of a wide crop there is covered."""
         return mean_in_view(cover * self.on_image, self.config.widest_field, self.config)
 
     def _contents(self) -> NDArray[np.int8]:
@@ -75,5 +75,5 @@ class Composition:
 
 
 def _rank(traits: Traits) -> tuple[float, int]:
-    """Where two patterns share a crop, the darker membrane speaks for it."""
+    """Return a sort key by which the darker membrane wins where two patterns share a crop."""
     return 0.5 if traits.darkness == UNKNOWN else traits.darkness, abs(traits.off_target)

@@ -18,7 +18,7 @@ _SIZE = 512
 
 
 def draw_blood(rng: np.random.Generator) -> Swatch:
-    """Red cells of about 5 µm, with pale middles and no nuclei."""
+    """Draw red cells of about 5 µm, with pale middles and no nuclei."""
     cells = _scatter(rng, int(rng.integers(250, 700)), (11, 8))
     inward = depth(cells > 0)
     body = cells * (1 - rng.uniform(0.2, 0.7) * (inward / 7).clip(0, 1))
@@ -33,7 +33,7 @@ def draw_blood(rng: np.random.Generator) -> Swatch:
 
 
 def draw_pigment(rng: np.random.Generator) -> Swatch:
-    """Clumps of granules, as in macrophages."""
+    """Draw clumps of granules, as in macrophages."""
     clumps = soften(blobs(rng, _SIZE, rng.uniform(25, 55), rng.uniform(0.12, 0.4)), 3)
     granules = clumps * (noise(rng, _SIZE, rng.uniform(3, 7)) + 0.6).clip(0, 1.6)
     return Swatch.of(

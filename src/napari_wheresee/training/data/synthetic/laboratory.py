@@ -46,7 +46,7 @@ class Dyes:
 
 @dataclass(frozen=True)
 class Scanner:
-    """Lengths are field pixels."""
+    """A simulated scanner or camera. Lengths are field pixels."""
 
     glass: Colour
     # Glass is estimated from the slide, and never exactly.
@@ -86,7 +86,7 @@ class Scanner:
 
     @classmethod
     def camera(cls, rng: np.random.Generator, coarsest: float) -> Self:
-        """On a microscope: coarser and duller, and with its exposure and white set by eye."""
+        """Return a microscope's camera: coarser and duller, with exposure and white set by eye."""
         scanner = cls.random(rng, coarsest)
         glass = rng.uniform(145, 275) * rng.lognormal(0, 0.04, 3)
         assumed = (glass * rng.lognormal(0, 0.012, 3)).clip(0, 255)
@@ -118,7 +118,7 @@ class Scanner:
         return np.add.outer(across, across) * np.float32(self.vignetting / 2)
 
     def scan(self, density: Density, reduction: int, rng: np.random.Generator) -> Density:
-        """A crop as the agent would get it from this scanner's file."""
+        """Return a crop as the agent would get it from this scanner's file."""
         return optical_density(self.pixels(density, reduction, rng), self.assumed_glass)
 
     def pixels(self, density: Density, reduction: int, rng: np.random.Generator) -> RGB:

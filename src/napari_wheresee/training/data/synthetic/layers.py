@@ -12,7 +12,7 @@ from napari_wheresee.training.data.synthetic.swatch import Map, Part, Swatch
 
 @dataclass(frozen=True)
 class Crop:
-    """`size` pixels a side around (x, y), each `reduction` field pixels wide."""
+    """A square of `size` pixels a side around (x, y), each `reduction` field pixels wide."""
 
     x: float
     y: float
@@ -28,7 +28,7 @@ class Crop:
 
 class Layer(Protocol):
     def render(self, crop: Crop) -> tuple[Density, Map | None]:
-        """The density, and how far each pixel hides the layers below (None: wholly)."""
+        """Return the density, and how far each pixel hides the layers below (None: wholly)."""
         ...
 
 
@@ -53,7 +53,7 @@ class Placement:
         return self.swatch.sample(self.from_field @ crop.to_field, crop.size)
 
     def in_context(self, crop: Crop) -> Map:
-        """Kept, because every layer of these cells asks for it again."""
+        """Return the parts under a crop and keep them, as each layer of these cells needs them."""
         self._context[crop] = self.parts(crop)
         return self._context[crop]
 
@@ -71,7 +71,7 @@ class DrawnLayer:
 
 @dataclass(frozen=True)
 class FlatLayer:
-    """Glass, or ink and dust."""
+    """A layer of one colour: glass, ink or dust."""
 
     density: NDArray[np.float32]
 

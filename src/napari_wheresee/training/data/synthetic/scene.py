@@ -35,7 +35,7 @@ class Truth:
 
 
 def render(stack: Stack, crop: Crop, zone_pixel: int) -> Density:
-    """From the top down, so that hidden layers cost nothing."""
+    """Return a crop's density, working from the top down so that hidden layers cost nothing."""
     shape = (crop.size, crop.size)
     total, showing = np.zeros((*shape, 3), np.float32), np.ones(shape, np.float32)
     to_zone = crop.to_field[:2] / zone_pixel - [0, 0, 0.5]
@@ -90,7 +90,7 @@ class Scene:
         return np.stack([self.crop(Crop(x, y, size, step)) for step in self._config.reductions])
 
     def pixels(self, crop: Crop) -> tuple[RGB, Colour]:
-        """As the scanner's file would hold it, and the colour that its glass is taken for."""
+        """Return a crop as the scanner's file would hold it, and the assumed colour of glass."""
         density = render(self._stack, crop, self._config.context_reduction)
         if self._scanner is None:
             return to_pixels(density, _WHITE), _WHITE

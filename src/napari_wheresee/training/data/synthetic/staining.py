@@ -66,7 +66,7 @@ class Staining:
         return Traits(cytoplasm=cytoplasm, off_target=int(cytoplasm == 2 or self.spots > 0))
 
     def matrix(self, dyes: Dyes, body: float, refraction: float) -> NDArray[np.float32]:
-        """Parts × RGB. `body` is the counterstain of cytoplasm, relative to nuclei."""
+        """Return parts × RGB. `body` is the counterstain of cytoplasm, relative to nuclei."""
         rows = np.zeros((len(Part), 3), np.float32)
         rows[Part.CHROMATIN] = dyes.counterstain * dyes.haematoxylin
         rows[Part.CYTOPLASM] = body * rows[Part.CHROMATIN] + self.cytoplasm * dyes.dab
@@ -79,7 +79,7 @@ class Staining:
 
 
 def random_staining(rng: np.random.Generator, grade: int) -> Staining:
-    """Ranges are spread around densities measured on breast and gastric tissue."""
+    """Return a staining of this grade, near densities measured on breast and gastric tissue."""
     uniform = rng.uniform
     if grade == 0:
         return Staining(
@@ -102,7 +102,7 @@ def random_staining(rng: np.random.Generator, grade: int) -> Staining:
 
 
 def off_target_staining(rng: np.random.Generator) -> Staining:
-    """Strong brown in cytoplasm or in nuclei, which does not count."""
+    """Return strong brown in cytoplasm or in nuclei, which does not count."""
     if rng.random() < 0.5:
         return Staining(cytoplasm=log_uniform(rng, 0.35, 1.6))
     return Staining(spots=log_uniform(rng, 0.35, 1.6), cytoplasm=rng.uniform(0, 0.06))

@@ -23,7 +23,7 @@ class Stock:
         self._swatches: dict[tuple[Kind, int], Swatch] = {}
 
     def __getstate__(self) -> dict[str, Any]:
-        """Another process reads the swatches from the folder."""
+        """Leave out the swatches, which another process reads from the folder."""
         return self.__dict__ | {"_swatches": {}}
 
     @property

@@ -20,7 +20,7 @@ def draw_stroma(rng: np.random.Generator, size: int = 1024, fat: bool = False) -
     flow = noise(rng, size, 400) * 0.9
 
     def scatter(density: float, long: float, short: float, clustered: bool) -> Map:
-        """`density` is the number of cells in a square of 100 pixels."""
+        """Draw cells, about `density` of them in each square of 100 pixels a side."""
         centres = rng.uniform(0, size - 1, (round(density * size**2 / 1e4), 2))
         if clustered:
             centres = centres[blobs(rng, size, 220, 0.2)[tuple(centres.astype(int).T)]]

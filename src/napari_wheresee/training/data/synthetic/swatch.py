@@ -27,7 +27,7 @@ class Part(IntEnum):
 
 
 class Swatch:
-    """`halves` is 2 × size × size × 4 bytes, since OpenCV is fast on four channels at a time."""
+    """Maps of the parts. `halves` is 2 × size × size × 4 bytes: OpenCV is fast on 4 channels."""
 
     def __init__(self, halves: NDArray[np.uint8]) -> None:
         self.halves, self.size = halves, halves.shape[1]
@@ -47,7 +47,7 @@ class Swatch:
         return cls(np.stack(np.dsplit(stored, 2)))
 
     def sample(self, to_swatch: NDArray[np.float64], size: int) -> Map:
-        """Parts under a crop, given its 2 × 3 transform. The swatch is mirrored at its edges."""
+        """Return the parts under a crop, given its 2 × 3 transform, mirroring at the edges."""
         pitch = np.hypot(*to_swatch[0, :2])
         step = max(step for step in self._levels if step <= max(1, 1.3 * pitch))
         # OpenCV mirrors slowly, so the crop is first brought onto the swatch itself.
@@ -64,7 +64,7 @@ class Swatch:
 
 
 def noise(rng: np.random.Generator, size: int, grain: float) -> Map:
-    """Smooth noise of unit variance, with features about `grain` pixels across."""
+    """Return smooth noise of unit variance, with features about `grain` pixels across."""
     side = max(3, round(size / grain))
     coarse = rng.standard_normal((side, side), np.float32)
     smooth = cv2.resize(coarse, (size, size), interpolation=cv2.INTER_CUBIC)
@@ -72,7 +72,7 @@ def noise(rng: np.random.Generator, size: int, grain: float) -> Map:
 
 
 def blobs(rng: np.random.Generator, size: int, grain: float, share: float) -> NDArray[np.bool_]:
-    """Irregular islands that cover `share` of the square."""
+    """Return irregular islands that cover `share` of the square."""
     height = noise(rng, size, grain) + 0.3 * noise(rng, size, grain / 2.5)
     return height >= np.quantile(height[::2, ::2], 1 - share)
 
@@ -82,7 +82,7 @@ def soften(image: NDArray[np.generic], sigma: float) -> Map:
 
 
 def depth(mask: NDArray[np.bool_]) -> Map:
-    """The distance from each pixel of the mask to its outside."""
+    """Return the distance from each pixel of the mask to its outside."""
     return np.asarray(cv2.distanceTransform(mask.astype(np.uint8), cv2.DIST_L2, 5), np.float32)
 
 

@@ -105,7 +105,7 @@ def _packed_cells(
 def _gland_cells(
     rng: np.random.Generator, islands: NDArray[np.bool_], spacing: float
 ) -> tuple[NDArray[np.int32], NDArray, NDArray]:
-    """A row of seeds along each island's wall gives columnar cells around a lumen."""
+    """Lay out columnar cells around a lumen, from a row of seeds along each island's wall."""
     wall, inward = rng.uniform(55, 105), depth(islands)
     rings, _ = cv2.findContours((inward > 0.35 * wall).astype(np.uint8), cv2.RETR_LIST, 1)
     seeds = np.concatenate([ring[:: round(spacing * 0.55), 0] for ring in rings]).astype(float)
