@@ -107,13 +107,13 @@ class TrainingConfig(BaseModel):
             if not can_be_drawn(stated.marker, stated.classes):
                 implied["synthetic_share"] = 0
             if stated.start_from:
-                settings = settings | {"agent": _agent_going_on(stated.start_from, stated.agent)}
+                settings = settings | {"agent": _inherit_agent(stated.start_from, stated.agent)}
             return cls.model_validate(implied | settings)
         except ValidationError as error:
             raise WhereSeeError(f"Cannot use the settings: {cause_of(error)}.") from error
 
 
-def _agent_going_on(folder: str, stated: AgentConfig) -> Settings:
+def _inherit_agent(folder: str, stated: AgentConfig) -> Settings:
     """Return the agent's settings, whose sizes and first look default to the other model's.
     Stored settings spell out the usual defaults, or the sizes of an earlier bundled model, so
     those count as unstated."""

@@ -45,14 +45,14 @@ class PatchEncoder:
         for patch in patches:
             full = (len(batch) + 1) * patch[..., 0].size > _BATCH_PIXELS
             if batch and (full or patch.shape != batch[0].shape):
-                yield self._pooled(batch, cells)
+                yield self._encode_batch(batch, cells)
                 batch = []
             batch.append(patch)
         if batch:
-            yield self._pooled(batch, cells)
+            yield self._encode_batch(batch, cells)
 
     @torch.no_grad()
-    def _pooled(self, batch: list[RGB], cells: int) -> Tensor:
+    def _encode_batch(self, batch: list[RGB], cells: int) -> Tensor:
         pixels = torch.from_numpy(np.stack(batch)).to(self._device)
         images = ((pixels - self._mean) / self._std).permute(0, 3, 1, 2)
         if self._fixed_size:

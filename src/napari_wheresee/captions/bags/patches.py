@@ -88,7 +88,7 @@ def read_files(
         try:
             with open_slide(path, mpp) as slide:
                 if is_patch(slide):
-                    yield _at_magnification(slide, patching)
+                    yield _read_patch(slide, patching)
                     progress("reading patches", done, len(paths))
                 else:
                     boxes = pick_evenly(
@@ -122,7 +122,7 @@ def _check_fine_enough(slide: Slide, patching: Patching) -> None:
         )
 
 
-def _at_magnification(patch: Slide, patching: Patching) -> RGB:
+def _read_patch(patch: Slide, patching: Patching) -> RGB:
     """Read a patch at the model's magnification, which is assumed if it states no pixel size."""
     _check_fine_enough(patch, patching)
     across, down = (side / patching.mpp for side in patch.pixel_size or (patching.mpp,) * 2)

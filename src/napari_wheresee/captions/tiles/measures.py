@@ -45,7 +45,7 @@ def measure_glimpse(crop: Density, mpp: float) -> Measures:
     lines = dab - body
     outline = _top(lines, 0.01)
     levels = {max(_LEAST_OUTLINE, share * outline) for share in _RING_LEVELS}
-    rings = max(_closed_spaces(lines <= level, mpp) for level in levels)
+    rings = max(_count_closed_spaces(lines <= level, mpp) for level in levels)
     return Measures(_top(dab, 0.01), outline, _top(body, 0.1), rings)
 
 
@@ -55,7 +55,7 @@ def _top(values: np.ndarray, share: float) -> float:
     return float(sample[int(sample.size * (1 - share))])
 
 
-def _closed_spaces(between: np.ndarray, mpp: float) -> int:
+def _count_closed_spaces(between: np.ndarray, mpp: float) -> int:
     stats = cv2.connectedComponentsWithStats(between.view(np.uint8), connectivity=4)[2]
     x, y, width, height, area = stats[1:].T
     inside = (x > 0) & (y > 0) & (x + width < between.shape[1]) & (y + height < len(between))

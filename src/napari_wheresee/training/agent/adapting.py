@@ -77,10 +77,10 @@ def adapt(
     splits.warn_of_untrained(images)
     splits.warn_of_untested(images)
     _log.info("Adapting %s on %d images, checked in %d folds.", about.name, len(learnt), len(folds))
-    specimens = _specimens(learnt, config, progress)
+    specimens = _prepare_specimens(learnt, config, progress)
 
-    def tuned(on: Sequence[LabelledImage], progress: Progress) -> Agent:
-        return _tuned(
+    def tune(on: Sequence[LabelledImage], progress: Progress) -> Agent:
+        return _fine_tune(
             model.agent, [specimens[i] for i in on if i in specimens], config, progress, device
         )
 
@@ -89,7 +89,7 @@ def adapt(
     held_out = []
     for number, (train, test) in enumerate(folds, 1):
         in_fold = prefix_progress(progress, f"check {number} of {len(folds)}")
-        agent = tuned(train, in_fold)
+        agent = tune(train, in_fold)
         before += predict(test, model.choosing(AGENT_ALONE), in_fold, number, "scoring before")
         after += predict(
             test, Model.of(about, agent).choosing(AGENT_ALONE), in_fold, number, "scoring after"
@@ -109,7 +109,7 @@ def adapt(
             "temperature": max(fitted, about.temperature or 1),
         }
     )
-    adapted = Model.of(described, tuned(learnt, progress))
+    adapted = Model.of(described, tune(learnt, progress))
     write_evaluation(result.after, folder)
     checks = f"In two folds by case, on held-out images:\n\n{result.summary}"
     card.write(folder, described, [*specimens], checks)
@@ -118,7 +118,7 @@ def adapt(
     return result
 
 
-def _specimens(
+def _prepare_specimens(
     images: Sequence[LabelledImage], config: TrainingConfig, progress: Progress
 ) -> dict[LabelledImage, Specimen]:
     """Prepare the images. Of a large set, skip unfit ones and take only what episodes can use."""
@@ -142,7 +142,7 @@ def _specimens(
     return found
 
 
-def _tuned(
+def _fine_tune(
     start: Agent,
     specimens: list[Specimen],
     config: TrainingConfig,

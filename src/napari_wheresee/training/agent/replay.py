@@ -43,7 +43,7 @@ class Replay:
             order = torch.randperm(crops.shape[1], device=device)
             crops, traits = crops[:, order], traits[:, order]
         if self._flips:
-            crops = torch.cat([_turned(part, turn) for turn, part in enumerate(crops.chunk(8))])
+            crops = torch.cat([_orient(part, turn) for turn, part in enumerate(crops.chunk(8))])
         crops = crops.float()
         if self._vary_stains:
             crops = crops * (1 + 0.04 * torch.randn(count, 1, 1, 1, 1, 3, device=device))
@@ -61,5 +61,5 @@ def reread(agent: Agent, crops: Tensor) -> tuple[Tensor, Tensor, Tensor]:
     return features, agent.score(states), agent.off_target(states)[..., 0]
 
 
-def _turned(crops: Tensor, turn: int) -> Tensor:
+def _orient(crops: Tensor, turn: int) -> Tensor:
     return (crops.flip(3) if turn >= 4 else crops).rot90(turn % 4, (3, 4))

@@ -47,7 +47,7 @@ def train(
     split = split_cases(bags, recipe.schedule.seed)
     training = [bag for bag in bags if split[bag.case] == "train"]
     validation = [bag for bag in bags if split[bag.case] == "validation"]
-    stain, patching = _as_seen(training, recipe)
+    stain, patching = _infer_stain_and_patching(training, recipe)
     encoder = PatchEncoder(timm_models.folder_of(recipe.encoder))
     claim(folder)
 
@@ -96,7 +96,7 @@ def train(
     return model, record
 
 
-def _as_seen(training: Sequence[Bag], recipe: Recipe) -> tuple[Stain, Patching]:
+def _infer_stain_and_patching(training: Sequence[Bag], recipe: Recipe) -> tuple[Stain, Patching]:
     """Return the training images' stain, and the size at which slides must be cut to match."""
     stains: Counter[Stain] = Counter()
     sides: Counter[int] = Counter()

@@ -82,12 +82,12 @@ def read_labels(
     For an assay that is `counted`, a label can be a percentage.
     """
     if source.is_dir():
-        found = [(str(image.path), image) for image in _from_folder(source)]
+        found = [(str(image.path), image) for image in _read_folder(source)]
     else:
-        found = _from_table(source, ImageFinder(images or source.parent), bool(counted))
+        found = _read_label_table(source, ImageFinder(images or source.parent), bool(counted))
     if not found:
         raise WhereSeeError(f"Cannot use {source}: it lists no images.")
-    found = _with_categories(found, counted, source) if counted else found
+    found = _assign_categories(found, counted, source) if counted else found
     classes = tuple(classes or _classes_in([image.label for _, image in found]))
     named = {_key(name): name for name in (*classes, OFF_TARGET)}
     seen: dict[tuple[Path, Box | None], LabelledImage] = {}
@@ -118,7 +118,7 @@ def is_sorted_by_score(folder: Path, classes: Sequence[str]) -> bool:
     return len(names & {*map(_key, classes)}) > 1
 
 
-def _with_categories(found: list[_Placed], assay: Assay, source: Path) -> list[_Placed]:
+def _assign_categories(found: list[_Placed], assay: Assay, source: Path) -> list[_Placed]:
     """Give each image the category of its percentage, and each category its own spelling."""
     spelt = {_key(name): score for score in assay.scores for name in assay.spellings(score)}
     labelled = []
@@ -126,7 +126,7 @@ def _with_categories(found: list[_Placed], assay: Assay, source: Path) -> list[_
         label, percent = spelt.get(_key(image.label), image.label), image.percentage
         try:
             if label.rstrip().endswith("%"):
-                label, percent = "", _number({"score": label}, "score", 0, 100)
+                label, percent = "", _read_number({"score": label}, "score", 0, 100)
         except ValueError as error:
             raise WhereSeeError(f"Cannot use {place}: {error}.") from error
         due = None if percent is None else assay.score_at(percent / 100)
@@ -169,7 +169,7 @@ def _classes_in(labels: Sequence[str]) -> list[str]:
     return [f"{number}+" if plus and number else str(number) for number in numbers]
 
 
-def _from_folder(root: Path) -> list[LabelledImage]:
+def _read_folder(root: Path) -> list[LabelledImage]:
     """Label images by their folder, or by name if none has one. A folder inside it is a case."""
     found, paths = [], images_under(root)
     if in_folders := [path for path in paths if path.parent != root or _is_class_folder(path)]:
@@ -191,7 +191,7 @@ def _is_class_folder(slide: Path) -> bool:
     return slide.is_dir() and not is_image(slide)
 
 
-def _from_table(table: Path, finder: ImageFinder, may_lack_scores: bool) -> list[_Placed]:
+def _read_label_table(table: Path, finder: ImageFinder, may_lack_scores: bool) -> list[_Placed]:
     columns = _OF_COUNTS if may_lack_scores else _COLUMNS
     found, rows = [], read_table(table, columns)
     by_case = any(row.cells["case"] for row in rows)
@@ -201,7 +201,7 @@ def _from_table(table: Path, finder: ImageFinder, may_lack_scores: bool) -> list
             # A merged cell leaves such rows. As a case of its own, one would leak across a split.
             if by_case and not row.cells["case"]:
                 raise ValueError("it gives no case, though other rows do")
-            found.append((place, _from_row(row, finder)))
+            found.append((place, _read_row(row, finder)))
         except ValueError as error:
             raise WhereSeeError(f"Cannot use {place}: {error}.") from error
     named = {image.path for _, image in found}
@@ -213,7 +213,7 @@ def _from_table(table: Path, finder: ImageFinder, may_lack_scores: bool) -> list
     return found
 
 
-def _from_row(row: Row, finder: ImageFinder) -> LabelledImage:
+def _read_row(row: Row, finder: ImageFinder) -> LabelledImage:
     cells = row.cells
     if not (cells["path"] or cells["case"]):
         raise ValueError("it gives neither a path nor a case")
@@ -226,15 +226,15 @@ def _from_row(row: Row, finder: ImageFinder) -> LabelledImage:
     return LabelledImage(
         path,
         cells["score"],
-        _number(cells, "mpp", 0.01, 100),
+        _read_number(cells, "mpp", 0.01, 100),
         Box(*map(int, sides)) if sides else None,
         case_key(cells["case"]) or cells["path"].removesuffix(scene_mark(path)),
-        _number(cells, "percentage", 0, 100),
+        _read_number(cells, "percentage", 0, 100),
         use,
     )
 
 
-def _number(cells: dict[str, str], column: str, least: float, most: float) -> float | None:
+def _read_number(cells: dict[str, str], column: str, least: float, most: float) -> float | None:
     if cells[column].casefold() in _BLANK:
         return None
     try:

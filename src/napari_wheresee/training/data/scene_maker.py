@@ -111,7 +111,7 @@ class _Builder:
         restain = donors and (not own or rng.random() < _RESTAINED_SHARES[score])
         if not (restain or own):
             return False
-        layer = self._real(*(("2+", "3+") if restain else (label,)))
+        layer = self._pick_real_layer(*(("2+", "3+") if restain else (label,)))
         if restain and layer.specimen.counterstain > _BLACK:
             return False
         tissue, browns, top = self._measure(layer)
@@ -136,7 +136,7 @@ class _Builder:
         rng, tile = self._rng, self._tile
         traits = Traits(cytoplasm=UNKNOWN, off_target=int(off_target))
         if off_target and self._shelves.has("0") and rng.random() < 0.25:
-            layer, darkness = self._real("0"), log_uniform(rng, 0.5, 1.4)
+            layer, darkness = self._pick_real_layer("0"), log_uniform(rng, 0.5, 1.4)
             tissue = self._measure(layer)[0]
             if rng.random() < 0.4:
                 layer = replace(layer, haze=darkness)
@@ -148,7 +148,7 @@ class _Builder:
             return True
         if not self._shelves.has(OFF_TARGET):
             return False
-        layer = self._real(OFF_TARGET)
+        layer = self._pick_real_layer(OFF_TARGET)
         _, browns, top = self._measure(layer)
         gain = log_uniform(rng, 0.7, 1.4)
         gain = max(gain, _REFUSED_BROWN / top) if off_target else min(gain, _HARMLESS_BROWN / top)
@@ -162,7 +162,7 @@ class _Builder:
         """Add drawn tumour in real or drawn stroma, among weaker clones and brown distractors."""
         rng = self._rng
         self._add_backdrop()
-        cells = self._placed("tumour")
+        cells = self._place_swatch("tumour")
         if not (self._small or off_target) and score in (0, 2) and rng.random() < 0.07:
             # The guideline's small foci: faint in under 10% is 0, intense in under 10% is 2+.
             self._add_cells(cells, random_staining(rng, 0), None)
@@ -182,7 +182,7 @@ class _Builder:
     def add_focus(self, score: int) -> None:
         rng = self._rng
         self._add_backdrop()
-        cells, weaker = self._placed("tumour"), int(rng.integers(max(1, score)))
+        cells, weaker = self._place_swatch("tumour"), int(rng.integers(max(1, score)))
         self._add_cells(cells, random_staining(rng, weaker), self._islands(rng.uniform(0.4, 0.9)))
         self.artefacts.add_debris(rng.uniform(0.05, 0.15))
         # Strong brown in cells with no stained membrane anywhere is refused, not scored 0.
@@ -207,36 +207,36 @@ class _Builder:
     def _add_backdrop(self) -> None:
         rng = self._rng
         if self._shelves.has("0") and rng.random() < 0.4:
-            self._tile.add(self._real("0"))
+            self._tile.add(self._pick_real_layer("0"))
             return
         pigment = rng.choice([0, rng.uniform(0.3, 1.2)], p=[0.8, 0.2])
         staining = Staining(cytoplasm=rng.choice([0, rng.uniform(0, 0.08)]), spots=pigment)
-        self._tile.add(self._drawn(self._placed("stroma"), staining))
+        self._tile.add(self._stain_swatch(self._place_swatch("stroma"), staining))
 
     def _add_distractor(self) -> None:
         rng = self._rng
         zone = self._islands(rng.uniform(0.2, 0.45))
         if self._shelves.has(OFF_TARGET) and rng.random() < 0.3:
-            self._tile.add(self._real(OFF_TARGET), zone)
+            self._tile.add(self._pick_real_layer(OFF_TARGET), zone)
             self._tile.show(Traits(cytoplasm=UNKNOWN, off_target=UNKNOWN), zone)
         else:
-            self._add_cells(self._placed("tumour"), off_target_staining(rng), zone)
+            self._add_cells(self._place_swatch("tumour"), off_target_staining(rng), zone)
 
     def _add_cells(self, cells: Placement, staining: Staining, zone: Map | None) -> None:
         parts = cells.in_context(self._tile.crop)
         inside = 1 if zone is None else zone
-        self._tile.add(self._drawn(cells, staining), zone, parts[..., Part.COVER] * inside)
+        self._tile.add(self._stain_swatch(cells, staining), zone, parts[..., Part.COVER] * inside)
         body = parts[..., Part.CYTOPLASM] + parts[..., Part.CHROMATIN]
         stained = 2 * parts[..., Part.SPOTS] if staining.spots else body
         self._tile.show(staining.traits, (stained * inside).clip(0, 1))
 
-    def _placed(self, kind: Kind) -> Placement:
+    def _place_swatch(self, kind: Kind) -> Placement:
         return Placement.random(self._rng, self._stock.pick(self._rng, kind), self._zoom)
 
-    def _drawn(self, placement: Placement, staining: Staining) -> DrawnLayer:
+    def _stain_swatch(self, placement: Placement, staining: Staining) -> DrawnLayer:
         return DrawnLayer(placement, staining.matrix(self._dyes, self._body, self._refraction))
 
-    def _real(self, *labels: str) -> RealLayer:
+    def _pick_real_layer(self, *labels: str) -> RealLayer:
         """Return a re-dyed real layer, with a point that bears out its label somewhere in view."""
         rng, visible = self._rng, self._tile.visible
         specimen = self._shelves.pick(rng, *labels)

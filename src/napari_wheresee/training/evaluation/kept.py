@@ -29,7 +29,7 @@ def kept_path(kind: str, slide: Path, model: Model, *asked: object) -> Path:
     """Return a file for this slide as it is now, read by this model in the way that is `asked`."""
     facts = edition_of(slide), scene_mark(slide), model.hash, model.config, model.method, asked
     name = hashlib.sha256(repr(facts).encode(errors="replace")).hexdigest()[:32]
-    return _tidied(cache_folder() / "measured") / f"{name}.{kind}.json"
+    return _delete_old_files(cache_folder() / "measured") / f"{name}.{kind}.json"
 
 
 def kept_for(kind: str, image: LabelledImage, model: Model) -> Path:
@@ -79,7 +79,7 @@ def area_of(image: LabelledImage, slide: Slide) -> Box:
 
 
 @cache
-def _tidied(folder: Path) -> Path:
+def _delete_old_files(folder: Path) -> Path:
     for path in folder.glob("*.*"):
         with suppress(OSError):
             if time.time() - path.stat().st_mtime > _KEPT_SECONDS:

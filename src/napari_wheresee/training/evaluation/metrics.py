@@ -42,13 +42,13 @@ def evaluation_of(
         agent=agreement(predictions, model),
         calibration=calibration(predictions),
         baselines={
-            rule: agreement(_answered(predictions, grades), model)
+            rule: agreement(_regrade(predictions, grades), model)
             for rule, grades in _baselines(predictions, model).items()
         },
         assay=chosen.name if chosen else None,
         readers={
             reader: agreement(
-                _answered(predictions, [e.readers[reader] for e in predictions]), model
+                _regrade(predictions, [e.readers[reader] for e in predictions]), model
             )
             for reader in predictions[0].readers
         },
@@ -164,7 +164,7 @@ def _baselines(predictions: Sequence[Prediction], model: ModelConfig) -> dict[st
     return rules
 
 
-def _answered(predictions: Sequence[Prediction], grades: Sequence[int | None]) -> list[Prediction]:
+def _regrade(predictions: Sequence[Prediction], grades: Sequence[int | None]) -> list[Prediction]:
     """Return the predictions with a rule's grades, and its share right as their confidence."""
     sure = float(np.mean([e.truth == grade for e, grade in zip(predictions, grades, strict=True)]))
     return [

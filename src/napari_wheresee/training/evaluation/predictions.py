@@ -81,24 +81,24 @@ def predict(
     _log.info("Scoring %d images with %s.", len(images), model.config.name)
     predictions = []
     for image in images:
-        answer = _kept_answer(image, model).model_dump(exclude={"format_version"})
+        answer = _read_or_score(image, model).model_dump(exclude={"format_version"})
         truth = model.config.classes.index(image.label)
         predictions.append(Prediction(image, truth, fold=fold, **answer))
         progress(stage, len(predictions), len(images))
     return predictions
 
 
-def _kept_answer(image: LabelledImage, model: Model) -> _Answer:
+def _read_or_score(image: LabelledImage, model: Model) -> _Answer:
     path = kept_for("answer", image, model)
     with suppress(WhereSeeError):
         return read_versioned(path, _Answer)
-    answer = _answer(image, model)
+    answer = _score_image(image, model)
     with suppress(WhereSeeError):
         write_text(path, answer.model_dump_json())
     return answer
 
 
-def _answer(image: LabelledImage, model: Model) -> _Answer:
+def _score_image(image: LabelledImage, model: Model) -> _Answer:
     grades: dict[str | None, int] = {name: at for at, name in enumerate(model.config.classes)}
     with open_slide(image.path, image.mpp) as slide:
         area, readers = area_of(image, slide), {}

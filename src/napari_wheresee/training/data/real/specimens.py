@@ -33,7 +33,7 @@ _MOST_OPEN = 100
 
 
 @cache
-def _open_slides() -> LRUCache[tuple[Path, float | None], Slide]:
+def _slide_cache() -> LRUCache[tuple[Path, float | None], Slide]:
     """Return the cache of open slides, of four tile caches' size. Pictures count as decoded."""
     budget = 4 * shared_cache().megabytes * 2**20
 
@@ -44,8 +44,8 @@ def _open_slides() -> LRUCache[tuple[Path, float | None], Slide]:
     return LRUCache(budget, weight)
 
 
-def _opened(image: LabelledImage) -> Slide:
-    slides, key = _open_slides(), (image.path, image.mpp)
+def _open_cached(image: LabelledImage) -> Slide:
+    slides, key = _slide_cache(), (image.path, image.mpp)
     if key not in slides:
         slides[key] = open_slide(*key)
     return slides[key]
@@ -54,11 +54,11 @@ def _opened(image: LabelledImage) -> Slide:
 class Specimen:
     def __init__(self, image: LabelledImage, config: TrainingConfig) -> None:
         self.image = image
-        slide, agent = _opened(image), config.agent
+        slide, agent = _open_cached(image), config.agent
         if slide.pixel_size is None:
-            raise self._unfit("its pixel size is unknown; add an mpp column or give --mpp.")
+            raise self._unfit_error("its pixel size is unknown; add an mpp column or give --mpp.")
         if reason := refusals.for_slide(slide):
-            raise self._unfit(reason)
+            raise self._unfit_error(reason)
         self.glass = survey(slide).glass
         # Level-0 pixels in one field pixel.
         self.scale = agent.mpp / np.array(slide.pixel_size)
@@ -66,7 +66,7 @@ class Specimen:
         self.region = (image.region or whole).clipped(whole)
         extent = np.array(self.region[2:])
         if (extent / self.scale).min() < agent.closest_field:
-            raise self._unfit("it, or its region, is smaller than one glimpse.")
+            raise self._unfit_error("it, or its region, is smaller than one glimpse.")
         step = np.maximum(self.scale * agent.context_reduction, extent.max() / _LARGEST_MAP)
         width, height = np.maximum(1, extent // step).astype(int).tolist()
         read = self.reader()
@@ -80,7 +80,7 @@ class Specimen:
             telling = tiling.dab_filter(tissue, browns) if self.by_stain else tissue
         rows, columns = np.nonzero(telling)
         if not len(rows):
-            raise self._unfit("no tissue in it fits its score.")
+            raise self._unfit_error("no tissue in it fits its score.")
         side = agent.tile_size * self.scale / step
         centres, self.tiles_left_out = tiling.tile_centres(
             tissue, telling, side, config.tile_overlap
@@ -102,9 +102,9 @@ class Specimen:
 
     def reader(self) -> Reader:
         """Return a reader of densities, which keeps the image open for as long as it is held."""
-        return partial(read_density, _opened(self.image), glass=self.glass, area=self.region)
+        return partial(read_density, _open_cached(self.image), glass=self.glass, area=self.region)
 
-    def _unfit(self, why: str) -> WhereSeeError:
+    def _unfit_error(self, why: str) -> WhereSeeError:
         return WhereSeeError(f"Cannot train on {self.image.path}: {why}")
 
 

@@ -36,7 +36,7 @@ class RealTiles:
         if config.vary_stains:
             layer = replace(layer.redyed(rng, Dyes.random(rng)), gain=rng.uniform(0.9, 1.1))
             scanner = Scanner.random(rng, coarsest=2.2)
-        tile = Composition(config.agent, _visible(layer, side, config.agent.closest_field))
+        tile = Composition(config.agent, _visible_box(layer, side, config.agent.closest_field))
         tile.add(layer)
         score = 0 if label == OFF_TARGET else config.classes.index(label)
         unknown = np.full((config.agent.cells**2, len(Traits())), UNKNOWN)
@@ -46,7 +46,7 @@ class RealTiles:
         return Scene(tile.stack, tile.visible, truth, config.agent, rng, scanner)
 
 
-def _visible(layer: RealLayer, side: int, least: int) -> Box:
+def _visible_box(layer: RealLayer, side: int, least: int) -> Box:
     corners = np.linalg.solve(layer.orientation, (layer.specimen.region.corners - layer.origin).T)
     start, end = corners.min(axis=1).clip(0, side), corners.max(axis=1).clip(0, side)
     return Box.around(*(start + end) / 2, *np.maximum(end - start, least))

@@ -135,12 +135,12 @@ class Scanner:
             pixels = np.asarray(cv2.resize(pixels, (coarse, coarse), interpolation=cv2.INTER_AREA))
         # Grain and compression act on the scanner's own pixels, and average out in the context.
         if reduction <= 2 * self.pixel:
-            pixels = self._digitised(pixels, rng)
+            pixels = self._digitise(pixels, rng)
         if coarse < size:
             pixels = np.asarray(cv2.resize(pixels, (size, size)))
         return pixels
 
-    def _digitised(self, pixels: NDArray, rng: np.random.Generator) -> NDArray:
+    def _digitise(self, pixels: NDArray, rng: np.random.Generator) -> NDArray:
         if self.sharpening:
             blurred = cv2.GaussianBlur(pixels, (5, 5), 1.2)
             pixels = cv2.addWeighted(pixels, 1 + self.sharpening, blurred, -self.sharpening, 0)
