@@ -37,19 +37,14 @@ class BagModel:
     decoder: BagDecoder
 
     def caption_region(
-        self,
-        slide: Slide,
-        region: Box | None = None,
-        outline: NDArray | None = None,
-        progress: Progress = unreported,
-        beam: int = BEAM_WIDTH,
+        self, slide: Slide, region: Box, outline: NDArray, progress: Progress = unreported
     ) -> tuple[list[Phrase], list[Box]]:
         """Return the caption, and the patches that its attention is over, cell by cell."""
         patching = self.config.patching
         boxes = patches.tissue_patches(slide, patching, region, outline)
         sample = patches.read_boxes(slide, patches.pick_evenly(boxes, _STAIN_SAMPLE), patching)
         self._check_stain(patches.stain_of(sample, survey(slide).glass))
-        return self._caption(patches.read_boxes(slide, boxes, patching, progress), beam), boxes
+        return self._caption(patches.read_boxes(slide, boxes, patching, progress)), boxes
 
     def caption_outline(self, slide: Slide, outline: NDArray, progress: Progress) -> Captioned:
         box = Box.around(*(outline.min(axis=0) + outline.max(axis=0)) / 2, *np.ptp(outline, axis=0))
@@ -71,7 +66,7 @@ class BagModel:
         sample = patches.read_files(paths, self.config.patching, mpp, _STAIN_SAMPLE)
         self._check_stain(patches.stain_of(sample))
 
-    def _caption(self, images: Iterable[RGB], beam: int) -> list[Phrase]:
+    def _caption(self, images: Iterable[RGB], beam: int = BEAM_WIDTH) -> list[Phrase]:
         return self.decoder.describe(self.encoder.encode(images, self.config.patching.cells), beam)
 
     def _check_stain(self, seen: Stain | None) -> None:

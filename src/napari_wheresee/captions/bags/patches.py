@@ -38,10 +38,6 @@ class ExcludedError(WhereSeeError):
     """The image is readable, but this model must not be run on it."""
 
 
-def is_patch(slide: Slide) -> bool:
-    return max(slide.width, slide.height) <= _LARGEST_PATCH
-
-
 def tissue_patches(
     slide: Slide, patching: Patching, region: Box | None = None, outline: NDArray | None = None
 ) -> list[Box]:
@@ -51,8 +47,7 @@ def tissue_patches(
     if slide.pixel_size is None:
         raise ExcludedError("The image does not state its pixel size; give it in µm (--mpp).")
     _check_fine_enough(slide, patching)
-    whole = slide.bounds
-    region = (region or whole).clipped(whole)
+    region = (region or slide.bounds).clipped(slide.bounds)
     width, height = (round(patching.size * patching.mpp / side) for side in slide.pixel_size)
     grid = Grid.over(region, width, height, Fit.NEAREST)
     if 0 in grid.shape:
@@ -87,7 +82,7 @@ def read_files(
     for done, path in enumerate(pick_evenly(paths, most), 1):
         try:
             with open_slide(path, mpp) as slide:
-                if is_patch(slide):
+                if max(slide.width, slide.height) <= _LARGEST_PATCH:
                     yield _read_patch(slide, patching)
                     progress("reading patches", done, len(paths))
                 else:

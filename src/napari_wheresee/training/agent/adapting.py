@@ -80,9 +80,8 @@ def adapt(
     specimens = _prepare_specimens(learnt, config, progress)
 
     def tune(on: Sequence[LabelledImage], progress: Progress) -> Agent:
-        return _fine_tune(
-            model.agent, [specimens[i] for i in on if i in specimens], config, progress, device
-        )
+        chosen = [specimens[image] for image in on if image in specimens]
+        return _fine_tune(model.agent, chosen, config, progress, device)
 
     before: list[Prediction] = []
     after: list[Prediction] = []

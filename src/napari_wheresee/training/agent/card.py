@@ -24,11 +24,7 @@ def write(folder: Path, model: ModelConfig, images: Sequence[LabelledImage], che
     write_text(folder / "MODEL_CARD.md", "\n".join(lines))
 
 
-def validation(
-    images: Sequence[LabelledImage], logits: np.ndarray | None, grades: np.ndarray | None
-) -> str:
-    if logits is None or grades is None:
-        return "No cases were held out, so it is neither checked nor calibrated."
+def validation(images: Sequence[LabelledImage], logits: np.ndarray, grades: np.ndarray) -> str:
     return (
         f"On {len(grades)} tiles of {len({image.case for image in images})} held-out cases it got "
         f"{(logits.argmax(axis=1) == grades).mean():.0%} right, and the commonest score "

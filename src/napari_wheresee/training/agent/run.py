@@ -74,7 +74,11 @@ def train(
         validate = tiles.figures if tiles else None
         agent = train_agent(batches, config, checkpoint, progress, device, validate)
     agent.cpu()
-    logits, grades = tiles.logits(agent) if tiles else (None, None)
+    temperature, checks = None, "No cases were held out, so it is neither checked nor calibrated."
+    if tiles:
+        logits, grades = tiles.logits(agent)
+        temperature = fit_temperature(logits, grades)
+        checks = card.validation(held_out, logits, grades)
     synthetic = ", and synthetic tiles" if config.synthetic_share else ""
     start = f", starting from {Path(config.start_from).name}" if config.start_from else ""
     described = ModelConfig(
@@ -84,11 +88,11 @@ def train(
         trained_on=f"{description or f'{len(learnt)} scored images'}{synthetic}{start}",
         agent=config.agent,
         knows_off_target=bool(synthetic) or any(i.label == OFF_TARGET for i in learnt),
-        temperature=None if logits is None or grades is None else fit_temperature(logits, grades),
+        temperature=temperature,
     )
     model = Model.of(described, agent)
     write_text(folder / SETTINGS_FILE, config.model_dump_json(indent=2) + "\n")
-    card.write(folder, described, learnt, card.validation(held_out, logits, grades))
+    card.write(folder, described, learnt, checks)
     save_model(model, folder)
     checkpoint.path.unlink()
     shutil.rmtree(folder / _UNFINISHED, ignore_errors=True)

@@ -63,15 +63,12 @@ class FeatureCache:
                 _log.warning(
                     "Encoding %s again: cannot read %s (%s).", bag.id, path, cause_of(error)
                 )
-            features = self._encode(bag, view)
+        patches = view_of(read_files(bag.files, self._patching, self._mpp), bag, view)
+        features = torch.cat(list(self._encoder.encode(patches, self._patching.cells)))
         with replacing(path) as scratch:
             version = {"format_version": str(_FORMAT_VERSION)}
             scratch.write_bytes(save({"features": features}, version))
         return features
-
-    def _encode(self, bag: Bag, view: int) -> Tensor:
-        patches = view_of(read_files(bag.files, self._patching, self._mpp), bag, view)
-        return torch.cat(list(self._encoder.encode(patches, self._patching.cells)))
 
     def _path_for(self, bag: Bag, view: int) -> Path:
         try:

@@ -64,10 +64,8 @@ def train_decoder(
 ) -> tuple[BagDecoder, list[float]]:
     """Train a decoder, and return the best one with each epoch's validation BLEU-4."""
     torch.manual_seed(schedule.seed)
-    run = _Run(_new_decoder(training, features, schedule.sizes), schedule.epochs).to(
-        choose_device(mps=False)
-    )
-    decoder = run.latest
+    decoder = _new_decoder(training, features, schedule.sizes)
+    run = _Run(decoder, schedule.epochs).to(choose_device(mps=False))
     optimiser = torch.optim.Adam(decoder.parameters(), fused=True)
     for epoch in range(checkpoint.restore(run, optimiser) if checkpoint else 0, schedule.epochs):
         rng = np.random.default_rng([schedule.seed, epoch])

@@ -12,9 +12,7 @@ from napari_wheresee.training.data.synthetic.scene import Scene
 
 
 class Curriculum:
-    def __init__(
-        self, specimens: list[Specimen], config: TrainingConfig, swatches: Path | None = None
-    ) -> None:
+    def __init__(self, specimens: list[Specimen], config: TrainingConfig, swatches: Path) -> None:
         self.config = config
         self.real = RealTiles(specimens, config)
         self.synthetic = SceneMaker(specimens, config.agent, config.swatches, config.seed, swatches)

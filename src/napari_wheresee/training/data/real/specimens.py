@@ -62,8 +62,7 @@ class Specimen:
         self.glass = survey(slide).glass
         # Level-0 pixels in one field pixel.
         self.scale = agent.mpp / np.array(slide.pixel_size)
-        whole = slide.bounds
-        self.region = (image.region or whole).clipped(whole)
+        self.region = (image.region or slide.bounds).clipped(slide.bounds)
         extent = np.array(self.region[2:])
         if (extent / self.scale).min() < agent.closest_field:
             raise self._unfit_error("it, or its region, is smaller than one glimpse.")

@@ -41,7 +41,7 @@ class Placement:
     _context: dict[Crop, Map] = field(default_factory=dict)
 
     @classmethod
-    def random(cls, rng: np.random.Generator, swatch: Swatch, zoom: float = 1) -> Self:
+    def random(cls, rng: np.random.Generator, swatch: Swatch, zoom: float) -> Self:
         angle = rng.uniform(0, 2 * np.pi)
         cos, sin = zoom * np.cos(angle), zoom * np.sin(angle)
         x, y = rng.uniform(0, swatch.size, 2)

@@ -31,18 +31,18 @@ class Stock:
         return [(kind, number) for kind, count in self._counts.items() for number in range(count)]
 
     def pick(self, rng: np.random.Generator, kind: Kind) -> Swatch:
-        return self.prepare((kind, int(rng.integers(self._counts[kind]))))
-
-    def store(self, name: tuple[Kind, int]) -> None:
-        self.prepare(name)
-
-    def prepare(self, name: tuple[Kind, int]) -> Swatch:
-        if name not in self._swatches:
-            self._swatches[name] = self._stored(*name) if self._folder else self._draw(*name)
+        name = kind, int(rng.integers(self._counts[kind]))
+        self.store(name)
         return self._swatches[name]
 
-    def _stored(self, kind: Kind, number: int) -> Swatch:
-        path = Path(self._folder or "", f"{kind}-{self._seed}-{number}.npy")
+    def store(self, name: tuple[Kind, int]) -> None:
+        if name not in self._swatches:
+            self._swatches[name] = self._load_or_draw(*name)
+
+    def _load_or_draw(self, kind: Kind, number: int) -> Swatch:
+        if self._folder is None:
+            return self._draw(kind, number)
+        path = self._folder / f"{kind}-{self._seed}-{number}.npy"
         if not path.exists():
             with replacing(path) as scratch:
                 np.save(scratch, self._draw(kind, number).halves)
