@@ -20,6 +20,7 @@ from napari_wheresee.captions.bags.model import load_bag_model
 from napari_wheresee.captions.phrases import text_of
 from napari_wheresee.cli import app
 from napari_wheresee.common.progress import unreported
+from napari_wheresee.slides.remembered import remember_mpp
 from napari_wheresee.training.captions import features, loop, run
 from napari_wheresee.training.captions.evaluation import evaluate
 from napari_wheresee.training.captions.features import FeatureCache
@@ -124,7 +125,9 @@ def test_cached_features_follow_their_files(download, encoder_folder, tmp_path):
     cached.write_bytes(b"cut short")
     assert first == features() != features(view=1)
     Image.fromarray(pink("Loose type")).save(path)
-    assert features() != first
+    assert (second := features()) != first
+    remember_mpp(path, 0.4)
+    assert features() != second
 
 
 def test_a_slide_is_cut_by_physical_size_and_glass_is_left_out(tmp_path):

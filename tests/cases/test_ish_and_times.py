@@ -141,6 +141,8 @@ def test_a_decimal_comma_and_totals_give_the_same_ratio():
         ("6-72 hours", "", []),
         ("48–96 h", "", ["Fixation of 48 to 96 hours"]),
         ("NBF 24 h, cold ischaemia 2 h", "", ["Cold ischaemia of 120 minutes"]),
+        ("16:00-08:30", "10:15-10:45", []),
+        ("8:00 to 12:00", "9:50 – 11:05", ["Fixation of 4 hours", "Cold ischaemia of 75 minutes"]),
         ("10% formalin", "unknown", []),
         ("4% formaldehyde 0.1 M buffer 24 h", "", []),
     ],

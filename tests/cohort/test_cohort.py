@@ -1,4 +1,5 @@
 import csv
+import gzip
 import itertools
 import json
 import os
@@ -131,6 +132,13 @@ def test_regions_in_the_output_folder_are_not_overwritten(folder):
     drawn.write_text(content := shapely.to_geojson(shapely.box(0, 0, 999, 999)))
     (outcome,) = score_cohort(folder / "=b.tif", folder, regions=drawn)
     assert ("annotations of your own" in outcome.error, drawn.read_text()) == (True, content)
+
+
+@pytest.mark.parametrize("cells", [True, False])
+def test_another_programs_table_of_cells_is_neither_replaced_nor_deleted(folder, cells):
+    (theirs := folder / "=b.cells.csv.gz").write_bytes(content := gzip.compress(b"id,area\n1,20\n"))
+    (outcome,) = score_cohort(folder / "=b.tif", folder, cells=cells)
+    assert ("would be lost" in outcome.error, theirs.read_bytes()) == (True, content)
 
 
 def test_slides_that_are_folders_are_found_once(tmp_path):

@@ -1,5 +1,6 @@
 import json
 import shutil
+from dataclasses import replace
 
 import pandas as pd
 import pytest
@@ -9,6 +10,7 @@ from reviews import profile, region
 from typer.testing import CliRunner
 
 from napari_wheresee import WhereSeeError, load_model, open_slide, score_cohort, score_slide
+from napari_wheresee.assays.profiles import save_profile
 from napari_wheresee.cli import app
 from napari_wheresee.exporting.export import FORMATS, export
 from napari_wheresee.geometry.boxes import Box
@@ -199,3 +201,12 @@ def test_every_export_holds_the_cores(editor, slide, tmp_path):
     assert {kinds[name] for name in EXPECTED} == {"annotation"}
     again = score_cohort(slide.path, tma=True, regions=tmp_path / "out.geojson")[0].result
     assert {core.name: core.score for core in again.cores} == EXPECTED
+
+
+def test_each_core_names_the_profile_that_it_was_counted_with(path):
+    with open_slide(path) as slide:
+        result = score_slide(
+            slide, tma=True, profile=save_profile(replace(profile(intense=1.5), name="Ours"))
+        )
+    counted = [core for core in result.cores if core.score]
+    assert {(each.profile, each.method.settings["intense"]) for each in counted} == {("Ours", 1.5)}

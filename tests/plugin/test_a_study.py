@@ -154,8 +154,10 @@ def test_correcting_the_cores(user, folder, tmp_path):
     user.click_slide(*laid.centres["B1"])
     assert labels(user)["B2"] == "2+" and user.array.isVisible()
     x, y = laid.centres["B1"]
+    user.type(user.array.current.form["comment"], "Folded")
     user.choose_from(panel.core, "Move")
     user.click_slide(x - 60, y + 40)
+    assert user.array.current.form.value.comment == "Folded"
     assert user.session.core.box.centre == pytest.approx((x - 60, y + 40), abs=6)
     assert labels(user)["B2"] == "2+"
     user.answer_questions(name="A1")
@@ -268,3 +270,14 @@ def test_the_tray_brings_a_moved_slides_review_and_names_one_without_a_slide(use
     assert user.findings.final == "1+" and (folder / "done/c.tif.review.json").exists()
     user.turn_to(user.tray)
     assert user.tray.headline.why.text().endswith("Reviews whose slide is missing: b.tif.")
+
+
+def test_a_damaged_sheet_is_named_though_no_slide_is_waiting(user, folder):
+    path = write_pyramid(folder / "a.tif", stained("0"), 0.23)
+    with open_slide(path) as slide:
+        editor = scored_editor(slide)
+        editor.sign_off("Name")
+        editor.close()
+    (folder / "wheresee-cases.csv").write_text("slide,case,assay\na.tif,1,\n")
+    user.open_tray(folder)
+    assert "needs a slide and an assay" in user.message

@@ -7,6 +7,7 @@ import shapely
 from reviews import stored, write_patchwork
 
 from napari_wheresee import load_model
+from napari_wheresee.exporting.layers.overlay_file import read_overlays
 from napari_wheresee.exporting.layers.tile_layers import SCORE_MAP, TILES
 from napari_wheresee.models.folder import save_model
 from napari_wheresee.plugin import PLUGIN_NAME
@@ -180,3 +181,13 @@ def test_layers_that_reopen_over_another_slide_are_warned_of(user, tmp_path, mes
     assert [each for each in messages() if "another slide" in each] == [
         f"{name}.wheresee was made for another slide than b.tif." for name in ("all", "shown")
     ]
+
+
+def test_saving_every_layer_keeps_another_slides_out_of_the_file(user, tmp_path):
+    mapped(user, tmp_path / "a.tif", "3")
+    mapped(user, tmp_path / "b.tif", "00")
+    user.layers.save(str(tmp_path / "b.wheresee"))
+    stored = read_overlays(tmp_path / "b.wheresee")
+    (own,) = (each for each in stored.layers if each.name.startswith(SCORE_MAP))
+    assert stored.slide == user.review.slide
+    assert own.cells.shape == user.session.overlays.get(SCORE_MAP).data.shape

@@ -14,6 +14,7 @@ from reviews import region, score_into, stored, tile
 from napari_wheresee import WhereSeeError, open_slide
 from napari_wheresee.review.decisions import Spot
 from napari_wheresee.review.editor import Editor
+from napari_wheresee.review.record import Controls
 from napari_wheresee.review.storage.saving import Access
 
 
@@ -248,3 +249,21 @@ def test_fifty_kills_lose_no_saved_decision(slide):
         assert len(editor.findings.entries) in (4, 5)
         editor.close()
     assert len(list(slide.path.parent.iterdir())) == 3
+
+
+@pytest.mark.parametrize("lost", [slice(None), slice(1), slice(1, 2), slice(2, 3)], ids=str)
+def test_results_that_are_put_back_after_an_edit_are_found(editor, slide, tmp_path, lost):
+    editor.close()
+    away = [
+        each.rename(tmp_path / each.name) for each in sorted(results(slide).glob("*.json"))[lost]
+    ]
+    again = Editor(slide)
+    assert "Results are missing" in again.saving.warning
+    for controls in (Controls.INADEQUATE, Controls.ADEQUATE):
+        again.set_controls(controls)
+    again.close()
+    for each in away:
+        each.rename(results(slide) / each.name)
+    whole = reopened(slide.path)
+    assert (whole.review.score_map, whole.saving.warning) == (editor.review.score_map, None)
+    assert whole.review.controls is Controls.ADEQUATE

@@ -126,3 +126,22 @@ def test_fluorescence_gets_no_score_however_it_is_stored(tmp_path):
     write_ome_zarr(tmp_path / "a.zarr", 255 - tissue, 0.23, omero=shown)
     for name in ("dark.png", "five.ome.tif", "named.ome.tif", "a.zarr"):
         assert "fluorescence" in reason_for(tmp_path / name), name
+
+
+def test_cmyk_of_16_bits_has_the_colours_of_8(tmp_path):
+    inks = np.asarray(Image.fromarray(IMAGE).convert("CMYK")).astype(np.uint16)
+    tifffile.imwrite(tmp_path / "a.tif", inks * 257, photometric="separated")
+    assert distance(read(tmp_path / "a.tif"), IMAGE) < 1
+
+
+@pytest.mark.parametrize(("kind", "inks"), [("separated", (4,)), ("miniswhite", ())])
+def test_a_strip_that_is_absent_is_glass_where_0_is_white(tmp_path, kind, inks):
+    pixels = np.full((64, 64, *inks), 90, np.uint8)
+    tifffile.imwrite(
+        tmp_path / "a.tif", pixels, photometric=kind, rowsperstrip=32, compression="zlib"
+    )
+    with tifffile.TiffFile(tmp_path / "a.tif", mode="r+") as tiff:
+        counts = tiff.pages[0].tags["StripByteCounts"]
+        counts.overwrite((counts.value[0], 0))
+    found = read(tmp_path / "a.tif")
+    assert (found[:32].max() < 200, found[32:].min()) == (True, 255)

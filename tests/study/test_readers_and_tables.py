@@ -223,6 +223,7 @@ def test_the_machine_against_a_reference(text, of):
         ("case,score\n007,3+\n", "has several assays"),
         ("slide,percent\na-er,<1\n", "no number"),
         ("slide,percent\na-er,180\n", "from 0 to 100"),
+        ("slide,score,percent\na-er,negative,50\n", "50% cannot be negative"),
         ("slide,notes\na-er,x\n", "heading score or percent"),
         ("slide,score\nz,0\n", "nothing in this study"),
     ],

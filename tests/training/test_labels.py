@@ -184,3 +184,8 @@ def test_every_visible_sheet_is_read_and_named(tmp_path, caplog):
         True,
         True,
     ]
+
+
+def test_one_file_is_one_case_however_its_path_is_spelt(table):
+    labels = table("path,score,region\né.png,0,0 0 9 9\n./é.png,1+,9 9 9 9\n")
+    assert [each.case for each in read_labels(labels).images] == ["é.png", "é.png"]

@@ -48,12 +48,14 @@ def test_tiles_overlap_by_half_and_keep_to_tissue_and_to_dab(tmp_path, small):
     path = tmp_path / "a.tif"
     write_pyramid(path, np.hstack([stained("3+", 1024), stained("0", 1024), glass]), 0.23)
 
-    def centres(**settings):
-        specimen = Specimen(LabelledImage(path, "3+"), TrainingConfig(**small, **settings))
+    def centres(label="3+", **settings):
+        specimen = Specimen(LabelledImage(path, label), TrainingConfig(**small, **settings))
         return specimen.tiles[:, 0].tolist()
 
     assert centres() == [512, 1024]
-    assert centres(dab_filter=False) == [512, 1024, 1536, 2048]
+    assert (
+        centres("0") == centres("Negative") == centres(dab_filter=False) == [512, 1024, 1536, 2048]
+    )
     assert centres(dab_filter=False, tile_overlap=0) == [512, 1536]
 
 

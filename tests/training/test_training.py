@@ -16,7 +16,7 @@ from napari_wheresee.cli import app
 from napari_wheresee.training.agent import loop, optimising, run
 from napari_wheresee.training.agent.validation import fit_temperature
 from napari_wheresee.training.config import PRESETS, TrainingConfig, gather_settings, merge_settings
-from napari_wheresee.training.data.labels import read_labels
+from napari_wheresee.training.data.labels import LabelledImage, read_labels
 
 
 @pytest.fixture
@@ -201,3 +201,11 @@ def test_the_temperature_undoes_overconfidence():
     grades = (logits + rng.gumbel(size=logits.shape)).argmax(axis=1)
     assert fit_temperature(3 * logits, grades) == pytest.approx(3, rel=0.1)
     assert fit_temperature(logits / 2, grades) == 1
+
+
+def test_a_run_is_not_resumed_on_other_images_of_the_same_names(tmp_path, small):
+    images, marks = [LabelledImage(tmp_path / "a.png", "0")], set()
+    for content in (b"one", b"two", b"one"):
+        images[0].path.write_bytes(content)
+        marks.add(run.fingerprint(images, TrainingConfig.of(small)))
+    assert len(marks) == 2

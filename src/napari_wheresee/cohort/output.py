@@ -6,7 +6,7 @@ from pathlib import Path
 from napari_wheresee.cohort.index import SCORES_SUFFIX
 from napari_wheresee.common.errors import WhereSeeError
 from napari_wheresee.exporting import cell_table
-from napari_wheresee.exporting.export import check_replaceable, export, format_of
+from napari_wheresee.exporting.export import check_is_own, check_replaceable, export, format_of
 from napari_wheresee.review.findings import Findings
 from napari_wheresee.review.record import Review
 from napari_wheresee.review.stamp import SlideStamp
@@ -37,6 +37,7 @@ class Output:
     def check_replaceable(self) -> None:
         for path in self._exports:
             check_replaceable(path)
+        check_is_own(self._cells, cell_table.FORMAT.is_own)
 
     def write(self, review: Review, slide: Slide) -> None:
         findings = Findings(review, slide.name)

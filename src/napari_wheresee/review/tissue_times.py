@@ -13,6 +13,8 @@ _TIME = re.compile(
     r"(?P<unit>days?|d|hours?|hrs?|h|minutes?|mins?)(?![a-z])"
     rf"(?:\s*(?:and\s*)?(?P<more>{_NUMBER})\s*(?:(?P<lesser>h|m)[a-z]*|$))?"
 )
+# From one time of day to another. Before six o'clock it is more likely a range of durations.
+_CLOCKS = re.compile(r"\b(0?[6-9]|1\d|2[0-3]):(\d\d)\s*(?:-|–|to)\s*([01]?\d|2[0-3]):(\d\d)\b")
 
 
 class Limit(NamedTuple):
@@ -65,7 +67,8 @@ def times_of(case: Case) -> list[Time]:
 
 
 def _time(limit: Limit, typed: str) -> Time:
-    text = re.sub(r"(\d+):(\d\d)(\s*h\w*)?", r"\1 h \2 min", typed.casefold())
+    text = _CLOCKS.sub(_minutes_between, typed.casefold())
+    text = re.sub(r"(\d+):(\d\d)(\s*h\w*)?", r"\1 h \2 min", text)
     # In a fixative's recipe, M is its strength.
     text = re.sub(r"(?<=\d)\s*m\b", " min", text) if limit is ISCHAEMIA else text
     if re.fullmatch(rf"[<>]?\s*{_NUMBER}(\s*[-–]\s*{_NUMBER})?", text):
@@ -77,6 +80,11 @@ def _time(limit: Limit, typed: str) -> Time:
         hours += [_hours(found["start"], unit)] if found["start"] else []
         bound = "over " * bool(found["over"]) + "under " * bool(found["under"])
     return Time(limit, typed, tuple(sorted({min(hours), max(hours)})) if hours else (), bound)
+
+
+def _minutes_between(clocks: re.Match[str]) -> str:
+    start, end = (60 * int(clocks[at]) + int(clocks[at + 1]) for at in (1, 3))
+    return f"{(end - start - 1) % (24 * 60) + 1} min"
 
 
 def _hours(number: str, unit: str) -> float:

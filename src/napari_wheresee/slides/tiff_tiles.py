@@ -28,6 +28,7 @@ _SECOND_COMPONENT_STEP = 46
 _COLOUR: set[int] = {PHOTOMETRIC.PALETTE, PHOTOMETRIC.SEPARATED, PHOTOMETRIC.RGB}
 # An Adobe marker that says "these are R, G and B already", which Aperio's tiles leave unsaid.
 _RGB_MARKER = b"\xff\xee\x00\x0eAdobe\x00\x64\x00\x00\x00\x00\x00"
+_WHITE_AT_ZERO = (PHOTOMETRIC.MINISWHITE, PHOTOMETRIC.SEPARATED)
 
 
 class TiffTiles:
@@ -143,9 +144,8 @@ class TiffTiles:
             start = max(top - strip * per_strip, 0)
             stop = min(bottom - strip * per_strip, per_strip)
             if not page.databytecounts[first + strip]:
-                part = np.full(
-                    (stop - start, key.imagewidth, self._interleaved), self.white, key.dtype
-                )
+                glass = 0 if key.photometric in _WHITE_AT_ZERO else self.white
+                part = np.full((stop - start, key.imagewidth, self._interleaved), glass, key.dtype)
             elif self._raw_rows:
                 part = self._rows(page, first + strip, start, stop)
             else:
@@ -188,6 +188,8 @@ def _has_alpha(page: TiffPage) -> bool:
 
 def _convert_to_rgb(samples: NDArray[Any], mode: str) -> RGB:
     size = (samples.shape[1], samples.shape[0])
+    # Pillow would take deeper samples for more pixels.
+    samples = (samples >> 8 * (samples.itemsize - 1)).astype(np.uint8)
     return np.asarray(Image.frombytes(mode, size, samples.tobytes()).convert("RGB"))
 
 

@@ -107,4 +107,7 @@ def _answer(score: str, percent: str, basis: Basis) -> Answer | None:
     if (text := " ".join(score.casefold().split())) not in names:
         raise ValueError(f"{score!r} is none of {', '.join(basis.scores)}")
     # A report's "positive" of 5% is this assay's "low positive".
-    return Answer(names[text] and (score_at(stained, basis) or names[text]), stained)
+    said, due = names[text], score_at(stained, basis)
+    if said and due and abs(basis.scores.index(said) - basis.scores.index(due)) > 1:
+        raise ValueError(f"{stained:g}% cannot be {said}")
+    return Answer(said and (due or said), stained)

@@ -1,5 +1,6 @@
 """A study's two tables: a row for each slide or core, and a row for each case."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -57,14 +58,14 @@ def specimen_table(specimens: Sequence[Specimen]) -> Table:
 def case_table(specimens: Sequence[Specimen]) -> Table:
     """Return the table with a row for each case, in which the markers stand side by side."""
     rows: dict[str, Row] = {}
-    cases = cases_of(specimens)
+    cases, reasons = cases_of(specimens), defaultdict[str, dict[str, None]](dict)
     for case in cases:
         row = rows.setdefault(case.name, {"case": case.name, "assays": "", "reason": ""})
         row |= _prefix_keys(case.assay, _case_row(case))
         row |= _her2_row(case) if case.assay == her2_status.ASSAY else {}
         row["assays"] = f"{row['assays']} {case.assay}".strip()
-        reasons = (each for each in case.why_no_final if each not in row["reason"])
-        row["reason"] = " ".join((row["reason"], *reasons)).strip()
+        reasons[case.name] |= dict.fromkeys(case.why_no_final)
+        row["reason"] = " ".join(reasons[case.name])
     used = dict.fromkeys(case.assay for case in cases if case.assay)
     assays = dict.fromkeys((*(name for name in ASSAYS if name in used), *used))
     columns = [f"{assay}_{name}" for assay in assays for name in _OF_CASE]

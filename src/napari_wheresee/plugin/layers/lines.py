@@ -28,7 +28,6 @@ class Lines:
             looks_alike = (layer.edge_width, colour) == (width, self._colour) or not len(vectors)
             if looks_alike and np.array_equal(layer.data, vectors):
                 return
-            self._colour = colour
             with changing_at_once(layer):
                 layer.data, layer.edge_width = vectors, width
                 if len(vectors):
@@ -37,3 +36,4 @@ class Lines:
             look = {"edge_color": colour, "edge_width": width, "vector_style": "line", "opacity": 1}
             layer = Vectors(vectors, name=self._name, **look, **placement_of(self._image))
             self._overlays.adopt(self._name, layer, under=self._under)
+        self._colour = colour

@@ -22,6 +22,7 @@ from napari_wheresee.plugin.layers.coordinates import from_data, to_data
 from napari_wheresee.plugin.layers.reopened import MADE_FOR, ORIGIN, RESULT, Origin
 from napari_wheresee.plugin.layers.slide_layers import LayerData
 from napari_wheresee.plugin.manifest.reader import Paths, Reader, as_paths, or_message
+from napari_wheresee.review.stamp import SlideStamp
 
 _PLACEMENT = ("scale", "translate", "rotate", "shear", "affine")
 # What napari calls our forms, edge colours and sizes.
@@ -32,6 +33,8 @@ _STYLE_NAMES = {
 
 
 def write_layers(path: str, layers: list[LayerData]) -> list[str]:
+    slide = _slide_of(layers)
+    layers = [each for each in layers if each[1]["metadata"].get(MADE_FOR) in (slide, None)]
     stored = [
         _stored_map(data, state) if kind == "labels" else _stored_layer(data, state, kind)
         for data, state, kind in layers
@@ -42,11 +45,6 @@ def write_layers(path: str, layers: list[LayerData]) -> list[str]:
     if not stored:
         raise WhereSeeError("There are no points or shapes to save; score a tile first.")
     target = Path(path if path.lower().endswith(SUFFIX) else path + SUFFIX)
-    slides = {state["metadata"].get(MADE_FOR) for _, state, _ in layers} - {None}
-    if len(slides) > 1:
-        slides = {state["metadata"].get(MADE_FOR) for _, state, _ in layers if state["visible"]}
-        slides.discard(None)
-    slide = slides.pop() if len(slides) == 1 else None
     own = [state["metadata"] for _, state, _ in layers if state["metadata"].get(MADE_FOR) == slide]
     # Those of the review come before any that were reopened, which may be older.
     results = [
@@ -54,6 +52,17 @@ def write_layers(path: str, layers: list[LayerData]) -> list[str]:
     ]
     write_overlays(target, stored, slide, next(iter(results), {}))
     return [str(target)]
+
+
+def _slide_of(layers: list[LayerData]) -> SlideStamp | None:
+    """Return the slide that the layers were made for, or of several the one on show."""
+    made_for = [(state["metadata"].get(MADE_FOR), state["visible"]) for _, state, _ in layers]
+    slides = {slide for slide, _ in made_for if slide}
+    if len(slides) > 1:
+        slides = {slide for slide, is_shown in made_for if slide and is_shown}
+        if len(slides) != 1:
+            raise WhereSeeError("These layers are of several slides. Show those of one only.")
+    return next(iter(slides), None)
 
 
 def get_overlay_reader(path: Paths) -> Reader | None:

@@ -35,6 +35,7 @@ class SignForm(Form):
         self.sign = sign
         self._basis: Basis | None = None
         self._about: object = None
+        self._proposal: Conclusion | None = None
         self.offer("controls", {f"Controls {each}": each for each in Controls})
         self.show_values(name=reviewer())
         self["percent"].setFixedWidth(74)
@@ -56,13 +57,16 @@ class SignForm(Form):
     def start(
         self, about: object, basis: Basis, proposal: Conclusion | None, earlier: int = 0
     ) -> None:
-        """Reset the form if any argument has changed. No review holds its entries until signing."""
-        if (wanted := (about, basis.assay, proposal, earlier)) != self._about:
-            self._about = wanted
+        """Follow the proposal, and empty the form for another subject or signature. No review
+        holds what is typed until it is signed."""
+        is_other = (subject := (about, basis.assay, earlier)) != self._about
+        for name in ("percent", "comment", "reason") if is_other else ():
+            self[name].clear()
+            self[name].setModified(False)
+        if is_other or proposal != self._proposal:
+            self._about, self._proposal = subject, proposal
             self.show_result(basis, proposal, earlier)
-            for name in ("percent", "comment", "reason"):
-                self[name].clear()
-                self[name].setModified(False)
+            self._follow_percent()
 
     def show_signer(self, review: Review) -> None:
         """Show the review's controls, and lock the name to its reader's if it has one."""

@@ -10,7 +10,7 @@ from napari_wheresee.review.ish_count import SignedIsh
 from napari_wheresee.review.record import Choices, Review, Signature, SignOff, fields_of
 from napari_wheresee.review.stamp import SlideStamp
 from napari_wheresee.review.storage.checks import check_results
-from napari_wheresee.review.storage.results import Names, ResultFolder
+from napari_wheresee.review.storage.results import Names, ResultFolder, Series
 from napari_wheresee.review.storage.upgrading import Upgrading
 from napari_wheresee.scoring.slide.score_map import ScoreMap
 
@@ -58,37 +58,44 @@ class StoredReview(Upgrading):
 def to_stored(
     review: Review, results: ResultFolder, follows: tuple[str, ...], earlier: StoredReview | None
 ) -> StoredReview:
-    """Save the results and return the stored review. `earlier` names unreadable signed ones."""
+    """Save the results and return the stored review. Results that `earlier` names and that could
+    not be read keep their names until others take their place, so that they can be put back."""
 
-    def stored_map(score_map: ScoreMap | None) -> _Map | None:
+    def write(series: Series, items: tuple, before: Names) -> Names:
+        names = results.write(series, items)
+        is_same = names == tuple(each for each in before if each not in results.missing)
+        return before if is_same else names
+
+    def stored_map(score_map: ScoreMap | None, before: _Map | None) -> _Map | None:
         if score_map is None:
-            return None
+            return before if before and results.missing.intersection(before.grid) else None
         grid = results.write("maps", (replace(score_map, tiles=()),))
-        return _Map(grid, results.write("tiles", score_map.tiles))
+        tiles_before = before.tiles if before and before.grid == grid else ()
+        return _Map(grid, write("tiles", score_map.tiles, tiles_before))
 
-    def stored_work(of: Review) -> _Work:
+    def stored_work(of: Review, before: _Work) -> _Work:
         return _Work(
             **fields_of(of, Choices),
-            spots=results.write("spots", of.spots),
-            score_map=stored_map(of.score_map),
-            next_map=stored_map(of.next_map),
+            spots=write("spots", of.spots, before.spots),
+            score_map=stored_map(of.score_map, before.score_map),
+            next_map=stored_map(of.next_map, before.next_map),
         )
 
     unread = dict(enumerate(each.review for each in (earlier.sign_offs if earlier else ())))
     sign_offs = tuple(
         _SignOff(
             **fields_of(each, Signature),
-            review=stored_work(each.review) if each.review else unread.get(index),
+            review=stored_work(each.review, _Work()) if each.review else unread.get(index),
         )
         for index, each in enumerate(review.sign_offs)
     )
     return StoredReview(
         slide=review.slide,
         reader=review.reader,
-        review=stored_work(review),
+        review=stored_work(review, earlier.review if earlier else _Work()),
         sign_offs=sign_offs,
         ish_counts=review.ish_counts,
-        numbered=results.write("numbered", review.numbered),
+        numbered=write("numbered", review.numbered, earlier.numbered if earlier else ()),
         follows=follows,
     )
 

@@ -1,7 +1,7 @@
 """A tile's result with corrections, worked out from its stored cells."""
 
 from dataclasses import replace
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -99,7 +99,8 @@ class Recount:
         if not (self.profile and self.assay and result.method and result.method.finder):
             return result
         method = replace(result.method, settings=self.assay.cut_offs.model_dump())
-        return replace(result, method=method, profile=self.profile.name or None)
+        used: dict[str, Any] = {"method": method, "profile": self.profile.name or None}
+        return replace(result, cores=tuple(replace(each, **used) for each in result.cores), **used)
 
     def with_hot_spot(self, result: Result) -> Result:
         if not (self.assay and self.assay.has_hot_spot and (result.score or result.cores)):

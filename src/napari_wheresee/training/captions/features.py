@@ -17,6 +17,7 @@ from napari_wheresee.captions.bags.encoder import PatchEncoder
 from napari_wheresee.captions.bags.patches import read_files
 from napari_wheresee.common.errors import WhereSeeError, cause_of
 from napari_wheresee.common.files import cache_folder, replacing
+from napari_wheresee.slides.remembered import recall_mpp
 from napari_wheresee.slides.source import RGB
 from napari_wheresee.training.captions.reports import Bag
 
@@ -73,9 +74,10 @@ class FeatureCache:
     def _path_for(self, bag: Bag, view: int) -> Path:
         try:
             stats = [(file.name, file.stat()) for file in bag.files]
+            mpp = self._mpp or [recall_mpp(file) for file in bag.files]
         except OSError as error:
             raise WhereSeeError(f"Cannot read {error.filename}: {cause_of(error)}.") from error
         files = [(name, stat.st_size, stat.st_mtime_ns) for name, stat in stats]
-        facts = (_FORMAT_VERSION, self._encoder.digest, self._patching, self._mpp, bag.id, view)
+        facts = (_FORMAT_VERSION, self._encoder.digest, self._patching, mpp, bag.id, view)
         digest = hashlib.sha256(repr((facts, files)).encode()).hexdigest()
         return self._folder / f"{digest[:32]}.safetensors"

@@ -193,7 +193,7 @@ def _is_class_folder(slide: Path) -> bool:
 
 def _read_label_table(table: Path, finder: ImageFinder, may_lack_scores: bool) -> list[_Placed]:
     columns = _OF_COUNTS if may_lack_scores else _COLUMNS
-    found, rows = [], read_table(table, columns)
+    found, rows, spellings = [], read_table(table, columns), dict[Path, str]()
     by_case = any(row.cells["case"] for row in rows)
     for row in rows:
         place = f"row {row.number} of {table}"
@@ -201,7 +201,7 @@ def _read_label_table(table: Path, finder: ImageFinder, may_lack_scores: bool) -
             # A merged cell leaves such rows. As a case of its own, one would leak across a split.
             if by_case and not row.cells["case"]:
                 raise ValueError("it gives no case, though other rows do")
-            found.append((place, _read_row(row, finder)))
+            found.append((place, _read_row(row, finder, spellings)))
         except ValueError as error:
             raise WhereSeeError(f"Cannot use {place}: {error}.") from error
     named = {image.path for _, image in found}
@@ -213,11 +213,13 @@ def _read_label_table(table: Path, finder: ImageFinder, may_lack_scores: bool) -
     return found
 
 
-def _read_row(row: Row, finder: ImageFinder) -> LabelledImage:
+def _read_row(row: Row, finder: ImageFinder, spellings: dict[Path, str]) -> LabelledImage:
+    """Without a case, a file is its own case, by the first of its `spellings`."""
     cells = row.cells
     if not (cells["path"] or cells["case"]):
         raise ValueError("it gives neither a path nor a case")
     path = finder.named(cells["path"]) if cells["path"] else finder.of_case(cells["case"])
+    spelt = spellings.setdefault(file_of(path), cells["path"].removesuffix(scene_mark(path)))
     sides = cells["region"].split()
     if sides and not (len(sides) == 4 and all(side.isdecimal() for side in sides)):
         raise ValueError("a region is four whole numbers: x y width height")
@@ -228,7 +230,7 @@ def _read_row(row: Row, finder: ImageFinder) -> LabelledImage:
         cells["score"],
         _read_number(cells, "mpp", 0.01, 100),
         Box(*map(int, sides)) if sides else None,
-        case_key(cells["case"]) or cells["path"].removesuffix(scene_mark(path)),
+        case_key(cells["case"]) or spelt,
         _read_number(cells, "percentage", 0, 100),
         use,
     )

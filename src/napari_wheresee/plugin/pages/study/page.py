@@ -104,6 +104,8 @@ class StudyPage(Page):
                 reference = None
                 if dialogs.ask_to_confirm(self, "Compare with a table of reference results too?"):
                     reference = dialogs.ask_for_table(self, "Reference", self.state.session)
+                    if not reference:
+                        return
                 self._start(partial(_write_agreement, folder, reference), self._show_page)
 
     def _report_written(self, paths: list[Path], problems: Sequence[str] = ()) -> None:

@@ -86,10 +86,12 @@ class TrayPage(Page):
             self._results = self.worklist.results
             self.state.use_tray(self.worklist)
             self.grouping.offer(self.worklist)
-            self._open_after(None)
-            self.state.follow_sheet()
-            if self.worklist.problem:
-                raise WhereSeeError(self.worklist.problem)
+            try:
+                self._open_after(None)
+            finally:
+                self.state.follow_sheet()
+                if self.worklist.problem:
+                    raise WhereSeeError(self.worklist.problem)
 
     def _open_next(self) -> None:
         with self.state.acting():

@@ -72,7 +72,7 @@ class Specimen:
         density = read(self.region, (width, height))
         tissue, browns = tiling.tissue_by_entropy(density), tiling.local_brown(density)
         # Whether the label speaks of stain, so that unstained tissue says nothing of it.
-        self.by_stain = config.dab_filter and image.label != "0"
+        self.by_stain = config.dab_filter and image.label.casefold() not in ("0", "negative")
         if image.label == OFF_TARGET:
             telling = tissue & (browns > VISIBLE_BROWN)
         else:
