@@ -21,6 +21,7 @@ from napari_wheresee.models.folder import caption_decoder
 from napari_wheresee.scoring.decision.synopsis import write_caption
 from napari_wheresee.scoring.results.count import Count
 from napari_wheresee.scoring.results.decided import SlideResult, TileResult
+from napari_wheresee.tissue.mask import tissue_mask
 
 from bundled_training.captions.decoder import write_decoder
 from bundled_training.captions.examples import Example
@@ -57,7 +58,7 @@ def facts(
     cells["cytoplasm"] = cytoplasm
     overview = np.repeat(np.float32(0.3 * ~glass)[..., None], 3, axis=2)
     grid = Grid(x, y, 128, MPP)
-    layout = layout_of(grid, cells["tumour"], overview, ~NOWHERE)
+    layout = layout_of(grid, cells["tumour"], tissue_mask(overview), ~NOWHERE)
     return facts_of(cells, grid, layout, LOOKS, grade, BREAST)
 
 

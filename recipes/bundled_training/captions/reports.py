@@ -13,6 +13,7 @@ from napari_wheresee.captions.tiles.claims import (
 )
 from napari_wheresee.captions.tiles.facts import Arrangement
 from napari_wheresee.captions.tiles.layout import Grid, layout_of
+from napari_wheresee.tissue.mask import tissue_mask
 from napari_wheresee.training.data.synthetic.staining import UNKNOWN
 
 from bundled_training.painted.scenes import PaintedTile
@@ -29,7 +30,9 @@ def claims_of(tile: PaintedTile, mpp: float) -> dict[str, Claim]:
     side = len(tile.tumour)
     x, y, tumour = tile.painting.nuclei(side)
     whole = np.ones((side, side), bool)
-    layout = layout_of(Grid(x, y, side, mpp), tumour, tile.painting.unstained(side), whole)
+    layout = layout_of(
+        Grid(x, y, side, mpp), tumour, tissue_mask(tile.painting.unstained(side)), whole
+    )
     lie = Arrangement.of(layout, tumour)
     coats = [(paint, cover.sum() / (tile.tumour.sum() + 1e-6)) for paint, cover in tile.coats]
     top, share = max(coats, key=lambda coat: coat[0].darkness)

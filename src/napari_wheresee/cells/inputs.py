@@ -19,17 +19,13 @@ _FAINTEST = 0.04
 
 def network_input(pixels: RGB, glass: Colour) -> Plane:
     """Return the logarithm of absorbance in red and in blue, which together hold both stains."""
-    planes = np.empty((2, *pixels.shape[:2]), np.float32)
-    for plane, channel in zip(planes, (0, 2), strict=True):
-        cv2.LUT(cv2.extractChannel(pixels, channel), _levels(glass)[channel], plane)
-    return planes
+    return np.stack(map_red_and_blue(pixels, _levels(glass)))
 
 
 def finder_input(pixels: RGB, glass: Colour) -> NDArray[np.uint8]:
     """Return `network_input` in bytes, with each square of pixels as the channels of one place."""
     levels = np.rint((_levels(glass) + 1) * INPUT_STEPS).astype(np.uint8)
-    planes = cv2.split(pixels)
-    stains = cv2.merge([cv2.LUT(planes[channel], levels[channel]) for channel in (0, 2)])
+    stains = cv2.merge(map_red_and_blue(pixels, levels))
     border = BLOCK // 2
     padded = cv2.copyMakeBorder(
         stains, border, border, border, border, cv2.BORDER_CONSTANT, None, [INPUT_STEPS] * 2
@@ -37,6 +33,12 @@ def finder_input(pixels: RGB, glass: Colour) -> NDArray[np.uint8]:
     # A square's row is moved as one number, which is several times as fast.
     lines = padded.reshape(len(padded) // BLOCK, BLOCK, -1).view(np.uint64)
     return np.ascontiguousarray(lines.transpose(0, 2, 1)).view(np.uint8)
+
+
+def map_red_and_blue(pixels: RGB, levels: np.ndarray) -> list[np.ndarray]:
+    """Return those two planes, each looked up in its row of `levels`, which is 3 × 256."""
+    planes = cv2.split(pixels)
+    return [cv2.LUT(planes[channel], levels[channel]) for channel in (0, 2)]
 
 
 @lru_cache(maxsize=16)

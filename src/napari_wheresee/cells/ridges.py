@@ -8,6 +8,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from napari_wheresee.cells.inputs import map_red_and_blue
 from napari_wheresee.slides.source import RGB
 from napari_wheresee.tissue.stains import (
     DAB,
@@ -46,8 +47,7 @@ class Stain(NamedTuple):
 
 def stain_of(pixels: RGB, glass: Colour) -> Stain:
     levels = np.rint(grey_densities(*glass)[:, 0].T * UNIT).clip(0, 255).astype(np.uint8)
-    planes = cv2.split(pixels)
-    red, blue = (cv2.LUT(planes[each], levels[each]) for each in (0, 2))
+    red, blue = map_red_and_blue(pixels, levels)
     of_red, of_blue = np.linalg.inv(np.stack([HAEMATOXYLIN, DAB])[:, ::2])[:, 1].tolist()
     # Once DAB has absorbed nearly all blue it darkens in red, which would unmix as haematoxylin.
     both = cv2.addWeighted(red, 1, blue, 1, 0)

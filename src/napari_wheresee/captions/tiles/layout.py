@@ -7,8 +7,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from napari_wheresee.cells.groups import Mask
-from napari_wheresee.tissue.mask import tissue_mask
-from napari_wheresee.tissue.stains import Density
 
 # So many other cells in a square of this side lie about as close as lymphocytes do.
 _CROWD, _CROWD_SIDE = 8, 26
@@ -54,10 +52,10 @@ class Grid:
         return np.asarray(far.clip(0, self.side) * self.mpp, np.float32)
 
 
-def layout_of(grid: Grid, tumour: Mask, overview: Density, inside: Mask) -> Layout:
-    """Flag the cells. `inside` is where the overview shows slide that no region leaves out."""
+def layout_of(grid: Grid, tumour: Mask, tissue: Mask, inside: Mask) -> Layout:
+    """Flag the cells. `inside` is where the grid lies on slide that no region leaves out."""
     from_cells = grid.distance(grid.counts(np.ones_like(tumour)) > 0)
-    glass = ~tissue_mask(overview) & (from_cells > _FROM_NUCLEI) & inside
+    glass = ~tissue & (from_cells > _FROM_NUCLEI) & inside
     beyond = grid.distance(grid.distance(~glass) > _OPEN_GLASS) <= _OPEN_GLASS
     return Layout(
         tumour & (grid.at_cells(grid.distance(beyond)) < _NEAR_EDGE),

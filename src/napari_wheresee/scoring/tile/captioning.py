@@ -46,6 +46,6 @@ def _facts_in(tile: TileResult, field: SlideField, assay: Assay) -> Facts:
     x, y = ((np.column_stack([cells["x"], cells["y"]]) - start) * scale).T
     grid = Grid(x, y, side, field.microns / side)
     inside = cv2.resize(field.open.view(np.uint8), (side, side), interpolation=cv2.INTER_NEAREST)
-    layout = layout_of(grid, cells["tumour"], field.context, inside > 0)
+    layout = layout_of(grid, cells["tumour"], field.tissue, inside > 0)
     looks = (np.array([(glimpse.x, glimpse.y) for glimpse in tile.glimpses]) - start) * scale
     return facts_of(cells, grid, layout, looks, assay.classes.index(tile.count_score or ""), assay)

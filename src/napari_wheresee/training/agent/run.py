@@ -15,7 +15,7 @@ from napari_wheresee.common.progress import Progress
 from napari_wheresee.models.config import ModelConfig
 from napari_wheresee.models.folder import Model, save_model
 from napari_wheresee.networks.devices import choose_device
-from napari_wheresee.slides.identity import identity_of
+from napari_wheresee.slides.identity import content_of
 from napari_wheresee.training.agent import card
 from napari_wheresee.training.agent.loop import train_agent
 from napari_wheresee.training.agent.validation import HeldOutTiles, fit_temperature
@@ -103,7 +103,7 @@ def train(
 
 def fingerprint(images: Sequence[LabelledImage], config: TrainingConfig) -> str:
     listed = [
-        (i.path.name, identity_of(i.path), i.label, i.mpp, i.region, i.case, i.use) for i in images
+        (i.path.name, content_of(i.path), i.label, i.mpp, i.region, i.case, i.use) for i in images
     ]
     return hashlib.sha256(f"{config.model_dump_json()} {listed}".encode()).hexdigest()
 
