@@ -226,6 +226,8 @@ def test_unfit_labels_get_a_message_and_no_profile(scores, cause):
 
 def test_nothing_but_a_profile_is_replaced():
     assert "is no profile" in refusal("tray", "--out", "found.json")
+    Path("noted.validation.html").write_text("My notes")
+    assert "holds something else" in refusal("tray", "--out", "noted.json")
     assert "must end in .json" in refusal("tray", "--out", "tray/a.tif")
     write_slide(Path("unsigned/a.tif"), field("0", 30))
     assert "No slide in unsigned is signed" in refusal("unsigned", "--out", "new.json")

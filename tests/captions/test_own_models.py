@@ -19,11 +19,13 @@ from napari_wheresee.captions.bags.encoder import PatchEncoder
 from napari_wheresee.captions.bags.model import load_bag_model
 from napari_wheresee.captions.phrases import text_of
 from napari_wheresee.cli import app
+from napari_wheresee.common.files import read_versioned
 from napari_wheresee.common.progress import unreported
 from napari_wheresee.slides.remembered import remember_mpp
 from napari_wheresee.training.captions import features, loop, run
 from napari_wheresee.training.captions.evaluation import evaluate
 from napari_wheresee.training.captions.features import FeatureCache
+from napari_wheresee.training.captions.record import Record
 from napari_wheresee.training.captions.reports import read_bags
 from napari_wheresee.training.captions.split import split_cases
 
@@ -41,6 +43,21 @@ def test_evaluate_scores_the_unseen_cases_beside_both_baselines(download, traine
     everything = captions("evaluate", download, "--model", trained, "--all")
     assert "16 of these bags" in everything.stderr
     assert everything.stdout.count("one constant caption") == 3
+
+
+def test_a_training_record_of_format_2_opens(frozen):
+    record = read_versioned(frozen / "caption-training-v2.json", Record)
+    assert (len(record.split), len(set(record.seen_images))) == (20, 16)
+
+
+def test_bags_of_training_are_known_under_other_names(download, trained, tmp_path):
+    renamed = shutil.copytree(download, tmp_path / "renamed")
+    table = renamed / "captions.csv"
+    table.write_text(table.read_text().replace("\ns", "\nother-s"))
+    for image in [*renamed.glob("*/*.jpg")]:
+        image.rename(image.with_name(f"other-{image.name}"))
+    result = json.loads(captions("evaluate", renamed, "--model", trained, "--json").stdout)
+    assert (result["overall"]["bags"], result["seen_in_training"]) == (4, 0)
 
 
 def test_generate_captions_slides_and_bags_and_says_why_not(trained, tmp_path):

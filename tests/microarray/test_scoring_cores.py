@@ -15,6 +15,7 @@ from napari_wheresee.cli import app
 from napari_wheresee.exporting.export import FORMATS, export
 from napari_wheresee.geometry.boxes import Box
 from napari_wheresee.review.editor import Editor
+from napari_wheresee.review.record import Controls
 from napari_wheresee.review.signing import Judgement
 from napari_wheresee.scoring.decision.corrections import Corrections
 from napari_wheresee.scoring.slide.filling import fill, start_map
@@ -210,3 +211,12 @@ def test_each_core_names_the_profile_that_it_was_counted_with(path):
         )
     counted = [core for core in result.cores if core.score]
     assert {(each.profile, each.method.settings["intense"]) for each in counted} == {("Ours", 1.5)}
+
+
+def test_a_consensus_that_is_refused_changes_nothing(editor, slide):
+    before, core = editor.review, replace(editor.review.array.cores[1], is_missing=True)
+    with pytest.raises(WhereSeeError, match="is missing"):
+        editor.sign_again("A and B", Judgement("2+"), Controls.ADEQUATE, core)
+    assert editor.review == before
+    editor.close()
+    assert Editor(slide).review == before

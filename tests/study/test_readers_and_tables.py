@@ -237,3 +237,13 @@ def test_a_bad_reference_is_refused(text, cause):
 def test_agreement_needs_something_to_compare():
     with pytest.raises(WhereSeeError, match="nothing to compare"):
         agreement()
+
+
+def test_agreement_replaces_its_own_page_but_not_a_users():
+    sign("a-her2", "Ann", "2+")
+    for _ in range(2):
+        assert run("agreement", "slides", "--out", "figures").exit_code == 0
+    Path("figures/agreement.html").write_text("My notes")
+    with pytest.raises(WhereSeeError, match="holds something else"):
+        run("agreement", "slides", "--out", "figures")
+    assert Path("figures/agreement.html").read_text() == "My notes"

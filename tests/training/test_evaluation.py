@@ -1,12 +1,13 @@
 import itertools
 import json
+import shutil
 from pathlib import Path
 
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from images import write_pyramid
+from images import stained, write_ome_zarr, write_pyramid
 from sklearn.metrics import cohen_kappa_score
 from typer.testing import CliRunner
 
@@ -133,3 +134,29 @@ def test_an_evaluation_of_format_1_still_opens_whole(frozen):
     path = frozen / "evaluation-v1.json"
     stored = read_versioned(path, Evaluation).model_dump(mode="json", exclude_unset=True)
     assert stored == json.loads(path.read_bytes())
+
+
+@pytest.mark.parametrize("name", ["evaluation.json", "evaluation.html"])
+def test_a_users_file_is_refused_before_anything_is_scored(images, tmp_path, name):
+    (tmp_path / name).write_text("My notes")
+    result = CliRunner().invoke(app, f"evaluate {images} --out {tmp_path}")
+    assert f"{name}: it holds something else" in str(result.exception)
+    assert not result.stdout
+    assert (tmp_path / name).read_text() == "My notes"
+
+
+def test_an_earlier_evaluation_is_replaced(frozen, tmp_path):
+    shutil.copy(frozen / "evaluation-v1.json", tmp_path / "evaluation.json")
+    (tmp_path / "evaluation.html").write_text("<!doctype html><title>HER2 evaluation</title>")
+    for name in ("first.png", "second.png"):
+        write_evaluation(evaluated(prediction(1, None, name=name)), tmp_path)
+        assert name in (tmp_path / "evaluation.html").read_text(encoding="utf-8")
+
+
+def test_a_zarr_is_measured_again_once_its_pixel_size_is_corrected(tmp_path):
+    path = write_ome_zarr(tmp_path / "a.zarr", stained("3+", 256), 0.1, version="0.4")
+    (tmp_path / "labels.csv").write_text("path,score\na.zarr,3+\n")
+    command = f"evaluate {tmp_path / 'labels.csv'} --json"
+    assert json.loads(CliRunner().invoke(app, command).stdout)["agent"]["right"] == 0
+    (path / ".zattrs").write_text((path / ".zattrs").read_text().replace("0.1", "0.23"))
+    assert json.loads(CliRunner().invoke(app, command).stdout)["agent"]["right"] == 1

@@ -14,6 +14,7 @@ from napari_wheresee.calibration.signed_slides import read_tray, signed_assays
 from napari_wheresee.cohort.worklist import Worklist
 from napari_wheresee.common.errors import WhereSeeError
 from napari_wheresee.common.files import check_writable
+from napari_wheresee.common.own_files import check_is_own
 from napari_wheresee.common.progress import Progress
 from napari_wheresee.models.folder import Model, load_model
 from napari_wheresee.models.method import Choice
@@ -82,6 +83,7 @@ def check_destination(path: Path) -> None:
             read_profile(path)
         except WhereSeeError as error:
             raise WhereSeeError(f"{path} exists and is no profile; choose another name.") from error
+    check_is_own(page_beside(path))
     check_writable(path.parent)
 
 

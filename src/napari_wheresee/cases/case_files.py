@@ -15,9 +15,9 @@ from napari_wheresee.cohort.worklist import Worklist
 from napari_wheresee.common.case_names import case_key
 from napari_wheresee.common.errors import WhereSeeError
 from napari_wheresee.common.files import APP_NAME, write_text
+from napari_wheresee.common.own_files import check_is_own
 from napari_wheresee.common.pages import render_page
 from napari_wheresee.exporting.anonymous import PERSON, without_name
-from napari_wheresee.exporting.export import check_is_own
 from napari_wheresee.review.findings import Findings
 from napari_wheresee.review.record import Case, now
 from napari_wheresee.review.reviewer import SHARED, Reader

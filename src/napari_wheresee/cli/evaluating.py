@@ -58,6 +58,7 @@ def evaluate(
 
     from napari_wheresee.assays import ASSAYS
     from napari_wheresee.common.files import check_writable
+    from napari_wheresee.common.pages import figure_files
     from napari_wheresee.models.folder import load_model
     from napari_wheresee.models.method import Choice
     from napari_wheresee.training.evaluation import metrics, page, predictions
@@ -66,6 +67,7 @@ def evaluate(
         raise WhereSeeError(f"To compare {assay} with known results, use `wheresee agreement`.")
     choice = Choice(assay, not (no_cells or folds))
     if out:
+        figure_files(out, "evaluation")
         check_writable(out)
     loaded = None if folds else load_model(model).choosing(choice)
     predictions.check_readable(tested, loaded)

@@ -5,8 +5,9 @@ from pathlib import Path
 
 from napari_wheresee.cohort.index import SCORES_SUFFIX
 from napari_wheresee.common.errors import WhereSeeError
+from napari_wheresee.common.own_files import check_is_own
 from napari_wheresee.exporting import cell_table
-from napari_wheresee.exporting.export import check_is_own, check_replaceable, export, format_of
+from napari_wheresee.exporting.export import check_replaceable, export, format_of
 from napari_wheresee.review.findings import Findings
 from napari_wheresee.review.record import Review
 from napari_wheresee.review.stamp import SlideStamp

@@ -127,7 +127,7 @@ def _is_of(slide: Path, stamp: SlideStamp, stored: SlideStamp, listed: Listed, w
     if scene_mark(slide):
         return False
     # The first release's stamp can fit two slides, and a large one's edition changes with a copy.
-    if listed.edition == edition_of(slide):
+    if listed.edition == edition_of(slide, zarr_metadata=False):
         return True
     return not is_edition_of_content(slide) and was.name == slide.name
 

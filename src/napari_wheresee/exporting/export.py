@@ -1,13 +1,10 @@
 """A review in whichever format a file's name asks for."""
 
-import gzip
 import logging
-import zlib
-from collections.abc import Callable
-from contextlib import suppress
 from pathlib import Path
 
 from napari_wheresee.common.errors import WhereSeeError
+from napari_wheresee.common.own_files import check_is_own, head_of
 from napari_wheresee.exporting import asap, cell_detections, cell_table, geojson, tables
 from napari_wheresee.exporting.anonymous import anonymise
 from napari_wheresee.exporting.format import Format, Request
@@ -32,8 +29,6 @@ FORMATS: dict[str, Format] = {
     )
 }
 
-_HEAD_BYTES = 2000
-
 log = logging.getLogger(__name__)
 
 
@@ -54,24 +49,9 @@ def check_replaceable(path: Path, confirmed: bool = False) -> None:
         check_is_own(each, kind.is_own, what)
 
 
-def check_is_own(
-    path: Path, is_own: Callable[[bytes], bool], other: str = "something else"
-) -> None:
-    """Refuse a file that has content, unless `is_own` knows its first bytes."""
-    if (head := head_of(path)) and not is_own(head):
-        raise WhereSeeError(f"Cannot write {path}: it holds {other}, which would be lost.")
-
-
 def is_own_regions(path: Path) -> bool:
     """Return whether WhereSee wrote this GeoJSON or XML."""
     return geojson.FORMAT.is_own(head_of(path))
-
-
-def head_of(path: Path) -> bytes:
-    for read in (gzip.open, open):
-        with suppress(OSError, EOFError, zlib.error), read(path, "rb") as file:
-            return bytes(file.read(_HEAD_BYTES))
-    return b""
 
 
 def export(

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
+from napari_wheresee.common.own_files import has_format_version
 from napari_wheresee.review.findings import Findings
 from napari_wheresee.slides import Slide
 
@@ -23,7 +24,7 @@ class Format:
     title: str
     write: Callable[[Request], object]
     # Tells from a file's first bytes whether WhereSee wrote it.
-    is_own: Callable[[bytes], bool] = lambda head: b"format_version" in head
+    is_own: Callable[[bytes], bool] = has_format_version
     # What else is written beside the file.
     companions: Callable[[Path], list[Path]] = lambda _: []
     # Whether it holds regions, and so can be written before anything is scored.

@@ -21,6 +21,7 @@ HASHED_WHOLE, SAMPLES = 64 * 2**20, 128
 _COMPRESSED = 0.93
 # Stored files hold values that were made with these, so they never change.
 _FINGERPRINT_STEPS, _FINGERPRINTED_MEMBERS, _EDITION_HASHED = 8, 4, 256 * 2**20
+_ZARR_METADATA = (".zarray", ".zattrs")
 
 
 class _Member(NamedTuple):
@@ -88,10 +89,13 @@ def identity_of(slide: Path) -> str:
         return _digest(*map(fingerprint, largest[:_FINGERPRINTED_MEMBERS]))
 
 
-def edition_of(slide: Path) -> str:
-    """Hash the slide's own files, or only their sizes and times if they are large."""
+def edition_of(slide: Path, zarr_metadata: bool = True) -> str:
+    """Hash the slide's own files, or only their sizes and times if they are large.
+
+    First-release files hold it without a Zarr's hidden metadata, such as its pixel size.
+    """
     with _explain_read_errors(slide):
-        stats = {member: member.stat() for member in _members(slide)}
+        stats = {member: member.stat() for member in _members(slide, zarr_metadata)}
         if not is_edition_of_content(slide):
             return _digest(*(f"{stat.st_size} {stat.st_mtime_ns}" for stat in stats.values()))
         return _digest(*map(_hash_of, stats))
@@ -111,14 +115,15 @@ def _explain_read_errors(slide: Path) -> Iterator[None]:
         raise SlideError(f"Cannot read {slide}: {cause_of(error)}.") from error
 
 
-def _members(slide: Path) -> list[Path]:
+def _members(slide: Path, zarr_metadata: bool = False) -> list[Path]:
     slide = file_of(slide)
     if slide.suffix.lower() == ".mrxs":
         return [slide, *_members(slide.with_name(slide.stem))]
     if not slide.is_dir():
         return [slide, *vendors.parts_of(slide)]
     found = (Path(folder, name) for folder, _, names in os.walk(slide) for name in names)
-    own = (each for each in found if not each.name.startswith("."))
+    kept = _ZARR_METADATA * zarr_metadata
+    own = (each for each in found if each.name in kept or not each.name.startswith("."))
     # A review of one of a folder's files lies in that folder.
     own = (each for each in own if ".review." not in str(each.relative_to(slide)))
     return sorted(own, key=Path.as_posix)

@@ -5,8 +5,7 @@ from pathlib import Path
 import numpy as np
 from matplotlib.figure import Figure
 
-from napari_wheresee.common.files import write_text
-from napari_wheresee.common.pages import render_page
+from napari_wheresee.common.pages import render_page, write_figures
 from napari_wheresee.exporting.figures import as_url
 from napari_wheresee.study.agreement import Agreement, Comparison
 from napari_wheresee.training.evaluation.kappa import with_interval
@@ -19,10 +18,7 @@ def write_agreement(agreement: Agreement, folder: Path) -> list[Path]:
         figure=with_interval,
         plot=lambda each: as_url(_bland_altman(each)),
     )
-    texts = {"agreement.json": agreement.model_dump_json(indent=2), "agreement.html": page}
-    for name, text in texts.items():
-        write_text(folder / name, f"{text}\n")
-    return [folder / name for name in texts]
+    return write_figures(folder, "agreement", agreement, page)
 
 
 def summary(agreement: Agreement) -> str:

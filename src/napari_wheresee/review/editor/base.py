@@ -1,6 +1,8 @@
 """A review that is open: loading it, and making, saving and undoing its commands."""
 
 import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
@@ -36,6 +38,7 @@ class OpenReview:
         self.is_tray_read = False
         # The latest map of each basis, so that nothing is scored twice after an undo.
         self._maps: list[ScoreMap] = []
+        self._saves_at_once = True
         self.reload()
 
     @property
@@ -121,9 +124,22 @@ class OpenReview:
         self.history.record(command, self.review)
         self._become(replace(self.review, **changes))
 
+    @contextmanager
+    def _as_one_change(self) -> Iterator[None]:
+        """Save some commands together, or take them all back if one is refused."""
+        findings, history = self.findings, self.history
+        self.history, self._saves_at_once = History(), False
+        try:
+            yield
+        except BaseException:
+            self.findings, self.history = findings, history
+            raise
+        finally:
+            self._saves_at_once = True
+        self.save()
+
     def _become(self, review: Review) -> None:
-        if review != self.review:
+        if is_new := review != self.review:
             self.findings = Findings(review, self.findings.name, self.findings)
-            self.save()
-        elif self.saving.is_behind or self.saving.is_put_off:
+        if self._saves_at_once and (is_new or self.saving.is_behind or self.saving.is_put_off):
             self.save()

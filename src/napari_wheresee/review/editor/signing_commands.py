@@ -125,15 +125,15 @@ class SigningCommands(RegionCommands):
         self, by: str, verdict: Judgement, controls: Controls, core: Core | None = None
     ) -> None:
         """Sign on behalf of others, in place of any signature. A refusal changes nothing."""
-        check_judgement(verdict, by, controls, self._basis(), self.findings.brief, True)
         own_name = reviewer()
-        self.amend()
-        self.set_controls(controls)
-        if core:
-            self.amend_core(core)
-            self.sign_core(core, by, verdict)
-        else:
-            self.sign_off(by, verdict)
+        with self._as_one_change():
+            self.amend()
+            self.set_controls(controls)
+            if core:
+                self.amend_core(core)
+                self.sign_core(core, by, verdict)
+            else:
+                self.sign_off(by, verdict)
         remember_reviewer(own_name)
 
     def sign_ish(self, count: IshCount | None, by: str) -> None:

@@ -32,7 +32,7 @@ def evaluate(
     """Caption and score the bags, and return what `wheresee captions evaluate --json` prints."""
     model = load_bag_model(folder)
     record = read_versioned(folder / RECORD_FILE, Record)
-    unseen = [bag for bag in bags if record.split.get(bag.case, "test") == "test"]
+    unseen = record.unseen(bags)
     chosen = bags if every_case else unseen
     if not chosen:
         raise WhereSeeError("The model was trained on all these cases; --all scores them anyway.")

@@ -6,6 +6,7 @@ from typing import Literal, Self
 
 from pydantic import BaseModel, ConfigDict
 
+from napari_wheresee.slides.identity import content_of
 from napari_wheresee.training.captions.metrics import bleu4
 from napari_wheresee.training.captions.reports import Bag
 from napari_wheresee.training.captions.split import Part
@@ -34,11 +35,22 @@ class Baselines(BaseModel):
 class Record(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
-    format_version: Literal[1] = 1
+    format_version: Literal[1, 2] = 2
     split: dict[str, Part]
+    # The hash of one image of each bag that it saw, since another table may name them otherwise.
+    seen_images: list[str] = []
     baselines: Baselines
     # One for each epoch. The weights are those of the best.
     validation_bleu4: list[float]
+
+    def unseen(self, bags: Sequence[Bag]) -> list[Bag]:
+        """Return the bags of those cases of which training saw nothing."""
+        cases = {case for case, part in self.split.items() if part != "test"}
+        images = set(self.seen_images)
+        for bag in bags:
+            if bag.case not in cases and not images.isdisjoint(map(content_of, bag.files)):
+                cases.add(bag.case)
+        return [bag for bag in bags if bag.case not in cases]
 
 
 def _most_typical(bags: Sequence[Bag]) -> str:

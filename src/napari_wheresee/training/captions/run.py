@@ -13,6 +13,7 @@ from napari_wheresee.captions.bags.encoder import PatchEncoder
 from napari_wheresee.captions.bags.model import BagModel, save_bag_model
 from napari_wheresee.common.files import write_text
 from napari_wheresee.common.progress import Progress
+from napari_wheresee.slides.identity import content_of
 from napari_wheresee.training.captions.features import FeatureCache
 from napari_wheresee.training.captions.loop import Schedule, train_decoder
 from napari_wheresee.training.captions.record import RECORD_FILE, Baselines, Record
@@ -86,7 +87,8 @@ def train(
         words=decoder.words,
     )
     baselines = Baselines.learnt_from(training)
-    record = Record(split=split, baselines=baselines, validation_bleu4=history)
+    seen = [content_of(bag.files[0]) for bag in training + validation]
+    record = Record(split=split, seen_images=seen, baselines=baselines, validation_bleu4=history)
     model = BagModel(config, encoder, decoder)
     write_text(folder / RECORD_FILE, record.model_dump_json(indent=2) + "\n")
     write_text(folder / _CARD_FILE, _card(config, cases, recipe.schedule))

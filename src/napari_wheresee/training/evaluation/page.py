@@ -5,8 +5,7 @@ from pathlib import Path
 import numpy as np
 from matplotlib.figure import Figure
 
-from napari_wheresee.common.files import write_text
-from napari_wheresee.common.pages import render_page
+from napari_wheresee.common.pages import render_page, write_figures
 from napari_wheresee.exporting.figures import as_url
 from napari_wheresee.training.evaluation.figures import Agreement, Calibration, Evaluation, Ranges
 from napari_wheresee.training.evaluation.kappa import with_interval
@@ -21,7 +20,6 @@ _RULES = {
 
 
 def write_evaluation(evaluation: Evaluation, folder: Path) -> None:
-    write_text(folder / "evaluation.json", evaluation.model_dump_json(indent=2) + "\n")
     page = render_page(
         "training/evaluation/page.html",
         evaluation=evaluation,
@@ -31,7 +29,7 @@ def write_evaluation(evaluation: Evaluation, folder: Path) -> None:
         confusion=as_url(confusion_figure(evaluation.agent)),
         reliability=evaluation.calibration and as_url(_reliability(evaluation.calibration)),
     )
-    write_text(folder / "evaluation.html", page)
+    write_figures(folder, "evaluation", evaluation, page)
 
 
 def summary(evaluation: Evaluation) -> str:
