@@ -12,6 +12,7 @@ from sklearn.metrics import cohen_kappa_score
 
 from napari_wheresee import open_slide, score_slide, show_result
 from napari_wheresee.exporting.export import export
+from napari_wheresee.review.reviewer import remember_reviewer
 
 SCORES = [["0", "3+", "2+"], ["3+", "0", "0"]]
 ANSWERS = {"Score map", "Cells", "Tumour outline", "Scored tiles", "Glimpses", "Hot spot"}
@@ -138,7 +139,11 @@ def test_an_array_two_blind_readers_a_consensus_and_the_table(user, folder, tmp_
 def test_correcting_the_cores(user, folder, tmp_path):
     laid = write_array(folder / "tma.tif", [["0", "3+"], ["2+", "0"]])
     user.open(folder / "tma.tif")
+    # As signing on another page does.
+    remember_reviewer("A. Name")
     find_cores(user)
+    user.click_core("A1")
+    assert user.array.current.form.value.name == "A. Name"
     panel = user.array.cores
     user.choose_from(panel.grid, "Turn clockwise")
     assert [*labels(user).values()] == ["2+", "0", "0", "3+"]

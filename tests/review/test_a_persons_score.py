@@ -15,7 +15,7 @@ from napari_wheresee.exporting.map_picture import MapPicture
 from napari_wheresee.scoring.decision.groups import Scope
 from napari_wheresee.scoring.decision.summary import summarise
 from napari_wheresee.scoring.decision.tiles import decide_tile, give_score
-from napari_wheresee.scoring.results.wording import size_of
+from napari_wheresee.scoring.results.wording import as_area, size_of
 
 HER2 = ["her2-breast", "her2-gastric-resection", "her2-gastric-biopsy"]
 
@@ -69,6 +69,7 @@ def test_a_focus_has_the_size_of_its_cells():
     assert (focus.score, focus.cells.tumour, focus.share) == ("3+", 20, 20 / 4000)
     assert focus.area_mm2 == pytest.approx(result.area_mm2 * 20 / 4000)
     assert size_of(focus) == "20 cells, 0.5% of tumour, 0.0089 mm²"
+    assert as_area(focus.area_mm2 / 100) == "0.000089 mm²"
 
 
 def test_the_map_keeps_the_measured_classes(editor):

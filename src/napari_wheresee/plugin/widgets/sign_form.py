@@ -34,10 +34,10 @@ class SignForm(Form):
         super().__init__(Signing, *rows)
         self.sign = sign
         self._basis: Basis | None = None
+        self._signer = ""
         self._about: object = None
         self._proposal: Conclusion | None = None
         self.offer("controls", {f"Controls {each}": each for each in Controls})
-        self.show_values(name=reviewer())
         self["percent"].setFixedWidth(74)
         self["percent"].textEdited.connect(self._follow_percent)
         self["controls"].activated.connect(lambda _: self.controls_chosen.emit(self.value.controls))
@@ -69,9 +69,10 @@ class SignForm(Form):
             self._follow_percent()
 
     def show_signer(self, review: Review) -> None:
-        """Show the review's controls, and lock the name to its reader's if it has one."""
-        if review.reader or self["name"].isReadOnly():
-            self["name"].setText(review.reader or reviewer())
+        """Show the review's controls, and its reader's name or else the last one signed with."""
+        if self._signer != (signer := review.reader or reviewer()) or review.reader:
+            self._signer = signer
+            self["name"].setText(signer)
         self["name"].setReadOnly(bool(review.reader))
         self.show_values(controls=review.controls)
 

@@ -1,5 +1,7 @@
 """A result's figures in words, the same in the dock, on the command line and in the report."""
 
+from decimal import Decimal
+
 from napari_wheresee.assays import ASSAYS, Assay
 from napari_wheresee.scoring.results.cautions import Caution, CodedWarning
 from napari_wheresee.scoring.results.count import Count, SampledCount
@@ -122,7 +124,7 @@ def by_each_rule(result: SlideResult) -> tuple[str, str]:
 
 
 def as_area(mm2: float) -> str:
-    return f"{mm2:{'.2f' if mm2 >= 0.1 else '.2g'}} mm²"
+    return f"{mm2:.2f} mm²" if mm2 >= 0.1 else f"{Decimal(f'{mm2:.2g}'):f} mm²"
 
 
 def size_of(patch: Patch) -> str:

@@ -26,6 +26,7 @@ def write_evaluation(evaluation: Evaluation, folder: Path) -> None:
         rows=_rows(evaluation),
         kappa=kappa_text,
         ranges=evaluation.ranges and ranges_text(evaluation.ranges, evaluation.images),
+        calibration=evaluation.calibration and _calibration_text(evaluation.calibration),
         confusion=as_url(confusion_figure(evaluation.agent)),
         reliability=evaluation.calibration and as_url(_reliability(evaluation.calibration)),
     )
@@ -37,19 +38,22 @@ def summary(evaluation: Evaluation) -> str:
     if evaluation.ranges:
         lines.append(ranges_text(evaluation.ranges, evaluation.images))
     if calibration := evaluation.calibration:
-        lines.append(
-            f"Of {calibration.confident} answers with probability 0.8 or more, "
-            f"{calibration.confident_and_wrong} were wrong; "
-            f"calibration error {calibration.expected_error:.2f}."
-        )
+        lines.append(_calibration_text(calibration))
     return "\n".join(lines)
 
 
 def ranges_text(ranges: Ranges, images: int) -> str:
     return (
         f"The plausible scores hold the label for {ranges.hold_label} of {images}, with a mean "
-        f"width of {ranges.mean_width or 0:.2f}. Of {ranges.firm} firm categories, "
-        f"{ranges.firm_and_wrong} were wrong."
+        f"width of {ranges.mean_width or 0:.2f}. It got {ranges.firm_and_wrong} of {ranges.firm} "
+        "firm categories wrong."
+    )
+
+
+def _calibration_text(calibration: Calibration) -> str:
+    return (
+        f"It got {calibration.confident_and_wrong} of {calibration.confident} answers with "
+        f"probability 0.8 or more wrong. The calibration error is {calibration.expected_error:.2f}."
     )
 
 

@@ -38,7 +38,7 @@ _COLUMNS = (
     Column("Class", lambda e: e.class_name, width=96),
     # There is room for a percentage or for its category.
     Column("Score", lambda e: e.score.split()[-1] if "%" in e.score else e.score, width=62),
-    Column("Area", lambda e: e.area, lambda e: e.area_mm2 or 0, width=80),
+    Column("Area, mm²", lambda e: e.area.removesuffix(" mm²"), lambda e: e.area_mm2 or 0, width=80),
 )
 
 
