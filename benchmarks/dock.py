@@ -1,6 +1,7 @@
 """How soon the dock answers, how long it pauses, and its time for a slide against the command's.
 
-It needs a display. Each run is a fresh process, and each time ends when the canvas has been drawn.
+It needs a display, and a quarter of an hour. Each run is a fresh process, and each time ends when
+the canvas has been drawn.
 """
 
 import itertools
@@ -12,13 +13,12 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable
-from dataclasses import replace
 from pathlib import Path
 from statistics import median
 
 from common import COMMAND, GIGAPIXEL, require_data
 
-ROUNDS, LEFT_TO_SCORE = 3, 300
+ROUNDS = 3
 # On the slide that is all tumour, and so the slowest to count.
 POINTS = [(x, y) for x in (2000, 6000, 10000) for y in (2000, 6000, 10000)]
 
@@ -85,33 +85,8 @@ def run(window: Window) -> dict[str, float]:
     figures["whole run"] = window.drawn_once(lambda: not state.is_busy) - ticks[0]
     window.idle(0.5)
     assert not state.session.findings.coverage.pending
+    figures["tiles"] = len(state.session.findings.coverage.done)
     return figures | {"longest pause": max(b - a for a, b in itertools.pairwise(ticks))}
-
-
-def nearly_scored(path: Path, tissue: float) -> Path:
-    """At most 10,201 tiles. All but the last in their order get copies of a few real results."""
-    from large_slide import write_slide
-
-    from napari_wheresee import load_model, open_slide
-    from napari_wheresee.review.editor import Editor
-    from napari_wheresee.scoring.slide.filling import start_map, with_overviews
-    from napari_wheresee.scoring.tile.reading import read_tiles
-
-    write_slide(path, tissue, 0.472)
-    with open_slide(path) as slide:
-        start = with_overviews(start_map(slide, load_model()), slide)
-        tasks = start.coverage(()).pending
-        order = start.sampler(start.basis.assay).order([task.id for task in tasks])
-        scored = [each for each in read_tiles(slide, tasks[:12], load_model()) if each.agent]
-        places = zip((tasks[place] for place in order[:-LEFT_TO_SCORE]), itertools.cycle(scored))
-        editor = Editor(slide)
-        editor.keep_map(
-            start.with_tiles(
-                replace(t, x=at.tile.x, y=at.tile.y, piece=at.piece) for at, t in places
-            )
-        )
-        editor.close()
-    return path
 
 
 def measured(way: str, slide: Path) -> dict[str, float]:
@@ -127,6 +102,7 @@ def command(slide: Path) -> dict[str, float]:
 
 
 def main(folder: Path) -> None:
+    from large_slide import write_slide
     from scoring import all_tumour
 
     os.environ["WHERESEE_HOME"] = str(folder)
@@ -136,10 +112,13 @@ def main(folder: Path) -> None:
     figures = {name: round(median(each[name] for each in runs), 2) for name in runs[0]}
     print("the real slide, s:", figures)
     print(f"the dock takes {figures['whole run'] / figures['command']:.2f} of the command's time")
-    small, large = (measured("run", nearly_scored(folder / f"{e}.tif", e)) for e in (0.1, 1))
-    print(f"the last {LEFT_TO_SCORE} of about 1,000 tiles, s:", small)
-    print(f"the last {LEFT_TO_SCORE} of 10,201 tiles, s:", large)
-    print(f"a tile costs {large['whole run'] / small['whole run']:.2f} as much on the large slide")
+    costs = []
+    for tissue in (0.1, 1):
+        write_slide(path := folder / f"{tissue}.tif", tissue, 0.472)
+        figures = measured("run", path)
+        costs.append(figures["whole run"] / figures["tiles"])
+        print(f"a generated slide, {1000 * costs[-1]:.1f} ms a tile:", figures)
+    print(f"a tile costs {costs[1] / costs[0]:.2f} as much on the large slide")
 
 
 if __name__ == "__main__":

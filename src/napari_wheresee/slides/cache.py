@@ -65,9 +65,14 @@ _caches: dict[str, TileCache] = {}
 _own = threading.local()
 
 
-def use_own_cache() -> None:
-    """Give this thread a small cache, so that a pass over a slide spares the viewer's tiles."""
-    _own.cache = TileCache(min(_PASSING_MEGABYTES, shared_cache().megabytes))
+def cache_for_pass(threads: int) -> TileCache:
+    """Return a small cache for one pass over a slide, which spares the viewer's tiles."""
+    return TileCache(min(threads * _PASSING_MEGABYTES, shared_cache().megabytes))
+
+
+def use_own_cache(cache: TileCache) -> None:
+    """Make this thread keep what it decodes in `cache`."""
+    _own.cache = cache
 
 
 def own_cache() -> TileCache | None:

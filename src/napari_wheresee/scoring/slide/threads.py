@@ -14,7 +14,7 @@ from napari_wheresee.scoring.results.measured import MeasuredTile
 from napari_wheresee.scoring.tile.reading import read_tiles
 from napari_wheresee.scoring.tile.task import Task
 from napari_wheresee.slides import Slide
-from napari_wheresee.slides.cache import use_own_cache
+from napari_wheresee.slides.cache import cache_for_pass, use_own_cache
 
 BATCH = 6
 # Beyond this the interpreter's lock is the limit, and processes do better.
@@ -47,7 +47,8 @@ def on_threads(
     # These steps are too small for the threads of BLAS and OpenCV, which would only take our cores.
     limits = threadpool_limits(1, "blas")
     cv2.setNumThreads(1)
-    pool = ThreadPoolExecutor(threads, "wheresee-score", use_own_cache)
+    # They share one cache, since neighbouring tiles overlap.
+    pool = ThreadPoolExecutor(threads, "wheresee-score", use_own_cache, (cache_for_pass(threads),))
     running: deque[Future[list[MeasuredTile]]] = deque()
     try:
         for batch in batches_of(tasks, batch_size(model)):
