@@ -13,6 +13,7 @@ from napari_wheresee.cells.inputs import Plane, lift_faint_stain
 from napari_wheresee.tissue.stains import Density
 from napari_wheresee.training.data.synthetic.laboratory import Scanner
 
+from bundled_training.cameras import with_tone_curve
 from bundled_training.sections.canvas import FULL_SCALE, Canvas, Channel
 from bundled_training.sections.noise import Rng, noise_like
 from bundled_training.sections.pool import Pool
@@ -105,7 +106,7 @@ def _scanned(density: Density, rng: Rng) -> Density:
     if rng.random() < 0.25:
         scanner = replace(scanner, pixel=rng.uniform(3, 6), blur=rng.uniform(0, 4))
     if rng.random() < 0.4:
-        scanner = scanner.with_tone_curve(rng)
+        scanner = with_tone_curve(scanner, rng)
     return scanner.scan(density, _REDUCTION, rng)
 
 

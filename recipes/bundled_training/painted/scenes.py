@@ -14,6 +14,7 @@ from napari_wheresee.training.data.synthetic.staining import UNKNOWN, Traits
 from napari_wheresee.training.data.synthetic.stock import Stock
 from napari_wheresee.training.data.synthetic.swatch import Map, noise, soften
 
+from bundled_training.cameras import random_camera
 from bundled_training.painted.membranes import Paint, off_target_paint, random_paint
 from bundled_training.painted.painting import (
     PITCH,
@@ -64,7 +65,7 @@ class PaintedScenes:
                 tile.painting.add_stray_brown()
             tile.lay()
             tile.artefacts.add_some()
-            choose = Scanner.camera if rng.random() < _CAMERA_SHARE else Scanner.random
+            choose = random_camera if rng.random() < _CAMERA_SHARE else Scanner.random
             if scene := tile.finish(score, off_target, choose(rng, _COARSEST_PIXEL)):
                 return scene
 

@@ -9,16 +9,15 @@ from napari_wheresee.assays import ASSAYS
 from napari_wheresee.calibration.calibrating import Calibrated
 from napari_wheresee.calibration.offsets import Freedom
 from napari_wheresee.calibration.validation import WANTED_CASES, Checked, Validation
-from napari_wheresee.common.errors import WhereSeeError
+from napari_wheresee.common.errors import WhereSeeError, join_names
 from napari_wheresee.common.files import write_text
 from napari_wheresee.common.pages import render_page
-from napari_wheresee.exporting.embedding import picture_url
-from napari_wheresee.exporting.figures import as_url
+from napari_wheresee.exporting.embedding import picture_url, plot_url
 from napari_wheresee.review.record import now
 from napari_wheresee.slides import open_slide
 from napari_wheresee.training.evaluation import page as evaluation
 
-_MOST_PICTURES, _PICTURE_SIDE, _MOST_NAMED = 100, 640, 5
+_MOST_PICTURES, _PICTURE_SIDE = 100, 640
 
 
 def page_beside(profile: Path) -> Path:
@@ -40,7 +39,9 @@ def write_page(calibrated: Calibrated, path: Path) -> None:
         outcome=outcome(validation),
         lacking=lacking_text(validation),
         kappa=evaluation.kappa_text,
-        confusions=[as_url(evaluation.confusion_figure(f.agreement, n)) for n, f in stages.items()],
+        confusions=[
+            plot_url(evaluation.confusion_figure(f.agreement, n)) for n, f in stages.items()
+        ],
         discordant=[(each, _picture(each)) for each in discordant[:_MOST_PICTURES]],
         not_pictured=discordant[_MOST_PICTURES:],
         written=now(),
@@ -55,8 +56,7 @@ def summary(validation: Validation) -> list[str]:
         ("To teach it most, sign next", validation.sign_next),
         ("It could not use", [*validation.left_out]),
     ):
-        more = f", and {len(names) - _MOST_NAMED} more" * (len(names) > _MOST_NAMED)
-        lines += [f"{title} {', '.join(names[:_MOST_NAMED])}{more}."] * bool(names)
+        lines += [f"{title} {join_names(names)}."] * bool(names)
     return lines
 
 

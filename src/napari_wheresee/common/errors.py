@@ -1,5 +1,9 @@
 """Errors whose message is one sentence fit to show to a user."""
 
+from collections.abc import Sequence
+
+_MOST_NAMED = 8
+
 
 class WhereSeeError(Exception):
     """Bad input. The message names the cause and needs no traceback."""
@@ -32,3 +36,9 @@ def cause_of(error: BaseException) -> str:
     else:
         text = str(error) or type(error).__name__
     return " ".join(text.split())[:300].rstrip(".")
+
+
+def join_names(names: Sequence[str]) -> str:
+    """Return the first few names for a message, and how many more there are."""
+    more = f" and {len(names) - _MOST_NAMED} more" * (len(names) > _MOST_NAMED)
+    return ", ".join(names[:_MOST_NAMED]) + more

@@ -6,7 +6,7 @@ from enum import IntEnum, StrEnum
 from functools import lru_cache
 from typing import NamedTuple
 
-from napari_wheresee.common.errors import WhereSeeError
+from napari_wheresee.common.errors import WhereSeeError, join_names
 from napari_wheresee.common.files import fold_name
 from napari_wheresee.exporting.region_labels import class_labelled
 from napari_wheresee.geometry.regions import SCORED_TILE, Area, RegionClass
@@ -52,7 +52,7 @@ Uses = Mapping[str, Use]
 
 _NO_CLASS, _CORE, _NEGATIVE = "(no class)", "TMA core", "(negative pen)"
 _WORDS = {Use.INCLUDE: "scored", Use.EXCLUDE: "excluded", Use.IGNORE: "not used"}
-_MOST_NAMED, _LONGEST_LABEL = 8, 200
+_LONGEST_LABEL = 200
 # Either may outline the tumour, so other tissue beside them is not what is to be scored.
 _RANKED_AS = {Meaning.UNKNOWN: Meaning.OUTLINE, Meaning.EVERY_CELL: Meaning.OUTLINE}
 _WHEN_INSIDE = {
@@ -154,7 +154,7 @@ def check_answered(taken: Sequence[Taken], slide_name: str) -> None:
     if unknown := _list_unanswered(taken):
         raise WhereSeeError(
             f"Cannot score {slide_name}: WhereSee does not know what these classes of its regions "
-            f"are: {_join(unknown)}. Give each a use, as in --region-class "
+            f"are: {join_names(unknown)}. Give each a use, as in --region-class "
             f'"{unknown[0]}=USE", where USE is include, exclude or ignore. In Python, give '
             "`classes` to read_regions or `region_classes` to score_cohort."
         )
@@ -167,15 +167,15 @@ def _list_unanswered(taken: Sequence[Taken]) -> list[str]:
 def remarks(annotations: Sequence[Annotation], taken: Sequence[Taken], said: Uses) -> Iterator[str]:
     if unanswered := _list_unanswered(taken):
         yield (
-            f"WhereSee does not know what these classes are: {_join(unanswered)}. Their regions "
-            "do not count until you choose a class for each on the Slide page."
+            f"WhereSee does not know what these classes are: {join_names(unanswered)}. Their "
+            "regions do not count until you choose a class for each on the Slide page."
         )
     kinds = dict.fromkeys((each.use, each.label) for each in taken if each.use)
     meanings = [*map(_meaning_of, annotations)]
     is_plain = len(kinds) == 1 and meanings[0][1] <= Meaning.OUTLINE and taken[0].use is Use.INCLUDE
     if kinds and not (is_plain or all(each.is_own for each in annotations)):
         listed = {use: [label for own, label in kinds if own is use] for use in Use}
-        parts = (f"{_WORDS[use]}: {_join(labels)}" for use, labels in listed.items() if labels)
+        parts = (f"{_WORDS[use]}: {join_names(labels)}" for use, labels in listed.items() if labels)
         yield f"Of the region file's classes, these are {'; '.join(parts)}."
     disputed = {
         f"{label} (also {tumour})"
@@ -187,7 +187,7 @@ def remarks(annotations: Sequence[Annotation], taken: Sequence[Taken], said: Use
         if _interpret(tumour) is Meaning.TUMOUR
     }
     if disputed:
-        yield f"Name and class disagree, and these were excluded: {_join(sorted(disputed))}."
+        yield f"Name and class disagree, and these were excluded: {join_names(sorted(disputed))}."
     if all(each.use is Use.IGNORE for each in taken):
         yield "No region is used, so all of the slide is scored."
     known = {
@@ -196,12 +196,7 @@ def remarks(annotations: Sequence[Annotation], taken: Sequence[Taken], said: Use
         for x in (own.label, *_labels(a))
     }
     if unknown := [label for label in said if fold_name(label) not in known]:
-        yield f"The region file has no class {_join(unknown)}."
-
-
-def _join(labels: Sequence[str]) -> str:
-    more = f" and {len(labels) - _MOST_NAMED} more" * (len(labels) > _MOST_NAMED)
-    return ", ".join(labels[:_MOST_NAMED]) + more
+        yield f"The region file has no class {join_names(unknown)}."
 
 
 def _labels(annotation: Annotation) -> list[str]:

@@ -10,13 +10,12 @@ import shapely
 import shapely.affinity
 from pydantic import Field
 
-from napari_wheresee.common.errors import WhereSeeError
+from napari_wheresee.common.errors import WhereSeeError, join_names
 from napari_wheresee.geometry.boxes import Box
 from napari_wheresee.geometry.regions import Area
 from napari_wheresee.microarray.names import MOST_LINES, Place, name_of, place_of
 
 Line = Annotated[int, Field(ge=0, lt=MOST_LINES)]
-_MOST_NAMED = 6
 # In diameters. So near to a neighbour, tissue may be either's, and counts for neither.
 _BETWEEN = 0.02
 # How much of a circle's width its tissue fills.
@@ -230,11 +229,6 @@ def misfit_of_sizes(of_map: tuple[int, int], of_grid: tuple[int, int]) -> str:
     sizes = "the map has {} × {} places (rows × columns), and the slide's grid {} × {}."
     remedy = "Turn the grid" if of_map[::-1] == of_grid else "Correct the map, or the grid"
     return f"{sizes.format(*of_map, *of_grid)} {remedy} on the Array page."
-
-
-def join_names(names: list[str]) -> str:
-    more = f" and {len(names) - _MOST_NAMED} more" * (len(names) > _MOST_NAMED)
-    return ", ".join(names[:_MOST_NAMED]) + more
 
 
 def _distance(box: Box, point: tuple[float, float]) -> float:

@@ -6,8 +6,9 @@ import cv2
 import numpy as np
 from scipy.spatial import KDTree
 
+from napari_wheresee.common.errors import join_names
 from napari_wheresee.geometry.boxes import Box
-from napari_wheresee.microarray.cores import Core, Microarray, join_names
+from napari_wheresee.microarray.cores import Core, Microarray
 from napari_wheresee.microarray.lattice import Lattice, Points, lattice_of
 from napari_wheresee.microarray.names import MOST_LINES, row_name
 from napari_wheresee.microarray.pruning import prune_spots, real_lines

@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from napari_wheresee.common.case_names import case_key
-from napari_wheresee.common.errors import WhereSeeError
+from napari_wheresee.common.errors import WhereSeeError, join_names
 from napari_wheresee.microarray.case_map import SerialMap, read_case_maps
-from napari_wheresee.microarray.cores import CaseMap, Core, Microarray, join_names, misfit_of_sizes
+from napari_wheresee.microarray.cores import CaseMap, Core, Microarray, misfit_of_sizes
 from napari_wheresee.microarray.names import Place, place_of
 from napari_wheresee.microarray.sectors import Step, steps_of
 

@@ -3,8 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from napari_wheresee.common.errors import WhereSeeError
-from napari_wheresee.microarray.cores import join_names
+from napari_wheresee.common.errors import WhereSeeError, join_names
 from napari_wheresee.review.conclusion import Conclusion, percent_for
 from napari_wheresee.review.findings import Findings
 from napari_wheresee.review.record import Controls, CoreSignOff, Review, now

@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from napari_wheresee.common.pages import render_page, write_figures
-from napari_wheresee.exporting.figures import as_url
+from napari_wheresee.exporting.embedding import plot_url
 from napari_wheresee.study.agreement import Agreement, Comparison
 from napari_wheresee.training.evaluation.kappa import with_interval
 
@@ -16,7 +16,7 @@ def write_agreement(agreement: Agreement, folder: Path) -> list[Path]:
         "study/agreement.html",
         agreement=agreement,
         figure=with_interval,
-        plot=lambda each: as_url(_bland_altman(each)),
+        plot=lambda each: plot_url(_bland_altman(each)),
     )
     return write_figures(folder, "agreement", agreement, page)
 

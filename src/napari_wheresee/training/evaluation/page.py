@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from napari_wheresee.common.pages import render_page, write_figures
-from napari_wheresee.exporting.figures import as_url
+from napari_wheresee.exporting.embedding import plot_url
 from napari_wheresee.training.evaluation.figures import Agreement, Calibration, Evaluation, Ranges
 from napari_wheresee.training.evaluation.kappa import with_interval
 
@@ -27,8 +27,8 @@ def write_evaluation(evaluation: Evaluation, folder: Path) -> None:
         kappa=kappa_text,
         ranges=evaluation.ranges and ranges_text(evaluation.ranges, evaluation.images),
         calibration=evaluation.calibration and _calibration_text(evaluation.calibration),
-        confusion=as_url(confusion_figure(evaluation.agent)),
-        reliability=evaluation.calibration and as_url(_reliability(evaluation.calibration)),
+        confusion=plot_url(confusion_figure(evaluation.agent)),
+        reliability=evaluation.calibration and plot_url(_reliability(evaluation.calibration)),
     )
     write_figures(folder, "evaluation", evaluation, page)
 

@@ -1,6 +1,6 @@
 """What differs between laboratories: the dyes, and the scanner."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Self
 
 import cv2
@@ -82,35 +82,6 @@ class Scanner:
             sharpening=rng.choice([0, rng.uniform(0.3, 1.2)], p=[0.7, 0.3]),
             noise=rng.uniform(0, 3),
             jpeg_quality=rng.choice([0, int(rng.integers(45, 95))], p=[0.35, 0.65]) or None,
-        )
-
-    @classmethod
-    def camera(cls, rng: np.random.Generator, coarsest: float) -> Self:
-        """Return a microscope's camera: coarser and duller, with exposure and white set by eye."""
-        scanner = cls.random(rng, coarsest)
-        glass = rng.uniform(145, 275) * rng.lognormal(0, 0.04, 3)
-        assumed = (glass * rng.lognormal(0, 0.012, 3)).clip(0, 255)
-        richness = log_uniform(rng, 0.55, 1.25)
-        colour = (richness * np.eye(3) + (1 - richness) / 3) * log_uniform(rng, 0.8, 1.15)
-        return replace(
-            scanner,
-            glass=tuple(glass.tolist()),
-            assumed_glass=tuple(assumed.tolist()),
-            colour=colour.astype(np.float32),
-            flare=rng.uniform(0, 0.08),
-            pixel=rng.uniform(2, coarsest),
-            blur=rng.uniform(0, 2.6),
-            vignetting=rng.choice([0, rng.uniform(0, 0.08)]),
-        )
-
-    def with_tone_curve(self, rng: np.random.Generator) -> Self:
-        """Return it with the contrast and the sharpening that a camera's software may add."""
-        return replace(
-            self,
-            colour=self.colour * np.float32(log_uniform(rng, 0.75, 1.9)),
-            flare=0,
-            black=rng.choice([0, rng.uniform(0, 0.15)]),
-            sharpening=rng.choice([0, rng.uniform(0.3, 2)]),
         )
 
     def shading(self, size: int) -> Density:
