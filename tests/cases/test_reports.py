@@ -181,6 +181,48 @@ def test_ish_is_signed_after_the_stain_and_reaches_the_table():
     assert "dual-probe" not in text()
 
 
+def test_a_signed_ish_stays_with_its_case_and_block():
+    with editing("HER2") as editor:
+        for accession in ("mistyped", CASE):
+            editor.set_case(Case(accession))
+        editor.sign_ish(IshCount(8, 2, 20), "B")
+        editor.undo()
+        assert editor.review.case == Case(CASE)
+        editor.set_case(Case(CASE, "A1", "4B5"))
+        for other in (Case("another", "A1"), Case(CASE, "B1"), Case()):
+            with pytest.raises(WhereSeeError, match="ISH is signed for this case"):
+                editor.set_case(other)
+        editor.sign_ish(None, "B")
+        editor.set_case(Case("another"))
+
+
+@pytest.mark.parametrize("options", [(), ("--anonymous",)])
+def test_a_slides_report_asks_for_ish_only_until_that_is_signed(options):
+    sign("HER2")
+    for asks in (True, False):
+        assert run("export", path_of("HER2"), "slide.html", *options).exit_code == 0
+        page = Path("slide.html").read_text("utf-8")
+        assert ("<b>Equivocal: needs in-situ" in page, "see the case" in page) == (asks, not asks)
+        with editing("HER2") as editor:
+            editor.sign_ish(IshCount(3, 2, 20), "B")
+
+
+def test_the_count_is_not_quoted_for_a_result_that_rests_on_a_persons_tile_scores():
+    with editing("HER2") as editor:
+        for entry in [each for each in editor.findings.of_patient if each.score]:
+            editor.give_score(entry, "3+")
+    sign("HER2", "3+", percent=40)
+    assert "(score 3+)\n  Tumour cells stained, by the reader: 40%\n  Controls" in text()
+
+
+def test_deleting_a_percentage_takes_back_the_result_that_it_gave():
+    with editing("Ki67") as editor:
+        editor.set_percent(3)
+        assert editor.findings.final == "low"
+        editor.set_percent(None)
+        assert editor.findings.final == "intermediate"
+
+
 def test_a_missing_block_keeps_a_case_from_being_negative():
     sign("HER2", "0")
     assert "status\n  Result: Negative" in text()

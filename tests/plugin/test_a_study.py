@@ -196,6 +196,7 @@ def test_a_nuclear_marker_in_the_dock(user, ki67):
     user.click(user.details.summary)
     user.click(user.scoring.slide)
     user.settle()
+    assert user.standing == f"Slide: {user.headline.removeprefix('Ki-67 ')}"
     user.click(user.slide_page.to_hot_spot)
     user.settle()
     assert user.session.view.centre == pytest.approx(user.session.hot_spot.centre, abs=2)

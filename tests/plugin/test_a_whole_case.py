@@ -30,6 +30,10 @@ def test_draw_once_sign_four_enter_ish_copy_and_find_it_all_again(
     user.open_section("H&E")
     user.turn_to(user.slide_page)
     user.draw_circle(RegionClass.INVASIVE, *INVASIVE)
+    user.open_section("PR")
+    assert [each[0] for each in user.listed] == ["Tumour 1?"]
+    user.open_section("H&E")
+    user.turn_to(user.slide_page)
     user.draw_circle(RegionClass.IN_SITU, *IN_SITU)
     assert user.headline == "H&E" and user.review.score_map is None
 
@@ -57,6 +61,8 @@ def test_draw_once_sign_four_enter_ish_copy_and_find_it_all_again(
         user.click(user.form.sign)
         assert user.review.signed, user.to_do
 
+    assert not user.open_details().isEnabled()
+    user.click(user.details.summary)
     signed = user.sections
     assert [each[2].split(",")[0] for each in signed[1:]] == [
         "positive",

@@ -78,8 +78,9 @@ def _marker(section: Section, findings: Findings) -> Iterator[Item]:
     signed, final, assay = section.signed, section.final, section.assay
     assert signed is not None and final is not None
     # The count speaks only for a result that it bears out, and that was signed with it in view.
-    is_seen = final.score and final.score == signed.reviewed_score and not signed.blind
-    count = findings.reviewed.cells if is_seen else None
+    count = findings.reviewed.cells
+    counted = assay.scores[assay.grade(count.reach)] if assay and count else None
+    count = count if final.score == counted == signed.reviewed_score and not signed.blind else None
     if not final.score:
         yield "Result", "Cannot be determined"
     elif assay and assay.stained_part is Part.NUCLEUS:
@@ -94,6 +95,8 @@ def _marker(section: Section, findings: Findings) -> Iterator[Item]:
     else:
         category = (final.category or "").partition(":")[0]
         yield "Result", f"{category} (score {final.name})" if category else final.name
+        if (own := findings.review.percent) is not None:
+            yield "Tumour cells stained, by the reader", f"{own:g}%"
         if count and assay and final.score in assay.scores[assay.strong_grade :]:
             yield f"Tumour cells with {assay.stainings[-1]}", as_percent(count.at_least[-1])
     yield "Controls", signed.controls

@@ -53,6 +53,7 @@ def anonymise(findings: Findings) -> Findings:
         score_map=score_map,
         numbered=review.numbered,
         sign_offs=tuple(replace(without_name(each), review=None) for each in review.sign_offs),
+        ish_counts=tuple(replace(each, by=PERSON) for each in review.ish_counts),
         core_sign_offs=tuple(map(without_name, review.core_sign_offs)),
     )
     return Findings(kept, _SLIDE)

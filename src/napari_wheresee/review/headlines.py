@@ -5,7 +5,7 @@ from typing import NamedTuple
 from napari_wheresee.review.conclusion import Conclusion
 from napari_wheresee.review.entry import Entry
 from napari_wheresee.review.findings import Findings
-from napari_wheresee.review.record import Controls, SignOff
+from napari_wheresee.review.record import Controls, Review, SignOff
 from napari_wheresee.scoring.results import wording
 from napari_wheresee.scoring.results.reasons import Code
 
@@ -87,7 +87,7 @@ def of_slide(findings: Findings) -> Headline:
         title = "No tumour found" if result.lacks_score_for(Code.NO_TUMOUR) else "No score"
     own = wording.with_percent(wording.score_range(machine, assay), machine.cells, assay)
     beside = _join_lines(
-        result.category if is_open else shown.category,
+        with_ish(result.category if is_open else shown.category, review),
         result.sample
         and count
         and f"a sample of {wording.as_percent(count.counted)} of the tissue",
@@ -109,6 +109,13 @@ def of_slide(findings: Findings) -> Headline:
     return Headline(title, beside, why, _join_sentences(*more))
 
 
+def with_ish(category: str | None, review: Review) -> str | None:
+    """Return the category, which no longer asks for ISH once that is signed."""
+    return (
+        f"{category.partition(':')[0]}: see the case's ISH" if category and review.ish else category
+    )
+
+
 def in_brief(findings: Findings) -> str:
     """Return where the slide stands in a word or two. It is quick even on a large slide."""
     review = findings.review
@@ -120,7 +127,9 @@ def in_brief(findings: Findings) -> str:
         return "unfinished"
     if review.controls is Controls.INADEQUATE:
         return findings.conclusion.name
-    return wording.score_range(findings.brief, findings.assay) or "no score"
+    brief, assay = findings.brief, findings.assay
+    percent = brief.score and brief.cells and wording.percent_text(brief.cells.percent, assay)
+    return percent or wording.score_range(brief, assay) or "no score"
 
 
 def _join_lines(*parts: object) -> str:

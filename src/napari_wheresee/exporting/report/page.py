@@ -12,6 +12,7 @@ from napari_wheresee.exporting.shapes import FORMAT_VERSION
 from napari_wheresee.review.conclusion import Conclusion
 from napari_wheresee.review.counted_cells import has_cells
 from napari_wheresee.review.entry import TileState
+from napari_wheresee.review.headlines import with_ish
 from napari_wheresee.review.record import now
 from napari_wheresee.review.region_list import named_regions
 from napari_wheresee.scoring.results import wording
@@ -37,6 +38,7 @@ def _write(request: Request) -> None:
         case={name: text for name, text in vars(review.case).items() if text},
         recount=recount,
         wording=wording,
+        with_ish=with_ish,
         map_keys=legend[:keyed],
         other_keys=legend[keyed:],
         cores=[

@@ -37,18 +37,22 @@ class Carrying:
         self._offered.clear()
 
     def _offer(self) -> None:
-        """Carry regions unasked to a marker's slide that has none and was never offered any."""
+        """Carry regions unasked to a marker's slide that has none, unless they were discarded.
+
+        Those that are still proposed are carried anew, since their source may have changed.
+        """
         state, session, own = self._state, self._state.session, self._state.cases.section
         if not (session and own and own.details.accession) or session.editor in self._offered:
             return
         editor, review = session.editor, session.editor.review
-        is_settled = (
-            review.proposed is not None or portable_regions(review.regions) or editor.obstacle
-        )
+        is_settled = review.proposed == () or portable_regions(review.regions) or editor.obstacle
         if is_settled or own.is_guide or state.is_hidden or not (case := state.cases.case):
             return
         sources = (
-            each for each in case.sections if each.own_regions and each.shares_block_with(own)
+            each
+            for each in case.sections
+            if each.own_regions and each.shares_block_with(own)
+            if not review.proposed or review.proposed[0].origin == self._origin(each.path)
         )
         if source := next(sources, None):
             self._offered.add(editor)
@@ -61,9 +65,12 @@ class Carrying:
                 check_same_block(self._state, path)
                 self._start(session, path)
 
+    def _origin(self, path: Path) -> str:
+        section = self._state.cases.survey.sections.get(path)
+        return f"the {section.title} ({path.name})" if section and section.stain else path.name
+
     def _start(self, session: SlideSession, path: Path) -> None:
-        state, section = self._state, self._state.cases.survey.sections.get(path)
-        origin = f"the {section.title} ({path.name})" if section and section.stain else path.name
+        state, origin = self._state, self._origin(path)
         results = state.cases.survey.tray.results if state.cases.survey.tray else Results()
 
         def work(progress: Progress) -> Carried:

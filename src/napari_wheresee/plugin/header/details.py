@@ -10,7 +10,7 @@ from napari_wheresee.plugin.layers.slide_layers import reopen
 from napari_wheresee.plugin.session import SlideSession
 from napari_wheresee.plugin.state import DockState
 from napari_wheresee.plugin.widgets.forms import Form, choice, form_field
-from napari_wheresee.plugin.widgets.layouts import column, row, toggle
+from napari_wheresee.plugin.widgets.layouts import column, make_scrollable, row, toggle
 from napari_wheresee.plugin.widgets.text import SMALL_STYLE, WARNING_STYLE, Text
 from napari_wheresee.review.editor import Editor
 from napari_wheresee.review.record import Case
@@ -48,8 +48,7 @@ class Details(QWidget):
         for each in (self.name, self.summary):
             each.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self.warning, self.notes = Text(style=WARNING_STYLE + SMALL_STYLE), Text(style=SMALL_STYLE)
-        self._forms = QWidget()
-        self._forms.setLayout(column(self.reading, self.case, self.notes))
+        self._forms = make_scrollable(column(self.reading, self.case, self.notes))
         title = row((self.name, 1), (self.slides, 1), beside_name)
         self.setLayout(column(title, self.summary, self.warning, self._forms))
         self.summary.toggled.connect(lambda _: self._refresh())
@@ -118,7 +117,8 @@ class Details(QWidget):
         self.slides.offer("slide", {name: place for place, name in enumerate(names)})
         self.slides["slide"].setCurrentText(session.layer.name)
         reader, case, mpp = session.editor.reader, session.editor.review.case, session.slide.mpp
-        row, assay = state.cases.row, state.model.assay
+        row, signed = state.cases.row, session.editor.review.signed
+        assay = session.findings.assay if signed else state.model.assay
         marker = assay.title if assay else state.model.config.marker
         facts = (
             reader.name + ", blind" * reader.is_blind,
@@ -130,6 +130,7 @@ class Details(QWidget):
         self.summary.setText(f"▾ {words}")
         self.case.show_values(**asdict(case))
         self.case.setEnabled(not session.editor.obstacle)
+        self.reading.setEnabled(lacks_size or not signed)
         self.case.setVisible(self.summary.isChecked())
         if not self._forms.isHidden():
             self._show_reading(session)
@@ -142,7 +143,9 @@ class Details(QWidget):
         form.offer("assay", alone | {each.title: each.name for each in model.assays})
         result = session.findings.brief
         form.offer("rule", dict(zip(by_each_rule(result), _RULES, strict=True)))
-        form.show_values(assay=model.method.assay, rule=result.rule or _RULES[0])
+        signed_as = session.editor.review.signed and session.findings.assay
+        assay = signed_as.name if signed_as else model.method.assay
+        form.show_values(assay=assay, rule=result.rule or _RULES[0])
         form.show_values(colour_profile=bool(slide.profile_applied))
         has_rules = result.guideline_score and result.dominant_score
         form.show_only(rule=has_rules, colour_profile=slide.profile_applied is not None)

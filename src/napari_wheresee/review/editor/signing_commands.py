@@ -51,11 +51,18 @@ class SigningCommands(RegionCommands):
     def set_percent(self, percent: float | None) -> None:
         """Set the reader's own percentage. For a nuclear marker it decides the final result."""
         check_percent(percent)
-        score = score_at(percent, self.findings.basis)
-        final = Final(score, Subject.of(self._basis())) if score else self.review.final
+        final, basis = self.review.final, self.findings.basis
+        if score := score_at(percent, basis):
+            final = Final(score, Subject.of(self._basis()))
+        elif score_at(self.review.percent, basis):
+            final = None
         self._edit(Command("Edit your percentage"), percent=percent, final=final)
 
     def set_case(self, case: Case) -> None:
+        if replace(self.review, case=case).with_ish_of(self.review).case != case:
+            raise WhereSeeError(
+                "ISH is signed for this case and block. Withdraw it to change them."
+            )
         self._edit(Command("Edit the case's details"), case=case)
 
     def set_controls(self, controls: Controls) -> None:
@@ -190,7 +197,5 @@ class SigningCommands(RegionCommands):
         review = self.review
         if review.sign_offs and (kept := review.sign_offs[-1].review):
             self.history.record(Command("Restore what was signed", owns_map=True), review)
-            kept = replace(
-                kept, amendment_reason=review.amendment_reason, ish_counts=review.ish_counts
-            )
+            kept = replace(kept, amendment_reason=review.amendment_reason).with_ish_of(review)
             self._become(replace(kept, numbered=review.numbered, sign_offs=review.sign_offs))

@@ -26,7 +26,7 @@ _COLUMNS = (
     Column("Stain", lambda each: each.title, width=64),
     Column("Block", lambda each: each.details.block, width=46),
     Column("Result", lambda each: _regions_of(each) if each.is_guide else each.result),
-    Column("Signed by", lambda e: e.signed.by if e.signed else _state_of(e), width=96),
+    Column("Signed by", lambda e: e.signed.by if e.signed else _state_of(e), width=112),
 )
 _ALONE = "This slide is in no case. Type its accession above, or group the slides of its tray."
 _MOST_ROWS = 7

@@ -88,7 +88,8 @@ class SlidePage(Page):
         if (known := recognised_controls(findings)) and not findings.reviewed.possible_controls:
             text = "Confirm the piece that looks like your control."
             items.insert(asked, ToDo(text, Step.NAME_CONTROL, Box.holding(e.box for e in known)))
-        if outdated := why_outdated(findings.basis, self.state.basis, "slide"):
+        outdated = why_outdated(findings.basis, self.state.basis, "slide")
+        if outdated and not findings.review.signed:
             items.insert(asked, ToDo(outdated, Step.SCORE))
         items[asked:asked] = self.regions.unanswered()
         self.to_do.show_items(items, asked)
