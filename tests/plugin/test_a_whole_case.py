@@ -62,6 +62,8 @@ def test_draw_once_sign_four_enter_ish_copy_and_find_it_all_again(
         assert user.review.signed, user.to_do
 
     assert not user.open_details().isEnabled()
+    user.wait(50)
+    assert user.details.case.height() >= user.details.case.minimumSizeHint().height()
     user.click(user.details.summary)
     signed = user.sections
     assert [each[2].split(",")[0] for each in signed[1:]] == [

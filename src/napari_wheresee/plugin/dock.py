@@ -64,13 +64,19 @@ _WELCOME = (
 )
 
 
+class _Tabs(QTabWidget):
+    def hasHeightForWidth(self) -> bool:
+        # Qt would take all of a page's height as needed, and squeeze the forms above it.
+        return False
+
+
 class Dock(QWidget):
     def __init__(self, napari_viewer: "napari.viewer.Viewer") -> None:
         super().__init__()
         log_to_file()
         viewer = unwrap_viewer(napari_viewer)
         self.state = state = DockState(viewer)
-        self.pages, self.tabs = {page.title: page(state) for page in PAGES}, QTabWidget()
+        self.pages, self.tabs = {page.title: page(state) for page in PAGES}, _Tabs()
         seldom = [Item(e.on_request, e.come_forward) for e in self.pages.values() if e.on_request]
         self.menu = Menu(state, self, seldom)
         self.details, self.export = Details(state, self.menu.button), ExportForm(state)

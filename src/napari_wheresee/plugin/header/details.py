@@ -10,7 +10,7 @@ from napari_wheresee.plugin.layers.slide_layers import reopen
 from napari_wheresee.plugin.session import SlideSession
 from napari_wheresee.plugin.state import DockState
 from napari_wheresee.plugin.widgets.forms import Form, choice, form_field
-from napari_wheresee.plugin.widgets.layouts import column, make_scrollable, row, toggle
+from napari_wheresee.plugin.widgets.layouts import column, row, toggle
 from napari_wheresee.plugin.widgets.text import SMALL_STYLE, WARNING_STYLE, Text
 from napari_wheresee.review.editor import Editor
 from napari_wheresee.review.record import Case
@@ -48,7 +48,8 @@ class Details(QWidget):
         for each in (self.name, self.summary):
             each.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self.warning, self.notes = Text(style=WARNING_STYLE + SMALL_STYLE), Text(style=SMALL_STYLE)
-        self._forms = make_scrollable(column(self.reading, self.case, self.notes))
+        self._forms = QWidget()
+        self._forms.setLayout(column(self.reading, self.case, self.notes))
         title = row((self.name, 1), (self.slides, 1), beside_name)
         self.setLayout(column(title, self.summary, self.warning, self._forms))
         self.summary.toggled.connect(lambda _: self._refresh())
