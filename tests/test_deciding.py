@@ -206,3 +206,9 @@ def test_a_stored_result_with_a_possible_control_keeps_its_score_but_not_its_cer
     result = slide_result([replace(t, recorded_score=CLASSES[t.agent.grade]) for t in made])
     assert (result.score, result.plausible) == ("3+", CLASSES)
     assert "control_question" in result.warning_codes
+
+
+def test_stored_tiles_give_the_slide_their_recorded_score_though_the_rule_has_changed():
+    scattered = row((2, count(480, 2, 4, 14), 0))
+    assert slide_result(scattered).score == "2+"
+    assert slide_result([replace(t, recorded_score="0") for t in scattered]).score == "0"

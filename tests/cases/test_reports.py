@@ -92,6 +92,8 @@ def test_score_takes_each_cases_regions_from_one_slide(scored):
         "Intermediate",
     )
     assert all("carried from the H&E" in " ".join(each["warnings"]) for each in found.values())
+    run("table", "tray", "t.csv")
+    assert Path("t.csv").read_text("utf-8-sig").count("nobody has checked them here") >= 4
 
 
 def test_score_leaves_a_slide_unscored_that_does_not_align_or_has_no_source():

@@ -68,6 +68,8 @@ def test_the_command_line_with_a_map(path, tmp_path):
     assert cells.groupby("core")["tumour"].sum()["A3"] == cores["A3"]["cells"]["tumour"]
     assert "Case p1: 3+; highest core A2, 3+; discordant." in run(*command).stdout
     assert score_cohort(path, tmp_path / "o", tma_map=tmp_path / "map.csv")[0].reused
+    # Once it has no map, it can be scored as one slide again.
+    score_cohort(path, tmp_path / "o", tma=True)
     assert score_cohort(path, tmp_path / "o")[0].result.score == "3+"
 
 

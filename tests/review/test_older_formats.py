@@ -6,6 +6,7 @@ import pytest
 from reviews import stored
 
 from napari_wheresee.cohort.worklist import Worklist
+from napari_wheresee.review.adopting import up_to_date
 from napari_wheresee.review.editor import Editor
 from napari_wheresee.review.findings import Findings
 from napari_wheresee.review.matching import Fate
@@ -171,3 +172,36 @@ def test_a_readers_review_of_an_array_opens_whole(frozen):
     now = agreement_of([*specimens_in(shared, path, {"Reader A": findings})])
     then = json.loads((frozen / "agreement-v1.json").read_text("utf-8"))
     assert holds(now.model_dump(mode="json"), then)
+
+
+def signed_by_other_rules(editor, slide, score):
+    """As if the machine had suggested `score` then, and that had been signed."""
+    editor.sign_off("A")
+    editor.close()
+    signed = replace(editor.review.signed, score=score, machine_score=score, reviewed_score=score)
+    file = ReviewFile(slide.path, editor.review.slide)
+    file.load()
+    file.save(replace(editor.review, sign_offs=(signed,)))
+    return Editor(slide)
+
+
+@pytest.mark.parametrize("score", ["1+", None])
+def test_a_signed_result_outlasts_new_rules_and_is_where_an_amendment_starts(editor, slide, score):
+    assert editor.findings.final == "3+"
+    editor = signed_by_other_rules(editor, slide, score)
+    assert editor.findings.machine.score == editor.findings.reviewed.score == score
+    for step in (editor.amend, editor.restore_signed):
+        step()
+        assert (editor.findings.reviewed.score, editor.findings.final) == ("3+", score)
+    editor.close()
+
+
+def test_a_plain_review_takes_the_results_of_a_newer_method_only(editor):
+    def by_method(version, **changes):
+        basis = editor.review.score_map.basis
+        basis = replace(basis, method=replace(basis.method, version=version), **changes)
+        return replace(editor.review, score_map=replace(editor.review.score_map, basis=basis))
+
+    older, newer, resized = by_method(5), by_method(6), by_method(6, pixel_size=(0.3, 0.3))
+    assert up_to_date(older, newer).score_map == newer.score_map
+    assert (up_to_date(newer, older), up_to_date(older, resized)) == (newer, older)

@@ -39,10 +39,13 @@ def evaluate(
     _verbose: Verbose = False,
 ) -> None:
     """Measure a model, or a way of training, on scored images. Baselines stand beside it."""
+    from napari_wheresee.assays import ASSAYS
     from napari_wheresee.models.config import BUNDLED, read_config
     from napari_wheresee.training.data.labels import read_labels
     from napari_wheresee.training.data.splits import testable, warn_of_untested
 
+    if assay in ASSAYS and not ASSAYS[assay].is_graded:
+        raise WhereSeeError(f"To compare {assay} with known results, use `wheresee agreement`.")
     options = {"marker": marker, "classes": classes, "episodes": episodes, "seed": seed}
     if folds:
         if model or not out:
@@ -56,15 +59,12 @@ def evaluate(
         raise WhereSeeError(f"Cannot use {labels}: none of its images is for testing.")
     warn_of_untested(labelled)
 
-    from napari_wheresee.assays import ASSAYS
     from napari_wheresee.common.files import check_writable
     from napari_wheresee.common.pages import figure_files
     from napari_wheresee.models.folder import load_model
     from napari_wheresee.models.method import Choice
     from napari_wheresee.training.evaluation import metrics, page, predictions
 
-    if assay in ASSAYS and not ASSAYS[assay].is_graded:
-        raise WhereSeeError(f"To compare {assay} with known results, use `wheresee agreement`.")
     choice = Choice(assay, not (no_cells or folds))
     if out:
         figure_files(out, "evaluation")

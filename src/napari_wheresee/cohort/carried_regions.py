@@ -1,5 +1,6 @@
 """For `wheresee score --regions-from`: which slide of a sheet gives each slide its regions."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 from napari_wheresee.assays.stains import stain_named, title_of
@@ -41,6 +42,12 @@ def drawn_on(slide: Slide) -> list[Region]:
             f"No regions are drawn on {slide.path}. Draw them in napari, or give --regions."
         )
     return [*review.regions]
+
+
+def unchecked_warning(regions: Sequence[Region]) -> str:
+    """Return the warning for regions that a run carried from another section, if it did."""
+    origin = next((each.origin for each in regions if each.origin), "")
+    return origin and f"The regions were carried from {origin}, and nobody has checked them here."
 
 
 def _block_of(listing: Listing) -> tuple[str, str]:

@@ -2,10 +2,11 @@
 
 import hashlib
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from napari_wheresee.cohort.index import Expected, listed_path
+from napari_wheresee.cohort.sheet import Listing, Sheet
 from napari_wheresee.common.errors import WhereSeeError
 from napari_wheresee.common.files import data_folder
 from napari_wheresee.common.spreadsheets import read_cells
@@ -50,3 +51,12 @@ def keep_sheet(folder: Path, rows: Iterable[Expected]) -> Path:
 def _in_data(folder: Path) -> Path:
     key = hashlib.sha256(os.fsencode(listed_path(folder))).hexdigest()[:32]
     return data_folder() / "cases" / f"{key}.csv"
+
+
+def confirmed_listings(given: Sequence[Path], slides: Sequence[Path]) -> dict[Path, Listing]:
+    """Return what the sheets of the `given` folders, and of given slides' folders, say of them."""
+    listings: dict[Path, Listing] = {}
+    for folder in dict.fromkeys(each if each.is_dir() else each.parent for each in given):
+        if path := kept_sheet(folder):
+            listings |= Sheet(path, [e for e in slides if e.is_relative_to(folder)]).listings
+    return listings

@@ -35,8 +35,8 @@ class _Found(NamedTuple):
 
 
 class _Folder:
-    def __init__(self, path: Path) -> None:
-        self.path = path
+    def __init__(self, path: Path, is_chosen: bool) -> None:
+        self.path, self.is_chosen = path, is_chosen
         self.slides = {path_of(key): listed for key, listed in reversed(read_index(path).items())}
         self.expected = read_expected(path)
         self.by_identity = defaultdict[str, list[Path]](list)
@@ -64,10 +64,11 @@ class Results:
         self.confirmed: Sequence[Expected] = ()
         self._rows: dict[str, Expected] = {}
 
-    def add(self, folder: Path) -> None:
+    def add(self, folder: Path, is_chosen: bool = True) -> None:
+        """Add a folder. No other stands in for a slide that failed in one that a person chose."""
         if not (folder / INDEX_FILE).exists():
             raise WhereSeeError(f"{folder} holds no results of `wheresee score --out`.")
-        self._folders = [_Folder(folder), *self._folders]
+        self._folders = [_Folder(folder, is_chosen), *self._folders]
         self._index_rows()
 
     def use_sheet(self, rows: Sequence[Expected]) -> None:
@@ -110,15 +111,29 @@ class Results:
         rows = (self._rows.get(listed_path(each).as_uri()) for each in paths)
         return next(filter(None, rows), None)
 
+    def row_for(self, slide: Path | None, stamp: SlideStamp) -> Expected | None:
+        """Return the slide's row, or else its row from where it was when it was scored."""
+        if (row := self.row_of(slide)) or not any(map(self.row_of, self.former_paths(stamp))):
+            return row
+        with suppress(WhereSeeError):
+            if slide and (found := self._find(slide, stamp)):
+                return self.row_of(found.was)
+        return None
+
     def of(self, slide: Path | None, stamp: SlideStamp) -> Review | None:
         found = self._find(slide, stamp) if slide else None
         return found.review if found else None
 
     def _find(self, slide: Path, stamp: SlideStamp) -> _Found | None:
+        single_tile = None
         for folder in self._folders:
-            if copies := [*folder.copies_of(slide, stamp)]:
-                return _nearest_copy(slide, copies)
-        return None
+            copies = [*folder.copies_of(slide, stamp)]
+            found = _nearest_copy(slide, copies) if copies else None
+            is_whole = found and found.review.score_map
+            if is_whole or (folder.is_chosen and (found or listed_path(slide) in folder.slides)):
+                return found
+            single_tile = single_tile or found
+        return single_tile
 
 
 def _is_of(slide: Path, stamp: SlideStamp, stored: SlideStamp, listed: Listed, was: Path) -> bool:

@@ -5,14 +5,15 @@ import os
 from collections.abc import Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from pathlib import Path
 from typing import Self
 
 from napari_wheresee.assays import ASSAYS
-from napari_wheresee.cohort.carried_regions import RegionSources, drawn_on
+from napari_wheresee.cohort.carried_regions import RegionSources, drawn_on, unchecked_warning
 from napari_wheresee.cohort.index import TABLE_FILE, Index, Listed, Status, figures_of
+from napari_wheresee.cohort.kept_sheet import confirmed_listings
 from napari_wheresee.cohort.output import Output
 from napari_wheresee.cohort.region_folder import RegionFolder
 from napari_wheresee.cohort.sheet import Listing, Sheet
@@ -148,6 +149,7 @@ class Run:
     # Set once the slides are known.
     region_folder: RegionFolder | None = None
     sources: RegionSources | None = None
+    confirmed: Mapping[Path, Listing] = field(default_factory=dict)
 
     def with_profile(self, profile: str | Path | None) -> Self:
         own = self.model.counting_assay
@@ -174,6 +176,10 @@ class Run:
         if sheet and self.regions_from:
             run = replace(run, sources=RegionSources(sheet, self.regions_from))
         paths = [path for path in paths if not sheet or sheet.is_scored(path)]
+        if not (sheet or self.model.choice.assay) and self.model.counting_assay:
+            listed = confirmed_listings(given, paths)
+            run = replace(run, confirmed={k: e for k, e in listed.items() if e.is_scored})
+            paths = [e for e in paths if e in given or e in run.confirmed or e not in listed]
         index = Index(self.out, paths) if self.out else None
         if index and sheet:
             index.expect(sheet.path, sheet.expected)
@@ -251,7 +257,8 @@ class Run:
     ) -> Outcome:
         path, key = job
         try:
-            run = self._for_listing(sheet.listing_of(path)) if sheet else self
+            listing = sheet.listing_of(path) if sheet else self.confirmed.get(path)
+            run = self._for_listing(listing) if listing else self
             with open_slide(path, self.mpp, self.icc) as slide:
                 if index:
                     return run._update(slide, path, runner, index, key)  # noqa: SLF001
@@ -324,6 +331,9 @@ class Run:
             result = publish(recount.labelled(result), origin)
             warnings += filter(None, [outside_warning(regions, slide.bounds)])
         else:
+            if known and known.array and known.array.case_map and not (self.tma or self.tma_map):
+                # Its cores are of many patients, and must not become one slide's score.
+                cores = known.array
             start = start_map(slide, model, known, cores or self.tma, self.tma_map)
             request = Request(regions, self.rule, self.corrections, self.no_control, self.quick)
             filled, result = score_map(start, slide, model, request, self.progress, runner)
@@ -347,8 +357,7 @@ class Run:
                 regions, remark = carry_regions(drawn, align(first, slide), origin)
         except WhereSeeError as error:
             raise WhereSeeError(f"Cannot score {path}. {error}") from error
-        carried = f"The regions were carried from {origin}, and nobody has checked them here."
-        return regions, None, [*warnings, *filter(None, (carried, remark))]
+        return regions, None, [*warnings, *filter(None, (unchecked_warning(regions), remark))]
 
     def _own_regions(self, slide: Slide, path: Path) -> _Regions:
         if self.sources and not self.regions:

@@ -68,7 +68,8 @@ class Standing(NamedTuple):
 
 def stored_review(slide: Slide, results: Results, reader: str = "") -> Review | None:
     """Return the slide's own review or a reader's, or else the results for it."""
-    review, row = _read_stored(slide, results, reader), results.row_of(slide.path)
+    review = _read_stored(slide, results, reader)
+    row = review and results.row_for(slide.path, review.slide)
     return review.in_case(row.case, row.block) if review and row else review
 
 
@@ -136,7 +137,7 @@ def results_near(folder: Path) -> Results:
         with suppress(OSError):
             for index in sorted(folder.glob(pattern), key=lambda each: each.stat().st_mtime):
                 try:
-                    results.add(index.parent)
+                    results.add(index.parent, is_chosen=False)
                 except WhereSeeError as error:
                     log.warning("%s", error)
     return results

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from napari_wheresee.review.findings import Findings
 from napari_wheresee.review.record import Review
+from napari_wheresee.scoring.results.basis import Basis
 from napari_wheresee.scoring.results.wording import score_range
 
 
@@ -26,7 +27,7 @@ def unused_results(review: Review, results: Review | None) -> str | None:
     score = score_range(findings.brief, findings.assay)
     return (
         f"`wheresee score` has other results for this slide{f' ({score})' * bool(score)}. Its "
-        "review was set up differently, and is used instead. Delete the review to take them."
+        "review has signatures or settings of its own, and is used instead."
     )
 
 
@@ -46,7 +47,13 @@ def _can_give_way(review: Review, results: Review) -> bool:
     if review.started_from:
         return review.started_from == review.fingerprint
     is_plain = not review.array and _without_settings(review).fingerprint == review.fingerprint
-    return is_plain and review.score_map.basis == results.score_map.basis
+    ours, theirs = review.score_map.basis, results.score_map.basis
+    is_newer = theirs.method.version > ours.method.version and _chosen(theirs) == _chosen(ours)
+    return is_plain and (theirs == ours or is_newer)
+
+
+def _chosen(basis: Basis) -> object:
+    return basis.model.name, basis.assay, basis.pixel_size, basis.icc, bool(basis.method.finder)
 
 
 def _without_settings(review: Review) -> Review:

@@ -105,6 +105,8 @@ def score_slide(
     """
     model = (model or load_model()).choosing(Choice(assay, cells))
     check_options(model, rule, every_cell, quick)
+    if isinstance(regions, str | Path):
+        raise WhereSeeError("Give the regions as `read_regions` returns them, and not as a file.")
     regions = counting_every_cell(regions, slide.bounds) if every_cell else regions
     corrections = Corrections.named(profile, model.counting_assay)
     request, steps = Request(regions, rule, corrections, no_control, quick), progress or unreported

@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from napari_wheresee.assays.stains import GUIDES
+from napari_wheresee.cohort.carried_regions import unchecked_warning
 from napari_wheresee.cohort.results import Results
 from napari_wheresee.cohort.sheet import Sheet
 from napari_wheresee.cohort.worklist import name_in, stored_review
@@ -26,6 +27,7 @@ from napari_wheresee.review.storage.places import (
 )
 from napari_wheresee.scoring.results.reasons import Code
 from napari_wheresee.slides import open_slide
+from napari_wheresee.slides.pixel_size import override_warning
 from napari_wheresee.study.roster import Roster
 from napari_wheresee.study.specimens import Specimen, specimens_in
 
@@ -52,6 +54,7 @@ def specimens_of(
         try:
             with open_slide(path, icc=False) as slide:
                 stamp, shared = SlideStamp.of(slide), stored_review(slide, results)
+                stated = slide.source.pixel_size
             own = [each for each in results.strays if is_made_for(each, stamp)]
             unclaimed = [each for each in unclaimed if each not in own]
             former[path] = [*(each.slide for each in own), *results.former_paths(stamp)]
@@ -59,7 +62,9 @@ def specimens_of(
             with suppress(WhereSeeError):
                 problems += _unused_results(shared, results.of(path, stamp))
             for each in _read_specimens(path, name, stamp, shared, own):
-                found.append(replace(each, problems=(*problems, *each.problems)))
+                size = override_warning(each.basis.pixel_size, stated) if each.basis else None
+                all_problems = filter(None, (*problems, size, *each.problems))
+                found.append(replace(each, problems=tuple(all_problems)))
         except WhereSeeError as error:
             found.append(Specimen.lost(path, name, error))
     whole = Roster(folder, former, results, sheet).completed(found, unclaimed)
@@ -95,6 +100,8 @@ def _unused_results(review: Review | None, stored: Review | None) -> Iterator[st
     if not (review and stored):
         return
     yield from filter(None, [unused_results(review, stored)])
+    if not review.signed and review.regions == stored.regions:
+        yield from filter(None, [unchecked_warning(stored.regions)])
     # As after scoring again with a corrected map or sheet.
     if stored.array and review.array:
         is_other = stored.array.case_map not in (None, review.array.case_map)

@@ -19,6 +19,7 @@ from napari_wheresee.review.record import (
     Controls,
     CoreSignOff,
     Final,
+    Review,
     Signature,
     SignOff,
     now,
@@ -189,7 +190,15 @@ class SigningCommands(RegionCommands):
             reopened = (*self.review.sign_offs[:-1], replace(signed, reopened_at=now()))
             # The comment was on the former result, and stays on record with that.
             blank = {"comment": "", "amendment_reason": ""}
-            self._do(Command("Amend", owns_map=True), sign_offs=reopened, **blank)
+            final = self._final_as_signed(replace(self.review, sign_offs=reopened), signed)
+            self._do(Command("Amend", owns_map=True), sign_offs=reopened, final=final, **blank)
+
+    def _final_as_signed(self, review: Review, signed: SignOff) -> Final | None:
+        """Return the final result that an amendment starts from, though the rules have changed."""
+        found = Findings(review, "", self.findings)
+        if found.basis and found.conclusion.name != Conclusion.signed_as(signed, found.assay).name:
+            return Final(signed.score, Subject.of(found.basis), signed.ultralow)
+        return review.final
 
     def restore_signed(self) -> None:
         """Go back to what was last signed, which then has to be signed again."""
@@ -198,4 +207,5 @@ class SigningCommands(RegionCommands):
         if review.sign_offs and (kept := review.sign_offs[-1].review):
             self.history.record(Command("Restore what was signed", owns_map=True), review)
             kept = replace(kept, amendment_reason=review.amendment_reason).with_ish_of(review)
-            self._become(replace(kept, numbered=review.numbered, sign_offs=review.sign_offs))
+            kept = replace(kept, numbered=review.numbered, sign_offs=review.sign_offs)
+            self._become(replace(kept, final=self._final_as_signed(kept, review.sign_offs[-1])))

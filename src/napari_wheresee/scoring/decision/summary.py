@@ -19,7 +19,13 @@ from napari_wheresee.scoring.decision.pieces import pieces_of
 from napari_wheresee.scoring.decision.synopsis import write_caption
 from napari_wheresee.scoring.results.basis import Basis
 from napari_wheresee.scoring.results.cautions import Caution, CodedWarning
-from napari_wheresee.scoring.results.decided import Patch, SlideResult, TileResult, label_result
+from napari_wheresee.scoring.results.decided import (
+    Patch,
+    SlideResult,
+    TileResult,
+    label_result,
+    withhold_score,
+)
 from napari_wheresee.scoring.results.reasons import EMPTY, Code
 
 Summary = TypeVar("Summary", bound=SlideResult)
@@ -63,6 +69,8 @@ def summarise(
 
 def as_recorded(result: Summary, score: str | None, basis: Basis) -> Summary:
     """Return the result with the score that stood when it was signed, whatever is decided now."""
+    if result.score and not score:
+        return withhold_score(result, Code.OTHER("It had no score when it was signed."))
     if not (result.plausible and result.method and score in basis.scores) or score == result.score:
         return result
     result = replace(with_score(result, score or "", basis), possible_controls=())

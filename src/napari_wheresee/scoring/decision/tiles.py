@@ -21,8 +21,12 @@ def decide_tile(tile: MeasuredTile, basis: Basis) -> TileResult:
     known = tile.worked_out.get("result")
     if known is None or (known[0] is not basis and known[0] != basis):
         result = decide_corrected(tile, basis, None)
-        if tile.recorded_score and result.plausible:
-            result = _with_area(with_score(result, tile.recorded_score, basis), basis)
+        if (score := tile.recorded_score) and result.plausible:
+            if score != result.score:
+                # Or the slide would be decided against its own tiles.
+                evidence = with_grade(result, basis.scores.index(score), basis.assay)
+                result = replace(result, evidence=evidence)
+            result = _with_area(with_score(result, score, basis), basis)
         known = tile.worked_out["result"] = basis, result
     found: TileResult = known[1]
     return found

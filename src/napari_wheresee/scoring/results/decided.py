@@ -196,7 +196,7 @@ def label_result(result: _Slide, method: Method) -> _Slide:
     return replace(result, method=method, assay=method.assay, comment=comment)
 
 
-def withhold_score(result: SlideResult, reason: Reason) -> SlideResult:
+def withhold_score(result: _Slide, reason: Reason) -> _Slide:
     """Return the result with its figures, but nothing that could be taken for a score."""
     cleared: dict[str, Any] = dict.fromkeys(
         ("caption", "guideline_score", "dominant_score", "comment")
