@@ -188,8 +188,7 @@ def test_a_signed_ish_stays_with_its_case_and_block():
         for accession in ("mistyped", CASE):
             editor.set_case(Case(accession))
         editor.sign_ish(IshCount(8, 2, 20), "B")
-        editor.undo()
-        assert editor.review.case == Case(CASE)
+        assert editor.history.to_undo is None
         editor.set_case(Case(CASE, "A1", "4B5"))
         for other in (Case("another", "A1"), Case(CASE, "B1"), Case()):
             with pytest.raises(WhereSeeError, match="ISH is signed for this case"):

@@ -7,10 +7,13 @@ import pytest
 from distributed import Client, LocalCluster
 from reviews import write_patchwork
 
-from napari_wheresee import WhereSeeError, load_model, score_cohort
+from napari_wheresee import WhereSeeError, load_model, open_slide, score_cohort
 from napari_wheresee.cohort import cluster
 from napari_wheresee.cohort.run import Run
+from napari_wheresee.scoring.slide.filling import start_map
 from napari_wheresee.scoring.slide.threads import BATCH
+
+ON_THIS_COMPUTER = {"host": "127.0.0.1", "dashboard_address": None, "processes": False}
 
 
 def test_a_worker_killed_part_way_changes_no_result(folder, tmp_path, monkeypatch):
@@ -18,8 +21,9 @@ def test_a_worker_killed_part_way_changes_no_result(folder, tmp_path, monkeypatc
     write_patchwork(folder / "large.tif", *["012301"] * 6)
     (folder / "bad.svs").write_bytes(b"nothing")
     with ExitStack() as stack:
-        options = {"host": "127.0.0.1", "dashboard_address": None, "processes": False}
-        scheduler = stack.enter_context(LocalCluster(n_workers=0, protocol="tcp", **options))
+        scheduler = stack.enter_context(
+            LocalCluster(n_workers=0, protocol="tcp", **ON_THIS_COMPUTER)
+        )
         address = scheduler.scheduler_address
         command = [sys.executable, "-m", "distributed.cli.dask_worker", address, "--no-nanny"]
         command += ["--nthreads", "1", "--host", "127.0.0.1", "--no-dashboard"]
@@ -57,3 +61,13 @@ def test_a_scheduler_that_is_not_there_is_named(folder, monkeypatch):
         address = f"tcp://127.0.0.1:{ours.getsockname()[1]}"
         with pytest.raises(WhereSeeError, match=f"Cannot reach {address}"):
             score_cohort(folder, scheduler=address)
+
+
+def test_a_run_that_is_stopped_marks_no_slide_as_failed(tmp_path):
+    with open_slide(write_patchwork(tmp_path / "a.tif", "01")) as slide:
+        tasks = start_map(slide, load_model()).tasks
+        with LocalCluster(n_workers=0, protocol="tcp", **ON_THIS_COMPUTER) as scheduler:
+            with cluster.Cluster(None, scheduler.scheduler_address) as stopped:
+                batches = stopped.run(slide, tasks, load_model())
+            with pytest.raises(KeyboardInterrupt):
+                next(batches)

@@ -12,13 +12,18 @@ from typer.testing import CliRunner
 from napari_wheresee import WhereSeeError, load_model, open_slide, score_cohort, score_slide
 from napari_wheresee.assays.profiles import save_profile
 from napari_wheresee.cli import app
+from napari_wheresee.cohort.worklist import Worklist
 from napari_wheresee.exporting.export import FORMATS, export
 from napari_wheresee.geometry.boxes import Box
+from napari_wheresee.microarray.cores import CaseMap
 from napari_wheresee.review.editor import Editor
 from napari_wheresee.review.record import Controls
+from napari_wheresee.review.reviewer import Reader
 from napari_wheresee.review.signing import Judgement
 from napari_wheresee.scoring.decision.corrections import Corrections
 from napari_wheresee.scoring.slide.filling import fill, start_map
+from napari_wheresee.study.cases import cases_of
+from napari_wheresee.study.gathering import specimens_of
 
 SCORES = [["0", "3+", "2+"], ["3+", "0", "0"]]
 EXPECTED = {"A1": "0", "A2": "3+", "A3": "2+", "B1": "3+", "B2": None, "B3": "0"}
@@ -222,3 +227,30 @@ def test_a_consensus_that_is_refused_changes_nothing(editor, slide):
     assert editor.review == before
     editor.close()
     assert Editor(slide).review == before
+
+
+def test_a_signed_core_changes_its_case_only_by_way_of_forgetting_the_map(editor):
+    cases = CaseMap(2, 3, {name: f"p{name}" for name in EXPECTED})
+    change(editor, lambda array: replace(array, case_map=cases))
+    editor.sign_core(editor.review.array.cores[0], "A", Judgement("1+"))
+    with pytest.raises(WhereSeeError, match=r"\(A1\) to other cases"):
+        change(editor, lambda array: array.flipped())
+    change(editor, lambda array: replace(array, case_map=None).flipped())
+    change(editor, lambda array: replace(array, case_map=cases))
+    assert editor.findings.signed_core(editor.review.array.cores[2]).score == "1+"
+
+
+def test_a_case_keeps_a_core_that_was_removed_after_a_reader_had_signed_it(editor, slide):
+    change(editor, lambda array: replace(array, case_map=CaseMap(2, 3, {"A1": "p", "A2": "p"})))
+    ann, (first, second, *_) = Editor(slide, Reader("Ann")), editor.review.array.cores
+    for core, score in ((first, "0"), (second, "3+")):
+        ann.sign_core(core, "Ann", Judgement(score))
+    ann.close()
+    change(editor, lambda array: array.removed(second))
+    score_rest(editor, slide)
+    editor.sign_core(first, "B", Judgement("0"))
+    editor.set_controls(Controls.INADEQUATE)
+    tray = Worklist(slide.path.parent)
+    (case,) = cases_of(specimens_of(tray.folder, [slide.path], tray.results))
+    assert case.final([each.final for each in case.specimens]).score == "3+"
+    assert "inadequate after" in " ".join(case.specimens[0].problems)

@@ -89,6 +89,11 @@ def test_an_array_two_blind_readers_a_consensus_and_the_table(user, folder, tmp_
         user.press(digit, "k")
     assert "Slide" in user.pages_on_offer and "Cells" in answers_on_show(user)
 
+    user.turn_to(user.tray)
+    user.choose_folder(user.tray.export.start, tmp_path)
+    user.settle()
+    assert "5 of them signed off" in (tmp_path / "tma-wheresee.html").read_text("utf-8")
+
     user.read_as("Bo", blind=True)
     assert not user.study.compare.isVisible()
     user.turn_to(user.array)
@@ -175,6 +180,15 @@ def test_correcting_the_cores(user, folder, tmp_path):
     assert user.review.score_map is None
     user.choose_file(panel.load, tmp_path / "cores.geojson")
     assert labels(user) == expected
+
+    user.click_core("A2")
+    user.type(user.array.current.form["percent"], "40")
+    user.press("3", on=user.array.grid)
+    user.hit("Return", user.array.grid)
+    user.click_core("A2")
+    user.click(user.array.current.amend)
+    said = user.array.current.form.value
+    assert (said.result.score, said.percent) == ("3+", "40")
 
 
 @pytest.fixture

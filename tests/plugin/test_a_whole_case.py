@@ -37,8 +37,18 @@ def test_draw_once_sign_four_enter_ish_copy_and_find_it_all_again(
     user.draw_circle(RegionClass.IN_SITU, *IN_SITU)
     assert user.headline == "H&E" and user.review.score_map is None
 
+    user.open_section("Ki-67")
+    user.change_region("In situ 1?", "Discard it")
+    user.open_section("H&E")
+    user.open_section("Ki-67")
+    user.turn_to(user.slide_page)
+    assert [each[0] for each in user.listed] == ["Tumour 1?"]
+    user.choose_within(user.regions.other, "Carry from", "H&&E")
+
     for marker in ("ER", "PR", "HER2", "Ki-67"):
         user.open_section(marker)
+        if marker == "Ki-67":
+            user.turn_to(user.slide_page)
         assert user.listed == [
             ("Tumour 1?", "Invasive tumour", "proposed"),
             ("In situ 1?", "In situ", "proposed"),

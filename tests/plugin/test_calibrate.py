@@ -70,6 +70,11 @@ def test_a_known_control_is_offered_and_charted(user, tmp_path, monkeypatch):
         user.do("control")
         user.choose("Mark your usual control (3+)" if number else "The 3+ tissue")
         sign_as(user, "0")
+    user.read_as("Ann", blind=True)
+    names = user.session.overlays.get("Names")
+    assert [*names.features["name"]] == ["Control 1"]
+    assert names.visible and user.findings.basis is None
+    user.read_as("")
     user.turn_to(user.tray)
     chart = user.tray.chart
     assert (chart.series["controls"].currentText(), len(chart.plot.controls)) == (

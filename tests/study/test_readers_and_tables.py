@@ -1,4 +1,5 @@
 import shutil
+from datetime import timedelta
 from pathlib import Path
 
 import openpyxl
@@ -9,6 +10,7 @@ from studies import agreement, editor_of, run, sign, tables
 
 from napari_wheresee import WhereSeeError, open_review, open_slide, score_cohort
 from napari_wheresee.cohort.worklist import Worklist
+from napari_wheresee.review import signing
 from napari_wheresee.review.editor import Editor
 from napari_wheresee.review.record import Controls
 from napari_wheresee.review.signing import Judgement
@@ -134,6 +136,8 @@ def test_a_disagreement_has_no_final_result_until_its_consensus():
     for percent in (2, 3):
         with open_slide(disputed.path) as slide:
             shared = Editor(slide)
+        with pytest.raises(WhereSeeError, match="Type the percentage"):
+            record_consensus(shared, disputed, Judgement("low positive"), tray.results)
         record_consensus(shared, disputed, Judgement("low positive", None, percent), tray.results)
         shared.close()
     slides, cases = tables()
@@ -247,3 +251,14 @@ def test_agreement_replaces_its_own_page_but_not_a_users():
     with pytest.raises(WhereSeeError, match="holds something else"):
         run("agreement", "slides", "--out", "figures")
     assert Path("figures/agreement.html").read_text() == "My notes"
+
+
+def test_a_sign_off_from_before_the_readers_read_is_not_their_consensus(monkeypatch):
+    with monkeypatch.context() as patch:
+        yesterday = signing.now() - timedelta(days=1)
+        patch.setattr(signing, "now", lambda: yesterday)
+        sign("a-her2", "", "3+")
+    sign("a-her2", "Ann", "1+")
+    sign("a-her2", "Bo", "2+")
+    assert tables()[0].loc["a-her2.tif", "final_source"] == "signed"
+    assert agreement()["disagreements"][0]["consensus"] is None

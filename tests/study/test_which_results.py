@@ -48,6 +48,18 @@ def test_scoring_a_tray_follows_the_stains_that_were_confirmed_for_it(study):
     assert score_cohort("slides/a-er.tif", assay="pr")[0].result.assay == "pr"
 
 
+def test_a_trays_sheet_is_found_from_above_and_below_and_can_still_be_corrected(study):
+    shutil.rmtree("results")
+    shutil.copy("slides/b/her2.tif", "slides/er.tif")
+    sheet = Path("slides/wheresee-cases.csv")
+    sheet.write_text("slide,case,stain\n./b/er.tif,7,ER\n./er.tif,8,HER2\n./her2.tif,9,PR\n")
+    for given in ("slides/b", "."):
+        found = {str(each.path): each.result.assay for each in score_cohort(given, "results")}
+        assert (found["slides/b/er.tif"], found["slides/b/her2.tif"]) == ("er", "her2-breast")
+    sheet.write_text("slide,case,stain\n./b/er.tif,17,ER\n")
+    assert tables()[0].loc["b/er.tif", "case"] == "17"
+
+
 def test_a_mapped_array_stays_one_when_its_folder_is_scored_again(tmp_path):
     write_array(array := tmp_path / "tma.tif", [["0", "3+"], ["2+", "0"]])
     (tmp_path / "map.csv").write_text("p1,p2\np3,p4\n")

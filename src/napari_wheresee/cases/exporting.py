@@ -36,9 +36,10 @@ def export_stored(
     tray: Worklist,
     anonymous: bool = False,
     progress: Progress = unreported,
+    reader: str = "",
 ) -> Iterator[Path | str]:
     """Yield each file that is written, and each slide's problem. NAME in a pattern is a slide's
-    name, or a case's."""
+    name, or a case's. The slides' files are of the `reader`'s own reviews, if one is named."""
     for pattern in patterns:
         suffix = suffix_of(pattern) or format_of(pattern).suffix
         if slides[1:] and NAME not in pattern.name:
@@ -52,7 +53,7 @@ def export_stored(
         try:
             row = tray.results.row_of(path)
             if of_slides and not (slides[1:] and row and row.assay in GUIDES):
-                yield from _export(path, of_slides, tray.results, names, anonymous)
+                yield from _export(path, of_slides, tray.results, names, anonymous, reader)
             if of_cases:
                 yield from cases.export(path, of_cases)
         except Exception as error:  # whatever one slide does, the others are still exported
@@ -103,10 +104,15 @@ class _Names:
 
 
 def _export(
-    path: Path, patterns: Sequence[Path], results: Results, names: _Names, anonymous: bool
+    path: Path,
+    patterns: Sequence[Path],
+    results: Results,
+    names: _Names,
+    anonymous: bool,
+    reader: str,
 ) -> Iterator[Path]:
     with open_slide(path, icc=False) as slide:
-        name, review = names.of(path, SlideStamp.of(slide)), stored_review(slide, results)
+        name, review = names.of(path, SlideStamp.of(slide)), stored_review(slide, results, reader)
     if review is None:
         raise WhereSeeError(
             f"{path} has no review or results. Score it in napari, or name the results of "

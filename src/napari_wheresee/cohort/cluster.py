@@ -49,7 +49,7 @@ class Cluster:
     def __init__(self, workers: int | None, address: str | None) -> None:
         self._workers, self._address = workers, address
         self._stack = ExitStack()
-        self._closed = threading.Event()
+        self._closed, self._is_left = threading.Event(), False
 
     def __enter__(self) -> Self:
         with ExitStack() as stack:
@@ -64,6 +64,7 @@ class Cluster:
         return self
 
     def __exit__(self, *_: object) -> None:
+        self._is_left = True
         self._closed.set()
         self._stack.close()
 
@@ -91,9 +92,12 @@ class Cluster:
             ]
             for future in futures:
                 yield self._wait_for(future)
-        except WhereSeeError:
-            raise
         except (Exception, CancelledError) as error:  # a worker can fail in any way
+            if self._is_left:
+                # The run was stopped, which is no failure of this slide.
+                raise KeyboardInterrupt from error
+            if isinstance(error, WhereSeeError):
+                raise
             raise WhereSeeError(
                 explain_error(error, f"score {slide.name} on the cluster")
             ) from error
@@ -125,6 +129,8 @@ def _local_cluster(workers: int | None) -> distributed.LocalCluster:
         host="127.0.0.1",
         dashboard_address=None,
         memory_limit=0,
+        # Ctrl-C reaches the workers too, and it is this process that stops them.
+        preload=["import signal\nsignal.signal(signal.SIGINT, signal.SIG_IGN)"],
         silence_logs=logging.CRITICAL,
     )
 

@@ -2,11 +2,12 @@
 
 import hashlib
 import os
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from napari_wheresee.cohort.index import Expected, listed_path
-from napari_wheresee.cohort.sheet import Listing, Sheet
+from napari_wheresee.cohort.sheet import Sheet
 from napari_wheresee.common.errors import WhereSeeError
 from napari_wheresee.common.files import data_folder
 from napari_wheresee.common.spreadsheets import read_cells
@@ -53,10 +54,16 @@ def _in_data(folder: Path) -> Path:
     return data_folder() / "cases" / f"{key}.csv"
 
 
-def confirmed_listings(given: Sequence[Path], slides: Sequence[Path]) -> dict[Path, Listing]:
-    """Return what the sheets of the `given` folders, and of given slides' folders, say of them."""
-    listings: dict[Path, Listing] = {}
-    for folder in dict.fromkeys(each if each.is_dir() else each.parent for each in given):
+def confirmed_stains(slides: Sequence[Path]) -> dict[Path, str]:
+    """Return each slide's stain, as far as the sheet of a folder above it gives one."""
+    below = defaultdict[Path, list[Path]](list)
+    for slide in slides:
+        for folder in listed_path(slide).parents:
+            below[folder].append(slide)
+    stains: dict[Path, str] = {}
+    # The nearest sheet comes last, and wins.
+    for folder in sorted(below):
         if path := kept_sheet(folder):
-            listings |= Sheet(path, [e for e in slides if e.is_relative_to(folder)]).listings
-    return listings
+            listings = Sheet(path, below[folder], folder).listings
+            stains |= {slide: each.assay for slide, each in listings.items()}
+    return stains

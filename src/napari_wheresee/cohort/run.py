@@ -11,9 +11,10 @@ from pathlib import Path
 from typing import Self
 
 from napari_wheresee.assays import ASSAYS
+from napari_wheresee.assays.stains import GUIDES
 from napari_wheresee.cohort.carried_regions import RegionSources, drawn_on, unchecked_warning
 from napari_wheresee.cohort.index import TABLE_FILE, Index, Listed, Status, figures_of
-from napari_wheresee.cohort.kept_sheet import confirmed_listings
+from napari_wheresee.cohort.kept_sheet import confirmed_stains
 from napari_wheresee.cohort.output import Output
 from napari_wheresee.cohort.region_folder import RegionFolder
 from napari_wheresee.cohort.sheet import Listing, Sheet
@@ -149,7 +150,7 @@ class Run:
     # Set once the slides are known.
     region_folder: RegionFolder | None = None
     sources: RegionSources | None = None
-    confirmed: Mapping[Path, Listing] = field(default_factory=dict)
+    confirmed: Mapping[Path, str] = field(default_factory=dict)
 
     def with_profile(self, profile: str | Path | None) -> Self:
         own = self.model.counting_assay
@@ -176,10 +177,10 @@ class Run:
         if sheet and self.regions_from:
             run = replace(run, sources=RegionSources(sheet, self.regions_from))
         paths = [path for path in paths if not sheet or sheet.is_scored(path)]
-        if not (sheet or self.model.choice.assay) and self.model.counting_assay:
-            listed = confirmed_listings(given, paths)
-            run = replace(run, confirmed={k: e for k, e in listed.items() if e.is_scored})
-            paths = [e for e in paths if e in given or e in run.confirmed or e not in listed]
+        if not (sheet or self.model.choice.assay) and self.model.assay:
+            stains = confirmed_stains(paths)
+            run = replace(run, confirmed={k: e for k, e in stains.items() if e not in GUIDES})
+            paths = [e for e in paths if stains.get(e) not in GUIDES or given == [e]]
         index = Index(self.out, paths) if self.out else None
         if index and sheet:
             index.expect(sheet.path, sheet.expected)
@@ -257,7 +258,9 @@ class Run:
     ) -> Outcome:
         path, key = job
         try:
-            listing = sheet.listing_of(path) if sheet else self.confirmed.get(path)
+            # A confirmed case is not stored, so that its sheet can still be corrected.
+            confirmed = Listing("", self.confirmed[path], None) if path in self.confirmed else None
+            listing = sheet.listing_of(path) if sheet else confirmed
             run = self._for_listing(listing) if listing else self
             with open_slide(path, self.mpp, self.icc) as slide:
                 if index:
@@ -331,7 +334,8 @@ class Run:
             result = publish(recount.labelled(result), origin)
             warnings += filter(None, [outside_warning(regions, slide.bounds)])
         else:
-            if known and known.array and known.array.case_map and not (self.tma or self.tma_map):
+            is_unsaid = not (self.tma or self.tma_map or self.sheet)
+            if is_unsaid and known and known.array and known.array.case_map:
                 # Its cores are of many patients, and must not become one slide's score.
                 cores = known.array
             start = start_map(slide, model, known, cores or self.tma, self.tma_map)

@@ -73,8 +73,10 @@ class SlideNames:
 
 
 class Sheet:
-    def __init__(self, path: Path, slides: Sequence[Path]) -> None:
-        self.path, self.listings = path, dict[Path, Listing]()
+    """A sheet's rows. In the sheet that a `tray` keeps, ./ stands for that folder."""
+
+    def __init__(self, path: Path, slides: Sequence[Path], tray: Path | None = None) -> None:
+        self.path, self.listings, self._tray = path, dict[Path, Listing](), tray
         # The names in it that are no slide's.
         self.absent: list[str] = []
         self.expected: list[Expected] = []
@@ -93,7 +95,9 @@ class Sheet:
             raise ValueError("it needs a slide and an assay")
         case_map = self.path.parent / cells["map"].replace("\\", "/") if cells["map"] else None
         listing = Listing(cells["case"], stain_named(cells["assay"]), case_map, cells["block"])
-        if (slide := names.slide(cells["slide"])) is None:
+        name = cells["slide"]
+        name = str(listed_path(self._tray / name)) if self._tray and name.startswith("./") else name
+        if (slide := names.slide(name)) is None:
             self.absent.append(cells["slide"])
         elif not self.listings.setdefault(slide, listing).is_like(listing):
             raise ValueError(f"{cells['slide']} is listed twice, with another case or assay")

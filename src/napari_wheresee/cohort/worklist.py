@@ -173,7 +173,7 @@ class Worklist:
     def _read_sheet(self) -> None:
         try:
             if path := kept_sheet(self.folder):
-                self.results.use_sheet(Sheet(path, self.slides).expected)
+                self.results.use_sheet(Sheet(path, self.slides, self.folder).expected)
         except WhereSeeError as error:
             self.problem = str(error)
 

@@ -126,12 +126,15 @@ class SlideSession:
 
     @property
     def findings(self) -> Findings:
-        """What may be shown, which in a blind read is the regions alone."""
+        """What may be shown, which in a blind read is the regions and the controls alone."""
         if not self.editor.is_hidden:
             return self.editor.findings
         review, kept = self.editor.review, self._without_answers
-        if kept is None or kept.review.regions is not review.regions:
-            bare = Review(slide=review.slide, regions=review.regions)
+        marked = tuple(each for each in review.control_pieces if not each.is_drawn)
+        if not (
+            kept and kept.review.regions is review.regions and kept.review.control_pieces == marked
+        ):
+            bare = Review(slide=review.slide, regions=review.regions, control_pieces=marked)
             kept = self._without_answers = Findings(bare, self.slide.name)
         return kept
 

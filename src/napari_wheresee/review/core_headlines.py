@@ -63,9 +63,8 @@ def case_in_words(core: Core, editor: Editor) -> str | None:
         return None
     name = wording.score_range(case, assay)
     pooled = wording.with_percent(name, case.cells, assay) or "no score"
-    told = (
-        f"{', '.join(case.cores)} pooled: {pooled}. Highest: {case.highest_core}, {case.highest}."
-    )
+    told = f"As counted, {', '.join(case.cores)} pooled: {pooled}. "
+    told += f"Highest: {case.highest_core}, {case.highest}."
     return told + " The cores are discordant." * case.discordant
 
 

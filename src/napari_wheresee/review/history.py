@@ -51,4 +51,4 @@ def _exchange(
     target.append((command, present))
     if not command.owns_map:
         other = replace(other, score_map=present.score_map, next_map=present.next_map)
-    return command, replace(other, numbered=present.numbered).with_ish_of(present)
+    return command, replace(other, numbered=present.numbered)

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
+from napari_wheresee.common.case_names import case_key
 from napari_wheresee.common.errors import WhereSeeError, join_names
 from napari_wheresee.review.conclusion import Conclusion, percent_for
 from napari_wheresee.review.findings import Findings
@@ -92,13 +93,22 @@ def check_signed_cores(present: Findings, changed: Review) -> None:
             s: found.result_of(c) for c in cores if (s := found.signed_core(c)) and s in standing
         }
 
-    after = results(Findings(changed, "", present))
+    before, after = results(present), results(Findings(changed, "", present))
     if names := [
         was.name
-        for signed, was in results(present).items()
+        for signed, was in before.items()
         if not (later := after.get(signed)) or _facts(later) != _facts(was)
     ]:
         raise WhereSeeError(
             f"That would change what is signed off ({join_names(names)}). Press Amend on the Array "
             "page first."
+        )
+    if names := [
+        was.name
+        for signed, was in before.items()
+        if was.case and case_key(after[signed].case or was.case) != case_key(was.case)
+    ]:
+        raise WhereSeeError(
+            f"That would give what is signed off ({join_names(names)}) to other cases. If the "
+            "cases are wrong, choose Grid > Forget the map first."
         )

@@ -196,7 +196,7 @@ def _compare(
 
 def _disagreement(specimen: Specimen) -> Disagreement:
     said = {name: Answer.signed(each) for name, each in specimen.standing.items()}
-    signed = specimen.signed
+    signed = specimen.consensus
     return Disagreement(
         slide=specimen.slide,
         core=specimen.core.name if specimen.core else None,

@@ -78,7 +78,8 @@ def cases_of(specimens: Sequence[Specimen]) -> list[Case]:
     lost = defaultdict[str, list[Specimen]](list)
     for each in specimens:
         name = each.case or each.slide
-        if each.core and (each.core.is_missing or not each.case):
+        # A core that was removed after readers had signed it still has their result.
+        if each.core and ((each.core.is_missing and not each.standing) or not each.case):
             continue
         if each.basis:
             grouped[name, each.assay_name].append(each)

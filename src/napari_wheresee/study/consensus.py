@@ -6,7 +6,7 @@ from napari_wheresee.cohort.results import Results
 from napari_wheresee.common.errors import WhereSeeError
 from napari_wheresee.review.editor import Editor
 from napari_wheresee.review.record import Controls, Signature
-from napari_wheresee.review.signing import Judgement
+from napari_wheresee.review.signing import Judgement, score_at
 from napari_wheresee.review.storage.file import read_review
 from napari_wheresee.review.storage.places import readers_reviews
 from napari_wheresee.study.specimens import Specimen
@@ -18,6 +18,10 @@ def record_consensus(
     """Sign a consensus in all the readers' names. An earlier one stays on record, as amended."""
     path, stamp = specimen.path, shared.review.slide
     shared.saving.check_access()
+    estimates = (score_at(e.stained_percent, specimen.basis) for e in specimen.standing.values())
+    if verdict.score and verdict.percent is None and any(estimates):
+        # Or the machine's would be recorded under the readers' names.
+        raise WhereSeeError("Type the percentage that the readers have settled on.")
     if stored := results.of(path, stamp):
         shared.adopt(stored)
     for each in readers_reviews(path, stamp, results.strays) if not shared.review.score_map else ():

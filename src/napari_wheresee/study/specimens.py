@@ -13,7 +13,7 @@ from napari_wheresee.review.conclusion import Conclusion
 from napari_wheresee.review.decisions import Subject
 from napari_wheresee.review.findings import Findings
 from napari_wheresee.review.ish_count import SignedIsh
-from napari_wheresee.review.record import Signature
+from napari_wheresee.review.record import Controls, Signature
 from napari_wheresee.scoring.results.basis import Basis
 from napari_wheresee.scoring.results.decided import SlideResult
 from napari_wheresee.scoring.results.reasons import Code, Reason
@@ -21,6 +21,7 @@ from napari_wheresee.scoring.results.wording import score_name, with_percent
 
 # Readers agree on a percentage only within so many points.
 TOLERANCE = 10
+_FAILED_SINCE = "The controls were marked as inadequate after cores had been signed with a score."
 
 
 class Answer(NamedTuple):
@@ -125,9 +126,16 @@ class Specimen:
         return "\n".join([*said, f"Machine: {name or 'no score'}."])
 
     @property
+    def consensus(self) -> Signature | None:
+        """The shared review's signature, if it came after two readers' own."""
+        firsts = (made[0] for made in self.readings.values())
+        signed = self.signed
+        return signed if signed and sum(each.at <= signed.at for each in firsts) > 1 else None
+
+    @property
     def source(self) -> Source:
         if self.signed:
-            return Source.CONSENSUS if len(self.readings) > 1 else Source.SIGNED
+            return Source.CONSENSUS if self.consensus else Source.SIGNED
         if self.readers_differ:
             return Source.DISPUTED
         return (Source.UNSIGNED, Source.ONE_READER, Source.AGREED)[min(len(self.standing), 2)]
@@ -184,15 +192,18 @@ def specimens_in(
     as_counted = findings.tiles.uncorrected.recount(findings.basis).with_hot_spot(findings.machine)
     cores = zip(array.cores, as_counted.cores, findings.reviewed.cores, strict=True)
     for core, machine, reviewed in cores:
+        own_signature = findings.signed_core(core)
+        has_failed = shared.controls is Controls.INADEQUATE
+        late = [_FAILED_SINCE] * bool(has_failed and own_signature and own_signature.score)
         yield replace(
             whole,
             core=core,
             case=reviewed.case or "",
             machine=machine,
             reviewed=reviewed,
-            signed=findings.signed_core(core),
+            signed=own_signature,
             readings={r: s for r, own in readers.items() if (s := own.signatures_of(core))},
-            problems=(*array.warnings, *problems),
+            problems=(*array.warnings, *late, *problems),
         )
 
 

@@ -1,6 +1,5 @@
 """Proposing another section's regions for the slide on show."""
 
-from functools import partial
 from pathlib import Path
 from weakref import WeakSet
 
@@ -10,7 +9,7 @@ from napari_wheresee.cohort.results import Results
 from napari_wheresee.cohort.worklist import stored_review
 from napari_wheresee.common.errors import WhereSeeError
 from napari_wheresee.common.progress import Progress
-from napari_wheresee.geometry.regions import portable_regions
+from napari_wheresee.geometry.regions import Region, portable_regions
 from napari_wheresee.plugin.other_slides import check_same_block
 from napari_wheresee.plugin.session import SlideSession
 from napari_wheresee.plugin.state import DockState
@@ -25,6 +24,7 @@ class Carrying:
     def __init__(self, state: DockState) -> None:
         self._state, self._job = state, state.job("carry the regions")
         self._offered: WeakSet[Editor] = WeakSet()
+        self._last_carried: dict[Path | None, tuple[Region, ...]] = {}
         state.carrying_wanted.connect(self._carry)
         state.slide_changed.connect(self._cancel)
         state.changed.connect(self._offer)
@@ -39,7 +39,7 @@ class Carrying:
     def _offer(self) -> None:
         """Carry regions unasked to a marker's slide that has none, unless they were discarded.
 
-        Those that are still proposed are carried anew, since their source may have changed.
+        Those that are still proposed are carried anew, unless their source is known to be the same.
         """
         state, session, own = self._state, self._state.session, self._state.cases.section
         if not (session and own and own.details.accession) or session.editor in self._offered:
@@ -54,7 +54,8 @@ class Carrying:
             if each.own_regions and each.shares_block_with(own)
             if not review.proposed or review.proposed[0].origin == self._origin(each.path)
         )
-        if source := next(sources, None):
+        source, carried = next(sources, None), self._last_carried.get(session.slide.path)
+        if source and not (review.proposed and carried == source.regions):
             self._offered.add(editor)
             self._start(session, source.path)
 
@@ -71,6 +72,7 @@ class Carrying:
 
     def _start(self, session: SlideSession, path: Path) -> None:
         state, origin = self._state, self._origin(path)
+        section = state.cases.survey.sections.get(path)
         results = state.cases.survey.tray.results if state.cases.survey.tray else Results()
 
         def work(progress: Progress) -> Carried:
@@ -84,8 +86,12 @@ class Carrying:
                 except WhereSeeError as error:
                     raise WhereSeeError(f"{error} {_WAY_FORWARD}") from error
 
+        def propose(carried: Carried) -> None:
+            self._last_carried[session.slide.path] = section.regions if section else ()
+            self._propose(session.editor, carried)
+
         state.show_news(f"Carrying the regions of {origin}…")
-        self._job.start(work, partial(self._propose, session.editor), state.show_problem)
+        self._job.start(work, propose, state.show_problem)
 
     def _propose(self, editor: Editor, carried: Carried) -> None:
         with self._state.acting():

@@ -55,7 +55,12 @@ class SignForm(Form):
         self.show_only(reason=earlier)
 
     def start(
-        self, about: object, basis: Basis, proposal: Conclusion | None, earlier: int = 0
+        self,
+        about: object,
+        basis: Basis,
+        proposal: Conclusion | None,
+        earlier: int = 0,
+        percent: float | None = None,
     ) -> None:
         """Follow the proposal, and empty the form for another subject or signature. No review
         holds what is typed until it is signed."""
@@ -63,6 +68,8 @@ class SignForm(Form):
         for name in ("percent", "comment", "reason") if is_other else ():
             self[name].clear()
             self[name].setModified(False)
+        if is_other and percent is not None:
+            self["percent"].setText(f"{percent:.4g}")
         if is_other or proposal != self._proposal:
             self._about, self._proposal = subject, proposal
             self.show_result(basis, proposal, earlier)

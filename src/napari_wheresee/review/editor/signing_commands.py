@@ -157,7 +157,7 @@ class SigningCommands(RegionCommands):
             raise WhereSeeError("Type your name to sign the ISH result.")
         log.info("%s: %s the ISH result.", self.findings.name, "signed" if count else "withdrew")
         remember_reviewer(by.strip())
-        signed = SignedIsh(count, by.strip(), now())
+        signed, self.history = SignedIsh(count, by.strip(), now()), History()
         self._become(replace(review, ish_counts=(*review.ish_counts, signed)))
 
     def amend_core(self, core: Core) -> None:

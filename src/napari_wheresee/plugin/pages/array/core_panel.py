@@ -57,7 +57,14 @@ class CorePanel(QWidget):
         self.form.setVisible(not (signed or core.is_missing))
         counted = Conclusion(result.score, result.ultralow, basis.assay)
         proposal = counted if result.score and not is_hidden else None
-        self.form.start((editor, core.number), basis, proposal, len(findings.signatures_of(core)))
+        earlier, percent = findings.signatures_of(core), None
+        # An amendment starts from the person's own result, and not from the machine's.
+        for last in earlier[-1:]:
+            if last.score != last.reviewed_score or last.ultralow != result.ultralow or last.blind:
+                proposal = Conclusion.signed_as(last, basis.assay)
+            if last.stained_percent != (result.cells and result.cells.percent):
+                percent = last.stained_percent
+        self.form.start((editor, core.number), basis, proposal, len(earlier), percent)
         self.form.show_signer(editor.review)
 
     def sign_core(self) -> None:

@@ -19,7 +19,7 @@ from napari_wheresee.study.specimens import Specimen
 _COLUMNS = (
     Column("Slide and core", lambda each: each.name),
     Column("Readers", lambda s: " / ".join(map(s.in_words, s.standing.values())), width=130),
-    Column("Consensus", lambda each: each.in_words(each.signed) if each.signed else "", width=80),
+    Column("Consensus", lambda e: e.in_words(e.consensus) if e.consensus else "", width=80),
 )
 
 
@@ -50,7 +50,7 @@ class ConsensusPanel(QWidget):
             self._forget()
         listed, picked = self._listed or [], self._picked
         self.setVisible(self._listed is not None)
-        waiting = sum(not each.signed for each in listed)
+        waiting = sum(not each.consensus for each in listed)
         counts = f"Disagreements: {len(listed)}. Without a consensus: {waiting}."
         self.count.display(
             counts if listed else "The readers disagree on nothing that two have signed."

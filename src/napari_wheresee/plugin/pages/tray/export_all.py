@@ -38,7 +38,8 @@ class ExportAll:
 
     def _write(self, tray: Worklist, folder: Path, progress: Progress) -> None:
         patterns = [folder / f"{NAME}{ending}" for ending in _ENDINGS]
-        self._outcomes.extend(export_stored(tray.slides, patterns, tray, progress=progress))
+        reader = self._state.slides.reader.name
+        self._outcomes.extend(export_stored(tray.slides, patterns, tray, False, progress, reader))
 
     def _end(self, cause: str | None) -> None:
         outcomes, self._outcomes = self._outcomes, []
