@@ -22,7 +22,6 @@ from napari_wheresee.review.reviewer import Reader
 from napari_wheresee.review.signing import Judgement
 from napari_wheresee.scoring.decision.corrections import Corrections
 from napari_wheresee.scoring.slide.filling import fill, start_map
-from napari_wheresee.study.cases import cases_of
 from napari_wheresee.study.gathering import specimens_of
 
 SCORES = [["0", "3+", "2+"], ["3+", "0", "0"]]
@@ -240,7 +239,7 @@ def test_a_signed_core_changes_its_case_only_by_way_of_forgetting_the_map(editor
     assert editor.findings.signed_core(editor.review.array.cores[2]).score == "1+"
 
 
-def test_a_case_keeps_a_core_that_was_removed_after_a_reader_had_signed_it(editor, slide):
+def test_the_table_says_what_has_changed_since_cores_were_signed(editor, slide):
     change(editor, lambda array: replace(array, case_map=CaseMap(2, 3, {"A1": "p", "A2": "p"})))
     ann, (first, second, *_) = Editor(slide, Reader("Ann")), editor.review.array.cores
     for core, score in ((first, "0"), (second, "3+")):
@@ -251,6 +250,7 @@ def test_a_case_keeps_a_core_that_was_removed_after_a_reader_had_signed_it(edito
     editor.sign_core(first, "B", Judgement("0"))
     editor.set_controls(Controls.INADEQUATE)
     tray = Worklist(slide.path.parent)
-    (case,) = cases_of(specimens_of(tray.folder, [slide.path], tray.results))
-    assert case.final([each.final for each in case.specimens]).score == "3+"
-    assert "inadequate after" in " ".join(case.specimens[0].problems)
+    kept, removed, *_ = specimens_of(tray.folder, [slide.path], tray.results)
+    assert (kept.final.score, removed.final) == ("0", None)
+    assert "inadequate after" in " ".join(kept.problems)
+    assert "A2 was removed after readers" in " ".join(removed.problems)

@@ -60,9 +60,18 @@ def test_a_trays_sheet_is_found_from_above_and_below_and_can_still_be_corrected(
     assert tables()[0].loc["b/er.tif", "case"] == "17"
 
 
+def test_a_confirmed_slide_that_is_named_after_its_case_can_move_within_its_tray(study):
+    Path("wheresee-cases.csv").write_text("slide,case,stain\n./other.tif,1,no such stain\n")
+    Path("slides/wheresee-cases.csv").write_text("slide,case,stain\n./S7-er.tif,S7,ER\n")
+    moved = Path("slides/a-er.tif").rename("slides/b/S7-er.tif")
+    assert score_cohort(moved)[0].result.assay == "er"
+
+
 def test_a_mapped_array_stays_one_when_its_folder_is_scored_again(tmp_path):
     write_array(array := tmp_path / "tma.tif", [["0", "3+"], ["2+", "0"]])
     (tmp_path / "map.csv").write_text("p1,p2\np3,p4\n")
     score_cohort(array, tmp_path / "out", tma_map=tmp_path / "map.csv")
     (again,) = score_cohort(array, tmp_path / "out")
     assert again.reused and [each.case for each in again.result.cores] == ["p1", "p2", "p3", "p4"]
+    (tmp_path / "sheet.csv").write_text("slide,case,assay\ntma,,HER2\n")
+    assert score_cohort(array, tmp_path / "out", sheet=tmp_path / "sheet.csv")[0].result.cores

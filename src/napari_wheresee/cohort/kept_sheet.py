@@ -4,6 +4,7 @@ import hashlib
 import os
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from functools import cache
 from pathlib import Path
 
 from napari_wheresee.cohort.index import Expected, listed_path
@@ -55,15 +56,10 @@ def _in_data(folder: Path) -> Path:
 
 
 def confirmed_stains(slides: Sequence[Path]) -> dict[Path, str]:
-    """Return each slide's stain, as far as the sheet of a folder above it gives one."""
-    below = defaultdict[Path, list[Path]](list)
+    """Return each slide's stain, as far as the nearest sheet in a folder above it gives one."""
+    trays, sheet_in = defaultdict[Path, list[Path]](list), cache(kept_sheet)
     for slide in slides:
-        for folder in listed_path(slide).parents:
-            below[folder].append(slide)
-    stains: dict[Path, str] = {}
-    # The nearest sheet comes last, and wins.
-    for folder in sorted(below):
-        if path := kept_sheet(folder):
-            listings = Sheet(path, below[folder], folder).listings
-            stains |= {slide: each.assay for slide, each in listings.items()}
-    return stains
+        if folder := next(filter(sheet_in, listed_path(slide).parents), None):
+            trays[folder].append(slide)
+    sheets = (Sheet(path, own, tray) for tray, own in trays.items() if (path := sheet_in(tray)))
+    return {slide: each.assay for sheet in sheets for slide, each in sheet.listings.items()}

@@ -334,7 +334,7 @@ class Run:
             result = publish(recount.labelled(result), origin)
             warnings += filter(None, [outside_warning(regions, slide.bounds)])
         else:
-            is_unsaid = not (self.tma or self.tma_map or self.sheet)
+            is_unsaid = not (self.tma or self.tma_map or self.case.accession)
             if is_unsaid and known and known.array and known.array.case_map:
                 # Its cores are of many patients, and must not become one slide's score.
                 cores = known.array

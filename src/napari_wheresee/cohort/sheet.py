@@ -95,13 +95,21 @@ class Sheet:
             raise ValueError("it needs a slide and an assay")
         case_map = self.path.parent / cells["map"].replace("\\", "/") if cells["map"] else None
         listing = Listing(cells["case"], stain_named(cells["assay"]), case_map, cells["block"])
-        name = cells["slide"]
-        name = str(listed_path(self._tray / name)) if self._tray and name.startswith("./") else name
-        if (slide := names.slide(name)) is None:
+        if (slide := self._slide_named(cells["slide"], listing.case, names)) is None:
             self.absent.append(cells["slide"])
         elif not self.listings.setdefault(slide, listing).is_like(listing):
             raise ValueError(f"{cells['slide']} is listed twice, with another case or assay")
         self.expected.append(listing.expected(cells["slide"], slide))
+
+    def _slide_named(self, name: str, case: str, names: SlideNames) -> Path | None:
+        if not (self._tray and name.startswith("./")):
+            return names.slide(name)
+        if exact := names.slide(str(listed_path(self._tray / name))):
+            return exact
+        # It may have moved within the tray, but a name without its case could be any patient's.
+        with suppress(ValueError):
+            return names.slide(name) if case and fold_name(case) in fold_name(name) else None
+        return None
 
     def is_scored(self, slide: Path) -> bool:
         listing = self._find(slide)

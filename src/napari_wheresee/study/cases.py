@@ -78,8 +78,7 @@ def cases_of(specimens: Sequence[Specimen]) -> list[Case]:
     lost = defaultdict[str, list[Specimen]](list)
     for each in specimens:
         name = each.case or each.slide
-        # A core that was removed after readers had signed it still has their result.
-        if each.core and ((each.core.is_missing and not each.standing) or not each.case):
+        if each.core and (each.core.is_missing or not each.case):
             continue
         if each.basis:
             grouped[name, each.assay_name].append(each)

@@ -22,6 +22,7 @@ from napari_wheresee.scoring.results.wording import score_name, with_percent
 # Readers agree on a percentage only within so many points.
 TOLERANCE = 10
 _FAILED_SINCE = "The controls were marked as inadequate after cores had been signed with a score."
+_REMOVED_SINCE = "{} was removed after readers had signed it, and their results do not count."
 
 
 class Answer(NamedTuple):
@@ -195,6 +196,8 @@ def specimens_in(
         own_signature = findings.signed_core(core)
         has_failed = shared.controls is Controls.INADEQUATE
         late = [_FAILED_SINCE] * bool(has_failed and own_signature and own_signature.score)
+        read = {r: s for r, own in readers.items() if (s := own.signatures_of(core))}
+        late += [_REMOVED_SINCE.format(core.name)] * bool(core.is_missing and read)
         yield replace(
             whole,
             core=core,
@@ -202,7 +205,7 @@ def specimens_in(
             machine=machine,
             reviewed=reviewed,
             signed=own_signature,
-            readings={r: s for r, own in readers.items() if (s := own.signatures_of(core))},
+            readings={} if core.is_missing else read,
             problems=(*array.warnings, *late, *problems),
         )
 

@@ -29,6 +29,7 @@ class Carrying:
         state.slide_changed.connect(self._cancel)
         state.changed.connect(self._offer)
         state.cases.progressed.connect(self._offer)
+        state.alignment_corrected.connect(self._last_carried.clear)
         state.alignment_corrected.connect(self._cancel)
 
     def _cancel(self) -> None:

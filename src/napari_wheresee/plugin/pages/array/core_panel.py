@@ -62,8 +62,9 @@ class CorePanel(QWidget):
         for last in earlier[-1:]:
             if last.score != last.reviewed_score or last.ultralow != result.ultralow or last.blind:
                 proposal = Conclusion.signed_as(last, basis.assay)
-            if last.stained_percent != (result.cells and result.cells.percent):
-                percent = last.stained_percent
+            # A signature does not say whose its percentage is, but a count's has more digits.
+            own, count = last.stained_percent, result.cells and result.cells.percent
+            percent = own if own is not None and count != own == round(own, 2) else None
         self.form.start((editor, core.number), basis, proposal, len(earlier), percent)
         self.form.show_signer(editor.review)
 
