@@ -29,8 +29,11 @@ class Carrying:
         state.slide_changed.connect(self._cancel)
         state.changed.connect(self._offer)
         state.cases.progressed.connect(self._offer)
-        state.alignment_corrected.connect(self._last_carried.clear)
-        state.alignment_corrected.connect(self._cancel)
+        state.alignment_corrected.connect(self._start_afresh)
+
+    def _start_afresh(self) -> None:
+        self._last_carried.clear()
+        self._cancel()
 
     def _cancel(self) -> None:
         """Stop carrying, and let an offer that has not arrived be made again."""
