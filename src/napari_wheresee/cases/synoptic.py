@@ -78,9 +78,8 @@ def _marker(section: Section, findings: Findings) -> Iterator[Item]:
     signed, final, assay = section.signed, section.final, section.assay
     assert signed is not None and final is not None
     # The count speaks only for a result that it bears out, and that was signed with it in view.
-    count = findings.reviewed.cells
-    counted = assay.scores[assay.grade(count.reach)] if assay and count else None
-    count = count if final.score == counted == signed.reviewed_score and not signed.blind else None
+    is_borne_out = final.score == findings.reviewed.count_score == signed.reviewed_score
+    count = findings.reviewed.cells if is_borne_out and not signed.blind else None
     if not final.score:
         yield "Result", "Cannot be determined"
     elif assay and assay.stained_part is Part.NUCLEUS:

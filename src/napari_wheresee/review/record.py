@@ -185,11 +185,14 @@ class Review(Choices):
         is_behind = shared.array and shared.array != own.array
         return replace(own, score_map=shared.score_map, next_map=None) if is_behind else own
 
-    def with_ish_of(self, present: "Review") -> Self:
-        """Return it with the `present` ISH counts, and with the case that they were signed for."""
-        signed_for = {name: getattr(present.case, name) for name in ("accession", "block")}
-        kept = {name: text for name, text in signed_for.items() if text and present.ish}
-        return replace(self, ish_counts=present.ish_counts, case=replace(self.case, **kept))
+    def case_under_ish(self, case: Case) -> Case:
+        """Return `case` with the accession and block that a standing ISH count was signed for."""
+        if not self.ish:
+            return case
+        own = self.case
+        return replace(
+            case, accession=own.accession or case.accession, block=own.block or case.block
+        )
 
     def in_case(self, accession: str, block: str) -> Self:
         """Return it with what a sheet says of its case, as far as it does not say otherwise."""

@@ -60,7 +60,7 @@ class SigningCommands(RegionCommands):
         self._edit(Command("Edit your percentage"), percent=percent, final=final)
 
     def set_case(self, case: Case) -> None:
-        if replace(self.review, case=case).with_ish_of(self.review).case != case:
+        if self.review.case_under_ish(case) != case:
             raise WhereSeeError(
                 "ISH is signed for this case and block. Withdraw it to change them."
             )
@@ -206,6 +206,12 @@ class SigningCommands(RegionCommands):
         review = self.review
         if review.sign_offs and (kept := review.sign_offs[-1].review):
             self.history.record(Command("Restore what was signed", owns_map=True), review)
-            kept = replace(kept, amendment_reason=review.amendment_reason).with_ish_of(review)
-            kept = replace(kept, numbered=review.numbered, sign_offs=review.sign_offs)
+            kept = replace(
+                kept,
+                case=review.case_under_ish(kept.case),
+                amendment_reason=review.amendment_reason,
+                numbered=review.numbered,
+                sign_offs=review.sign_offs,
+                ish_counts=review.ish_counts,
+            )
             self._become(replace(kept, final=self._final_as_signed(kept, review.sign_offs[-1])))
